@@ -1,5 +1,6 @@
 import type { PluginDescription } from "../host/runtime/protocol.js";
 import { type JsonSchema, resolvePointer, type SchemaObject } from "../schemas/json-schema.js";
+import { formatSignature, typeName } from "../schemas/signature-text.js";
 import { formatTable } from "./table.js";
 
 /** What a plugin says of itself, under the names that this project uses for it. */
@@ -35,13 +36,7 @@ export function formatPluginDocs(docs: PluginDocs): string {
     blocks.push([type, ...indented(description), ...formatProperties(properties, literal)]);
   }
   for (const [name, { description, dispatch = [] }] of Object.entries(docs.functions)) {
-    const signatures = dispatch.map(({ params = [], returns }) => {
-      const list = params.map(
-        ({ name: parameter, type, kind = "required" }) =>
-          `${kind === "required" ? "" : `${kind} `}${parameter}: ${typeName(type)}`,
-      );
-      return `  ${name}(${list.join(", ")}): ${typeName(returns)}`;
-    });
+    const signatures = dispatch.map((signature) => `  ${formatSignature(name, signature as never)}`);
     blocks.push([`${name} (function)`, ...indented(description), ...signatures]);
   }
   for (const [name, { description, properties }] of Object.entries(docs.modules)) {
@@ -84,18 +79,4 @@ function formatProperties(root: unknown, literal: readonly string[] = []): strin
 
   visit(resolved(root), "", 0);
   return formatTable(rows, "    ");
-}
-
-function typeName(type: unknown): string {
-  if (typeof type === "string") return type;
-  const schema = { ...(type as SchemaObject) };
-  const branches = schema.anyOf ?? schema.oneOf;
-  if (Array.isArray(schema.enum)) return schema.enum.map(String).join(" | ");
-  if ("const" in schema) return JSON.stringify(schema.const);
-  if (schema.type === undefined) return Array.isArray(branches) ? branches.map(typeName).join(" | ") : "any";
-  const item = schema.items ? ` of ${typeName(schema.items)}` : "";
-  return [schema.type]
-    .flat()
-    .map((name) => (name === "array" ? `list${item}` : name === "object" ? "map" : name))
-    .join(" | ");
 }

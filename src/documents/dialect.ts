@@ -4,6 +4,6 @@ import type { Scalar, Value } from "./value.js";
 export interface Dialect {
   /** The value of an unquoted scalar. `warn` takes a code, a message and a hint. */
   scalar(text: string, warn: (code: string, message: string, hint: string) => void): Scalar;
-  /** The value of a node with a local tag such as `!Ref`. A tagged scalar arrives as text. */
-  tagged(tag: string, content: Value): Value;
+  /** The value of a node with a local tag such as `!Ref`. A tagged scalar arrives as text. Undefined refuses the tag. */
+  tagged(tag: string, content: Value): Value | undefined;
 }

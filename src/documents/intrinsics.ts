@@ -4,6 +4,11 @@ export function isIntrinsicKey(key: string): boolean {
   return key === "Ref" || key.startsWith("Fn::");
 }
 
+/** Keys that Kombustion works out itself, and CloudFormation never sees. */
+export function isExpressionKey(key: string): boolean {
+  return key === "Fn::Call" || key === "Fn::Deferred" || key === "Fn::Block" || key === "Fn::Var";
+}
+
 /** The function's name and argument, if `value` is `{Ref: …}` or `{"Fn::…": …}`. */
 export function asIntrinsic(value: Value | undefined): [name: string, argument: Value] | undefined {
   if (!isMapping(value) || value.size !== 1) return undefined;

@@ -104,7 +104,17 @@ class ValueBuilder {
       content = isMap(node) ? this.#buildMap(node, depth + 1) : this.#buildList(node, depth + 1);
     }
     if (tag === undefined || tag === "!") return content;
-    return tag.startsWith("!") ? this.dialect.tagged(tag, content) : this.#standardTag(node, tag, content);
+    if (!tag.startsWith("!")) return this.#standardTag(node, tag, content);
+    const tagged = this.dialect.tagged(tag, content);
+    if (tagged !== undefined) return tagged;
+    const hint = "Quote text that starts with !. Write an intrinsic in long form, as in {Ref: Name}.";
+    this.#error(
+      node,
+      "bad-tag",
+      `${this.source.secret ? "A tag" : `The tag ${tag}`} has no meaning in this file.`,
+      hint,
+    );
+    return null;
   }
 
   /** To YAML, a no-break space in place of a space, or a comment in JSON, is just part of a scalar. */
@@ -204,6 +214,9 @@ class ValueBuilder {
         return;
       }
       for (const [key, item] of merged) {
+        if (key === "Fn::Call" && map.has(key)) {
+          this.#error(node, "bad-merge", "Only one call can be merged into a map.", "Join them with merge or concat.");
+        }
         if (map.has(key)) continue;
         map.set(key, item);
         const span = spanOf(merged, key);

@@ -1,3 +1,7 @@
+import { Deferred, Sensitive } from "../plugin-api/secrets.js";
+
+export { Deferred, Sensitive };
+
 /** A number whose spelling a JavaScript number would not keep: `7.0`, `0x1F`, `9007199254740993`. */
 export class Numeral {
   /** `json` is the same number in JSON's syntax, with every digit kept. */
@@ -12,8 +16,11 @@ export type Scalar = null | boolean | string | number | Numeral;
 /** A `Map` keeps the order of integer-like keys and treats `__proto__` like every other key. */
 export type Mapping = Map<string, Value>;
 
-/** A document's content. Aliases share their containers, so a value is never changed once it is built. */
-export type Value = Scalar | Value[] | Mapping;
+/**
+ * A document's content. Aliases share their containers, so a value is never changed once it is built. Only functions
+ * make Sensitive and Deferred values: no text that is read can.
+ */
+export type Value = Scalar | Value[] | Mapping | Sensitive<Value> | Deferred<Value>;
 
 export type Container = Value[] | Mapping;
 export type Key = string | number;
@@ -29,6 +36,11 @@ export function isContainer(value: unknown): value is Container {
 
 export function isNumeric(value: unknown): value is number | Numeral {
   return typeof value === "number" || value instanceof Numeral;
+}
+
+/** The nearest JavaScript number. */
+export function numberOf(value: number | Numeral): number {
+  return value instanceof Numeral ? Number(value.json) : value;
 }
 
 export function mapping(entries: Record<string, Value | undefined>): Mapping {
@@ -67,6 +79,7 @@ export function describeKind(value: Value | undefined): string {
   if (isMapping(value)) return "a map";
   if (Array.isArray(value)) return "a list";
   if (isNumeric(value)) return "a number";
+  if (typeof value === "object") return value instanceof Sensitive ? "a Sensitive value" : "a Deferred value";
   return typeof value === "string" ? "text" : "a boolean";
 }
 
@@ -77,6 +90,8 @@ export function formatPath(path: Path): string {
 export function fromJson(json: unknown): Value {
   if (Array.isArray(json)) return json.map(fromJson);
   if (typeof json !== "object" || json === null) return json as Scalar;
+  if (json instanceof Sensitive) return new Sensitive(fromJson(json.unwrap()));
+  if (json instanceof Deferred) return new Deferred(json.name, json.args.map(fromJson));
   const map: Mapping = new Map();
   for (const key of Object.keys(json)) map.set(key, fromJson((json as Record<string, unknown>)[key]));
   return map;
@@ -86,5 +101,9 @@ export function fromJson(json: unknown): Value {
 export function toJson(value: Value): unknown {
   if (Array.isArray(value)) return value.map(toJson);
   if (isMapping(value)) return Object.fromEntries(Array.from(value, ([key, item]) => [key, toJson(item)]));
-  return value instanceof Numeral ? Number(value.json) : value;
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Numeral) return Number(value.json);
+  return value instanceof Sensitive
+    ? new Sensitive(toJson(value.unwrap()))
+    : new Deferred(value.name, value.args.map(toJson));
 }

@@ -1,4 +1,4 @@
-import { isMapping, Numeral, type Value } from "./value.js";
+import { isContainer, isMapping, Numeral, type Value } from "./value.js";
 
 /** Indented JSON that keeps key order and the digits of every number. */
 export function writeJson(value: Value): string {
@@ -12,7 +12,7 @@ export function writeCompactJson(value: Value): string {
 
 function write(value: Value, lineStart: string): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  if (value instanceof Numeral) return value.json;
+  if (!isContainer(value)) return value instanceof Numeral ? value.json : value.toJSON();
   const inner = lineStart && `${lineStart}  `;
   let body = "";
   value.forEach((item: Value, key: string | number) => {

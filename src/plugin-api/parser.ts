@@ -38,8 +38,8 @@ export interface ParserInput<Properties = Record<string, unknown>> {
 /** A resource type. */
 export interface Parser<Properties = Record<string, unknown>> {
   description?: string;
-  /** The JSON Schema of `Properties`. An intrinsic satisfies any part of it. */
-  properties?: JsonSchema;
+  /** The type of `Properties`: a JSON Schema or a Puppet type expression. An intrinsic satisfies any part of it. */
+  properties?: JsonSchema | string;
   /** Properties whose value `parse` needs now. An intrinsic anywhere in one of them is the user's error. */
   literal?: readonly string[];
   /** Must be pure. Throw to report an error at the resource's line. */
@@ -49,7 +49,7 @@ export interface Parser<Properties = Record<string, unknown>> {
 type PropertyName<Schema> = Schema extends { properties: infer Declared } ? keyof Declared & string : string;
 
 /** Returns its argument, with the type of `properties` in `parse` inferred from the schema. */
-export function parser<const Schema extends JsonSchema, const Literal extends PropertyName<Schema> = never>(
+export function parser<const Schema extends JsonSchema | string, const Literal extends PropertyName<Schema> = never>(
   definition: Parser<PropertiesOf<Schema, Literal>> & { properties?: Schema; literal?: readonly Literal[] },
 ): Parser<PropertiesOf<Schema, Literal>> {
   return definition;

@@ -1,3 +1,4 @@
+import type { Backend, PluginFunction } from "./functions.js";
 import type { Parser } from "./parser.js";
 
 /** The default export of a plugin. */
@@ -9,6 +10,10 @@ export interface Plugin {
   examples?: readonly string[];
   /** Resource types, keyed by what follows the prefix: `Queue`, or `Function::Permission`. */
   parsers?: Record<string, Parser>;
+  /** Keyed by what follows the namespace, which is the prefix in lower case: `resolve`, or `net::split`. */
+  functions?: Record<string, PluginFunction>;
+  /** Named like functions, by `data_hash` or `lookup_key` in `hiera.yaml`. */
+  backends?: Record<string, Backend>;
 }
 
 /** Returns its argument, type-checked. */

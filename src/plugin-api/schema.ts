@@ -67,3 +67,6 @@ type Members<Schema, Late, Literal> = Schema extends { properties: infer Declare
 
 /** What a parser receives: each property is `T | Intrinsic` at every depth, unless it is listed as literal. */
 export type PropertiesOf<Schema, Literal> = Members<Schema, Intrinsic, Literal>;
+
+/** What a function receives. */
+export type ValueOf<Schema> = Admitted<Schema, never>;

@@ -31,6 +31,8 @@ export interface CheckOptions {
   intrinsics?: boolean;
   /** Whether the text at `path` has no type of its own, and may be read as a number or boolean. */
   isUntypedText?: (path: Path) => boolean;
+  /** Whether a number is refused where the schema wants text, in place of becoming its source text. */
+  keepsNumbers?: boolean;
 }
 
 /**
@@ -98,7 +100,7 @@ class Checker {
 
   #convert(value: Value, types: readonly TypeName[], path: Path): Value {
     const fits = (candidate: Value): boolean => types.some((type) => hasType(candidate, type));
-    if (isNumeric(value) && types.includes("string")) {
+    if (isNumeric(value) && types.includes("string") && !this.options.keepsNumbers) {
       return value instanceof Numeral || !fits(value) ? scalarText(value) : value;
     }
     if (value instanceof Numeral && fits(value) && !losesDigits(value)) return Number(value.json);
@@ -186,7 +188,7 @@ class Checker {
     // A scalar that fits a branch as written comes first, so that 5 stays a number under [string, integer]. Before
     // that, 5.10 is tried as text. A map or list takes the first branch that it can be made to fit.
     const readings: [Value, converts: boolean][] = [];
-    if (this.converts && value instanceof Numeral) readings.push([value.text, false]);
+    if (this.converts && value instanceof Numeral && !this.options.keepsNumbers) readings.push([value.text, false]);
     if (!this.converts || exclusive || !isContainer(value)) readings.push([value, false]);
     if (this.converts) readings.push([value, true]);
     let failed: Checker[] = [];

@@ -1,0 +1,41 @@
+import type { Dialect } from "./dialect.js";
+import { numberSpelt } from "./numbers.js";
+import type { Scalar } from "./value.js";
+
+// YAML 1.1 as Ruby reads it: words in any case, octal, and commas between digits. Dates stay text.
+const WORDS = new Map<string, Scalar>([
+  ...["", "~", "null"].map((word) => [word, null] as const),
+  ...["true", "yes", "on"].map((word) => [word, true] as const),
+  ...["false", "no", "off"].map((word) => [word, false] as const),
+]);
+
+const INTEGER = /^(0b[01_,]*[01][_,]*|0x[\da-fA-F_,]*[\da-fA-F][_,]*|0[0-7_,]*|[1-9](?:[_,]?\d)*)$/;
+const FLOAT = /^(?=\.?\d)(\d[\d_,]*)?\.(\d*)([eE][-+]\d+)?$/;
+const BASE_60 = /^(\d[\d_]*(?::[0-5]?\d){1,2})(\.[\d_]*)?$/;
+const LONGEST_NUMBER = 1000;
+
+export const hieraDialect: Dialect = {
+  scalar(text) {
+    const word = text.length <= 5 ? WORDS.get(text.toLowerCase()) : undefined;
+    if (word !== undefined) return word;
+    const json = text.length <= LONGEST_NUMBER ? magnitude(text.replace(/^[-+]/, "")) : undefined;
+    return json === undefined ? text : numberSpelt(text, (text.startsWith("-") && json !== "0" ? "-" : "") + json);
+  },
+
+  tagged: () => undefined,
+};
+
+function magnitude(text: string): string | undefined {
+  const digits = (part = ""): string => part.replace(/[_,]/g, "");
+  if (INTEGER.test(text)) return String(BigInt(digits(text).replace(/^0(?=\d)/, "0o")));
+  const float = FLOAT.exec(text);
+  if (float !== null) return `${BigInt(digits(float[1]))}.${float[2] || "0"}${float[3] ?? ""}`;
+  const base60 = BASE_60.exec(text);
+  if (base60 === null) return undefined;
+  // Ruby takes the first part as hours, however many parts there are.
+  const parts = digits(base60[1]).split(":");
+  const whole = parts.reduce((sum, part, at) => sum + BigInt(part) * 60n ** BigInt(2 - at), 0n);
+  if (base60[2] === undefined) return String(whole);
+  const total = Number(whole) + Number(`0${digits(base60[2])}`) * (parts.length === 2 ? 60 : 1);
+  return Number.isInteger(total) ? total.toFixed(1) : String(total);
+}

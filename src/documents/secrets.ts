@@ -1,0 +1,18 @@
+import { rewriteEntries } from "./rewrite.js";
+import { survey } from "./survey.js";
+import { Deferred, isContainer, mapping, Sensitive, type Value } from "./value.js";
+
+export const REDACTED = "Sensitive [value redacted]";
+
+/** `value` with each Sensitive in it replaced by its content. A Deferred keeps its arguments as they are. */
+export function revealed(value: Value): Value {
+  if (value instanceof Sensitive) return revealed(value.unwrap());
+  return isContainer(value) && survey(value).sensitive ? rewriteEntries(value, revealed) : value;
+}
+
+/** Plain data that is safe to show. A Deferred is in the form that a document has it in. */
+export function redacted(value: Value): Value {
+  if (value instanceof Sensitive) return REDACTED;
+  if (value instanceof Deferred) return mapping({ "Fn::Deferred": [value.name, ...value.args.map(redacted)] });
+  return isContainer(value) ? rewriteEntries(value, redacted) : value;
+}

@@ -1,0 +1,57 @@
+import { survey } from "../documents/survey.js";
+import type { Value } from "../documents/value.js";
+import { checkValue, type Mismatch } from "./check.js";
+import type { JsonSchema, SchemaObject } from "./json-schema.js";
+import { DATA_KINDS, isStandIn, type Kind } from "./kinds.js";
+import { type Matching, mismatchesOf } from "./puppet/matching.js";
+import { TypeSyntaxError } from "./puppet/syntax.js";
+import { describeSyntaxError, parseType, typeMismatches } from "./puppet/types.js";
+import { isAdmittedByAny } from "./puppet/wrapper-types.js";
+import { schemaFaults } from "./schema-faults.js";
+
+/** A JSON Schema, or a Puppet type expression. */
+export type DeclaredType = JsonSchema | string;
+
+const KINDS_IN_SCHEMA: Record<string, Kind[]> = {
+  ...{ null: ["Undef"], boolean: ["Boolean"], integer: ["Integer"], number: ["Integer", "Float"] },
+  ...{ string: ["String"], array: ["Array"], object: ["Hash"] },
+};
+
+/** What keeps `type` from being one that a value can fit, each as a sentence that starts with `name`. */
+export function declaredTypeFaults(type: unknown, name: string): string[] {
+  if (typeof type !== "string") return schemaFaults(type, name);
+  try {
+    if (parseType(type).kinds.length > 0) return [];
+    const hint = /^\s*Regexp/.test(type) ? " For text that matches, use Pattern." : "";
+    return [`${name} is ${type}, which no value fits.${hint}`];
+  } catch (error) {
+    if (!(error instanceof TypeSyntaxError)) throw error;
+    return [`${name}, ${type.slice(0, 200)}, ${describeSyntaxError(error)}. ${error.hint ?? ""}`.trim()];
+  }
+}
+
+/** What a value that fits can be. */
+export function kindsOf(type: DeclaredType = "Any"): readonly Kind[] {
+  if (typeof type === "string") return parseType(type).kinds;
+  const names = (type as SchemaObject).type;
+  return names === undefined ? DATA_KINDS : [names].flat().flatMap((name) => KINDS_IN_SCHEMA[name] ?? []);
+}
+
+/** Checks `value`, and gives it back with a schema's defaults filled in. With `numbersAsText`, 5.10 fits a schema's `string`. */
+export function checkDeclared(
+  value: Value,
+  type: DeclaredType,
+  how: Matching & { numbersAsText?: boolean },
+): { value: Value; mismatches: Mismatch[] } {
+  if (typeof type === "string") return { value, mismatches: typeMismatches(value, parseType(type), how) };
+  if (isStandIn(value)) {
+    const kinds = kindsOf(type);
+    return { value, mismatches: mismatchesOf(value, { text: kinds.join(" or "), kinds, test: () => true }, how) };
+  }
+  // A schema cannot name a secret. One with a stand-in inside it is checked when that has its value.
+  const { sensitive, deferred } = survey(value);
+  const refusals = isAdmittedByAny(value, { ...how, guardsSecrets: true });
+  if (sensitive || deferred) return { value, mismatches: refusals === true ? [] : refusals };
+  const checked = checkValue(value, type, { keepsNumbers: !how.numbersAsText });
+  return { ...checked, mismatches: checked.mismatches.filter(({ severity }) => severity === "error") };
+}

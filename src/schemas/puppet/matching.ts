@@ -1,0 +1,58 @@
+import { asIntrinsic } from "../../documents/intrinsics.js";
+import type { Key, Value } from "../../documents/value.js";
+import type { Mismatch } from "../check.js";
+import { describeValue, isStandIn, type Kind } from "../kinds.js";
+
+export interface Matching {
+  /** Whether an intrinsic satisfies any type. The branches of `Fn::If` are still checked. */
+  readonly intrinsics?: boolean;
+  /** Whether a Sensitive or Deferred value fits only a type that names it, and not `Any`. */
+  readonly guardsSecrets?: boolean;
+  /** Whether each Deferred is a stand-in for a value that is not known yet. */
+  readonly isEarly?: boolean;
+}
+
+export interface PuppetType {
+  /** As it was written. */
+  readonly text: string;
+  /** What a value that fits can be. Empty if nothing fits. */
+  readonly kinds: readonly Kind[];
+  /** Called through `mismatchesOf`. False means that the value is simply not of this type. */
+  test(value: Value, how: Matching): boolean | Mismatch[];
+}
+
+export const NONE: Mismatch[] = [];
+
+const MOST_MISMATCHES = 20;
+
+export function mismatchesOf(value: Value, type: PuppetType, how: Matching): Mismatch[] {
+  const [intrinsic, branches] = (how.intrinsics && asIntrinsic(value)) || [];
+  if (intrinsic === "Fn::If" && Array.isArray(branches) && branches.length === 3) {
+    return [1, 2].flatMap((at) => under([intrinsic, at], mismatchesOf(branches[at] as Value, type, how)));
+  }
+  if (intrinsic !== undefined) return NONE;
+  const result = isStandIn(value)
+    ? type.kinds.some((kind) => kind === "Sensitive" || value.args.includes(kind))
+    : type.test(value, how);
+  if (result !== false) return result === true ? NONE : result;
+  const given = describeValue(value);
+  const isRightKind = type.kinds.includes(given as Kind);
+  const message = `must be ${type.text}, ${isRightKind ? `and this ${given} is not` : `not ${given}`}`;
+  return [{ severity: "error", kind: isRightKind ? "value" : "type", path: [], message }];
+}
+
+export function under(path: readonly Key[], mismatches: Mismatch[]): Mismatch[] {
+  return mismatches.length === 0 ? NONE : mismatches.map((found) => ({ ...found, path: [...path, ...found.path] }));
+}
+
+/** The first mismatches among a container's entries. */
+export function amongEntries<K extends Key>(
+  entries: Iterable<[K, Value]>,
+  check: (item: Value, key: K) => Mismatch[],
+): Mismatch[] {
+  const found: Mismatch[] = [];
+  for (const [key, item] of entries) {
+    if (found.push(...under([key], check(item, key))) >= MOST_MISMATCHES) break;
+  }
+  return found;
+}

@@ -1,0 +1,37 @@
+import { toRegExp } from "oniguruma-to-es";
+import { errorMessage } from "../../diagnostics/system-error.js";
+import { withinPatternLimit } from "../time-limit.js";
+
+const LONGEST_PATTERN = 10_000;
+const MOST_KEPT = 1000;
+
+// Ruby's \d, \s and \w are ASCII, where Oniguruma's are Unicode. Its \b and [[:alpha:]] are Unicode in both.
+const ASCII_CLASSES: Record<string, string> = { d: "0-9", s: "\\t-\\r\\x20", w: "0-9A-Z_a-z" };
+
+const compiled = new Map<string, RegExp>();
+
+/**
+ * A Ruby regular expression as a global JavaScript one. `flags` are Ruby's `i`, `m` and `x`. Throws a `SyntaxError`.
+ * Match it only inside `withinPatternLimit`.
+ */
+export function compileRubyPattern(source: string, flags = ""): RegExp {
+  const key = `${flags}/${source}`;
+  if (!compiled.has(key)) {
+    if (source.length > LONGEST_PATTERN) throw new SyntaxError(`it is longer than ${LONGEST_PATTERN} characters`);
+    if (compiled.size === MOST_KEPT) compiled.clear();
+    compiled.set(key, translate(source, flags));
+  }
+  return compiled.get(key) as RegExp;
+}
+
+function translate(source: string, flags: string): RegExp {
+  const ascii = source.replace(/\\(.)/gs, (escaped, letter: string) => {
+    const members = ASCII_CLASSES[letter.toLowerCase()];
+    return members === undefined ? escaped : `[${letter === letter.toLowerCase() ? "" : "^"}${members}]`;
+  });
+  try {
+    return withinPatternLimit(() => toRegExp(ascii, { flags, global: true, target: "ES2024" }));
+  } catch (error) {
+    throw new SyntaxError(errorMessage(error).replace(/^Invalid regular expression: \/.*\/\w*: /s, ""));
+  }
+}
