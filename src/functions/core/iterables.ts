@@ -1,0 +1,37 @@
+import { isMapping, isNumeric, type Mapping, type Numeral, numberOf, type Value } from "../../documents/value.js";
+import { type Asking, ask } from "../../plugin-api/asks.js";
+import { checkItemCount } from "../result-size.js";
+import { characterCount } from "../ruby/text.js";
+
+/** What the type `Iterable` admits. */
+export type IterableValue = Value[] | Mapping | string | number | Numeral;
+
+/** A map's items are its [key, value] pairs, text's are its characters, and a number's count from 0 up to it. */
+export function itemsOf(iterable: IterableValue): Value[] {
+  if (Array.isArray(iterable)) return iterable;
+  if (isMapping(iterable)) return [...iterable];
+  if (!isNumeric(iterable)) return charactersOf(iterable);
+  const length = numberOf(iterable);
+  checkItemCount(length);
+  return Array.from({ length }, (_, at) => at);
+}
+
+export function charactersOf(text: string): string[] {
+  checkItemCount(characterCount(text));
+  return [...text];
+}
+
+/** What a block gets for each item: the item, or with two parameters its index or key and then its value. */
+export function blockArguments(iterable: IterableValue, parameters: number | undefined): Value[][] {
+  if (parameters === 2 && isMapping(iterable)) return [...iterable];
+  return itemsOf(iterable).map((item, at) => (parameters === 2 ? [at, item] : [item]));
+}
+
+export function callBlock(...args: Value[]): Asking<Value> {
+  return ask.block(...args) as Asking<Value>;
+}
+
+/** Calls the block once for each list of arguments, side by side. */
+export function callBlockOnEach(calls: Value[][]): Asking<Value[]> {
+  return ask.all(calls.map((args) => callBlock(...args)));
+}

@@ -1,0 +1,58 @@
+import { isContainer, isMapping, Numeral, type Value } from "../../documents/value.js";
+import { Refusal } from "../core/declare.js";
+import { BoundedText } from "../result-size.js";
+import { rubyText } from "./text.js";
+
+/** The options of Ruby's JSON generator, under its names. */
+export interface JsonLayout {
+  readonly indent: string;
+  /** After a colon. */
+  readonly space: string;
+  readonly space_before: string;
+  readonly object_nl: string;
+  readonly array_nl: string;
+  /** No limit unless above 0. */
+  readonly max_nesting: number;
+}
+
+export const COMPACT: JsonLayout = {
+  indent: "",
+  space: "",
+  space_before: "",
+  object_nl: "",
+  array_nl: "",
+  max_nesting: 0,
+};
+export const PRETTY: JsonLayout = { ...COMPACT, indent: "  ", space: " ", object_nl: "\n", array_nl: "\n" };
+
+export function generateJson(root: Value, layout: JsonLayout): string {
+  const json = new BoundedText();
+  const write = (value: Value, depth: number): void => {
+    if (!isContainer(value)) {
+      json.add(
+        value instanceof Numeral ? value.json : typeof value === "number" ? rubyText(value) : JSON.stringify(value),
+      );
+      return;
+    }
+    if (layout.max_nesting > 0 && depth >= layout.max_nesting) {
+      throw new Refusal("the value is nested deeper than max_nesting allows");
+    }
+    const [opener, closer, newline] = isMapping(value) ? ["{", "}", layout.object_nl] : ["[", "]", layout.array_nl];
+    let isEmpty = true;
+    json.add(opener);
+    value.forEach((item: Value, key: string | number) => {
+      json.add(isEmpty ? newline : `,${newline}`);
+      json.add(layout.indent, depth + 1);
+      if (typeof key === "string") json.add(`${JSON.stringify(key)}${layout.space_before}:${layout.space}`);
+      write(item, depth + 1);
+      isEmpty = false;
+    });
+    if (!isEmpty && newline !== "") {
+      json.add(newline);
+      json.add(layout.indent, depth);
+    }
+    json.add(closer);
+  };
+  write(root, 0);
+  return json.text;
+}
