@@ -15,6 +15,10 @@ export interface GenerateOptions {
   manifestFile?: string;
   /** One of the manifest's `Environments`. */
   environment?: string;
+  /** The fact `region`. By default, the manifest's or that of `AWS_REGION`. */
+  region?: string;
+  /** The fact `stack`. By default, the name that `apply` would give it. */
+  stackName?: string;
   /** A JSON list of `{ParameterKey, ParameterValue}`. It beats the environment's parameters. */
   parametersFile?: string;
   /** These beat both the environment's and the file's. */
@@ -31,7 +35,7 @@ export interface GenerateOptions {
 const TEXT = { type: "string" } as const;
 
 const OPTIONS: Record<keyof GenerateOptions, JsonSchema> = {
-  ...{ directory: TEXT, manifestFile: TEXT, environment: TEXT, parametersFile: TEXT },
+  ...{ directory: TEXT, manifestFile: TEXT, environment: TEXT, parametersFile: TEXT, region: TEXT, stackName: TEXT },
   parameters: { type: "object", additionalProperties: TEXT },
   generateDefaultOutputs: { type: "boolean" },
   loadPlugins: { type: "array", items: TEXT },
@@ -56,6 +60,8 @@ export async function generate(file: string, options: GenerateOptions = {}): Pro
   const { directory = process.cwd(), manifestFile, offline, format = "yaml" } = options;
   const settings = {
     environment: options.environment,
+    region: options.region,
+    stackName: options.stackName,
     parametersFile: options.parametersFile,
     parameters: new Map(Object.entries(options.parameters ?? {}).map(([key, value]) => [key, String(value)])),
     defaultOutputs: options.generateDefaultOutputs,
@@ -63,7 +69,7 @@ export async function generate(file: string, options: GenerateOptions = {}): Pro
   };
   const report = new Report();
   const workspace = { directory, variables: process.env, manifestFile, offline };
-  const generation = await report.attempt(() => generateTemplates([file], settings, workspace, report));
+  const templates = await report.attempt(() => generateTemplates([file], settings, workspace, report));
   report.throwIfFailed();
-  return { text: formatTemplate(generation?.templates[0]?.template ?? null, format), diagnostics: report.diagnostics };
+  return { text: formatTemplate(templates?.[0]?.template ?? null, format), diagnostics: report.diagnostics };
 }

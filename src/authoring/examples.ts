@@ -13,7 +13,6 @@ import { writeYaml } from "../documents/write-yaml.js";
 import { expectedFileFor, listExamples } from "../host/packages/example-files.js";
 import { findLocalSource } from "../host/packages/local-source.js";
 import { pluginAtPath, withPluginHost } from "../host/plugin-host.js";
-import type { LoadedPlugin } from "../host/plugins.js";
 import type { Workspace } from "../host/project.js";
 import { expandSource } from "../templates/generate.js";
 
@@ -43,13 +42,14 @@ export function testExamples(
   const { root, shownRoot } = findLocalSource(directory, folder);
   return withPluginHost(workspace, async (host) => {
     const plugins = await host.load([folder, ...(options.pluginPaths ?? [])].map(pluginAtPath), report);
+    const expand: Expand = (source, own) => expandSource(source, { plugins, values: new Map(), workspace }, own);
     const files = listExamples(root).map((file) => join(shownRoot, file));
     const snippets = plugins[0]?.running.description.examples ?? [];
     return Promise.all([
-      ...files.map((file) => runExample(file, (own) => checkFile(file, plugins, options, directory, own))),
+      ...files.map((file) => runExample(file, (own) => checkFile(file, expand, options, directory, own))),
       ...snippets.map((text, at) =>
         runExample(`examples[${at}]`, async (own) => {
-          await expandSource(new SourceText(`examples[${at}]`, text), plugins, new Map(), own);
+          await expand(new SourceText(`examples[${at}]`, text), own);
           return {};
         }),
       ),
@@ -57,6 +57,7 @@ export function testExamples(
   });
 }
 
+type Expand = (source: SourceText, report: Report) => Promise<Value>;
 type Verdict = Partial<Pick<ExampleResult, "status" | "diff">>;
 
 async function runExample(name: string, check: (report: Report) => Promise<Verdict>): Promise<ExampleResult> {
@@ -67,12 +68,12 @@ async function runExample(name: string, check: (report: Report) => Promise<Verdi
 
 async function checkFile(
   file: string,
-  plugins: readonly LoadedPlugin[],
+  expand: Expand,
   { update }: ExampleOptions,
   directory: string,
   report: Report,
 ): Promise<Verdict> {
-  const actual = await expandSource(readSource(directory, file), plugins, new Map(), report);
+  const actual = await expand(readSource(directory, file), report);
   const expectedFile = expectedFileFor(file);
   const readExpected = (): Value => readDocument(readSource(directory, expectedFile), cloudFormationDialect, report);
   const exists = existsSync(resolve(directory, expectedFile));

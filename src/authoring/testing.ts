@@ -30,9 +30,14 @@ export async function expand(template: string | object, options: ExpandOptions =
   const { plugins = ["."], parameters = {} } = options;
   const text = typeof template === "string" ? withUnixLineEnds(template) : JSON.stringify(template, null, 2);
   const report = new Report();
-  const expanded = await withPluginHost({ directory: process.cwd(), variables: process.env }, async (host) => {
+  const workspace = { directory: process.cwd(), variables: process.env };
+  const expanded = await withPluginHost(workspace, async (host) => {
     const loaded = await host.load(plugins.map(pluginAtPath), report);
-    return expandSource(new SourceText("template", text), loaded, new Map(Object.entries(parameters)), report);
+    return expandSource(
+      new SourceText("template", text),
+      { plugins: loaded, values: new Map(Object.entries(parameters)), workspace },
+      report,
+    );
   });
   return toJson(expanded) as ExpandedTemplate;
 }

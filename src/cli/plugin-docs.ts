@@ -1,6 +1,7 @@
 import type { PluginDescription } from "../host/runtime/protocol.js";
 import { type JsonSchema, resolvePointer, type SchemaObject } from "../schemas/json-schema.js";
-import { formatSignature, typeName } from "../schemas/signature-text.js";
+import { typeName } from "../schemas/signature-text.js";
+import { formatFunctions } from "./function-docs.js";
 import { formatTable } from "./table.js";
 
 /** What a plugin says of itself, under the names that this project uses for it. */
@@ -12,6 +13,7 @@ export interface PluginDocs {
   readonly description: string | undefined;
   readonly types: PluginDescription["parsers"];
   readonly functions: PluginDescription["functions"];
+  readonly backends: PluginDescription["backends"];
   readonly modules: PluginDescription["modules"];
   readonly steps: PluginDescription["steps"];
   readonly examples: readonly string[];
@@ -35,9 +37,9 @@ export function formatPluginDocs(docs: PluginDocs): string {
   for (const [type, { description, properties, literal }] of Object.entries(docs.types)) {
     blocks.push([type, ...indented(description), ...formatProperties(properties, literal)]);
   }
-  for (const [name, { description, dispatch = [] }] of Object.entries(docs.functions)) {
-    const signatures = dispatch.map((signature) => `  ${formatSignature(name, signature as never)}`);
-    blocks.push([`${name} (function)`, ...indented(description), ...signatures]);
+  if (Object.keys(docs.functions).length > 0) blocks.push([formatFunctions(docs.functions)]);
+  for (const [name, { description, methods }] of Object.entries(docs.backends)) {
+    blocks.push([`${name} (${methods.join(" and ")} backend)`, ...indented(description)]);
   }
   for (const [name, { description, properties }] of Object.entries(docs.modules)) {
     blocks.push([`${name} (module)`, ...indented(description), ...formatProperties(properties)]);

@@ -74,7 +74,7 @@ export function printDiagnostics(diagnostics: readonly Diagnostic[], verbose: bo
   const shown = new Set<string>();
   for (const diagnostic of diagnostics) {
     const { severity } = diagnostic;
-    if (severity === "note" && !verbose) continue;
+    if (severity === "note" && !verbose && diagnostic.code !== "notice") continue;
     if (severity !== "note" && !verbose && counts[severity] >= MOST_PER_SEVERITY) {
       counts[severity]++;
       continue;
@@ -97,7 +97,7 @@ function formatDiagnostic(diagnostic: Diagnostic): string {
   const { bold, cyan, dim, red, yellow } = colours();
   // Indented, so that a plugin's text cannot pass for a line of its own in a CI log.
   const indented = (text: string): string => printable(text).replaceAll("\n", "\n  | ");
-  if (severity === "note") return `${dim("note:")} ${indented(message)}\n`;
+  if (severity === "note") return `${dim(code === "notice" ? "notice:" : "note:")} ${indented(message)}\n`;
   const lines = [
     `${bold((severity === "error" ? red : yellow)(`${severity}:`))} ${indented(message)} ${dim(`[${code}]`)}`,
     ...formatExcerpt(diagnostic),

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { collect, define, withGlobalOptions } from "./define.js";
 import { AUTHOR_COMMANDS } from "./definitions/authors.js";
+import { FUNCTION_COMMANDS } from "./definitions/functions.js";
 import { PLUGIN_COMMANDS } from "./definitions/plugins.js";
 import { STACK_COMMANDS } from "./definitions/stacks.js";
 import { TEMPLATE_COMMANDS } from "./definitions/templates.js";
@@ -10,6 +11,7 @@ import { printable } from "./print.js";
 const GROUPS = {
   "Templates:": TEMPLATE_COMMANDS,
   "Stacks:": STACK_COMMANDS,
+  "Functions:": FUNCTION_COMMANDS,
   "Plugins in a project:": PLUGIN_COMMANDS,
   "Plugin authors:": AUTHOR_COMMANDS,
 };

@@ -7,7 +7,7 @@ export interface Place {
   readonly sourceLine?: string;
 }
 
-/** One thing to tell the user. Notes are detail that the command line shows only under `--verbose`. */
+/** One thing to tell the user. The command line shows a note only under `--verbose`, unless its code is `notice`. */
 export interface Diagnostic extends Place {
   readonly severity: "error" | "warning" | "note";
   /** Stable across releases, unlike the message. */
@@ -41,6 +41,14 @@ export type Details = Omit<Diagnostic, "severity" | "code" | "message">;
 
 export function failure(code: string, message: string, details?: Details): KombustionError {
   return new KombustionError([{ severity: "error", code, message, ...details }]);
+}
+
+/** A plain `KombustionError` with `place` given to what has none. Anything else is returned as it is. */
+export function withPlace(error: unknown, place: Place): unknown {
+  if (!(error instanceof KombustionError) || error.constructor !== KombustionError) return error;
+  return new KombustionError(
+    error.diagnostics.map((found) => (found.file === undefined ? { ...found, ...place } : found)),
+  );
 }
 
 export function formatPlace({ file, line, column }: Place): string {

@@ -23,7 +23,7 @@ export function readAtMost(path: string, limit: number): Buffer | undefined {
 }
 
 /** Reads UTF-8 text. `file` is relative to `directory`, and is the name that diagnostics show. */
-function readText(directory: string, file: string): string {
+export function readText(directory: string, file: string): string {
   let bytes: Buffer | undefined;
   try {
     bytes = readAtMost(resolve(directory, file), DOCUMENT_LIMITS.bytes);

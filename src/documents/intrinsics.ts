@@ -9,6 +9,11 @@ export function isExpressionKey(key: string): boolean {
   return key === "Fn::Call" || key === "Fn::Deferred" || key === "Fn::Block" || key === "Fn::Var";
 }
 
+/** False if a document's text has no call, so that the code for calls need not be loaded. */
+export function mayHoldCalls(text: string): boolean {
+  return /(!|Fn::)(Call|Deferred|Block|Var)\b|Statements/.test(text);
+}
+
 /** The function's name and argument, if `value` is `{Ref: …}` or `{"Fn::…": …}`. */
 export function asIntrinsic(value: Value | undefined): [name: string, argument: Value] | undefined {
   if (!isMapping(value) || value.size !== 1) return undefined;

@@ -1,5 +1,5 @@
 import { inheritSpans } from "./spans.js";
-import type { Container, Key, Mapping, Value } from "./value.js";
+import { type Container, child, isMapping, type Key, type Mapping, type Path, type Value } from "./value.js";
 
 /** Applies `rewrite` to each entry. The container is copied, with its positions, only if something changed. */
 export function rewriteEntries<T extends Container>(container: T, rewrite: (item: Value, key: Key) => Value): T {
@@ -41,4 +41,13 @@ export function withEntry(map: Mapping, key: string, item: Value | undefined): M
   if (item === undefined) copy.delete(key);
   else copy.set(key, item);
   return copy;
+}
+
+/** A copy with `value` at `path`, all of whose containers must exist. */
+export function withValueAt(root: Value, [key, ...rest]: Path, value: Value): Value {
+  if (key === undefined) return value;
+  const inner = withValueAt(child(root, key) ?? null, rest, value);
+  return isMapping(root)
+    ? withEntry(root, key as string, inner)
+    : inheritSpans((root as Value[]).with(key as number, inner), root as Value[]);
 }

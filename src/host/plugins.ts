@@ -44,7 +44,7 @@ async function load(
   const place = plugin.place.file === undefined ? { file: plugin.name } : plugin.place;
   return report.attempt(async () => {
     const bundle = plugin.bundle ?? (await readBundle(plugin, workspace, report));
-    const running = await RunningPlugin.load(pool, bundle, plugin.grants);
+    const running = await RunningPlugin.load(pool, bundle);
     for (const line of running.loadLogs) report.note("plugin-log", `${plugin.label}: ${line}`);
     const prefix = plugin.alias ?? running.description.prefix;
     const reserved = reservedPrefix(prefix);
@@ -72,7 +72,10 @@ function checkPrefixes(plugins: readonly LoadedPlugin[], report: Report): void {
   const owners = new Map<string, LoadedPlugin>();
   for (const plugin of plugins) {
     const types = Object.keys(plugin.running.description.parsers).map((key) => `the type ${plugin.prefix}::${key}`);
-    for (const claim of [`the prefix ${plugin.prefix}`, ...types]) {
+    const functions = Object.keys(plugin.running.description.functions).map(
+      (key) => `the function ${plugin.prefix.toLowerCase()}::${key}`,
+    );
+    for (const claim of [`the prefix ${plugin.prefix}`, ...types, ...functions]) {
       const owner = owners.get(claim.toLowerCase()) ?? plugin;
       owners.set(claim.toLowerCase(), owner);
       if (owner === plugin) continue;

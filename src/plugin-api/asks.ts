@@ -10,9 +10,9 @@ type Outcome = { value: unknown } | { error: Failure };
 /** Code that needs something from outside the sandbox. Run it with `yield*`. */
 export type Asking<Result> = Generator<Request, Result, unknown>;
 
-function* request(details: Request): Asking<unknown> {
+function* request<Answer>(details: Request): Asking<Answer> {
   try {
-    return yield details;
+    return (yield details) as Answer;
   } catch (error) {
     // Made again here, so that its stack has the line that asked.
     throw toError(error as Failure);
@@ -42,25 +42,45 @@ function* all<const Tasks extends readonly Asking<unknown>[]>(
   return running.map(({ step }) => step.value) as never;
 }
 
+/** What `ask.stat` finds at a path. A symbolic link is not followed. */
+export interface FileStatus {
+  readonly type: "file" | "directory" | "link" | "other";
+  /** The permission bits, such as `0o644`. */
+  readonly mode: number;
+  readonly size: number;
+  readonly uid: number;
+  readonly gid: number;
+}
+
+/** How a program ended. */
+export interface RunResult {
+  /** Its exit status. One other than 0 is not thrown. */
+  readonly rc: number;
+  readonly out: string;
+  readonly err: string;
+}
+
 /**
  * Requests to the host. A failure is thrown back as an `Error` with a `code`: `ask-refused` without the grant,
- * `ask-unavailable` where the running command has no answer to give.
+ * `ask-unavailable` where there is no answer to give, or the code of the function that failed.
  */
 export const ask = {
   /** Runs several asks side by side, in one round, and gives their results in order. */
   all,
   /** Calls the block that the user passed. */
   block: (...args: unknown[]): Asking<unknown> => request({ ask: "block", args }),
-  /** Calls a function. */
+  /** Calls a core function, or one of the plugin's own by its full name. */
   call: (name: string, ...args: unknown[]): Asking<unknown> => request({ ask: "call", name, args }),
-  /** Looks up a key in the project's data. Needs the `lookup` grant. */
+  /** Looks up a key in the project's data, and throws `not-found` without it. Needs the `lookup` grant. */
   lookup: (key: string): Asking<unknown> => request({ ask: "lookup", key }),
-  /** Describes a file on the host. Needs the `commands` grant. */
-  stat: (path: string): Asking<unknown> => request({ ask: "stat", path }),
-  /** Reads a file on the host. Needs the `commands` grant. */
-  read: (path: string): Asking<unknown> => request({ ask: "read", path }),
+  /** Fills in each `%{…}` as in the project's data. Needs the `lookup` grant. */
+  interpolate: (value: unknown): Asking<unknown> => request({ ask: "interpolate", value }),
+  /** Describes a file on the host, or gives null if there is none. Needs the `commands` grant. */
+  stat: (path: string): Asking<FileStatus | null> => request({ ask: "stat", path }),
+  /** Reads a text file on the host. Needs the `commands` grant. */
+  read: (path: string): Asking<string> => request({ ask: "read", path }),
   /** Writes a file on the host. Needs the `commands` grant. */
   write: (path: string, content: string): Asking<unknown> => request({ ask: "write", path, content }),
-  /** Runs a program on the host, given as its name and arguments. Needs the `commands` grant. */
-  run: (command: readonly string[]): Asking<unknown> => request({ ask: "run", command }),
+  /** Runs a program on the host, given as its name and arguments, with no shell. Needs the `commands` grant. */
+  run: (command: readonly string[]): Asking<RunResult> => request({ ask: "run", command }),
 };

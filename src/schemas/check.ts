@@ -250,7 +250,7 @@ function defaultOf(schema: JsonSchema | undefined, root: JsonSchema): unknown {
   return (resolvePointer(root, schema.$ref) as SchemaObject | undefined)?.default;
 }
 
-function readAsTyped(text: string): Value | undefined {
+export function readAsTyped(text: string): Value | undefined {
   return /^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : parseJsonNumber(text);
 }
 

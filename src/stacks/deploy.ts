@@ -1,7 +1,7 @@
 import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import type { Mapping } from "../documents/value.js";
-import type { Generator } from "../templates/generate.js";
+import type { Workspace } from "../host/project.js";
 import type { Connection } from "./aws/connection.js";
 import { neededCapabilities } from "./capabilities.js";
 import { ChangeSet } from "./change-set.js";
@@ -9,11 +9,12 @@ import { type DeployedStack, maskedOutputs, PLACEHOLDER, studyDeployed } from ".
 import { STACK_TYPE } from "./events.js";
 import { explainFailure, leftovers } from "./failure-cause.js";
 import { chooseParameters } from "./parameters.js";
+import { admittingPlaceholders } from "./placeholders.js";
 import { buildPlan, changesOfCreation, type PlanFacts } from "./plan/build.js";
 import { type AllowedToDestroy, unallowedRollback } from "./plan/guard.js";
 import type { StackPlan } from "./plan/model.js";
 import { readChanges } from "./plan/read-changes.js";
-import { describeResource } from "./prepared.js";
+import { describeResource, hasDeferreds, withDescendants } from "./prepared.js";
 import { propose } from "./proposal.js";
 import { needsRecovery, recover, SUCCESSES, settledStack, stuckFailure } from "./recovery.js";
 import type { Secrets } from "./secrets.js";
@@ -33,7 +34,7 @@ export interface Manners {
 
 export interface Deploying {
   readonly submission: Submission;
-  readonly generator: Generator;
+  readonly workspace: Workspace;
   readonly secrets: Secrets;
   /** Already running. Nothing is shown, executed or recovered before it has passed. */
   readonly validation: Promise<void>;
@@ -53,19 +54,16 @@ export async function deployStack(
   manners: Manners,
   report: Report,
 ): Promise<Deployed> {
-  const { submission, generator, secrets, validation } = deploying;
-  const { prepared } = submission;
+  const { secrets, validation } = deploying;
+  const { prepared } = deploying.submission;
   let existing = await settledStack(aws, prepared, manners.approve !== undefined, report);
+  const resolved =
+    manners.approve && hasDeferreds(prepared) ? await resolveDeferreds(deploying, report) : new Map<string, string>();
   const parametersFor = (stack: DeployedStack | undefined): ReturnType<typeof chooseParameters> => {
     const own = new Report();
     const isLive = stack !== undefined && !NOT_LIVE.includes(stack.status);
-    const chosen = chooseParameters(
-      prepared.generated,
-      generator.parameters,
-      isLive ? stack.parameters : new Map(),
-      manners.keepsParameters,
-      own,
-    );
+    const deployed = isLive ? stack.parameters : new Map();
+    const chosen = chooseParameters(prepared, { deployed, keepsDeployed: manners.keepsParameters, resolved }, own);
     own.throwIfFailed();
     return chosen;
   };
@@ -95,6 +93,9 @@ export async function deployStack(
   const stack = existing?.status === PLACEHOLDER ? undefined : existing;
   secrets.learn(prepared.template, (name) => [stack?.parameters.get(name)]);
   const parameters = parametersFor(stack);
+  const relaxed = admittingPlaceholders(prepared.template, parameters.unknown);
+  const submission =
+    relaxed === prepared.template ? deploying.submission : await deploying.submission.withTemplate(relaxed);
   const changeSet = new ChangeSet(aws, existing);
   const invalid = new AbortController();
   validation.catch((error: unknown) => invalid.abort(error));
@@ -144,6 +145,17 @@ export async function deployStack(
   } finally {
     await changeSet.discard(report);
   }
+}
+
+/** Only for a valid template, and before anything is changed. */
+async function resolveDeferreds(
+  { submission: { prepared }, workspace, secrets, validation }: Deploying,
+  report: Report,
+): Promise<Map<string, string>> {
+  await validation;
+  const resolved = await (await import("./deferred-values.js")).resolveParameters(prepared, workspace, report);
+  for (const { template } of withDescendants(prepared)) secrets.learn(template, (name) => [resolved.get(name)]);
+  return resolved;
 }
 
 // Such a stack is created afresh, so it has no values to keep.

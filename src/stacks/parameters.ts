@@ -1,10 +1,11 @@
 import type { Parameter } from "@aws-sdk/client-cloudformation";
 import type { Report } from "../diagnostics/report.js";
 import { placeOf } from "../documents/spans.js";
-import { child, childMapping, isContainer, type Scalar, scalarText } from "../documents/value.js";
-import type { GeneratedTemplate } from "../templates/generate.js";
-import type { ParameterSource, SuppliedParameters } from "../templates/parameters.js";
+import { child, childMapping, Deferred, isContainer, type Scalar, Sensitive, scalarText } from "../documents/value.js";
+import type { ParameterSource } from "../templates/parameters.js";
 import { isNoEcho } from "../templates/template.js";
+import { KNOWN_AT_APPLY, placeholderFor } from "./placeholders.js";
+import type { Prepared } from "./prepared.js";
 import { QUOTAS } from "./quotas.js";
 import { MASK } from "./secrets.js";
 
@@ -17,32 +18,50 @@ export interface ParameterPlan {
   readonly changes: boolean | undefined;
   /** The template's default, where the deployed value is kept in its place. */
   readonly unusedDefault?: string | undefined;
+  /** The function whose result it is, if it is Deferred. */
+  readonly deferred?: string | undefined;
 }
 
 export interface ChosenParameters {
   readonly toSend: Parameter[];
   /** With secrets masked. */
   readonly shown: ParameterPlan[];
+  /** Those that are sent a placeholder. */
+  readonly unknown: string[];
 }
 
-/** A value for each declared parameter. One that is not supplied keeps its deployed value if `keepsDeployed`. */
+export interface Choosing {
+  readonly deployed: ReadonlyMap<string, string>;
+  /** Whether one that is not supplied keeps its deployed value. */
+  readonly keepsDeployed: boolean;
+  /** The results of Deferreds. A plan has none. */
+  readonly resolved: ReadonlyMap<string, string>;
+}
+
+/** A value for each declared parameter. */
 export function chooseParameters(
-  { file, template }: GeneratedTemplate,
-  supplied: SuppliedParameters,
-  deployed: ReadonlyMap<string, string>,
-  keepsDeployed: boolean,
+  { generated: { file }, template, parameters: supplied }: Prepared,
+  { deployed, keepsDeployed, resolved }: Choosing,
   report: Report,
 ): ChosenParameters {
-  const chosen: ChosenParameters = { toSend: [], shown: [] };
+  const chosen: ChosenParameters = { toSend: [], shown: [], unknown: [] };
   for (const [name, declaration] of childMapping(template, "Parameters")) {
     const refuse = (code: string, message: string, hint: string): void =>
       report.error(code, message, { file, ...placeOf(template, ["Parameters", name]), hint });
     const written = child(declaration, "Default") ?? undefined;
     const fallback = written === undefined || isContainer(written) ? undefined : scalarText(written as Scalar);
     const before = deployed.get(name);
-    let { value: after, source }: { value?: string | undefined; source: ParameterPlan["source"] } = supplied.get(
-      name,
-    ) ?? { source: "default" };
+    const { value, source: suppliedBy = "default" } = supplied.get(name) ?? {};
+    const deferred = value instanceof Deferred ? value.name : undefined;
+    let source: ParameterPlan["source"] = suppliedBy;
+    let after = value instanceof Deferred ? resolved.get(name) : value instanceof Sensitive ? value.unwrap() : value;
+    if (deferred !== undefined && after === undefined) {
+      const sent = before === undefined ? { ParameterValue: placeholderFor(declaration) } : { UsePreviousValue: true };
+      if (before === undefined) chosen.unknown.push(name);
+      chosen.toSend.push({ ParameterKey: name, ...sent });
+      chosen.shown.push({ name, before: before && MASK, after: KNOWN_AT_APPLY, source, changes: undefined, deferred });
+      continue;
+    }
     if (after !== undefined) chosen.toSend.push({ ParameterKey: name, ParameterValue: after });
     else if (keepsDeployed && before !== undefined) {
       chosen.toSend.push({ ParameterKey: name, UsePreviousValue: true });
@@ -69,6 +88,7 @@ export function chooseParameters(
       source,
       changes: isUnknown ? undefined : before !== after,
       unusedDefault: source === "previous" && !isSecret && fallback !== after ? fallback : undefined,
+      deferred,
     });
   }
   return chosen;

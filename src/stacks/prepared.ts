@@ -1,7 +1,8 @@
 import type { Place } from "../diagnostics/diagnostic.js";
-import { child, type Key, type Mapping, type Value } from "../documents/value.js";
+import { child, Deferred, type Key, type Mapping, type Value } from "../documents/value.js";
 import type { GeneratedTemplate } from "../templates/generate.js";
 import { type Located, locate } from "../templates/locate.js";
+import type { SuppliedParameters } from "../templates/parameters.js";
 
 /** Bytes for the artifact bucket, under a key made from their hash. */
 export interface Artifact {
@@ -15,8 +16,16 @@ export interface Artifact {
 export interface Prepared {
   readonly generated: GeneratedTemplate;
   readonly template: Mapping;
+  /** The supplied ones, and one for each Deferred in it or in a nested stack. */
+  readonly parameters: SuppliedParameters;
   /** Nested stacks with a local template, by logical ID. */
   readonly children: ReadonlyMap<string, Prepared>;
+}
+
+export function hasDeferreds({ template, parameters }: Prepared): boolean {
+  return [...parameters].some(
+    ([name, { value }]) => value instanceof Deferred && child(template.get("Parameters"), name) !== undefined,
+  );
 }
 
 export function withDescendants(prepared: Prepared): Prepared[] {

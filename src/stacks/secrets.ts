@@ -2,9 +2,11 @@ import { asIntrinsic } from "../documents/intrinsics.js";
 import {
   child,
   childMapping,
+  Deferred,
   isContainer,
   type Mapping,
   type Scalar,
+  Sensitive,
   scalarText,
   type Value,
 } from "../documents/value.js";
@@ -25,8 +27,9 @@ export class Secrets {
   readonly #known = new Set<string>();
   #pattern: RegExp | undefined;
 
-  add(value: Value | undefined): void {
-    if (value === undefined || value === null || isContainer(value)) return;
+  add(given: Value | undefined): void {
+    const value = given instanceof Sensitive ? given.unwrap() : given;
+    if (value === undefined || value === null || isContainer(value) || value instanceof Deferred) return;
     const text = scalarText(value as Scalar);
     const lines = text.includes("\n") ? text.split(/\r?\n/).filter((line) => line.length >= SHORTEST_INSIDE_WORDS) : [];
     const encodings = [
@@ -41,7 +44,8 @@ export class Secrets {
   /** Takes in the default of each `NoEcho` parameter of a template, and the values that `valuesOf` has for it. */
   learn(template: Mapping, valuesOf: (name: string) => (Value | undefined)[]): void {
     for (const name of noEchoNames(template)) {
-      if (valuesOf(name).some((value) => value !== undefined && value !== MASK)) this.#known.add(name);
+      if (valuesOf(name).some((value) => value !== undefined && value !== MASK && !(value instanceof Deferred)))
+        this.#known.add(name);
       for (const value of [child(childMapping(template, "Parameters").get(name), "Default"), ...valuesOf(name)])
         this.add(value);
     }

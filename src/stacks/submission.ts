@@ -1,11 +1,12 @@
 import type { CreateChangeSetInput } from "@aws-sdk/client-cloudformation";
 import { failure } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
+import type { Mapping } from "../documents/value.js";
 import { writeCompactJson } from "../documents/write-json.js";
 import type { Generator } from "../templates/generate.js";
 import { type Bucket, templateUrl } from "./artifacts/locations.js";
 import { Packager } from "./artifacts/packager.js";
-import { type Artifact, type Prepared, withDescendants } from "./prepared.js";
+import { type Artifact, hasDeferreds, type Prepared, withDescendants } from "./prepared.js";
 import { checkTemplateSizes, QUOTAS } from "./quotas.js";
 import type { Secrets } from "./secrets.js";
 
@@ -16,6 +17,8 @@ export interface Submission {
   readonly body: string;
   readonly source: Pick<CreateChangeSetInput, "TemplateBody" | "TemplateURL">;
   readonly artifacts: readonly Artifact[];
+  /** The same, sending another template. */
+  withTemplate(template: Mapping): Promise<Submission>;
 }
 
 export interface Submitting {
@@ -35,20 +38,31 @@ export async function prepareSubmission(file: string, submitting: Submitting, re
     });
   };
   const packager = new Packager({ ...submitting, bucket, isDry: false });
-  const prepared = await packager.prepare(file, report).finally(() => generator.close());
+  const prepared = await packager.prepare(file, report);
+  // A Deferred may be a plugin's function.
+  if (!hasDeferreds(prepared)) await generator.close();
   generator.warnOfUnusedParameters(
     withDescendants(prepared).map(({ generated }) => generated),
     report,
   );
   checkTemplateSizes(prepared, report);
   report.throwIfFailed();
-  const body = writeCompactJson(prepared.template);
-  const bytes = Buffer.from(body);
-  let source: Submission["source"] = { TemplateBody: body };
-  if (bytes.length > QUOTAS.inlineTemplate) {
+  const files = [...packager.artifacts.values()];
+
+  async function submit(template: Mapping): Promise<Submission> {
+    const body = writeCompactJson(template);
+    const bytes = Buffer.from(body);
+    const common = { prepared, body, withTemplate: submit };
+    if (bytes.length <= QUOTAS.inlineTemplate) return { ...common, source: { TemplateBody: body }, artifacts: files };
     const [size, limit] = [bytes.length, QUOTAS.inlineTemplate].map((count) => count.toLocaleString("en"));
     const place = await bucket(`${file} is ${size} bytes as JSON, past the ${limit} that can be sent directly`);
-    source = { TemplateURL: templateUrl(place, packager.add(bytes, ".json", file)) };
+    const key = packager.add(bytes, ".json", file);
+    return {
+      ...common,
+      source: { TemplateURL: templateUrl(place, key) },
+      artifacts: [...files, { key, bytes, name: file }],
+    };
   }
-  return { prepared, body, source, artifacts: [...packager.artifacts.values()] };
+
+  return submit(prepared.template);
 }

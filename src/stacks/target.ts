@@ -1,6 +1,6 @@
-import { parse } from "node:path";
 import { failure } from "../diagnostics/diagnostic.js";
 import { type Environment, type Manifest, selectEnvironment } from "../host/manifest/read.js";
+import { defaultStackName } from "../templates/facts.js";
 
 export interface TargetFlags {
   readonly environment?: string | undefined;
@@ -32,7 +32,7 @@ const TAG_LIMITS = { count: 50, key: 128, value: 256 };
 export function resolveTarget(file: string | undefined, flags: TargetFlags, manifest: Manifest | undefined): Target {
   const environmentName = flags.environment || undefined;
   const environment = environmentName === undefined ? undefined : selectEnvironment(manifest, environmentName);
-  const stackName = flags.stackName || defaultStackName(manifest?.name, file, environmentName);
+  const stackName = flags.stackName || stackNameFor(manifest?.name, file, environmentName);
   if (!STACK_NAME.test(stackName)) {
     throw failure("stack-name", `${stackName} cannot be the name of a stack.`, {
       hint: "A name starts with a letter and has at most 128 letters, digits and hyphens. Give one with --stack-name.",
@@ -64,14 +64,9 @@ export function requireEnvironment({ environmentName }: Target, manifest: Manife
   });
 }
 
-function defaultStackName(project: string | undefined, file: string | undefined, environment = ""): string {
-  if (file === undefined) {
-    throw failure("stack-name", "No stack was named.", { hint: "Give its template's path, or --stack-name." });
-  }
-  // Deployed stacks carry the original's names, trailing hyphen and all. It had none for a project with no name.
-  const parts =
-    project === undefined ? [parse(file).name, environment].filter(Boolean) : [project, parse(file).name, environment];
-  return parts.join("-").replace(/[^A-Za-z0-9-]/g, "");
+function stackNameFor(project: string | undefined, file: string | undefined, environment: string | undefined): string {
+  if (file !== undefined) return defaultStackName(project, file, environment);
+  throw failure("stack-name", "No stack was named.", { hint: "Give its template's path, or --stack-name." });
 }
 
 function checkTags(tags: ReadonlyMap<string, string>): void {

@@ -2,15 +2,15 @@ import type { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { readSource } from "../documents/files.js";
-import { childMapping, type Mapping } from "../documents/value.js";
+import { mayHoldCalls } from "../documents/intrinsics.js";
+import type { Mapping } from "../documents/value.js";
 import { pluginsToLoad } from "../host/lock/agreement.js";
 import { type Manifest, selectEnvironment } from "../host/manifest/read.js";
 import { PluginHost } from "../host/plugin-host.js";
 import type { LoadedPlugin, PluginToLoad } from "../host/plugins.js";
 import { findManifest, type Workspace } from "../host/project.js";
-import { Budget } from "./budget.js";
-import { checkExpanded } from "./check-expanded.js";
-import { addDefaultOutputs } from "./default-outputs.js";
+import { type StackFlags, stackFacts } from "./facts.js";
+import { type GeneratedTemplate, generateOne } from "./generate-one.js";
 import {
   mergeParameters,
   type Parameters,
@@ -18,80 +18,87 @@ import {
   type SuppliedParameters,
   valuesOf,
 } from "./parameters.js";
-import { type Filled, fillPlaceholders, secretPlaceholderMessage } from "./placeholders.js";
-import type { PluginResource } from "./plugin-resource.js";
-import { mayUsePlugins, PluginTypes } from "./plugin-types.js";
-import { isNoEcho, readTemplate } from "./template.js";
 
-// Only a guess, made before parsing so that the sandbox can start meanwhile.
+export type { GeneratedTemplate };
+
+// Only guesses, made before parsing so that the sandbox can start meanwhile.
 const LIKELY_PLUGIN_TYPE = /Type"?: *["']?(?!AWS::|Custom::|Alexa::)\w+::/;
+const LIKELY_PLUGIN_CALL = /(Call|Deferred)"?:?[\s["'-]*\w+::/;
 
-export interface GenerateSettings {
-  readonly environment?: string | undefined;
+export interface GenerateSettings extends StackFlags {
   readonly parametersFile?: string | undefined;
-  readonly parameters?: Parameters | undefined;
+  readonly parameters?: ReadonlyMap<string, string> | undefined;
   readonly defaultOutputs?: boolean | undefined;
   readonly pluginPaths?: readonly string[] | undefined;
 }
 
-export interface GeneratedTemplate {
-  readonly file: string;
-  readonly template: Mapping;
-  /** Before plugins ran. */
-  readonly written: Mapping;
-  /** For each generated logical ID, the plugin resource that the user wrote. */
-  readonly makers: ReadonlyMap<string, PluginResource>;
-  /** Parameters that it declares, or used in a placeholder. */
-  readonly knownParameters: ReadonlySet<string>;
-}
-
-export interface Generation {
-  readonly templates: GeneratedTemplate[];
+/** What holds for one stack, once the manifest's calls have been made for it. */
+export interface StackSettings {
+  readonly manifest: Manifest | undefined;
   readonly parameters: SuppliedParameters;
+  readonly facts: Mapping;
 }
 
-interface Written extends Filled {
-  readonly file: string;
+/** What a child stack takes from its parent. It is sent no parameters of ours, and gets no default outputs. */
+export interface Inherited {
+  readonly values: Parameters;
+  readonly facts: Mapping;
 }
 
 /** Expands any number of templates with one manifest and one pool, which starts only if a template needs it. */
 export class Generator {
-  readonly manifest: Manifest | undefined;
-  readonly parameters: SuppliedParameters;
+  readonly #manifest: Manifest | undefined;
+  readonly #fromFile: ReadonlyMap<string, string | undefined> | undefined;
   readonly #plugins: readonly PluginToLoad[];
   readonly #host: PluginHost;
+  readonly #stacks = new Map<string | undefined, Promise<StackSettings>>();
   #loading: Promise<LoadedPlugin[]> | undefined;
 
   constructor(
     private readonly settings: GenerateSettings,
     private readonly workspace: Workspace,
-    report: Report,
+    private readonly report: Report,
   ) {
     const { environment, parametersFile, pluginPaths = [] } = settings;
-    this.manifest = findManifest(workspace, report);
-    this.parameters = mergeParameters({
-      environment: environment ? selectEnvironment(this.manifest, environment).parameters : undefined,
-      file: parametersFile === undefined ? undefined : readParameterFile(workspace.directory, parametersFile),
-      flag: settings.parameters,
-    });
-    this.#plugins = pluginsToLoad(this.manifest, pluginPaths, workspace.directory);
+    this.#manifest = findManifest(workspace, report);
+    if (environment) selectEnvironment(this.#manifest, environment);
+    this.#fromFile = parametersFile === undefined ? undefined : readParameterFile(workspace.directory, parametersFile);
+    this.#plugins = pluginsToLoad(this.#manifest, pluginPaths, workspace.directory);
     this.#host = new PluginHost(workspace);
   }
 
-  /** Throws if any of the files has an error. `nested` is for a child stack: it gets those values and no default outputs. */
-  async generate(files: readonly string[], report: Report, nested?: Parameters): Promise<GeneratedTemplate[]> {
-    const values = nested ?? valuesOf(this.parameters);
-    const defaultOutputs = !nested && Boolean(this.settings.defaultOutputs || this.manifest?.generateDefaultOutputs);
-    const hasPlugins = this.#plugins.length > 0;
-    const sources = await report.gather(files, async (file) => readSource(this.workspace.directory, file));
-    if (hasPlugins && sources.some(({ text }) => LIKELY_PLUGIN_TYPE.test(text)))
-      await Promise.all([this.#host.start(), import("./expand.js")]);
-    const written = await report.gather(sources, async (source, own) => readAndFill(source, values, own));
-    if (this.settings.pluginPaths?.length || (hasPlugins && written.some(({ template }) => mayUsePlugins(template)))) {
-      this.#loading ??= this.#host.load(this.#plugins, report);
-    }
-    const loaded = (await this.#loading) ?? [];
-    const templates = await report.gather(written, (one, own) => generateOne(one, loaded, defaultOutputs, own));
+  /** The project's plugins, loaded on first use. */
+  readonly plugins = (): Promise<LoadedPlugin[]> => {
+    this.#loading ??= this.#plugins.length === 0 ? Promise.resolve([]) : this.#host.load(this.#plugins, this.report);
+    return this.#loading;
+  };
+
+  /** For the stack whose template is `file`. A command that sends no parameters need not work them out. */
+  stackSettings(file: string | undefined, needsParameters = true): Promise<StackSettings> {
+    if (!this.#stacks.has(file)) this.#stacks.set(file, this.#settle(file, needsParameters));
+    return this.#stacks.get(file) as Promise<StackSettings>;
+  }
+
+  /** Throws if any of the files has an error. */
+  async generate(files: readonly string[], report: Report, inherited?: Inherited): Promise<GeneratedTemplate[]> {
+    const { settings, workspace, plugins } = this;
+    const sources = await report.gather(files, async (file) => readSource(workspace.directory, file));
+    await this.#startIfLikely(sources);
+    const templates = await report.gather(sources, async (source, own) => {
+      const stack = inherited ? undefined : await this.stackSettings(source.file);
+      const { values, facts } = inherited ?? {
+        values: valuesOf((stack as StackSettings).parameters),
+        facts: (stack as StackSettings).facts,
+      };
+      const defaultOutputs = !inherited && Boolean(settings.defaultOutputs || stack?.manifest?.generateDefaultOutputs);
+      return generateOne(
+        source,
+        { workspace, plugins, values, facts, defaultOutputs, supplied: stack?.parameters ?? new Map() },
+        own,
+      );
+    });
+    // One that was named is loaded even if nothing uses it, so that its faults are seen.
+    if (settings.pluginPaths?.length && !report.failed) await plugins();
     report.throwIfFailed();
     return templates;
   }
@@ -110,6 +117,36 @@ export class Generator {
   close(): Promise<void> {
     return this.#host.close();
   }
+
+  async #startIfLikely(sources: readonly SourceText[]): Promise<void> {
+    const texts = this.#plugins.length > 0 ? sources.map(({ text }) => text) : [];
+    if (!texts.some((text) => LIKELY_PLUGIN_TYPE.test(text) || LIKELY_PLUGIN_CALL.test(text))) return;
+    await Promise.all([
+      this.#host.start(),
+      import("./expand.js"),
+      texts.some(mayHoldCalls) && import("./calls/template-calls.js"),
+    ]);
+  }
+
+  async #settle(file: string | undefined, needsParameters: boolean): Promise<StackSettings> {
+    const { settings, workspace, plugins } = this;
+    const layers = { file: this.#fromFile, flag: settings.parameters };
+    const factsOf = (manifest: Manifest | undefined): Mapping =>
+      stackFacts(file, settings, manifest, workspace.variables);
+    let manifest = this.#manifest;
+    if (manifest?.withCalls !== undefined) {
+      const isWanted = (name: string): boolean =>
+        needsParameters && layers.file?.get(name) === undefined && !layers.flag?.has(name);
+      const { settleManifest } = await import("./calls/manifest-calls.js");
+      manifest = await settleManifest(
+        manifest,
+        { workspace, plugins, factsOf, isWanted, environment: settings.environment },
+        this.report,
+      );
+    }
+    const environment = settings.environment ? selectEnvironment(manifest, settings.environment).parameters : undefined;
+    return { manifest, parameters: mergeParameters({ environment, ...layers }), facts: factsOf(manifest) };
+  }
 }
 
 export async function generateTemplates(
@@ -117,54 +154,27 @@ export async function generateTemplates(
   settings: GenerateSettings,
   workspace: Workspace,
   report: Report,
-): Promise<Generation> {
+): Promise<GeneratedTemplate[]> {
   const generator = new Generator(settings, workspace, report);
   const templates = await generator.generate(files, report).finally(() => generator.close());
   generator.warnOfUnusedParameters(templates, report);
-  return { templates, parameters: generator.parameters };
+  return templates;
 }
 
-/** Expands one template through plugins that are already loaded, with no manifest. */
+/** Expands one template through plugins that are already loaded, with no manifest and no facts. */
 export async function expandSource(
   source: SourceText,
-  plugins: readonly LoadedPlugin[],
-  values: Parameters,
+  given: { plugins: readonly LoadedPlugin[]; values: Parameters; workspace: Workspace },
   report: Report,
 ): Promise<Mapping> {
-  const { template } = await generateOne(readAndFill(source, values, report), plugins, false, report);
+  const setting = {
+    ...given,
+    plugins: async () => given.plugins,
+    facts: new Map(),
+    supplied: new Map(),
+    defaultOutputs: false,
+  };
+  const { template } = await generateOne(source, setting, report);
   report.throwIfFailed();
   return template;
-}
-
-function readAndFill(source: SourceText, parameters: Parameters, report: Report): Written {
-  const { file, text } = source;
-  const template = readTemplate(source, report);
-  if (text.includes("{{")) return { file, ...fillPlaceholders(template, parameters, report) };
-  return { file, template, used: new Set(), untyped: new Set() };
-}
-
-async function generateOne(
-  { file, template: written, used, untyped }: Written,
-  plugins: readonly LoadedPlugin[],
-  defaultOutputs: boolean,
-  report: Report,
-): Promise<GeneratedTemplate> {
-  const types = new PluginTypes(plugins);
-  let template = written;
-  let makers: GeneratedTemplate["makers"] = new Map();
-  if (plugins.length > 0) {
-    const { expandTemplate } = await import("./expand.js");
-    const expanding = { types, untyped, budget: new Budget(), asks: new Map() };
-    ({ template, makers } = await expandTemplate(written, expanding, report));
-  }
-  // References and placeholders repeat values, so the result can be far larger than its parts.
-  if (template !== written || used.size > 0) new Budget().charge(template, () => ({ file }));
-  // Filling came first, and saw only the parameters that the user declared.
-  for (const name of [...used].filter((key) => isNoEcho(template, key) && !isNoEcho(written, key))) {
-    report.error("secret-placeholder", secretPlaceholderMessage(name), { file, hint: `Use !Ref ${name}.` });
-  }
-  if (!report.failed) checkExpanded(template, makers, types, report);
-  if (defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
-  const knownParameters = new Set([...used, ...childMapping(template, "Parameters").keys()]);
-  return { file, template, written, makers, knownParameters };
 }

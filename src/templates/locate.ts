@@ -11,7 +11,10 @@ export interface Located {
 }
 
 /** The line that the user wrote for a path in the expanded template. */
-export function locate({ file, template, makers }: GeneratedTemplate, path: Path): Located {
+export function locate(
+  { file, template, makers }: Pick<GeneratedTemplate, "file" | "template" | "makers">,
+  path: Path,
+): Located {
   const [section, id, ...rest] = path;
   const maker = section === "Resources" ? makers.get(String(id)) : undefined;
   const place = maker === undefined ? placeOf(template, path) : placeInPluginResource(maker, String(id), rest);

@@ -4,25 +4,29 @@ import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { readSource } from "../documents/files.js";
 import { readDocument } from "../documents/read.js";
 import { placeOf, spelledText } from "../documents/spans.js";
-import { type Mapping, mapping } from "../documents/value.js";
+import { type Mapping, mapping, Numeral, Sensitive, scalarText, type Value } from "../documents/value.js";
 import { writeJson } from "../documents/write-json.js";
+import type { ParameterValue } from "../host/manifest/read.js";
 import { checkValue } from "../schemas/check.js";
 import type { JsonSchema } from "../schemas/json-schema.js";
 import { describeMismatch } from "../schemas/report-mismatches.js";
 import { isNoEcho } from "./template.js";
 
-export type Parameters = ReadonlyMap<string, string>;
+export type Parameters = ReadonlyMap<string, ParameterValue>;
 
-export type ParameterSource = "environment" | "file" | "flag";
+/** `template` is for a parameter that was made for a Deferred. */
+export type ParameterSource = "environment" | "file" | "flag" | "template";
 
 /** A value of undefined means the one that the stack has now. */
-export type SuppliedParameters = ReadonlyMap<string, { value: string | undefined; source: ParameterSource }>;
+export type SuppliedParameters = ReadonlyMap<string, { value: ParameterValue | undefined; source: ParameterSource }>;
+
+const LAYERS = ["environment", "file", "flag"] as const;
 
 export function mergeParameters(
-  layers: Record<ParameterSource, ReadonlyMap<string, string | undefined> | undefined>,
+  layers: Record<(typeof LAYERS)[number], ReadonlyMap<string, ParameterValue | undefined> | undefined>,
 ): SuppliedParameters {
-  const merged = new Map<string, { value: string | undefined; source: ParameterSource }>();
-  for (const source of ["environment", "file", "flag"] as const) {
+  const merged = new Map<string, { value: ParameterValue | undefined; source: ParameterSource }>();
+  for (const source of LAYERS) {
     for (const [key, value] of layers[source] ?? []) {
       if (value !== undefined || !merged.has(key)) merged.set(key, { value, source });
     }
@@ -32,6 +36,15 @@ export function mergeParameters(
 
 export function valuesOf(parameters: SuppliedParameters): Parameters {
   return new Map([...parameters].flatMap(([key, { value }]) => (value === undefined ? [] : [[key, value]])));
+}
+
+/** What CloudFormation is sent for a computed value, secret or not. Undefined if it has no such form. */
+export function parameterText(value: Value): string | undefined {
+  if (value instanceof Sensitive) return parameterText(value.unwrap());
+  if (!Array.isArray(value))
+    return typeof value !== "object" || value instanceof Numeral ? scalarText(value) : undefined;
+  const items = value.map(parameterText);
+  return items.every((item) => item?.includes(",") === false) ? items.join(",") : undefined;
 }
 
 const SHAPE = 'Write it as [{"ParameterKey": "Size", "ParameterValue": "large"}].';
@@ -83,12 +96,14 @@ export function formatParameterFile(parameters: SuppliedParameters, isSecret: (k
     Array.from(parameters, ([key, { value }]) =>
       mapping({
         ParameterKey: key,
-        ...(value === undefined || isSecret(key) ? { UsePreviousValue: true } : { ParameterValue: value }),
+        ...(typeof value !== "string" || isSecret(key) ? { UsePreviousValue: true } : { ParameterValue: value }),
       }),
     ),
   );
 }
 
 export function secretParameters(templates: readonly Mapping[], parameters: SuppliedParameters): string[] {
-  return [...valuesOf(parameters).keys()].filter((key) => templates.some((template) => isNoEcho(template, key)));
+  return [...valuesOf(parameters)].flatMap(([key, value]) =>
+    typeof value !== "string" || templates.some((template) => isNoEcho(template, key)) ? [key] : [],
+  );
 }

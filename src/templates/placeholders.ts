@@ -1,4 +1,5 @@
 import type { Report } from "../diagnostics/report.js";
+import type { SourceText } from "../diagnostics/source-text.js";
 import { nearest } from "../diagnostics/suggest.js";
 import { rewriteEntries, rewriteKeys } from "../documents/rewrite.js";
 import { placeOf, type Span, spanOf } from "../documents/spans.js";
@@ -11,18 +12,33 @@ const GO_PIPELINE = /\{\{-?\s*\.(\w+)\s*\|/g;
 // Text with Go's control structures is a template for some other program.
 const GO_TEMPLATE = /\{\{-?\s*(range|with|define|template|end|\$\w+)\b/;
 
-export interface Filled {
-  readonly template: Mapping;
-  /** The parameters that were used. */
-  readonly used: ReadonlySet<string>;
+/** Replaces `{{ .Name }}` in a template and its fragments, inside scalars that are already parsed, so a value cannot add YAML. */
+export class Placeholders {
+  /** The parameters whose values are now in the open, through a placeholder or `param`. */
+  readonly used = new Set<string>();
   /** Entries that are nothing but a placeholder. A plugin's schema may read their text as a number or boolean. */
-  readonly untyped: ReadonlySet<Span>;
+  readonly untyped = new Set<Span>();
+
+  constructor(readonly parameters: Parameters) {}
+
+  fill({ text }: SourceText, template: Mapping, report: Report): Mapping {
+    return text.includes("{{") ? fillPlaceholders(template, this, report) : template;
+  }
+
+  /** A fragment or a plugin may declare as `NoEcho` a parameter that has already been used. */
+  refuseExposed(template: Mapping, file: string, report: Report): void {
+    const exposed = [...this.used].filter((name) => isNoEcho(template, name));
+    // Any other message may have its value.
+    if (exposed.length > 0) report.take();
+    for (const name of exposed) {
+      this.used.delete(name);
+      const message = `${name} is a NoEcho parameter, and {{ .${name} }} or param would write its value into the template.`;
+      report.error("secret-placeholder", message, { file, hint: `Use !Ref ${name}.` });
+    }
+  }
 }
 
-/** Replaces `{{ .Name }}` inside scalars that are already parsed, so a value cannot add YAML. */
-export function fillPlaceholders(template: Mapping, parameters: Parameters, report: Report): Filled {
-  const used = new Set<string>();
-  const untyped = new Set<Span>();
+function fillPlaceholders(template: Mapping, { parameters, used, untyped }: Placeholders, report: Report): Mapping {
   const warned = new Set<string>();
   const path: Key[] = [];
 
@@ -63,12 +79,19 @@ export function fillPlaceholders(template: Mapping, parameters: Parameters, repo
       warnOnce(`${name} is not a supplied parameter, so {{ .${name} }} is left as text.`, hint);
     }
     if (value === undefined) return undefined;
-    used.add(name);
-    if (!isNoEcho(template, name)) return value;
-    report.error("secret-placeholder", secretPlaceholderMessage(name), {
-      ...placeOf(template, path, "value"),
-      hint: `Use !Ref ${name}.`,
-    });
+    if (typeof value === "string" && !isNoEcho(template, name)) {
+      used.add(name);
+      return value;
+    }
+    const kind = typeof value === "string" ? "NoEcho" : value[Symbol.toStringTag];
+    report.error(
+      "secret-placeholder",
+      `${name} is a ${kind} parameter, and {{ .${name} }} would write its value into the template.`,
+      {
+        ...placeOf(template, path, "value"),
+        hint: `Use !Ref ${name}.`,
+      },
+    );
     return undefined;
   }
 
@@ -102,11 +125,7 @@ export function fillPlaceholders(template: Mapping, parameters: Parameters, repo
     });
   }
 
-  return { template: visit(template) as Mapping, used, untyped };
-}
-
-export function secretPlaceholderMessage(name: string): string {
-  return `${name} is a NoEcho parameter, and {{ .${name} }} would write its value into the template.`;
+  return visit(template) as Mapping;
 }
 
 /** The paths in `value` of the entries in `untyped`, each as JSON. */

@@ -21,6 +21,10 @@ export class PluginTypes {
     }
   }
 
+  get isEmpty(): boolean {
+    return this.plugins.length === 0;
+  }
+
   find(type: string, emitter?: LoadedPlugin): PluginType | undefined {
     if (emitter === undefined) return this.#byName.get(type);
     // A plugin's code cannot know the aliases that a manifest gives to it or to others.

@@ -86,7 +86,7 @@ export function withDependencies(resource: Mapping, names: readonly Value[], asL
 /** Offers every name in a `DependsOn` to `replace`, inside loops too. */
 export function rewriteDependencies(
   resources: Mapping,
-  replace: (name: string) => readonly string[] | undefined,
+  replace: (name: string, id: string, dependant: Value) => readonly string[] | undefined,
 ): Mapping {
   return rewriteEntries(resources, (resource, id) => {
     const loop = asLoop(id as string, resource);
@@ -96,7 +96,9 @@ export function rewriteDependencies(
       );
     }
     const names = dependenciesOf(resource);
-    const replaced = names.map((name) => (typeof name === "string" ? replace(name) : undefined));
+    const replaced = names.map((name) =>
+      typeof name === "string" ? replace(name, id as string, resource) : undefined,
+    );
     if (!isMapping(resource) || replaced.every((ids) => ids === undefined)) return resource;
     const rewritten = names.flatMap((name, at): readonly Value[] => replaced[at] ?? [name]);
     return withDependencies(

@@ -1,9 +1,11 @@
 import type { Report } from "../diagnostics/report.js";
 import type { Span } from "../documents/spans.js";
 import type { Mapping } from "../documents/value.js";
-import type { AskHandlers } from "../host/runtime/asks.js";
+import { encodeValue } from "../host/runtime/wire.js";
 import { describeMismatch } from "../schemas/report-mismatches.js";
 import type { Budget } from "./budget.js";
+import type { ParserSession } from "./calls/parser-session.js";
+import type { TemplateCalls } from "./calls/template-calls.js";
 import { fragmentFaults } from "./fragment.js";
 import { propertiesToPass } from "./own-references.js";
 import { untypedPaths } from "./placeholders.js";
@@ -15,7 +17,8 @@ export interface Expanding {
   readonly types: PluginTypes;
   readonly budget: Budget;
   readonly untyped: ReadonlySet<Span>;
-  readonly asks: AskHandlers;
+  /** For a parser that asks. */
+  openCalls(): Promise<TemplateCalls>;
 }
 
 const MOST_FAULTS_PER_RESULT = 10;
@@ -26,21 +29,36 @@ export async function runParser(
   expanding: Expanding,
   report: Report,
 ): Promise<Mapping | undefined> {
-  const { budget, untyped, asks } = expanding;
+  const { budget, untyped, openCalls } = expanding;
   const { name, type } = resource;
   const properties = propertiesToPass(resource);
-  const call = { parser: type.parser, name, properties, untypedText: untypedPaths(properties, untyped) };
-  const { result, failure, mismatches, logs } = await type.plugin.running.parse(call, asks, () => !budget.isSpent);
-  for (const line of logs) report.note("plugin-log", `${resource.label}: ${line}`);
-  for (const mismatch of mismatches) {
+  let session: ParserSession | undefined;
+  const open = async (): Promise<ParserSession> => {
+    session ??= (await openCalls()).sessionFor(resource);
+    return session;
+  };
+  const untypedText = untypedPaths(properties, untyped);
+  const outcome = await type.plugin.running.run(
+    { kind: "parse", parser: type.parser, name, properties: encodeValue(properties), untypedText },
+    async (request) => (await open()).answer(request),
+    () => !budget.isSpent,
+  );
+  const failure = outcome.status === "failed" ? outcome.failure : undefined;
+  if (session === undefined) for (const line of outcome.logs) report.note("plugin-log", `${resource.label}: ${line}`);
+  for (const mismatch of outcome.mismatches) {
     const found = describeMismatch(mismatch, "Properties", (path, part) =>
       resource.place(["Properties", ...path], part),
     );
     report.add([{ ...found, code: "property", message: `${resource.label}: ${found.message}` }]);
   }
-  if (failure !== undefined) {
-    report.add([{ ...failure, ...resource.place(), message: `${resource.label}: ${failure.message}` }]);
-  }
+  if (session !== undefined) session.conclude(outcome.logs, failure, report);
+  else if (failure) report.add([{ ...failure, ...resource.place(), message: `${resource.label}: ${failure.message}` }]);
+  if (outcome.status !== "done") return undefined;
+  const given = outcome.result ?? null;
+  const result =
+    session || outcome.hasSecrets
+      ? await report.attempt(async () => (await open()).accept(given, report), resource.place())
+      : given;
   if (result === undefined || budget.isSpent) return undefined;
   budget.charge(result, () => resource.place());
   const faults = fragmentFaults(result, properties);

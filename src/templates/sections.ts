@@ -28,7 +28,14 @@ export function mergeSections(
     const own = written.get(name) ?? null;
     if (parts.length === 0) continue;
     if (name === "Transform") {
-      merged = withSection(merged, name, mergeTransforms(own, parts));
+      merged = withSection(
+        merged,
+        name,
+        mergeTransforms(
+          own,
+          parts.map(({ sections }) => sections.get(name) ?? null),
+        ),
+      );
     } else if (own === null || isMapping(own)) {
       const section = mergeSection(name, written, parts, author, report);
       if (section.size > 0 || own !== null) merged = withSection(merged, name, section);
@@ -82,10 +89,10 @@ function mergeSection(
   return section;
 }
 
-function mergeTransforms(own: Value, parts: readonly Generated[]): Value {
-  const asList = (value: Value = null): Value[] => (Array.isArray(value) ? value : value === null ? [] : [value]);
+export function mergeTransforms(own: Value, added: readonly Value[]): Value {
+  const asList = (value: Value): Value[] => (Array.isArray(value) ? value : value === null ? [] : [value]);
   const transforms = [...asList(own)];
-  for (const transform of parts.flatMap(({ sections }) => asList(sections.get("Transform")))) {
+  for (const transform of added.flatMap(asList)) {
     if (transforms.some((present) => sameValue(present, transform))) continue;
     // CloudFormation needs the language extensions to run before the serverless transform.
     const serverless = transforms.findIndex((present) => String(present).startsWith("AWS::Serverless"));

@@ -1,5 +1,13 @@
 import { asIntrinsic } from "../documents/intrinsics.js";
-import { isContainer, isMapping, type Mapping, type Scalar, scalarText, type Value } from "../documents/value.js";
+import {
+  Deferred,
+  isContainer,
+  isMapping,
+  type Mapping,
+  type Scalar,
+  scalarText,
+  type Value,
+} from "../documents/value.js";
 
 /** What stands in for a `${variable}`: another variable, or a value. */
 export type SubReplacement = { variable: string } | { value: Value };
@@ -72,7 +80,8 @@ export function rewriteSub(argument: Value, replace: (variable: string) => SubRe
     const replacement = replacements[at];
     let piece = text;
     if (replacement && "variable" in replacement) piece = `\${${replacement.variable}}`;
-    else if (replacement && isContainer(replacement.value)) piece = define(variable, replacement.value);
+    else if (replacement && (isContainer(replacement.value) || replacement.value instanceof Deferred))
+      piece = define(variable, replacement.value);
     else if (replacement) {
       const literal = scalarText(replacement.value as Scalar);
       piece = inline(literal, last, parts[at + 1]?.text ?? "") ?? define(variable, literal);

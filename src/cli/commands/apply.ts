@@ -29,8 +29,14 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
       },
     }),
   });
-  if (options.json) printJson({ ...deployed.plan, status: deployed.status, outputValues: deployed.outputs });
-  else printOutcome(deployed);
+  if (options.json)
+    printJson({
+      ...deployed.plan,
+      status: deployed.status,
+      outputValues: deployed.outputs,
+      noop: deployed.isNoop || undefined,
+    });
+  else printOutcome(deployed, invocation);
 }
 
 /** `--allow-destroy` takes any number of IDs, so a template written after it arrives as the last of them. */

@@ -1,11 +1,12 @@
 import { failure } from "../../diagnostics/diagnostic.js";
-import { suggest } from "../../diagnostics/suggest.js";
+import { nearest, suggest } from "../../diagnostics/suggest.js";
 import { pluginsToLoad } from "../../host/lock/agreement.js";
 import { matchPlugins } from "../../host/manifest/select.js";
 import { withPluginHost } from "../../host/plugin-host.js";
 import type { LoadedPlugin, PluginToLoad } from "../../host/plugins.js";
 import { findManifest } from "../../host/project.js";
 import { SHIPPED_PREFIX } from "../../host/sources/names.js";
+import { type FunctionDocs, formatFunctions } from "../function-docs.js";
 import type { Invocation } from "../invocation.js";
 import { formatPluginDocs, type PluginDocs } from "../plugin-docs.js";
 import { printJson, printResult } from "../print.js";
@@ -16,18 +17,45 @@ export async function run({ args: [word], options, workspace, report }: Invocati
   if (named.length === 0 && word?.startsWith(SHIPPED_PREFIX)) {
     named = [{ label: word.slice(SHIPPED_PREFIX.length), name: word, kind: "shipped", grants: [], place: {} }];
   }
-  if (named.length + all.length === 0) {
-    const hint = "Add one with kombustion add, or see a first-party one with kombustion docs kombustion:storage.";
+  const load = async (plugins: readonly PluginToLoad[]): Promise<PluginDocs[]> =>
+    plugins.length === 0 ? [] : (await withPluginHost(workspace, (host) => host.load(plugins, report))).map(describe);
+  const core = named.length > 0 ? {} : await coreFunctions();
+  const printFunctions = (functions: Record<string, FunctionDocs>): void =>
+    options.json ? printJson(functions) : printResult(formatFunctions(functions));
+  if (word !== undefined && Object.hasOwn(core, word)) return printFunctions({ [word]: core[word] as FunctionDocs });
+  const loaded = await load(named.length > 0 ? named : all);
+  if (named.length === 0 && word === "functions")
+    return printFunctions(Object.assign(core, ...loaded.map(({ functions }) => functions)));
+  if (loaded.length === 0) {
+    const hint =
+      (word && nearest(word, Object.keys(core), 2)?.replace(/.+/, "Did you mean $&?")) ||
+      "Add one with kombustion add, see a first-party one with kombustion docs kombustion:storage, or the core functions with kombustion docs functions.";
     throw failure("no-such-plugin", "There are no plugins here to describe.", { hint });
   }
-  const loaded = await withPluginHost(workspace, (host) => host.load(named.length > 0 ? named : all, report));
-  const docs = named.length > 0 ? loaded.map(describe) : narrow(loaded.map(describe), word ?? "");
+  const docs = named.length > 0 ? loaded : narrow(loaded, word ?? "", Object.keys(core));
   if (options.json) printJson(docs);
   else printResult(docs.map(formatPluginDocs).join("\n\n\n"));
 }
 
+async function coreFunctions(): Promise<Record<string, FunctionDocs>> {
+  const { CORE_FUNCTIONS } = await import("../../functions/core/index.js");
+  const sorted = [...CORE_FUNCTIONS].sort(([left], [right]) => (left < right ? -1 : 1));
+  return Object.fromEntries(
+    sorted.map(([name, { description, dispatch, grant, when }]) => [name, { description, dispatch, grant, when }]),
+  );
+}
+
 function describe({ label, name, version, prefix, running }: LoadedPlugin): PluginDocs {
-  const { description, parsers, functions, modules, steps, examples = [], prefix: declared } = running.description;
+  const {
+    description,
+    parsers,
+    functions,
+    backends,
+    modules,
+    steps,
+    examples = [],
+    prefix: declared,
+  } = running.description;
   const under = <T>(start: string, entries: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(entries).map(([key, entry]) => [`${start}::${key}`, entry]));
   const namespace = prefix.toLowerCase();
@@ -35,24 +63,36 @@ function describe({ label, name, version, prefix, running }: LoadedPlugin): Plug
     ...{ label, name, version, prefix, description },
     types: under(prefix, parsers),
     functions: under(namespace, functions),
+    backends: under(namespace, backends),
     modules: under(namespace, modules),
     steps: under(namespace, steps),
     examples: [...examples, ...running.bundle.examples].map((text) => text.replaceAll(`${declared}::`, `${prefix}::`)),
   };
 }
 
-/** `word` is no plugin's label or name, so it may be a prefix or one type. */
-function narrow(docs: readonly PluginDocs[], word: string): PluginDocs[] {
+/** `word` is no plugin's label or name, so it may be a prefix, or one type or function. */
+function narrow(docs: readonly PluginDocs[], word: string, coreNames: readonly string[]): PluginDocs[] {
+  const only = <T>(entries: Record<string, T>): Record<string, T> =>
+    Object.fromEntries(Object.entries(entries).filter(([name]) => name === word));
+  const membersOf = ({ types, functions, backends, modules, steps }: PluginDocs): string[] =>
+    [types, functions, backends, modules, steps].flatMap(Object.keys);
   for (const plugin of docs) {
     if (plugin.prefix === word) return [plugin];
-    const type = Object.entries(plugin.types).filter(([name]) => name === word);
-    const examples = plugin.examples.filter((text) => text.includes(word));
-    if (type.length > 0)
-      return [{ ...plugin, types: Object.fromEntries(type), functions: {}, modules: {}, steps: {}, examples }];
+    if (!membersOf(plugin).includes(word)) continue;
+    const { types, functions, backends, modules, steps } = plugin;
+    const members = {
+      types: only(types),
+      functions: only(functions),
+      backends: only(backends),
+      modules: only(modules),
+      steps: only(steps),
+    };
+    return [{ ...plugin, ...members, examples: plugin.examples.filter((text) => text.includes(word)) }];
   }
-  const hint = suggest(
-    word,
-    docs.flatMap(({ label, types }) => [label, ...Object.keys(types)]),
-  );
-  throw failure("no-such-plugin", `The project has no plugin or type called ${word}.`, { hint });
+  const hint = suggest(word, [
+    ...docs.flatMap((plugin) => [plugin.label, ...membersOf(plugin)]),
+    "functions",
+    ...coreNames,
+  ]);
+  throw failure("no-such-plugin", `The project has no plugin, type or function called ${word}.`, { hint });
 }

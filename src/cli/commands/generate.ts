@@ -16,12 +16,7 @@ interface Options extends TemplateOptions {
 }
 
 export async function run({ args, options, workspace, report }: Invocation<Options>): Promise<void> {
-  const { templates, parameters } = await generateTemplates(
-    [...new Set(args)],
-    generateSettings(options),
-    workspace,
-    report,
-  );
+  const templates = await generateTemplates([...new Set(args)], generateSettings(options), workspace, report);
 
   const named = (from: string, ending: string): string => join(options.outputDirectory, parse(from).name + ending);
   const expanded = templates.map(({ file, template }) => ({
@@ -31,16 +26,16 @@ export async function run({ args, options, workspace, report }: Invocation<Optio
   }));
   const outputs = options.stdout ? [] : [...expanded];
   if (options.writeParameters) {
-    const secrets = secretParameters(
-      templates.map(({ template }) => template),
-      parameters,
-    );
-    const text = formatParameterFile(parameters, (key) => secrets.includes(key));
-    outputs.push(...templates.map(({ file }) => ({ from: file, file: named(file, "-params.json"), text })));
-    for (const key of secrets) {
-      report.warn("secret-parameter", `${key} is NoEcho, so the parameter file says UsePreviousValue for it.`, {
-        hint: "Supply its value when you deploy.",
-      });
+    const all = templates.map(({ template }) => template);
+    for (const { file, parameters } of templates) {
+      const secrets = secretParameters(all, parameters);
+      const text = formatParameterFile(parameters, (key) => secrets.includes(key));
+      outputs.push({ from: file, file: named(file, "-params.json"), text });
+      for (const key of secrets) {
+        report.warn("secret-parameter", `${key} is NoEcho, so the parameter file says UsePreviousValue for it.`, {
+          hint: "Supply its value when you deploy.",
+        });
+      }
     }
   }
   checkDestinations(outputs, args, options);

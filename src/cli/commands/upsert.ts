@@ -28,5 +28,5 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
       },
     }),
   });
-  printOutcome(deployed);
+  printOutcome(deployed, invocation);
 }

@@ -10,3 +10,7 @@ export const withTemplateOptions = (command: Command): Command =>
     .option("-p, --param <key=value>", "set a parameter; repeatable", collect)
     .option("--read-parameters <file>", "read parameters from a JSON list of {ParameterKey, ParameterValue}")
     .option("-b, --generate-default-outputs", "export an output for each AWS resource that you wrote");
+
+/** For a command that has a stack's facts, and no stack. */
+export const withFactOptions = (command: Command): Command =>
+  command.option("-r, --region <region>", "the fact region").option("--stack-name <name>", "the fact stack");

@@ -73,8 +73,15 @@ export const PLUGIN_COMMANDS: Definition[] = [
   },
   {
     usage: "docs [name]",
-    summary: "show plugins' types, properties, functions and examples",
-    examples: ["docs", "docs network", "docs Kombustion::Storage::Queue", "docs kombustion:serverless"],
+    summary: "show plugins' types, functions and examples, or the core functions",
+    examples: [
+      "docs",
+      "docs network",
+      "docs Kombustion::Storage::Queue",
+      "docs kombustion:serverless",
+      "docs functions",
+      "docs join",
+    ],
     load: () => import("../commands/docs.js"),
     options: withJson,
   },

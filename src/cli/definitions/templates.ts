@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { type Definition, withJson } from "../define.js";
-import { withTemplateOptions } from "./options.js";
+import { withFactOptions, withTemplateOptions } from "./options.js";
 
 export const TEMPLATE_COMMANDS: Definition[] = [
   {
@@ -9,19 +9,17 @@ export const TEMPLATE_COMMANDS: Definition[] = [
     examples: ["generate stacks/app.yaml", "generate stacks/app.yaml -e production -p Size=large --stdout"],
     load: () => import("../commands/generate.js"),
     options: (command) =>
-      withTemplateOptions(command)
+      withFactOptions(withTemplateOptions(command))
         .option("-w, --write-parameters", "also write the merged parameters to <name>-params.json")
         .option("-d, --output-directory <folder>", "where to write", "compiled")
         .option("--stdout", "print the template and do not write it")
-        .addOption(new Option("--format <format>", "what to write").choices(["yaml", "json"]).default("yaml"))
-        .option("-r, --region <region>", "accepted as in the original; it does not change the template")
-        .option("--stack-name <name>", "accepted as in the original; it does not change the template"),
+        .addOption(new Option("--format <format>", "what to write").choices(["yaml", "json"]).default("yaml")),
   },
   {
     usage: "validate <templates...>",
     summary: "check templates offline, against AWS's schemas, rules and quotas",
     examples: ["validate stacks/*.yaml -e production"],
     load: () => import("../commands/validate.js"),
-    options: (command) => withJson(withTemplateOptions(command)),
+    options: (command) => withJson(withFactOptions(withTemplateOptions(command))),
   },
 ];

@@ -7,6 +7,7 @@ const SOURCES = {
   flag: "--param",
   file: "parameter file",
   environment: "environment",
+  template: "template",
   previous: "previous value",
   default: "template default",
 };
@@ -46,7 +47,7 @@ export function planLines(plan: StackPlan, whole: boolean): string[] {
     groups.get(heading)?.push(formatResource(change), ...values(change.properties, "        "));
   }
   const shownParameters = plan.parameters.filter(
-    ({ unusedDefault }) => plan.action !== "none" || unusedDefault !== undefined,
+    ({ unusedDefault, changes }) => plan.action !== "none" || unusedDefault !== undefined || changes !== false,
   );
   const sections: [string, string[]][] = [
     ...groups,
@@ -105,11 +106,12 @@ function formatValue({ path, before, after, forcesReplacement }: ValueChange, wh
   return `${path}: ${value}${forcesReplacement ? "  [forces replacement]" : ""}`;
 }
 
-function formatParameter({ name, before, after, source, changes, unusedDefault }: ParameterPlan): string {
+function formatParameter({ name, before, after, source, changes, unusedDefault, deferred }: ParameterPlan): string {
   const value = before === undefined || changes === false ? quoted(after) : `${quoted(before)} -> ${quoted(after)}`;
   const notes = [
     changes === false && "unchanged",
     `from ${SOURCES[source]}`,
+    deferred !== undefined && `by ${deferred}`,
     unusedDefault !== undefined && `the template's default, ${quoted(unusedDefault)}, is not used`,
   ];
   return `    ${name}: ${value}  [${notes.filter(Boolean).join(", ")}]`;

@@ -16,6 +16,7 @@ import { maskOutput, printDiagnostics, printResult, printStatus } from "../print
 import { formatTable } from "../table.js";
 import { generateSettings, type TemplateOptions } from "../template-options.js";
 import { ConsoleOperator } from "./operator.js";
+import { printPlan } from "./plan-text.js";
 
 export interface DeployOptions extends TemplateOptions, TargetFlags {
   tag?: string[];
@@ -29,16 +30,28 @@ interface Command {
   manners(context: { target: Target; prepared: Prepared; operator: ConsoleOperator }): Manners;
 }
 
+interface Outcome extends Deployed {
+  readonly prepared: Prepared;
+  /** Whether a template's `noop` turned the deployment into a plan. */
+  readonly isNoop: boolean;
+}
+
 /** What `plan`, `apply` and `upsert` share: from flags to a deployment. */
-export async function runDeployment(
+export function runDeployment(file: string, invocation: Invocation<DeployOptions>, command: Command): Promise<Outcome> {
+  const generator = new Generator(generateSettings(invocation.options), invocation.workspace, invocation.report);
+  return deploy(file, generator, invocation, command).finally(() => generator.close());
+}
+
+async function deploy(
   file: string,
+  generator: Generator,
   { options, workspace, report }: Invocation<DeployOptions>,
   command: Command,
-): Promise<Deployed & { prepared: Prepared }> {
+): Promise<Outcome> {
   const { directory, variables } = workspace;
-  const generator = new Generator(generateSettings(options), workspace, report);
-  const target = resolveTarget(file, { ...options, tags: readPairs("--tag", options.tag) }, generator.manifest);
-  if (command.needsEnvironment) requireEnvironment(target, generator.manifest);
+  const { manifest } = await generator.stackSettings(file);
+  const target = resolveTarget(file, { ...options, tags: readPairs("--tag", options.tag) }, manifest);
+  if (command.needsEnvironment) requireEnvironment(target, manifest);
   const secrets = new Secrets();
   maskOutput(secrets.mask);
   const validator = options.validate ? new Validator() : undefined;
@@ -66,14 +79,18 @@ export async function runDeployment(
     }
     if (validator !== undefined) validation = validate(validator, prepared, report);
     validation.catch(() => {});
-    const manners = command.manners({ target, prepared, operator });
+    const wanted = command.manners({ target, prepared, operator });
+    const noop = withDescendants(prepared).find(({ generated }) => generated.noop)?.generated.noop;
+    if (noop !== undefined)
+      report.note("notice", "The template calls noop, so this stack is only planned, and never changed.", noop);
+    const manners = noop === undefined ? wanted : { keepsParameters: wanted.keepsParameters };
     const deployed = await deployStack(
       await connect(),
-      { submission, generator, secrets, validation },
+      { submission, workspace, secrets, validation },
       manners,
       report,
     );
-    return { ...deployed, prepared };
+    return { ...deployed, prepared, isNoop: noop !== undefined };
   } catch (error) {
     // A fault in the template is the more useful news, whatever else went wrong.
     if (!operator.signal.aborted) await validation;
@@ -99,8 +116,9 @@ export function flushWarnings({ options, report }: Invocation): void {
   printDiagnostics(report.take(), options.verbose === true);
 }
 
-export function printOutcome({ plan, status, outputs }: Deployed): void {
-  if (plan.action !== "none") printStatus(`${plan.stack} is ${status}.`);
-  if (Object.keys(outputs).length > 0)
+export function printOutcome({ plan, status, outputs, isNoop }: Outcome, { options }: Invocation): void {
+  if (isNoop) printPlan(plan, options.verbose === true);
+  else if (plan.action !== "none") printStatus(`${plan.stack} is ${status}.`);
+  if (!isNoop && Object.keys(outputs).length > 0)
     printResult(["", "Outputs:", ...formatTable(Object.entries(outputs), "  ")].join("\n"));
 }

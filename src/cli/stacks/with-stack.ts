@@ -4,6 +4,7 @@ import { Secrets } from "../../stacks/secrets.js";
 import { resolveTarget, type TargetFlags } from "../../stacks/target.js";
 import type { Invocation } from "../invocation.js";
 import { maskOutput } from "../print.js";
+import { generateSettings } from "../template-options.js";
 import { ConsoleOperator } from "./operator.js";
 
 /** For a command about a deployed stack. The template's path only names the stack, and is not opened. */
@@ -13,7 +14,16 @@ export async function withStack(
   operator = new ConsoleOperator(),
 ): Promise<void> {
   try {
-    const target = resolveTarget(file, options, findManifest(workspace, report));
+    let manifest = findManifest(workspace, report);
+    if (manifest?.withCalls !== undefined) {
+      const generator = new (await import("../../templates/generate.js")).Generator(
+        generateSettings(options),
+        workspace,
+        report,
+      );
+      ({ manifest } = await generator.stackSettings(file, false).finally(() => generator.close()));
+    }
+    const target = resolveTarget(file, options, manifest);
     const secrets = new Secrets();
     maskOutput(secrets.mask);
     await work(await Connection.open(target, workspace.variables, operator), secrets);

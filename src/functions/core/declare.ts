@@ -15,6 +15,8 @@ export interface CoreFunction extends PluginFunction<CallSite> {
    * - `nothing`: it gets every value as it is.
    */
   readonly reads?: "everything" | "outline" | "nothing";
+  /** Whether it only passes on what its block gives, which may then be Sensitive, Deferred or an intrinsic. */
+  readonly keepsBlockResults?: boolean;
   /** What a plugin needs to call it. */
   readonly grant?: Grant;
   /** `deferred` runs only when applying; `now` cannot be deferred. */

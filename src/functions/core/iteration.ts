@@ -16,6 +16,7 @@ export const ITERATION_FUNCTIONS: CoreFunctions = {
     description:
       "Runs a block for each item, as map does, and gives back its first argument: each([a, b]) with any block gives [a, b].",
     reads: "outline",
+    keepsBlockResults: true,
     dispatch: [
       {
         params: [ITEMS],
@@ -33,6 +34,7 @@ export const ITERATION_FUNCTIONS: CoreFunctions = {
     description:
       "Lists what a block gives for each item of a list, [key, value] pair of a map, character of text, or number from 0 to below a count. A block with two parameters gets the index or key, then the value: map([a, b]) with a block that calls upcase gives [A, B].",
     reads: "outline",
+    keepsBlockResults: true,
     dispatch: [
       {
         params: [ITEMS],
@@ -73,6 +75,7 @@ export const ITERATION_FUNCTIONS: CoreFunctions = {
     description:
       "Combines items into one value with a block that gets the result so far and the next item. It begins with the start value, or without one with the first item: reduce([[a], [b]]) with a block that calls concat gives [a, b].",
     reads: "outline",
+    keepsBlockResults: true,
     dispatch: [
       {
         params: [ITEMS, optional("start", "Any")],

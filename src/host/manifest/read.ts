@@ -5,11 +5,12 @@ import { suggest } from "../../diagnostics/suggest.js";
 import { cloudFormationDialect } from "../../documents/cloudformation-dialect.js";
 import { readDocument } from "../../documents/read.js";
 import { placeOf, spelledText } from "../../documents/spans.js";
-import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
+import { child, childMapping, type Deferred, type Mapping, type Sensitive, type Value } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import type { Grant } from "../runtime/asks.js";
 import { type SourceKind, sourceKind } from "../sources/names.js";
+import { checkCallPlaces, withoutCalls } from "./calls.js";
 import { MANIFEST_SCHEMA } from "./schema.js";
 
 /** One entry of `Plugins`. */
@@ -24,6 +25,9 @@ export interface PluginRequest {
   readonly place: Place;
 }
 
+/** Only a call gives a value other than text. */
+export type ParameterValue = string | Sensitive<string> | Deferred<Value>;
+
 /** What an environment may set in place of, or on top of, the manifest's own. */
 interface Deployment {
   readonly region: string | undefined;
@@ -35,7 +39,7 @@ export interface Environment extends Deployment {
   readonly profile: string | undefined;
   /** Empty allows any account. */
   readonly accountIds: readonly string[];
-  readonly parameters: ReadonlyMap<string, string>;
+  readonly parameters: ReadonlyMap<string, ParameterValue>;
   readonly place: Place;
 }
 
@@ -45,13 +49,15 @@ export interface Manifest extends Deployment {
   readonly generateDefaultOutputs: boolean;
   readonly plugins: readonly PluginRequest[];
   readonly environments: ReadonlyMap<string, Environment>;
+  /** Present if it has calls. Until they are made, the settings that they give are absent. */
+  readonly withCalls?: { readonly written: Mapping; readonly source: SourceText };
 }
 
 export function parseManifest(source: SourceText, warnings: Report): Manifest {
   const report = new Report();
   let manifest: Manifest | undefined;
   try {
-    manifest = readManifest(source, report);
+    manifest = manifestFrom(readDocument(source, cloudFormationDialect, report), source, report);
   } catch (error) {
     report.absorb(error);
   }
@@ -61,9 +67,11 @@ export function parseManifest(source: SourceText, warnings: Report): Manifest {
   return manifest;
 }
 
-function readManifest(source: SourceText, report: Report): Manifest {
-  const written = readDocument(source, cloudFormationDialect, report);
-  const { value, mismatches } = checkValue(written, MANIFEST_SCHEMA);
+export function manifestFrom(written: Value, source: SourceText, report: Report): Manifest {
+  const literal = withoutCalls(written);
+  if (literal !== written) checkCallPlaces(written, report);
+  report.throwIfFailed();
+  const { value, mismatches } = checkValue(literal, MANIFEST_SCHEMA);
   for (const mismatch of mismatches) {
     const found = { ...describeMismatch(mismatch, "The manifest", (path, part) => placeOf(written, path, part)) };
     // The original ignores unknown keys, so one that is no misspelling may be holding anchors.
@@ -90,6 +98,7 @@ function readManifest(source: SourceText, report: Report): Manifest {
     generateDefaultOutputs: child(value, "GenerateDefaultOutputs") === true,
     plugins: [...childMapping(value, "Plugins").keys()].flatMap((label) => readPlugin(value, label, report) ?? []),
     environments: new Map(environments),
+    ...(literal !== written && { withCalls: { written: written as Mapping, source } }),
   };
 }
 
@@ -122,10 +131,12 @@ function textEntries(map: Mapping): Map<string, string> {
 }
 
 /** Whether a parameter is secret is the template's to say, so no line that may set one is shown. */
-function hideParameterValues(diagnostic: Diagnostic, source: SourceText): Diagnostic {
+export function hideParameterValues(diagnostic: Diagnostic, source: SourceText): Diagnostic {
   const lines = source.text.split("\n");
   const hide = <T extends Place>(place: T): T =>
-    place.line !== undefined && isUnderParameters(lines, place.line - 1) ? { ...place, sourceLine: undefined } : place;
+    place.line !== undefined && place.file === source.file && isUnderParameters(lines, place.line - 1)
+      ? { ...place, sourceLine: undefined }
+      : place;
   return { ...hide(diagnostic), ...(diagnostic.related && { related: diagnostic.related.map(hide) }) };
 }
 

@@ -1,10 +1,12 @@
 import { child, isMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
+import { inOrder } from "./in-order.js";
 
 export const GRANTS = ["lookup", "files", "secrets", "commands"] as const;
 export type Grant = (typeof GRANTS)[number];
 
 const GRANT_FOR_ASK = new Map<unknown, Grant>([
   ["lookup", "lookup"],
+  ["interpolate", "lookup"],
   ["stat", "commands"],
   ["read", "commands"],
   ["write", "commands"],
@@ -19,32 +21,54 @@ export class AskFailure {
   ) {}
 }
 
-/** How an engine answers, by the name of the ask. Grants are checked before a handler is reached. */
-export type AskHandlers = ReadonlyMap<string, (request: Mapping) => Promise<Value>>;
+export interface Answering {
+  readonly grants: readonly Grant[];
+  /** By the name of the ask. Grants are checked before a handler is reached. */
+  readonly handlers: ReadonlyMap<string, (request: Mapping) => Promise<Value>>;
+  /** How many asks of one round are worked on at once. They are begun in order. */
+  readonly atOnce: number;
+}
+
+export function lacksGrant(what: string, grant: Grant): string {
+  return `${what} needs the "${grant}" grant, which this plugin's Allow in the manifest does not give.`;
+}
 
 /** The answer to one round, as `{value}` or `{error: {code, message}}`. */
-export async function answerAsk(request: Value, grants: readonly Grant[], handlers: AskHandlers): Promise<Value> {
+export async function answerAsk(request: Value, answering: Answering): Promise<Value> {
+  const singles = (ask: Value): Value[] => partsOf(ask)?.flatMap(singles) ?? [ask];
+  const answers = await inOrder(singles(request), answering.atOnce, (ask) => answerOne(ask, answering));
+  let taken = 0;
+  const regroup = (ask: Value): Value => {
+    const parts = partsOf(ask);
+    return parts === undefined ? (answers[taken++] as Value) : mapping({ value: parts.map(regroup) });
+  };
+  return regroup(request);
+}
+
+function partsOf(request: Value): Value[] | undefined {
+  const asks = child(request, "asks");
+  return child(request, "ask") === "all" && Array.isArray(asks) ? asks : undefined;
+}
+
+async function answerOne(request: Value, answering: Answering): Promise<Value> {
   try {
-    return mapping({ value: await findAnswer(request, grants, handlers) });
+    return mapping({ value: await findAnswer(request, answering) });
   } catch (error) {
     if (!(error instanceof AskFailure)) throw error;
     return mapping({ error: mapping({ code: error.code, message: error.message }) });
   }
 }
 
-function findAnswer(request: Value, grants: readonly Grant[], handlers: AskHandlers): Promise<Value> {
+function findAnswer(request: Value, { grants, handlers }: Answering): Promise<Value> {
   const name = child(request, "ask");
   if (!isMapping(request) || typeof name !== "string") {
     throw new AskFailure("ask-invalid", "Only an ask can be yielded. Write yield* ask.…, with the star.");
   }
-  const asks = request.get("asks");
-  if (name === "all" && Array.isArray(asks)) return Promise.all(asks.map((ask) => answerAsk(ask, grants, handlers)));
   const grant = GRANT_FOR_ASK.get(name);
-  if (grant !== undefined && !grants.includes(grant)) {
-    const message = `ask.${name} needs the "${grant}" grant, which this plugin's Allow in the manifest does not give.`;
-    throw new AskFailure("ask-refused", message);
-  }
+  if (grant !== undefined && !grants.includes(grant))
+    throw new AskFailure("ask-refused", lacksGrant(`ask.${name}`, grant));
   const handler = handlers.get(name);
-  if (handler === undefined) throw new AskFailure("ask-unavailable", `ask.${name} cannot be answered here.`);
-  return handler(request);
+  if (handler !== undefined) return handler(request);
+  const where = grant === "commands" ? ": it is only for deferred calls" : "";
+  throw new AskFailure("ask-unavailable", `ask.${name} cannot be answered here${where}.`);
 }

@@ -1,13 +1,37 @@
 import { formatPath, fromJson } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
+import { declaredTypeFaults } from "../../schemas/declared-type.js";
+import { orderFault, type SignatureShape } from "../../schemas/dispatch.js";
 import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
-import { schemaFaults } from "../../schemas/schema-faults.js";
 import { TYPE_NAME } from "../prefixes.js";
 import type { PluginDescription } from "./protocol.js";
 
 const TEXT_LIST: JsonSchema = { type: "array", items: { type: "string" } };
 
-const SIGNATURE: JsonSchema = { type: "object", properties: { params: { type: "array", items: { type: "object" } } } };
+const TEXT: JsonSchema = { type: "string" };
+const ARITY: JsonSchema = { type: "integer", minimum: 0 };
+const MEMBER_NAME: JsonSchema = { pattern: "^[A-Za-z_]\\w*(::\\w+)*$" };
+
+const PARAMETER: JsonSchema = {
+  type: "object",
+  additionalProperties: false,
+  properties: {
+    ...{ name: TEXT, description: TEXT, type: true },
+    kind: { enum: ["required", "optional", "repeated", "required_repeated"] },
+  },
+};
+
+const SIGNATURE: JsonSchema = {
+  type: "object",
+  additionalProperties: false,
+  properties: {
+    ...{ description: TEXT, returns: true },
+    params: { type: "array", items: PARAMETER },
+    block: { enum: ["required", "optional"] },
+    blockArity: { anyOf: [ARITY, { type: "array", minItems: 1, items: ARITY }] },
+  },
+  dependentRequired: { blockArity: ["block"] },
+};
 
 const member = (properties: Record<string, JsonSchema>): JsonSchema => ({
   type: "object",
@@ -16,7 +40,7 @@ const member = (properties: Record<string, JsonSchema>): JsonSchema => ({
 
 const DESCRIPTION: JsonSchema = {
   type: "object",
-  required: ["prefix", "parsers", "functions", "modules", "steps"],
+  required: ["prefix", "parsers", "functions", "backends", "modules", "steps"],
   properties: {
     prefix: { type: "string", pattern: TYPE_NAME },
     description: { type: "string" },
@@ -26,7 +50,12 @@ const DESCRIPTION: JsonSchema = {
       propertyNames: { pattern: TYPE_NAME },
       additionalProperties: member({ literal: TEXT_LIST, properties: true }),
     },
-    functions: { type: "object", additionalProperties: member({ dispatch: { type: "array", items: SIGNATURE } }) },
+    functions: {
+      type: "object",
+      propertyNames: MEMBER_NAME,
+      additionalProperties: member({ dispatch: { type: "array", minItems: 1, items: SIGNATURE } }),
+    },
+    backends: { type: "object", propertyNames: MEMBER_NAME, additionalProperties: member({ methods: TEXT_LIST }) },
     modules: { type: "object", additionalProperties: member({}) },
     steps: { type: "object", additionalProperties: member({}) },
   },
@@ -37,16 +66,29 @@ export function descriptionFaults(described: unknown): string[] {
   const { mismatches } = checkValue(fromJson(described), DESCRIPTION);
   if (mismatches.length > 0)
     return mismatches.map(({ path, message, hint }) => `${formatPath(path)} ${message}. ${hint ?? ""}`.trim());
-  return Object.entries((described as PluginDescription).parsers).flatMap(([name, parser]) => {
-    const { properties, literal = [] } = parser;
-    if (properties === undefined)
-      return "schema" in parser ? [`parsers.${name}.schema must be called properties.`] : [];
-    const faults = schemaFaults(properties, `parsers.${name}.properties`);
-    const declared = faults.length > 0 ? undefined : (properties as SchemaObject).properties;
-    const undeclared = literal.filter((property) => declared !== undefined && !Object.hasOwn(declared, property));
-    return [
-      ...faults,
-      ...undeclared.map((property) => `parsers.${name}.literal lists ${property}, not in its schema.`),
-    ];
-  });
+  const { parsers, functions } = described as PluginDescription;
+  return [
+    ...Object.entries(parsers).flatMap(([name, parser]) => parserFaults(parser, `parsers.${name}`)),
+    ...Object.entries(functions).flatMap(([name, { dispatch }]) =>
+      dispatch.flatMap((signature, at) => signatureFaults(signature, `functions.${name}.dispatch[${at}]`)),
+    ),
+  ];
+}
+
+function parserFaults(parser: PluginDescription["parsers"][string], name: string): string[] {
+  const { properties, literal = [] } = parser;
+  if (properties === undefined) return "schema" in parser ? [`${name}.schema must be called properties.`] : [];
+  const faults = declaredTypeFaults(properties, `${name}.properties`);
+  const declared = faults.length > 0 ? undefined : (properties as SchemaObject).properties;
+  const undeclared = literal.filter((property) => declared !== undefined && !Object.hasOwn(declared, property));
+  return [...faults, ...undeclared.map((property) => `${name}.literal lists ${property}, not in its schema.`)];
+}
+
+function signatureFaults({ params = [], returns = "Any" }: SignatureShape, name: string): string[] {
+  const disorder = orderFault(params);
+  return [
+    ...(disorder === undefined ? [] : [`${name} ${disorder}.`]),
+    ...params.flatMap(({ type = "Any" }, at) => declaredTypeFaults(type, `${name}.params[${at}].type`)),
+    ...declaredTypeFaults(returns, `${name}.returns`),
+  ];
 }

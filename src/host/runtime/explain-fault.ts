@@ -12,7 +12,7 @@ const LACKING: [names: RegExp, lacks: string][] = [
   [/^crypto$/, "randomness"],
 ];
 
-const FOR_THE_AUTHOR = "Unless the properties ask for too much, this is for the plugin's author to fix.";
+const FOR_THE_AUTHOR = "Unless its input asks for too much, this is for the plugin's author to fix.";
 
 /** Words a fault for the user, with the plugin's own source line. The caller adds the template's line. */
 export async function explainFault(fault: Fault, bundle: Bundle, seconds: number): Promise<Diagnostic> {
@@ -48,6 +48,18 @@ function describeCause(fault: Fault, seconds: number): Pick<Diagnostic, "code" |
         message: "The plugin hit a stack overflow: its recursion is endless or too deep.",
         hint: FOR_THE_AUTHOR,
       };
+    case "pattern":
+      return {
+        code: "pattern-time-limit",
+        message: fault.message,
+        hint: "It is in one of the plugin's types, and probably backtracks without end.",
+      };
+    case "asks":
+      return {
+        code: "plugin-ask-limit",
+        message: `The plugin made more than the limit of ${CALL_LIMITS.askRounds} rounds of asks in one call.`,
+        hint: "ask.all gets many answers in one round.",
+      };
     case "result-size":
       return {
         code: "plugin-result-limit",
@@ -79,7 +91,7 @@ function describeThrown({ name, message }: Fault): Pick<Diagnostic, "code" | "me
     return {
       code: "plugin-impure",
       message: `${imported ?? missing} is not available: a plugin runs in a sandbox, with no ${lacks}.`,
-      hint: "A plugin sees only its arguments. Pass the value in as a property.",
+      hint: "A plugin sees only its arguments. Pass the value in as a property or an argument.",
     };
   }
   if (/is not available: a plugin has no/.test(message)) {

@@ -1,4 +1,6 @@
 import type { Mismatch } from "../../schemas/check.js";
+import type { Dispatching, Misfit, SignatureShape } from "../../schemas/dispatch.js";
+import type { Mark } from "./guest/marks.js";
 
 // What crosses between the host and a worker. Users' and plugins' values travel inside these messages as msgpack of
 // their own (see wire.ts), which keeps their key order and number spelling.
@@ -6,8 +8,8 @@ import type { Mismatch } from "../../schemas/check.js";
 /** The name that the guest's stack traces give a plugin's bundle. */
 export const BUNDLE_NAME = "plugin.js";
 
-export type Task =
-  | { kind: "describe" }
+/** One call of a plugin's code. */
+export type Work =
   | {
       kind: "parse";
       parser: string;
@@ -15,9 +17,34 @@ export type Task =
       properties: Uint8Array;
       /** Paths of text that came from a supplied parameter, each as JSON. */
       untypedText: string[];
-      /** The outcome of each earlier ask, in order. A call is resumed by running it again with one more. */
-      answers: Uint8Array;
-    };
+    }
+  | {
+      kind: "call";
+      name: string;
+      /** The list of arguments, then perhaps that of their alternatives. */
+      args: Uint8Array;
+      blockArity: number | undefined;
+      how: Dispatching;
+    }
+  | { kind: "backend"; backend: string; method: BackendMethod; args: Uint8Array };
+
+export type BackendMethod = "data_hash" | "lookup_key";
+
+/** `answers` has the outcome of each earlier ask, in order. A call is resumed by running it again with one more. */
+export type Task = { kind: "describe" } | (Work & { answers: Uint8Array });
+
+/** From the worker to the guest, as JSON. */
+export interface GuestCall {
+  /** The path, in the plugin, of the object that has the method. */
+  holder: (string | number)[];
+  method: string;
+  /** By default, the holder. */
+  self?: object;
+  mayBeUndefined?: boolean;
+  /** The arguments and the answers. */
+  data: unknown;
+  marks: Mark[];
+}
 
 export interface Request {
   /** Names the bundle, so that its code is sent to each worker only once. */
@@ -30,15 +57,10 @@ export interface Request {
 
 /** Why plugin code gave no result. `thrown` is the plugin's own error; the others are the sandbox's. */
 export interface Fault {
-  cause: "thrown" | "time" | "memory" | "stack" | "result-size" | "bad-result" | "bad-plugin";
+  cause: "thrown" | "time" | "memory" | "stack" | "pattern" | "asks" | "result-size" | "bad-result" | "bad-plugin";
   message: string;
   name?: string;
   stack?: string;
-}
-
-interface Signature {
-  params?: { name?: string; type?: unknown; kind?: string }[];
-  returns?: unknown;
 }
 
 export interface PluginDescription {
@@ -46,17 +68,27 @@ export interface PluginDescription {
   description?: string;
   examples?: string[];
   parsers: Record<string, { description?: string; properties?: unknown; literal?: string[] }>;
-  functions: Record<string, { description?: string; dispatch?: Signature[] }>;
+  functions: Record<string, { description?: string; dispatch: SignatureShape[] }>;
+  backends: Record<string, { description?: string; methods: BackendMethod[] }>;
   modules: Record<string, { description?: string; properties?: unknown }>;
   steps: Record<string, { description?: string }>;
 }
 
+/** The call's types, and not its code, settled it. */
+export type Refused =
+  | { status: "mismatched" }
+  | { status: "unfit"; misfits: Misfit[] }
+  | { status: "bad-return"; mismatch: Mismatch }
+  /** Only an early check was asked for. */
+  | { status: "fits"; index: number };
+
 export type Outcome =
   | { status: "needs-code" }
   | { status: "described"; description: Uint8Array }
-  | { status: "done"; result: Uint8Array }
+  /** A list, which is empty for `undefined`. */
+  | { status: "done"; result: Uint8Array; hasSecrets: boolean }
   | { status: "asking"; ask: Uint8Array }
-  | { status: "mismatched" }
-  | { status: "failed"; fault: Fault };
+  | { status: "failed"; fault: Fault }
+  | Refused;
 
 export type Reply = Outcome & { milliseconds: number; logs: string[]; mismatches: Mismatch[] };

@@ -1,86 +1,80 @@
-import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { type Diagnostic, KombustionError } from "../../diagnostics/diagnostic.js";
 import { toJson, type Value } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
 import type { Bundle } from "../packages/bundle.js";
-import { type AskHandlers, answerAsk, type Grant } from "./asks.js";
 import { explainFault } from "./explain-fault.js";
 import { CALL_LIMITS } from "./limits.js";
 import type { WorkerPool } from "./pool.js";
-import type { PluginDescription, Reply } from "./protocol.js";
+import type { Fault, PluginDescription, Refused, Reply, Work } from "./protocol.js";
 import { decodeValue, encodeValue } from "./wire.js";
 
-const COSTLY_FAULTS = ["time", "memory", "result-size"];
+const COSTLY_FAULTS: readonly Fault["cause"][] = ["time", "memory", "result-size", "pattern", "asks"];
 
-export interface ParserCall {
-  parser: string;
-  name: string;
-  properties: Value;
-  untypedText: string[];
-}
-
-export interface CallOutcome {
-  /** Absent if the call failed, or was skipped after the plugin hit a limit. */
-  result?: Value;
-  failure?: Diagnostic;
-  mismatches: Mismatch[];
-  logs: string[];
-}
+export type CallOutcome = { mismatches: Mismatch[]; logs: string[] } & (
+  | { status: "done"; result: Value | undefined; hasSecrets: boolean }
+  | { status: "failed"; failure: Diagnostic; hitLimit: boolean }
+  /** It was no longer wanted, or the plugin had hit a limit. */
+  | { status: "skipped" }
+  | Refused
+);
 
 /** A plugin that has been loaded in the sandbox and can be called. */
 export class RunningPlugin {
   // A hundred resources that each run to the time limit would look like a hang.
   #hitLimit = false;
 
-  static async load(pool: WorkerPool, bundle: Bundle, grants: readonly Grant[]): Promise<RunningPlugin> {
+  static async load(pool: WorkerPool, bundle: Bundle): Promise<RunningPlugin> {
     const { seconds } = pool.settings;
     const reply = (await pool.run({ bundle, task: { kind: "describe" }, milliseconds: seconds * 1000 })) as Reply;
     if (reply.status === "failed") throw new KombustionError([await explainFault(reply.fault, bundle, seconds)]);
     if (reply.status !== "described") throw new Error(`A worker answered ${reply.status} to describe.`);
     const description = toJson(decodeValue(reply.description)) as PluginDescription;
-    return new RunningPlugin(pool, bundle, grants, description, reply.logs);
+    return new RunningPlugin(pool, bundle, description, reply.logs);
   }
 
   private constructor(
     private readonly pool: WorkerPool,
     readonly bundle: Bundle,
-    private readonly grants: readonly Grant[],
     readonly description: PluginDescription,
     readonly loadLogs: readonly string[],
   ) {}
 
   /** A call that asks is run again with the answer, so no worker waits while the host finds it. */
-  async parse(call: ParserCall, handlers: AskHandlers, isWanted: () => boolean): Promise<CallOutcome> {
+  async run(work: Work, answer: (request: Value) => Promise<Value>, isWanted: () => boolean): Promise<CallOutcome> {
     const { seconds } = this.pool.settings;
-    const properties = encodeValue(call.properties);
     const answers: Value[] = [];
     let milliseconds = seconds * 1000;
     for (;;) {
-      const task = { ...call, kind: "parse", properties, answers: encodeValue(answers) } as const;
       const reply = await this.pool.run({
         bundle: this.bundle,
-        task,
+        task: { ...work, answers: encodeValue(answers) },
         milliseconds,
         isWanted: () => !this.#hitLimit && isWanted(),
         onReply: (sent) => {
           this.#hitLimit ||= sent.status === "failed" && COSTLY_FAULTS.includes(sent.fault.cause);
         },
       });
-      if (reply === undefined) return { mismatches: [], logs: [] };
+      if (reply === undefined) return { status: "skipped", mismatches: [], logs: [] };
       // Each run repeats the ones before it, so the last has the whole log.
       const { mismatches, logs } = reply;
-      if (reply.status === "done") return { result: decodeValue(reply.result), mismatches, logs };
-      if (reply.status === "failed") {
-        return { failure: await explainFault(reply.fault, this.bundle, seconds), mismatches, logs };
+      if (reply.status === "done") {
+        return { ...reply, result: (decodeValue(reply.result) as Value[])[0] };
       }
-      if (reply.status !== "asking") return { mismatches, logs };
-      if (answers.length === CALL_LIMITS.askRounds) {
-        this.#hitLimit = true;
-        const message = `The plugin made more than the limit of ${CALL_LIMITS.askRounds} rounds of asks in one call.`;
-        const hint = "ask.all gets many answers in one round.";
-        return { failure: failure("plugin-ask-limit", message, { hint }).diagnostics[0], mismatches, logs };
+      if (reply.status !== "asking" && reply.status !== "failed") return reply as CallOutcome;
+      if (reply.status === "failed" || answers.length === CALL_LIMITS.askRounds) {
+        const fault: Fault = reply.status === "failed" ? reply.fault : { cause: "asks", message: "" };
+        const hitLimit = COSTLY_FAULTS.includes(fault.cause);
+        this.#hitLimit ||= hitLimit;
+        return {
+          status: "failed",
+          failure: await explainFault(fault, this.bundle, seconds),
+          hitLimit,
+          mismatches,
+          logs,
+        };
       }
       milliseconds -= reply.milliseconds;
-      answers.push(await answerAsk(decodeValue(reply.ask), this.grants, handlers));
+      answers.push(await answer(decodeValue(reply.ask)));
     }
   }
 }

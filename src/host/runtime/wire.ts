@@ -1,5 +1,5 @@
 import { addExtension, Packr } from "msgpackr";
-import { Numeral, type Value } from "../../documents/value.js";
+import { Deferred, Numeral, Sensitive, type Value } from "../../documents/value.js";
 
 // Records and `undefined` would be msgpackr's own extensions, and a fixed map size stops at 65,535 keys.
 const STANDARD = { useRecords: false, variableMapSize: true, encodeUndefinedAsNil: true } as const;
@@ -12,6 +12,20 @@ addExtension({
   type: 1,
   pack: ({ text, json }: Numeral) => Buffer.from(`${text} ${json}`),
   unpack: (bytes: Uint8Array) => new Numeral(...(Buffer.from(bytes).toString().split(" ") as [string, string])),
+});
+
+addExtension({
+  Class: Sensitive,
+  type: 2,
+  pack: (secret: Sensitive<Value>) => encodeValue(secret.unwrap()),
+  unpack: (bytes: Uint8Array) => new Sensitive(decodeValue(bytes)),
+});
+
+addExtension({
+  Class: Deferred,
+  type: 3,
+  pack: ({ name, args }: Deferred<Value>) => encodeValue([name, [...args]]),
+  unpack: (bytes: Uint8Array) => new Deferred(...(decodeValue(bytes) as [string, Value[]])),
 });
 
 // pack() returns a view of a large shared buffer, all of which would be cloned to the other thread.

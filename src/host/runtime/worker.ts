@@ -1,18 +1,12 @@
 import { setImmediate } from "node:timers/promises";
-import { MEGABYTE } from "../../documents/limits.js";
-import { fromJson, toJson } from "../../documents/value.js";
+import { KombustionError } from "../../diagnostics/diagnostic.js";
+import { fromJson } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { descriptionFaults } from "./description.js";
-import { CALL_LIMITS } from "./limits.js";
-import { prepareProperties } from "./parser-input.js";
-import type { Outcome, PluginDescription, Reply, Request, Task } from "./protocol.js";
+import { type Loaded, parseGuestJson, perform } from "./perform.js";
+import type { Fault, Outcome, PluginDescription, Reply, Request } from "./protocol.js";
 import { Sandbox, SandboxFault } from "./sandbox.js";
-import { decodeMessage, decodeValue, encodeMessage, encodeValue } from "./wire.js";
-
-interface Loaded {
-  sandbox: Sandbox;
-  description: PluginDescription;
-}
+import { decodeMessage, encodeMessage, encodeValue } from "./wire.js";
 
 const loaded = new Map<number, Loaded>();
 /** Made while the host is still reading the first plugin. */
@@ -49,16 +43,24 @@ async function serve({ bundle, code, milliseconds, task }: Request): Promise<Rep
         if (task.kind !== "describe") sandbox.takeLogs();
         started = performance.now();
       }
-      outcome = perform(plugin, task, started + milliseconds, mismatches);
+      outcome =
+        task.kind === "describe"
+          ? { status: "described", description: encodeValue(fromJson(plugin.description)) }
+          : perform(plugin, task, started + milliseconds, mismatches);
     }
   } catch (error) {
-    if (error instanceof SandboxFault) outcome = { status: "failed", fault: error.fault };
-    else if (error instanceof RangeError) outcome = { status: "failed", fault: { cause: "stack", message: "" } };
-    else throw error;
+    outcome = { status: "failed", fault: faultOf(error) };
   }
   if (sandbox?.reusable === false) loaded.delete(bundle);
   const logs = sandbox?.takeLogs() ?? [];
   return { ...outcome, milliseconds: performance.now() - started, logs, mismatches };
+}
+
+function faultOf(error: unknown): Fault {
+  if (error instanceof SandboxFault) return error.fault;
+  if (error instanceof RangeError) return { cause: "stack", message: "" };
+  if (error instanceof KombustionError) return { cause: "pattern", message: error.message };
+  throw error;
 }
 
 async function takeSandbox(): Promise<Sandbox> {
@@ -72,35 +74,4 @@ function load(sandbox: Sandbox, code: string, deadline: number): Loaded {
   const faults = descriptionFaults(description);
   if (faults.length > 0) throw new SandboxFault({ cause: "bad-plugin", message: faults.join(" ") });
   return { sandbox, description: description as PluginDescription };
-}
-
-function perform({ sandbox, description }: Loaded, task: Task, deadline: number, mismatches: Mismatch[]): Outcome {
-  if (task.kind === "describe") return { status: "described", description: encodeValue(fromJson(description)) };
-  const parser = description.parsers[task.parser] ?? {};
-  const prepared = prepareProperties(decodeValue(task.properties), parser, task.untypedText);
-  for (const mismatch of prepared.mismatches) mismatches.push(mismatch);
-  if (mismatches.some(({ severity }) => severity === "error")) return { status: "mismatched" };
-  const request = JSON.stringify({
-    parser: task.parser,
-    input: { name: task.name, properties: toJson(prepared.value) },
-    answers: toJson(decodeValue(task.answers)),
-  });
-  const { ask, result = null } = { ...(parseGuestJson(sandbox.call("runParser", request, deadline)) as object) } as {
-    ask?: unknown;
-    result?: unknown;
-  };
-  return ask === undefined
-    ? { status: "done", result: encodeValue(fromJson(result)) }
-    : { status: "asking", ask: encodeValue(fromJson(ask)) };
-}
-
-function parseGuestJson(json: string): unknown {
-  if (Buffer.byteLength(json) > CALL_LIMITS.resultMegabytes * MEGABYTE) {
-    throw new SandboxFault({ cause: "result-size", message: "" });
-  }
-  try {
-    return JSON.parse(json);
-  } catch {
-    throw new SandboxFault({ cause: "bad-result", message: "a value that cannot be written as JSON" });
-  }
 }

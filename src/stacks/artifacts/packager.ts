@@ -3,20 +3,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
-import { withEntry } from "../../documents/rewrite.js";
-import { inheritSpans } from "../../documents/spans.js";
-import {
-  child,
-  childMapping,
-  isContainer,
-  isMapping,
-  type Mapping,
-  type Path,
-  type Value,
-} from "../../documents/value.js";
+import { withValueAt } from "../../documents/rewrite.js";
+import { child, childMapping, isContainer, type Mapping, type Path, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
-import { asLoop } from "../../templates/for-each.js";
-import type { GeneratedTemplate, Generator } from "../../templates/generate.js";
+import { authorshipOf } from "../../templates/authorship.js";
+import type { GeneratedTemplate, Generator, Inherited } from "../../templates/generate.js";
 import { locate } from "../../templates/locate.js";
 import { type Parameters, valuesOf } from "../../templates/parameters.js";
 import { isNoEcho } from "../../templates/template.js";
@@ -24,6 +15,7 @@ import type { Artifact, Prepared } from "../prepared.js";
 import type { Secrets } from "../secrets.js";
 import { type LocalPath, localPaths } from "./local-paths.js";
 import { type Bucket, locationOf } from "./locations.js";
+import { fedWithSecrets, passDeferredsDown } from "./nested-secrets.js";
 
 export interface Packaging {
   readonly generator: Generator;
@@ -33,6 +25,13 @@ export interface Packaging {
   bucket(why: string): Promise<Bucket>;
   /** Whether to check only that local files exist, where nothing will be uploaded. */
   readonly isDry: boolean;
+}
+
+interface FromParent extends Inherited {
+  /** To the outermost stack. */
+  readonly supplied: Parameters;
+  /** The parameters that the parent gives a Sensitive or Deferred value. */
+  readonly fed: readonly string[];
 }
 
 /** Expands a template and those nested in it, and gathers the local files that they name. */
@@ -56,16 +55,25 @@ export class Packager {
   async #prepare(
     file: string,
     ancestors: readonly string[],
-    inherited: Parameters | undefined,
+    parent: FromParent | undefined,
     report: Report,
   ): Promise<Prepared> {
     const { generator, secrets } = this.packaging;
-    const [generated] = (await generator.generate([file], report, inherited)) as [GeneratedTemplate];
-    const supplied = valuesOf(generator.parameters);
+    const [generated] = (await generator.generate([file], report, parent)) as [GeneratedTemplate];
+    const parameters = new Map(generated.parameters);
+    const supplied = parent?.supplied ?? valuesOf(parameters);
     secrets.learn(generated.template, (name) => [supplied.get(name)]);
-    const passedOn = new Map([...(inherited ?? supplied)].filter(([name]) => !isNoEcho(generated.template, name)));
+    for (const value of supplied.values()) if (typeof value !== "string") secrets.add(value);
+    const fed = parent?.fed ?? [];
+    if (fed.length > 0)
+      (await import("../../templates/calls/secret-parameters.js")).checkSecretParameters(generated, fed, [], report);
+    const secretNames = new Set([
+      ...fed,
+      ...[...parameters].flatMap(([name, { value }]) => (typeof value === "object" ? [name] : [])),
+    ]);
+    const values = new Map([...(parent?.values ?? supplied)].filter(([name]) => !isNoEcho(generated.template, name)));
     const children = new Map<string, Prepared>();
-    let template: Value = generated.template;
+    let template = generated.template;
     for (const local of localPaths(generated.template)) {
       const { place } = locate(generated, local.path);
       await report.attempt(async () => {
@@ -79,43 +87,47 @@ export class Packager {
           if (this.packaging.isDry) report.warn("artifact", `${target} does not exist.`, details);
           else report.error("artifact", `${target} does not exist.`, details);
         } else if (local.content === "template") {
-          const nested = await this.#prepareChild(target, [...ancestors, file], passedOn, report);
           const passed = local.path.slice(0, -1).reduce<Value | undefined>(child, generated.template);
+          const toChild = { values, supplied, facts: generated.facts, fed: fedWithSecrets(passed, secretNames) };
+          const nested = await this.#prepareChild(target, [...ancestors, file], toChild, report);
+          template = passDeferredsDown(template, local.path.slice(0, -1), nested);
+          for (const [name, deferred] of nested.parameters) parameters.set(name, deferred);
           secrets.learn(nested.template, (name) =>
             passedValues(child(child(passed, "Parameters"), name), generated.template, supplied),
           );
           children.set(String(local.path[1]), nested);
           key = this.add(Buffer.from(writeCompactJson(nested.template)), ".json", target);
         } else if (!this.packaging.isDry) key = await this.#pack(target, local.content === "zip");
-        template = withValueAt(template, local.path, locationOf(bucket, key, local));
+        template = withValueAt(template, local.path, locationOf(bucket, key, local)) as Mapping;
       }, place);
     }
     report.throwIfFailed();
-    return { generated, template: template as Mapping, children };
+    return { generated, template, parameters, children };
   }
 
-  /** The path relative to the working directory. It is written relative to its template. */
+  /** The path relative to the working directory. It is written relative to its template or fragment. */
   #resolve({ path, written }: LocalPath, generated: GeneratedTemplate): string {
     const { maker } = locate(generated, path);
-    if (written === "" || !holdsValue(whatTheUserWrote(generated, path), written)) {
+    const author = whatTheUserWrote(generated, path);
+    if (written === "" || !holdsValue(author.written, written)) {
       throw failure(
         "artifact",
-        `${maker?.label ?? "A plugin"} made up the local path "${written}", which is never uploaded.`,
+        `${author.computedBy ?? maker?.label ?? "A plugin"} made up the local path "${written}", which is never uploaded.`,
         {
           hint: "A path is uploaded only if you wrote it in that resource. Set it there, or in Overrides.",
         },
       );
     }
-    return isAbsolute(written) ? written : join(dirname(generated.file), written);
+    return isAbsolute(written) ? written : join(dirname(author.file ?? generated.file), written);
   }
 
-  #prepareChild(file: string, ancestors: readonly string[], values: Parameters, report: Report): Promise<Prepared> {
+  #prepareChild(file: string, ancestors: readonly string[], parent: FromParent, report: Report): Promise<Prepared> {
     const identify = (path: string): string => realpathSync(resolve(this.packaging.directory, path));
     if (ancestors.map(identify).includes(identify(file))) {
       const hint = "A template cannot be nested in itself.";
       throw failure("artifact", `Nested templates form a circle: ${[...ancestors, file].join(" -> ")}.`, { hint });
     }
-    return this.#prepare(file, ancestors, values, report);
+    return this.#prepare(file, ancestors, parent, report);
   }
 
   async #pack(file: string, mustZip: boolean): Promise<string> {
@@ -129,13 +141,15 @@ export class Packager {
 }
 
 /** The user's own text for the resource, or the section, that `path` lies in. */
-function whatTheUserWrote({ written, makers }: GeneratedTemplate, [section = "", id = ""]: Path): Value {
-  if (section !== "Resources") return written.get(String(section)) ?? null;
-  const { body } = makers.get(String(id)) ?? {};
-  if (body !== undefined) return [body.get("Properties") ?? null, body.get("Overrides") ?? null];
-  const resources = childMapping(written, section);
-  // One that is not there by name came out of a loop.
-  return child(resources, id) ?? [...resources].flatMap(([key, value]) => (asLoop(key, value) ? [value] : []));
+function whatTheUserWrote(
+  generated: GeneratedTemplate,
+  [section = "", id = ""]: Path,
+): ReturnType<typeof authorshipOf> {
+  if (section !== "Resources") return { written: generated.written.get(String(section)) ?? null };
+  const author = authorshipOf(generated, String(id));
+  const { body } = generated.makers.get(String(id)) ?? {};
+  if (body === undefined || author.computedBy !== undefined) return author;
+  return { ...author, written: [body.get("Properties") ?? null, body.get("Overrides") ?? null] };
 }
 
 function holdsValue(value: Value, text: string): boolean {
@@ -148,12 +162,4 @@ function passedValues(passed: Value | undefined, parent: Mapping, supplied: Para
   return typeof name === "string"
     ? [supplied.get(name), child(childMapping(parent, "Parameters").get(name), "Default")]
     : [passed];
-}
-
-function withValueAt(root: Value, [key, ...rest]: Path, value: Value): Value {
-  if (key === undefined) return value;
-  const inner = withValueAt(child(root, key) ?? null, rest, value);
-  return isMapping(root)
-    ? withEntry(root, key as string, inner)
-    : inheritSpans((root as Value[]).with(key as number, inner), root as Value[]);
 }

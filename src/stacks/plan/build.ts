@@ -2,6 +2,7 @@ import { child, childMapping, type Mapping } from "../../documents/value.js";
 import type { Connection } from "../aws/connection.js";
 import type { DeployedStack } from "../deployed.js";
 import type { ParameterPlan } from "../parameters.js";
+import { KNOWN_AT_APPLY } from "../placeholders.js";
 import type { Prepared } from "../prepared.js";
 import { findCallouts } from "./callouts.js";
 import { differences } from "./differences.js";
@@ -35,7 +36,10 @@ export function buildPlan({ target, account, settings }: Connection, facts: Plan
       action,
       changes,
     },
-    parameters: action === "none" ? parameters.map((parameter) => ({ ...parameter, changes: false })) : parameters,
+    parameters:
+      action === "none"
+        ? parameters.map((one) => (one.after === KNOWN_AT_APPLY && one.deferred ? one : { ...one, changes: false }))
+        : parameters,
     outputs: knowsOutputs ? differences(outputs[0], outputs[1]) : [],
     tags: setsTags ? differences(new Map(deployed?.stack.tags), new Map(target.tags)) : [],
     capabilities,

@@ -1,5 +1,6 @@
-import { child, childMapping, type Value } from "../../documents/value.js";
+import { childMapping, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
+import { authorshipOf } from "../../templates/authorship.js";
 import { holderOf, type Prepared, withDescendants } from "../prepared.js";
 import { declaredTransforms, inlineTransforms } from "../transforms.js";
 import type { Callout, ResourceChange } from "./model.js";
@@ -34,13 +35,14 @@ function* resourceCallouts({ logicalId, type }: ResourceChange, prepared: Prepar
   const { generated } = holderOf(prepared, ids) ?? {};
   if (generated === undefined) return;
   const maker = generated.makers.get(id);
-  const madeBy = maker?.label ?? "a plugin's attribute";
-  if (maker && GRANTS_ACCESS.test(type) && !NOT_ACCESS.test(type))
+  const { written, computedBy } = authorshipOf(generated, id);
+  const author = maker?.label ?? computedBy;
+  const madeBy = author ?? "a plugin's attribute";
+  if (author && GRANTS_ACCESS.test(type) && !NOT_ACCESS.test(type))
     yield { kind: "IAM", subject: `${logicalId} (${type})`, madeBy };
-  if (maker && RUNS_CODE.test(type)) yield { kind: "custom resource", subject: `${logicalId} (${type})`, madeBy };
+  if (author && RUNS_CODE.test(type)) yield { kind: "custom resource", subject: `${logicalId} (${type})`, madeBy };
   // A resource of the user's can hold one too, through !GetAtt on a plugin resource.
-  const written = maker?.body ?? child(childMapping(generated.written, "Resources"), id);
-  const known = new Set(findReaches(written ?? generated.written).map(([, subject]) => subject));
+  const known = new Set(findReaches(written).map(([, subject]) => subject));
   for (const [kind, subject] of findReaches(childMapping(generated.template.get("Resources"), id))) {
     if (!known.has(subject)) yield { kind, subject: `${subject} in ${logicalId}`, madeBy };
   }

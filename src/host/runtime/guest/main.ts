@@ -1,21 +1,12 @@
 // Runs inside QuickJS, before the plugin. It is a convenience, not a boundary: the worker checks all that it returns.
-import type { Fault } from "../protocol.js";
+import type { Fault, GuestCall } from "../protocol.js";
+import { type Definition, describePlugin } from "./describe.js";
 import { prepareGlobals } from "./globals.js";
+import { marked } from "./marks.js";
 import { Refusal, serialise } from "./serialise.js";
 
-type Members = Record<string, Record<string, unknown> | undefined>;
-
-interface Definition {
-  prefix?: unknown;
-  description?: unknown;
-  examples?: unknown;
-  parsers?: Record<string, { parse(input: unknown): unknown; [key: string]: unknown }>;
-  functions?: Members;
-  modules?: Members;
-  steps?: Members;
-}
-
 type Answer = { value: unknown } | { error: { code: string; message: string } };
+type Holder = Record<string | number, unknown>;
 
 const { parse, stringify } = JSON;
 
@@ -30,7 +21,7 @@ export function explain(thrown: unknown): string {
   return stringify(fault);
 }
 
-function drive(task: Generator, answers: Answer[]): string {
+function drive(task: Generator, answers: Answer[]): IteratorResult<unknown> {
   let step = task.next();
   for (const answer of answers) {
     step =
@@ -38,7 +29,7 @@ function drive(task: Generator, answers: Answer[]): string {
         ? task.next(answer.value)
         : task.throw(Object.assign(new Error(answer.error.message), { code: answer.error.code }));
   }
-  return `{"${step.done ? "result" : "ask"}":${serialise(step.value)}}`;
+  return step;
 }
 
 let plugin: Definition;
@@ -54,20 +45,16 @@ export function describe(namespace: { default?: Definition }): string {
   if (namespace instanceof Promise) throw new Refusal("bad-plugin", "It uses await at the top level.");
   const commonJs = (globalThis as unknown as { module: { exports: Definition & typeof namespace } }).module.exports;
   plugin = namespace.default ?? commonJs.default ?? commonJs;
-  if (plugin.prefix === undefined) {
-    throw new Refusal("bad-plugin", "Its default export must be definePlugin({ prefix: …, … }).");
-  }
-  for (const [name, parser] of Object.entries(plugin.parsers ?? {})) {
-    if (typeof parser?.parse !== "function") throw new Refusal("bad-plugin", `parsers.${name} has no parse function.`);
-  }
-  const { prefix, description, examples, parsers = {}, functions = {}, modules = {}, steps = {} } = plugin;
   // Code is left out, as JSON leaves out any function.
-  return stringify({ prefix, description, examples, parsers, functions, modules, steps });
+  return stringify(describePlugin(plugin));
 }
 
-export function runParser(request: string): string {
-  const { parser, input, answers } = parse(request);
-  const result = plugin.parsers?.[parser]?.parse(input);
+export function run(request: string): string {
+  const { holder, method, self, data, marks, mayBeUndefined }: GuestCall = parse(request);
+  const [args, answers] = marked(data, marks) as [unknown[], Answer[]];
+  const owner = holder.reduce((outer, key) => outer[key] as Holder, plugin as Holder);
+  const result = (owner[method] as (...args: unknown[]) => unknown).apply(self ?? owner, args);
   const isGenerator = (result as Partial<Map<0, 0>> | undefined)?.[Symbol.toStringTag] === "Generator";
-  return isGenerator ? drive(result as Generator, answers) : `{"result":${serialise(result)}}`;
+  const { done, value } = isGenerator ? drive(result as Generator, answers) : { done: true, value: result };
+  return done && value === undefined && mayBeUndefined ? "{}" : serialise(done ? "result" : "ask", value);
 }

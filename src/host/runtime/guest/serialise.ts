@@ -1,5 +1,7 @@
+import { Deferred, Sensitive } from "../../../plugin-api/secrets.js";
 import { CALL_LIMITS } from "../limits.js";
 import type { Fault } from "../protocol.js";
+import { type Mark, unmarked } from "./marks.js";
 
 // Taken now, before a plugin can replace them.
 const { stringify } = JSON;
@@ -16,11 +18,13 @@ export class Refusal {
   ) {}
 }
 
-/** JSON text for `data`. `JSON.stringify` alone would silently drop or change what is not data. */
-export function serialise(data: unknown): string {
+/** JSON text with `data` under `key`. `JSON.stringify` alone would silently drop or change what is not data. */
+export function serialise(key: string, data: unknown): string {
   room = MOST_CHARACTERS;
-  if (typeof data !== "object" || data === null || !isPlainData(data, 1)) inspect(data);
-  return stringify(data);
+  const isPlain = typeof data === "object" && data !== null && isPlainData(data, 1);
+  if (isPlain || !inspect(data)) return `{"${key}":${stringify(data)}}`;
+  const marks: Mark[] = [];
+  return stringify({ [key]: unmarked(data, marks), marks });
 }
 
 let room = 0;
@@ -44,8 +48,9 @@ function isPlainData(container: object, depth: number): boolean {
   return room > 0;
 }
 
-/** Throws a `Refusal` that says what is not data, and where. */
-function inspect(data: unknown): void {
+/** Throws a `Refusal` that says what is not data, and where. Returns whether it has Sensitive or Deferred values. */
+function inspect(data: unknown): boolean {
+  let hasSecrets = false;
   const ancestors: unknown[] = [];
   const path: (string | number)[] = [];
   let characters = 0;
@@ -70,6 +75,12 @@ function inspect(data: unknown): void {
       const repeated = ancestors.findIndex((ancestor, at) => ancestors.indexOf(ancestor) < at);
       if (repeated !== -1) refuse("a circular reference", repeated);
       refuse(`a value nested deeper than the limit of ${MOST_DEPTH}`, 3);
+    }
+    if (container instanceof Sensitive || container instanceof Deferred) {
+      hasSecrets = true;
+      path[depth] = container[Symbol.toStringTag];
+      visit(container instanceof Sensitive ? container.unwrap() : container.args, depth + 1);
+      return;
     }
     if (isArray(container)) {
       for (let index = 0; index < container.length; index++) {
@@ -96,4 +107,5 @@ function inspect(data: unknown): void {
   }
 
   visit(data, 0);
+  return hasSecrets;
 }

@@ -1,0 +1,58 @@
+import { type Diagnostic, KombustionError, type Place } from "../diagnostics/diagnostic.js";
+import { MEGABYTE } from "../documents/limits.js";
+import { survey } from "../documents/survey.js";
+import { isContainer, isMapping, type Value } from "../documents/value.js";
+import { FUNCTION_LIMITS } from "./limits.js";
+
+/** A failure that no plugin can catch. */
+export class Halt extends KombustionError {}
+
+const CHARACTERS_PER_ITEM = 16;
+const counted = (number: number): string => number.toLocaleString("en");
+
+/** Blocks and recursion multiply. This bounds the work of one document's calls, and ends them all at the first limit. */
+export class Allowance {
+  #calls = 0;
+  #items = 0;
+  #halt: Halt | undefined;
+
+  get isSpent(): boolean {
+    return this.#halt !== undefined;
+  }
+
+  /** The error to throw. Every later call throws the same one. */
+  stop(diagnostics: readonly Diagnostic[]): Halt {
+    this.#halt ??= new Halt(diagnostics);
+    return this.#halt;
+  }
+
+  refuse(message: string, hint: string, place: Place): Halt {
+    return this.stop([{ severity: "error", code: "function-limit", message, hint, ...place }]);
+  }
+
+  /** Before a call, or a run of a block. */
+  begin(place: () => Place): void {
+    if (this.#halt !== undefined) throw this.#halt;
+    if (++this.#calls <= FUNCTION_LIMITS.calls) return;
+    const message = `There are more than the limit of ${counted(FUNCTION_LIMITS.calls)} calls and runs of blocks.`;
+    throw this.refuse(message, "Look for a block inside a block, each over many items.", place());
+  }
+
+  /** Returns `result`, if it is not too large. */
+  charge(result: Value, what: string, place: () => Place): Value {
+    const { nodes, characters, depth } = survey(result);
+    if (nodes > FUNCTION_LIMITS.nodes || characters > FUNCTION_LIMITS.characters || depth > FUNCTION_LIMITS.nesting) {
+      const limit = `${counted(FUNCTION_LIMITS.nodes)} nodes, ${FUNCTION_LIMITS.characters / MEGABYTE} MB or ${FUNCTION_LIMITS.nesting} levels`;
+      throw this.refuse(`The result of ${what} is past the limit of ${limit}.`, "Work on less at a time.", place());
+    }
+    // Only its outline is new: what is inside was charged when it was made.
+    this.#items += isContainer(result)
+      ? isMapping(result)
+        ? result.size
+        : result.length
+      : characters / CHARACTERS_PER_ITEM;
+    if (this.#items <= FUNCTION_LIMITS.items) return result;
+    const message = `The results of all calls together are past the limit of ${counted(FUNCTION_LIMITS.items)} items.`;
+    throw this.refuse(message, "Build a large list or map with map, and not item by item with reduce.", place());
+  }
+}

@@ -1,0 +1,110 @@
+import { failure, KombustionError } from "../diagnostics/diagnostic.js";
+import { nearest, suggest } from "../diagnostics/suggest.js";
+import type { LoadedPlugin } from "../host/plugins.js";
+import { lacksGrant } from "../host/runtime/asks.js";
+import type { Allowance } from "./allowance.js";
+import type { CoreFunction } from "./core/declare.js";
+import { CORE_FUNCTIONS } from "./core/index.js";
+import type { Surroundings } from "./engine.js";
+import type { Caller } from "./frame.js";
+
+export interface CoreCallee {
+  readonly name: string;
+  readonly core: CoreFunction;
+}
+
+/** A plugin's function or backend. `name` is the one that this project knows it by, and `key` the plugin's own. */
+export interface Member {
+  readonly name: string;
+  readonly plugin: LoadedPlugin;
+  readonly key: string;
+}
+
+export type Callee = CoreCallee | Member;
+
+type Section = "functions" | "backends";
+
+/** Finds what a name means. */
+export class Catalogue {
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly allowance: Allowance,
+  ) {}
+
+  async find(name: string, caller: Caller | undefined): Promise<Callee> {
+    const core = CORE_FUNCTIONS.get(name);
+    if (core !== undefined) return { name, core };
+    const isCorelike = !name.includes("::") && nearest(name, CORE_FUNCTIONS.keys(), 2);
+    if (isCorelike) throw unknown("function", name, `Did you mean ${isCorelike}?`);
+    return this.findMember("functions", name, caller?.plugin);
+  }
+
+  async findMember(section: Section, name: string, asker?: LoadedPlugin): Promise<Member> {
+    const plugins = await this.#plugins();
+    const under = (namespace: string, plugin: LoadedPlugin): Member | undefined => {
+      const key = name.slice(namespace.length + 2);
+      const has =
+        name.startsWith(`${namespace.toLowerCase()}::`) && Object.hasOwn(plugin.running.description[section], key);
+      return has ? { name: `${plugin.prefix.toLowerCase()}::${key}`, plugin, key } : undefined;
+    };
+    const byAlias = (plugin: LoadedPlugin): Member | undefined => under(plugin.prefix, plugin);
+    const byOwnPrefix = (plugin: LoadedPlugin): Member | undefined => under(plugin.running.description.prefix, plugin);
+    const first = (find: typeof byAlias): Member | undefined => plugins.map(find).find(Boolean);
+    // A plugin's code cannot know the aliases that a manifest gives to it or to others.
+    const found = asker === undefined ? first(byAlias) : (byOwnPrefix(asker) ?? first(byAlias) ?? first(byOwnPrefix));
+    if (found !== undefined) return found;
+    const known = plugins.flatMap(({ prefix, running }) =>
+      Object.keys(running.description[section]).map((key) => `${prefix.toLowerCase()}::${key}`),
+    );
+    const meant = first(byOwnPrefix)?.name ?? known.find((one) => one.endsWith(`::${name}`));
+    const hint = meant ? `Did you mean ${meant}?` : name.includes("::") ? suggest(name, known) : undefined;
+    const otherwise = name.includes("::") ? "Add its plugin with kombustion add." : OTHER_NAMES[section];
+    throw unknown(section.slice(0, -1), name, hint ?? otherwise);
+  }
+
+  async #plugins(): Promise<readonly LoadedPlugin[]> {
+    try {
+      return await this.surroundings.plugins();
+    } catch (error) {
+      throw error instanceof KombustionError ? this.allowance.stop(error.diagnostics) : error;
+    }
+  }
+}
+
+const OTHER_NAMES: Record<Section, string> = {
+  functions: "kombustion docs functions lists them all.",
+  backends: "Use data_hash with yaml_data or json_data, or a plugin's backend, such as acme::vault.",
+};
+
+function unknown(what: string, name: string, hint: string): KombustionError {
+  return failure(`unknown-${what}`, `There is no ${what} called ${name}.`, { hint });
+}
+
+/** Throws unless `caller`, or else the user, may call this now, in a deferred call, or by making a Deferred of it. */
+export function checkPermitted(
+  callee: Callee,
+  caller: Caller | undefined,
+  when: "now" | "deferred" | "deferring",
+): void {
+  const { name } = callee;
+  if (!("core" in callee)) {
+    if (caller === undefined || caller.plugin === callee.plugin || caller.grants.length > 0) return;
+    const theirs = callee.plugin.grants.map((grant) => `"${grant}"`).join(", ");
+    const message = `${name} is another plugin's${theirs && `, granted ${theirs}`}. A plugin with no grant may call only its own functions and pure core ones.`;
+    throw failure("ask-refused", message);
+  }
+  const { grant, when: allowed } = callee.core;
+  // The grant that lets a plugin return a Deferred covers the functions that exist for that purpose.
+  const isCovered = when === "deferring" && allowed === "deferred";
+  if (caller !== undefined && grant !== undefined && !caller.grants.includes(grant) && !isCovered) {
+    throw failure("ask-refused", lacksGrant(`Calling ${name}`, grant));
+  }
+  if (allowed === "deferred" && when === "now") {
+    throw failure("deferred-only", `${name} can be called only when applying, since its answer can change.`, {
+      hint: `Defer it: !Deferred [${name}, …].`,
+    });
+  }
+  if (allowed === "now" && when !== "now") {
+    throw failure("bad-deferred", `${name} is a statement, and cannot be deferred.`, { hint: "Use !Call." });
+  }
+}

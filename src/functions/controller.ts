@@ -1,0 +1,113 @@
+import { execFile } from "node:child_process";
+import { lookup, lookupService } from "node:dns/promises";
+import { lstatSync } from "node:fs";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { failure } from "../diagnostics/diagnostic.js";
+import { errorCode, errorMessage, fileFailure } from "../diagnostics/system-error.js";
+import { readText } from "../documents/files.js";
+import { MEGABYTE } from "../documents/limits.js";
+import { writeFiles } from "../documents/write-file.js";
+import type { Workspace } from "../host/project.js";
+import type { FileStatus, RunResult } from "../plugin-api/asks.js";
+import { MACHINE_LIMITS, type Machine } from "./machine.js";
+
+const [MOST_BYTES, MOST_MILLISECONDS] = [MACHINE_LIMITS.megabytes * MEGABYTE, MACHINE_LIMITS.seconds * 1000];
+
+/** The machine that Kombustion itself runs on. Paths are relative to the working directory. */
+export class Controller implements Machine {
+  constructor(private readonly workspace: Workspace) {}
+
+  async variable(name: string): Promise<string | undefined> {
+    return Object.hasOwn(this.workspace.variables, name) ? this.workspace.variables[name] : undefined;
+  }
+
+  async stat(path: string): Promise<FileStatus | null> {
+    try {
+      const found = lstatSync(resolve(this.workspace.directory, path));
+      const type = found.isFile()
+        ? "file"
+        : found.isDirectory()
+          ? "directory"
+          : found.isSymbolicLink()
+            ? "link"
+            : "other";
+      return { type, mode: found.mode & 0o7777, size: found.size, uid: found.uid, gid: found.gid };
+    } catch (error) {
+      if (errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR") return null;
+      throw fileFailure("read", path, error);
+    }
+  }
+
+  async read(path: string): Promise<string> {
+    return readText(this.workspace.directory, path);
+  }
+
+  async write(path: string, content: string): Promise<void> {
+    writeFiles(this.workspace.directory, [[path, content]]);
+  }
+
+  run([program = "", ...args]: readonly string[]): Promise<RunResult> {
+    const { directory: cwd, variables: env } = this.workspace;
+    const options = { cwd, env, maxBuffer: MOST_BYTES, timeout: MOST_MILLISECONDS, killSignal: "SIGKILL" as const };
+    return new Promise<RunResult>((settle, reject) => {
+      execFile(program, args, options, (error, out, err) => {
+        if (error === null || typeof error.code === "number") settle({ rc: Number(error?.code ?? 0), out, err });
+        else reject(error);
+      }).stdin?.end();
+    }).catch((error) => {
+      const limits = `it passed the limit of ${MACHINE_LIMITS.seconds} s or ${MACHINE_LIMITS.megabytes} MB`;
+      const cause = error.killed || error instanceof RangeError ? limits : (error.signal ?? errorCode(error));
+      throw failure("cannot-run", `Cannot run ${program}: ${cause === "ENOENT" ? "there is no such program" : cause}.`);
+    });
+  }
+
+  async download(url: URL, headers: ReadonlyMap<string, string>): Promise<string> {
+    const { EnvHttpProxyAgent, fetch } = await import("undici");
+    const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: MOST_BYTES, proxyTunnel: false });
+    const refuse = (cause: string, hint: string): Error =>
+      failure("cannot-read", `Cannot read from ${url.origin}: ${cause}.`, { hint });
+    let response: Awaited<ReturnType<typeof fetch>>;
+    let body: ArrayBuffer;
+    try {
+      response = await fetch(url, {
+        dispatcher,
+        // Compression would get round the limit on size, and a redirect would take a token to another server.
+        headers: [...headers, ["accept-encoding", "identity"]],
+        redirect: headers.size > 0 ? "manual" : "follow",
+        signal: AbortSignal.timeout(MOST_MILLISECONDS),
+      });
+      body = await response.arrayBuffer();
+    } catch (error) {
+      const cause = (error as Error).cause ?? error;
+      throw refuse(
+        String(errorCode(cause) ?? errorMessage(cause)),
+        "Check the address, the network and the proxy variables.",
+      );
+    } finally {
+      await dispatcher.destroy();
+    }
+    if (!response.ok)
+      throw refuse(
+        `it answered HTTP ${response.status}`,
+        "Check the address and the headers. With headers, a redirect is not followed.",
+      );
+    try {
+      return new TextDecoder("utf-8", { fatal: true }).decode(body);
+    } catch {
+      throw refuse("its answer is not UTF-8 text", "Serve it as base64.");
+    }
+  }
+
+  async hostName(): Promise<string> {
+    return hostname();
+  }
+
+  async addressOf(name: string): Promise<string | undefined> {
+    return (await lookup(name, { order: "ipv4first" }).catch(() => undefined))?.address;
+  }
+
+  async nameOf(address: string): Promise<string | undefined> {
+    return (await lookupService(address, 0).catch(() => undefined))?.hostname;
+  }
+}

@@ -1,0 +1,144 @@
+import { failure, KombustionError } from "../diagnostics/diagnostic.js";
+import { errorMessage } from "../diagnostics/system-error.js";
+import { asIntrinsic } from "../documents/intrinsics.js";
+import { revealed } from "../documents/secrets.js";
+import { findTrait, survey } from "../documents/survey.js";
+import { child, Deferred, type Mapping, Sensitive, type Value } from "../documents/value.js";
+import { lacksGrant } from "../host/runtime/asks.js";
+import { inOrder } from "../host/runtime/in-order.js";
+import { checkDeclared, type DeclaredType } from "../schemas/declared-type.js";
+import { chooseSignature, parameterAt, type SignatureShape } from "../schemas/dispatch.js";
+import { Halt } from "./allowance.js";
+import type { CoreCallee } from "./catalogue.js";
+import { type CoreFunction, Refusal } from "./core/declare.js";
+import { atOnceIn, type Block, branch, type Frame, type Invocation } from "./frame.js";
+import { deferItHint, noSignatureFits, WITHHELD, wrongReturn } from "./misfits.js";
+
+type BlockAsk = { ask: "block"; args: Value[] } | { ask: "all"; asks: BlockAsk[] };
+
+/** The arguments as a core function receives them. Any that differs was Sensitive, and makes the result so. */
+export function openArguments({ reads = "everything" }: CoreFunction, args: readonly Value[]): readonly Value[] {
+  if (reads === "nothing") return args;
+  return args.map(reads === "everything" ? revealed : (one) => (one instanceof Sensitive ? one.unwrap() : one));
+}
+
+export function callCore(callee: CoreCallee, invocation: Invocation, frame: Frame): Promise<Value> {
+  return new CoreCall(callee, invocation.block, frame).run(invocation.args);
+}
+
+class CoreCall {
+  #sawSecret = false;
+
+  constructor(
+    private readonly callee: CoreCallee,
+    private readonly block: Block | undefined,
+    private readonly frame: Frame,
+  ) {}
+
+  async run(given: readonly Value[]): Promise<Value> {
+    const { callee, frame, block } = this;
+    const { name, core } = callee;
+    const args = openArguments(core, given);
+    this.#sawSecret = args.some((argument, at) => argument !== given[at]);
+    const isSecret = this.#sawSecret || frame.isSecret;
+    const choice = chooseSignature(core.dispatch, { args, blockArity: block?.arity }, { isSecret });
+    if ("misfits" in choice) throw noSignatureFits(name, core.dispatch, choice.misfits, args);
+    const signature = core.dispatch[choice.index] as CoreFunction["dispatch"][number];
+    this.#refuseUnknowns(signature, args);
+    const site = {
+      blockArity: block?.arity,
+      frame: { ...frame, isSecret },
+      runBlock: (...values: Value[]) => this.#runBlock(values, this.#sawSecret),
+    };
+    let result: Value;
+    try {
+      const returned = signature.run.apply(site, choice.args) as Value | Promise<Value> | Generator<BlockAsk, Value>;
+      result = isGenerator(returned) ? await this.#drive(returned) : await returned;
+    } catch (error) {
+      throw this.#explain(error);
+    }
+    const [mismatch] = checkDeclared(
+      revealedOutside(result),
+      (signature.returns ?? "Any") as DeclaredType,
+      {},
+    ).mismatches;
+    if (mismatch !== undefined) throw wrongReturn(name, mismatch, true);
+    if (core.grant === "lookup" && frame.caller?.grants.includes("secrets") === false && survey(result).sensitive) {
+      throw failure("ask-refused", lacksGrant(`Getting a Sensitive value from ${name}`, "secrets"));
+    }
+    return this.#sawSecret ? new Sensitive(result) : result;
+  }
+
+  /** A value that is known only later would be taken for the map or the object that stands for it. */
+  #refuseUnknowns(signature: SignatureShape, args: readonly Value[]): void {
+    const { name, core } = this.callee;
+    const { reads = "everything" } = core;
+    if (reads === "nothing") return;
+    for (const [at, argument] of args.entries()) {
+      if (reads === "everything" && survey(argument).deferred) throw this.#deferred(`Argument ${at + 1} of ${name}`);
+      if (!this.frame.engine.surroundings.isForCloudFormation) continue;
+      const isOnlyMoved = reads === "outline" && (parameterAt(signature, at)?.type === "Any" || !asIntrinsic(argument));
+      const path = isOnlyMoved ? undefined : findTrait(argument, "intrinsic");
+      if (path !== undefined)
+        throw intrinsicFailure(`Argument ${at + 1} of ${name}`, path.reduce<Value | undefined>(child, argument));
+    }
+  }
+
+  #deferred(subject: string): KombustionError {
+    return failure("unresolved-deferred", `${subject} is or holds a Deferred.`, {
+      hint: deferItHint(this.callee.name),
+    });
+  }
+
+  async #drive(task: Generator<BlockAsk, Value>): Promise<Value> {
+    let step = task.next();
+    while (!step.done) step = task.next(await this.#answer(step.value, this.#sawSecret));
+    return step.value;
+  }
+
+  async #answer(ask: BlockAsk, hidesArguments: boolean): Promise<unknown> {
+    if (ask.ask === "block") return this.#runBlock(ask.args, hidesArguments);
+    return inOrder(ask.asks, atOnceIn(this.frame), async (one) => ({ value: await this.#answer(one, hidesArguments) }));
+  }
+
+  async #runBlock(args: readonly Value[], hidesArguments: boolean): Promise<Value> {
+    const passed = hidesArguments ? args.map((argument) => new Sensitive<Value>(argument)) : args;
+    const result = await (this.block as Block).run(passed, branch(this.frame));
+    if (this.callee.core.keepsBlockResults) return result;
+    const subject = `The result of the block of ${this.callee.name}`;
+    if (result instanceof Deferred) throw this.#deferred(subject);
+    if (this.frame.engine.surroundings.isForCloudFormation && asIntrinsic(result))
+      throw intrinsicFailure(subject, result);
+    this.#sawSecret ||= result instanceof Sensitive;
+    return revealedOutside(result);
+  }
+
+  #explain(error: unknown): unknown {
+    const { name } = this.callee;
+    const isSecret = this.#sawSecret || this.frame.isSecret;
+    if (error instanceof Refusal) {
+      const { detail, hint, code = "function-error" } = error.more;
+      const cause = error.message.replace(/\.$/, "") + (detail === undefined || isSecret ? "" : ` (${detail})`);
+      return failure(code, `${name}: ${cause}.`, { hint });
+    }
+    // The project's own functions read files, whose errors may repeat an argument.
+    const mayQuote = !(error instanceof KombustionError) || this.callee.core.grant !== undefined;
+    if (isSecret && mayQuote && !(error instanceof Halt))
+      return failure("function-error", `${name} failed. ${WITHHELD}`);
+    if (!(error instanceof RangeError)) return error;
+    return failure("function-limit", `${name}: its input is too large (${errorMessage(error)}).`);
+  }
+}
+
+const revealedOutside = (value: Value): Value => (value instanceof Sensitive ? value.unwrap() : value);
+
+function isGenerator(value: unknown): value is Generator<BlockAsk, Value> {
+  return (value as Partial<Mapping> | null)?.[Symbol.toStringTag] === "Generator";
+}
+
+function intrinsicFailure(subject: string, intrinsic: Value | undefined): KombustionError {
+  const [kind = "an intrinsic"] = asIntrinsic(intrinsic) ?? [];
+  return failure("intrinsic-argument", `${subject} is or holds ${kind}, which has a value only at deploy time.`, {
+    hint: "Use an intrinsic such as !Sub or !Join on it, or param for a parameter that is supplied now.",
+  });
+}

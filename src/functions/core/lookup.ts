@@ -1,0 +1,103 @@
+import { formatPath, type Mapping, mapping, type Value } from "../../documents/value.js";
+import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
+import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
+import type { CallSite } from "../call-site.js";
+import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+
+const KEY = "Variant[String[1], Array[String[1], 1]]";
+const MERGE = "Optional[Variant[String, Hash]]";
+const OPTIONS = `value_type => Optional[String], merge => ${MERGE}, default_value => Any, override => Optional[Hash], default_values_hash => Optional[Hash]`;
+
+async function lookUp(site: CallSite, names: string | string[], options: Mapping): Promise<Value> {
+  const { frame } = site;
+  const keys = [names].flat();
+  const check = typeCheck(options.get("value_type") as string | null | undefined, keys, frame.isSecret);
+  const [override, defaults] = ["override", "default_values_hash"].map(
+    (name) => (options.get(name) ?? undefined) as Mapping | undefined,
+  );
+  for (const key of keys) {
+    const found = await frame.engine.hiera.find(
+      key,
+      { merge: options.get("merge") ?? undefined, override, defaults },
+      frame,
+    );
+    if (found !== undefined) return check(found, "value");
+  }
+  const fallback = keys.map((key) => defaults?.get(key)).find((value) => value !== undefined);
+  if (fallback !== undefined) return check(fallback, "default");
+  if (site.blockArity !== undefined) return check(await site.runBlock(names), "default");
+  if (options.has("default_value")) {
+    frame.engine.hiera.warnIfAbsent(frame);
+    return check(options.get("default_value") as Value, "default");
+  }
+  const hint = frame.isSecret ? undefined : frame.engine.hiera.hintForMissing(keys[0] as string);
+  throw new Refusal("no value was found", { code: "not-found", detail: keys.join(", "), hint });
+}
+
+function typeCheck(
+  text: string | null | undefined,
+  keys: string[],
+  isSecret: boolean,
+): (value: Value, what: string) => Value {
+  try {
+    const type = parseType(text ?? "Any");
+    return (value, what) => {
+      const [mismatch] = typeMismatches(value, type);
+      if (mismatch === undefined) return value;
+      const inside = mismatch.path.length === 0 ? "" : `${isSecret ? "something" : formatPath(mismatch.path)} in `;
+      const details = { code: "wrong-type", detail: keys.join(", "), hint: isSecret ? undefined : mismatch.hint };
+      throw new Refusal(
+        isSecret ? `the ${what} is not of the type asked for` : `${inside}the ${what} ${mismatch.message}`,
+        details,
+      );
+    };
+  } catch (error) {
+    if (!(error instanceof TypeSyntaxError)) throw error;
+    const isMerge = /^(first|unique|hash|deep)$/.test(text ?? "");
+    const hint = isMerge ? "The merge comes after the type, as in [lookup, key, Any, deep]." : error.hint;
+    throw new Refusal("the type is not valid", {
+      detail: `${text} ${describeSyntaxError(error)}`,
+      hint: isSecret ? undefined : hint,
+    });
+  }
+}
+
+const WITH_BLOCK = { block: "optional", blockArity: 1 } as const;
+
+export const LOOKUP: CoreFunctions = {
+  lookup: {
+    description:
+      "The value of a key in the project's Hiera data, or of the first of several keys that has one. The type is checked. The merge is first, unique, hash or deep, or a map with strategy and its options. Without a value it gives the default, or what the block gives for the key, or else is an error.",
+    grant: "lookup",
+    reads: "outline",
+    keepsBlockResults: true,
+    dispatch: [
+      {
+        params: [
+          required("key", KEY),
+          optional("type", "Optional[String]"),
+          optional("merge", MERGE),
+          optional("default", "Any"),
+        ],
+        ...WITH_BLOCK,
+        run(key: string, type?: Value, merge?: Value, fallback?: Value) {
+          return lookUp(this, key, mapping({ value_type: type, merge, default_value: fallback }));
+        },
+      },
+      {
+        params: [required("key", KEY), required("options", `Struct[{${OPTIONS}}]`)],
+        ...WITH_BLOCK,
+        run(key: string, options: Mapping) {
+          return lookUp(this, key, options);
+        },
+      },
+      {
+        params: [required("options", `Struct[{name => ${KEY}, ${OPTIONS}}]`)],
+        ...WITH_BLOCK,
+        run(options: Mapping) {
+          return lookUp(this, options.get("name") as string, options);
+        },
+      },
+    ],
+  },
+};

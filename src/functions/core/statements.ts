@@ -1,0 +1,95 @@
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import { REDACTED, redacted } from "../../documents/secrets.js";
+import { survey } from "../../documents/survey.js";
+import type { Value } from "../../documents/value.js";
+import { Halt } from "../allowance.js";
+import type { Frame } from "../frame.js";
+import { findProjectFile } from "../project-files.js";
+import { rubyText } from "../ruby/text.js";
+import { type CoreFunction, type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
+import { templateOf } from "./project.js";
+
+function message(description: string, severity: Diagnostic["severity"], code: string): CoreFunction {
+  return {
+    description: `${description} The values are joined by spaces, and a Sensitive one is redacted.`,
+    reads: "nothing",
+    when: "now",
+    dispatch: [
+      {
+        params: [repeated("values", "Any")],
+        returns: "Undef",
+        run(...values: Value[]) {
+          const { journal, place, isSecret, caller } = this.frame;
+          if (survey(values).deferred)
+            throw new Refusal("a Deferred has no value to show", { code: "unresolved-deferred" });
+          const text = isSecret ? REDACTED : values.map((value) => rubyText(redacted(value))).join(" ");
+          const said = (caller === undefined ? "" : `${caller.plugin.label}: `) + (text || `${code} was called.`);
+          const diagnostic = { severity, code, message: said, ...place() };
+          if (severity === "error") throw new Halt([diagnostic]);
+          journal.report(diagnostic);
+          return null;
+        },
+      },
+    ],
+  };
+}
+
+function include(frame: Frame, path: string, name?: string): null {
+  templateOf(frame);
+  if (frame.isSecret) throw new Refusal("a secret cannot choose a fragment");
+  frame.journal.add({ kind: "include", file: findProjectFile(path, frame), name, place: frame.place() });
+  return null;
+}
+
+export const STATEMENTS: CoreFunctions = {
+  notice: message("Prints a message.", "note", "notice"),
+  warning: message("Prints a warning.", "warning", "warning"),
+  fail: message("Stops with an error.", "error", "fail"),
+
+  include: {
+    description:
+      "Merges a template fragment into the template, once however often it is named. The path is found as file finds it.",
+    grant: "files",
+    when: "now",
+    dispatch: [
+      {
+        params: [required("path", "String[1]")],
+        returns: "Undef",
+        run(path: string) {
+          return include(this.frame, path);
+        },
+      },
+    ],
+  },
+
+  contain: {
+    description: "Includes a fragment, and lets DependsOn wait for all of its resources by one name.",
+    grant: "files",
+    when: "now",
+    dispatch: [
+      {
+        params: [required("path", "String[1]"), required("name", "String[1]")],
+        returns: "Undef",
+        run(path: string, name: string) {
+          return include(this.frame, path, name);
+        },
+      },
+    ],
+  },
+
+  noop: {
+    description: "Makes apply and upsert only plan this stack. With false, it does nothing.",
+    when: "now",
+    dispatch: [
+      {
+        params: [optional("enabled", "Boolean")],
+        returns: "Undef",
+        run(enabled = true) {
+          templateOf(this.frame);
+          if (enabled) this.frame.journal.add({ kind: "noop", place: this.frame.place() });
+          return null;
+        },
+      },
+    ],
+  },
+};

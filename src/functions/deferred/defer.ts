@@ -1,0 +1,34 @@
+import { survey } from "../../documents/survey.js";
+import { Deferred, type Value } from "../../documents/value.js";
+import { type DeclaredType, kindsOf } from "../../schemas/declared-type.js";
+import { chooseSignature, type SignatureShape } from "../../schemas/dispatch.js";
+import { DATA_KINDS, standInFor } from "../../schemas/kinds.js";
+import type { Callee } from "../catalogue.js";
+import { openArguments } from "../core-call.js";
+import type { Frame } from "../frame.js";
+import { noSignatureFits } from "../misfits.js";
+import { dispatchOf, fitPlugin } from "../plugin-call.js";
+import { originOf, recordOrigin } from "./origins.js";
+import { replaceDeferreds } from "./walk.js";
+
+/** A Deferred whose arguments fit, as far as is known. A Deferred among them counts as its return type. Nothing is run. */
+export async function makeDeferred(callee: Callee, args: readonly Value[], frame: Frame): Promise<Deferred<Value>> {
+  const standIns = args.map((argument) => replaceDeferreds(argument, (inner) => standInFor(originOf(inner).kinds)));
+  const dispatch: readonly SignatureShape[] = "core" in callee ? callee.core.dispatch : dispatchOf(callee);
+  const first = await firstFit(callee, standIns, frame);
+  // Until its arguments are known, a later signature may be the one.
+  const possible = dispatch.slice(first, args.some((argument) => survey(argument).deferred) ? undefined : first + 1);
+  const declared = possible.flatMap(({ returns }) => kindsOf(returns as DeclaredType | undefined));
+  const mayBeAnything = declared.includes("Sensitive") || declared.includes("Deferred");
+  const kinds = DATA_KINDS.filter((kind) => mayBeAnything || declared.includes(kind));
+  return recordOrigin(new Deferred(callee.name, args), { frame, kinds });
+}
+
+async function firstFit(callee: Callee, args: Value[], frame: Frame): Promise<number> {
+  if (!("core" in callee)) return fitPlugin(callee, { name: callee.name, args }, frame);
+  const { dispatch } = callee.core;
+  const isSecret = frame.isSecret || survey(args).sensitive;
+  const choice = chooseSignature(dispatch, { args: openArguments(callee.core, args) }, { isEarly: true, isSecret });
+  if ("misfits" in choice) throw noSignatureFits(callee.name, dispatch, choice.misfits, []);
+  return choice.index;
+}

@@ -1,0 +1,23 @@
+import { rewriteEntries } from "../../documents/rewrite.js";
+import { survey } from "../../documents/survey.js";
+import { Deferred, isContainer, Sensitive, type Value } from "../../documents/value.js";
+
+/** `value` with each outermost Deferred in it replaced. */
+export function replaceDeferreds(value: Value, replace: (deferred: Deferred<Value>) => Value): Value {
+  if (!survey(value).deferred) return value;
+  if (value instanceof Deferred) return replace(value);
+  if (value instanceof Sensitive) return new Sensitive(replaceDeferreds(value.unwrap(), replace));
+  return isContainer(value) ? rewriteEntries(value, (item) => replaceDeferreds(item, replace)) : value;
+}
+
+/** What `work` gives for each outermost Deferred, one after another. */
+export async function mapDeferreds<T>(
+  value: Value,
+  work: (deferred: Deferred<Value>) => Promise<T>,
+): Promise<Map<Deferred<Value>, T>> {
+  const found = new Set<Deferred<Value>>();
+  replaceDeferreds(value, (deferred) => found.add(deferred) && deferred);
+  const results = new Map<Deferred<Value>, T>();
+  for (const deferred of found) results.set(deferred, await work(deferred));
+  return results;
+}

@@ -1,0 +1,135 @@
+import { failure, KombustionError, type Place } from "../diagnostics/diagnostic.js";
+import { isExpressionKey } from "../documents/intrinsics.js";
+import { rewriteEntries } from "../documents/rewrite.js";
+import { placeOf } from "../documents/spans.js";
+import { survey } from "../documents/survey.js";
+import {
+  type Container,
+  isContainer,
+  isMapping,
+  type Key,
+  type Mapping,
+  type Path,
+  type Value,
+} from "../documents/value.js";
+import { inOrder } from "../host/runtime/in-order.js";
+import { readBlock, readCall, type Variables, variableValue } from "./expression-forms.js";
+import { atOnceIn, type Block, type Frame } from "./frame.js";
+import { splice } from "./splice.js";
+
+/** Lets a kind of document use a block's variables in its own syntax. It is given each map written in a block. */
+export type BindMap = (map: Mapping, variables: Variables, place: () => Place) => Value;
+
+interface Scope {
+  readonly frame: Frame;
+  readonly variables: Variables;
+  /** In the document. Absent inside a call, where the first failure ends that call. */
+  readonly path: Path | undefined;
+}
+
+/** Works out the calls in a document, in one pass: what a call gives is never looked at for more. */
+export class Evaluator {
+  // After a limit, every other call fails with that same error.
+  readonly #reported = new WeakSet<KombustionError>();
+
+  constructor(private readonly bindMap?: BindMap) {}
+
+  /** Failures go to the frame's journal, and leave null in their place. `path` is where `value` stands. */
+  evaluate(value: Value, frame: Frame, path: Path = []): Promise<Value> {
+    return this.#value(value, { frame, variables: new Map(), path });
+  }
+
+  async #value(value: Value, scope: Scope): Promise<Value> {
+    if (!isContainer(value) || !survey(value).expression) return this.#bindAll(value, scope);
+    const [only] = isMapping(value) && value.size === 1 ? value : [];
+    if (only !== undefined && isExpressionKey(only[0])) return this.#expression(only[0], only[1], scope);
+    const results = await this.#entries(value, scope);
+    const filled = rewriteEntries(value, (item, key) =>
+      results.has(key) ? (results.get(key) as Value) : this.#bindAll(item, scope),
+    );
+    if (!isMapping(filled)) return filled;
+    const place = (): Place => ({ ...scope.frame.place(), ...placeOf(filled, ["Fn::Call"]) });
+    const bound = this.#bind(filled, scope);
+    return filled.has("Fn::Call") ? this.#guarded(scope, async () => splice(bound as Mapping, place)) : bound;
+  }
+
+  /** The results of the entries that have calls in them. */
+  async #entries(container: Container, scope: Scope): Promise<Map<Key, Value>> {
+    const pending = [...container.entries()].filter(
+      ([key, item]) => isExpressionKey(String(key)) || survey(item).expression,
+    );
+    const results = await inOrder(pending, atOnceIn(scope.frame), ([key, item]) => {
+      const place = (): Place => ({ ...scope.frame.place(), ...placeOf(container, [key]) });
+      const path = scope.path && [...scope.path, key];
+      const inner = { ...scope, path, frame: { ...scope.frame, place, journal: scope.frame.journal.branch(path) } };
+      if (key === "Fn::Call") return this.#expression(key, item, inner);
+      if (!isExpressionKey(String(key))) return this.#value(item, inner);
+      return this.#guarded(inner, () => {
+        throw failure("bad-expression", `${key} cannot have other keys beside it.`, {
+          ...place(),
+          hint: "Check the indentation.",
+        });
+      });
+    });
+    return new Map(pending.map(([key], at) => [key, results[at] as Value]));
+  }
+
+  #expression(form: string, content: Value, outer: Scope): Promise<Value> {
+    const scope = { ...outer, path: undefined };
+    const { frame } = scope;
+    return this.#guarded(outer, async () => {
+      if (form === "Fn::Var") return variableValue(content, scope.variables, frame.place);
+      const { name, args: written, block } = readCall(form, content, frame.place);
+      const args = (await this.#value(written, scope)) as Value[];
+      if (form === "Fn::Deferred") return frame.engine.defer(name, args, frame);
+      return frame.engine.call(
+        { name, args, block: block === undefined ? undefined : this.#block(block, scope) },
+        frame,
+      );
+    });
+  }
+
+  #block(written: Value, scope: Scope): Block {
+    const { parameters, body, place } = readBlock(written, scope.frame.place);
+    return {
+      arity: parameters.length,
+      run: async (args, { journal, depth, lookups, engine }) => {
+        engine.allowance.begin(place);
+        if (args.length !== parameters.length) {
+          const message = `The block has ${parameters.length} parameter${parameters.length === 1 ? "" : "s"}, but is called with ${args.length}.`;
+          throw failure("wrong-block", message, { ...place(), hint: "List one name under Params for each value." });
+        }
+        const variables = new Map(scope.variables);
+        for (const [at, name] of parameters.entries()) variables.set(name, args[at] as Value);
+        const frame = { ...scope.frame, place, journal, depth, lookups };
+        return engine.allowance.charge(
+          await this.#value(body, { frame, variables, path: undefined }),
+          "a block",
+          place,
+        );
+      },
+    };
+  }
+
+  #bindAll(value: Value, scope: Scope): Value {
+    if (this.bindMap === undefined || scope.variables.size === 0 || !isContainer(value)) return value;
+    const inner = rewriteEntries(value, (item) => this.#bindAll(item, scope));
+    return isMapping(inner) ? this.#bind(inner, scope) : inner;
+  }
+
+  #bind(map: Mapping, { variables, frame }: Scope): Value {
+    return variables.size > 0 && this.bindMap ? this.bindMap(map, variables, frame.place) : map;
+  }
+
+  async #guarded({ frame, path }: Scope, work: () => Promise<Value>): Promise<Value> {
+    if (path === undefined) return work();
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof KombustionError)) throw error;
+      if (!this.#reported.has(error)) for (const diagnostic of error.diagnostics) frame.journal.report(diagnostic);
+      this.#reported.add(error);
+      return null;
+    }
+  }
+}

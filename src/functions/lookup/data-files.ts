@@ -1,0 +1,40 @@
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
+import { readSource } from "../../documents/files.js";
+import { hieraDialect } from "../../documents/hiera-dialect.js";
+import { readDocument } from "../../documents/read.js";
+import type { Value } from "../../documents/value.js";
+import type { Workspace } from "../../host/project.js";
+
+export const BUILT_IN_BACKENDS = ["yaml_data", "json_data"];
+
+// Every template and host of one command sees the same files.
+const read = new WeakMap<Workspace, Map<string, Value>>();
+
+/** Null for an empty file. Any line may hold a secret, so errors show none. */
+export function readDataFile(workspace: Workspace, path: string, backend: string): Value {
+  const files = read.get(workspace) ?? new Map<string, Value>();
+  read.set(workspace, files);
+  const id = `${backend} ${path}`;
+  if (!files.has(id)) files.set(id, parse(workspace, path, backend === "json_data"));
+  return files.get(id) as Value;
+}
+
+function parse({ directory }: Workspace, path: string, isJson: boolean): Value {
+  const source = readSource(directory, path, { secret: true });
+  let data: Value;
+  try {
+    data = readDocument(source, hieraDialect, new Report());
+  } catch (error) {
+    if (error instanceof KombustionError && error.diagnostics[0]?.code === "empty-file") return null;
+    throw error;
+  }
+  try {
+    if (isJson) JSON.parse(source.text);
+    return data;
+  } catch (error) {
+    const offset = /at position (\d+)/.exec((error as Error).message)?.[1];
+    const hint = "Look for a comma too many, or text without double quotes. For YAML, use yaml_data.";
+    throw failure("syntax", "Not valid JSON.", { file: path, ...(offset && source.placeAt(Number(offset))), hint });
+  }
+}

@@ -1,0 +1,26 @@
+import { isAbsolute } from "node:path";
+import { globSync } from "tinyglobby";
+
+const INNERMOST_BRACES = /\{([^{}]*)\}/;
+const MOST_ALTERNATIVES = 1000;
+
+/** The files that match, in Ruby's order: the alternatives in braces as written, and each folder's entries sorted. */
+export function matchGlob(pattern: string, cwd: string): string[] {
+  const options = { cwd, absolute: isAbsolute(pattern), expandDirectories: false, extglob: false };
+  const inOrder = (paths: string[]): string[] =>
+    paths.sort((left, right) => (left.replaceAll("/", "\0") < right.replaceAll("/", "\0") ? -1 : 1));
+  return [...new Set(alternatives(pattern).flatMap((one) => inOrder(globSync(one, options))))];
+}
+
+function alternatives(pattern: string): string[] {
+  let patterns = [pattern];
+  while (patterns.length < MOST_ALTERNATIVES && patterns.some((one) => INNERMOST_BRACES.test(one))) {
+    patterns = patterns.flatMap(
+      (one) =>
+        INNERMOST_BRACES.exec(one)?.[1]
+          ?.split(",")
+          .map((choice) => one.replace(INNERMOST_BRACES, () => choice)) ?? one,
+    );
+  }
+  return patterns;
+}

@@ -1,0 +1,100 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { rewriteEntries, rewriteKeys } from "../../documents/rewrite.js";
+import { revealed } from "../../documents/secrets.js";
+import { survey } from "../../documents/survey.js";
+import { isContainer, isMapping, type Key, Sensitive, type Value } from "../../documents/value.js";
+import { FUNCTION_LIMITS } from "../limits.js";
+import { rubyText } from "../ruby/text.js";
+
+export interface Interpolating {
+  /** Undefined if there is no such fact. */
+  fact(name: string): Value | undefined;
+  /** Absent in `hiera.yaml`, where only facts may be used. */
+  lookup?(key: string): Promise<Value | undefined>;
+  /** Checks a looked-up value that is about to become text. */
+  settle?(value: Value): Value;
+}
+
+const EMPTY = /^(|::|""|''|"::"|'::')$/;
+const METHOD = /^(\w+)\((?:"([^"]+)"|'([^']+)')\)$/;
+
+const refuse = (message: string, hint: string): Error => failure("interpolation", message, { hint });
+
+/** Fills in each `%{…}` in text and keys, once: what a fact or a key gives is never looked at for more. */
+export async function interpolate(value: Value, source: Interpolating): Promise<Value> {
+  if (typeof value === "string") return value.includes("%{") ? interpolateText(value, source) : value;
+  if (!isContainer(value) || !needsInterpolation(value)) return value;
+  const items = new Map<Key, Value>();
+  const keys = new Map<string, string>();
+  for (const [key, item] of value.entries()) {
+    items.set(key, await interpolate(item, source));
+    const filled = typeof key === "string" ? await interpolate(key, source) : key;
+    if (typeof filled === "string") keys.set(key as string, filled);
+    else if (typeof key === "string")
+      throw refuse("A key must be plain text once it is interpolated.", "Keep secrets and aliases out of keys.");
+  }
+  const filled = rewriteEntries(value, (_, key) => items.get(key) as Value);
+  if (!isMapping(filled)) return filled;
+  return rewriteKeys(
+    filled,
+    (key) => keys.get(key) as string,
+    (key) => {
+      throw refuse(`The key ${key} is the same as another once it is interpolated.`, "Rename or remove one of them.");
+    },
+  );
+}
+
+const answered = new WeakMap<object, boolean>();
+
+function needsInterpolation(value: Value): boolean {
+  if (!isContainer(value)) return typeof value === "string" && value.includes("%{");
+  if (!answered.has(value)) {
+    answered.set(
+      value,
+      [...value.entries()].some(([key, item]) => needsInterpolation(key) || needsInterpolation(item)),
+    );
+  }
+  return answered.get(value) as boolean;
+}
+
+async function interpolateText(text: string, source: Interpolating): Promise<Value> {
+  let [result, done, isSecret] = ["", 0, false];
+  for (let open = text.indexOf("%{"); open !== -1; open = text.indexOf("%{", done)) {
+    const close = text.indexOf("}", open);
+    if (close === -1) break;
+    const isWhole = open === 0 && close === text.length - 1;
+    const { value, isAlias } = await evaluate(text.slice(open + 2, close).trim(), isWhole, source);
+    if (isAlias) return value;
+    const { sensitive, deferred } = survey(value);
+    if (deferred) throw refuse("A Deferred has no value to put into text.", "Use alias, which gives it as it is.");
+    isSecret ||= sensitive;
+    result += text.slice(done, open) + rubyText(revealed(value));
+    done = close + 1;
+    if (result.length > FUNCTION_LIMITS.characters)
+      throw refuse("Interpolation makes text past the limit on a result.", "Look for keys that repeat each other.");
+  }
+  result += text.slice(done);
+  return isSecret ? new Sensitive(result) : result;
+}
+
+async function evaluate(
+  expression: string,
+  isWhole: boolean,
+  source: Interpolating,
+): Promise<{ value: Value; isAlias?: true }> {
+  if (EMPTY.test(expression)) return { value: "" };
+  const [, method, double, single] = METHOD.exec(expression) ?? [];
+  const argument = double ?? single ?? expression;
+  if (method === undefined) return { value: source.fact(expression) ?? "" };
+  if (source.lookup === undefined) throw refuse("Only facts can be interpolated here.", "Write %{facts.name}.");
+  if (method === "literal") return { value: argument };
+  if (method === "scope") return { value: source.fact(argument) ?? "" };
+  if (method !== "lookup" && method !== "hiera" && method !== "alias") {
+    throw refuse("This interpolation has an unknown method.", "Use lookup, alias, literal or scope.");
+  }
+  if (method === "alias" && !isWhole)
+    throw refuse("An alias must be the whole of its text.", "Use lookup inside other text.");
+  const found = await source.lookup(argument);
+  const value = found === undefined ? "" : found;
+  return method === "alias" ? { value, isAlias: true } : { value: source.settle ? source.settle(value) : value };
+}

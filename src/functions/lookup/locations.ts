@@ -1,0 +1,111 @@
+import { statSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { failure } from "../../diagnostics/diagnostic.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import { isMapping, type Mapping, type Value } from "../../documents/value.js";
+import type { Frame } from "../frame.js";
+import type { Config, Level } from "./config.js";
+import { type Interpolating, interpolate } from "./interpolate.js";
+import { findFact } from "./keys.js";
+
+/** One place where a level may have data. It has neither `path` nor `uri` if the level names none. */
+export interface Location {
+  /** Relative to the working directory, unless it was written as absolute. */
+  readonly path?: string;
+  readonly uri?: string;
+  readonly exists: boolean;
+  /** What `hiera.yaml` has for it. */
+  readonly written?: string;
+}
+
+export interface ResolvedLevel extends Level {
+  readonly found: readonly Location[];
+}
+
+/** A level with its facts filled in and its globs matched. */
+export async function resolveLevel(level: Level, { folder }: Config, frame: Frame): Promise<ResolvedLevel> {
+  const { facts, workspace } = frame.engine.surroundings;
+  const unknown = new Set<string>();
+  const source = (variables?: Mapping): Interpolating => ({
+    fact(name) {
+      const value = findFact(name, facts, variables);
+      if (value === undefined) unknown.add(name);
+      return value;
+    },
+  });
+  const fill = async (text: string, variables?: Mapping): Promise<string> =>
+    (await interpolate(text, source(variables))) as string;
+  const under = async (base: string, written: string, variables?: Mapping): Promise<string> => {
+    const filled = await fill(written, variables);
+    // A host reports its own facts, and must not be able to choose any file on this machine.
+    if (climbs(filled) > climbs(written))
+      throw failure("hiera", `A fact leads ${written} out of its folder.`, {
+        hint: "A fact in a path cannot have .. in it.",
+      });
+    return isAbsolute(written) ? filled : join(base, filled);
+  };
+  const file = (path: string, written: string): Location => ({
+    path,
+    written,
+    exists: isFile(resolve(workspace.directory, path)),
+  });
+
+  const datadir = await under(folder, level.datadir);
+  const { kind, written = [] } = level.locations ?? {};
+  const found: Location[] = kind === undefined ? [{ exists: true }] : [];
+  if (kind === "mapped_paths") {
+    const [fact = "", variable = "", template = ""] = written;
+    for (const item of itemsOf(source().fact(fact)))
+      found.push(file(await under(datadir, template, new Map([[variable, item]])), template));
+  }
+  for (const one of kind === "mapped_paths" ? [] : written) {
+    if (kind === "uri" || kind === "uris") found.push({ uri: await fill(one), written: one, exists: true });
+    else if (kind === "path" || kind === "paths") found.push(file(await under(datadir, one), one));
+    else {
+      const { matchGlob } = await import("./glob.js");
+      const pattern = await under(".", one);
+      const matches = matchGlob(pattern, resolve(workspace.directory, datadir));
+      for (const match of matches)
+        found.push({ path: isAbsolute(match) ? match : join(datadir, match), written: one, exists: true });
+      if (matches.length === 0) found.push({ path: join(datadir, pattern), written: one, exists: false });
+    }
+  }
+  for (const name of unknown) {
+    const message = `The fact ${name} is unknown, so the level ${level.name} has nothing in its place.`;
+    frame.journal.report({
+      severity: "warning",
+      code: "unknown-fact",
+      message,
+      hint: hintFor(name, facts),
+      ...level.place,
+    });
+  }
+  return { ...level, found, options: (await interpolate(level.options, source())) as Mapping };
+}
+
+const climbs = (path: string): number => path.split(/[\\/]/).filter((part) => part === "..").length;
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch (error) {
+    // A folder that cannot be searched may hold the value, so that is left to fail when it is read.
+    return (error as NodeJS.ErrnoException).code === "EACCES";
+  }
+}
+
+function itemsOf(value: Value | undefined): Value[] {
+  if (value === undefined || value === null || value === "") return [];
+  return Array.isArray(value) ? value : isMapping(value) ? [...value] : [value];
+}
+
+const SET_BY: Record<string, string> = {
+  environment: "Pass --environment.",
+  region: "Pass --region, or set Region in the manifest.",
+  stack: "Pass --stack-name.",
+};
+
+function hintFor(name: string, facts: Mapping): string | undefined {
+  const bare = name.replace(/^(::)?(facts\.)?/, "");
+  return Object.hasOwn(SET_BY, bare) ? SET_BY[bare] : suggest(bare, facts.keys());
+}

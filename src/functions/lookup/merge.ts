@@ -1,0 +1,79 @@
+import { failure, type Place } from "../../diagnostics/diagnostic.js";
+import { child, describeKind, formatPath, isMapping, mapping, Sensitive, type Value } from "../../documents/value.js";
+import { checkValue } from "../../schemas/check.js";
+import type { JsonSchema } from "../../schemas/json-schema.js";
+import { type DeepOptions, distinct, mergeDeeply, withoutMarkers } from "./deep-merge.js";
+
+export interface Strategy {
+  readonly name: "first" | "unique" | "hash" | "deep";
+  /** Joins what several places have, highest first. There is at least one. */
+  join(values: readonly Value[]): Value;
+  /** Applied once, to the whole. */
+  finish(value: Value): Value;
+}
+
+const FLAG: JsonSchema = { type: ["boolean", "null"] };
+
+const SCHEMA: JsonSchema = {
+  type: "object",
+  required: ["strategy"],
+  additionalProperties: false,
+  properties: {
+    strategy: { enum: ["first", "unique", "hash", "deep"] },
+    knockout_prefix: { type: ["string", "null"], minLength: 1 },
+    ...{ merge_hash_arrays: FLAG, sort_merged_arrays: FLAG, merge_debug: FLAG },
+  },
+};
+
+/** `merge` is a strategy's name, or a map with `strategy` and its options. */
+export function readStrategy(merge: Value, place?: Place): Strategy {
+  const written = isMapping(merge) ? merge : mapping({ strategy: merge });
+  const [mismatch] = checkValue(written, SCHEMA, { keepsNumbers: true }).mismatches;
+  if (mismatch !== undefined) {
+    throw failure("bad-merge", `The merge is not valid: ${formatPath(mismatch.path)} ${mismatch.message}.`, {
+      ...place,
+      hint: mismatch.hint,
+    });
+  }
+  const name = written.get("strategy") as Strategy["name"];
+  if (name !== "deep" && written.size > 1)
+    throw failure("bad-merge", `The merge ${name} takes no options.`, { ...place, hint: "Use the strategy deep." });
+  const options: DeepOptions = {
+    knockout: (child(written, "knockout_prefix") ?? undefined) as string | undefined,
+    mergesListsOfMaps: child(written, "merge_hash_arrays") === true,
+    sortsLists: child(written, "sort_merged_arrays") === true,
+  };
+  const joins: Record<Strategy["name"], Strategy["join"]> = {
+    first: ([highest = null]) => highest,
+    unique: joinUnique,
+    hash: joinHashes,
+    deep: (values) => values.reduce((higher, lower) => mergeDeeply(higher, lower, options)),
+  };
+  return {
+    name,
+    join(values) {
+      if (name === "first" || !values.some((value) => value instanceof Sensitive)) return joins[name](values);
+      return new Sensitive(joins[name](values.map((value) => (value instanceof Sensitive ? value.unwrap() : value))));
+    },
+    finish: (value) => withoutMarkers(value, options.knockout),
+  };
+}
+
+function cannotMerge(strategy: string, value: Value, wanted: string): Error {
+  return failure("bad-merge", `The ${strategy} merge joins ${wanted}, and one level has ${describeKind(value)}.`, {
+    hint: "Correct that level, which kombustion lookup --explain shows, or choose another merge.",
+  });
+}
+
+function joinUnique(values: readonly Value[]): Value {
+  const unfit = values.length > 1 ? values.find((value) => value === null || isMapping(value)) : undefined;
+  if (unfit !== undefined) throw cannotMerge("unique", unfit, "lists and scalars");
+  return distinct((values as unknown[]).flat(Number.POSITIVE_INFINITY) as Value[]);
+}
+
+function joinHashes(values: readonly Value[]): Value {
+  if (values.length === 1) return values[0] as Value;
+  const unfit = values.find((value) => !isMapping(value));
+  if (unfit !== undefined) throw cannotMerge("hash", unfit, "maps");
+  return new Map(values.toReversed().flatMap((value) => [...(value as Map<string, Value>)]));
+}

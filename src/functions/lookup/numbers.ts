@@ -1,0 +1,48 @@
+import { failure, type Place } from "../../diagnostics/diagnostic.js";
+import { numberSpelt } from "../../documents/numbers.js";
+import { rewriteEntries } from "../../documents/rewrite.js";
+import { placeOf } from "../../documents/spans.js";
+import { isContainer, Numeral, Sensitive, type Value } from "../../documents/value.js";
+import { isFloat } from "../../schemas/kinds.js";
+
+/** The number as Puppet would print it. */
+function plainSpelling(numeral: Numeral): string {
+  const number = Number(numeral.json);
+  if (!isFloat(numeral) || !Number.isFinite(number)) return numeral.json;
+  return Number.isInteger(number) && Math.abs(number) < 1e16 ? number.toFixed(1) : String(number);
+}
+
+/** `value` with each number as YAML reads it. `onChange` is told of one that then looks different: `0644` is 420. */
+export function asYamlReadsIt(
+  value: Value,
+  onChange: (numeral: Numeral, plain: string, isSecret: boolean) => void,
+  isSecret = false,
+): Value {
+  if (value instanceof Sensitive) return new Sensitive(asYamlReadsIt(value.unwrap(), onChange, true));
+  if (isContainer(value)) return rewriteEntries(value, (item) => asYamlReadsIt(item, onChange, isSecret));
+  if (!(value instanceof Numeral)) return value;
+  const plain = plainSpelling(value);
+  if (plain === value.text) return value;
+  onChange(value, plain, isSecret);
+  return numberSpelt(plain, plain);
+}
+
+export function changedSpelling(numeral: Numeral, plain: string, isSecret: boolean, files: Iterable<Value>): Error {
+  const message = isSecret
+    ? "YAML reads this Sensitive value as a number, which changes its spelling."
+    : `YAML reads ${numeral.text} as the number ${plain}, which changes its spelling.`;
+  const place = Array.from(files, (data) => placeOfNumeral(numeral, data)).find(Boolean);
+  return failure("number-spelling", message, {
+    ...place,
+    hint: "Put it in quotes if it is text, or write the plain number.",
+  });
+}
+
+function placeOfNumeral(numeral: Numeral, value: Value): Place | undefined {
+  if (!isContainer(value)) return undefined;
+  for (const [key, item] of value.entries()) {
+    const place = item === numeral ? placeOf(value, [key], "value") : placeOfNumeral(numeral, item);
+    if (place !== undefined) return place;
+  }
+  return undefined;
+}

@@ -1,0 +1,90 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { describeKind, isMapping, type Mapping, mapping, Sensitive, type Value } from "../../documents/value.js";
+import type { Frame } from "../frame.js";
+import { callBackend } from "../plugin-call.js";
+import { BUILT_IN_BACKENDS, readDataFile } from "./data-files.js";
+import type { Location, ResolvedLevel } from "./locations.js";
+
+/** The data of one level at one location. */
+export class Source {
+  /** All of it, once a `data_hash` backend has been read. */
+  data: Mapping | undefined;
+  #reading: Promise<Mapping> | undefined;
+  readonly #hits = new Map<string, Value>();
+  readonly #id: string;
+
+  constructor(
+    readonly level: ResolvedLevel,
+    readonly location: Location,
+  ) {
+    this.#id = `\0${level.name}\0${location.path ?? location.uri}`;
+  }
+
+  /** What a plugin gives is never interpolated. */
+  get isPlugin(): boolean {
+    return !BUILT_IN_BACKENDS.includes(this.level.backend);
+  }
+
+  /** Undefined if it lacks the key. A backend that itself looks something up does not see its own location. */
+  async get(key: string, frame: Frame): Promise<Value | undefined> {
+    if (!this.location.exists || frame.lookups.includes(this.#id)) return undefined;
+    if (this.level.method === "data_hash") {
+      this.#reading ??= this.#read({ ...frame, isSecret: false });
+      this.data = await this.#reading;
+      return this.data.get(key);
+    }
+    const value = this.#hits.has(key) ? this.#hits.get(key) : await this.#call([key], frame);
+    if (value !== undefined) this.#hits.set(key, value);
+    return value;
+  }
+
+  async #read(frame: Frame): Promise<Mapping> {
+    const { name, backend, place } = this.level;
+    const { path } = this.location;
+    if (!this.isPlugin && path === undefined) {
+      throw failure("hiera", `The level ${name} names no file for ${backend}.`, {
+        ...place,
+        hint: "Give it a path or a glob.",
+      });
+    }
+    const data = this.isPlugin
+      ? await this.#call([], frame)
+      : readDataFile(frame.engine.surroundings.workspace, path as string, backend);
+    const content = data instanceof Sensitive ? data.unwrap() : data;
+    if (isMapping(content))
+      return data === content ? content : new Map(Array.from(content, ([key, value]) => [key, new Sensitive(value)]));
+    const message = `${this.isPlugin ? `The backend ${backend} gave` : "The file holds"} ${describeKind(data)}, not a map of keys.`;
+    if (this.isPlugin || (backend === "json_data" && data !== null))
+      throw failure("hiera", message, this.isPlugin ? place : { file: path });
+    if (data !== null)
+      frame.journal.report({
+        severity: "warning",
+        code: "hiera",
+        message,
+        file: path,
+        hint: "Write each as key: value.",
+      });
+    return new Map();
+  }
+
+  async #call(args: Value[], from: Frame): Promise<Value | undefined> {
+    const { backend, method, options, place } = this.level;
+    // The user named it in hiera.yaml, so it has its own grants, whoever is looking something up.
+    const frame = {
+      ...from,
+      caller: undefined,
+      machine: undefined,
+      place: () => place,
+      lookups: [...from.lookups, this.#id],
+    };
+    try {
+      if (!this.isPlugin)
+        throw failure("hiera", `${backend} is a data_hash backend.`, { hint: "Name it under data_hash." });
+      const member = await frame.engine.catalogue.findMember("backends", backend);
+      const { path, uri } = this.location;
+      return await callBackend(member, method, [...args, new Map([...options, ...mapping({ path, uri })])], frame);
+    } catch (error) {
+      throw frame.engine.located(error, frame);
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import { failure } from "../diagnostics/diagnostic.js";
+import { revealed } from "../documents/secrets.js";
+import { survey } from "../documents/survey.js";
+import { child, fromJson, Sensitive, type Value } from "../documents/value.js";
+import { AskFailure, lacksGrant } from "../host/runtime/asks.js";
+import { adoptDeferreds } from "./deferred/adopt.js";
+import type { Block, Frame } from "./frame.js";
+import type { Machine } from "./machine.js";
+
+interface Ask {
+  readonly needsMachine?: boolean;
+  /** `frame` has the plugin as its caller. */
+  answer(request: Value, frame: Frame, block: Block | undefined): Promise<Value>;
+}
+
+function invalid(request: Value, wanted: string): AskFailure {
+  return new AskFailure("ask-invalid", `ask.${child(request, "ask")} takes ${wanted}.`);
+}
+
+function text(request: Value, field: string): string {
+  const value = revealed(child(request, field) ?? null);
+  if (typeof value !== "string") throw invalid(request, `its ${field} as text`);
+  return value;
+}
+
+/** A Deferred among them would go on under the user's name, so it is checked as one that the plugin returned. */
+async function argumentsOf(request: Value, frame: Frame): Promise<Value[]> {
+  const args = child(request, "args");
+  if (!Array.isArray(args)) throw invalid(request, "a list of arguments");
+  if (!survey(args).deferred) return args;
+  requireSecrets(frame, "Passing on a Deferred");
+  return (await adoptDeferreds(args, frame)) as Value[];
+}
+
+function requireSecrets({ caller }: Frame, what: string): void {
+  if (!caller?.grants.includes("secrets")) throw failure("ask-refused", lacksGrant(what, "secrets"));
+}
+
+async function runBlock(request: Value, frame: Frame, block: Block | undefined): Promise<Value> {
+  if (block === undefined) throw new AskFailure("no-block", "ask.block cannot be answered: no block was given.");
+  const args = await argumentsOf(request, frame);
+  // What a call passes after it has seen a secret may be that secret.
+  if (frame.isSecret)
+    return revealed(
+      await block.run(
+        args.map((one) => new Sensitive<Value>(one)),
+        frame,
+      ),
+    );
+  const result = await block.run(args, frame);
+  if (survey(result).sensitive) requireSecrets(frame, "Getting a Sensitive value from a block");
+  return result;
+}
+
+async function interpolate(request: Value, frame: Frame): Promise<Value> {
+  const result = await frame.engine.hiera.interpolate(child(request, "value") ?? null, frame);
+  if (survey(result).sensitive) requireSecrets(frame, "Getting a Sensitive value from a lookup");
+  return result;
+}
+
+function command(request: Value): string[] {
+  const words = revealed(child(request, "command") ?? null);
+  const isCommand = Array.isArray(words) && words.length > 0 && words.every((word) => typeof word === "string");
+  if (!isCommand) throw invalid(request, 'a list of text, such as ["id", "-u"]');
+  return words;
+}
+
+const onMachine = (work: (machine: Machine, request: Value) => Promise<unknown>): Ask => ({
+  needsMachine: true,
+  answer: async (request, { machine }) => fromJson((await work(machine as Machine, request)) ?? null),
+});
+
+export const ASKS = new Map<string, Ask>([
+  ["block", { answer: runBlock }],
+  ["interpolate", { answer: interpolate }],
+  [
+    "call",
+    {
+      answer: async (request, frame) =>
+        frame.engine.call({ name: text(request, "name"), args: await argumentsOf(request, frame) }, frame),
+    },
+  ],
+  [
+    "lookup",
+    { answer: (request, frame) => frame.engine.call({ name: "lookup", args: [text(request, "key")] }, frame) },
+  ],
+  ["stat", onMachine((machine, request) => machine.stat(text(request, "path")))],
+  ["read", onMachine((machine, request) => machine.read(text(request, "path")))],
+  ["write", onMachine((machine, request) => machine.write(text(request, "path"), text(request, "content")))],
+  ["run", onMachine((machine, request) => machine.run(command(request)))],
+]);

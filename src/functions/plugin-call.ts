@@ -1,0 +1,73 @@
+import { failure, KombustionError } from "../diagnostics/diagnostic.js";
+import { formatPath, Sensitive, type Value } from "../documents/value.js";
+import type { Work } from "../host/runtime/protocol.js";
+import type { CallOutcome } from "../host/runtime/running-plugin.js";
+import { encodeValue } from "../host/runtime/wire.js";
+import type { SignatureShape } from "../schemas/dispatch.js";
+import type { Member } from "./catalogue.js";
+import type { Frame, Invocation } from "./frame.js";
+import { noSignatureFits, wrongReturn } from "./misfits.js";
+import { PluginSession } from "./plugin-session.js";
+
+export const dispatchOf = ({ plugin, key }: Member): SignatureShape[] =>
+  plugin.running.description.functions[key]?.dispatch ?? [];
+
+export async function callPlugin(callee: Member, invocation: Invocation, frame: Frame): Promise<Value> {
+  const session = new PluginSession(callee.plugin, callee.name, frame, invocation);
+  const outcome = await run(session, callee, invocation, frame, false);
+  if (outcome.status === "bad-return") throw wrongReturn(callee.name, outcome.mismatch, session.isSecret);
+  const result = await session.accept(outcome.status === "done" ? (outcome.result ?? null) : null);
+  return session.sawSecret ? new Sensitive(result) : result;
+}
+
+/** The signature that arguments with stand-ins in them fit. None of the plugin's code is run. */
+export async function fitPlugin(callee: Member, invocation: Invocation, frame: Frame): Promise<number> {
+  const session = new PluginSession(callee.plugin, callee.name, frame, invocation);
+  return ((await run(session, callee, invocation, frame, true)) as { index: number }).index;
+}
+
+async function run(
+  session: PluginSession,
+  callee: Member,
+  { args, alternatives, block }: Invocation,
+  frame: Frame,
+  isEarly: boolean,
+): Promise<CallOutcome> {
+  const { isSecret } = session;
+  const work: Work = {
+    kind: "call",
+    name: callee.key,
+    args: encodeValue([args, ...(alternatives ? [alternatives] : [])] as Value),
+    blockArity: block?.arity,
+    how: { isEarly, isSecret, numbersAsText: frame.engine.surroundings.isForCloudFormation },
+  };
+  const outcome = await session.run(work);
+  if (outcome.status === "unfit")
+    throw noSignatureFits(callee.name, dispatchOf(callee), outcome.misfits, isEarly ? [] : args);
+  const found = outcome.mismatches.map(({ severity, path: [at, ...inside], message, hint }) => {
+    const subject = `${inside.length > 0 && !isSecret ? `${formatPath(inside)} in ` : ""}argument ${Number(at) + 1}`;
+    return { severity, code: "argument", message: `${callee.name}: ${subject} ${message}.`, hint, ...frame.place() };
+  });
+  if (outcome.status === "mismatched") throw new KombustionError(found);
+  if (!isSecret) for (const diagnostic of found) frame.journal.report(diagnostic);
+  return outcome;
+}
+
+/** Undefined where a `lookup_key` backend has no value. */
+export async function callBackend(
+  backend: Member,
+  method: "data_hash" | "lookup_key",
+  args: Value[],
+  frame: Frame,
+): Promise<Value | undefined> {
+  const { name, plugin, key } = backend;
+  const { methods = [] } = plugin.running.description.backends[key] ?? {};
+  if (!methods.includes(method)) {
+    throw failure("unknown-backend", `The backend ${name} has no ${method}.`, { hint: `Name it under ${methods[0]}.` });
+  }
+  const session = new PluginSession(plugin, name, frame, { args });
+  const outcome = await session.run({ kind: "backend", backend: key, method, args: encodeValue(args) });
+  if (outcome.status !== "done" || outcome.result === undefined) return undefined;
+  const result = await session.accept(outcome.result);
+  return session.sawSecret ? new Sensitive(result) : result;
+}

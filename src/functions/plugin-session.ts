@@ -1,0 +1,155 @@
+import { type Diagnostic, failure, KombustionError } from "../diagnostics/diagnostic.js";
+import { findTrait, survey } from "../documents/survey.js";
+import { formatPath, type Value } from "../documents/value.js";
+import type { LoadedPlugin } from "../host/plugins.js";
+import { AskFailure, answerAsk, lacksGrant } from "../host/runtime/asks.js";
+import { settleNumbers } from "../host/runtime/numbers.js";
+import type { Work } from "../host/runtime/protocol.js";
+import type { CallOutcome } from "../host/runtime/running-plugin.js";
+import type { Mismatch } from "../schemas/check.js";
+import { Halt } from "./allowance.js";
+import { adoptDeferreds } from "./deferred/adopt.js";
+import { atOnceIn, type Block, branch, type Caller, type Frame } from "./frame.js";
+import { FUNCTION_LIMITS } from "./limits.js";
+import { WITHHELD } from "./misfits.js";
+import { ASKS } from "./plugin-asks.js";
+
+/** One call of a plugin's code: it answers the asks, and keeps what the code has seen of secrets out of all output. */
+export class PluginSession {
+  /** Whether it was given a Sensitive value, which makes its result Sensitive. */
+  sawSecret: boolean;
+  /** Whether it has read from a machine, whose answers are secrets too. */
+  #sawMachine = false;
+  readonly #caller: Caller;
+  /** What its failed asks would have told the user, by the message that it was thrown. */
+  readonly #failures = new Map<string, KombustionError>();
+  readonly #block: Block | undefined;
+
+  constructor(
+    plugin: LoadedPlugin,
+    /** How messages name the call. */
+    private readonly label: string,
+    private readonly frame: Frame,
+    given: { args: readonly Value[]; block?: Block | undefined },
+  ) {
+    const grants = plugin.grants.filter((grant) => frame.caller?.grants.includes(grant) ?? true);
+    this.#caller = { plugin, grants };
+    this.#block = given.block;
+    this.sawSecret = given.args.some((argument) => survey(argument).sensitive);
+  }
+
+  get isSecret(): boolean {
+    return this.sawSecret || this.#sawMachine || this.frame.isSecret;
+  }
+
+  /** Throws the plugin's failure. */
+  async run(work: Work): Promise<CallOutcome> {
+    const { frame, label } = this;
+    const { allowance } = frame.engine;
+    const { plugin } = this.#caller;
+    if (frame.depth >= FUNCTION_LIMITS.depth) {
+      const message = `${label}: plugin calls are nested deeper than the limit of ${FUNCTION_LIMITS.depth}.`;
+      throw allowance.refuse(message, "Look for a function that calls itself without end.", frame.place());
+    }
+    frame.journal.add({ kind: "plugin", label: `${label} of the plugin ${plugin.label}` });
+    const outcome = await plugin.running.run(work, this.answer, () => !allowance.isSpent);
+    for (const message of this.shownLogs(outcome.logs)) {
+      frame.journal.report({ severity: "note", code: "plugin-log", message });
+    }
+    if (outcome.status === "skipped") throw allowance.stop(this.#skipped());
+    if (outcome.status !== "failed") return outcome;
+    const diagnostics = this.explain(outcome.failure);
+    throw outcome.hitLimit ? allowance.stop(diagnostics) : new KombustionError(diagnostics);
+  }
+
+  readonly answer = async (request: Value): Promise<Value> => {
+    // Fixed for the round, as its asks were all made before any answer.
+    const inner = this.#innerFrame();
+    const handlers = new Map(
+      Array.from(ASKS).flatMap(([name, { needsMachine, answer }]) =>
+        needsMachine && inner.machine === undefined
+          ? []
+          : [
+              [
+                name,
+                (ask: Value) => this.#deliver(() => answer(ask, branch(inner), this.#block), inner.isSecret),
+              ] as const,
+            ],
+      ),
+    );
+    const answers = await answerAsk(request, { grants: this.#caller.grants, handlers, atOnce: atOnceIn(inner) });
+    return inner.engine.allowance.charge(answers, `the asks of ${this.label}`, inner.place);
+  };
+
+  /** A result, once it is known to be data and its Deferreds are ones that this plugin may make. */
+  async accept(result: Value): Promise<Value> {
+    const path = findTrait(result, "expression");
+    if (path !== undefined) {
+      const found = this.isSecret ? "Fn::Call or its like" : formatPath(path);
+      throw failure("plugin-bad-result", `${this.label}: The plugin returned ${found}.`, {
+        hint: "What a plugin returns is data, and is never evaluated.",
+      });
+    }
+    if (!survey(result).deferred) return result;
+    if (!this.#caller.grants.includes("secrets")) {
+      throw failure("ask-refused", `${this.label}: ${lacksGrant("Returning a Deferred", "secrets")}`);
+    }
+    return adoptDeferreds(result, this.#innerFrame());
+  }
+
+  shownLogs(logs: readonly string[]): string[] {
+    const isWithheld = this.isSecret || this.frame.machine !== undefined;
+    if (isWithheld && logs.length > 0) return [`${this.label}: its log is withheld, as it may hold a secret.`];
+    return logs.map((line) => `${this.label}: ${line}`);
+  }
+
+  explain(fault: Diagnostic): Diagnostic[] {
+    const passedOn = this.#failures.get(fault.message)?.diagnostics;
+    if (passedOn !== undefined) {
+      return passedOn.map((found) => ({ ...found, related: found.related ?? fault.related }));
+    }
+    const place = this.frame.place();
+    if (!this.isSecret || fault.code.endsWith("-limit")) {
+      return [
+        { ...fault, ...place, message: `${this.label}: ${fault.message}`, ...(this.isSecret && { trace: undefined }) },
+      ];
+    }
+    return [
+      {
+        severity: "error",
+        code: fault.code,
+        message: `${this.label} failed. ${WITHHELD}`,
+        related: fault.related,
+        ...place,
+      },
+    ];
+  }
+
+  #innerFrame(): Frame {
+    return { ...this.frame, caller: this.#caller, depth: this.frame.depth + 1, isSecret: this.isSecret };
+  }
+
+  async #deliver(find: () => Promise<Value>, wasSecret: boolean): Promise<Value> {
+    try {
+      const value = await find();
+      this.sawSecret ||= survey(value).sensitive;
+      this.#sawMachine ||= this.frame.machine !== undefined;
+      const mismatches: Mismatch[] = [];
+      const settled = settleNumbers(value, mismatches);
+      const lost = mismatches.find(({ severity }) => severity === "error");
+      if (lost !== undefined)
+        throw failure("argument", `A number that ${this.label} asked for ${lost.message}.`, { hint: lost.hint });
+      return settled;
+    } catch (error) {
+      if (!(error instanceof KombustionError) || error instanceof Halt) throw error;
+      const { code, message } = error.diagnostics.find(({ severity }) => severity === "error") as Diagnostic;
+      if (!wasSecret) this.#failures.set(message, error);
+      throw new AskFailure(code, message);
+    }
+  }
+
+  #skipped(): Diagnostic[] {
+    const message = `${this.label} was not called, as its plugin had already hit a limit.`;
+    return [{ severity: "error", code: "function-limit", message, ...this.frame.place() }];
+  }
+}

@@ -1,0 +1,39 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import type { Workspace } from "../host/project.js";
+import { Refusal } from "./core/declare.js";
+import type { Frame } from "./frame.js";
+
+/** The manifest's folder, then the working directory if that is another. */
+export function projectRoots({ directory, manifestFile = "." }: Workspace): string[] {
+  return [...new Set([resolve(directory, dirname(manifestFile)), resolve(directory)])];
+}
+
+function isInside(root: string, path: string): boolean {
+  const way = relative(root, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** The path, from the working directory, of a file that lies beside the calling document or else in the project's root. */
+export function findProjectFile(path: string, { engine, place }: Frame): string {
+  const { workspace } = engine.surroundings;
+  const roots = projectRoots(workspace);
+  const beside = resolve(workspace.directory, dirname(place().file ?? "."));
+  const outside = new Refusal("the path leads outside the project", {
+    code: "outside-project",
+    detail: path,
+    hint: "Move the file into the project, or read it when applying with !Deferred [read_file, …].",
+  });
+  // Checked before the disk is, so that the answer says nothing of what exists outside.
+  const candidates = [beside, ...roots]
+    .map((folder) => resolve(folder, path))
+    .filter((one) => roots.some((root) => isInside(root, one)));
+  if (candidates.length === 0 || path.includes("\0")) throw outside;
+  const found = candidates.find((one) => existsSync(one));
+  if (found === undefined) {
+    const hint = "A path is relative to the file that has the call, or else to the project's root.";
+    throw new Refusal("there is no such file", { code: "cannot-read", detail: path, hint });
+  }
+  if (!roots.some((root) => isInside(realpathSync(root), realpathSync(found)))) throw outside;
+  return relative(workspace.directory, found) || ".";
+}

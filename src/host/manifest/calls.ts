@@ -1,0 +1,44 @@
+import type { Report } from "../../diagnostics/report.js";
+import { isExpressionKey } from "../../documents/intrinsics.js";
+import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
+import { placeOf } from "../../documents/spans.js";
+import { findTrait, survey } from "../../documents/survey.js";
+import { childMapping, isContainer, isMapping, type Path, type Value } from "../../documents/value.js";
+
+const isCall = (value: Value): boolean =>
+  isMapping(value) && value.size === 1 && [...value.keys()].every(isExpressionKey);
+
+/** What can be read before any call is made. */
+export function withoutCalls(value: Value): Value {
+  if (!isContainer(value) || !survey(value).expression) return value;
+  if (Array.isArray(value)) return value.filter((item) => !isCall(item)).map(withoutCalls);
+  const kept = [...value].reduce(
+    (map, [key, item]) => (isExpressionKey(key) || isCall(item) ? withEntry(map, key, undefined) : map),
+    value,
+  );
+  return rewriteEntries(kept, withoutCalls);
+}
+
+/** Plugins must be known before any function can run, and environments before one is chosen. */
+export function checkCallPlaces(written: Value, report: Report): void {
+  const refuse = (path: Path, message: string, hint: string): void =>
+    report.error("manifest", message, { ...placeOf(written, path), hint });
+  const inPlugins = findTrait(childMapping(written, "Plugins"), "expression");
+  if (inPlugins !== undefined)
+    refuse(
+      ["Plugins", ...inPlugins],
+      "Plugins takes no function calls.",
+      "Write each plugin out, so that the lock can pin it.",
+    );
+  const environments = childMapping(written, "Environments");
+  for (const path of [[], ["Environments"], ...Array.from(environments.keys(), (name) => ["Environments", name])]) {
+    const holder = path.reduce<Value>(childMapping, written);
+    const key = isMapping(holder) ? [...holder.keys()].find(isExpressionKey) : undefined;
+    if (key !== undefined)
+      refuse(
+        [...path, key],
+        "A call cannot stand here.",
+        "Make it the value of one setting, such as Region or a parameter.",
+      );
+  }
+}

@@ -1,0 +1,61 @@
+import { Refusal } from "./serialise.js";
+
+type Member = Record<string, unknown>;
+type Members = Record<string, Member | undefined>;
+
+export interface Definition {
+  prefix?: unknown;
+  description?: unknown;
+  examples?: unknown;
+  parsers?: Members;
+  functions?: Members;
+  backends?: Members;
+  modules?: Members;
+  steps?: Members;
+}
+
+const refuse = (message: string): never => {
+  throw new Refusal("bad-plugin", message);
+};
+
+const each = (members: Members, describe: (member: Member, name: string) => unknown): unknown =>
+  Object.fromEntries(Object.entries(members).map(([name, member]) => [name, describe(member ?? {}, name)]));
+
+/** Checks that the code is there, which only the guest can see, and notes what the host needs to know of it. */
+export function describePlugin(plugin: Definition): unknown {
+  const {
+    prefix,
+    description,
+    examples,
+    parsers = {},
+    functions = {},
+    backends = {},
+    modules = {},
+    steps = {},
+  } = plugin;
+  if (prefix === undefined) refuse("Its default export must be definePlugin({ prefix: …, … }).");
+  for (const [name, parser] of Object.entries(parsers)) {
+    if (typeof parser?.parse !== "function") refuse(`parsers.${name} has no parse function.`);
+  }
+  return {
+    ...{ prefix, description, examples, parsers, modules, steps },
+    functions: each(functions, describeFunction),
+    backends: each(backends, describeBackend),
+  };
+}
+
+function describeFunction(declared: Member, name: string): unknown {
+  if (!Array.isArray(declared.dispatch)) refuse(`functions.${name} must be { dispatch: [{ params, run }] }.`);
+  const dispatch = (declared.dispatch as (Member | undefined)[]).map((signature, at) => {
+    const run = signature?.run;
+    if (typeof run !== "function") return refuse(`functions.${name}.dispatch[${at}] has no run function.`);
+    return { ...signature, params: signature?.params ?? Array.from({ length: run.length }, () => ({})) };
+  });
+  return { ...declared, dispatch };
+}
+
+function describeBackend(declared: Member, name: string): unknown {
+  const methods = ["data_hash", "lookup_key"].filter((method) => typeof declared[method] === "function");
+  if (methods.length === 0) refuse(`backends.${name} has no data_hash or lookup_key function.`);
+  return { description: declared.description, methods };
+}

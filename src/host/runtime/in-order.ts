@@ -1,0 +1,27 @@
+/**
+ * Runs `task` on each item, begun in order and `atOnce` at a time. After a failure no more are begun, and the failure
+ * of the earliest item is thrown, so that it does not depend on timing.
+ */
+export async function inOrder<Item, Result>(
+  items: readonly Item[],
+  atOnce: number,
+  task: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  if (items.length === 1) return [await task(items[0] as Item)];
+  const results: Result[] = [];
+  let failed: { at: number; error: unknown } | undefined;
+  let next = 0;
+  async function work(): Promise<void> {
+    while (failed === undefined && next < items.length) {
+      const at = next++;
+      try {
+        results[at] = await task(items[at] as Item);
+      } catch (error) {
+        if (failed === undefined || at < (failed as { at: number }).at) failed = { at, error };
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: Math.min(atOnce, items.length) }, work));
+  if (failed !== undefined) throw failed.error;
+  return results;
+}

@@ -1,0 +1,117 @@
+import { MEGABYTE } from "../../documents/limits.js";
+import { survey } from "../../documents/survey.js";
+import { fromJson, mapping, Sensitive, toJson, type Value } from "../../documents/value.js";
+import type { Mismatch } from "../../schemas/check.js";
+import { checkDeclared, type DeclaredType } from "../../schemas/declared-type.js";
+import { chooseSignature } from "../../schemas/dispatch.js";
+import { type Mark, marked, unmarked } from "./guest/marks.js";
+import { CALL_LIMITS } from "./limits.js";
+import { settleNumbers } from "./numbers.js";
+import { prepareProperties } from "./parser-input.js";
+import type { GuestCall, Outcome, PluginDescription, Work } from "./protocol.js";
+import { type Sandbox, SandboxFault } from "./sandbox.js";
+import { decodeValue, encodeValue } from "./wire.js";
+
+export interface Loaded {
+  sandbox: Sandbox;
+  description: PluginDescription;
+}
+
+type Target = Omit<GuestCall, "data" | "marks">;
+type Step = { ask: Value } | { result: Value | undefined; hasSecrets: boolean };
+type RunGuest = (target: Target, args: Value[]) => Step;
+
+/** Checks a call's input, runs it, and checks its result. What does not fit is added to `mismatches`. */
+export function perform(
+  { sandbox, description }: Loaded,
+  work: Work & { answers: Uint8Array },
+  deadline: number,
+  mismatches: Mismatch[],
+): Outcome {
+  const run: RunGuest = (target, args) => runGuest(sandbox, target, [args, decodeValue(work.answers)], deadline);
+  if (work.kind === "parse") return parse(work, description, run, mismatches);
+  if (work.kind === "call") return call(work, description, run, mismatches);
+  const target = { holder: ["backends", work.backend], method: work.method, mayBeUndefined: true };
+  return outcomeOf(run(target, decodeValue(work.args) as Value[]));
+}
+
+const hasError = (mismatches: readonly Mismatch[]): boolean => mismatches.some(({ severity }) => severity === "error");
+
+function parse(
+  work: Extract<Work, { kind: "parse" }>,
+  { parsers }: PluginDescription,
+  run: RunGuest,
+  mismatches: Mismatch[],
+): Outcome {
+  const prepared = prepareProperties(decodeValue(work.properties), parsers[work.parser] ?? {}, work.untypedText);
+  for (const mismatch of prepared.mismatches) mismatches.push(mismatch);
+  if (hasError(mismatches)) return { status: "mismatched" };
+  const input = mapping({ name: work.name, properties: prepared.value });
+  return outcomeOf(run({ holder: ["parsers", work.parser], method: "parse" }, [input]));
+}
+
+function call(
+  { name, blockArity, how, ...work }: Extract<Work, { kind: "call" }>,
+  { functions }: PluginDescription,
+  run: RunGuest,
+  mismatches: Mismatch[],
+): Outcome {
+  const dispatch = functions[name]?.dispatch ?? [];
+  const [args = [], alternatives] = decodeValue(work.args) as Value[][];
+  // An absent field arrives as nil.
+  const self = { blockArity: blockArity ?? undefined };
+  const choice = chooseSignature(dispatch, { args, alternatives, ...self }, { ...how, guardsSecrets: true });
+  if ("misfits" in choice) return { status: "unfit", misfits: choice.misfits };
+  const settled = settleNumbers(choice.args, mismatches) as Value[];
+  if (hasError(mismatches)) return { status: "mismatched" };
+  if (how.isEarly) return { status: "fits", index: choice.index };
+  const holder = ["functions", name, "dispatch", choice.index];
+  const step = run({ holder, method: "run", self, mayBeUndefined: true }, settled);
+  if ("ask" in step) return outcomeOf(step);
+  const result = step.result ?? null;
+  const returns = (dispatch[choice.index]?.returns ?? "Any") as DeclaredType;
+  const [mismatch] = checkDeclared(result, returns, {}).mismatches;
+  // A secret may be declared by its content, as the result of a call that was given one is Sensitive anyway.
+  const fitsInside = result instanceof Sensitive && checkDeclared(result.unwrap(), returns, {}).mismatches.length === 0;
+  return mismatch === undefined || fitsInside ? outcomeOf({ ...step, result }) : { status: "bad-return", mismatch };
+}
+
+function outcomeOf(step: Step): Outcome {
+  if ("ask" in step) return { status: "asking", ask: encodeValue(step.ask) };
+  return {
+    status: "done",
+    hasSecrets: step.hasSecrets,
+    result: encodeValue(step.result === undefined ? [] : [step.result]),
+  };
+}
+
+function runGuest(sandbox: Sandbox, target: Target, given: Value, deadline: number): Step {
+  const marks: Mark[] = [];
+  const { sensitive, deferred } = survey(given);
+  const data = sensitive || deferred ? unmarked(toJson(given), marks) : toJson(given);
+  const reply = {
+    ...(parseGuestJson(sandbox.call("run", JSON.stringify({ ...target, data, marks }), deadline)) as object),
+  } as {
+    ask?: unknown;
+    result?: unknown;
+    marks?: Mark[];
+  };
+  const read = (plain: unknown): Value => fromJson(asData(() => marked(plain, reply.marks ?? [])));
+  if (reply.ask !== undefined) return { ask: read(reply.ask) };
+  return { result: reply.result === undefined ? undefined : read(reply.result), hasSecrets: reply.marks !== undefined };
+}
+
+export function parseGuestJson(json: string): unknown {
+  if (Buffer.byteLength(json) > CALL_LIMITS.resultMegabytes * MEGABYTE) {
+    throw new SandboxFault({ cause: "result-size", message: "" });
+  }
+  return asData(() => JSON.parse(json));
+}
+
+function asData(read: () => unknown): unknown {
+  try {
+    return read();
+  } catch {
+    throw new SandboxFault({ cause: "bad-result", message: "a value that cannot be written as JSON" });
+  }
+}

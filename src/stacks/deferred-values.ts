@@ -1,0 +1,47 @@
+import { Report } from "../diagnostics/report.js";
+import { child, childMapping, Deferred, describeKind, type Sensitive, type Value } from "../documents/value.js";
+import { Controller } from "../functions/controller.js";
+import { originOf } from "../functions/deferred/origins.js";
+import { Resolver } from "../functions/deferred/resolver.js";
+import { Journal } from "../functions/journal.js";
+import type { Workspace } from "../host/project.js";
+import { parameterText } from "../templates/parameters.js";
+import type { Prepared } from "./prepared.js";
+
+/** Runs the Deferreds of the parameters that a stack declares, here and one by one. Throws if any fails. */
+export async function resolveParameters(
+  { template, parameters }: Prepared,
+  workspace: Workspace,
+  report: Report,
+): Promise<Map<string, string>> {
+  const journal = new Journal();
+  const resolver = new Resolver(new Controller(workspace), journal);
+  const values = new Map<string, string>();
+  for (const [name, declaration] of childMapping(template, "Parameters")) {
+    const deferred = parameters.get(name)?.value;
+    if (!(deferred instanceof Deferred)) continue;
+    // Its line may be among the manifest's parameters.
+    const place = { ...originOf(deferred).frame.place(), sourceLine: undefined };
+    const failures = new Report();
+    const result = (
+      (await failures.attempt(() => resolver.resolve(deferred))) as Sensitive<Value> | undefined
+    )?.unwrap();
+    report.add(
+      [...journal.takeDiagnostics(), ...failures.diagnostics].map((found) => ({ ...found, sourceLine: undefined })),
+    );
+    if (result === undefined) continue;
+    const type = String(child(declaration, "Type"));
+    const text = Array.isArray(result) && !type.includes("List") ? undefined : parameterText(result);
+    if (text !== undefined && (type !== "Number" || /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text)))
+      values.set(name, text);
+    else {
+      const message = `${deferred.name} gave ${describeKind(result)} that the parameter ${name}, of the type ${type}, cannot take.`;
+      report.error("wrong-type", message, {
+        ...place,
+        hint: "Defer a call that converts it, such as join, strip or to_json.",
+      });
+    }
+  }
+  report.throwIfFailed();
+  return values;
+}

@@ -1,0 +1,24 @@
+import { childMapping, type Value } from "../documents/value.js";
+import { asLoop } from "./for-each.js";
+import type { GeneratedTemplate, Provenance } from "./generate-one.js";
+
+/** How a resource of the expanded template came about. `written` is the user's own text for it, and no plugin's. */
+export function authorshipOf(
+  { written, makers, provenance }: GeneratedTemplate,
+  id: string,
+): Provenance & { written: Value } {
+  const resources = childMapping(written, "Resources");
+  const maker = makers.get(id);
+  const name = maker?.name ?? id;
+  // One that is not there by name came out of a loop.
+  const keys = resources.has(name)
+    ? [name]
+    : [...resources].flatMap(([key, value]) =>
+        asLoop(key, value) || (provenance.has(key) && key.startsWith("Fn::")) ? [key] : [],
+      );
+  const known = keys.map((key) => provenance.get(key));
+  const computedBy = known.find((one) => one?.computedBy)?.computedBy;
+  const own =
+    maker !== undefined && computedBy === undefined ? [maker.body] : keys.map((key) => resources.get(key) ?? null);
+  return { file: known.find((one) => one?.file)?.file, computedBy, written: own };
+}

@@ -1,0 +1,74 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { withEntry } from "../../documents/rewrite.js";
+import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
+import { Budget } from "../budget.js";
+import { asLoop, unrollLoops } from "../for-each.js";
+import type { PluginResource } from "../plugin-resource.js";
+import { rewriteDependencies } from "../references.js";
+
+/** What `contain` named. */
+export interface Container {
+  readonly name: string;
+  readonly place: Place;
+  /** Of its fragment, and of those which that includes, before parsers ran. */
+  readonly resources: readonly Mapping[];
+}
+
+/** Replaces each container's name in a `DependsOn` by all that its resources became. */
+export function waitForContainers(
+  template: Mapping,
+  makers: ReadonlyMap<string, PluginResource>,
+  containers: readonly Container[],
+  report: Report,
+): Mapping {
+  if (containers.length === 0) return template;
+  const resources = childMapping(template, "Resources");
+  const made = new Map<string, string[]>();
+  for (const [id, { name }] of makers) made.set(name, [...(made.get(name) ?? []), id]);
+
+  function membersOf({ name, place, resources: sections }: Container): Map<string, Value> {
+    if (resources.has(name) || made.has(name)) {
+      report.error("collision", `${name} is both a resource and a contained fragment.`, {
+        ...place,
+        hint: "Rename one of them.",
+      });
+    }
+    const unrolling = {
+      isNeeded: ({ items }: { items: unknown }) => items !== undefined,
+      budget: new Budget(),
+      place: () => place,
+      report,
+    };
+    const members = new Map<string, Value>();
+    for (const [key, written] of sections.flatMap((section) => [...unrollLoops(section, unrolling)])) {
+      if (asLoop(key, written)) {
+        report.warn(
+          "contain",
+          `DependsOn: ${name} cannot wait for ${key}, whose items are known only at deploy time.`,
+          place,
+        );
+      } else for (const id of made.get(key) ?? [key]) members.set(id, resources.get(id) ?? written);
+    }
+    return members;
+  }
+
+  const byName = new Map(
+    containers.map((container) => [container.name, { ...container, members: membersOf(container) }]),
+  );
+  const rewritten = rewriteDependencies(resources, (name, id, dependant) => {
+    const { members, place } = byName.get(name) ?? {};
+    if (members === undefined) return undefined;
+    if (members.has(id)) {
+      report.error("contain", `${id} is part of ${name}, so it cannot depend on it.`, {
+        ...place,
+        hint: "Name the resources that it needs.",
+      });
+    }
+    // CloudFormation refuses to wait for a resource whose condition is false.
+    const exists = (member: Value): boolean =>
+      [undefined, child(dependant, "Condition")].includes(child(member, "Condition"));
+    return [...members].flatMap(([member, body]) => (exists(body) ? [member] : []));
+  });
+  return withEntry(template, "Resources", rewritten);
+}

@@ -1,0 +1,135 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
+import { placeOf, spanOf } from "../../documents/spans.js";
+import { findTrait } from "../../documents/survey.js";
+import {
+  child,
+  childMapping,
+  formatPath,
+  isMapping,
+  type Mapping,
+  mapping,
+  type Path,
+  type Value,
+} from "../../documents/value.js";
+import { Evaluator } from "../../functions/expressions.js";
+import { type Entry, Journal } from "../../functions/journal.js";
+import { splice } from "../../functions/splice.js";
+import { MAP_SECTIONS } from "../template.js";
+import type { Evaluating } from "./assembly.js";
+import { bindVariables } from "./bind.js";
+
+export interface EvaluatedFile {
+  readonly template: Mapping;
+  /** The same, but an entry that a plugin had a part in is as it was before any call. */
+  readonly written: Mapping;
+  /** For such resources, the plugin's function. */
+  readonly computedBy: ReadonlyMap<string, string>;
+}
+
+/** Makes the calls in one file: its parameters first, then each statement in turn, then the rest side by side. */
+export async function evaluateFile(
+  file: string,
+  written: Mapping,
+  { engine, parameters, deferreds, follow }: Evaluating & { follow(entries: readonly Entry[]): Promise<unknown> },
+  report: Report,
+): Promise<EvaluatedFile> {
+  const evaluator = new Evaluator(bindVariables);
+  const pluginCalls = new Map<string, string>();
+  const placeAt = (path: Path): Place => ({ file, ...placeOf(written, path) });
+
+  async function evaluate(value: Value, path: Path): Promise<Value> {
+    const journal = new Journal(path);
+    const result = await evaluator.evaluate(
+      value,
+      engine.frame(() => placeAt(path), journal),
+      path,
+    );
+    const entries = journal.take();
+    for (const [entry, at] of entries) if (entry.kind === "plugin") pluginCalls.set(entryKey(at), entry.label);
+    await follow(entries.map(([entry]) => entry));
+    return result;
+  }
+
+  /** A section that is a call may be given as a list of its entries. */
+  function asSection(name: string, section: Value): Value {
+    if (!MAP_SECTIONS.includes(name) || child(written.get(name), "Fn::Call") === undefined) return section;
+    try {
+      return splice(mapping({ "Fn::Call": section }), () => placeAt([name]), spanOf(written, name));
+    } catch (error) {
+      report.absorb(error);
+      return null;
+    }
+  }
+
+  const declared = written.has("Parameters")
+    ? asSection("Parameters", await evaluate(written.get("Parameters") ?? null, ["Parameters"]))
+    : undefined;
+  if (isMapping(declared)) parameters.declare(declared);
+  for (const [at, statement] of statementsOf(written, placeAt, report)) await evaluate(statement, ["Statements", at]);
+  const body = withEntry(
+    withEntry(written, "Statements", undefined),
+    "Parameters",
+    declared === undefined ? undefined : null,
+  );
+  const evaluated = await evaluate(body, []);
+  const sections = rewriteEntries(isMapping(evaluated) ? evaluated : new Map(), (section, name) =>
+    name === "Parameters" && declared !== undefined ? declared : asSection(name as string, section),
+  );
+  const template = deferreds.replace(sections, [file], placeAt, report);
+  const stray = report.failed ? undefined : findTrait(template, "expression");
+  if (stray !== undefined) {
+    report.error("bad-expression", `A call gave ${formatPath(stray)}.`, {
+      ...placeAt(stray),
+      hint: "What a function or a data file gives is data, and is never evaluated.",
+    });
+  }
+  return { template, ...withoutPluginWork(template, written, pluginCalls) };
+}
+
+function statementsOf(written: Mapping, placeAt: (path: Path) => Place, report: Report): [number, Value][] {
+  const statements = written.get("Statements") ?? [];
+  const hint = "Write each on a line of its own, as in - !Call [include, network.yaml].";
+  if (!Array.isArray(statements)) {
+    report.error("bad-expression", "Statements must be a list of calls.", { ...placeAt(["Statements"]), hint });
+    return [];
+  }
+  return [...statements.entries()].filter(([at, statement]) => {
+    if (isMapping(statement) && statement.size === 1 && statement.has("Fn::Call")) return true;
+    const message = child(statement, "Fn::Deferred")
+      ? "A Deferred here would never run, as nothing uses its value."
+      : "A statement must be a call.";
+    report.error("bad-expression", message, { ...placeAt(["Statements", at]), hint });
+    return false;
+  });
+}
+
+const entryKey = ([section, key = "Fn::Call"]: Path): string => `${section ?? "Fn::Call"} ${key}`;
+
+/** Uploads and a plan's call-outs go by what the user wrote, which a plugin's function must not be able to add to. */
+function withoutPluginWork(
+  template: Mapping,
+  written: Mapping,
+  pluginCalls: ReadonlyMap<string, string>,
+): Omit<EvaluatedFile, "template"> {
+  const computedBy = new Map<string, string>();
+  if (pluginCalls.size === 0) return { written: template, computedBy };
+  const touched = new Set(Array.from(pluginCalls.keys(), (key) => key.split(" ", 1)[0]));
+  const own = rewriteEntries(template, (section, name) => {
+    if (!touched.has(name as string) && written.has(name as string)) return section;
+    if (!isMapping(section) || !MAP_SECTIONS.includes(name as string)) return written.get(name as string) ?? null;
+    const literal = childMapping(written, name);
+    const kept = new Map(section);
+    for (const key of section.keys()) {
+      const holder = literal.has(key) ? [name, key] : written.has(name as string) ? [name] : [];
+      const label = pluginCalls.get(entryKey(holder));
+      if (label === undefined) continue;
+      if (name === "Resources") computedBy.set(key, label);
+      if (name === "Resources" || literal.has(key)) kept.set(key, literal.get(key) ?? literal.get("Fn::Call") ?? null);
+      else kept.delete(key);
+    }
+    return kept;
+  });
+  return { written: own, computedBy };
+}

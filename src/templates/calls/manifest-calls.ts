@@ -1,0 +1,138 @@
+import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
+import { rewriteEntries, withEntry, withValueAt } from "../../documents/rewrite.js";
+import { placeOf } from "../../documents/spans.js";
+import { findTrait, survey } from "../../documents/survey.js";
+import {
+  child,
+  childMapping,
+  Deferred,
+  describeKind,
+  formatPath,
+  isMapping,
+  type Mapping,
+  type Path,
+  Sensitive,
+  type Value,
+} from "../../documents/value.js";
+import { Engine, type Surroundings } from "../../functions/engine.js";
+import { Evaluator } from "../../functions/expressions.js";
+import {
+  type Environment,
+  hideParameterValues,
+  type Manifest,
+  manifestFrom,
+  type ParameterValue,
+} from "../../host/manifest/read.js";
+import { parameterText } from "../parameters.js";
+import { unfitForParameter } from "./deferred-parameters.js";
+
+export interface Settling extends Pick<Surroundings, "workspace" | "plugins"> {
+  readonly environment: string | undefined;
+  factsOf(manifest: Manifest): Mapping;
+  /** False for a parameter whose value in the manifest would not be used. */
+  isWanted(parameter: string): boolean;
+}
+
+/** The manifest with its calls made, less those of other environments. `Name` and `Region` come first: the facts need them. */
+export async function settleManifest(given: Manifest, settling: Settling, warnings: Report): Promise<Manifest> {
+  const { source, written } = given.withCalls as NonNullable<Manifest["withCalls"]>;
+  const chosen = ["Environments", settling.environment ?? ""];
+  const report = new Report();
+  let [document, manifest] = [written, given];
+  const at = (path: Path): Value | undefined => path.reduce<Value | undefined>(child, document);
+  const placeAt = (path: Path): Place => placeOf(written, path);
+  const newEngine = (): Engine =>
+    new Engine({ ...settling, facts: settling.factsOf(manifest), isForCloudFormation: true });
+
+  async function evaluate(value: Value, path: Path, engine: Engine): Promise<Value> {
+    const frame = engine.frame(() => placeAt(path));
+    const result = await new Evaluator().evaluate(value, frame, path);
+    report.add(frame.journal.takeDiagnostics());
+    return result;
+  }
+
+  async function settle(paths: readonly Path[], engine: Engine): Promise<void> {
+    for (const path of paths.filter((one) => survey(at(one) ?? null).expression)) {
+      const value = await evaluate(at(path) as Value, path, engine);
+      const trait = (["sensitive", "deferred", "expression"] as const).find((one) => survey(value)[one]);
+      if (trait === undefined) document = withValueAt(document, path, value) as Mapping;
+      else {
+        const inside = [...path, ...(findTrait(value, trait) ?? [])];
+        const what = { sensitive: "Sensitive", deferred: "Deferred", expression: "a call that another call gave" }[
+          trait
+        ];
+        report.error("manifest", `${formatPath(inside)} cannot be ${what}.`, {
+          ...placeAt(inside),
+          hint: "Only a parameter can have a secret value.",
+        });
+      }
+    }
+    report.throwIfFailed();
+    manifest = manifestFrom(document, source, new Report());
+  }
+
+  try {
+    await settle([["Name"], ["Region"], [...chosen, "Region"]], newEngine());
+    const engine = newEngine();
+    const shared = ["ArtifactBucket", "Tags"];
+    const own = [...shared, "AccountIDs", "Profile"].map((key) => [...chosen, key]);
+    await settle([...[...shared, "GenerateDefaultOutputs"].map((key) => [key]), ...own], engine);
+    const path = [...chosen, "Parameters"];
+    const wanted = wantedCalls(childMapping(at(chosen), "Parameters"), settling);
+    const computed = readParameters(await evaluate(wanted, path, engine), (name) => placeAt([...path, name]), report);
+    report.throwIfFailed();
+    const environment = manifest.environments.get(chosen[1] as string);
+    if (environment === undefined) return manifest;
+    const settled: Environment = { ...environment, parameters: new Map([...computed, ...environment.parameters]) };
+    return { ...manifest, environments: new Map(manifest.environments).set(chosen[1] as string, settled) };
+  } catch (error) {
+    report.absorb(error);
+    throw new KombustionError(report.take().map((found) => hideParameterValues(found, source)));
+  } finally {
+    warnings.add(report.take().map((found) => hideParameterValues(found, source)));
+  }
+}
+
+function wantedCalls(parameters: Mapping, { isWanted }: Settling): Mapping {
+  const isCall = (name: string, value: Value): boolean => name.startsWith("Fn::") || survey(value).expression;
+  return [...parameters].reduce(
+    (kept, [name, value]) => (isCall(name, value) && isWanted(name) ? kept : withEntry(kept, name, undefined)),
+    parameters,
+  );
+}
+
+function readParameters(
+  values: Value,
+  placeOfParameter: (name: string) => Place,
+  report: Report,
+): Map<string, ParameterValue> {
+  const parameters = new Map<string, ParameterValue>();
+  const refuse = (name: string, message: string): void =>
+    report.error("manifest", message, {
+      ...placeOfParameter(name),
+      hint: "Make text of it with a function such as join or to_json.",
+    });
+  const content = values instanceof Sensitive ? values.unwrap() : values;
+  if (!isMapping(content)) {
+    if (content !== null) refuse("", `Parameters must be a map, not ${describeKind(content)}.`);
+    return parameters;
+  }
+  for (const [name, value] of content === values ? content : rewriteEntries(content, (item) => new Sensitive(item))) {
+    const inner = value instanceof Sensitive ? value.unwrap() : value;
+    if (inner instanceof Deferred) {
+      const unfit = unfitForParameter(inner, true);
+      if (unfit === undefined) parameters.set(name, inner);
+      else refuse(name, unfit);
+      continue;
+    }
+    const text = parameterText(value);
+    if (text === undefined)
+      refuse(
+        name,
+        `The parameter ${name} must be text, a number, a boolean or a list of those without commas, not ${describeKind(inner)}.`,
+      );
+    else parameters.set(name, survey(value).sensitive ? new Sensitive(text) : text);
+  }
+  return parameters;
+}

@@ -1,0 +1,80 @@
+import { Report } from "../../diagnostics/report.js";
+import type { Mapping } from "../../documents/value.js";
+import { Engine } from "../../functions/engine.js";
+import type { Entry } from "../../functions/journal.js";
+import type { GeneratedTemplate, TemplateSetting } from "../generate-one.js";
+import type { Placeholders } from "../placeholders.js";
+import type { PluginResource } from "../plugin-resource.js";
+import { Assembly } from "./assembly.js";
+import { waitForContainers } from "./containers.js";
+import { DeferredParameters } from "./deferred-parameters.js";
+import { ParameterReader } from "./param.js";
+import { ParserSession } from "./parser-session.js";
+import { checkSecretParameters } from "./secret-parameters.js";
+
+type Finished = Pick<GeneratedTemplate, "template" | "written" | "provenance" | "parameters" | "noop">;
+
+/** All that functions do for one template. It is loaded only for a template that has calls, asks or secrets. */
+export class TemplateCalls {
+  readonly #engine: Engine;
+  readonly #assembly: Assembly;
+  readonly #deferreds = new DeferredParameters();
+  #fromParsers: Entry[] = [];
+
+  constructor(
+    private readonly file: string,
+    filled: Mapping,
+    private readonly placeholders: Placeholders,
+    private readonly setting: TemplateSetting,
+  ) {
+    const { workspace, facts, plugins, values } = setting;
+    const template = new ParameterReader(values, placeholders);
+    this.#engine = new Engine({ workspace, facts, plugins, template, isForCloudFormation: true });
+    this.#assembly = new Assembly(file, filled, {
+      engine: this.#engine,
+      parameters: template,
+      placeholders,
+      deferreds: this.#deferreds,
+    });
+  }
+
+  /** The template with its calls made and its fragments merged. Throws if any failed. */
+  async evaluate(report: Report): Promise<Mapping> {
+    await this.#assembly.evaluateRoot(report);
+    return this.#merged(report);
+  }
+
+  sessionFor(resource: PluginResource): ParserSession {
+    return new ParserSession(resource, this.#engine, this.#deferreds, (entry) => this.#fromParsers.push(entry));
+  }
+
+  /** The template again, if parsers have named fragments that it lacks. */
+  async includeForParsers(report: Report): Promise<Mapping | undefined> {
+    // Parsers run side by side, so the order in which they asked is chance.
+    const order = (entry: Entry): string => (entry.kind === "include" ? `${entry.file} ${entry.name}` : "");
+    const entries = this.#fromParsers
+      .splice(0)
+      .sort((left, right) => Number(order(left) > order(right)) - Number(order(left) < order(right)));
+    return (await this.#assembly.follow(entries, report)) ? this.#merged(report) : undefined;
+  }
+
+  finish(expanded: Mapping, makers: GeneratedTemplate["makers"], report: Report): Finished {
+    const { written, provenance } = this.#assembly.authorship(new Report());
+    const waiting = waitForContainers(expanded, makers, this.#assembly.containers(), report);
+    const { template, generated } = this.#deferreds.declare(waiting, report);
+    const secrets = [...this.setting.supplied].flatMap(([name, { value }]) =>
+      typeof value === "object" ? [name] : [],
+    );
+    checkSecretParameters({ file: this.file, template, makers, written }, secrets, [...generated.keys()], report);
+    const parameters = new Map(this.setting.supplied);
+    for (const [name, value] of generated) parameters.set(name, { value, source: "template" });
+    return { template, written, provenance, parameters, noop: this.#assembly.noop };
+  }
+
+  #merged(report: Report): Mapping {
+    const template = this.#assembly.merged(report);
+    this.placeholders.refuseExposed(template, this.file, report);
+    report.throwIfFailed();
+    return template;
+  }
+}

@@ -1,0 +1,106 @@
+import type { Place } from "../diagnostics/diagnostic.js";
+import { Report } from "../diagnostics/report.js";
+import type { SourceText } from "../diagnostics/source-text.js";
+import { mayHoldCalls } from "../documents/intrinsics.js";
+import { childMapping, type Mapping } from "../documents/value.js";
+import type { LoadedPlugin } from "../host/plugins.js";
+import type { Workspace } from "../host/project.js";
+import { Budget } from "./budget.js";
+import type { TemplateCalls } from "./calls/template-calls.js";
+import { checkExpanded } from "./check-expanded.js";
+import { addDefaultOutputs } from "./default-outputs.js";
+import type { Parameters, SuppliedParameters } from "./parameters.js";
+import { Placeholders } from "./placeholders.js";
+import type { PluginResource } from "./plugin-resource.js";
+import { mayUsePlugins, PluginTypes } from "./plugin-types.js";
+import { readTemplate } from "./template.js";
+
+export interface TemplateSetting {
+  readonly workspace: Workspace;
+  plugins(): Promise<readonly LoadedPlugin[]>;
+  /** For placeholders and `param`. */
+  readonly values: Parameters;
+  /** To be sent with it. */
+  readonly supplied: SuppliedParameters;
+  readonly facts: Mapping;
+  readonly defaultOutputs: boolean;
+}
+
+/** How a written resource came about, where that is not by standing in the template's file. */
+export interface Provenance {
+  /** The fragment that it is in. */
+  readonly file?: string | undefined;
+  /** The plugin function or backend that had a part in it. */
+  readonly computedBy?: string | undefined;
+}
+
+export interface GeneratedTemplate {
+  readonly file: string;
+  readonly template: Mapping;
+  /** Before parsers ran. An entry that a plugin's function had a part in is as it was before any call. */
+  readonly written: Mapping;
+  /** For each generated logical ID, the plugin resource that the user wrote. */
+  readonly makers: ReadonlyMap<string, PluginResource>;
+  /** By the keys of `written`'s resources. */
+  readonly provenance: ReadonlyMap<string, Provenance>;
+  /** The supplied ones, and one for each of its Deferreds. */
+  readonly parameters: SuppliedParameters;
+  readonly facts: Mapping;
+  /** Parameters that it declares, or used in a placeholder or a call. */
+  readonly knownParameters: ReadonlySet<string>;
+  /** Where `noop` was called. */
+  readonly noop: Place | undefined;
+}
+
+/** Placeholders, then statements and calls, then parsers and references, then default outputs. */
+export async function generateOne(
+  source: SourceText,
+  setting: TemplateSetting,
+  report: Report,
+): Promise<GeneratedTemplate> {
+  const { file } = source;
+  const placeholders = new Placeholders(setting.values);
+  const filled = placeholders.fill(source, readTemplate(source, report), report);
+  let calls: TemplateCalls | undefined;
+  const openCalls = async (): Promise<TemplateCalls> => {
+    const loaded = await import("./calls/template-calls.js");
+    calls ??= new loaded.TemplateCalls(file, filled, placeholders, setting);
+    return calls;
+  };
+  let evaluated = mayHoldCalls(source.text) ? await (await openCalls()).evaluate(report) : filled;
+  let template = evaluated;
+  let makers: GeneratedTemplate["makers"] = new Map();
+  let types = new PluginTypes([]);
+  while (mayUsePlugins(evaluated)) {
+    types = new PluginTypes(await setting.plugins());
+    if (types.isEmpty) break;
+    const own = new Report();
+    const expanding = { types, untyped: placeholders.untyped, budget: new Budget(), openCalls };
+    const { expandTemplate } = await import("./expand.js");
+    ({ template, makers } = (await own.attempt(() => expandTemplate(evaluated, expanding, own))) ?? {
+      template,
+      makers,
+    });
+    // Parsers are pure, so where one has included a fragment they can all be run again, with that in place.
+    const enlarged = await calls?.includeForParsers(report);
+    if (enlarged === undefined) {
+      report.add(own.diagnostics);
+      break;
+    }
+    [evaluated, template] = [enlarged, enlarged];
+  }
+  // References and placeholders repeat values, so the result can be far larger than its parts.
+  if (template !== filled || placeholders.used.size > 0) new Budget().charge(template, () => ({ file }));
+  placeholders.refuseExposed(template, file, report);
+  const hasSecrets = [...setting.supplied.values()].some(({ value }) => typeof value === "object");
+  const finished =
+    (calls || hasSecrets) && !report.failed ? (await openCalls()).finish(template, makers, report) : undefined;
+  template = finished?.template ?? template;
+  if (!report.failed) checkExpanded(template, makers, types, report);
+  if (setting.defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
+  return {
+    ...{ written: filled, provenance: new Map(), parameters: setting.supplied, noop: undefined, ...finished },
+    ...{ file, template, makers, facts: setting.facts },
+    knownParameters: new Set([...placeholders.used, ...childMapping(template, "Parameters").keys()]),
+  };
+}
