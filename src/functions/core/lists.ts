@@ -134,7 +134,7 @@ export const LIST_FUNCTIONS: CoreFunctions = {
     reads: "outline",
     dispatch: [
       {
-        params: [required("list", "Array"), required("items", "Variant[String[1], Integer, Array[Any, 1]]")],
+        params: [required("list", "Array"), required("items", "Optional[Variant[String, Integer, Array[Any, 1]]]")],
         returns: "Boolean",
         run(list: Value[], items: Value) {
           const present = new Set(list.map(equalityKey));

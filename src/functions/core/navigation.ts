@@ -11,7 +11,7 @@ import {
 } from "../../documents/value.js";
 import { kindOf } from "../../schemas/kinds.js";
 import { splitDottedKey } from "../ruby/dotted-key.js";
-import { inspect, rubyText } from "../ruby/text.js";
+import { excerpt, rubyText } from "../ruby/text.js";
 import { type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
 import { callBlock } from "./iterables.js";
 import { markSensitive } from "./types.js";
@@ -70,7 +70,7 @@ function readPath(path: string): Value[] {
   const keys = splitDottedKey(`start.${path}`)?.slice(1);
   if (keys !== undefined) return keys;
   throw new Refusal("the path is not valid", {
-    detail: inspect(path),
+    detail: excerpt(path),
     hint: 'Put one dot between keys, and quote a key that has a dot or a quote in it, as in a."b.c".0.',
   });
 }

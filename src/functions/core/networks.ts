@@ -1,7 +1,7 @@
 import ipaddr from "ipaddr.js";
 import { type Numeral, numberOf } from "../../documents/value.js";
 import { wholePart } from "../ruby/numbers.js";
-import { inspect } from "../ruby/text.js";
+import { excerpt } from "../ruby/text.js";
 import { type CoreFunctions, Refusal, required } from "./declare.js";
 
 function addressBytes(address: string): number[] | undefined {
@@ -26,7 +26,7 @@ function readPrefix(prefix: string): { bytes: number[]; length: number } {
   const bytes = addressBytes(address);
   if (bytes !== undefined && Number(length) <= bytes.length * 8) return { bytes, length: Number(length) };
   throw new Refusal("the prefix is not in CIDR notation", {
-    detail: inspect(prefix),
+    detail: excerpt(prefix),
     hint: "Write an address and a length, as in 10.0.0.0/16 or fd00::/56.",
   });
 }

@@ -2,7 +2,7 @@ import { numberSpelt } from "../../documents/numbers.js";
 import { Numeral, type Value } from "../../documents/value.js";
 import { exactNumber, finite, floatValue, integerValue, leadingInteger, wholePart } from "../ruby/numbers.js";
 import { integerRange, type Stepping, textRange } from "../ruby/ranges.js";
-import { inspect, rubyText } from "../ruby/text.js";
+import { excerpt, rubyText } from "../ruby/text.js";
 import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
 
 type Bound = string | number | Numeral | null;
@@ -16,7 +16,7 @@ function absolute(number: number | Numeral): number | Numeral {
 
 function absoluteOfText(text: string): number | Numeral {
   const [, digits, fraction] = /^-?(\d+)(\.\d+)?$/.exec(text) ?? [];
-  if (digits === undefined) throw new Refusal("the text is not a decimal number", { detail: inspect(text) });
+  if (digits === undefined) throw new Refusal("the text is not a decimal number", { detail: excerpt(text) });
   return fraction === undefined ? integerValue(BigInt(digits)) : floatValue(Number(digits + fraction));
 }
 
@@ -46,7 +46,7 @@ function rangeBetween(first: Bound, last: Bound, given: Bound = 1): Value[] {
 function rangeWritten(text: string): Value[] {
   const [, first, mark, last] = /^(\w+)(\.\.\.?|-)(\w+)$/.exec(text) ?? [];
   if (first !== undefined && last !== undefined) return range(first, last, { step: 1n, excludesLast: mark === "..." });
-  throw new Refusal("the text is not a range", { detail: inspect(text), hint: "Write 0..9, or pass two arguments." });
+  throw new Refusal("the text is not a range", { detail: excerpt(text), hint: "Write 0..9, or pass two arguments." });
 }
 
 export const NUMBER_FUNCTIONS: CoreFunctions = {

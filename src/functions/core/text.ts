@@ -2,7 +2,7 @@ import { describeKind, isMapping, isNumeric, type Mapping, type Value } from "..
 import { BoundedText, checkTextLength } from "../result-size.js";
 import { capitalize, downcase } from "../ruby/letter-case.js";
 import { sprintf } from "../ruby/sprintf.js";
-import { inspect, rubyText, strip } from "../ruby/text.js";
+import { excerpt, rubyText, strip } from "../ruby/text.js";
 import { compareVersions, withoutTrailingZeros } from "../ruby/versions.js";
 import { type CoreFunction, type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
@@ -80,7 +80,7 @@ export function textToBoolean(value: string | boolean | null): boolean {
   if (/^(1|t|y|true|yes)$/i.test(value)) return true;
   if (/^(0|f|n|false|no|)$/i.test(value) || value === "undef" || value === "undefined") return false;
   throw new Refusal("the text stands for neither true nor false", {
-    detail: inspect(value),
+    detail: excerpt(value),
     hint: "Use true, yes, t, y or 1, or else false, no, f, n or 0.",
   });
 }

@@ -38,19 +38,18 @@ export function generateJson(root: Value, layout: JsonLayout): string {
       throw new Refusal("the value is nested deeper than max_nesting allows");
     }
     const [opener, closer, newline] = isMapping(value) ? ["{", "}", layout.object_nl] : ["[", "]", layout.array_nl];
-    let isEmpty = true;
-    json.add(opener);
+    // Ruby breaks the line inside an empty map too, and leaves a blank line inside an empty list.
+    json.add(isMapping(value) && value.size === 0 ? opener : opener + newline);
+    let isFirst = true;
     value.forEach((item: Value, key: string | number) => {
-      json.add(isEmpty ? newline : `,${newline}`);
+      if (!isFirst) json.add(`,${newline}`);
       json.add(layout.indent, depth + 1);
       if (typeof key === "string") json.add(`${JSON.stringify(key)}${layout.space_before}:${layout.space}`);
       write(item, depth + 1);
-      isEmpty = false;
+      isFirst = false;
     });
-    if (!isEmpty && newline !== "") {
-      json.add(newline);
-      json.add(layout.indent, depth);
-    }
+    json.add(newline);
+    json.add(layout.indent, depth);
     json.add(closer);
   };
   write(root, 0);

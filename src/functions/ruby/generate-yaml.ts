@@ -18,11 +18,14 @@ const hasEntries = (value: Value): value is Container =>
 export function generateYaml(root: Value, layout: YamlLayout): string {
   const { indentation } = layout;
   const yaml = new BoundedText();
+  // If the last block of text keeps its trailing blank lines, the end of the document is marked.
+  let marksEnd = false;
 
   /** Ends a line that has reached `column`. */
   const writeLeaf = (value: Value, column: number, indent: number): void => {
     const empty = isMapping(value) ? "{}" : Array.isArray(value) ? "[]" : undefined;
     const text = empty ?? yamlScalar(value as Scalar, { ...layout, column: column + 1, indent });
+    if (text.startsWith("|")) marksEnd = /^\|\d?\+/.test(text);
     yaml.add(text === "" ? "\n" : ` ${text}\n`);
   };
 
@@ -59,6 +62,6 @@ export function generateYaml(root: Value, layout: YamlLayout): string {
   yaml.add(hasEntries(root) ? "---\n" : "---");
   if (hasEntries(root)) writeEntries(root, 0);
   else writeLeaf(root, 3, indentation);
-  if (root === null || yaml.text.endsWith("\n\n")) yaml.add("...\n");
+  if (marksEnd) yaml.add("...\n");
   return yaml.text;
 }

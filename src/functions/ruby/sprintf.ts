@@ -5,11 +5,11 @@ import { type Directive, padWithSpaces } from "./directive.js";
 import { formatFloat } from "./format-float.js";
 import { formatInteger } from "./format-integer.js";
 import { exactNumber, readFloat, readInteger, wholePart } from "./numbers.js";
-import { afterCharacter, characterCount, inspect, rubyText } from "./text.js";
+import { afterCharacter, characterCount, excerpt, inspect, rubyText } from "./text.js";
 
 // One part of a directive. Ruby takes them in almost any order.
 const PART =
-  /(?<flag>[-+ 0#])|(?<position>\d+)\$|<(?<name>[^>]*)>|\{(?<inserted>[^}]*)\}|(?<dot>\.)?(?:(?<star>\*)(?:(?<starAt>\d+)\$)?|(?<size>\d+|(?<=\.)))/y;
+  /(?<flag>[-+ 0#])|(?<position>\d+)\$|<(?<name>[^>]*)>|\{(?<inserted>[^}]*)\}|(?=[.*\d])(?<dot>\.)?(?:(?<star>\*)(?:(?<starAt>\d+)\$)?|(?<size>\d*))/y;
 
 /** Ruby's sprintf. Arguments that the format does not use are ignored. */
 export function sprintf(format: string, args: readonly Value[]): string {
@@ -127,7 +127,7 @@ function convert(value: Value, directive: Directive): string {
 
 function notNumber(wanted: string, value: Value): Refusal {
   if (typeof value !== "string") return new Refusal(`the format needs ${wanted}, not ${describeKind(value)}`);
-  return new Refusal(`the format needs ${wanted}, and was given text that is not one`, { detail: inspect(value) });
+  return new Refusal(`the format needs ${wanted}, and was given text that is not one`, { detail: excerpt(value) });
 }
 
 function characterOf(value: Value): string {

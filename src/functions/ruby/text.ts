@@ -1,6 +1,8 @@
 import { isMapping, Numeral, type Value } from "../../documents/value.js";
 import { floatText, isRubyFloat } from "./numbers.js";
 
+const LONGEST_EXCERPT = 80;
+
 const ESCAPED = /["\\\p{Cc}\p{Cs}\p{Cn}\u2028\u2029]|#(?=[{$@])/gu;
 const ESCAPES: Record<string, string> = {
   ...{ "\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f", "\v": "\\v", "\b": "\\b", "\x07": "\\a", "\x1b": "\\e" },
@@ -22,6 +24,11 @@ export function inspect(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(inspect).join(", ")}]`;
   if (!isMapping(value)) return String(value);
   return `{${Array.from(value, ([key, item]) => `${inspect(key)}=>${inspect(item)}`).join(", ")}}`;
+}
+
+/** The start of a text in quotes, for the detail of a refusal. */
+export function excerpt(text: string): string {
+  return inspect(text.length > LONGEST_EXCERPT ? `${text.slice(0, LONGEST_EXCERPT)}…` : text);
 }
 
 function escapeCharacter(character: string): string {
