@@ -72,6 +72,7 @@ export const COLLECTION_TYPES: Record<string, Builder> = {
   Tuple({ args }, build) {
     const bounds = args.slice(args.length - (isBound(args.at(-2)) ? 2 : isBound(args.at(-1)) ? 1 : 0));
     const types = args.slice(0, args.length - bounds.length).map(build);
+    if (bounds[0] !== undefined && types.length === 0) throw misplaced(bounds[0], "a type");
     const size =
       bounds.length > 0 || args.length === 0 ? readRange(bounds) : { least: types.length, most: types.length };
     return {
@@ -87,7 +88,12 @@ export const COLLECTION_TYPES: Record<string, Builder> = {
     takes(term, [1], "Struct[{name => Type}]");
     const [hash] = term.args;
     if (hash !== undefined && hash.form !== "hash") throw misplaced(hash, "{name => Type}");
-    const members = new Map(hash?.entries.map(([key, type]) => readMember(key, build(type))));
+    const members = new Map<string, Member>();
+    for (const [key, type] of hash?.entries ?? []) {
+      const [name, member] = readMember(key, build(type));
+      if (members.has(name)) throw new TypeSyntaxError(`the key ${name} appears twice`, key.offset);
+      members.set(name, member);
+    }
     const check = (item: Value, key: string, how: Matching): Mismatch[] => {
       const member = members.get(key);
       if (member !== undefined) return mismatchesOf(item, member.type, how);
@@ -111,8 +117,13 @@ export const COLLECTION_TYPES: Record<string, Builder> = {
   },
 };
 
+interface Member {
+  readonly type: PuppetType;
+  readonly isRequired: boolean;
+}
+
 /** A plain key may be absent if its value may be undef. `Optional[key]` and `NotUndef[key]` overrule that. */
-function readMember(key: Term, type: PuppetType): [string, { type: PuppetType; isRequired: boolean }] {
+function readMember(key: Term, type: PuppetType): [string, Member] {
   const wrapper = key.form === "type" && key.args.length === 1 ? key.name : undefined;
   const name = key.form === "type" && (wrapper === "Optional" || wrapper === "NotUndef") ? key.args[0] : key;
   if (name?.form !== "string" || name.value === "") {

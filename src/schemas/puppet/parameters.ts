@@ -42,7 +42,8 @@ export function readRange(bounds: readonly Term[], allowsFractions = false): Ran
 export function readSize(bounds: readonly Term[]): Range {
   const [only] = bounds;
   const isInteger = bounds.length === 1 && only?.form === "type" && only.name === "Integer" && only.args.length <= 2;
-  return readRange(isInteger ? only.args : bounds);
+  const { least, most } = readRange(isInteger ? only.args : bounds);
+  return { least, most: Math.max(0, most) };
 }
 
 export function readPattern(term: Term): RegExp[] {

@@ -1,12 +1,10 @@
 import { toRegExp } from "oniguruma-to-es";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { withinPatternLimit } from "../time-limit.js";
+import { toOniguruma } from "./ruby-syntax.js";
 
 const LONGEST_PATTERN = 10_000;
 const MOST_KEPT = 1000;
-
-// Ruby's \d, \s and \w are ASCII, where Oniguruma's are Unicode. Its \b and [[:alpha:]] are Unicode in both.
-const ASCII_CLASSES: Record<string, string> = { d: "0-9", s: "\\t-\\r\\x20", w: "0-9A-Z_a-z" };
 
 const compiled = new Map<string, RegExp>();
 
@@ -25,12 +23,10 @@ export function compileRubyPattern(source: string, flags = ""): RegExp {
 }
 
 function translate(source: string, flags: string): RegExp {
-  const ascii = source.replace(/\\(.)/gs, (escaped, letter: string) => {
-    const members = ASCII_CLASSES[letter.toLowerCase()];
-    return members === undefined ? escaped : `[${letter === letter.toLowerCase() ? "" : "^"}${members}]`;
-  });
   try {
-    return withinPatternLimit(() => toRegExp(ascii, { flags, global: true, target: "ES2024" }));
+    return withinPatternLimit(() =>
+      toRegExp(toOniguruma(source, flags.includes("x")), { flags, global: true, target: "ES2024" }),
+    );
   } catch (error) {
     throw new SyntaxError(errorMessage(error).replace(/^Invalid regular expression: \/.*\/\w*: /s, ""));
   }

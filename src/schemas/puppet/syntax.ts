@@ -21,11 +21,11 @@ export type Term = { readonly offset: number; readonly text: string } & (
   | { readonly form: "default" | "undef" }
 );
 
-const SPACE = /(?:\s+|#[^\n]*)*/y;
+const SPACE = /(?:\s+|#[^\n]*|\/\*.*?\*\/)*/sy;
 const TOKENS = {
   name: /(?:::)?[A-Z]\w*(?:::[A-Z]\w*)*/y,
   word: /[a-z_](?:[\w-]*\w)?(?:::[a-z_](?:[\w-]*\w)?)*/y,
-  number: /-?\d(?:[eE][-+]|[\w.])*/y,
+  number: /(?:-\s*)?\d(?:[eE][-+]|[\w.])*/y,
   single: /'(?:[^'\\]|\\.)*'/sy,
   double: /"(?:[^"\\]|\\.)*"/sy,
   regexp: /\/(?:[^/\\]|\\.)*\//sy,
@@ -54,7 +54,7 @@ class TermParser {
   #term(depth: number): Term {
     this.#match(SPACE);
     const offset = this.#at;
-    if (depth > DEEPEST_TYPE) throw new TypeSyntaxError(`it is nested deeper than ${DEEPEST_TYPE}`, offset);
+    if (depth > DEEPEST_TYPE) throw tooDeep(offset);
     const content = this.#content(depth);
     return { ...content, offset, text: this.text.slice(offset, this.#at).trim() } as Term;
   }
@@ -64,11 +64,16 @@ class TermParser {
     const name = this.#match(TOKENS.name);
     if (name !== undefined) {
       if (!this.#take("[")) return { form: "type", name, args: [] };
-      const args = this.#list("]", () => this.#term(depth + 1));
+      const args = this.#parameters(depth + 1);
       if (args.length > 0) return { form: "type", name, args };
       throw new TypeSyntaxError(`${name}[] has no parameters`, offset, "Leave the brackets out.");
     }
     if (this.#take("{")) return { form: "hash", entries: this.#list("}", () => this.#entry(depth + 1)) };
+    if (this.#take("(")) {
+      const inner = this.#term(depth + 1);
+      if (!this.#take(")")) throw this.#expected(")");
+      return inner;
+    }
     const word = this.#match(TOKENS.word);
     if (word === "default" || word === "undef") return { form: word };
     if (word === "true" || word === "false") return { form: "boolean", value: word === "true" };
@@ -84,6 +89,27 @@ class TermParser {
     const opener = this.text.charAt(offset);
     if (/['"/]/.test(opener)) throw new TypeSyntaxError(`this ${opener} is never closed`, offset);
     throw this.#expected(depth === 0 ? "a type" : "a parameter");
+  }
+
+  /** A list among them stands for its items, and key => value pairs need no braces. */
+  #parameters(depth: number): Term[] {
+    if (depth > DEEPEST_TYPE) throw tooDeep(this.#at);
+    const terms: Term[] = [];
+    let pairs: [Term, Term][] = [];
+    this.#list("]", () => {
+      if (this.#take("[")) {
+        for (const item of this.#parameters(depth + 1)) terms.push(item);
+        return;
+      }
+      const term = this.#term(depth);
+      if (!this.#take("=>")) {
+        terms.push(term);
+        pairs = [];
+      } else if (pairs.push([term, this.#term(depth)]) === 1) {
+        terms.push({ form: "hash", entries: pairs, offset: term.offset, text: `${term.text} => …` });
+      }
+    });
+    return terms;
   }
 
   #entry(depth: number): [Term, Term] {
@@ -123,8 +149,12 @@ class TermParser {
   }
 }
 
+function tooDeep(offset: number): TypeSyntaxError {
+  return new TypeSyntaxError(`it is nested deeper than ${DEEPEST_TYPE}`, offset);
+}
+
 function readNumber(text: string, offset: number): object {
-  const digits = text.replace("-", "");
+  const digits = text.replace(/^-\s*/, "");
   const sign = digits === text ? 1 : -1;
   if (/^0[0-7]+$/.test(digits)) return { form: "integer", value: sign * Number.parseInt(digits, 8) };
   if (/^(0|[1-9]\d*|0x[\da-f]+)$/i.test(digits)) return { form: "integer", value: sign * Number(digits) };

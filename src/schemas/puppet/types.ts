@@ -12,7 +12,7 @@ import { WRAPPER_TYPES } from "./wrapper-types.js";
 // Puppet's types for things that are not data. They parse, and nothing here is one.
 const WITHOUT_VALUES = [
   ...["Regexp", "Type", "Callable", "Default", "Binary", "Timestamp", "Timespan", "SemVer", "SemVerRange"],
-  ...["URI", "Iterator", "Error", "Class", "Resource", "CatalogEntry", "Runtime", "Object"],
+  ...["URI", "Iterator", "Error", "Class", "Resource", "CatalogEntry", "Runtime", "Object", "TypeSet"],
 ];
 
 const BUILDERS: Record<string, Builder> = {

@@ -42,13 +42,13 @@ function fitsOne(value: Value, types: readonly PuppetType[], how: Matching): boo
   return alike.length === 1 && (alike[0] as Mismatch[]);
 }
 
-/** What `each` would hand to its block. */
+/** What `each` would hand to its block. The two ends of a count stand for all of it. */
 function itemsOf(value: Value): Value[] | undefined {
   if (typeof value === "string") return [...value];
   if (Array.isArray(value)) return value;
   if (isMapping(value)) return [...value];
   if (kindOf(value) !== "Integer" || numberOf(value as number) < 0) return undefined;
-  return numberOf(value as number) === 0 ? [] : [0, numberOf(value as number) - 1];
+  return [0, Math.max(0, numberOf(value as number) - 1)];
 }
 
 export const WRAPPER_TYPES: Record<string, Builder> = {
@@ -92,6 +92,9 @@ export const WRAPPER_TYPES: Record<string, Builder> = {
       test(value, how) {
         const items = itemsOf(value);
         if (items === undefined || item === undefined) return items !== undefined && isAdmittedByAny(value, how);
+        // Only a list says nothing of its items when it has none.
+        if (items.length === 0 && isMapping(value)) return item.kinds.includes("Array");
+        if (items.length === 0 && typeof value === "string") return item.kinds.includes("String");
         return items.every((each) => mismatchesOf(each, item, how).length === 0);
       },
     };
