@@ -1,4 +1,5 @@
 import type { CoreFunctions } from "./declare.js";
+import { DUPLICATE_FUNCTIONS } from "./duplicates.js";
 import { ENCODING_FUNCTIONS } from "./encodings.js";
 import { FORMAT_FUNCTIONS } from "./formats.js";
 import { ITERATION_FUNCTIONS } from "./iteration.js";
@@ -14,6 +15,7 @@ import { TYPE_FUNCTIONS } from "./types.js";
 
 /** The core functions whose results depend only on their arguments. */
 export const PURE_FUNCTIONS: CoreFunctions = {
+  ...DUPLICATE_FUNCTIONS,
   ...ENCODING_FUNCTIONS,
   ...FORMAT_FUNCTIONS,
   ...ITERATION_FUNCTIONS,
