@@ -4,7 +4,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { measure } from "./measure.mjs";
 
-const SUITES = ["generate", "install", "stacks"];
+const SUITES = ["generate", "functions", "install", "stacks"];
 const ROUNDS = 9;
 const BASELINE = "node -e 0";
 

@@ -32,6 +32,28 @@ test("the plugin in the reference expands", async () => {
   expect(Object.keys((await made.generate("s.yaml --load-plugin acme.ts")).Resources)).toEqual(["A", "ADead"]);
 });
 
+test("the examples of functions, lookup and secrets work as written", async () => {
+  const [subnets, manifest, statements] = blocks("docs/functions.md", "yaml");
+  const [hiera, options] = blocks("docs/lookup.md", "yaml");
+  const made = project({
+    ...{ "subnets.yaml": subnets, "statements.yaml": statements, "kombustion.yaml": manifest, "hiera.yaml": hiera },
+    ...{ "parts/alarms.yaml": "Resources: {}", "parts/network.yaml": subnets },
+    "data/common.yaml": `${options}size: small\ndb_password: a\n`,
+    "database.yaml": blocks("docs/secrets.md", "yaml")[0],
+    "acme.ts": blocks("docs/writing-plugins.md", "ts")[1],
+  });
+  const { Resources } = await made.generate("statements.yaml -e production");
+  expect([Resources.Jobs.DependsOn, Resources.DataSubnet.Properties.CidrBlock]).toEqual([
+    ["Vpc", "WebSubnet", "DataSubnet"],
+    "10.1.1.0/24",
+  ]);
+  expect((await made.succeed("lookup db_password -e production")).stdout).toContain("redacted");
+  expect(Object.values((await made.generate("database.yaml")).Parameters)).toMatchObject([{ NoEcho: true }]);
+  expect(
+    (await made.succeed(["call", "acme::net::port", "--args", '["https"]', "--load-plugin", "acme.ts"])).stdout,
+  ).toBe("443\n");
+});
+
 test("every link between pages leads to a file and a heading", () => {
   const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
   const anchors = (page) =>

@@ -49,7 +49,20 @@ test.each([
   ["kombustion/testing", ["expand"]],
   [
     "kombustion/plugin-api",
-    ["ask", "definePlugin", "eachBranch", "getAtt", "isIntrinsic", "orDefault", "parser", "ref", "sub"],
+    [
+      "Deferred",
+      "Sensitive",
+      "ask",
+      "definePlugin",
+      "eachBranch",
+      "getAtt",
+      "isIntrinsic",
+      "orDefault",
+      "parser",
+      "ref",
+      "signature",
+      "sub",
+    ],
   ],
 ])("%s has exactly its promised exports, to import and to require", async (name, names) => {
   const script = `import("${name}").then((imported) =>

@@ -1,5 +1,5 @@
 # In this folder: kombustion generate network.yaml -e production --stdout
-Description: A VPC with one subnet for each zone in the environment's data
+Description: A VPC with a subnet in as many zones as the environment's data asks for
 
 Resources:
   Vpc:
@@ -15,15 +15,15 @@ Resources:
 
   <<: !Call
     - map
-    - !Call [lookup, zones, "Array[String, 1]"]
+    - !Call [lookup, zones, "Integer[1, 6]"]
     - !Block
-      Params: [index, zone]
+      Params: [index]
       Body:
         Subnet${index}:
           Type: AWS::EC2::Subnet
           Properties:
             VpcId: !Ref Vpc
-            AvailabilityZone: !Var zone
+            AvailabilityZone: !Select [!Var index, !GetAZs ""]
             CidrBlock: !Call [cidrsubnet, !Call [lookup, cidr], 4, !Var index]
 
 Outputs:

@@ -4,12 +4,13 @@ import { lstatSync } from "node:fs";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { failure } from "../diagnostics/diagnostic.js";
-import { errorCode, errorMessage, fileFailure } from "../diagnostics/system-error.js";
+import { errorCode, fileFailure } from "../diagnostics/system-error.js";
 import { readText } from "../documents/files.js";
 import { MEGABYTE } from "../documents/limits.js";
 import { writeFiles } from "../documents/write-file.js";
 import type { Workspace } from "../host/project.js";
 import type { FileStatus, RunResult } from "../plugin-api/asks.js";
+import { Refusal } from "./core/declare.js";
 import { MACHINE_LIMITS, type Machine } from "./machine.js";
 
 const [MOST_BYTES, MOST_MILLISECONDS] = [MACHINE_LIMITS.megabytes * MEGABYTE, MACHINE_LIMITS.seconds * 1000];
@@ -66,7 +67,7 @@ export class Controller implements Machine {
     const { EnvHttpProxyAgent, fetch } = await import("undici");
     const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: MOST_BYTES, proxyTunnel: false });
     const refuse = (cause: string, hint: string): Error =>
-      failure("cannot-read", `Cannot read from ${url.origin}: ${cause}.`, { hint });
+      new Refusal(cause, { code: "cannot-read", detail: url.origin, hint });
     let response: Awaited<ReturnType<typeof fetch>>;
     let body: ArrayBuffer;
     try {
@@ -81,7 +82,7 @@ export class Controller implements Machine {
     } catch (error) {
       const cause = (error as Error).cause ?? error;
       throw refuse(
-        String(errorCode(cause) ?? errorMessage(cause)),
+        `the request failed with ${errorCode(cause) ?? (cause as Error).name}`,
         "Check the address, the network and the proxy variables.",
       );
     } finally {
@@ -89,13 +90,13 @@ export class Controller implements Machine {
     }
     if (!response.ok)
       throw refuse(
-        `it answered HTTP ${response.status}`,
+        `the server answered HTTP ${response.status}`,
         "Check the address and the headers. With headers, a redirect is not followed.",
       );
     try {
       return new TextDecoder("utf-8", { fatal: true }).decode(body);
     } catch {
-      throw refuse("its answer is not UTF-8 text", "Serve it as base64.");
+      throw refuse("the answer is not UTF-8 text", "Serve it as base64.");
     }
   }
 

@@ -6,8 +6,7 @@ import { findTrait, survey } from "../documents/survey.js";
 import { child, Deferred, type Mapping, Sensitive, type Value } from "../documents/value.js";
 import { lacksGrant } from "../host/runtime/asks.js";
 import { inOrder } from "../host/runtime/in-order.js";
-import { checkDeclared, type DeclaredType } from "../schemas/declared-type.js";
-import { chooseSignature, parameterAt, type SignatureShape } from "../schemas/dispatch.js";
+import { chooseSignature, parameterAt, returnMismatch, type SignatureShape } from "../schemas/dispatch.js";
 import { Halt } from "./allowance.js";
 import type { CoreCallee } from "./catalogue.js";
 import { type CoreFunction, Refusal } from "./core/declare.js";
@@ -57,11 +56,7 @@ class CoreCall {
     } catch (error) {
       throw this.#explain(error);
     }
-    const [mismatch] = checkDeclared(
-      revealedOutside(result),
-      (signature.returns ?? "Any") as DeclaredType,
-      {},
-    ).mismatches;
+    const mismatch = returnMismatch(result, signature);
     if (mismatch !== undefined) throw wrongReturn(name, mismatch, true);
     if (core.grant === "lookup" && frame.caller?.grants.includes("secrets") === false && survey(result).sensitive) {
       throw failure("ask-refused", lacksGrant(`Getting a Sensitive value from ${name}`, "secrets"));
@@ -136,7 +131,7 @@ function isGenerator(value: unknown): value is Generator<BlockAsk, Value> {
   return (value as Partial<Mapping> | null)?.[Symbol.toStringTag] === "Generator";
 }
 
-function intrinsicFailure(subject: string, intrinsic: Value | undefined): KombustionError {
+export function intrinsicFailure(subject: string, intrinsic: Value | undefined): KombustionError {
   const [kind = "an intrinsic"] = asIntrinsic(intrinsic) ?? [];
   return failure("intrinsic-argument", `${subject} is or holds ${kind}, which has a value only at deploy time.`, {
     hint: "Use an intrinsic such as !Sub or !Join on it, or param for a parameter that is supplied now.",

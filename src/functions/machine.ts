@@ -8,6 +8,7 @@ export interface Machine {
   read(path: string): Promise<string>;
   write(path: string, content: string): Promise<void>;
   run(command: readonly string[]): Promise<RunResult>;
+  /** Fails with a `Refusal`, so that its status is shown even if a header is secret. */
   download(url: URL, headers: ReadonlyMap<string, string>): Promise<string>;
   hostName(): Promise<string>;
   /** Undefined if there is none. IPv4 comes first. */

@@ -22,7 +22,7 @@ export function noSignatureFits(
   const heading = dispatch.length === 1 ? `The call does not fit ${name}.` : `The call fits no signature of ${name}.`;
   let hint = misfits.map((misfit) => misfit.hint).find(Boolean);
   if (args.some((argument) => survey(argument).deferred && !isStandIn(argument))) hint = deferItHint(name);
-  else if (misfits.some(({ reason }) => reason.includes(", not Sensitive["))) {
+  else if (args.some((argument) => survey(argument).sensitive) && name.includes("::")) {
     hint = "A plugin gets a Sensitive argument only where its type says so.";
   }
   return failure("wrong-arguments", [heading, ...lines].join("\n"), { hint });

@@ -1,5 +1,6 @@
-import { formatPath, type Value } from "../documents/value.js";
+import { formatPath, Sensitive, type Value } from "../documents/value.js";
 import type { Parameter } from "../plugin-api/functions.js";
+import type { Mismatch } from "./check.js";
 import { checkDeclared, type DeclaredType } from "./declared-type.js";
 import type { Matching } from "./puppet/matching.js";
 
@@ -99,6 +100,13 @@ function blockMisfit({ block, blockArity }: SignatureShape, given: number | unde
   return {
     reason: `its block must have ${allowed.join(" or ")} parameter${allowed.at(-1) === 1 ? "" : "s"}, not ${given}`,
   };
+}
+
+/** A Sensitive result may be declared by its content, since any call that is given a secret has such a result. */
+export function returnMismatch(result: Value, { returns = "Any" }: SignatureShape): Mismatch | undefined {
+  const misfit = (value: Value): Mismatch | undefined =>
+    checkDeclared(value, returns as DeclaredType, {}).mismatches[0];
+  return result instanceof Sensitive && misfit(result.unwrap()) === undefined ? undefined : misfit(result);
 }
 
 /** What makes a list of parameters one that no call could be matched to. */

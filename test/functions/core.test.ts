@@ -32,6 +32,8 @@ test.each([
   ["unique", [["a", "A", "b"], block(["x"], call("downcase", x))], ["a", "b"]],
   ["merge", [["a", "b"], block(["x", "y"], call("prefix", { "": 1 }, y))], { a: 1, b: 1 }],
   ["get", [{ a: 1 }, "a.b", null, block(["x"], "fallback")], "fallback"],
+  ["range", [-1, 1], [-1, 0, 1]],
+  ["parsejson", ["false", true], false],
   ["cidrsubnet", ["10.0.0.0/16", 8, 2], "10.0.2.0/24"],
   ["cidrsubnet", ["fd00:fd12:3456:7890::/56", 16, 162], "fd00:fd12:3456:7800:a200::/72"],
   ["parseyaml", [call("to_yaml", { a: ["on", "0644", null, 1.5] })], { a: ["on", "0644", null, 1.5] }],

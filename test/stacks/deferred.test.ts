@@ -25,7 +25,7 @@ async function applied(deferred, files = {}) {
 test("a Deferred in a template becomes a NoEcho parameter with a lasting name, and only apply runs it", async () => {
   let requests = 0;
   const { url } = await serve((_, response) => response.end(`${SECRET} é\n`, () => requests++));
-  const deferred = `!Deferred [read_url, "${url}/secret"]`;
+  const deferred = `!Deferred [read_url, "${url}secret"]`;
   const { aws, made } = await scripted({
     "app.yaml": `${using(deferred)}      Other: !Sub ["x\${p}", {p: ${deferred}}]\n`,
   });
@@ -98,7 +98,7 @@ test.each([
   [`${using("a")}Metadata: {A: !Deferred [env, A]}\n`, /shows Metadata/],
   [`${using("a")}Outputs: {A: {Value: !Deferred [env, A]}}\n`, /shows Outputs/],
   [`${using("a")}Mappings: {A: {B: {C: !Deferred [env, A]}}}\n`, /cannot stand in Mappings/],
-  [using("!Deferred [evn, A]"), /Did you mean env\?/],
+  [using("!Deferred [read_flie, A]"), /Did you mean read_file\?/],
   [using("!Deferred [env, 1]"), /must be String\[1\], not Integer/],
   [using("!Deferred [split, a, b]"), /split gives Array/],
   [using("!Deferred [keys, !Deferred [env, A]]"), /must be Hash, not a Deferred that gives String/],
@@ -143,11 +143,11 @@ test("read_url sends headers, keeps them from a redirect, and does not repeat it
     else response.end(headers["x-token"] ?? headers.authorization ?? "open");
   });
   const token = "{X-Token: !Deferred [env, TOKEN]}";
-  expect((await applied(`[read_url, "${url}/", ${token}]`)).value).toBe(SECRET);
+  expect((await applied(`[read_url, "${url}", ${token}]`)).value).toBe(SECRET);
   expect((await applied(`[read_url, "${url.replace("//", "//me:a%40b@")}"]`)).value).toBe(`Basic ${btoa("me:a@b")}`);
-  expect((await applied(`[read_url, "${url}/moved"]`)).value).toBe("open");
-  expect((await applied(`[read_url, "${url}/moved", ${token}]`)).stderr).toContain("HTTP 302");
-  expect((await applied(`[read_url, "${url}/denied?key=${SECRET}"]`)).stderr).toContain("HTTP 403");
+  expect((await applied(`[read_url, "${url}moved"]`)).value).toBe("open");
+  expect((await applied(`[read_url, "${url}moved", ${token}]`)).stderr).toContain("HTTP 302");
+  expect((await applied(`[read_url, "${url}denied?key=${SECRET}"]`)).stderr).toContain("HTTP 403");
 });
 
 const COMMANDS = functionPlugin(`functions: {

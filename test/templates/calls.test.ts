@@ -20,12 +20,12 @@ test("the example builds each environment's subnets from its data", async () => 
       "No errors in 1 template.\n",
     );
     return Object.values(Resources).flatMap(({ Type, Properties }) =>
-      Type === "AWS::EC2::Subnet" ? [`${Properties.AvailabilityZone} ${Properties.CidrBlock}`] : [],
+      Type === "AWS::EC2::Subnet" ? [`${Properties.AvailabilityZone["Fn::Select"][0]} ${Properties.CidrBlock}`] : [],
     );
   };
   expect(await Promise.all([subnets("staging"), subnets("production")])).toEqual([
-    ["eu-west-1a 10.1.0.0/20", "eu-west-1b 10.1.16.0/20"],
-    ["eu-central-1a 10.0.0.0/20", "eu-central-1b 10.0.16.0/20", "eu-central-1c 10.0.32.0/20"],
+    ["0 10.1.0.0/20", "1 10.1.16.0/20"],
+    ["0 10.0.0.0/20", "1 10.0.16.0/20", "2 10.0.32.0/20"],
   ]);
 });
 

@@ -1,7 +1,7 @@
 lookup_options:
   tags: { merge: hash }
 
-zones: ["%{facts.region}a", "%{facts.region}b"]
+zones: 2
 
 tags:
   Team: platform

@@ -56,7 +56,7 @@ function parseYaml(text: string): Value {
   }
 }
 
-/** As in Puppet, false counts as no result, and as no default. */
+/** Puppet takes false for no result and for no default, which its own manual does not say. */
 function parsing(parse: (text: string) => Value): CoreFunction["dispatch"] {
   const run = (text: Value, given?: Value): Value => {
     const fallback = undefAsText(given);
@@ -64,10 +64,10 @@ function parsing(parse: (text: string) => Value): CoreFunction["dispatch"] {
       const source = undefAsText(text);
       if (typeof source !== "string") throw new Refusal("argument 1 (text) must be a String");
       const value = parse(source);
-      return value === null || value === false ? (fallback ?? null) : value;
+      return value ?? fallback ?? null;
     } catch (error) {
       const isUnreadable = error instanceof Refusal && error.more.code !== LIMIT_CODE;
-      if (!isUnreadable || fallback === undefined || fallback === false) throw error;
+      if (!isUnreadable || fallback === undefined) throw error;
       return fallback;
     }
   };
@@ -80,13 +80,13 @@ function parsing(parse: (text: string) => Value): CoreFunction["dispatch"] {
 export const FORMAT_FUNCTIONS: CoreFunctions = {
   parsejson: {
     description:
-      'Reads strict JSON. The default is given if the text is not valid or is just null or false, and without one those two give null: parsejson("[1, 2]") gives [1, 2].',
+      'Reads strict JSON. The default is given if the text is not valid or is just null: parsejson("[1, 2]") gives [1, 2].',
     dispatch: parsing(parseJson),
   },
 
   parseyaml: {
     description:
-      'Reads one YAML 1.1 document as lookup reads its data. The default is given if the text is not valid or is empty, null or false, and without one those three give null: parseyaml("a: on") gives {a: true}.',
+      'Reads one YAML 1.1 document as lookup reads its data. The default is given if the text is not valid or is empty or null: parseyaml("a: on") gives {a: true}.',
     dispatch: parsing(parseYaml),
   },
 

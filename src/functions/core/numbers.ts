@@ -30,10 +30,10 @@ function round(number: number | Numeral): number | Numeral {
 const integerOf = (bound: Bound): bigint =>
   bound === null || typeof bound === "string" ? leadingInteger(bound ?? "") : wholePart(bound);
 
-/** Only the first bound decides between numbers and text. A minus sign or a fraction makes it text, as in Puppet. */
+/** Only the first bound decides between numbers and text. Puppet takes a negative one for text, and counts wrongly. */
 function range(first: Bound, last: Bound, stepping: Stepping): Value[] {
   const start = first instanceof Numeral ? first.json : rubyText(first);
-  if (/^\d+$/.test(start)) return integerRange(BigInt(start), integerOf(last), stepping);
+  if (/^-?\d+$/.test(start)) return integerRange(BigInt(start), integerOf(last), stepping);
   return textRange(rubyText(first), rubyText(last), stepping);
 }
 
@@ -65,7 +65,7 @@ export const NUMBER_FUNCTIONS: CoreFunctions = {
 
   range: {
     description:
-      "Lists the numbers from a first of 0 or more up to a last, or else texts that count up as from host01 to host09, with an optional step. One argument may hold both ends, as 0..9 or 0-9 does, or 0...9 to leave the last out: range(0, 10, 5) gives [0, 5, 10].",
+      "Lists the numbers from a first up to a last, or else texts that count up as from host01 to host09, with an optional step. One argument may hold both ends, as 0..9 or 0-9 does, or 0...9 to leave the last out: range(0, 10, 5) gives [0, 5, 10].",
     dispatch: [
       {
         params: [required("first", BOUND), required("last", BOUND), optional("step", BOUND)],

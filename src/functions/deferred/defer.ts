@@ -1,10 +1,10 @@
-import { survey } from "../../documents/survey.js";
-import { Deferred, type Value } from "../../documents/value.js";
+import { findTrait, survey } from "../../documents/survey.js";
+import { child, Deferred, type Value } from "../../documents/value.js";
 import { type DeclaredType, kindsOf } from "../../schemas/declared-type.js";
 import { chooseSignature, type SignatureShape } from "../../schemas/dispatch.js";
 import { DATA_KINDS, standInFor } from "../../schemas/kinds.js";
 import type { Callee } from "../catalogue.js";
-import { openArguments } from "../core-call.js";
+import { intrinsicFailure, openArguments } from "../core-call.js";
 import type { Frame } from "../frame.js";
 import { noSignatureFits } from "../misfits.js";
 import { dispatchOf, fitPlugin } from "../plugin-call.js";
@@ -13,6 +13,13 @@ import { replaceDeferreds } from "./walk.js";
 
 /** A Deferred whose arguments fit, as far as is known. A Deferred among them counts as its return type. Nothing is run. */
 export async function makeDeferred(callee: Callee, args: readonly Value[], frame: Frame): Promise<Deferred<Value>> {
+  const intrinsic = frame.engine.surroundings.isForCloudFormation ? findTrait([...args], "intrinsic") : undefined;
+  if (intrinsic !== undefined) {
+    throw intrinsicFailure(
+      `Argument ${Number(intrinsic[0]) + 1} of ${callee.name}`,
+      intrinsic.reduce<Value | undefined>(child, [...args]),
+    );
+  }
   const standIns = args.map((argument) => replaceDeferreds(argument, (inner) => standInFor(originOf(inner).kinds)));
   const dispatch: readonly SignatureShape[] = "core" in callee ? callee.core.dispatch : dispatchOf(callee);
   const first = await firstFit(callee, standIns, frame);

@@ -159,7 +159,7 @@ export class Hiera {
         if (strategy.name === "first") return value;
         values.push(value);
       }
-      if (values.length > 0) byLevel.push(values.length === 1 ? (values[0] as Value) : strategy.join(values));
+      if (values.length > 0) byLevel.push(sources.length === 1 ? (values[0] as Value) : strategy.join(values));
     }
     return byLevel.length === 0 ? undefined : strategy.finish(strategy.join(byLevel));
   }

@@ -66,7 +66,8 @@ function cannotMerge(strategy: string, value: Value, wanted: string): Error {
 }
 
 function joinUnique(values: readonly Value[]): Value {
-  const unfit = values.length > 1 ? values.find((value) => value === null || isMapping(value)) : undefined;
+  // Puppet lets the highest level have anything.
+  const unfit = values.slice(1).find((value) => value === null || isMapping(value));
   if (unfit !== undefined) throw cannotMerge("unique", unfit, "lists and scalars");
   return distinct((values as unknown[]).flat(Number.POSITIVE_INFINITY) as Value[]);
 }

@@ -1,9 +1,8 @@
 import { MEGABYTE } from "../../documents/limits.js";
 import { survey } from "../../documents/survey.js";
-import { fromJson, mapping, Sensitive, toJson, type Value } from "../../documents/value.js";
+import { fromJson, mapping, toJson, type Value } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
-import { checkDeclared, type DeclaredType } from "../../schemas/declared-type.js";
-import { chooseSignature } from "../../schemas/dispatch.js";
+import { chooseSignature, returnMismatch } from "../../schemas/dispatch.js";
 import { type Mark, marked, unmarked } from "./guest/marks.js";
 import { CALL_LIMITS } from "./limits.js";
 import { settleNumbers } from "./numbers.js";
@@ -69,11 +68,8 @@ function call(
   const step = run({ holder, method: "run", self, mayBeUndefined: true }, settled);
   if ("ask" in step) return outcomeOf(step);
   const result = step.result ?? null;
-  const returns = (dispatch[choice.index]?.returns ?? "Any") as DeclaredType;
-  const [mismatch] = checkDeclared(result, returns, {}).mismatches;
-  // A secret may be declared by its content, as the result of a call that was given one is Sensitive anyway.
-  const fitsInside = result instanceof Sensitive && checkDeclared(result.unwrap(), returns, {}).mismatches.length === 0;
-  return mismatch === undefined || fitsInside ? outcomeOf({ ...step, result }) : { status: "bad-return", mismatch };
+  const mismatch = returnMismatch(result, dispatch[choice.index] ?? {});
+  return mismatch === undefined ? outcomeOf({ ...step, result }) : { status: "bad-return", mismatch };
 }
 
 function outcomeOf(step: Step): Outcome {

@@ -25,7 +25,15 @@ test("ask.all gets its answers in as many rounds as its longest task needs", asy
   let rounds = 0;
   let step = task.next();
   for (; !step.done; rounds++) {
-    step = task.next(toJson(await answerAsk(fromJson(step.value), ["lookup"], new Map([["lookup", lookup]]))).value);
+    step = task.next(
+      toJson(
+        await answerAsk(fromJson(step.value), {
+          grants: ["lookup"],
+          handlers: new Map([["lookup", lookup]]),
+          atOnce: 2,
+        }),
+      ).value,
+    );
   }
   expect({ rounds, result: step.value }).toEqual({ rounds: 2, result: ["a!!", ["b!", "not-found"], "ask-refused"] });
 });
@@ -37,15 +45,11 @@ test("a call is resumed with its answers, and logs once", async () => {
     return { Metadata: { codes: [first, ...(yield* ask.all([codeOf(ask.run(["id"])), codeOf(ask.call("f"))]))] } };
   } }`;
   const made = withPlugin(parser, THING, TRY);
-  expect((await made.expand()).Metadata.codes).toEqual(["ask-refused", "ask-refused", "ask-unavailable"]);
+  expect((await made.expand()).Metadata.codes).toEqual(["ask-refused", "ask-refused", "unknown-function"]);
   expect((await made.warnings(["--verbose"])).match(/begun/g)).toHaveLength(1);
   made.write({ "kombustion.yaml": "Plugins:\n  p: {Name: ./plugin.ts, Allow: [lookup]}" });
   await made.succeed("lock");
-  expect((await made.generate("stack.yaml")).Metadata.codes).toEqual([
-    "ask-unavailable",
-    "ask-refused",
-    "ask-unavailable",
-  ]);
+  expect((await made.generate("stack.yaml")).Metadata.codes).toEqual(["not-found", "ask-refused", "unknown-function"]);
 });
 
 test("a refused ask names the grant and the plugin's line", async () => {

@@ -1,6 +1,6 @@
 cidr: 10.0.0.0/16
 
-zones: ["%{facts.region}a", "%{facts.region}b", "%{facts.region}c"]
+zones: 3
 
 tags:
   Tier: critical
