@@ -56,6 +56,7 @@ test.each([
       "definePlugin",
       "eachBranch",
       "getAtt",
+      "hostModule",
       "isIntrinsic",
       "orDefault",
       "parser",

@@ -50,6 +50,9 @@ export interface FileStatus {
   readonly size: number;
   readonly uid: number;
   readonly gid: number;
+  /** On a playbook's host, the names for `uid` and `gid`. */
+  readonly owner?: string;
+  readonly group?: string;
 }
 
 /** How a program ended. */
@@ -79,8 +82,10 @@ export const ask = {
   stat: (path: string): Asking<FileStatus | null> => request({ ask: "stat", path }),
   /** Reads a text file on the host. Needs the `commands` grant. */
   read: (path: string): Asking<string> => request({ ask: "read", path }),
-  /** Writes a file on the host. Needs the `commands` grant. */
-  write: (path: string, content: string): Asking<unknown> => request({ ask: "write", path, content }),
+  /** Replaces a file on the host in one step. It keeps its owner, and its mode unless one is given. Needs the `commands` grant. */
+  write: (path: string, content: string, options?: { readonly mode?: number }): Asking<unknown> =>
+    request({ ask: "write", path, content, ...options }),
   /** Runs a program on the host, given as its name and arguments, with no shell. Needs the `commands` grant. */
-  run: (command: readonly string[]): Asking<RunResult> => request({ ask: "run", command }),
+  run: (command: readonly string[], options?: { readonly input?: string }): Asking<RunResult> =>
+    request({ ask: "run", command, ...options }),
 };

@@ -1,4 +1,5 @@
 import type { Backend, PluginFunction } from "./functions.js";
+import type { Module } from "./module.js";
 import type { Parser } from "./parser.js";
 
 /** The default export of a plugin. */
@@ -14,6 +15,8 @@ export interface Plugin {
   functions?: Record<string, PluginFunction>;
   /** Named like functions, by `data_hash` or `lookup_key` in `hiera.yaml`. */
   backends?: Record<string, Backend>;
+  /** Named like functions. A playbook has one as the tag `!acme::name`. */
+  modules?: Record<string, Module>;
 }
 
 /** Returns its argument, type-checked. */

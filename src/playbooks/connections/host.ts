@@ -1,0 +1,50 @@
+import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
+
+/** Bytes to put on a host. */
+export interface Content {
+  readonly size: number;
+  readonly sha256: string;
+  chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+}
+
+/** An owner or a group is a name or a number. */
+export interface Attributes {
+  readonly owner?: string | undefined;
+  readonly group?: string | undefined;
+  readonly mode?: number | undefined;
+}
+
+export interface Inspected extends FileStatus {
+  readonly owner: string;
+  readonly group: string;
+  /** For a link: what it points to, if that exists. */
+  readonly followed?: Inspected | undefined;
+  /** Only if it was asked for, and the file has the size that was given. */
+  readonly sha256?: string | undefined;
+}
+
+export interface RunOptions {
+  readonly env?: Readonly<Record<string, string>> | undefined;
+  readonly input?: string | undefined;
+}
+
+export interface WriteOptions extends Attributes {
+  /** Overwrites the file itself, for one that cannot be renamed over, such as a bind mount. */
+  readonly inPlace?: boolean | undefined;
+}
+
+/** One host, as one user, for one task. Every argument is quoted here, and nowhere else. */
+export interface Host {
+  /** As `uname -s` and `uname -m` print them. */
+  system(): Promise<{ readonly kernel: string; readonly architecture: string }>;
+  stat(path: string, sizeToHash?: number): Promise<Inspected | null>;
+  read(path: string): Promise<Buffer>;
+  /** Stages it beside `path`, verifies it and renames it. Attributes that are not given are kept. */
+  write(path: string, content: Content, options: WriteOptions): Promise<void>;
+  /** With `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program. */
+  run(command: readonly string[], options?: RunOptions): Promise<RunResult>;
+  /** The user's own shell text. `out` has both of its streams. */
+  shell(script: string): Promise<RunResult>;
+  /** Uploads a program, runs it on `input` and removes it. */
+  runProgram(program: Content, input: string): Promise<RunResult>;
+}

@@ -1,0 +1,10 @@
+import { Refusal } from "../../functions/core/declare.js";
+
+/** One shell word that means exactly `text`. */
+export function quote(text: string): string {
+  if (text.includes("\0")) throw new Refusal("a command or a path cannot have a NUL character in it");
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** A path that no program can take for an option or an operator. */
+export const asOperand = (path: string): string => (path.startsWith("/") || path.startsWith("./") ? path : `./${path}`);

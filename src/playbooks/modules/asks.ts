@@ -1,0 +1,49 @@
+import type { Asking, RunResult } from "../../plugin-api/asks.js";
+import type { Host, RunOptions } from "../connections/host.js";
+import { Refusal } from "./contract.js";
+
+/** A call of one of the host's methods, as data. */
+export interface HostAsk {
+  readonly ask: keyof Host;
+  readonly args: readonly unknown[];
+  /** Such an ask is refused in a query, and in check mode. */
+  readonly writes: boolean;
+}
+
+function asking<Name extends keyof Host>(ask: Name, writes: boolean) {
+  return function* (...args: Parameters<Host[Name]>): Asking<Awaited<ReturnType<Host[Name]>>> {
+    return (yield { ask, args, writes } satisfies HostAsk) as Awaited<ReturnType<Host[Name]>>;
+  };
+}
+
+/** The failure of a program, with what it printed. */
+export function exitFailure(program: string, { rc, out, err }: RunResult): Refusal {
+  if (rc === 127) return new Refusal(`${program} is not installed on the host`, { detail: err.trim() || undefined });
+  return new Refusal(`${program} exited with ${rc}`, { detail: `${out}\n${err}`.trim() || undefined });
+}
+
+function succeeding(writes: boolean) {
+  return function* (command: readonly string[], options?: RunOptions): Asking<string> {
+    const result = yield* asking("run", writes)(command, options);
+    if (result.rc !== 0) throw exitFailure(command[0] as string, result);
+    return result.out;
+  };
+}
+
+/** How a built-in module reaches its host. */
+export const host = {
+  system: asking("system", false),
+  stat: asking("stat", false),
+  read: asking("read", false),
+  /** Runs a program that only reads, whatever its exit status. */
+  probe: asking("run", false),
+  /** Runs a program that only reads and must succeed, and gives its output. */
+  output: succeeding(false),
+  /** Runs a program that changes the host and must succeed, and gives its output. */
+  change: succeeding(true),
+  /** The same, whatever its exit status. */
+  attempt: asking("run", true),
+  write: asking("write", true),
+  shell: asking("shell", true),
+  runProgram: asking("runProgram", true),
+};
