@@ -3,13 +3,17 @@ import { distance } from "fastest-levenshtein";
 const LONGEST_NAME = 255;
 const MOST_LISTED = 20;
 
+const letters = (name: string): string => [...name.toLowerCase()].sort().join("");
+
 /** The known name that `given` is most likely a misspelling of. */
 export function nearest(given: string, known: Iterable<string>, mostEdits = 3): string | undefined {
   if (given.length > LONGEST_NAME) return undefined;
   let best: string | undefined;
   let fewest = Math.min(mostEdits, Math.ceil(given.length / 3), given.length - 1) + 1;
   for (const name of known) {
-    const edits = distance(given.toLowerCase(), name.toLowerCase());
+    let edits = distance(given.toLowerCase(), name.toLowerCase());
+    // Two swapped letters are a likelier slip than two wrong ones.
+    if (edits === 2 && letters(given) === letters(name)) edits = 1.5;
     if (edits < fewest) [best, fewest] = [name, edits];
   }
   return best;

@@ -1,3 +1,4 @@
+import { nearest } from "../diagnostics/suggest.js";
 import type { Dialect } from "./dialect.js";
 import { parseYamlNumber } from "./numbers.js";
 import type { Scalar, Value } from "./value.js";
@@ -13,6 +14,20 @@ const LEADING_ZERO = /^[-+]?0[0-9_]+(\.[0-9_]*)?$/;
 
 // The first dot that is not inside a {{ .Name }} placeholder.
 const ATTRIBUTE_PATH = /^((?:\{\{[^{}]*\}\}|[^.{])+)\.(.*)$/s;
+
+const OWN_TAGS = ["Call", "Deferred", "Block", "Var"];
+const GUESSED_TAGS = new Map([
+  ["Lookup", "!Call [lookup, …]"],
+  ["Param", "!Call [param, …]"],
+  ["Sensitive", "!Call [sensitive, …]"],
+  ["Env", "!Deferred [env, …]"],
+]);
+
+/** Any tag passes through, since a macro may define it. */
+function likelyMeant(name: string): string | undefined {
+  const own = nearest(name, OWN_TAGS, 2);
+  return own === undefined || own === name ? GUESSED_TAGS.get(name) : `!${own}`;
+}
 
 export const cloudFormationDialect: Dialect = {
   scalar(text, warn) {
@@ -30,8 +45,11 @@ export const cloudFormationDialect: Dialect = {
     return number ?? text;
   },
 
-  tagged(tag, content) {
+  tagged(tag, content, warn) {
     const name = tag.slice(1);
+    const meant = likelyMeant(name);
+    if (meant !== undefined)
+      warn("unknown-tag", `${tag} is passed on to CloudFormation as Fn::${name}.`, `Did you mean ${meant}?`);
     const key = name === "Ref" || name === "Condition" ? name : `Fn::${name}`;
     const parts = name === "GetAtt" && typeof content === "string" ? ATTRIBUTE_PATH.exec(content) : null;
     return new Map<string, Value>([[key, parts === null ? content : parts.slice(1)]]);

@@ -105,7 +105,7 @@ class ValueBuilder {
     }
     if (tag === undefined || tag === "!") return content;
     if (!tag.startsWith("!")) return this.#standardTag(node, tag, content);
-    const tagged = this.dialect.tagged(tag, content);
+    const tagged = this.dialect.tagged(tag, content, this.#warnAt(node));
     if (tagged !== undefined) return tagged;
     const hint = "Quote text that starts with !. Write an intrinsic in long form, as in {Ref: Name}.";
     this.#error(
@@ -126,12 +126,11 @@ class ValueBuilder {
 
   #plainScalar(node: ParsedNode, text: string): Value {
     this.#checkPasted(node, text);
-    return (
-      (this.#isJson ? parseJsonNumber(text) : undefined) ??
-      this.dialect.scalar(text, (code, message, hint) =>
-        this.report.warn(code, message, { ...this.source.placeAt(node.range[0]), hint }),
-      )
-    );
+    return (this.#isJson ? parseJsonNumber(text) : undefined) ?? this.dialect.scalar(text, this.#warnAt(node));
+  }
+
+  #warnAt(node: ParsedNode): Parameters<Dialect["scalar"]>[1] {
+    return (code, message, hint) => this.report.warn(code, message, { ...this.source.placeAt(node.range[0]), hint });
   }
 
   #standardTag(node: ParsedNode, tag: string, content: Value): Value {

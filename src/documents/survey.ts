@@ -77,3 +77,9 @@ export function findTrait(value: Value, trait: Trait): Path | undefined {
   }
   return [];
 }
+
+export function holdsText(value: Value, text: string): boolean {
+  if (value instanceof Sensitive) return holdsText(value.unwrap(), text);
+  if (!isContainer(value)) return typeof value === "string" && value.includes(text);
+  return [...value.values()].some((item) => holdsText(item, text));
+}

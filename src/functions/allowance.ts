@@ -8,6 +8,8 @@ import { FUNCTION_LIMITS } from "./limits.js";
 export class Halt extends KombustionError {}
 
 const CHARACTERS_PER_ITEM = 16;
+// A new node takes about this many times the memory of a reference to an old one.
+const ITEMS_PER_NODE = 4;
 const counted = (number: number): string => number.toLocaleString("en");
 
 /** Blocks and recursion multiply. This bounds the work of one document's calls, and ends them all at the first limit. */
@@ -39,18 +41,16 @@ export class Allowance {
   }
 
   /** Returns `result`, if it is not too large. */
-  charge(result: Value, what: string, place: () => Place): Value {
+  charge(result: Value, what: string, place: () => Place, isAllNew = false): Value {
     const { nodes, characters, depth } = survey(result);
     if (nodes > FUNCTION_LIMITS.nodes || characters > FUNCTION_LIMITS.characters || depth > FUNCTION_LIMITS.nesting) {
       const limit = `${counted(FUNCTION_LIMITS.nodes)} nodes, ${FUNCTION_LIMITS.characters / MEGABYTE} MB or ${FUNCTION_LIMITS.nesting} levels`;
       throw this.refuse(`The result of ${what} is past the limit of ${limit}.`, "Work on less at a time.", place());
     }
-    // Only its outline is new: what is inside was charged when it was made.
-    this.#items += isContainer(result)
-      ? isMapping(result)
-        ? result.size
-        : result.length
-      : characters / CHARACTERS_PER_ITEM;
+    // If only its outline is new, what is inside was charged when it was made.
+    if (isAllNew || !isContainer(result))
+      this.#items += (nodes - 1) * ITEMS_PER_NODE + characters / CHARACTERS_PER_ITEM;
+    else this.#items += isMapping(result) ? result.size : result.length;
     if (this.#items <= FUNCTION_LIMITS.items) return result;
     const message = `The results of all calls together are past the limit of ${counted(FUNCTION_LIMITS.items)} items.`;
     throw this.refuse(message, "Build a large list or map with map, and not item by item with reduce.", place());

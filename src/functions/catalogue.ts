@@ -1,12 +1,12 @@
 import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import type { LoadedPlugin } from "../host/plugins.js";
-import { lacksGrant } from "../host/runtime/asks.js";
 import type { Allowance } from "./allowance.js";
 import type { CoreFunction } from "./core/declare.js";
 import { CORE_FUNCTIONS } from "./core/index.js";
 import type { Surroundings } from "./engine.js";
 import type { Caller } from "./frame.js";
+import { grantRefusal } from "./grants.js";
 
 export interface CoreCallee {
   readonly name: string;
@@ -97,14 +97,14 @@ export function checkPermitted(
   // The grant that lets a plugin return a Deferred covers the functions that exist for that purpose.
   const isCovered = when === "deferring" && allowed === "deferred";
   if (caller !== undefined && grant !== undefined && !caller.grants.includes(grant) && !isCovered) {
-    throw failure("ask-refused", lacksGrant(`Calling ${name}`, grant));
+    throw grantRefusal(`Calling ${name}`, grant);
   }
   if (allowed === "deferred" && when === "now") {
     throw failure("deferred-only", `${name} can be called only when applying, since its answer can change.`, {
       hint: `Defer it: !Deferred [${name}, …].`,
     });
   }
-  if (allowed === "now" && when !== "now") {
+  if (allowed === "now" && when === "deferring") {
     throw failure("bad-deferred", `${name} is a statement, and cannot be deferred.`, { hint: "Use !Call." });
   }
 }

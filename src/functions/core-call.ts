@@ -4,13 +4,13 @@ import { asIntrinsic } from "../documents/intrinsics.js";
 import { revealed } from "../documents/secrets.js";
 import { findTrait, survey } from "../documents/survey.js";
 import { child, Deferred, type Mapping, Sensitive, type Value } from "../documents/value.js";
-import { lacksGrant } from "../host/runtime/asks.js";
 import { inOrder } from "../host/runtime/in-order.js";
 import { chooseSignature, parameterAt, returnMismatch, type SignatureShape } from "../schemas/dispatch.js";
 import { Halt } from "./allowance.js";
 import type { CoreCallee } from "./catalogue.js";
 import { type CoreFunction, Refusal } from "./core/declare.js";
 import { atOnceIn, type Block, branch, type Frame, type Invocation } from "./frame.js";
+import { requireSecrets } from "./grants.js";
 import { deferItHint, noSignatureFits, WITHHELD, wrongReturn } from "./misfits.js";
 
 type BlockAsk = { ask: "block"; args: Value[] } | { ask: "all"; asks: BlockAsk[] };
@@ -58,9 +58,8 @@ class CoreCall {
     }
     const mismatch = returnMismatch(result, signature);
     if (mismatch !== undefined) throw wrongReturn(name, mismatch, true);
-    if (core.grant === "lookup" && frame.caller?.grants.includes("secrets") === false && survey(result).sensitive) {
-      throw failure("ask-refused", lacksGrant(`Getting a Sensitive value from ${name}`, "secrets"));
-    }
+    if (core.grant === "lookup" && survey(result).sensitive)
+      requireSecrets(frame, `Getting a Sensitive value from ${name}`);
     return this.#sawSecret ? new Sensitive(result) : result;
   }
 

@@ -43,11 +43,13 @@ export class Engine {
     this.allowance.begin(frame.place);
     try {
       const callee = await this.catalogue.find(invocation.name, frame.caller);
-      checkPermitted(callee, frame.caller, frame.machine === undefined ? "now" : "deferred");
+      if (!invocation.wasPermitted)
+        checkPermitted(callee, frame.caller, frame.machine === undefined ? "now" : "deferred");
       const result = await ("core" in callee
         ? callCore(callee, invocation, frame)
         : callPlugin(callee, invocation, frame));
-      return this.allowance.charge(result, callee.name, frame.place);
+      const isAllNew = !("core" in callee) || (!callee.core.reads && !callee.core.grant);
+      return this.allowance.charge(result, callee.name, frame.place, isAllNew);
     } catch (error) {
       throw this.located(error, frame);
     }

@@ -66,7 +66,7 @@ export function variableValue(name: Value, variables: Variables, place: () => Pl
   let value = variables.get(root);
   if (value === undefined) {
     const hint =
-      suggest(root, variables.keys()) ?? "!Var reads a parameter of the block around it. For a template's, use param.";
+      suggest(root, variables.keys()) ?? "!Var reads a parameter of the !Block around it. For a template's, use param.";
     const message = typeof name === "string" ? `There is no variable called ${root}.` : "!Var takes a name.";
     throw failure("unknown-variable", message, { ...place(), hint });
   }

@@ -10,6 +10,8 @@ import type { Machine } from "./machine.js";
 export interface Caller {
   readonly plugin: LoadedPlugin;
   readonly grants: readonly Grant[];
+  /** Whether a secret was among its arguments. */
+  readonly wasGivenSecret: boolean;
 }
 
 /** What a call inherits from the code that makes it. */
@@ -42,6 +44,8 @@ export interface Invocation {
   /** In a deferred call: the arguments again, with the results of other Deferreds not wrapped as Sensitive. */
   readonly alternatives?: readonly Value[] | undefined;
   readonly block?: Block | undefined;
+  /** For a Deferred, which was checked when it was made. */
+  readonly wasPermitted?: boolean;
 }
 
 /** For work that runs beside other work. Call it in source order, before anything is awaited. */

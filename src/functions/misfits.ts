@@ -1,6 +1,6 @@
 import { failure, type KombustionError } from "../diagnostics/diagnostic.js";
 import { survey } from "../documents/survey.js";
-import { formatPath, type Value } from "../documents/value.js";
+import { child, formatPath, isMapping, type Value } from "../documents/value.js";
 import type { Mismatch } from "../schemas/check.js";
 import type { Misfit, SignatureShape } from "../schemas/dispatch.js";
 import { isStandIn } from "../schemas/kinds.js";
@@ -25,6 +25,8 @@ export function noSignatureFits(
   else if (args.some((argument) => survey(argument).sensitive) && name.includes("::")) {
     hint = "A plugin gets a Sensitive argument only where its type says so.";
   }
+  if (isMapping(args.at(-1)) && child(args.at(-1), "Body") !== undefined)
+    hint = "A block needs its tag: !Block {Params: […], Body: …}.";
   return failure("wrong-arguments", [heading, ...lines].join("\n"), { hint });
 }
 

@@ -1,10 +1,10 @@
-import { failure } from "../diagnostics/diagnostic.js";
 import { revealed } from "../documents/secrets.js";
 import { survey } from "../documents/survey.js";
 import { child, fromJson, Sensitive, type Value } from "../documents/value.js";
-import { AskFailure, lacksGrant } from "../host/runtime/asks.js";
+import { AskFailure } from "../host/runtime/asks.js";
 import { adoptDeferreds } from "./deferred/adopt.js";
 import type { Block, Frame } from "./frame.js";
+import { requireSecrets } from "./grants.js";
 import type { Machine } from "./machine.js";
 
 interface Ask {
@@ -32,24 +32,14 @@ async function argumentsOf(request: Value, frame: Frame): Promise<Value[]> {
   return (await adoptDeferreds(args, frame)) as Value[];
 }
 
-function requireSecrets({ caller }: Frame, what: string): void {
-  if (!caller?.grants.includes("secrets")) throw failure("ask-refused", lacksGrant(what, "secrets"));
-}
-
 async function runBlock(request: Value, frame: Frame, block: Block | undefined): Promise<Value> {
   if (block === undefined) throw new AskFailure("no-block", "ask.block cannot be answered: no block was given.");
   const args = await argumentsOf(request, frame);
   // What a call passes after it has seen a secret may be that secret.
-  if (frame.isSecret)
-    return revealed(
-      await block.run(
-        args.map((one) => new Sensitive<Value>(one)),
-        frame,
-      ),
-    );
-  const result = await block.run(args, frame);
-  if (survey(result).sensitive) requireSecrets(frame, "Getting a Sensitive value from a block");
-  return result;
+  const result = await block.run(frame.isSecret ? args.map((one) => new Sensitive<Value>(one)) : args, frame);
+  if (survey(result).sensitive && !frame.caller?.wasGivenSecret)
+    requireSecrets(frame, "Getting a Sensitive value from a block");
+  return frame.isSecret ? revealed(result) : result;
 }
 
 async function interpolate(request: Value, frame: Frame): Promise<Value> {

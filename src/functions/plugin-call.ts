@@ -17,6 +17,7 @@ export async function callPlugin(callee: Member, invocation: Invocation, frame: 
   const outcome = await run(session, callee, invocation, frame, false);
   if (outcome.status === "bad-return") throw wrongReturn(callee.name, outcome.mismatch, session.isSecret);
   const result = await session.accept(outcome.status === "done" ? (outcome.result ?? null) : null);
+  session.refuseStringified(result);
   return session.sawSecret ? new Sensitive(result) : result;
 }
 

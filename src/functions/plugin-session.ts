@@ -1,8 +1,8 @@
 import { type Diagnostic, failure, KombustionError } from "../diagnostics/diagnostic.js";
-import { findTrait, survey } from "../documents/survey.js";
+import { findTrait, holdsText, survey } from "../documents/survey.js";
 import { formatPath, type Value } from "../documents/value.js";
 import type { LoadedPlugin } from "../host/plugins.js";
-import { AskFailure, answerAsk, lacksGrant } from "../host/runtime/asks.js";
+import { AskFailure, answerAsk } from "../host/runtime/asks.js";
 import { settleNumbers } from "../host/runtime/numbers.js";
 import type { Work } from "../host/runtime/protocol.js";
 import type { CallOutcome } from "../host/runtime/running-plugin.js";
@@ -10,9 +10,17 @@ import type { Mismatch } from "../schemas/check.js";
 import { Halt } from "./allowance.js";
 import { adoptDeferreds } from "./deferred/adopt.js";
 import { atOnceIn, type Block, branch, type Caller, type Frame } from "./frame.js";
+import { grantRefusal } from "./grants.js";
 import { FUNCTION_LIMITS } from "./limits.js";
 import { WITHHELD } from "./misfits.js";
 import { ASKS } from "./plugin-asks.js";
+
+const NEEDS_UNWRAPPING = "TypeError: A Sensitive value cannot be turned into text. Call unwrap() on it first.";
+
+const STRINGIFIED = [
+  ["[object Object]", "It put an intrinsic or a map into a string. Its parameter's type should refuse those."],
+  ["[object Generator]", "An ask gives its answer only to yield*, in a generator."],
+] as const;
 
 /** One call of a plugin's code: it answers the asks, and keeps what the code has seen of secrets out of all output. */
 export class PluginSession {
@@ -24,6 +32,7 @@ export class PluginSession {
   /** What its failed asks would have told the user, by the message that it was thrown. */
   readonly #failures = new Map<string, KombustionError>();
   readonly #block: Block | undefined;
+  readonly #received: Value[];
 
   constructor(
     plugin: LoadedPlugin,
@@ -33,9 +42,10 @@ export class PluginSession {
     given: { args: readonly Value[]; block?: Block | undefined },
   ) {
     const grants = plugin.grants.filter((grant) => frame.caller?.grants.includes(grant) ?? true);
-    this.#caller = { plugin, grants };
     this.#block = given.block;
     this.sawSecret = given.args.some((argument) => survey(argument).sensitive);
+    this.#caller = { plugin, grants, wasGivenSecret: this.sawSecret };
+    this.#received = [...given.args];
   }
 
   get isSecret(): boolean {
@@ -92,9 +102,17 @@ export class PluginSession {
     }
     if (!survey(result).deferred) return result;
     if (!this.#caller.grants.includes("secrets")) {
-      throw failure("ask-refused", `${this.label}: ${lacksGrant("Returning a Deferred", "secrets")}`);
+      throw grantRefusal(`${this.label}: Returning a Deferred`, "secrets");
     }
     return adoptDeferreds(result, this.#innerFrame());
+  }
+
+  /** JavaScript makes such text without complaint, and it would be deployed. */
+  refuseStringified(result: Value): void {
+    for (const [text, hint] of STRINGIFIED) {
+      if (!holdsText(result, text) || holdsText(this.#received, text)) continue;
+      throw failure("plugin-bad-result", `${this.label}: The plugin returned the text ${text}.`, { hint });
+    }
   }
 
   shownLogs(logs: readonly string[]): string[] {
@@ -118,7 +136,10 @@ export class PluginSession {
       {
         severity: "error",
         code: fault.code,
-        message: `${this.label} failed. ${WITHHELD}`,
+        message:
+          fault.message === NEEDS_UNWRAPPING
+            ? `${this.label}: ${NEEDS_UNWRAPPING}`
+            : `${this.label} failed. ${WITHHELD}`,
         related: fault.related,
         ...place,
       },
@@ -132,6 +153,7 @@ export class PluginSession {
   async #deliver(find: () => Promise<Value>, wasSecret: boolean): Promise<Value> {
     try {
       const value = await find();
+      this.#received.push(value);
       this.sawSecret ||= survey(value).sensitive;
       this.#sawMachine ||= this.frame.machine !== undefined;
       const mismatches: Mismatch[] = [];

@@ -9,6 +9,11 @@ export function projectRoots({ directory, manifestFile = "." }: Workspace): stri
   return [...new Set([resolve(directory, dirname(manifestFile)), resolve(directory)])];
 }
 
+/** A name for a file that does not depend on where the command was run. */
+export function fromProjectRoot(workspace: Workspace, file: string): string {
+  return relative(projectRoots(workspace)[0] as string, resolve(workspace.directory, file));
+}
+
 function isInside(root: string, path: string): boolean {
   const way = relative(root, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
@@ -19,6 +24,8 @@ export function findProjectFile(path: string, { engine, place }: Frame): string 
   const { workspace } = engine.surroundings;
   const roots = projectRoots(workspace);
   const beside = resolve(workspace.directory, dirname(place().file ?? "."));
+  // The working directory may be a home, far wider than the project.
+  const bounds = isInside(roots[0] as string, beside) ? roots.slice(0, 1) : roots;
   const outside = new Refusal("the path leads outside the project", {
     code: "outside-project",
     detail: path,
@@ -27,13 +34,13 @@ export function findProjectFile(path: string, { engine, place }: Frame): string 
   // Checked before the disk is, so that the answer says nothing of what exists outside.
   const candidates = [beside, ...roots]
     .map((folder) => resolve(folder, path))
-    .filter((one) => roots.some((root) => isInside(root, one)));
+    .filter((one) => bounds.some((root) => isInside(root, one)));
   if (candidates.length === 0 || path.includes("\0")) throw outside;
   const found = candidates.find((one) => existsSync(one));
   if (found === undefined) {
     const hint = "A path is relative to the file that has the call, or else to the project's root.";
     throw new Refusal("there is no such file", { code: "cannot-read", detail: path, hint });
   }
-  if (!roots.some((root) => isInside(realpathSync(root), realpathSync(found)))) throw outside;
+  if (!bounds.some((root) => isInside(realpathSync(root), realpathSync(found)))) throw outside;
   return relative(workspace.directory, found) || ".";
 }

@@ -32,10 +32,16 @@ export async function resolveParameters(
     if (result === undefined) continue;
     const type = String(child(declaration, "Type"));
     const text = Array.isArray(result) && !type.includes("List") ? undefined : parameterText(result);
+    if (text === "") {
+      report.warn("empty-secret", `${deferred.name} gave empty text for the parameter ${name}.`, {
+        ...place,
+        hint: "CI services give empty text for a secret that is not set.",
+      });
+    }
     if (text !== undefined && (type !== "Number" || /^\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*$/i.test(text)))
       values.set(name, text);
     else {
-      const message = `${deferred.name} gave ${describeKind(result)} that the parameter ${name}, of the type ${type}, cannot take.`;
+      const message = `${deferred.name} gave ${describeKind(result)}, which the parameter ${name}, of the type ${type}, cannot take.`;
       report.error("wrong-type", message, {
         ...place,
         hint: "Defer a call that converts it, such as join, strip or to_json.",

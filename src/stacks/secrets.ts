@@ -31,13 +31,14 @@ export class Secrets {
     const value = given instanceof Sensitive ? given.unwrap() : given;
     if (value === undefined || value === null || isContainer(value) || value instanceof Deferred) return;
     const text = scalarText(value as Scalar);
-    const lines = text.includes("\n") ? text.split(/\r?\n/).filter((line) => line.length >= SHORTEST_INSIDE_WORDS) : [];
+    // An error may repeat one line of a key, or one item of a list.
+    const parts = [...text.split(/\r?\n/), ...text.split(/, */)].filter((part) => part.length >= SHORTEST_INSIDE_WORDS);
     const encodings = [
       JSON.stringify(text).slice(1, -1),
       Buffer.from(text).toString("base64"),
       new URLSearchParams({ "": text }).toString().slice(1),
     ];
-    for (const form of /^\**$/.test(text) ? [] : [text, ...lines, ...encodings]) this.#forms.add(form);
+    for (const form of /^\**$/.test(text) ? [] : [text, ...parts, ...encodings]) this.#forms.add(form);
     this.#pattern = undefined;
   }
 

@@ -1,5 +1,6 @@
 import { suggest } from "../diagnostics/suggest.js";
 import { isIntrinsicKey, mergesIntoMap } from "../documents/intrinsics.js";
+import { holdsText } from "../documents/survey.js";
 import { child, describeKind, formatPath, isContainer, isMapping, type Key, type Value } from "../documents/value.js";
 import { asLoop } from "./for-each.js";
 import { isLogicalId } from "./template.js";
@@ -74,9 +75,4 @@ function intrinsicFault(name: string, keys: number, path: Key[]): FragmentFault 
     message: `the intrinsic ${name} with sibling keys at ${formatPath(path)}`,
     hint: "It may have spread a property that was an intrinsic. It should test isIntrinsic(), or list it as literal.",
   };
-}
-
-function holdsText(value: Value, text: string): boolean {
-  if (!isContainer(value)) return typeof value === "string" && value.includes(text);
-  return [...value.values()].some((item) => holdsText(item, text));
 }

@@ -24,6 +24,7 @@ export interface TemplateSetting {
   readonly supplied: SuppliedParameters;
   readonly facts: Mapping;
   readonly defaultOutputs: boolean;
+  readonly parametersComputedBy?: string | undefined;
 }
 
 /** How a written resource came about, where that is not by standing in the template's file. */
@@ -48,6 +49,8 @@ export interface GeneratedTemplate {
   readonly facts: Mapping;
   /** Parameters that it declares, or used in a placeholder or a call. */
   readonly knownParameters: ReadonlySet<string>;
+  /** A plugin's function or backend that had a part in the values of its parameters. */
+  readonly parametersComputedBy: string | undefined;
   /** Where `noop` was called. */
   readonly noop: Place | undefined;
 }
@@ -87,6 +90,10 @@ export async function generateOne(
       report.add(own.diagnostics);
       break;
     }
+    // Lookup gives these only once.
+    report.add(
+      own.diagnostics.filter(({ severity, code }) => severity === "warning" && /^(hiera|unknown-fact)$/.test(code)),
+    );
     [evaluated, template] = [enlarged, enlarged];
   }
   // References and placeholders repeat values, so the result can be far larger than its parts.
@@ -99,7 +106,14 @@ export async function generateOne(
   if (!report.failed) checkExpanded(template, makers, types, report);
   if (setting.defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
   return {
-    ...{ written: filled, provenance: new Map(), parameters: setting.supplied, noop: undefined, ...finished },
+    ...{
+      written: filled,
+      provenance: new Map(),
+      parameters: setting.supplied,
+      noop: undefined,
+      parametersComputedBy: setting.parametersComputedBy,
+      ...finished,
+    },
     ...{ file, template, makers, facts: setting.facts },
     knownParameters: new Set([...placeholders.used, ...childMapping(template, "Parameters").keys()]),
   };

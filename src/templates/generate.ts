@@ -36,12 +36,14 @@ export interface GenerateSettings extends StackFlags {
 export interface StackSettings {
   readonly manifest: Manifest | undefined;
   readonly parameters: SuppliedParameters;
+  readonly parametersComputedBy: string | undefined;
   readonly facts: Mapping;
 }
 
 /** What a child stack takes from its parent. It is sent no parameters of ours, and gets no default outputs. */
 export interface Inherited {
   readonly values: Parameters;
+  readonly parametersComputedBy: string | undefined;
   readonly facts: Mapping;
 }
 
@@ -86,14 +88,22 @@ export class Generator {
     await this.#startIfLikely(sources);
     const templates = await report.gather(sources, async (source, own) => {
       const stack = inherited ? undefined : await this.stackSettings(source.file);
-      const { values, facts } = inherited ?? {
+      const { values, facts, parametersComputedBy } = inherited ?? {
+        ...(stack as StackSettings),
         values: valuesOf((stack as StackSettings).parameters),
-        facts: (stack as StackSettings).facts,
       };
       const defaultOutputs = !inherited && Boolean(settings.defaultOutputs || stack?.manifest?.generateDefaultOutputs);
       return generateOne(
         source,
-        { workspace, plugins, values, facts, defaultOutputs, supplied: stack?.parameters ?? new Map() },
+        {
+          workspace,
+          plugins,
+          values,
+          facts,
+          defaultOutputs,
+          parametersComputedBy,
+          supplied: stack?.parameters ?? new Map(),
+        },
         own,
       );
     });
@@ -144,8 +154,13 @@ export class Generator {
         this.report,
       );
     }
-    const environment = settings.environment ? selectEnvironment(manifest, settings.environment).parameters : undefined;
-    return { manifest, parameters: mergeParameters({ environment, ...layers }), facts: factsOf(manifest) };
+    const environment = settings.environment ? selectEnvironment(manifest, settings.environment) : undefined;
+    return {
+      manifest,
+      parameters: mergeParameters({ environment: environment?.parameters, ...layers }),
+      parametersComputedBy: environment?.parametersComputedBy,
+      facts: factsOf(manifest),
+    };
   }
 }
 

@@ -198,3 +198,52 @@ test("plugins supply backends, whose values are not interpolated", async () => {
   ]);
   expect(stderr).toBe("note: acme::ini: read\n");
 });
+
+const SECRET_BY_PATTERN = `lookup_options: {'^.*password$': {convert_to: Sensitive}}\ndb_password: ${SECRET}\n`;
+
+test.each([
+  "lookup_options: {db_password: {merge: first}}",
+  "lookup_options: {'^db': {convert_to: String}}",
+  "lookup_options: {'^.*password$': {merge: first}}",
+])("a key stays Sensitive whatever other options it is given: %s", async (high) => {
+  const files = { "data/high.yaml": high, "data/low.yaml": SECRET_BY_PATTERN };
+  expect(await lookUp(files, ["db_password"])).toEqual({ result: REDACTED });
+});
+
+test("a secret that lookup_options interpolates is still a secret", async () => {
+  const high = `lookup_options: {other: {merge: "%{lookup('db_password')}"}}\nother: 1`;
+  const { error } = await lookUp({ "data/high.yaml": high, "data/low.yaml": SECRET_BY_PATTERN }, ["other"]);
+  expect(error).toMatch(/merge is not valid/);
+  expect(error).not.toContain(SECRET);
+});
+
+test.each([
+  ["lookup_option: {v: {convert_to: Sensitive}}\nv: 1", "Did you mean lookup_options?"],
+  ["lookup_options: {'.*v$': {convert_to: Sensitive}}\nv: 1", "A pattern must start with ^."],
+  ["v: 'a%{hidden}b'", "names no fact"],
+  ["v: 0644", "YAML reads 0644 as the number 420"],
+])("doubtful data warns, with its line: %s", async (low, expected) => {
+  const { stderr } = await project({ "hiera.yaml": TWO, "data/low.yaml": low }).succeed("lookup v");
+  expect(stderr).toContain(expected);
+  expect(stderr).toContain("data/low.yaml:1:");
+  expect(stderr).not.toContain("hidden");
+});
+
+test("text that only looks like an interpolation is not repeated", async () => {
+  const { error } = await lookUp({ "data/low.yaml": "v: 'a%{hidden..x}b'" }, ["v"]);
+  expect(error).toContain("whose key is not valid");
+  expect(error).not.toContain("hidden");
+});
+
+test("a deep merge replaces an intrinsic whole", async () => {
+  const [low, high] = [{ a: { Ref: "X" } }, { a: { "Fn::Sub": "y" } }];
+  const files = { "data/high.yaml": { v: high }, "data/low.yaml": { v: low } };
+  expect(await lookUp(files, ["v", null, "deep"])).toEqual({ result: high });
+  expect(await callCore("deep_merge", [low, high])).toEqual({ result: high });
+});
+
+test("--default is JSON if it can be", async () => {
+  const made = project({ "hiera.yaml": TWO });
+  expect((await made.succeed("lookup v --type Integer --default 80")).stdout).toBe("80\n");
+  expect((await made.succeed("lookup v --default small")).stdout).toBe('"small"\n');
+});

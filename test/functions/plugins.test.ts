@@ -220,3 +220,34 @@ test("a parser can look up, include and defer", async () => {
   expect(stderr).toBe("notice: acme: Once.\n");
   expect(await made.fail("generate app.yaml -e prod -p Key=password")).toContain("[sensitive-in-template]");
 });
+
+test("a plugin without the secrets grant learns nothing of one from a type, or by making a secret of its own", async () => {
+  const own = fn(
+    "own",
+    '*run() { yield* ask.call("sensitive", 1); try { return yield* ask.block(); } catch (error) { return yield* ask.call("fail", error.code); } }',
+    'block: "required"',
+  );
+  const made = await withFunctions(`functions: { ${VIA} ${own} }`, ["lookup"]);
+  for (const type of ["Sensitive[Pattern[/^h/]]", "Sensitive[Pattern[/^x/]]"])
+    expect(await made.refuse("acme::via", "lookup", "password", type)).toContain("Allow: [secrets]");
+  expect(await made.refuse("acme::own", block([], password))).toContain("[fail]");
+  expect(await made.call("is_a", password, "Sensitive[Pattern[/^h/]]")).toBe(REDACTED);
+  expect(await made.call("is_a", password, "Sensitive[String]")).toBe(true);
+});
+
+test.each([
+  ["run: (name) => `${name}-x`", "the text [object Object]"],
+  ['*run() { return `${ask.call("upcase", "a")}`; }', "only to yield*"],
+  ['*run() { return [ask.call("upcase", "a")]; }', "only to yield*"],
+  ['*run() { return yield* ask.lookup("size"); }', "[ask-refused]"],
+])("a slip in a function is named: %s", async (run, expected) => {
+  const made = await withFunctions(`functions: { ${fn("f", run)} }`);
+  expect(await made.refuse("acme::f", { Ref: "Name" })).toContain(expected);
+});
+
+test("forgetting unwrap() is explained, though other messages about a secret are withheld", async () => {
+  const made = await withFunctions(
+    `functions: { ${fn("f", "run(s) { console.log(s); return `${s}`; }", 'params: [{ type: "Sensitive" }]')} }`,
+  );
+  expect(await made.refuse("acme::f", password)).toContain("Call unwrap() on it first.");
+});

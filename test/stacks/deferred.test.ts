@@ -191,7 +191,7 @@ test("a Deferred is checked early by its return type, and its value again late",
     "must be String[1, 20]",
   );
   expect((await run("[acme::lies]")).stderr).toContain("[wrong-return]");
-  expect((await run("[acme::untyped]")).stderr).toContain("gave a map that the parameter");
+  expect((await run("[acme::untyped]")).stderr).toContain("gave a map, which the parameter");
 });
 
 test("a nested stack's Deferred is passed down from its parent, and a secret may feed only its NoEcho parameters", async () => {
@@ -265,4 +265,71 @@ test("a command about a deployed stack makes the manifest's calls too", async ()
   aws.deploy();
   expect(await made.fail("delete --stack-name app -e prod")).toContain("111111111111");
   expect(aws.mutations).toEqual([]);
+});
+
+test("Deferreds that read different files get different parameters, whose names do not depend on the working directory", async () => {
+  const part = (id) => using("!Deferred [file, key.txt]").replace("Jobs", id);
+  const made = project({
+    "kombustion.yaml": "Name: P",
+    "app.yaml":
+      "Statements: [!Call [include, a/f.yaml], !Call [include, b/f.yaml]]\n" +
+      using("!Deferred [strip, !Call [sensitive, x]]"),
+    ...{ "a/f.yaml": part("A"), "b/f.yaml": part("B") },
+  });
+  const names = Object.keys((await made.generate("app.yaml")).Parameters);
+  expect(names).toHaveLength(3);
+  const below = await made.generate("../app.yaml --manifest-file ../kombustion.yaml", { cwd: made.path("a") });
+  expect(Object.keys(below.Parameters)).toEqual(names);
+});
+
+test("a backend's Deferred runs with the secrets grant alone, and is checked early and late against lookup's type", async () => {
+  const { aws, made } = await scripted({
+    "p.ts": functionPlugin(
+      'backends: { env: { lookup_key: (key) => key === "token" ? new Deferred("env", ["TOKEN"]) : undefined } }',
+    ),
+    "kombustion.yaml": "Plugins: {p: {Name: ./p.ts, Allow: [secrets]}}",
+    "hiera.yaml": "version: 5\nhierarchy: [{name: Env, lookup_key: acme::env}]",
+    "app.yaml": using("!Call [lookup, token, 'String[8]']"),
+  });
+  await made.succeed("lock");
+  await made.succeed(APPLY, { env });
+  expect(lastSent(aws).Parameters[0].ParameterValue).toBe(SECRET);
+  expect(await made.fail(APPLY, { env: { TOKEN: "short" } })).toContain("not of the type asked for");
+  made.write({ "app.yaml": using("!Call [lookup, token, Integer]") });
+  expect(await made.fail("generate app.yaml")).toContain("must be Integer");
+});
+
+test("an empty secret, a secret under a misspelt name and a Deferred in a condition each warn", async () => {
+  const { made } = await scripted({
+    "app.yaml": `Conditions: {Has: !Equals [!Ref Password, x]}\n${declaring("NoEcho: true, Default: x")}`,
+    "kombustion.yaml": supplying("!Deferred [env, TOKEN]"),
+  });
+  const { stderr } = await made.succeed(APPLY + PROD, { env: { TOKEN: "" } });
+  expect(stderr).toMatch(/A condition uses Password.*gave empty text/s);
+  made.write({ "kombustion.yaml": supplying("!Deferred [env, TOKEN]").replace("Password", "Pasword") });
+  expect((await made.succeed("generate app.yaml -e prod")).stderr).toContain("none to the parameter Password");
+});
+
+test("a path from a parameter that a plugin computed is not uploaded", async () => {
+  const { made } = await scripted({
+    "p.ts": functionPlugin(`functions: { ${fn("path", 'run: () => "private"')} }`),
+    "kombustion.yaml": supplying("!Call [acme::path]"),
+    "private/key": "x",
+    "app.yaml": 'Resources: {F: {Type: AWS::Lambda::Function, Properties: {Code: "{{ .Password }}"}}}',
+  });
+  expect(await made.fail(`${PLAN + PROD} --load-plugin p.ts --bucket b`)).toContain("so it is never uploaded");
+});
+
+test.each([
+  ["AccountIDs: !Call [lookup, accounts, null, null, []]", "would allow any"],
+  ["Parameters: {P: !Call [lookup, absent]}", "no value was found"],
+])("a manifest's call that gives nothing is one error: %s", async (entry, expected) => {
+  const made = project({
+    ...HIERA,
+    "app.yaml": "Resources: {}",
+    "kombustion.yaml": `Environments:\n  prod:\n    ${entry}\n`,
+  });
+  const stderr = await made.fail("generate app.yaml -e prod");
+  expect(stderr).toContain(expected);
+  expect(stderr.match(/error\b/g)).toHaveLength(1);
 });

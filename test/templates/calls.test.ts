@@ -265,3 +265,47 @@ Environments:
     await made.write({ "kombustion.yaml": "Tags: {A: !Deferred [env, A]}\n" }).fail("generate app.yaml"),
   ).toContain("Tags.A cannot be Deferred");
 });
+
+test("a block's variables fill the names in Fn::If and Fn::FindInMap", async () => {
+  const body = '[!If ["Is${n}", "${n}", 2], !FindInMap [M, "${n}", k]]';
+  expect((await expand(metadata(`  a: !Call [map, [X], !Block {Params: [n], Body: ${body}}]`))).Metadata.a).toEqual([
+    [{ "Fn::If": ["IsX", "${n}", 2] }, { "Fn::FindInMap": ["M", "X", "k"] }],
+  ]);
+});
+
+test.each([
+  [`Resources: !Call [map, [a], !Block {Params: [n], Body: {"Q\${m}": ${Q}}}]`, "The name Q${m} has a variable"],
+  [metadata("  a: !Call [get, {b: !Ref X}, b.c, 1]"), "leads inside an intrinsic"],
+  [metadata("  a: !Call [jion, []]"), "Did you mean join?"],
+  [metadata("  a: !Call [map, [1], {Params: [x], Body: 1}]"), "A block needs its tag"],
+  [metadata("  a: !Call [lookup, size, small]"), "A default is the fourth argument"],
+  [metadata("  a: !Call [lookup, size, null, {strategy: !Call [sensitive, deep]}]"), "cannot be Sensitive"],
+])("a slip is named: %s", async (template, expected) => {
+  expect(await refuse(template)).toContain(expected);
+});
+
+test.each([
+  ['!Call [map, [1, 2], !Block {Params: [n], Body: {b: "x-${n}"}}]', "Put !Sub before the text."],
+  ["!Defered [env, A]", "Did you mean !Deferred?"],
+  ["!Lookup size", "Did you mean !Call [lookup, …]?"],
+])("what is probably a slip warns once: %s", async (value, expected) => {
+  const { stderr } = await project({ "app.yaml": metadata(`  a: ${value}`) }).succeed("generate app.yaml");
+  expect(stderr.split(expected)).toHaveLength(2);
+});
+
+test("no call sees a parameter whose NoEcho could not be worked out", async () => {
+  const template =
+    "Parameters: {P: {Type: String, NoEcho: !Call [lookup, absent]}}\nStatements: [!Call [notice, !Call [param, P]]]\nResources: {}";
+  expect(await refuse(template, `-p P=${SECRET}`)).not.toContain(SECRET);
+});
+
+test("a working directory above the manifest does not widen the project", async () => {
+  const files = {
+    "p/kombustion.yaml": "Name: P",
+    "p/app.yaml": metadata("  a: !Call [file, ../private]"),
+    private: "x",
+  };
+  expect(await project(files).fail("generate p/app.yaml --manifest-file p/kombustion.yaml")).toContain(
+    "outside the project",
+  );
+});

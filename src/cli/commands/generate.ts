@@ -1,4 +1,5 @@
 import { join, parse } from "node:path";
+import { Deferred } from "../../documents/value.js";
 import { writeFiles } from "../../documents/write-file.js";
 import { type Format, formatTemplate } from "../../templates/format.js";
 import { generateTemplates } from "../../templates/generate.js";
@@ -32,9 +33,16 @@ export async function run({ args, options, workspace, report }: Invocation<Optio
       const text = formatParameterFile(parameters, (key) => secrets.includes(key));
       outputs.push({ from: file, file: named(file, "-params.json"), text });
       for (const key of secrets) {
-        report.warn("secret-parameter", `${key} is NoEcho, so the parameter file says UsePreviousValue for it.`, {
-          hint: "Supply its value when you deploy.",
-        });
+        const isDeferred = parameters.get(key)?.value instanceof Deferred;
+        report.warn(
+          "secret-parameter",
+          `${key} is ${isDeferred ? "Deferred" : "NoEcho"}, so the parameter file says UsePreviousValue for it.`,
+          {
+            hint: isDeferred
+              ? "kombustion apply works it out. Any other tool must be given its value."
+              : "Supply its value when you deploy.",
+          },
+        );
       }
     }
   }

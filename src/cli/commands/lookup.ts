@@ -1,5 +1,5 @@
 import { redacted } from "../../documents/secrets.js";
-import { mapping } from "../../documents/value.js";
+import { mapping, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Step } from "../../functions/lookup/hiera.js";
 import type { Invocation } from "../invocation.js";
@@ -20,11 +20,19 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
   const merge = options.merge?.trimStart().startsWith("{")
     ? readJsonFlag("--merge", options.merge, '{"strategy": "deep"}')
     : options.merge;
-  const how = mapping({ merge, value_type: options.type, default_value: options.default });
+  const how = mapping({ merge, value_type: options.type, default_value: readDefault(options.default) });
   await printValueOf(invocation, (frame) => {
     if (options.explain) frame.engine.hiera.onStep = stepPrinter();
     return frame.engine.call({ name: "lookup", args: [args[0] as string, how] }, frame);
   });
+}
+
+function readDefault(text: string | undefined): Value | undefined {
+  try {
+    return text === undefined ? undefined : readJsonFlag("--default", text, "80");
+  } catch {
+    return text;
+  }
 }
 
 function stepPrinter(): (step: Step) => void {

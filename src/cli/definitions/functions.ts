@@ -22,7 +22,7 @@ export const FUNCTION_COMMANDS: Definition[] = [
       withFacts(command)
         .option("--merge <strategy>", "first, unique, hash or deep, or a JSON map with strategy and its options")
         .option("--type <type>", "the type that the value must have")
-        .option("--default <text>", "what to print if there is no value")
+        .option("--default <value>", "what to print if there is no value: JSON, or else text")
         .option("--explain", "show each level that was tried"),
   },
 ];

@@ -1,7 +1,14 @@
-import { formatPath, type Mapping, mapping, type Value } from "../../documents/value.js";
+import { failure } from "../../diagnostics/diagnostic.js";
+import { survey } from "../../documents/survey.js";
+import { Deferred, formatPath, type Mapping, mapping, Sensitive, type Value } from "../../documents/value.js";
+import type { Mismatch } from "../../schemas/check.js";
+import { standInFor } from "../../schemas/kinds.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
 import type { CallSite } from "../call-site.js";
+import { originOf, recordOrigin } from "../deferred/origins.js";
+import { replaceDeferreds } from "../deferred/walk.js";
+import { requireSecrets } from "../grants.js";
 import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
 
 const KEY = "Variant[String[1], Array[String[1], 1]]";
@@ -15,13 +22,15 @@ async function lookUp(site: CallSite, names: string | string[], options: Mapping
   const [override, defaults] = ["override", "default_values_hash"].map(
     (name) => (options.get(name) ?? undefined) as Mapping | undefined,
   );
+  const merge = options.get("merge") ?? undefined;
+  const { sensitive, deferred } = survey(merge ?? null);
+  if (sensitive || deferred) throw new Refusal("the merge cannot be Sensitive or Deferred");
   for (const key of keys) {
-    const found = await frame.engine.hiera.find(
-      key,
-      { merge: options.get("merge") ?? undefined, override, defaults },
-      frame,
-    );
-    if (found !== undefined) return check(found, "value");
+    const found = await frame.engine.hiera.find(key, { merge, override, defaults }, frame);
+    if (found === undefined) continue;
+    // Before the type is checked, as a type can ask about the content.
+    if (survey(found).sensitive) requireSecrets(frame, "Getting a Sensitive value from lookup");
+    return check(found, "value");
   }
   const fallback = keys.map((key) => defaults?.get(key)).find((value) => value !== undefined);
   if (fallback !== undefined) return check(fallback, "default");
@@ -30,7 +39,8 @@ async function lookUp(site: CallSite, names: string | string[], options: Mapping
     frame.engine.hiera.warnIfAbsent(frame);
     return check(options.get("default_value") as Value, "default");
   }
-  const hint = frame.isSecret ? undefined : frame.engine.hiera.hintForMissing(keys[0] as string);
+  // A plugin may try thousands of keys, and a hint reads all the data.
+  const hint = frame.isSecret || frame.caller ? undefined : frame.engine.hiera.hintForMissing(keys[0] as string);
   throw new Refusal("no value was found", { code: "not-found", detail: keys.join(", "), hint });
 }
 
@@ -42,10 +52,23 @@ function typeCheck(
   try {
     const type = parseType(text ?? "Any");
     return (value, what) => {
-      const [mismatch] = typeMismatches(value, type);
+      let [mismatch] = typeMismatches(value, type);
       if (mismatch === undefined) return value;
+      if (survey(value).deferred) {
+        const standIns = replaceDeferreds(value, (deferred) => standInFor(originOf(deferred).kinds));
+        [mismatch] = typeMismatches(standIns, type, { isEarly: true });
+        if (mismatch === undefined) return checkedLate(value, (late) => typeMismatches(late, type));
+      }
       const inside = mismatch.path.length === 0 ? "" : `${isSecret ? "something" : formatPath(mismatch.path)} in `;
-      const details = { code: "wrong-type", detail: keys.join(", "), hint: isSecret ? undefined : mismatch.hint };
+      const details = {
+        code: "wrong-type",
+        detail: keys.join(", "),
+        hint: isSecret
+          ? undefined
+          : value instanceof Sensitive && !/Sensitive/.test(text ?? "")
+            ? `The key is a secret: ask for Sensitive[${text}].`
+            : mismatch.hint,
+      };
       throw new Refusal(
         isSecret ? `the ${what} is not of the type asked for` : `${inside}the ${what} ${mismatch.message}`,
         details,
@@ -54,12 +77,30 @@ function typeCheck(
   } catch (error) {
     if (!(error instanceof TypeSyntaxError)) throw error;
     const isMerge = /^(first|unique|hash|deep)$/.test(text ?? "");
-    const hint = isMerge ? "The merge comes after the type, as in [lookup, key, Any, deep]." : error.hint;
+    const hint = isMerge
+      ? "The merge comes after the type, as in [lookup, key, Any, deep]."
+      : /^[A-Z]/.test(text ?? "")
+        ? error.hint
+        : "A default is the fourth argument, as in [lookup, key, null, null, small].";
     throw new Refusal("the type is not valid", {
       detail: `${text} ${describeSyntaxError(error)}`,
       hint: isSecret ? undefined : hint,
     });
   }
+}
+
+/** A Deferred that fits so far, as one whose result will be checked too. */
+function checkedLate(value: Value, mismatchesOf: (value: Value) => Mismatch[]): Value {
+  if (!(value instanceof Deferred)) return value;
+  const check = (content: Value): void => {
+    if ([content, new Sensitive(content)].some((reading) => mismatchesOf(reading).length === 0)) return;
+    throw failure(
+      "wrong-type",
+      `lookup: what ${value.name} gave is not of the type asked for.`,
+      originOf(value).frame.place(),
+    );
+  };
+  return recordOrigin(new Deferred(value.name, value.args), { ...originOf(value), check });
 }
 
 const WITH_BLOCK = { block: "optional", blockArity: 1 } as const;

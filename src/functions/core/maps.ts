@@ -1,3 +1,4 @@
+import { asIntrinsic } from "../../documents/intrinsics.js";
 import { isMapping, type Mapping, type Value } from "../../documents/value.js";
 import type { Asking } from "../../plugin-api/asks.js";
 import { FUNCTION_LIMITS } from "../limits.js";
@@ -20,7 +21,7 @@ function deepMerge(maps: Mapping[]): Mapping {
   for (const map of maps) {
     for (const [key, item] of map) {
       merged.set(key, item);
-      if (!isMapping(item)) nested.delete(key);
+      if (!isMapping(item) || asIntrinsic(item)) nested.delete(key);
       else if (nested.has(key)) nested.get(key)?.push(item);
       else nested.set(key, [item]);
     }
@@ -77,7 +78,7 @@ export const MAP_FUNCTIONS: CoreFunctions = {
 
   deep_merge: {
     description:
-      "Merges two or more maps, and the maps that they have under the same key, and skips null and empty text. Any other later value, a list too, replaces the earlier one: deep_merge({a: {x: 1}}, {a: {y: 2}}) gives {a: {x: 1, y: 2}}.",
+      "Merges two or more maps, and the maps that they have under the same key, and skips null and empty text. Any other later value, a list or an intrinsic too, replaces the earlier one: deep_merge({a: {x: 1}}, {a: {y: 2}}) gives {a: {x: 1, y: 2}}.",
     reads: "outline",
     dispatch: [
       {

@@ -1,3 +1,4 @@
+import { asIntrinsic } from "../../documents/intrinsics.js";
 import {
   Deferred,
   describeKind,
@@ -10,6 +11,7 @@ import {
   type Value,
 } from "../../documents/value.js";
 import { kindOf } from "../../schemas/kinds.js";
+import type { CallSite } from "../call-site.js";
 import { splitDottedKey } from "../ruby/dotted-key.js";
 import { excerpt, rubyText } from "../ruby/text.js";
 import { type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
@@ -30,7 +32,7 @@ interface Walk {
   readonly isSecret: boolean;
 }
 
-function walk(start: Value, keys: Value[]): Walk {
+function walk(start: Value, keys: Value[], { frame }: CallSite): Walk {
   let found = start;
   let isSecret = false;
   for (const [at, key] of keys.entries()) {
@@ -39,6 +41,13 @@ function walk(start: Value, keys: Value[]): Walk {
     if (found instanceof Deferred) {
       throw new Refusal("the path leads inside a Deferred value, which has no content yet", {
         hint: "Defer this call too.",
+      });
+    }
+    const [intrinsic] = frame.engine.surroundings.isForCloudFormation ? (asIntrinsic(found) ?? []) : [];
+    if (intrinsic !== undefined && intrinsic !== key) {
+      throw new Refusal("the path leads inside an intrinsic, which has a value only at deploy time", {
+        code: "intrinsic-argument",
+        hint: "Use an intrinsic such as !Select on it.",
       });
     }
     if (isMapping(found)) {
@@ -59,8 +68,8 @@ function walk(start: Value, keys: Value[]): Walk {
   return { found, isSecret };
 }
 
-function dig(start: Value, ...keys: Value[]): Value {
-  const { found, obstacle, isSecret } = walk(start, keys);
+function dig(this: CallSite, start: Value, ...keys: Value[]): Value {
+  const { found, obstacle, isSecret } = walk(start, keys, this);
   if (obstacle !== undefined) throw new Refusal(obstacle.message);
   return isSecret ? markSensitive(found) : found;
 }
@@ -98,7 +107,7 @@ export const NAVIGATION_FUNCTIONS: CoreFunctions = {
         blockArity: 1,
         *run(start: Value, path: string, fallback: Value = null) {
           if (start === null || path === "") return start ?? fallback;
-          const { found, obstacle, isSecret } = walk(start, readPath(path));
+          const { found, obstacle, isSecret } = walk(start, readPath(path), this);
           if (obstacle !== undefined && (this.blockArity === undefined || !isContainer(start)))
             throw new Refusal(obstacle.message);
           const result = obstacle === undefined ? (found ?? fallback) : yield* callBlock(describeObstacle(obstacle));

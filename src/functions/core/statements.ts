@@ -22,6 +22,8 @@ function message(description: string, severity: Diagnostic["severity"], code: st
           const { journal, place, isSecret, caller } = this.frame;
           if (survey(values).deferred)
             throw new Refusal("a Deferred has no value to show", { code: "unresolved-deferred" });
+          // Even the number of messages could spell out a secret.
+          if (isSecret && severity !== "error") return null;
           const text = isSecret ? REDACTED : values.map((value) => rubyText(redacted(value))).join(" ");
           const said = (caller === undefined ? "" : `${caller.plugin.label}: `) + (text || `${code} was called.`);
           const diagnostic = { severity, code, message: said, ...place() };
@@ -34,8 +36,14 @@ function message(description: string, severity: Diagnostic["severity"], code: st
   };
 }
 
-function include(frame: Frame, path: string, name?: string): null {
+function checkShapesTemplate(frame: Frame): void {
   templateOf(frame);
+  if (frame.machine !== undefined)
+    throw new Refusal("it is too late for that in a deferred call", { code: "ask-unavailable" });
+}
+
+function include(frame: Frame, path: string, name?: string): null {
+  checkShapesTemplate(frame);
   if (frame.isSecret) throw new Refusal("a secret cannot choose a fragment");
   frame.journal.add({ kind: "include", file: findProjectFile(path, frame), name, place: frame.place() });
   return null;
@@ -85,7 +93,7 @@ export const STATEMENTS: CoreFunctions = {
         params: [optional("enabled", "Boolean")],
         returns: "Undef",
         run(enabled = true) {
-          templateOf(this.frame);
+          checkShapesTemplate(this.frame);
           if (enabled) this.frame.journal.add({ kind: "noop", place: this.frame.place() });
           return null;
         },

@@ -1,3 +1,4 @@
+import { survey } from "../../documents/survey.js";
 import { Deferred, Sensitive, type Value } from "../../documents/value.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
@@ -8,9 +9,13 @@ export function markSensitive(value: Value): Value {
   return value instanceof Deferred ? value : new Sensitive(value);
 }
 
-function isA(value: Value, type: string): boolean {
+// As in Sensitive[Enum[a]]. Sensitive[String] asks no more than an error message tells.
+const ASKS_OF_CONTENT = /Sensitive\s*\[[^\]]*\[/;
+
+function isA(value: Value, type: string): Value {
   try {
-    return typeMismatches(value, parseType(type)).length === 0;
+    const fits = typeMismatches(value, parseType(type)).length === 0;
+    return survey(value).sensitive && ASKS_OF_CONTENT.test(type) ? new Sensitive(fits) : fits;
   } catch (error) {
     if (!(error instanceof TypeSyntaxError)) throw error;
     // This quotes the type, which cannot be a secret: the parameter takes no Sensitive value.

@@ -6,6 +6,8 @@ import type { Frame } from "../frame.js";
 interface Origin {
   readonly frame: Frame;
   readonly kinds: readonly Kind[];
+  /** Throws if its result is not what its consumer asked for. */
+  readonly check?: (content: Value) => void;
 }
 
 const origins = new WeakMap<Deferred<Value>, Origin>();

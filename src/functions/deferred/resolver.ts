@@ -30,12 +30,14 @@ export class Resolver {
     const results = await mapDeferreds(given, (inner) => this.#contentOf(inner));
     const filled = (wrap: (content: Value) => Value): Value[] =>
       replaceDeferreds(given, (inner) => wrap(results.get(inner) as Value)) as Value[];
-    const { frame: made } = originOf(deferred);
+    const { frame: made, check } = originOf(deferred);
     const frame = { ...made, machine: this.machine, journal: this.journal, lookups: [] };
     const args = filled((content) => new Sensitive(content));
     const alternatives = results.size > 0 ? filled((content) => content) : undefined;
-    const result = await frame.engine.call({ name: deferred.name, args, alternatives }, frame);
+    const result = await frame.engine.call({ name: deferred.name, args, alternatives, wasPermitted: true }, frame);
     // A deferred call may itself return Deferreds.
-    return revealed(await this.resolve(result));
+    const content = revealed(await this.resolve(result));
+    check?.(content);
+    return content;
   }
 }

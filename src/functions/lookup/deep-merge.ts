@@ -1,4 +1,5 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import { asIntrinsic } from "../../documents/intrinsics.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { equalityKey } from "../ruby/equality.js";
@@ -25,6 +26,7 @@ export function distinct(items: readonly Value[]): Value[] {
 export function mergeDeeply(higher: Value, lower: Value, options: DeepOptions): Value {
   if (higher === null) return lower;
   if (!isSet(lower)) return higher;
+  if (isMapping(higher) && higher.size > 0 && (asIntrinsic(higher) || asIntrinsic(lower))) return higher;
   if (isMapping(higher)) return isMapping(lower) ? mergeMaps(higher, lower, options) : higher.size > 0 ? higher : lower;
   if (Array.isArray(higher))
     return Array.isArray(lower)

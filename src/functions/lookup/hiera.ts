@@ -1,8 +1,15 @@
-import { failure, formatPlace, type Place, withPlace } from "../../diagnostics/diagnostic.js";
+import {
+  type Diagnostic,
+  failure,
+  formatPlace,
+  KombustionError,
+  type Place,
+  withPlace,
+} from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { redacted } from "../../documents/secrets.js";
 import { placeOf } from "../../documents/spans.js";
-import { isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import { Deferred, isContainer, isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Surroundings } from "../engine.js";
 import type { Frame } from "../frame.js";
@@ -12,7 +19,8 @@ import { digInto, findFact, splitKey } from "./keys.js";
 import { resolveLevel } from "./locations.js";
 import { readStrategy, type Strategy } from "./merge.js";
 import { asYamlReadsIt, changedSpelling } from "./numbers.js";
-import { convert, type KeyOptions, LOOKUP_OPTIONS, makesSensitive, optionsFor } from "./options.js";
+import { doubtsAboutOptions, isSecretKey, secretEntries } from "./option-layers.js";
+import { convert, isSensitiveConversion, type KeyOptions, LOOKUP_OPTIONS, optionsFor } from "./options.js";
 import { Source } from "./sources.js";
 
 export interface Search {
@@ -34,6 +42,11 @@ export type Step =
     }
   | { readonly kind: "location"; readonly source: Source; readonly value: Value | undefined };
 
+interface Options {
+  readonly merged: Mapping;
+  readonly secrets: readonly string[];
+}
+
 const DEEPEST_INTERPOLATION = 100;
 
 /** The project's data, for one set of facts. Nothing is read until a key is asked for. */
@@ -43,8 +56,9 @@ export class Hiera {
   #config: Config | undefined;
   #levels: Promise<Source[][]> | undefined;
   #sources: Source[] = [];
-  #options: Promise<Mapping> | undefined;
-  #hasWarned = false;
+  #options: Promise<Options> | undefined;
+  readonly #warned = new Set<string>();
+  readonly #settled = new WeakMap<object, Value>();
   readonly #results = new Map<string, Value | undefined>();
 
   constructor(private readonly surroundings: Surroundings) {}
@@ -57,12 +71,14 @@ export class Hiera {
   }
 
   async interpolate(value: Value, frame: Frame): Promise<Value> {
-    return this.#settle(await this.#interpolate(value, {}, frame), frame);
+    return this.#settle(await this.#interpolate(value, frame.place(), {}, frame), frame);
   }
 
   hintForMissing(key: string): string {
     if (this.#config === undefined) return "There is no hiera.yaml in the project's root or the working directory.";
     const [root] = splitKey(key);
+    if (root === LOOKUP_OPTIONS)
+      return "That key is reserved. kombustion lookup KEY --explain shows the options that apply.";
     const meant = nearest(
       root,
       this.#sources.flatMap(({ data }) => [...(data?.keys() ?? [])]),
@@ -74,15 +90,19 @@ export class Hiera {
   }
 
   /** In the wrong folder, every default would be used without a word. */
-  warnIfAbsent({ journal, place }: Frame): void {
-    if (this.#config !== undefined || this.#hasWarned) return;
-    this.#hasWarned = true;
-    journal.report({
+  warnIfAbsent(frame: Frame): void {
+    if (this.#config !== undefined) return;
+    this.#warnOnce(frame, {
       severity: "warning",
       code: "hiera",
       message: "There is no hiera.yaml, so lookup gives its default.",
-      ...place(),
     });
+  }
+
+  #warnOnce({ journal }: Frame, found: Diagnostic): void {
+    const id = `${formatPlace(found)} ${found.message}`;
+    if (!this.#warned.has(id)) journal.report({ ...found, severity: "warning" });
+    this.#warned.add(id);
   }
 
   async #find(key: string, search: Search, frame: Frame): Promise<Value | undefined> {
@@ -104,7 +124,9 @@ export class Hiera {
       !frame.lookups.includes(LOOKUP_OPTIONS);
     if (isShared && this.#results.has(id)) return this.#results.get(id);
 
-    const options = optionsFor(root, await this.#lookupOptions(frame));
+    const all = await this.#lookupOptions(frame);
+    const options = optionsFor(root, all.merged);
+    const isSecret = isSecretKey(root, all.secrets);
     const merge = search.merge ?? options?.merge ?? "first";
     const strategy = readStrategy(merge, search.merge === undefined ? options?.place : undefined);
     const explain = frame.lookups.length === 0 ? this.onStep : undefined;
@@ -125,15 +147,14 @@ export class Hiera {
         explain?.({
           kind: "location",
           source,
-          value: value !== undefined && makesSensitive(options) ? new Sensitive(value) : value,
+          value: value !== undefined && isSecret ? new Sensitive(value) : value,
         }),
     );
     const found = digInto(merged, parts, key);
+    let result = found === undefined || !isSecret || found instanceof Deferred ? found : new Sensitive<Value>(found);
     // Converted to text, a changed number could no longer be seen.
-    const result =
-      found === undefined
-        ? undefined
-        : convert(options?.convertTo && !makesSensitive(options) ? this.#settle(found, frame) : found, options);
+    if (result !== undefined && options?.convertTo !== undefined && !isSensitiveConversion(options.convertTo))
+      result = convert(this.#settle(result, frame), options);
     if (isShared) this.#results.set(id, result);
     return result;
   }
@@ -146,9 +167,8 @@ export class Hiera {
     frame: Frame,
     tried?: (source: Source, value: Value | undefined) => void,
   ): Promise<Value | undefined> {
-    this.#levels ??= this.#readLevels(frame);
     const byLevel: Value[] = [];
-    for (const sources of await this.#levels) {
+    for (const sources of await this.#levelsFor(frame)) {
       const values: Value[] = [];
       for (const source of sources) {
         let value = await source.get(root, frame);
@@ -162,6 +182,11 @@ export class Hiera {
       if (values.length > 0) byLevel.push(sources.length === 1 ? (values[0] as Value) : strategy.join(values));
     }
     return byLevel.length === 0 ? undefined : strategy.finish(strategy.join(byLevel));
+  }
+
+  #levelsFor(frame: Frame): Promise<Source[][]> {
+    this.#levels ??= this.#readLevels(frame);
+    return this.#levels;
   }
 
   async #readLevels(frame: Frame): Promise<Source[][]> {
@@ -178,31 +203,55 @@ export class Hiera {
     return levels;
   }
 
-  /** A lookup made while they are being gathered does without them. */
-  async #lookupOptions(frame: Frame): Promise<Mapping> {
-    if (frame.lookups.includes(LOOKUP_OPTIONS)) return new Map();
-    const gathering = { ...frame, isSecret: false, lookups: [LOOKUP_OPTIONS] };
-    this.#options ??= this.#gather(LOOKUP_OPTIONS, readStrategy("hash"), {}, gathering, ({ data, level }, value) => {
+  /** A lookup made while they are being gathered knows only which keys the files mark as Sensitive. */
+  async #lookupOptions(frame: Frame): Promise<Options> {
+    if (frame.lookups.includes(LOOKUP_OPTIONS)) {
+      const files = (await this.#levelsFor(frame)).flat().filter(({ isPlugin }) => !isPlugin);
+      const layers = await Promise.all(files.map((source) => source.get(LOOKUP_OPTIONS, frame)));
+      return { merged: new Map(), secrets: secretEntries(layers) };
+    }
+    this.#options ??= this.#gatherOptions({ ...frame, isSecret: false, lookups: [LOOKUP_OPTIONS] });
+    return this.#options;
+  }
+
+  async #gatherOptions(frame: Frame): Promise<Options> {
+    const layers: (Value | undefined)[] = [];
+    const merged = await this.#gather(LOOKUP_OPTIONS, readStrategy("hash"), {}, frame, ({ data, level }, value) => {
+      layers.push(value);
       if (value === undefined || isMapping(value)) return;
       throw failure("hiera", "lookup_options must be a map of keys.", {
         ...level.place,
         ...placeOf(data, [LOOKUP_OPTIONS]),
         hint: "Check its indentation, or remove it.",
       });
-    }).then((options) => (options ?? new Map()) as Mapping);
-    return this.#options;
+    });
+    const files = this.#sources.flatMap(({ data, isPlugin }) => (data && !isPlugin ? [data] : []));
+    for (const doubt of doubtsAboutOptions(files)) this.#warnOnce(frame, doubt);
+    return { merged: (merged ?? new Map()) as Mapping, secrets: secretEntries(layers) };
   }
 
   async #interpolateAt(value: Value, place: Place, search: Search, frame: Frame): Promise<Value> {
-    const filled = await this.#interpolate(value, search, frame).catch((error: unknown) =>
+    const filled = await this.#interpolate(value, place, search, frame).catch((error: unknown) =>
       Promise.reject(withPlace(error, place)),
     );
     return filled === value ? value : frame.engine.allowance.charge(filled, "an interpolation", () => place);
   }
 
-  #interpolate(value: Value, { override, defaults }: Search, frame: Frame): Promise<Value> {
+  #interpolate(value: Value, place: Place, { override, defaults }: Search, frame: Frame): Promise<Value> {
     return interpolate(value, {
-      fact: (name) => findFact(name, this.surroundings.facts, override, defaults),
+      fact: (name) => {
+        const fact = findFact(name, this.surroundings.facts, override, defaults);
+        // Its name is not given, as it may be a piece of a password.
+        if (fact === undefined)
+          this.#warnOnce(frame, {
+            severity: "warning",
+            code: "unknown-fact",
+            message: "This value has a %{…} that names no fact, so that part is left empty.",
+            ...place,
+            hint: "Check the name. To keep the text, write %{literal('%')} for its %.",
+          });
+        return fact;
+      },
       lookup: async (key) => {
         frame.engine.allowance.begin(frame.place);
         const found = await this.#find(key, { override, defaults }, frame);
@@ -213,15 +262,16 @@ export class Hiera {
   }
 
   #settle(value: Value, frame: Frame): Value {
-    return asYamlReadsIt(value, (numeral, plain, isSecret) => {
-      if (!this.surroundings.isForCloudFormation) return;
-      throw changedSpelling(
-        numeral,
-        plain,
-        isSecret || frame.isSecret,
-        this.#sources.map(({ data }) => data ?? null),
-      );
+    const known = isContainer(value) ? this.#settled.get(value) : undefined;
+    if (known !== undefined) return known;
+    const settled = asYamlReadsIt(value, (numeral, plain, isSecret) => {
+      const files = this.#sources.map(({ data }) => data ?? null);
+      const found = changedSpelling(numeral, plain, isSecret || frame.isSecret, files, frame.place());
+      if (this.surroundings.isForCloudFormation) throw new KombustionError([found]);
+      this.#warnOnce(frame, found);
     });
+    if (isContainer(value)) this.#settled.set(value, settled);
+    return settled;
   }
 
   /** Results are shared between calls, so any of them may have come from a backend. */

@@ -1,4 +1,4 @@
-import { failure } from "../../diagnostics/diagnostic.js";
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { rewriteEntries, rewriteKeys } from "../../documents/rewrite.js";
 import { revealed } from "../../documents/secrets.js";
 import { survey } from "../../documents/survey.js";
@@ -38,8 +38,8 @@ export async function interpolate(value: Value, source: Interpolating): Promise<
   return rewriteKeys(
     filled,
     (key) => keys.get(key) as string,
-    (key) => {
-      throw refuse(`The key ${key} is the same as another once it is interpolated.`, "Rename or remove one of them.");
+    () => {
+      throw refuse("Two keys are the same once they are interpolated.", "Rename or remove one of them.");
     },
   );
 }
@@ -63,7 +63,7 @@ async function interpolateText(text: string, source: Interpolating): Promise<Val
     const close = text.indexOf("}", open);
     if (close === -1) break;
     const isWhole = open === 0 && close === text.length - 1;
-    const { value, isAlias } = await evaluate(text.slice(open + 2, close).trim(), isWhole, source);
+    const { value, isAlias } = await evaluate(text.slice(open + 2, close).trim(), isWhole, source).catch(withoutText);
     if (isAlias) return value;
     const { sensitive, deferred } = survey(value);
     if (deferred) throw refuse("A Deferred has no value to put into text.", "Use alias, which gives it as it is.");
@@ -75,6 +75,15 @@ async function interpolateText(text: string, source: Interpolating): Promise<Val
   }
   result += text.slice(done);
   return isSecret ? new Sensitive(result) : result;
+}
+
+/** What looks like an interpolation may be a piece of a password. */
+function withoutText(error: unknown): never {
+  if (!(error instanceof KombustionError) || error.diagnostics[0]?.code !== "bad-key") throw error;
+  throw refuse(
+    "This value has a %{…} whose key is not valid, or leads inside a scalar.",
+    "Check the name. To keep the text, write %{literal('%')} for its %.",
+  );
 }
 
 async function evaluate(

@@ -1,4 +1,5 @@
 import { failure, type Place } from "../../diagnostics/diagnostic.js";
+import { survey } from "../../documents/survey.js";
 import { child, describeKind, formatPath, isMapping, mapping, Sensitive, type Value } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
 import type { JsonSchema } from "../../schemas/json-schema.js";
@@ -27,6 +28,13 @@ const SCHEMA: JsonSchema = {
 
 /** `merge` is a strategy's name, or a map with `strategy` and its options. */
 export function readStrategy(merge: Value, place?: Place): Strategy {
+  const { sensitive, deferred } = survey(merge);
+  if (sensitive || deferred) {
+    throw failure("bad-merge", "The merge is not valid: it cannot be Sensitive or Deferred.", {
+      ...place,
+      hint: "Write the strategy's name.",
+    });
+  }
   const written = isMapping(merge) ? merge : mapping({ strategy: merge });
   const [mismatch] = checkValue(written, SCHEMA, { keepsNumbers: true }).mismatches;
   if (mismatch !== undefined) {

@@ -1,4 +1,4 @@
-import { failure, type Place } from "../../diagnostics/diagnostic.js";
+import type { Diagnostic, Place } from "../../diagnostics/diagnostic.js";
 import { numberSpelt } from "../../documents/numbers.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
@@ -27,15 +27,25 @@ export function asYamlReadsIt(
   return numberSpelt(plain, plain);
 }
 
-export function changedSpelling(numeral: Numeral, plain: string, isSecret: boolean, files: Iterable<Value>): Error {
+export function changedSpelling(
+  numeral: Numeral,
+  plain: string,
+  isSecret: boolean,
+  files: Iterable<Value>,
+  asker: Place,
+): Diagnostic {
   const message = isSecret
     ? "YAML reads this Sensitive value as a number, which changes its spelling."
     : `YAML reads ${numeral.text} as the number ${plain}, which changes its spelling.`;
   const place = Array.from(files, (data) => placeOfNumeral(numeral, data)).find(Boolean);
-  return failure("number-spelling", message, {
-    ...place,
+  return {
+    severity: "error",
+    code: "number-spelling",
+    message,
+    ...(place ?? asker),
     hint: "Put it in quotes if it is text, or write the plain number.",
-  });
+    ...(place && asker.file && { related: [{ ...asker, message: "It is looked up here." }] }),
+  };
 }
 
 function placeOfNumeral(numeral: Numeral, value: Value): Place | undefined {

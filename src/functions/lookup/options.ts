@@ -33,7 +33,7 @@ const KEYS = ["merge", "convert_to"];
 export function optionsFor(root: string, all: Mapping): KeyOptions | undefined {
   const patterns = all.has(root) ? [] : [...all.keys()].filter((key) => key.startsWith("^"));
   const entry =
-    patterns.length === 0 ? root : withinPatternLimit(() => patterns.find((pattern) => matches(pattern, root)));
+    patterns.length === 0 ? root : withinPatternLimit(() => patterns.find((pattern) => matchesPattern(pattern, root)));
   const options = all.get(entry ?? root);
   if (entry === undefined || options === undefined || options === null) return undefined;
   if (!isMapping(options))
@@ -50,7 +50,7 @@ export function optionsFor(root: string, all: Mapping): KeyOptions | undefined {
   return { entry, merge: options.get("merge") ?? undefined, convertTo: options.get("convert_to") ?? undefined, place };
 }
 
-function matches(pattern: string, key: string): boolean {
+export function matchesPattern(pattern: string, key: string): boolean {
   try {
     return key.search(compileRubyPattern(pattern)) !== -1;
   } catch (error) {
@@ -69,7 +69,6 @@ const asNumber = (value: Value): Value | undefined =>
 
 /** Each gives undefined for a value that it cannot convert. `wraps` is the argument that Array may have. */
 const CONVERSIONS = new Map<string, (value: Value, wraps: boolean) => Value | undefined>([
-  ["Sensitive", (value) => new Sensitive(value)],
   ["String", (value) => (isContainer(value) ? undefined : rubyText(value))],
   ["Numeric", asNumber],
   ["Float", asNumber],
@@ -102,22 +101,22 @@ const CONVERSIONS = new Map<string, (value: Value, wraps: boolean) => Value | un
   ],
 ]);
 
-const conversionName = ({ convertTo }: KeyOptions): string =>
+const conversionName = (convertTo: Value | undefined): string =>
   rubyText((Array.isArray(convertTo) ? convertTo[0] : convertTo) ?? "").replace(/\[.*/s, "");
 
-export const makesSensitive = (options: KeyOptions | undefined): boolean =>
-  options !== undefined && conversionName(options) === "Sensitive";
+export const isSensitiveConversion = (convertTo: Value | undefined): boolean =>
+  conversionName(convertTo) === "Sensitive";
 
 export function convert(value: Value, options: KeyOptions | undefined): Value {
   if (options?.convertTo === undefined) return value;
   if (value instanceof Sensitive) return new Sensitive(convert(value.unwrap(), options));
   const { entry, convertTo, place } = options;
-  const name = conversionName(options);
+  const name = conversionName(convertTo);
   const converted = CONVERSIONS.get(name)?.(value, Array.isArray(convertTo) && convertTo[1] === true);
   if (converted !== undefined) return converted;
   const message = `lookup_options.${entry} cannot convert ${describeValue(value)} to ${name}.`;
   throw failure("hiera", message, {
     ...place,
-    hint: CONVERSIONS.has(name) ? "Correct the value." : suggest(name, CONVERSIONS.keys()),
+    hint: CONVERSIONS.has(name) ? "Correct the value." : suggest(name, ["Sensitive", ...CONVERSIONS.keys()]),
   });
 }

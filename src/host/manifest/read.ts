@@ -36,6 +36,8 @@ interface Deployment {
 }
 
 export interface Environment extends Deployment {
+  /** A plugin's function or backend that had a part in its parameters. */
+  readonly parametersComputedBy?: string | undefined;
   readonly profile: string | undefined;
   /** Empty allows any account. */
   readonly accountIds: readonly string[];

@@ -33,6 +33,9 @@ export function lacksGrant(what: string, grant: Grant): string {
   return `${what} needs the "${grant}" grant, which this plugin's Allow in the manifest does not give.`;
 }
 
+export const allowHint = (grant: string): string =>
+  `If you trust it that far, give it Allow: [${grant}] under Plugins in the manifest. --load-plugin grants nothing.`;
+
 /** The answer to one round, as `{value}` or `{error: {code, message}}`. */
 export async function answerAsk(request: Value, answering: Answering): Promise<Value> {
   const singles = (ask: Value): Value[] => partsOf(ask)?.flatMap(singles) ?? [ask];

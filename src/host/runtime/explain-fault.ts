@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { manualPage } from "../../diagnostics/manual.js";
 import type { Bundle } from "../packages/bundle.js";
+import { allowHint } from "./asks.js";
 import { CALL_LIMITS } from "./limits.js";
 import type { Fault } from "./protocol.js";
 
@@ -70,7 +71,9 @@ function describeCause(fault: Fault, seconds: number): Pick<Diagnostic, "code" |
       return {
         code: "plugin-bad-result",
         message: `The plugin returned ${fault.message}.`,
-        hint: `A plugin must return plain JSON data${fault.message.includes("Promise") ? ", and cannot be async" : ""}.`,
+        hint: fault.message.includes("Generator")
+          ? "An ask gives its answer only to yield*, in a generator."
+          : `A plugin must return plain JSON data${fault.message.includes("Promise") ? ", and cannot be async" : ""}.`,
       };
     case "bad-plugin":
       return {
@@ -98,5 +101,7 @@ function describeThrown({ name, message }: Fault): Pick<Diagnostic, "code" | "me
     const hint = "Pass the value in as a property. If a library does this as it loads, choose another library.";
     return { code: "plugin-impure", message, hint };
   }
+  const grant = /^ask\.\w+ needs the "(\w+)" grant/.exec(message)?.[1];
+  if (grant !== undefined) return { code: "ask-refused", message, hint: allowHint(grant) };
   return { code: "plugin-error", message: name && name !== "Error" ? `${name}: ${message}` : message || "It threw." };
 }

@@ -2,7 +2,10 @@ import { createHash } from "node:crypto";
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
-import type { Report } from "../../diagnostics/report.js";
+import { Report } from "../../diagnostics/report.js";
+import { cloudFormationDialect } from "../../documents/cloudformation-dialect.js";
+import { readSource } from "../../documents/files.js";
+import { readDocument } from "../../documents/read.js";
 import { withValueAt } from "../../documents/rewrite.js";
 import { child, childMapping, isContainer, type Mapping, type Path, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
@@ -88,7 +91,13 @@ export class Packager {
           else report.error("artifact", `${target} does not exist.`, details);
         } else if (local.content === "template") {
           const passed = local.path.slice(0, -1).reduce<Value | undefined>(child, generated.template);
-          const toChild = { values, supplied, facts: generated.facts, fed: fedWithSecrets(passed, secretNames) };
+          const toChild = {
+            values,
+            supplied,
+            facts: generated.facts,
+            parametersComputedBy: generated.parametersComputedBy,
+            fed: fedWithSecrets(passed, secretNames),
+          };
           const nested = await this.#prepareChild(target, [...ancestors, file], toChild, report);
           template = passDeferredsDown(template, local.path.slice(0, -1), nested);
           for (const [name, deferred] of nested.parameters) parameters.set(name, deferred);
@@ -118,7 +127,16 @@ export class Packager {
         },
       );
     }
-    return isAbsolute(written) ? written : join(dirname(author.file ?? generated.file), written);
+    const file = author.file ?? generated.file;
+    if (generated.parametersComputedBy !== undefined) {
+      const unfilled = readDocument(readSource(this.packaging.directory, file), cloudFormationDialect, new Report());
+      const resources = childMapping(unfilled, "Resources");
+      if (!holdsValue(resources.get(maker?.name ?? String(path[1])) ?? unfilled, written)) {
+        const message = `The local path "${written}" may come from a parameter that ${generated.parametersComputedBy} computed, so it is never uploaded.`;
+        throw failure("artifact", message, { hint: "Write the path out in that resource." });
+      }
+    }
+    return isAbsolute(written) ? written : join(dirname(file), written);
   }
 
   #prepareChild(file: string, ancestors: readonly string[], parent: FromParent, report: Report): Promise<Prepared> {

@@ -83,6 +83,12 @@ export class Assembly {
     return { written, provenance };
   }
 
+  get parametersComputedBy(): string | undefined {
+    return this.#parts()
+      .map(({ evaluated }) => evaluated.parametersComputedBy)
+      .find(Boolean);
+  }
+
   containers(): Container[] {
     return Array.from(this.#named, ([name, { part, place }]) => {
       const parts = new Set([part]);

@@ -1,23 +1,66 @@
-import { failure, type Place } from "../../diagnostics/diagnostic.js";
+import { failure, formatPlace, type Place } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
 import { rewriteEntries, rewriteKeys } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
 import {
+  childMapping,
   Deferred,
   describeKind,
   isNumeric,
   type Mapping,
+  type Path,
   Sensitive,
   scalarText,
   type Value,
 } from "../../documents/value.js";
 import { type Variables, variableValue } from "../../functions/expression-forms.js";
+import type { BindMap } from "../../functions/expressions.js";
 import { constantSub, fitsInSub, rewriteSub } from "../sub.js";
 
 const VARIABLE = /([$&])\{(\w+(?:\.[\w-]+)*)\}/g;
-const NAME_KEYS = ["Ref", "Fn::GetAtt", "DependsOn", "Condition"];
+const NAME_KEYS = ["Ref", "Fn::GetAtt", "DependsOn", "Condition", "Fn::FindInMap"];
+
+/** Binds variables, and warns once of each piece of plain text that seems to expect the same. */
+export function variableBinder(report: Report): BindMap {
+  const warned = new Set<string>();
+  return (map, variables, outerPlace) => {
+    const bound = bindVariables(map, variables, outerPlace);
+    for (const [key, item] of map) {
+      if (typeof item !== "string" || key === "Fn::Sub" || NAME_KEYS.includes(key)) continue;
+      const name = /\$\{(\w+)[\w.-]*\}/.exec(item)?.[1];
+      if (name === undefined || !variables.has(name)) continue;
+      const place = { ...outerPlace(), ...placeOf(map, [key], "value") };
+      if (warned.size === warned.add(formatPlace(place)).size) continue;
+      report.warn("unbound-variable", `\${${name}} is not filled in in plain text.`, {
+        ...place,
+        hint: "Put !Sub before the text.",
+      });
+    }
+    return bound;
+  };
+}
+
+/** A misspelt variable stays in a computed name, which CloudFormation would refuse much later. */
+export function refuseUnboundKeys(
+  template: Mapping,
+  written: Mapping,
+  placeAt: (path: Path) => Place,
+  report: Report,
+): void {
+  for (const section of ["Resources", "Outputs", "Conditions"]) {
+    for (const key of childMapping(template, section).keys()) {
+      if (!/[$&]\{/.test(key) || key.startsWith("Fn::") || childMapping(written, section).has(key)) continue;
+      report.error("unknown-variable", `The name ${key} has a variable that no block around it has.`, {
+        ...placeAt([section]),
+        ...placeOf(template, [section, key]),
+        hint: "Check it against the block's Params.",
+      });
+    }
+  }
+}
 
 /** In a block, a variable can stand in keys, in names and in `Fn::Sub`, as the identifier of an `Fn::ForEach` can. */
-export function bindVariables(map: Mapping, variables: Variables, outerPlace: () => Place): Value {
+function bindVariables(map: Mapping, variables: Variables, outerPlace: () => Place): Value {
   const placeAt = (key: string) => (): Place => ({ ...outerPlace(), ...placeOf(map, [key]) });
   const read = (name: string, key: string): Value | undefined =>
     variables.has(name.split(".", 1)[0] as string) ? variableValue(name, variables, placeAt(key)) : undefined;
@@ -56,9 +99,12 @@ export function bindVariables(map: Mapping, variables: Variables, outerPlace: ()
     });
   }
 
-  const filled = rewriteEntries(map, (item, key) =>
-    key === "Fn::Sub" ? fillSub(item) : NAME_KEYS.includes(key as string) ? fillName(item, key as string) : item,
-  );
+  const filled = rewriteEntries(map, (item, key) => {
+    if (key === "Fn::Sub") return fillSub(item);
+    if (key === "Fn::If" && Array.isArray(item))
+      return rewriteEntries(item, (part, at) => (at === 0 ? fillName(part, key) : part));
+    return NAME_KEYS.includes(key as string) ? fillName(item, key as string) : item;
+  });
   const constant = filled !== map && filled.size === 1 ? constantSub(filled.get("Fn::Sub") ?? null) : undefined;
   return (
     constant ??

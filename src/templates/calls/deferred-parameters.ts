@@ -18,6 +18,8 @@ import {
 } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import { originOf } from "../../functions/deferred/origins.js";
+import { replaceDeferreds } from "../../functions/deferred/walk.js";
+import { fromProjectRoot } from "../../functions/project-files.js";
 import { referencesIn } from "../references.js";
 import { withSection } from "../sections.js";
 
@@ -36,6 +38,16 @@ export function unfitForParameter(deferred: Deferred<Value>, takesLists: boolean
   return fits
     ? undefined
     : `${deferred.name} gives ${kinds.join(" or ") || "nothing"}, and a parameter's value must be text, a number or a boolean.`;
+}
+
+/** Where each call in a Deferred was made and by whom, for those whose answer depends on that. */
+function contextOf(deferred: Deferred<Value>): Value[] {
+  const { engine, place, caller } = originOf(deferred).frame;
+  const context: Value[] = [];
+  if (caller !== undefined || /::|^(file|param)$/.test(deferred.name))
+    context.push(fromProjectRoot(engine.surroundings.workspace, place().file ?? ""), caller?.plugin.label ?? null);
+  replaceDeferreds([...deferred.args], (inner) => context.push(...contextOf(inner)));
+  return context;
 }
 
 /** Turns each Deferred in a template into a reference to a `NoEcho` parameter, which is given its value when applying. */
@@ -64,14 +76,16 @@ export class DeferredParameters {
         return refuse(
           "misplaced-deferred",
           `A Deferred cannot stand in ${path[0]}, where CloudFormation allows no parameter.`,
-          SENSITIVE_HINT,
+          path[0] === "Parameters" ? SENSITIVE_HINT : "Put it where the value is used, in a resource's properties.",
         );
       }
       const unfit = unfitForParameter(content, false);
       if (unfit !== undefined)
         return refuse("wrong-type", unfit, "Defer a call that makes text of it, such as join or to_json.");
       // The name must not change between runs, nor be a hash of a secret.
-      const identity = sensitive ? [content.name, ...owner, ...path] : redacted(content);
+      const call = sensitive ? [content.name, ...owner, ...path] : redacted(content);
+      const context = contextOf(content);
+      const identity = context.length > 0 ? [call, ...context] : call;
       const hash = createHash("sha256").update(writeCompactJson(identity)).digest("hex").slice(0, 12);
       const name = `Deferred${content.name.replace(/(?:^|[^A-Za-z0-9]+)(.?)/g, (_, first: string) => first.toUpperCase()).slice(0, 100)}${hash}`;
       if (!this.#byName.has(name)) this.#byName.set(name, content);

@@ -15,10 +15,11 @@ import {
 } from "../../documents/value.js";
 import { Evaluator } from "../../functions/expressions.js";
 import { type Entry, Journal } from "../../functions/journal.js";
+import { fromProjectRoot } from "../../functions/project-files.js";
 import { splice } from "../../functions/splice.js";
 import { MAP_SECTIONS } from "../template.js";
 import type { Evaluating } from "./assembly.js";
-import { bindVariables } from "./bind.js";
+import { refuseUnboundKeys, variableBinder } from "./bind.js";
 
 export interface EvaluatedFile {
   readonly template: Mapping;
@@ -26,6 +27,7 @@ export interface EvaluatedFile {
   readonly written: Mapping;
   /** For such resources, the plugin's function. */
   readonly computedBy: ReadonlyMap<string, string>;
+  readonly parametersComputedBy?: string | undefined;
 }
 
 /** Makes the calls in one file: its parameters first, then each statement in turn, then the rest side by side. */
@@ -35,7 +37,10 @@ export async function evaluateFile(
   { engine, parameters, deferreds, follow }: Evaluating & { follow(entries: readonly Entry[]): Promise<unknown> },
   report: Report,
 ): Promise<EvaluatedFile> {
-  const evaluator = new Evaluator(bindVariables);
+  const evaluator = new Evaluator(variableBinder(report));
+  const owner = [fromProjectRoot(engine.surroundings.workspace, file)];
+  const errors = (): number => report.diagnostics.filter(({ severity }) => severity === "error").length;
+  const errorsBefore = errors();
   const pluginCalls = new Map<string, string>();
   const placeAt = (path: Path): Place => ({ file, ...placeOf(written, path) });
 
@@ -63,11 +68,17 @@ export async function evaluateFile(
     }
   }
 
-  const declared = written.has("Parameters")
-    ? asSection("Parameters", await evaluate(written.get("Parameters") ?? null, ["Parameters"]))
-    : undefined;
+  let declared = written.get("Parameters");
+  if (declared !== undefined) {
+    const computed = asSection("Parameters", await evaluate(declared, ["Parameters"]));
+    declared = deferreds.replace(mapping({ Parameters: computed }), owner, placeAt, report).get("Parameters");
+  }
+  // A NoEcho that failed would leave its parameter readable by the calls that follow.
+  if (errors() > errorsBefore) report.throwIfFailed();
   if (isMapping(declared)) parameters.declare(declared);
   for (const [at, statement] of statementsOf(written, placeAt, report)) await evaluate(statement, ["Statements", at]);
+  // A statement may guard the rest, or bring in what it needs.
+  if (errors() > errorsBefore) report.throwIfFailed();
   const body = withEntry(
     withEntry(written, "Statements", undefined),
     "Parameters",
@@ -77,7 +88,8 @@ export async function evaluateFile(
   const sections = rewriteEntries(isMapping(evaluated) ? evaluated : new Map(), (section, name) =>
     name === "Parameters" && declared !== undefined ? declared : asSection(name as string, section),
   );
-  const template = deferreds.replace(sections, [file], placeAt, report);
+  const template = deferreds.replace(sections, owner, placeAt, report);
+  refuseUnboundKeys(template, written, placeAt, report);
   const stray = report.failed ? undefined : findTrait(template, "expression");
   if (stray !== undefined) {
     report.error("bad-expression", `A call gave ${formatPath(stray)}.`, {
@@ -85,7 +97,8 @@ export async function evaluateFile(
       hint: "What a function or a data file gives is data, and is never evaluated.",
     });
   }
-  return { template, ...withoutPluginWork(template, written, pluginCalls) };
+  const parametersComputedBy = [...pluginCalls].find(([key]) => key.startsWith("Parameters "))?.[1];
+  return { template, parametersComputedBy, ...withoutPluginWork(template, written, pluginCalls) };
 }
 
 function statementsOf(written: Mapping, placeAt: (path: Path) => Place, report: Report): [number, Value][] {
@@ -112,7 +125,7 @@ function withoutPluginWork(
   template: Mapping,
   written: Mapping,
   pluginCalls: ReadonlyMap<string, string>,
-): Omit<EvaluatedFile, "template"> {
+): Pick<EvaluatedFile, "written" | "computedBy"> {
   const computedBy = new Map<string, string>();
   if (pluginCalls.size === 0) return { written: template, computedBy };
   const touched = new Set(Array.from(pluginCalls.keys(), (key) => key.split(" ", 1)[0]));

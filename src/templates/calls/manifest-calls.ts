@@ -40,6 +40,7 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
   const chosen = ["Environments", settling.environment ?? ""];
   const report = new Report();
   let [document, manifest] = [written, given];
+  let parametersComputedBy: string | undefined;
   const at = (path: Path): Value | undefined => path.reduce<Value | undefined>(child, document);
   const placeAt = (path: Path): Place => placeOf(written, path);
   const newEngine = (): Engine =>
@@ -48,7 +49,10 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
   async function evaluate(value: Value, path: Path, engine: Engine): Promise<Value> {
     const frame = engine.frame(() => placeAt(path));
     const result = await new Evaluator().evaluate(value, frame, path);
-    report.add(frame.journal.takeDiagnostics());
+    for (const [entry] of frame.journal.take()) {
+      if (entry.kind === "diagnostic") report.add([entry.diagnostic]);
+      else if (entry.kind === "plugin" && path.at(-1) === "Parameters") parametersComputedBy = entry.label;
+    }
     return result;
   }
 
@@ -56,7 +60,12 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
     for (const path of paths.filter((one) => survey(at(one) ?? null).expression)) {
       const value = await evaluate(at(path) as Value, path, engine);
       const trait = (["sensitive", "deferred", "expression"] as const).find((one) => survey(value)[one]);
-      if (trait === undefined) document = withValueAt(document, path, value) as Mapping;
+      if (path.at(-1) === "AccountIDs" && !report.failed && [value ?? []].flat().length === 0) {
+        report.error("manifest", `The call for ${formatPath(path)} gave no account, which would allow any.`, {
+          ...placeAt(path),
+          hint: "Correct its data, or remove the key.",
+        });
+      } else if (trait === undefined) document = withValueAt(document, path, value) as Mapping;
       else {
         const inside = [...path, ...(findTrait(value, trait) ?? [])];
         const what = { sensitive: "Sensitive", deferred: "Deferred", expression: "a call that another call gave" }[
@@ -80,11 +89,17 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
     await settle([...[...shared, "GenerateDefaultOutputs"].map((key) => [key]), ...own], engine);
     const path = [...chosen, "Parameters"];
     const wanted = wantedCalls(childMapping(at(chosen), "Parameters"), settling);
-    const computed = readParameters(await evaluate(wanted, path, engine), (name) => placeAt([...path, name]), report);
+    const values = await evaluate(wanted, path, engine);
+    report.throwIfFailed();
+    const computed = readParameters(values, (name) => placeAt([...path, name]), report);
     report.throwIfFailed();
     const environment = manifest.environments.get(chosen[1] as string);
     if (environment === undefined) return manifest;
-    const settled: Environment = { ...environment, parameters: new Map([...computed, ...environment.parameters]) };
+    const settled: Environment = {
+      ...environment,
+      parametersComputedBy,
+      parameters: new Map([...computed, ...environment.parameters]),
+    };
     return { ...manifest, environments: new Map(manifest.environments).set(chosen[1] as string, settled) };
   } catch (error) {
     report.absorb(error);

@@ -1,9 +1,11 @@
 import type { Report } from "../../diagnostics/report.js";
+import { nearest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
-import { childMapping, formatPath, type Path } from "../../documents/value.js";
+import { childMapping, Deferred, formatPath, type Mapping, type Path } from "../../documents/value.js";
 import type { GeneratedTemplate } from "../generate-one.js";
 import { locate } from "../locate.js";
-import { rewriteReferences } from "../references.js";
+import type { SuppliedParameters } from "../parameters.js";
+import { referencesIn, rewriteReferences } from "../references.js";
 import { isNoEcho } from "../template.js";
 
 /** `supplied` are parameters whose value is Sensitive or Deferred, and `generated` those made for the template's Deferreds. */
@@ -46,6 +48,32 @@ export function checkSecretParameters(
     );
     return undefined;
   });
+}
+
+export function warnOfSecretSlips(file: string, template: Mapping, supplied: SuppliedParameters, report: Report): void {
+  const declared = childMapping(template, "Parameters");
+  const unsupplied = [...declared.keys()].filter((name) => !supplied.has(name));
+  const inConditions = new Set(referencesIn(childMapping(template, "Conditions")).values());
+  for (const [name, { value }] of supplied) {
+    if (value instanceof Deferred && inConditions.has(name)) {
+      report.warn(
+        "secret-parameter",
+        `A condition uses ${name}, which is known only at apply, so a plan may be wrong.`,
+        {
+          file,
+          ...placeOf(template, ["Conditions"]),
+          hint: "Base the condition on a parameter that is known now.",
+        },
+      );
+    }
+    const meant = typeof value === "object" && !declared.has(name) ? nearest(name, unsupplied, 2) : undefined;
+    if (meant === undefined) continue;
+    report.warn("unused-parameter", `The manifest gives a secret to ${name}, and none to the parameter ${meant}.`, {
+      file,
+      ...placeOf(template, ["Parameters", meant]),
+      hint: "If they are the same, correct the name.",
+    });
+  }
 }
 
 function shownSection([section, ...rest]: Path): string | undefined {

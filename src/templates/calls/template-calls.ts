@@ -10,9 +10,12 @@ import { waitForContainers } from "./containers.js";
 import { DeferredParameters } from "./deferred-parameters.js";
 import { ParameterReader } from "./param.js";
 import { ParserSession } from "./parser-session.js";
-import { checkSecretParameters } from "./secret-parameters.js";
+import { checkSecretParameters, warnOfSecretSlips } from "./secret-parameters.js";
 
-type Finished = Pick<GeneratedTemplate, "template" | "written" | "provenance" | "parameters" | "noop">;
+type Finished = Pick<
+  GeneratedTemplate,
+  "template" | "written" | "provenance" | "parameters" | "noop" | "parametersComputedBy"
+>;
 
 /** All that functions do for one template. It is loaded only for a template that has calls, asks or secrets. */
 export class TemplateCalls {
@@ -68,7 +71,15 @@ export class TemplateCalls {
     checkSecretParameters({ file: this.file, template, makers, written }, secrets, [...generated.keys()], report);
     const parameters = new Map(this.setting.supplied);
     for (const [name, value] of generated) parameters.set(name, { value, source: "template" });
-    return { template, written, provenance, parameters, noop: this.#assembly.noop };
+    warnOfSecretSlips(this.file, template, parameters, report);
+    return {
+      template,
+      written,
+      provenance,
+      parameters,
+      noop: this.#assembly.noop,
+      parametersComputedBy: this.setting.parametersComputedBy ?? this.#assembly.parametersComputedBy,
+    };
   }
 
   #merged(report: Report): Mapping {

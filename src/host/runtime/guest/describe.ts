@@ -34,6 +34,9 @@ export function describePlugin(plugin: Definition): unknown {
     steps = {},
   } = plugin;
   if (prefix === undefined) refuse("Its default export must be definePlugin({ prefix: …, … }).");
+  for (const name of ["function", "backend"]) {
+    if (name in plugin) refuse(`It has the key ${name}, which should be ${name}s.`);
+  }
   for (const [name, parser] of Object.entries(parsers)) {
     if (typeof parser?.parse !== "function") refuse(`parsers.${name} has no parse function.`);
   }
