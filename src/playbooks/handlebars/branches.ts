@@ -1,0 +1,58 @@
+import { describeKind, isContainer, Sensitive, type Value } from "../../documents/value.js";
+import { type Frame, type Operand, partOf, read, readShallow, Variables } from "./context.js";
+import { attempt, test } from "./evaluate.js";
+import { Missing } from "./paths.js";
+import type { Run } from "./run.js";
+import type { Branch } from "./syntax.js";
+import { isTruthy, opened, sensitiveIf } from "./values.js";
+
+/** A frame for each time that the branch's body is rendered. Undefined if the branch is not taken. */
+export async function framesOf(
+  run: Run,
+  frame: Frame,
+  branch: Branch,
+  hasElse: boolean,
+): Promise<Iterable<Frame> | undefined> {
+  const { helper, subject, parameters, offset } = branch;
+  if (helper === "if" || helper === "unless") {
+    const includeZero = branch.includeZero !== undefined && (await test(run, frame, branch.includeZero));
+    return (await test(run, frame, subject, includeZero)) === (helper === "if") ? [frame] : undefined;
+  }
+  const found = await attempt(run, frame, subject);
+  if (found instanceof Missing) {
+    if (!hasElse) throw found.error(run);
+    run.isSensitive ||= found.isSensitive;
+    return undefined;
+  }
+  const whole = await read(run, found);
+  run.isSensitive ||= whole instanceof Sensitive;
+  const content = opened(await readShallow(run, whole, offset));
+  if (helper === "with") {
+    return isTruthy(content) ? [{ context: whole, parent: frame, parameters, bound: [whole] }] : undefined;
+  }
+  if (isContainer(content)) return isTruthy(content) ? turns(run, frame, branch, whole, content) : undefined;
+  if (hasElse || content === null) return undefined;
+  const message = `each needs a list or a map, but was given ${describeKind(content)}.`;
+  throw run.error(subject.offset, "helper-argument", message, "Make the value a list, or give the block an {{else}}.");
+}
+
+function* turns(
+  run: Run,
+  parent: Frame,
+  { parameters }: Branch,
+  whole: Value | Variables,
+  content: Value[] | Map<string, Value>,
+): Generator<Frame> {
+  const isSensitive = whole instanceof Sensitive;
+  const count = Array.isArray(content) ? content.length : content.size;
+  let turn = 0;
+  for (const [place, item] of content.entries()) {
+    const context: Operand =
+      whole instanceof Variables ? (partOf(run, whole, String(place)) ?? null) : sensitiveIf(isSensitive, item);
+    const key = sensitiveIf(isSensitive, place);
+    const first = turn === 0;
+    const last = ++turn === count;
+    const loop = typeof place === "number" ? { first, last, index: key } : { first, last, key };
+    yield { context, parent, loop, parameters, bound: [context, key] };
+  }
+}

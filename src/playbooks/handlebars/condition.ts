@@ -1,0 +1,94 @@
+import { KombustionError } from "../../diagnostics/diagnostic.js";
+import { ROOT_FRAME } from "./context.js";
+import { NAME_CHARACTER } from "./cursor.js";
+import { test } from "./evaluate.js";
+import type { Piece } from "./output.js";
+import { type Predicate, parsePredicate, parseRenderedPredicate } from "./parse-predicate.js";
+import { parseTemplate } from "./parse-template.js";
+import { renderPieces } from "./render.js";
+import { Run } from "./run.js";
+import type { Scope } from "./scope.js";
+import type { Expression, FunctionUse, Locate, Template } from "./syntax.js";
+
+const WORDS = new RegExp(`${NAME_CHARACTER}+`, "g");
+
+export interface Condition {
+  /** Each call that is not to one of Jet's helpers, as far as is known before rendering. */
+  readonly functions: FunctionUse[];
+  /** Whether the text names this top-level variable. Where only rendering could tell, any word of it counts. */
+  mentions(name: string): boolean;
+  /** A template if the text has `{{ }}` in it. */
+  readonly source: Predicate | Template;
+}
+
+export function parseCondition(text: string, locate: Locate): Condition {
+  const source = text.includes("{{") ? parseTemplate(text, locate) : parsePredicate(text, locate);
+  const predicate = "body" in source ? outline(source) : source;
+  const printed = "body" in source ? source.body.flatMap((part) => (part.kind === "print" ? part.expression : [])) : [];
+  const names = new Set(
+    predicate === undefined ? text.match(WORDS) : [predicate.expression, ...printed].flatMap(variablesIn),
+  );
+  const functions = [...new Set([...source.functions, ...(predicate?.functions ?? [])])];
+  return { functions: functions.sort((a, b) => a.offset - b.offset), mentions: (name) => names.has(name), source };
+}
+
+/** The expression around a template's values, unless its form depends on them. */
+function outline({ body, locate }: Template): Predicate | undefined {
+  const pieces: Piece[] = [];
+  for (const statement of body) {
+    const { kind, offset } = statement;
+    if (kind === "text") pieces.push({ text: statement.text, offset, origin: "author" });
+    else if (kind === "print") pieces.push({ text: "", offset, origin: "value" });
+    else return undefined;
+  }
+  try {
+    return parseRenderedPredicate(pieces, locate, true);
+  } catch (error) {
+    if (error instanceof KombustionError) return undefined;
+    throw error;
+  }
+}
+
+function variablesIn(expression: Expression): string[] {
+  if (expression.kind === "literal") return [];
+  if (expression.kind === "path") return expression.base === "loop" ? [] : expression.segments.slice(0, 1);
+  const [whole, key] = expression.args;
+  const looksUpVariable = expression.name === "lookup" && whole?.kind === "path" && whole.segments.length === 0;
+  const lookedUp = looksUpVariable && key?.kind === "literal" && typeof key.value === "string" ? [key.value] : [];
+  return [...lookedUp, ...[...expression.args, ...expression.hash.values()].flatMap(variablesIn)];
+}
+
+export async function holds({ source }: Condition, scope: Scope): Promise<boolean> {
+  const { expression, includeZero, locate } = "body" in source ? await renderPredicate(source, scope) : source;
+  const run = new Run(scope, locate);
+  return test(run, ROOT_FRAME, expression, includeZero !== undefined && (await test(run, ROOT_FRAME, includeZero)));
+}
+
+/** Values become syntax only if all that went into the text is the author's own. */
+async function renderPredicate(template: Template, scope: Scope): Promise<Predicate> {
+  let isAuthored = true;
+  const watched: Scope = {
+    get: async (name) => {
+      const value = await scope.get(name);
+      isAuthored &&= scope.isAuthored(name);
+      return value;
+    },
+    // A host can choose a variable's name too, and a loop over @root prints it.
+    names: () => {
+      const names = [...scope.names()];
+      isAuthored &&= names.every((name) => scope.isAuthored(name));
+      return names;
+    },
+    call: (name, args, place) => {
+      isAuthored = false;
+      return scope.call(name, args, place);
+    },
+    has: (name) => scope.has(name),
+    isAuthored: (name) => scope.isAuthored(name),
+    onReveal: (secret) => scope.onReveal(secret),
+  };
+  const run = new Run(watched, template.locate);
+  const pieces: Piece[] = [];
+  await renderPieces(run, template, undefined, (piece) => pieces.push(piece));
+  return parseRenderedPredicate(pieces, template.locate, !isAuthored || run.isSensitive);
+}

@@ -1,0 +1,89 @@
+import { describeKind, isMapping, isNumeric, type Value } from "../../documents/value.js";
+import type { Branch } from "./syntax.js";
+import { areEqual, compareIntegers, integerText, isTruthy } from "./values.js";
+import { trimEnd, trimStart } from "./whitespace.js";
+
+export type Refuse = (problem: string, hint: string) => never;
+
+export interface Helper {
+  readonly least: number;
+  readonly most: number;
+  /** Its arguments, for a hint. */
+  readonly usage: string;
+  /** Gets the content of Sensitive arguments. Absent where the helper decides which arguments to evaluate. */
+  readonly apply?: (args: readonly Value[], refuse: Refuse) => Value;
+}
+
+function unary(apply: (value: Value) => Value): Helper {
+  return { least: 1, most: 1, usage: "value", apply: ([value = null]) => apply(value) };
+}
+
+function equality(wanted: boolean): Helper {
+  return { least: 2, most: 2, usage: "a b", apply: ([left = null, right = null]) => areEqual(left, right) === wanted };
+}
+
+function comparison(accepts: (order: number) => boolean): Helper {
+  const integer = (value: Value, refuse: Refuse): string =>
+    integerText(value) ??
+    refuse(
+      `compares integers, but was given ${isNumeric(value) ? "a float" : describeKind(value)}`,
+      "Give it whole numbers, with no quotes and no decimal point.",
+    );
+  return {
+    least: 2,
+    most: 2,
+    usage: "a b",
+    apply: ([left = null, right = null], refuse) =>
+      accepts(compareIntegers(integer(left, refuse), integer(right, refuse))),
+  };
+}
+
+function textual(count: 1 | 2, apply: (text: string, part: string) => Value): Helper {
+  const text = (value: Value, refuse: Refuse): string =>
+    typeof value === "string"
+      ? value
+      : refuse(`takes text, but was given ${describeKind(value)}`, "Put the value in quotes where it is written.");
+  return {
+    least: count,
+    most: count,
+    usage: count === 1 ? "text" : "text part",
+    apply: ([whole = null, part = ""], refuse) => apply(text(whole, refuse), text(part, refuse)),
+  };
+}
+
+function sizeOf(value: Value): number {
+  // Jet measures text in bytes.
+  if (typeof value === "string") return Buffer.byteLength(value);
+  return Array.isArray(value) ? value.length : isMapping(value) ? value.size : 0;
+}
+
+/** Jet's helpers, and those of its Handlebars engine. Any other name is a function of the scope. */
+export const HELPERS: ReadonlyMap<string, Helper> = new Map(
+  Object.entries<Helper>({
+    eq: equality(true),
+    ne: equality(false),
+    gt: comparison((order) => order > 0),
+    gte: comparison((order) => order >= 0),
+    lt: comparison((order) => order < 0),
+    lte: comparison((order) => order <= 0),
+    not: unary((value) => !isTruthy(value)),
+    len: unary(sizeOf),
+    to_lower_case: textual(1, (text) => text.toLowerCase()),
+    to_upper_case: textual(1, (text) => text.toUpperCase()),
+    trim: textual(1, (text) => trimEnd(trimStart(text))),
+    trim_start: textual(1, trimStart),
+    trim_end: textual(1, trimEnd),
+    contains: textual(2, (text, part) => text.includes(part)),
+    starts_with: textual(2, (text, part) => text.startsWith(part)),
+    ends_with: textual(2, (text, part) => text.endsWith(part)),
+    and: { least: 0, most: Infinity, usage: "a b …" },
+    or: { least: 0, most: Infinity, usage: "a b …" },
+    isdefined: { least: 1, most: 1, usage: "name" },
+    lookup: { least: 1, most: Infinity, usage: "map key" },
+    log: { least: 0, most: Infinity, usage: "value …" },
+  }),
+);
+
+export function isBlockHelper(name: string): name is Branch["helper"] {
+  return name === "if" || name === "unless" || name === "each" || name === "with";
+}

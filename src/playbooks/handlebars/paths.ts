@@ -1,0 +1,86 @@
+import type { KombustionError } from "../../diagnostics/diagnostic.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import { describeKind, isMapping, Sensitive, type Value } from "../../documents/value.js";
+import { type Frame, type Operand, partOf, ROOT_FRAME, read, Unread, Variables } from "./context.js";
+import type { Run } from "./run.js";
+import type { PathExpression } from "./syntax.js";
+
+const GUARD_HINT = "Define it, or test for it first with isdefined.";
+
+/** Where a path gave out. It is an error only for some uses, so its message is made on demand. */
+export class Missing {
+  constructor(
+    readonly path: PathExpression,
+    /** The index of the segment that `whole` lacks. */
+    readonly at: number,
+    readonly whole: Value | Variables,
+  ) {}
+
+  /** That a secret lacks a key is a fact about the secret. */
+  get isSensitive(): boolean {
+    return this.whole instanceof Sensitive;
+  }
+
+  error(run: Run): KombustionError {
+    const { path, at, whole } = this;
+    const key = path.segments[at] ?? "";
+    let hint = absenceHint(run, whole, path.interpolated ? undefined : key);
+    if (path.base === "loop" && at === 0) {
+      hint = "Directly inside #each there are @first, @last, and @index for a list or @key for a map.";
+    } else if (at === 0 && !path.interpolated && !(whole instanceof Variables) && run.scope.has(key)) {
+      hint = `Inside a block, write @root.${key} for the top-level variable.`;
+    }
+    const name = path.interpolated ? "The name that a value put here" : path.text;
+    return run.error(path.offset, "undefined-variable", `${name} is not defined.`, hint);
+  }
+}
+
+/** What to do about a key that `whole` lacks. `key` is given only if the author wrote it. */
+export function absenceHint(run: Run, whole: Value | Variables, key: string | undefined): string {
+  if (whole instanceof Sensitive) return "The value is Sensitive, so its keys are not shown. Check the name.";
+  if (Array.isArray(whole)) return "Give a list an index, from 0 to below its length, which is (len list).";
+  if (!(whole instanceof Variables) && !isMapping(whole)) {
+    return `Only a map or a list has parts, and this is ${describeKind(whole)}.`;
+  }
+  if (key === undefined) return GUARD_HINT;
+  return suggest(key, whole instanceof Variables ? whole.names(run, 0) : whole.keys()) ?? GUARD_HINT;
+}
+
+function ancestor(frame: Frame, ups: number): Frame | undefined {
+  let found: Frame | undefined = frame;
+  for (let left = ups; left > 0 && found !== undefined; left--) found = found.parent;
+  return found;
+}
+
+function blockParameter(frame: Frame, name: string): Operand | undefined {
+  for (let outer: Frame | undefined = frame; outer !== undefined; outer = outer.parent) {
+    const bound = outer.bound?.[outer.parameters?.indexOf(name) ?? -1];
+    if (bound !== undefined) return bound;
+  }
+  return undefined;
+}
+
+function loopVariable(frame: Frame | undefined, name: string | undefined): Value | undefined {
+  return name === "index" || name === "key" || name === "first" || name === "last" ? frame?.loop?.[name] : undefined;
+}
+
+export async function resolvePath(run: Run, frame: Frame, path: PathExpression): Promise<Operand | Missing> {
+  const { base, ups, segments } = path;
+  const [first] = segments;
+  run.step(path.offset, segments.length);
+  let named: Operand | undefined;
+  if (base === "loop") {
+    named = loopVariable(ancestor(frame, ups), first);
+    if (named === undefined) return new Missing(path, 0, null);
+  } else if (base === "context" && first !== undefined) named = blockParameter(frame, first);
+  // As in Jet, more `../` than there are blocks leads nowhere but here.
+  const start = base === "root" ? ROOT_FRAME : (ancestor(frame, ups) ?? frame);
+  let found = named === undefined ? start.context : named;
+  for (let at = named === undefined ? 0 : 1; at < segments.length; at++) {
+    const whole = found instanceof Unread ? await read(run, found) : found;
+    const part = partOf(run, whole, segments[at] ?? "");
+    if (part === undefined) return new Missing(path, at, whole);
+    found = part;
+  }
+  return found;
+}

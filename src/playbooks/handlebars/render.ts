@@ -1,0 +1,147 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import { isMapping, Sensitive } from "../../documents/value.js";
+import { framesOf } from "./branches.js";
+import { type Frame, type Operand, ROOT_FRAME, read, readShallow, Variables } from "./context.js";
+import { attempt, evaluate, evaluateHash, evaluateWhole } from "./evaluate.js";
+import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
+import { Output, type Piece } from "./output.js";
+import { Missing } from "./paths.js";
+import { Run } from "./run.js";
+import type { Scope } from "./scope.js";
+import type { Block, Body, Expression, Include, Inline, Print, Template } from "./syntax.js";
+import { opened, printRevealing, printValue, sensitiveIf } from "./values.js";
+
+/** Sees the text of an interpolated value, and throws to refuse it. */
+export type Screen = (printed: string, place: () => Place) => void;
+
+/** The template itself, or one use of a partial. */
+interface Inclusion {
+  readonly outer?: Inclusion;
+  readonly partials: Map<string, Body>;
+  readonly indent: string;
+  /** `@partial-block`, with the one that was in force where it was written. */
+  readonly block?: { readonly body: Body; readonly outer: Inclusion["block"] };
+}
+
+export async function render(template: Template, scope: Scope, screen?: Screen): Promise<string | Sensitive<string>> {
+  const run = new Run(scope, template.locate);
+  let text = "";
+  await renderPieces(run, template, screen, (piece) => {
+    text += piece.text;
+  });
+  return run.isSensitive ? new Sensitive(text) : text;
+}
+
+export function renderPieces(
+  run: Run,
+  template: Template,
+  screen: Screen | undefined,
+  emit: (piece: Piece) => void,
+): Promise<void> {
+  const renderer = new Renderer(run, new Output(run.locate, emit), screen);
+  return renderer.body(template.body, ROOT_FRAME, { partials: new Map(), indent: "" }, 0);
+}
+
+class Renderer {
+  constructor(
+    private readonly run: Run,
+    private readonly output: Output,
+    private readonly screen: Screen | undefined,
+  ) {}
+
+  async body(body: Body, frame: Frame, inclusion: Inclusion, depth: number): Promise<void> {
+    for (const statement of body) {
+      const { kind, offset } = statement;
+      this.run.step(offset);
+      if (kind === "text") this.output.write({ text: statement.text, offset, origin: "author" }, inclusion.indent);
+      else if (kind === "print") await this.print(statement, frame, inclusion.indent);
+      else if (kind === "inline") await this.define(statement, frame, inclusion);
+      else if (depth >= TEMPLATE_LIMITS.nesting) throw overLimit("nesting", this.run.locate(offset));
+      else if (kind === "block") await this.block(statement, frame, inclusion, depth + 1);
+      else await this.include(statement, frame, inclusion, depth + 1);
+    }
+  }
+
+  private async print({ expression, fallback, offset }: Print, frame: Frame, indent: string): Promise<void> {
+    const { run } = this;
+    let found = await attempt(run, frame, expression);
+    if (found instanceof Missing) {
+      if (fallback === undefined) throw found.error(run);
+      run.isSensitive ||= found.isSensitive;
+      found = await evaluate(run, frame, fallback);
+    }
+    const value = await readShallow(run, found, offset);
+    this.output.checkRoomFor(value, offset);
+    let origin: Piece["origin"] = "value";
+    const text = printRevealing(value, (secret) => {
+      origin = "secret";
+      run.isSensitive = true;
+      run.scope.onReveal(secret);
+    });
+    const isEscaped = expression.kind === "call" && expression.name === "shell_escape";
+    if (!isEscaped) this.screen?.(text, () => run.locate(offset));
+    this.output.write({ text, offset, origin }, indent);
+  }
+
+  private async block(block: Block, frame: Frame, inclusion: Inclusion, depth: number): Promise<void> {
+    const { branches, otherwise } = block;
+    for (const branch of branches) {
+      const frames = await framesOf(this.run, frame, branch, otherwise !== undefined || branch !== branches.at(-1));
+      if (frames === undefined) continue;
+      for (const inner of frames) {
+        this.run.step(branch.offset);
+        await this.body(branch.body, inner, inclusion, depth);
+      }
+      return;
+    }
+    if (otherwise !== undefined) await this.body(otherwise, frame, inclusion, depth);
+  }
+
+  private async partialName(name: Expression, frame: Frame): Promise<string> {
+    const value = await evaluateWhole(this.run, frame, name);
+    this.run.isSensitive ||= value instanceof Sensitive;
+    const content = opened(value);
+    if (!Array.isArray(content)) return printValue(content);
+    throw this.run.error(name.offset, "helper-argument", "A list cannot name a partial.", "Give it text.");
+  }
+
+  private async define({ name, body }: Inline, frame: Frame, inclusion: Inclusion): Promise<void> {
+    inclusion.partials.set(await this.partialName(name, frame), body);
+  }
+
+  private async include(include: Include, frame: Frame, outer: Inclusion, depth: number): Promise<void> {
+    const name = await this.partialName(include.name, frame);
+    // The partials that a partial block defines are there for the partial that it calls.
+    for (const statement of include.body ?? []) {
+      this.run.step(statement.offset);
+      if (statement.kind === "inline") await this.define(statement, frame, outer);
+    }
+    const isBlock = name === "@partial-block";
+    const body = isBlock ? outer.block?.body : findPartial(outer, name);
+    let block = isBlock ? outer.block?.outer : outer.block;
+    if (body !== undefined && include.body !== undefined) block = { body: include.body, outer: outer.block };
+    const chosen = body ?? include.body;
+    if (chosen === undefined) return;
+    const inclusion: Inclusion = { outer, partials: new Map(), indent: include.indent, block };
+    await this.body(chosen, await partialFrame(this.run, frame, include), inclusion, depth);
+  }
+}
+
+function findPartial(inclusion: Inclusion | undefined, name: string): Body | undefined {
+  return inclusion && (inclusion.partials.get(name) ?? findPartial(inclusion.outer, name));
+}
+
+/** As in Jet, a partial that is given arguments cannot reach the enclosing blocks. */
+async function partialFrame(run: Run, frame: Frame, { context, hash, offset }: Include): Promise<Frame> {
+  const given: Frame = context === undefined ? frame : { context: await evaluate(run, frame, context) };
+  if (hash.size === 0) return given;
+  const named = await evaluateHash(run, frame, hash);
+  const whole = await read(run, given.context);
+  const content = whole instanceof Variables ? whole.overlay : opened(whole);
+  const entries = isMapping(content) ? content : [];
+  const merged = new Map([...entries, ...named]);
+  run.step(offset, merged.size);
+  const overlaid: Operand =
+    whole instanceof Variables ? new Variables(merged) : sensitiveIf(whole instanceof Sensitive, merged);
+  return { ...given, parent: undefined, context: overlaid };
+}

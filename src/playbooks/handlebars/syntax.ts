@@ -1,0 +1,108 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Value } from "../../documents/value.js";
+
+/** Turns an offset in the parsed text into the user's file and line. */
+export type Locate = (offset: number) => Place;
+
+export interface FunctionUse {
+  readonly name: string;
+  readonly offset: number;
+}
+
+export interface Template {
+  /** The text has no `{{`, so it renders as itself. */
+  readonly isLiteral: boolean;
+  /** Each call that is not to one of Jet's helpers. */
+  readonly functions: FunctionUse[];
+  readonly body: Body;
+  readonly locate: Locate;
+}
+
+export type Expression = Literal | PathExpression | Call;
+
+export interface Literal {
+  readonly kind: "literal";
+  readonly offset: number;
+  readonly value: Value;
+  /** A value was interpolated into it, so no message may quote it. */
+  readonly interpolated: boolean;
+}
+
+export interface PathExpression {
+  readonly kind: "path";
+  readonly offset: number;
+  /** Where it starts: at `this`, at `@root`, or among a loop's `@` names. */
+  readonly base: "context" | "root" | "loop";
+  /** How many times it says `../`. */
+  readonly ups: number;
+  readonly segments: readonly string[];
+  /** As written. */
+  readonly text: string;
+  readonly interpolated: boolean;
+}
+
+export interface Arguments {
+  readonly args: readonly Expression[];
+  readonly hash: ReadonlyMap<string, Expression>;
+}
+
+export interface Call extends Arguments {
+  readonly kind: "call";
+  readonly offset: number;
+  readonly name: string;
+}
+
+export type Body = Statement[];
+export type Statement = Text | Print | Block | Inline | Include;
+
+export interface Text {
+  readonly kind: "text";
+  readonly offset: number;
+  readonly text: string;
+}
+
+export interface Print {
+  readonly kind: "print";
+  readonly offset: number;
+  readonly expression: Expression;
+  /** What a bare name means if there is no such variable. */
+  readonly fallback?: Call;
+}
+
+/** The opening of a block, or one `else if` of it. */
+export interface Branch {
+  readonly offset: number;
+  readonly helper: "if" | "unless" | "each" | "with";
+  readonly subject: Expression;
+  readonly includeZero: Expression | undefined;
+  readonly parameters: readonly string[];
+  readonly body: Body;
+}
+
+/** Branches are a list, so that a long `else if` chain is not deep. */
+export interface Block {
+  readonly kind: "block";
+  readonly offset: number;
+  readonly branches: Branch[];
+  otherwise?: Body;
+}
+
+/** The definition of a partial. */
+export interface Inline {
+  readonly kind: "inline";
+  readonly offset: number;
+  readonly name: Expression;
+  readonly body: Body;
+}
+
+/** The use of a partial. */
+export interface Include {
+  readonly kind: "include";
+  readonly offset: number;
+  readonly name: Expression;
+  readonly context: Expression | undefined;
+  readonly hash: Arguments["hash"];
+  readonly indent: string;
+  /** Of `{{#> name}}`: the partial's `@partial-block`, and its stand-in if it is unknown. */
+  readonly body?: Body;
+}
