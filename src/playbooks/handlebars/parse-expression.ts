@@ -4,7 +4,7 @@ import { parseLiteral } from "./parse-literal.js";
 import type { Arguments, Call, Expression, PathExpression } from "./syntax.js";
 
 const ARGUMENTS_END = /[)}~]|as\s*\||$/y;
-const HASH_KEY = new RegExp(String.raw`${NAME_CHARACTER}+(?=\s*=)`, "y");
+const HASH_KEY = new RegExp(`${NAME_CHARACTER}+(?=${SPACE.source}=)`, "y");
 const WHOLE_NAME = new RegExp(`^${NAME_CHARACTER}+$`);
 const ROOT = new RegExp(`@root(?!${NAME_CHARACTER})`, "y");
 const UP = /\.\.(?:[./]|(?=[\s)}~]|$))/y;
