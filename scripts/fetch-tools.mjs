@@ -10,10 +10,14 @@ const PACKAGES = {
   // The tests know where this version departs from AWS.
   moto_server: ["moto=5.1.22", "flask", "flask-cors"],
   aws: ["awscli"],
+  sshd: ["openssh"],
 };
 
+// Any version of these will do, so the machine's own is not fetched again. Only root has sbin on PATH.
+const SYSTEM_FOLDERS = { sshd: ["/usr/sbin", "/usr/local/sbin"] };
+
 const onPath = (name) =>
-  process.env.PATH.split(delimiter)
+  [...process.env.PATH.split(delimiter), ...(SYSTEM_FOLDERS[name] ?? [])]
     .map((folder) => join(folder, name))
     .find(existsSync);
 
@@ -28,6 +32,7 @@ export function howToGet(name) {
 }
 
 export function fetchTool(name) {
+  if (name in SYSTEM_FOLDERS && findTool(name)) return findTool(name);
   const installer = ["micromamba", "mamba", "conda"].map(onPath).find(Boolean);
   if (existsSync(join(FOLDER, name, "bin", name)) || installer === undefined) return findTool(name);
   console.error(`Fetching ${name} from conda-forge into .tools/`);

@@ -8,3 +8,9 @@ export function quote(text: string): string {
 
 /** A path that no program can take for an option or an operator. */
 export const asOperand = (path: string): string => (path.startsWith("/") || path.startsWith("./") ? path : `./${path}`);
+
+/** A file's path as one shell word. */
+export function quotePath(path: string): string {
+  if (path === "") throw new Refusal("a path cannot be empty");
+  return quote(asOperand(path));
+}

@@ -1,0 +1,151 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { type Frame, FrameSplitter, MOST_BYTES } from "./frames.js";
+
+/** How long a host gets to stop its command and clean up, once its input has ended. */
+const GRACE_MS = 3000;
+const LAST_WORDS_MS = 300;
+const MOST_ERROR_TEXT = 8192;
+
+export const randomToken = (): string => randomBytes(16).toString("hex");
+
+/** A process that ends up running `sh` on a host. */
+export interface Launch {
+  readonly program: string;
+  readonly args: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+}
+
+/** The process has gone. The message is what it said last. */
+export class ChannelEnded extends Error {}
+
+/** The streams to and from one shell. */
+export class Channel {
+  /** Travels only on these streams, so no file or command on the host can forge a frame. */
+  readonly marker = randomToken();
+  /** Sees the raw text of both streams, for prompts that come before any frame. */
+  onText: ((text: string) => void) | undefined;
+
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #splitter = new FrameSplitter(this.marker);
+  readonly #frames: Frame[] = [];
+  readonly #gone: Promise<void>;
+  readonly #waiting: (() => void)[] = [];
+  #errorText = "";
+  #isOpen = true;
+  #isGone = false;
+
+  constructor({ program, args, env }: Launch) {
+    // In a session of its own, so that Ctrl-C reaches only the controller and nothing can prompt on the terminal.
+    const child = spawn(program, args, { env, detached: true });
+    this.#child = child;
+    this.#gone = new Promise<void>((resolve) => {
+      child.on("error", (error) => {
+        this.#errorText += `cannot start ${program}: ${error.message}`;
+        resolve();
+      });
+      child.on("close", () => resolve());
+    }).then(() => {
+      this.#isOpen = false;
+      this.#isGone = true;
+      this.#wake();
+    });
+    // Out of file descriptors, a child has no streams, and only its error follows.
+    if (child.pid === undefined) {
+      this.#isOpen = false;
+      return;
+    }
+    child.on("exit", () => void this.end());
+    child.stdin.on("error", () => void this.end());
+    child.stdout.on("data", (chunk: Buffer) => this.#receive(chunk));
+    // A ControlPersist master or a proxy may hold stderr open for much longer.
+    child.stdout.on("end", () => setTimeout(() => child.stderr.destroy(), LAST_WORDS_MS).unref());
+    child.stderr.setEncoding("utf8").on("data", (text: string) => {
+      this.#errorText = (this.#errorText + text).slice(-MOST_ERROR_TEXT);
+      this.onText?.(text);
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.#isOpen;
+  }
+
+  /** What came on stderr since the marker last did. */
+  get errorText(): string {
+    return (this.#errorText.split(this.marker).at(-1) as string).replaceAll("\r", "").trim();
+  }
+
+  /** Resolves when the bytes have been taken, or can no longer be. */
+  send(data: string | Uint8Array): Promise<void> {
+    return new Promise((resolve) => {
+      if (this.#isOpen) this.#child.stdin.write(data, () => resolve());
+      else resolve();
+    });
+  }
+
+  /** Waits for the next frame, and leaves it to be taken. */
+  async peek(): Promise<Frame> {
+    for (;;) {
+      const [frame] = this.#frames;
+      if (frame !== undefined) return frame;
+      if (this.#isGone) throw new ChannelEnded(this.errorText);
+      await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    }
+  }
+
+  async next(): Promise<Frame> {
+    const frame = await this.peek();
+    this.#frames.shift();
+    return frame;
+  }
+
+  /** The end of its input tells the shell to stop what it runs, clean up and exit. One that does not is killed. */
+  end(): Promise<void> {
+    if (this.#isOpen) {
+      this.#isOpen = false;
+      this.#child.stdin.end();
+      const timers = [
+        setTimeout(() => this.#signal("SIGTERM"), GRACE_MS),
+        setTimeout(() => this.#destroy(), GRACE_MS + LAST_WORDS_MS),
+      ];
+      void this.#gone.then(() => timers.forEach(clearTimeout));
+    }
+    return this.#gone;
+  }
+
+  /** For a process that has started nothing on the host yet. */
+  kill(): Promise<void> {
+    this.#signal("SIGTERM");
+    return this.end();
+  }
+
+  #receive(chunk: Buffer): void {
+    this.onText?.(chunk.toString());
+    this.#frames.push(...this.#splitter.push(chunk));
+    if (this.#splitter.buffered > 2 * MOST_BYTES || this.#frames.length > 16) {
+      this.#errorText = "the host sent far more than it was asked for";
+      this.#frames.length = 0;
+      this.#destroy();
+    }
+    this.#wake();
+  }
+
+  #wake(): void {
+    for (const resume of this.#waiting.splice(0)) resume();
+  }
+
+  #destroy(): void {
+    this.#signal("SIGKILL");
+    for (const stream of this.#child.stdio) stream?.destroy();
+  }
+
+  #signal(signal: NodeJS.Signals): void {
+    const { pid, exitCode, signalCode } = this.#child;
+    if (pid === undefined || exitCode !== null || signalCode !== null) return;
+    try {
+      process.kill(-pid, signal);
+    } catch {
+      // It has exited in the meantime.
+    }
+  }
+}

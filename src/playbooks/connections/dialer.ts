@@ -1,0 +1,77 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { failure } from "../../diagnostics/diagnostic.js";
+import { Channel, ChannelEnded, type Launch } from "./channel.js";
+import { Connection } from "./connection.js";
+import { LoginGates } from "./login-gates.js";
+import { PrivateFiles } from "./private-files.js";
+import { planSsh } from "./ssh-command.js";
+import { sshFailure, wasTurnedAway } from "./ssh-failure.js";
+import type { ConnectionSettings, SshAddress, Target } from "./target.js";
+
+/** For authentication and login scripts, which OpenSSH's ConnectTimeout does not cover. */
+const LOGIN_SECONDS = 60;
+const MOST_TRIES = 3;
+
+/** Opens connections. */
+export class Dialer {
+  readonly #gates = new LoginGates();
+  readonly #files: PrivateFiles;
+  readonly #settings: ConnectionSettings;
+
+  constructor(
+    settings: ConnectionSettings,
+    private readonly signal: AbortSignal,
+  ) {
+    const { KOMBUSTION_SUDO_PASSWORD: _secret, ...env } = settings.env;
+    this.#settings = { ...settings, env };
+    this.#files = new PrivateFiles(env);
+  }
+
+  async dial({ name, ssh }: Target): Promise<Connection> {
+    try {
+      if (ssh !== undefined) return await this.#dialSsh(ssh);
+      return await this.#open({ program: "sh", args: [], env: this.#settings.env }, true, LOGIN_SECONDS);
+    } catch (error) {
+      this.signal.throwIfAborted();
+      if (!(error instanceof ChannelEnded)) throw error;
+      if (ssh !== undefined) throw sshFailure(name, error.message);
+      throw failure("unreachable", `cannot start a shell for ${name}: ${error.message}`);
+    }
+  }
+
+  removeFiles(): Promise<void> {
+    return this.#files.remove();
+  }
+
+  async #dialSsh(address: SshAddress): Promise<Connection> {
+    const { launch, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, this.signal);
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#gates.through(firstHop, () => this.#open(launch, false, connectSeconds + LOGIN_SECONDS));
+      } catch (error) {
+        if (tries === MOST_TRIES || !(error instanceof ChannelEnded && wasTurnedAway(error.message))) throw error;
+        await delay(tries * (200 + Math.random() * 300), undefined, { signal: this.signal });
+      }
+    }
+  }
+
+  async #open(launch: Launch, isLocal: boolean, seconds: number): Promise<Connection> {
+    this.signal.throwIfAborted();
+    const channel = new Channel(launch);
+    const kill = (): void => void channel.kill();
+    let isLate = false;
+    const timer = setTimeout(() => {
+      isLate = true;
+      kill();
+    }, seconds * 1000);
+    this.signal.addEventListener("abort", kill);
+    try {
+      return await Connection.over(channel, isLocal);
+    } catch (error) {
+      throw isLate ? new ChannelEnded(`no shell answered in ${seconds} seconds\n${channel.errorText}`.trim()) : error;
+    } finally {
+      clearTimeout(timer);
+      this.signal.removeEventListener("abort", kill);
+    }
+  }
+}

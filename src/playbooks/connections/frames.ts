@@ -1,0 +1,45 @@
+/** The most that one file or one stream of a command may hold. */
+export const MOST_BYTES = 16 * 1024 * 1024;
+
+/** A frame ends with the connection's secret marker and a tag, padded to this width. */
+export const TAG_WIDTH = 8;
+
+export interface Frame {
+  readonly body: Buffer;
+  readonly tag: string;
+}
+
+/** Cuts a shell's output into frames, wherever the chunks happen to break. */
+export class FrameSplitter {
+  #parts: Buffer[] = [];
+  #size = 0;
+  /** The last bytes seen, which may be the start of a marker. */
+  #tail: Buffer = Buffer.alloc(0);
+
+  constructor(private readonly marker: string) {}
+
+  /** The size of the unfinished frame. */
+  get buffered(): number {
+    return this.#size;
+  }
+
+  push(chunk: Buffer): Frame[] {
+    const frames: Frame[] = [];
+    const trailer = this.marker.length + TAG_WIDTH;
+    let rest = Buffer.concat([this.#tail, chunk]);
+    for (let at = rest.indexOf(this.marker); at >= 0 && at + trailer <= rest.length; at = rest.indexOf(this.marker)) {
+      frames.push({
+        body: Buffer.concat([...this.#parts, rest.subarray(0, at)]),
+        tag: rest.toString("latin1", at + this.marker.length, at + trailer).trim(),
+      });
+      this.#parts = [];
+      this.#size = 0;
+      rest = rest.subarray(at + trailer);
+    }
+    const settled = Math.max(0, rest.length - trailer + 1);
+    if (settled > 0) this.#parts.push(rest.subarray(0, settled));
+    this.#size += settled;
+    this.#tail = Buffer.from(rest.subarray(settled));
+    return frames;
+  }
+}

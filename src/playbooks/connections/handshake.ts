@@ -1,0 +1,52 @@
+import { RUN } from "./commands.js";
+import { KILL_TREE } from "./kill-tree.js";
+import { STAGE_PROGRAM } from "./program.js";
+import { READ } from "./read.js";
+import { FRAMING, type Shell } from "./shell.js";
+import { STAT } from "./stat.js";
+import { WRITE } from "./write.js";
+
+export interface System {
+  readonly kernel: string;
+  readonly architecture: string;
+}
+
+/** The shell's own work is private and in English. `k_as_found` undoes that for the user's commands. */
+const SETTINGS = `
+k_umask=$(umask) k_locale=\${LC_ALL-} k_litter=
+umask 077
+export LC_ALL=C
+k_as_found() {
+  umask "$k_umask"
+  if [ "$k_locale" ]; then LC_ALL=$k_locale; else unset LC_ALL; fi
+}
+k_tidy() { [ -z "$k_litter" ] || rm -rf "$k_litter"; k_litter=; }
+trap k_tidy EXIT
+trap exit HUP PIPE TERM`;
+
+const FIND_TOOLS = `
+k_has() { command -v "$1" >/dev/null 2>&1; }
+if stat -c %s / >/dev/null 2>&1; then k_stat='stat -c %f:%s:%u:%g:%U:%G'; else k_stat='stat -f %Xp:%z:%u:%g:%Su:%Sg'; fi
+if k_has sha256sum; then k_sha256=sha256sum
+elif k_has shasum; then k_sha256='shasum -a 256'
+elif k_has openssl; then k_sha256='openssl dgst -sha256'
+else k_sha256=; fi
+if k_has setsid; then k_setsid=setsid; else k_setsid=; fi
+if { read -r k_pid k_line </proc/self/stat; } 2>/dev/null && [ "$k_pid" = $$ ]; then k_proc=yes; else k_proc=; fi
+k_find_tmp() {
+  for k_tmp in "\${TMPDIR-}" /tmp /var/tmp /dev/shm "\${HOME-}"; do
+    case $k_tmp in /*) [ -d "$k_tmp" ] && [ -w "$k_tmp" ] && return ;; esac
+  done
+  k_tmp=/tmp
+}`;
+
+const LIBRARY = [FRAMING, SETTINGS, FIND_TOOLS, STAT, READ, WRITE, KILL_TREE, RUN, STAGE_PROGRAM].join("");
+
+/** Teaches a new shell its functions. Whatever a login printed ends at the first marker on each stream. */
+export async function handshake(shell: Shell): Promise<System> {
+  const { body } = await shell.request(
+    `k_marker=${shell.channel.marker}${LIBRARY}\nk_frame part; printf %s "$k_marker" >&2; uname -sm`,
+  );
+  const [kernel = "", ...machine] = body.toString().trim().split(" ");
+  return { kernel, architecture: machine.join(" ") };
+}

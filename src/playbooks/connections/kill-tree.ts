@@ -1,0 +1,58 @@
+/**
+ * `k_kill_command`, called by a background watcher, stops the command that the shell is waiting for.
+ *
+ * The tree is the shell's other children, their descendants, and whatever shares a session with one of them, which
+ * finds orphans. What earlier tasks left running is in other sessions. All get TERM, and KILL a second later.
+ *
+ * The work is done in a subshell, which outlives the watcher when the shell kills that, and it is repeated while the
+ * watcher lives, because the command may not have started yet.
+ */
+export const KILL_TREE = `
+k_processes() {
+  if [ "$k_proc" ]; then
+    for k_file in /proc/[0-9]*/stat; do
+      set -f
+      read -r k_line <"$k_file" || continue
+      set -- \${k_line##*) }
+      [ "$1" = Z ] || echo "\${k_line%% *}:$2:$4"
+    done
+  else
+    ps -A -o pid= -o ppid= -o pgid= | while read -r k_pid k_parent k_group; do echo "$k_pid:$k_parent:$k_group"; done
+  fi
+}
+k_grow_tree() {
+  k_table=$(k_processes) k_before=-
+  until [ "$k_tree" = "$k_before" ]; do
+    k_before=$k_tree k_alive=
+    for k_row in $k_table; do
+      k_pid=\${k_row%%:*} k_parent=\${k_row#*:}
+      case "$k_tree " in
+        *" $k_pid "*) k_alive="$k_alive $k_pid" ;;
+        *" \${k_parent%:*} "* | *" \${k_row##*:} "*) k_tree="$k_tree $k_pid" ;;
+      esac
+    done
+  done
+}
+k_pause() { sleep 0.1 || sleep 1; }
+k_kill_command() {
+  k_self=$(exec sh -c 'echo $PPID')
+  (
+    while k_table=$(k_processes) && kill -0 "$k_self" && kill -0 $$; do
+      k_tree=
+      for k_row in $k_table; do
+        case $k_row in "$k_self":*) ;; *:$$:*) k_tree="$k_tree \${k_row%%:*}" ;; esac
+      done
+      k_grow_tree
+      kill -TERM $k_alive
+      for k_try in 1 2 3 4 5 6 7 8 9 10; do
+        k_pause
+        k_grow_tree
+        [ "$k_alive" ] || continue 2
+      done
+      kill -STOP $k_alive
+      k_grow_tree
+      kill -KILL $k_alive
+    done
+  )
+  exit
+}`;

@@ -1,0 +1,52 @@
+import { Refusal } from "../../functions/core/declare.js";
+import { randomToken } from "./channel.js";
+import type { Content } from "./host.js";
+import { quote, quotePath } from "./quote.js";
+import { type Shell, wordsOf } from "./shell.js";
+import { write } from "./write.js";
+
+/** Only running something shows that a folder is not mounted noexec. The shell removes `k_litter` when it exits. */
+export const STAGE_PROGRAM = `
+k_stage_program() {
+  k_name=$1
+  shift
+  if [ $# = 0 ]; then
+    set -- "\${TMPDIR-}" /tmp /var/tmp /dev/shm
+    if [ -O "\${HOME-}" ]; then set -- "$HOME" "$@"; fi
+  fi
+  for k_folder; do
+    [ "$k_folder" ] || continue
+    k_litter=$k_folder/$k_name
+    if mkdir "$k_litter" && echo '#!/bin/sh' >"$k_litter/probe" && chmod 700 "$k_litter/probe" && "$k_litter/probe"; then
+      k_frame part
+      printf %s "$k_litter"
+      return
+    fi
+    k_tidy
+  done
+  return 1
+}`;
+
+/** Puts a program in a private folder on the host, for as long as `use` takes. */
+export async function withProgram<Result>(
+  shell: Shell,
+  program: Content,
+  parent: string | undefined,
+  use: (path: string) => Promise<Result>,
+): Promise<Result> {
+  const name = quote(`.kombustion-${randomToken()}`);
+  const reply = await shell.request(`k_stage_program ${name} ${parent ? quotePath(parent) : ""} 2>&1`);
+  if (reply.status !== 0) {
+    throw new Refusal("found no folder on the host from which a program can run", {
+      detail: wordsOf(reply),
+      hint: "Set KOMBUSTION_REMOTE_TMP to a folder there that is writable and not mounted noexec.",
+    });
+  }
+  try {
+    const path = `${reply.body}/program`;
+    await write(shell, path, program, { mode: 0o700 });
+    return await use(path);
+  } finally {
+    if (shell.channel.isOpen) await shell.request("k_tidy");
+  }
+}

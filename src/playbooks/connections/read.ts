@@ -1,0 +1,30 @@
+import { Refusal } from "../../functions/core/declare.js";
+import { MOST_BYTES } from "./frames.js";
+import { quotePath } from "./quote.js";
+import type { Shell } from "./shell.js";
+import { fileRefusal, isMissing } from "./stat.js";
+
+const NOT_A_FILE = 10;
+
+/** A pipe or a device could block for ever. */
+export const READ = `
+k_read() {
+  if [ -e "$1" ] && [ ! -f "$1" ]; then return ${NOT_A_FILE}; fi
+  head -c ${MOST_BYTES + 1} "$1"
+}`;
+
+export async function read(shell: Shell, path: string): Promise<Buffer> {
+  const reply = await shell.request(`k_read ${quotePath(path)} 2>&1`);
+  if (reply.status === NOT_A_FILE) throw new Refusal("the path to read is not a regular file", { detail: path });
+  if (reply.status !== 0) {
+    if (isMissing(reply)) throw new Refusal("the file to read does not exist", { detail: path });
+    // After part of the file, the error cannot be told from the content, which may be secret.
+    const isOnlyError = reply.body.toString("latin1", 0, 6) === "head: ";
+    throw isOnlyError
+      ? fileRefusal("cannot read the file", reply)
+      : new Refusal("cannot read the file", { detail: path });
+  }
+  if (reply.body.length > MOST_BYTES)
+    throw new Refusal("the file to read is over the limit of 16 MB", { detail: path });
+  return reply.body;
+}

@@ -1,0 +1,83 @@
+import { execFile } from "node:child_process";
+import { promptSettings } from "./askpass.js";
+import { ChannelEnded, type Launch } from "./channel.js";
+import type { PrivateFiles } from "./private-files.js";
+import type { ConnectionSettings, SshAddress } from "./target.js";
+
+const CONNECT_SECONDS = 15;
+const KEEP_ALIVE_SECONDS = 15;
+
+export interface SshPlan {
+  readonly launch: Launch;
+  /** The server that gets the TCP connection: a jump host, or the target itself. */
+  readonly firstHop: string;
+  readonly connectSeconds: number;
+}
+
+function outputOf({ program, args, env }: Launch, signal: AbortSignal): Promise<string> {
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { env, signal, timeout: 60_000 }, (error, out, err) => {
+      if (error === null) resolve(out);
+      else if (typeof error.code === "string") reject(new ChannelEnded(`cannot start ${program}: ${error.message}`));
+      else reject(new ChannelEnded((err || out).replaceAll("\r", "").trim()));
+    }).stdin?.end();
+  });
+}
+
+async function agentKey(
+  comment: string,
+  agent: string | undefined,
+  env: NodeJS.ProcessEnv,
+  signal: AbortSignal,
+): Promise<string> {
+  const socket = agent?.startsWith("$") ? env[agent.slice(1)] : agent?.includes("/") ? agent : env.SSH_AUTH_SOCK;
+  const keys = await outputOf({ program: "ssh-add", args: ["-L"], env: { ...env, SSH_AUTH_SOCK: socket } }, signal);
+  const key = keys.split("\n").find((line) => line.split(" ").slice(2).join(" ") === comment);
+  if (key === undefined) throw new ChannelEnded(`the agent has no key with the comment "${comment}"`);
+  return `${key}\n`;
+}
+
+/** The `ssh` command for a host. OpenSSH is asked what its configuration says, so that no default here overrides it. */
+export async function planSsh(
+  { hostname, user, port, keyFile, keyComment, passphrase }: SshAddress,
+  { env, sshConfig, forwardsAgent, loginPassword }: ConnectionSettings,
+  files: PrivateFiles,
+  signal: AbortSignal,
+): Promise<SshPlan> {
+  if ([hostname, user, keyFile, passphrase, loginPassword].some((text) => text?.includes("\0"))) {
+    throw new ChannelEnded("an SSH setting has a NUL character in it");
+  }
+  const flag = (name: string, value: string | number | undefined): string[] =>
+    value === undefined ? [] : [name, String(value)];
+  const common = ["-T", ...flag("-F", sshConfig), ...flag("-l", user), ...flag("-p", port), "-o", "RemoteCommand=none"];
+  const listing = await outputOf({ program: "ssh", args: [...common, "-G", "--", hostname], env }, signal);
+  const configured = (name: string): string | undefined => new RegExp(`^${name} (.*)$`, "m").exec(listing)?.[1];
+
+  const identity =
+    keyFile ??
+    (keyComment ? files.pathOf(await agentKey(keyComment, configured("identityagent"), env, signal)) : undefined);
+  const promptedHost = configured("hostkeyalias") ?? configured("hostname") ?? hostname;
+  const prompts = promptSettings({ password: loginPassword, passphrase }, promptedHost, files);
+  const connectSeconds = Number(configured("connecttimeout")) || CONNECT_SECONDS;
+  const options = [
+    ...prompts.options,
+    `ConnectTimeout=${connectSeconds}`,
+    `ServerAliveInterval=${Number(configured("serveraliveinterval")) || KEEP_ALIVE_SECONDS}`,
+    ...(identity === undefined ? [] : ["IdentitiesOnly=yes"]),
+  ];
+  const args = [
+    ...common,
+    ...flag("-i", identity),
+    ...(forwardsAgent ? ["-A"] : []),
+    ...options.flatMap((option) => ["-o", option]),
+  ];
+  return {
+    // Every login shell understands this command, csh and fish included.
+    launch: { program: "ssh", args: [...args, "--", hostname, "exec sh"], env: { ...env, ...prompts.env } },
+    firstHop:
+      configured("proxyjump")?.split(",")[0] ??
+      configured("proxycommand") ??
+      `${configured("hostname")}:${configured("port")}`,
+    connectSeconds,
+  };
+}

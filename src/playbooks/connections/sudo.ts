@@ -1,0 +1,144 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { quote } from "./quote.js";
+import type { Shell } from "./shell.js";
+import { renderTemplate } from "./sudo-template.js";
+import type { ConnectionSettings, Elevation } from "./target.js";
+
+const PATIENCE_SECONDS = 60;
+const GREETING = "kombustion-elevated";
+const ANSWER = "kombustion-proceed";
+const PROMPT = "kombustion-password:";
+const PASSWORD_HINT = "Give it with --ask-sudo-password, or in the variable KOMBUSTION_SUDO_PASSWORD.";
+
+/**
+ * Becomes a shell only once it has heard the controller, so it never runs a password that was left on its input.
+ * The empty quotes keep the words from showing in an error that quotes the command. `sudo -i` would expand a `$`.
+ */
+const split = (word: string): string => word.replace("-", '""-');
+const NESTED_SHELL = `sh -c 'echo ${split(GREETING)}; head -n 1 | grep ${split(ANSWER)} && exec sh'`;
+
+/** The commands that start a shell as another user. */
+export interface SudoCommands {
+  readonly user: string;
+  readonly first: string;
+  /** For when the first says that it needs a password. A custom template has none. */
+  readonly withPassword?: string;
+}
+
+export async function sudoCommands({ user, template }: Elevation): Promise<SudoCommands> {
+  if (template !== undefined) return { user, first: await renderTemplate(template, user, NESTED_SHELL) };
+  // In English, as its message is the only sign that a password would help.
+  const sudo = (options: string): string => `LANGUAGE=en sudo ${options} -H -u ${quote(user)} ${NESTED_SHELL}`;
+  return { user, first: sudo("-n"), withPassword: sudo(`-S -p ${PROMPT}`) };
+}
+
+type Outcome = { readonly is: "ready" | "prompt" | "silent" } | { readonly is: "left"; readonly words: string };
+
+/** One start of the command, followed from event to event. */
+class Attempt {
+  #text = "";
+  #greeted = false;
+  #report: (outcome: Outcome) => void = () => {};
+  readonly #left: Promise<Outcome>;
+
+  constructor(
+    private readonly shell: Shell,
+    command: string,
+  ) {
+    const { channel } = shell;
+    channel.onText = (text) => this.#hear(text);
+    shell.send(`(k_as_found; eval ${quote(command)}) 2>&1; k_done left`);
+    this.#left = channel.peek().then(({ body }) => ({ is: "left", words: body.toString() }));
+  }
+
+  get greeted(): boolean {
+    return this.#greeted;
+  }
+
+  async next(): Promise<Outcome> {
+    const timer = setTimeout(() => this.#report({ is: "silent" }), PATIENCE_SECONDS * 1000);
+    const heard = new Promise<Outcome>((resolve) => {
+      this.#report = resolve;
+    });
+    return Promise.race([this.#left, heard]).finally(() => clearTimeout(timer));
+  }
+
+  #hear(text: string): void {
+    this.#text = (this.#text + text).slice(-1000);
+    if (this.#greeted) {
+      if (this.#text.includes(`${ANSWER}\n`)) this.#report({ is: "ready" });
+    } else if (this.#text.includes(`${GREETING}\n`)) {
+      this.#greeted = true;
+      void this.shell.channel.send(`${ANSWER}\n`);
+    } else if (/password[^\n]*: ?$/i.test(this.#text)) {
+      this.#text = "";
+      this.#report({ is: "prompt" });
+    }
+  }
+}
+
+/** Starts a shell as another user inside the login shell. After a failure the connection must be ended. */
+export async function elevate(
+  shell: Shell,
+  commands: SudoCommands,
+  { sudoPassword }: ConnectionSettings,
+): Promise<void> {
+  const refuse = (reason: string, hint?: string): Error =>
+    failure("sudo", `cannot become ${commands.user}: ${reason}`, { hint });
+  const askForPassword = async (): Promise<string> => {
+    const password = await sudoPassword?.();
+    if (password === undefined) throw refuse("sudo needs a password", PASSWORD_HINT);
+    if (/[\n\r\0]/.test(password)) throw refuse("a sudo password must be one line", PASSWORD_HINT);
+    return password;
+  };
+
+  try {
+    let attempt = new Attempt(shell, commands.first);
+    let outcome = await attempt.next();
+    let password: string | undefined;
+    if (outcome.is === "left" && commands.withPassword && /(password|authentication) is required/.test(outcome.words)) {
+      await shell.channel.next();
+      password = await askForPassword();
+      attempt = new Attempt(shell, commands.withPassword);
+      outcome = await attempt.next();
+    }
+    if (outcome.is === "prompt") {
+      password ??= await askForPassword();
+      void shell.channel.send(`${password}\n`);
+      outcome = await attempt.next();
+    }
+    if (outcome.is === "prompt") throw refuse("the sudo password is wrong", PASSWORD_HINT);
+    if (outcome.is === "silent")
+      throw refuse(
+        `no answer in ${PATIENCE_SECONDS} seconds`,
+        "It may be waiting at a prompt other than a password's.",
+      );
+    if (outcome.is !== "left") return;
+    if (attempt.greeted) {
+      throw refuse(
+        "the sudo_template does not pass its standard input on to the command",
+        `Do not pipe a password into it. ${PASSWORD_HINT}`,
+      );
+    }
+    const words = outcome.words.replaceAll(PROMPT, "").trim();
+    throw refuse(words || "the command ended without a word", hintFor(words));
+  } finally {
+    shell.channel.onText = undefined;
+  }
+}
+
+function hintFor(words: string): string | undefined {
+  if (/not found/.test(words)) return "Install it on the host, or set `sudo_template` to a program that is there.";
+  if (/must have a tty/.test(words)) return "Turn off `requiretty` for this user in the host's sudoers.";
+  if (/terminal is required/.test(words))
+    return `Add -S to sudo in the sudo_template, so that it can take a password. ${PASSWORD_HINT}`;
+  if (/incorrect password|Authentication fail/i.test(words)) return `Check the password. ${PASSWORD_HINT}`;
+  if (/unknown user|does not exist/.test(words)) return "Create the user first.";
+  return "The login user must be allowed to run `sh` as that user.";
+}
+
+/** Returns to the login shell. */
+export async function leave(shell: Shell): Promise<void> {
+  shell.send("exit 0");
+  await shell.channel.next();
+}

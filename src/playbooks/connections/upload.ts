@@ -1,0 +1,33 @@
+import { Refusal } from "../../functions/core/declare.js";
+import type { Channel } from "./channel.js";
+import type { Content } from "./host.js";
+
+/** Small enough that the end of the input soon follows it, when the task is stopped. */
+const PIECE_BYTES = 256 * 1024;
+
+/** Sends exactly `content.size` bytes, or ends the channel, as the host would wait for the rest for ever. */
+export async function upload(channel: Channel, content: Content): Promise<void> {
+  const changed = (): Refusal =>
+    new Refusal("the source changed while it was being sent", { hint: "Run the task again." });
+  let left = content.size;
+  // Held back until the source has ended, so that one which grew is not put in place.
+  let lastByte: Uint8Array | undefined;
+  try {
+    for await (const chunk of content.chunks()) {
+      if (chunk.length === 0) continue;
+      left -= chunk.length;
+      if (left < 0) throw changed();
+      if (left === 0) lastByte = Uint8Array.from(chunk.subarray(-1));
+      const bytes = left === 0 ? chunk.subarray(0, -1) : chunk;
+      for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+        await channel.send(bytes.subarray(at, at + PIECE_BYTES));
+        if (!channel.isOpen) return;
+      }
+    }
+    if (left > 0) throw changed();
+    if (lastByte !== undefined) await channel.send(lastByte);
+  } catch (error) {
+    await channel.end();
+    throw error;
+  }
+}
