@@ -1,0 +1,68 @@
+import type { Asking } from "../../../plugin-api/asks.js";
+import { exitFailure, host } from "../asks.js";
+import { Refusal, text } from "../contract.js";
+
+const SOME_NOT_FOUND = 2;
+
+/** Colons, commas and line breaks are the separators of the account files. */
+export const nameOrNumber = <const Description extends string>(description: Description) =>
+  ({ ...text(description), pattern: "^[^-:,\\s][^:,\\r\\n]*$" }) as const;
+
+/** getent would take a name of digits alone for a number, and find someone else. */
+export const accountName = <const Description extends string>(description: Description) =>
+  ({ ...text(description), pattern: "^(?!\\d+$)[^-:,\\s][^:,\\r\\n]*$" }) as const;
+
+export const accountNumber = <const Description extends string>(description: Description) =>
+  ({ type: "integer", minimum: 0, maximum: 2 ** 32 - 2, description }) as const;
+
+export interface UserEntry {
+  readonly uid: number;
+  readonly gid: number;
+  readonly gecos: string;
+  readonly shell: string;
+}
+
+export interface GroupEntry {
+  readonly name: string;
+  readonly gid: number;
+  readonly members: readonly string[];
+}
+
+function* entries(database: "passwd" | "group", keys: readonly string[]): Asking<string[][]> {
+  // With no key, getent would list the whole directory.
+  if (keys.length === 0) return [];
+  const result = yield* host.probe(["getent", database, ...keys]);
+  if (result.rc === 0 || result.rc === SOME_NOT_FOUND)
+    return (result.out.match(/.+/g) ?? []).map((row) => row.split(":"));
+  throw exitFailure("getent", result);
+}
+
+export function* requireLinux(): Asking<void> {
+  const { kernel } = yield* host.system();
+  if (kernel !== "Linux") throw new Refusal(`accounts can be managed only on Linux, and this host runs ${kernel}`);
+}
+
+export function* findUser(name: string): Asking<UserEntry | undefined> {
+  const [row] = yield* entries("passwd", [name]);
+  return row && { uid: Number(row[2]), gid: Number(row[3]), gecos: row[4] ?? "", shell: row[6] ?? "" };
+}
+
+/** Those that exist, out of these names and numbers. */
+export function* findGroups(keys: readonly string[]): Asking<GroupEntry[]> {
+  return (yield* entries("group", keys)).map(([name = "", , gid, members = ""]) => ({
+    name,
+    gid: Number(gid),
+    members: members.match(/[^,]+/g) ?? [],
+  }));
+}
+
+/** Whether a list of members or of groups has to change. */
+export function membershipDiffers<T>(found: readonly T[], wanted: readonly T[], append: boolean): boolean {
+  return wanted.some((item) => !found.includes(item)) || (!append && found.some((item) => !wanted.includes(item)));
+}
+
+export const listed = (names: readonly string[]): string => [...new Set(names)].sort().join(",");
+
+/** An option with its value, if there is one. */
+export const option = (name: string, value: string | number | undefined): string[] =>
+  value === undefined ? [] : [name, String(value)];

@@ -1,0 +1,131 @@
+import { type Asking, ask } from "../../../plugin-api/asks.js";
+import type { ValueOf } from "../../../plugin-api/schema.js";
+import { host } from "../asks.js";
+import { builtIn, flag, text } from "../contract.js";
+import { compare, creating, type Difference, difference, modifying } from "../differences.js";
+import {
+  accountName,
+  accountNumber,
+  findGroups,
+  findUser,
+  type GroupEntry,
+  listed,
+  membershipDiffers,
+  nameOrNumber,
+  option,
+  requireLinux,
+  type UserEntry,
+} from "./database.js";
+
+const PROPERTIES = {
+  type: "object",
+  additionalProperties: false,
+  required: ["user"],
+  properties: {
+    user: accountName("The login name."),
+    uid: accountNumber("The user's number."),
+    gid: nameOrNumber("The primary group, by name or number."),
+    groups: {
+      type: "array",
+      items: nameOrNumber("A group's name or number."),
+      description: "The other groups. The user leaves any that are not listed, unless `append` is set.",
+    },
+    append: flag("Keep the groups that `groups` does not list.", false),
+    system: flag("Create a system account. Ignored with `uid`.", false),
+    create_home: flag("Make the home directory when creating the user.", true),
+    create_user_group: flag("Without `gid`, give a new user a primary group of the same name.", true),
+    gecos: { type: "string", pattern: "^[^:\\r\\n]*$", description: "The full name or comment, with no colon." },
+    shell: text("The login shell."),
+    remove: flag("Remove the user.", false),
+    cleanup: flag("With `remove`, delete the home directory and mail spool too.", false),
+  },
+} as const;
+
+type Task = ValueOf<typeof PROPERTIES>;
+
+function* groupNumbers(user: string): Asking<number[]> {
+  const { out } = yield* host.probe(["id", "-G", "--", user]);
+  return (out.match(/\d+/g) ?? []).map(Number);
+}
+
+function* groupDifferences(task: Task, found: UserEntry, current: number[], known: GroupEntry[]): Asking<Difference[]> {
+  const { gid, groups, append } = task;
+  // A group that an earlier task has yet to create stays a name, which equals no number.
+  const numberOf = (key: string): number | string =>
+    /^\d+$/.test(key) ? Number(key) : (known.find(({ name }) => name === key)?.gid ?? key);
+  const primary = gid === undefined ? found.gid : numberOf(gid);
+  const others = current.filter((number) => number !== found.gid && number !== primary);
+  const wanted = groups?.map(numberOf).filter((number) => number !== primary);
+  const othersDiffer = wanted !== undefined && membershipDiffers(others, wanted, append);
+  if (primary === found.gid && !othersDiffer) return [];
+
+  const named = [...known, ...(yield* findGroups(current.map(String)))];
+  const nameOf = (key: number | string): string => named.find((entry) => entry.gid === key)?.name ?? String(key);
+  const differences = primary === found.gid ? [] : [difference("gid", nameOf(found.gid), nameOf(primary))];
+  if (othersDiffer) {
+    const after = append ? [...others, ...wanted] : wanted;
+    differences.push(difference("groups", listed(others.map(nameOf)), listed(after.map(nameOf))));
+  }
+  return differences;
+}
+
+function* primaryGroupOptions({ user: name, gid, create_user_group }: Task): Asking<string[]> {
+  if (gid !== undefined) return ["--gid", gid];
+  if (!create_user_group) return ["--no-user-group"];
+  // useradd refuses to make a group that is already there.
+  return (yield* findGroups([name])).length > 0 ? ["--gid", name] : ["--user-group"];
+}
+
+export const user = builtIn({
+  description: "Creates, changes or removes a user on Linux.",
+  properties: PROPERTIES,
+  *query(task) {
+    const { user: name, uid, gid, groups, gecos, shell } = task;
+    yield* requireLinux();
+    const [found, current, known] = yield* ask.all([
+      findUser(name),
+      groupNumbers(name),
+      findGroups([...(gid === undefined ? [] : [gid]), ...(groups ?? [])]),
+    ]);
+    if (task.remove) return found ? { need: "remove", diff: `uid: ${found.uid}` } : { need: "nothing" };
+    if (!found) return creating({ user: name, uid, gid, groups: groups && listed(groups), gecos, shell });
+    return modifying([
+      ...compare("uid", found.uid, uid),
+      ...(yield* groupDifferences(task, found, current, known)),
+      ...compare("gecos", found.gecos, gecos),
+      ...compare("shell", found.shell, shell),
+    ]);
+  },
+  *create(task) {
+    yield* host.change([
+      "useradd",
+      ...option("--uid", task.uid),
+      ...(task.system && task.uid === undefined ? ["--system"] : []),
+      ...(yield* primaryGroupOptions(task)),
+      ...option("--groups", task.groups?.length ? listed(task.groups) : undefined),
+      ...option("--comment", task.gecos),
+      ...option("--shell", task.shell),
+      task.create_home ? "--create-home" : "--no-create-home",
+      "--",
+      task.user,
+    ]);
+  },
+  *modify({ user: name, uid, gid, groups, append, gecos, shell }, fields) {
+    const changed = (field: string, options: string[]): string[] => (fields.includes(field) ? options : []);
+    // The old primary group may also list the user as a member, which shows only once it is no longer primary.
+    const setsGroups = groups !== undefined && (fields.includes("groups") || (fields.includes("gid") && !append));
+    yield* host.change([
+      "usermod",
+      ...changed("uid", option("--uid", uid)),
+      ...changed("gid", option("--gid", gid)),
+      ...(setsGroups ? [...(append ? ["--append"] : []), "--groups", listed(groups)] : []),
+      ...changed("gecos", option("--comment", gecos)),
+      ...changed("shell", option("--shell", shell)),
+      "--",
+      name,
+    ]);
+  },
+  *remove({ user: name, cleanup }) {
+    yield* host.change(["userdel", ...(cleanup ? ["--remove"] : []), "--", name]);
+  },
+});

@@ -1,0 +1,32 @@
+import type { Verdict } from "../../plugin-api/module.js";
+
+/** One field that is not as the task wants it. */
+export interface Difference {
+  readonly field: string;
+  readonly diff: string;
+}
+
+export const difference = (field: string, found: string | number, wanted: string | number): Difference => ({
+  field,
+  diff: `${field}: ${found === "" ? "(none)" : found} -> ${wanted === "" ? "(none)" : wanted}`,
+});
+
+/** No difference if the task leaves the field out. */
+export function compare<T extends string | number>(field: string, found: T, wanted: T | undefined): Difference[] {
+  return wanted === undefined || wanted === found ? [] : [difference(field, found, wanted)];
+}
+
+export function modifying(differences: readonly Difference[]): Verdict {
+  if (differences.length === 0) return { need: "nothing" };
+  return {
+    need: "modify",
+    fields: differences.map(({ field }) => field),
+    diff: differences.map(({ diff }) => diff).join("\n"),
+  };
+}
+
+/** Shows the fields that the task gives. */
+export function creating(fields: Readonly<Record<string, string | number | undefined>>): Verdict {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== "");
+  return { need: "create", diff: given.map(([field, value]) => `${field}: ${value}`).join("\n") };
+}

@@ -1,0 +1,86 @@
+import { type Asking, ask } from "../../../plugin-api/asks.js";
+import { exitFailure, host } from "../asks.js";
+import { Refusal } from "../contract.js";
+import { type Installed, packageModule } from "./base.js";
+
+const settings = (...pairs: string[]): string[] => pairs.flatMap((pair) => ["-o", pair]);
+
+// Without it, an unknown name with a dot or a plus in it is tried as a regular expression.
+const EXACT_NAMES = settings("APT::Cmd::Pattern-Only=true");
+const CACHE_IN_MEMORY = settings("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=");
+const UNATTENDED = settings(
+  "Dpkg::Options::=--force-confdef",
+  "Dpkg::Options::=--force-confold",
+  "Dpkg::Use-Pty=false",
+  "DPkg::Lock::Timeout=120",
+);
+const NO_PROMPTS = {
+  DEBIAN_FRONTEND: "noninteractive",
+  APT_LISTCHANGES_FRONTEND: "none",
+  APT_LISTBUGS_FRONTEND: "none",
+  UCF_FORCE_CONFFOLD: "1",
+};
+
+const aptGet = (command: readonly string[], operand: string): Asking<string> =>
+  host.change(["apt-get", "--yes", "--quiet", ...EXACT_NAMES, ...UNATTENDED, ...command, "--", operand], {
+    env: NO_PROMPTS,
+  });
+
+const aptCache = (command: string, name: string): Asking<string> =>
+  host.output(["apt-cache", ...EXACT_NAMES, ...CACHE_IN_MEMORY, command, "--", name]);
+
+interface Row extends Installed {
+  readonly name: string;
+  readonly architecture: string;
+}
+
+/** What dpkg has files of. A package that left only its configuration is not among them. */
+function* onDisk(names: readonly string[]): Asking<Row[]> {
+  const format = "${Package} ${Architecture} ${Status} ${Version}\\n";
+  const result = yield* host.probe(["dpkg-query", "--show", `--showformat=${format}`, "--", ...names]);
+  if (result.rc > 1) throw exitFailure("dpkg-query", result);
+  return result.out.split("\n").flatMap((line): Row[] => {
+    const [name = "", architecture = "", selection, error, state, version = ""] = line.split(" ");
+    if (state === undefined || state === "not-installed" || state === "config-files") return [];
+    const unfinished = error === "reinstreq" ? "half-installed" : state === "installed" ? undefined : state;
+    return [{ name, architecture, version, spellings: [version], unfinished, isHeld: selection === "hold" }];
+  });
+}
+
+function* installed(name: string): Asking<Installed | undefined> {
+  const [rows, native] = yield* ask.all([onDisk([name]), host.output(["dpkg", "--print-architecture"])]);
+  const own = rows.find(({ architecture }) => name.includes(":") || ["all", native.trim()].includes(architecture));
+  if (own || rows.length === 0) return own;
+  // A bare name means a foreign package only when there is no native one.
+  const [heading] = (yield* aptCache("policy", name)).split("\n");
+  return rows.find(({ architecture }) => heading === `${name}:${architecture}:`);
+}
+
+export const apt = packageModule({
+  description: "Installs, updates or removes a Debian package. It never refreshes the index, and never purges.",
+  versions: "The whole version as dpkg shows it, such as 1:2.4-1. An installed package moves up or down to it.",
+  check(name) {
+    if (name.endsWith("-")) {
+      throw new Refusal("apt reads a dash after a name as an order to remove", { hint: "Write `remove: true`." });
+    }
+  },
+  installed,
+  *provider(name) {
+    const [description = "", providers = ""] = (yield* aptCache("showpkg", name)).split(/^Reverse Provides: *\n/m);
+    const isVirtual = /^Versions: *\n\n/m.test(description);
+    const names = providers.match(/^\S+/gm);
+    return isVirtual && names ? (yield* onDisk(names)).find((row) => !row.unfinished)?.name : undefined;
+  },
+  *newer(name) {
+    return /^ +Candidate: ([^\s(]+)$/m.exec(yield* aptCache("policy", name))?.[1];
+  },
+  *install(name, version) {
+    // Any other unfinished state only needs configuring, which a plain install does.
+    const repair = (yield* installed(name))?.unfinished === "half-installed" ? ["--reinstall"] : [];
+    if (version === undefined) yield* aptGet(["install", ...repair], name);
+    else yield* aptGet(["install", "--allow-downgrades", ...repair], `${name}=${version}`);
+  },
+  // The candidate is older only if the host's preferences pin it so.
+  upgrade: (name) => aptGet(["install", "--only-upgrade", "--allow-downgrades"], name),
+  remove: (name) => aptGet(["remove", "--no-purge"], name),
+});

@@ -1,0 +1,122 @@
+import type { Asking } from "../../../plugin-api/asks.js";
+import type { Done, Verdict } from "../../../plugin-api/module.js";
+import type { ValueOf } from "../../../plugin-api/schema.js";
+import { type BuiltIn, builtIn, flag, Refusal, text } from "../contract.js";
+import { creating, difference, modifying } from "../differences.js";
+
+export interface Installed {
+  /** For the user to read. */
+  readonly version: string;
+  /** Every value of `version` that it satisfies. */
+  readonly spellings: readonly string[];
+  /** The state of a package whose installation or removal stopped halfway. */
+  readonly unfinished?: string | undefined;
+  /** Whether the host's owner has excluded it from updates. */
+  readonly isHeld?: boolean;
+}
+
+/** What differs from one package manager to the next. */
+export interface PackageTool {
+  readonly description: string;
+  /** Describes the key `version`. */
+  readonly versions: string;
+  /** For a tool in which each version is a package of its own: that package's name. */
+  versionedName?(name: string, version: string): string;
+  check?(name: string): void;
+  /** Only a package of exactly this name. */
+  installed(name: string): Asking<Installed | undefined>;
+  /** The installed package that the tool takes this name to mean, when none is called so. */
+  provider?(name: string): Asking<string | undefined>;
+  /** The version that `upgrade` would install, going by the index that the host has. */
+  newer(name: string): Asking<string | undefined>;
+  /** Also moves an installed package up or down to `version`. */
+  install(name: string, version: string | undefined): Asking<unknown>;
+  upgrade(name: string): Asking<unknown>;
+  remove(name: string): Asking<unknown>;
+}
+
+const schema = (versions: string) =>
+  ({
+    type: "object",
+    additionalProperties: false,
+    required: ["package"],
+    properties: {
+      // These tools expand wildcards themselves, and read a leading sign as an option or as "remove".
+      package: { ...text("The name of one package, with no wildcards."), pattern: "^[\\w@/.][^\\s*?[\\]]*$" },
+      version: { ...text(versions), pattern: "^\\w[^\\s*?[\\]]*$" },
+      update: flag("Keep it at the newest version in the host's index, whatever `version` says.", false),
+      remove: flag("Remove the package.", false),
+    },
+  }) as const;
+
+type Task = ValueOf<ReturnType<typeof schema>>;
+
+interface Wanted {
+  readonly name: string;
+  readonly version?: string | undefined;
+  readonly update: boolean;
+  readonly remove: boolean;
+}
+
+function readTask(tool: PackageTool, { package: name, version, update, remove }: Task): Wanted {
+  if (version !== undefined && tool.versionedName) return { name: tool.versionedName(name, version), update, remove };
+  return { name, version: update ? undefined : version, update, remove };
+}
+
+function* find(tool: PackageTool, wanted: Wanted): Asking<(Installed & { name: string }) | undefined> {
+  const exact = yield* tool.installed(wanted.name);
+  if (exact) return { ...exact, name: wanted.name };
+  // A package is never removed or pinned under another one's name.
+  if (wanted.remove || wanted.version !== undefined || !tool.provider) return undefined;
+  const name = yield* tool.provider(wanted.name);
+  if (name === undefined) return undefined;
+  const provider = yield* tool.installed(name);
+  return provider && { ...provider, name };
+}
+
+function* query(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
+  const { name, version, update, remove } = wanted;
+  const found = yield* find(tool, wanted);
+  if (remove) return found ? { need: "remove", diff: `version: ${found.version}` } : { need: "nothing" };
+  // Whether it can be had is not asked, as an earlier task may add its repository.
+  if (!found) return creating({ package: name, version });
+  if (found.unfinished) return { need: "create", diff: difference("state", found.unfinished, "installed").diff };
+  const target = update && !found.isHeld ? yield* tool.newer(found.name) : version;
+  if (target === undefined || found.spellings.includes(target)) return { need: "nothing" };
+  return modifying([difference("version", found.version, target)]);
+}
+
+/** These tools may exit with 0 having done nothing, as when a dependency blocks an upgrade. */
+function* confirm(tool: PackageTool, wanted: Wanted): Asking<Done> {
+  const { need, diff } = yield* query(tool, wanted);
+  if (need === "nothing") return {};
+  if (need === "create" && !(yield* find(tool, wanted))) {
+    return { message: "No installed package has this name, so the task will report a change on every run." };
+  }
+  throw new Refusal("the package manager reported success, but did not make the change", { detail: String(diff) });
+}
+
+export function packageModule(tool: PackageTool): BuiltIn<Task> {
+  return builtIn({
+    description: tool.description,
+    properties: schema(tool.versions),
+    check: (task) => tool.check?.(task.package),
+    query: (task) => query(tool, readTask(tool, task)),
+    *create(task) {
+      const wanted = readTask(tool, task);
+      yield* tool.install(wanted.name, wanted.version);
+      return yield* confirm(tool, wanted);
+    },
+    *modify(task) {
+      const wanted = readTask(tool, task);
+      if (wanted.update) yield* tool.upgrade((yield* find(tool, wanted))?.name ?? wanted.name);
+      else yield* tool.install(wanted.name, wanted.version);
+      return yield* confirm(tool, wanted);
+    },
+    *remove(task) {
+      const wanted = readTask(tool, task);
+      yield* tool.remove(wanted.name);
+      return yield* confirm(tool, wanted);
+    },
+  });
+}

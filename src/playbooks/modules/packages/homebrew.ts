@@ -1,0 +1,60 @@
+import type { Asking } from "../../../plugin-api/asks.js";
+import { exitFailure, host } from "../asks.js";
+import { Refusal } from "../contract.js";
+import { type Installed, packageModule } from "./base.js";
+
+const UNATTENDED = { env: { NONINTERACTIVE: "1", HOMEBREW_NO_AUTO_UPDATE: "1", HOMEBREW_NO_ENV_HINTS: "1" } };
+
+/** The part of `brew info --json=v2` that is used. */
+interface Info {
+  readonly formulae?: readonly {
+    readonly installed: readonly { readonly version: string }[];
+    readonly versions: { readonly stable: string | null };
+    readonly revision: number;
+    readonly outdated: boolean;
+    readonly pinned: boolean;
+  }[];
+  readonly casks?: readonly {
+    readonly installed: string | null;
+    readonly version: string;
+    readonly outdated: boolean;
+  }[];
+}
+
+function parseInfo(json: string): Info {
+  try {
+    return JSON.parse(json) as Info;
+  } catch {
+    throw new Refusal("brew info did not print JSON", { detail: json.slice(0, 200) });
+  }
+}
+
+function* inspect(name: string): Asking<(Installed & { newer: string | undefined }) | undefined> {
+  const result = yield* host.probe(["brew", "info", "--json=v2", name], UNATTENDED);
+  // An earlier task may add its tap.
+  if (result.rc === 1 && /No available (formula|cask)|No formulae or casks found/i.test(result.err)) return undefined;
+  if (result.rc !== 0) throw exitFailure("brew", result);
+  const { formulae: [formula] = [], casks: [cask] = [] } = parseInfo(result.out);
+  if (formula) {
+    const version = formula.installed.at(-1)?.version;
+    const offered = `${formula.versions.stable ?? "HEAD"}${formula.revision > 0 ? `_${formula.revision}` : ""}`;
+    if (version === undefined) return undefined;
+    return { version, spellings: [], isHeld: formula.pinned, newer: formula.outdated ? offered : undefined };
+  }
+  if (!cask?.installed) return undefined;
+  return { version: cask.installed, spellings: [], newer: cask.outdated ? cask.version : undefined };
+}
+
+export const homebrew = packageModule({
+  description: "Installs, updates or removes a Homebrew formula or cask. It never runs brew update.",
+  versions: "Chooses the formula name@version, such as 16 for postgresql@16.",
+  versionedName: (name, version) => `${name}@${version}`,
+  installed: inspect,
+  *newer(name) {
+    return (yield* inspect(name))?.newer;
+  },
+  install: (name) => host.change(["brew", "install", name], UNATTENDED),
+  upgrade: (name) => host.change(["brew", "upgrade", name], UNATTENDED),
+  // Without --force, older versions would stay and the formula would still be installed.
+  remove: (name) => host.change(["brew", "uninstall", "--force", name], UNATTENDED),
+});

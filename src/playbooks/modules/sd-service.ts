@@ -1,0 +1,88 @@
+import { type Asking, ask } from "../../plugin-api/asks.js";
+import { exitFailure, host } from "./asks.js";
+import { builtIn, flag, Refusal, text } from "./contract.js";
+import { type Difference, difference, modifying } from "./differences.js";
+
+const MISSING = "not-found";
+const ENABLED = ["enabled", "alias"];
+const DISABLED = ["disabled", "linked", "linked-runtime", "masked", "masked-runtime"];
+const RUNNING = ["active", "reloading", "refreshing"];
+const STOPPED = ["inactive", "failed", "unknown"];
+
+function* unitFileState(service: string): Asking<string> {
+  const result = yield* host.probe(["systemctl", "is-enabled", "--", service]);
+  const [state] = result.out.match(/\S+/) ?? [];
+  if (state !== undefined) return state;
+  // Before version 253, systemd prints no state for a unit that does not exist.
+  if (result.rc === 1 && /unit file state.*No such file/.test(result.err)) return MISSING;
+  throw exitFailure("systemctl", result);
+}
+
+function* activeState(service: string): Asking<string> {
+  const result = yield* host.probe(["systemctl", "is-active", "--", service]);
+  if (result.out.trim() === "") throw exitFailure("systemctl", result);
+  return result.out.trim();
+}
+
+/** The unit file's state, and the unit's own if `withActivity`. An image that is not booted has only the first. */
+const states = (service: string, withActivity: boolean): Asking<string[]> =>
+  ask.all([unitFileState(service), ...(withActivity ? [activeState(service)] : [])]);
+
+function enabling(state: string, enabled: boolean | undefined): Difference[] {
+  if (enabled === undefined || (enabled ? ENABLED : DISABLED).includes(state)) return [];
+  if (![...ENABLED, ...DISABLED, "enabled-runtime", MISSING].includes(state)) {
+    throw new Refusal(`the unit is ${state}, so it cannot be enabled or disabled`, { hint: "Leave `enabled` out." });
+  }
+  return [{ ...difference("boot", state, enabled ? "enabled" : "disabled"), field: enabled ? "enable" : "disable" }];
+}
+
+function starting(state: string, started: boolean | undefined, restart: boolean): Difference[] {
+  const step = (field: string, goal: string): Difference[] => [{ ...difference("state", state, goal), field }];
+  if (restart && !STOPPED.includes(state) && state !== MISSING) return step("restart", "restarted");
+  if (restart || started) return RUNNING.includes(state) ? [] : step("start", "active");
+  return started === false && !STOPPED.includes(state) ? step("stop", "inactive") : [];
+}
+
+export const sdService = builtIn({
+  description: "Enables, disables, starts, stops or restarts a systemd unit. It does not reload systemd's unit files.",
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    required: ["service"],
+    properties: {
+      service: {
+        ...text("One unit, with no wildcards. Without a suffix it is a service."),
+        pattern: "^[^\\s*?[\\]]+$",
+      },
+      enabled: { type: "boolean", description: "Whether it starts at boot. Left alone if not given." },
+      started: { type: "boolean", description: "Whether it runs now. Left alone if not given." },
+      restart: flag("Restart it if it is running, and start it if not.", false),
+    },
+  },
+  check({ started, restart }) {
+    if (restart && started === false) throw new Refusal("`restart` contradicts `started: false`");
+  },
+  *query({ service, enabled, started, restart }) {
+    const [file = MISSING, active = "inactive"] = yield* states(service, restart || started !== undefined);
+    // An earlier task may install a missing unit, so it is `modify` that fails on one.
+    const activity = file === MISSING && STOPPED.includes(active) ? MISSING : active;
+    const steps = [...enabling(file, enabled), ...starting(activity, started, restart)];
+    if (file.startsWith("masked") && steps.some(({ field }) => field !== "stop")) {
+      throw new Refusal("the unit is masked", { hint: "Undo that with systemctl unmask." });
+    }
+    return modifying(steps);
+  },
+  *modify({ service }, fields) {
+    const [file, active = "inactive"] = yield* states(service, fields.includes("stop"));
+    if (file === MISSING && STOPPED.includes(active)) throw new Refusal("there is no such unit", { detail: service });
+    const systemctl = (...command: string[]): Asking<string> =>
+      host.change(["systemctl", "--no-ask-password", ...command, "--", service]);
+    for (const verb of fields) {
+      yield* systemctl(verb);
+      // A link under /run keeps it enabled until the next boot.
+      if (verb === "disable" && (yield* unitFileState(service)) === "enabled-runtime") {
+        yield* systemctl("disable", "--runtime");
+      }
+    }
+  },
+});
