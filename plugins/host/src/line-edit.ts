@@ -1,0 +1,87 @@
+import { Lines } from "./lines.js";
+
+export interface LineEdit {
+  readonly line?: string;
+  readonly regexp?: string;
+  readonly insert_after?: string;
+  readonly insert_before?: string;
+  readonly first_match: boolean;
+  readonly backrefs: boolean;
+  readonly remove: boolean;
+}
+
+function compile(edit: LineEdit, key: "regexp" | "insert_after" | "insert_before"): RegExp | undefined {
+  const source = edit[key];
+  if (source === undefined) return undefined;
+  // JavaScript would read it as a set of letters, and quietly match something else.
+  if (/\[:[a-z]+:\]/.test(source)) throw new Error(`${key} has a POSIX class; write \\s, \\d, \\w or a range instead`);
+  try {
+    return new RegExp(source);
+  } catch (error) {
+    throw new Error(`${key} is not a regular expression: ${(error as Error).message}`);
+  }
+}
+
+function check({ line, regexp, insert_after, insert_before, backrefs, remove }: LineEdit): void {
+  if (line === undefined && !remove) throw new Error("line is required, unless remove is set");
+  if (line === undefined && regexp === undefined) throw new Error("remove needs line or regexp");
+  if (backrefs && regexp === undefined) throw new Error("backrefs needs regexp");
+  if (insert_after !== undefined && insert_before !== undefined) {
+    throw new Error("insert_after and insert_before cannot both be given");
+  }
+}
+
+function withGroups(line: string, match: RegExpExecArray): string {
+  return line.replace(/\\(?:(\d)|g<(\w+)>|\\)/g, (reference, digit?: string, name?: string) => {
+    const key = digit ?? name;
+    if (key === undefined) return "\\";
+    const groups: Record<string, unknown> = { ...match, ...match.groups };
+    if (!(key in groups)) throw new Error(`line has ${reference}, but regexp has no such group`);
+    return String(groups[key] ?? "");
+  });
+}
+
+/** The indexes of the matching lines, the preferred one first. */
+function matching(lines: Lines, pattern: RegExp | undefined, { first_match }: LineEdit): number[] {
+  const indexes = pattern ? lines.indexesOf((text) => pattern.test(text)) : [];
+  return first_match ? indexes : indexes.reverse();
+}
+
+/** Whether any line matched. */
+function replaceMatches(lines: Lines, pattern: RegExp, line: string, edit: LineEdit): boolean {
+  const replacing = (text: string): string =>
+    edit.backrefs ? withGroups(line, pattern.exec(text) as RegExpExecArray) : line;
+  const indexes = matching(lines, pattern, edit);
+  for (const index of indexes) {
+    const replacement = replacing(lines.at(index) as string);
+    lines.replace(index, replacement);
+    // A line that no longer matches would leave the next match to the next run, so that one is replaced now.
+    if (!pattern.test(replacement)) continue;
+    if (replacing(replacement) === replacement) break;
+    throw new Error("regexp matches the new line and would change it again, on every run");
+  }
+  return indexes.length > 0;
+}
+
+function insertionPoint(lines: Lines, edit: LineEdit): number {
+  if (edit.insert_before === "BOF") return 0;
+  if (edit.insert_after === "EOF") return lines.length;
+  const [after] = matching(lines, compile(edit, "insert_after"), edit);
+  const [before] = matching(lines, compile(edit, "insert_before"), edit);
+  return after === undefined ? (before ?? lines.length) : after + 1;
+}
+
+/** Editing the result again leaves it as it is. */
+export function editLine(text: string, edit: LineEdit): string {
+  check(edit);
+  const { line = "" } = edit;
+  const pattern = compile(edit, "regexp");
+  const lines = new Lines(text);
+  if (edit.remove) {
+    lines.remove(lines.indexesOf((candidate) => (pattern ? pattern.test(candidate) : candidate === line)));
+  } else if (!(pattern && replaceMatches(lines, pattern, line, edit)) && !edit.backrefs) {
+    if (lines.indexesOf((candidate) => candidate === line).length === 0)
+      lines.insert(insertionPoint(lines, edit), line);
+  }
+  return lines.toString();
+}
