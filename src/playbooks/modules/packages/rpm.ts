@@ -2,7 +2,17 @@ import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
 import type { Installed } from "./base.js";
 
-function* queryRows(options: readonly string[], name: string): Asking<string[][]> {
+/** Given the path or URL of a file, rpm describes the file, whether or not it is installed. */
+function* packageInFile(file: string): Asking<string | undefined> {
+  const format = "%{NAME}-%{VERSION}-%{RELEASE}";
+  const { rc, out } = yield* host.probe(["rpm", "--query", "--package", "--queryformat", format, "--", file]);
+  // An earlier task may put the file there.
+  return rc === 0 ? out : undefined;
+}
+
+function* queryRows(options: readonly string[], given: string): Asking<string[][]> {
+  const name = given.endsWith(".rpm") ? yield* packageInFile(given) : given;
+  if (name === undefined) return [];
   const format = "%{NAME} %|EPOCH?{%{EPOCH}}:{0}| %{VERSION} %{RELEASE}\\n";
   const result = yield* host.probe(["rpm", "--query", ...options, "--queryformat", format, "--", name]);
   if (result.rc === 0) return (result.out.match(/.+/g) ?? []).map((line) => line.split(" "));
