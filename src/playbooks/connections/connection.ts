@@ -21,9 +21,7 @@ export class Connection {
 
   static async over(channel: Channel, isLocal: boolean): Promise<Connection> {
     const shell = new Shell(channel);
-    // A login script may have gone elsewhere.
-    if (!isLocal) shell.send("cd 2>/dev/null");
-    return new Connection(shell, await handshake(shell), isLocal);
+    return new Connection(shell, await handshake(shell, isLocal ? "local" : "remote"), isLocal);
   }
 
   get isOpen(): boolean {
@@ -42,7 +40,7 @@ export class Connection {
     if (commands === undefined) return;
     try {
       await elevate(this.shell, commands, settings);
-      await handshake(this.shell);
+      await handshake(this.shell, "elevated");
       this.#elevatedBy = commands.first;
     } catch (error) {
       await this.close();

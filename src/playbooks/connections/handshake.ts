@@ -42,10 +42,18 @@ k_find_tmp() {
 
 const LIBRARY = [FRAMING, SETTINGS, FIND_TOOLS, STAT, READ, WRITE, KILL_TREE, RUN, STAGE_PROGRAM].join("");
 
+const OPENINGS = {
+  local: 'printf %s "$k_marker" >&2',
+  // A login script may have gone elsewhere.
+  remote: 'cd; printf %s "$k_marker" >&2',
+  // Its two streams are one, on which nothing may come unasked.
+  elevated: "exec 2>/dev/null",
+};
+
 /** Teaches a new shell its functions. Whatever a login printed ends at the first marker on each stream. */
-export async function handshake(shell: Shell): Promise<System> {
+export async function handshake(shell: Shell, kind: keyof typeof OPENINGS): Promise<System> {
   const { body } = await shell.request(
-    `k_marker=${shell.channel.marker}${LIBRARY}\nk_frame part; printf %s "$k_marker" >&2; uname -sm`,
+    `k_marker=${shell.channel.marker}${LIBRARY}\n${OPENINGS[kind]}; k_frame part; uname -sm`,
   );
   const [kernel = "", ...machine] = body.toString().trim().split(" ");
   return { kernel, architecture: machine.join(" ") };

@@ -35,7 +35,6 @@ export class Shell {
     const parts: Buffer[] = [];
     for (;;) {
       const { tag, body } = await this.channel.next();
-      if (!this.channel.isOpen && tag !== "part") return this.#lose();
       if (/^\d+$/.test(tag)) return { status: Number(tag), parts, body };
       if (tag === "part" && parts.length < 4) parts.push(body);
       else if (tag === "ready" && upload !== undefined) await upload();

@@ -58,5 +58,8 @@ export async function stat(shell: Shell, path: string, sizeToHash: number | unde
   if (reply.status !== 0 || own === undefined) throw fileRefusal("cannot look at the path", reply);
   const sha256 = /(?:^|= )([\da-f]{64})(?: +\*?-)?$/m.exec(text)?.[1];
   const hashed = sha256 === undefined ? {} : { sha256 };
-  return followed === undefined ? { ...own, ...hashed } : { ...own, followed: { ...followed, ...hashed } };
+  // BSD's `stat -L` describes a broken link itself.
+  return followed === undefined || followed.type === "link"
+    ? { ...own, ...hashed }
+    : { ...own, followed: { ...followed, ...hashed } };
 }

@@ -27,8 +27,7 @@ export interface SudoCommands {
 
 export async function sudoCommands({ user, template }: Elevation): Promise<SudoCommands> {
   if (template !== undefined) return { user, first: await renderTemplate(template, user, NESTED_SHELL) };
-  // In English, as its message is the only sign that a password would help.
-  const sudo = (options: string): string => `LANGUAGE=en sudo ${options} -H -u ${quote(user)} ${NESTED_SHELL}`;
+  const sudo = (options: string): string => `sudo ${options} -H -u ${quote(user)} ${NESTED_SHELL}`;
   return { user, first: sudo("-n"), withPassword: sudo(`-S -p ${PROMPT}`) };
 }
 
@@ -47,7 +46,8 @@ class Attempt {
   ) {
     const { channel } = shell;
     channel.onText = (text) => this.#hear(text);
-    shell.send(`(k_as_found; eval ${quote(command)}) 2>&1; k_done left`);
+    // In English, as its words are the only sign that it wants a password.
+    shell.send(`(k_as_found; export LANGUAGE=en; eval ${quote(command)}) 2>&1; k_done left`);
     this.#left = channel.peek().then(({ body }) => ({ is: "left", words: body.toString() }));
   }
 

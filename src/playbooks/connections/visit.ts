@@ -65,7 +65,10 @@ export class Visit {
     return this.#calls.add(async () => {
       try {
         if (this.#ended !== undefined) throw this.#ended;
-        return await operation();
+        const result = await operation();
+        // The reply of a command that was killed is not its result.
+        if (this.#ended !== undefined) throw this.#ended;
+        return result;
       } catch (error) {
         throw this.#ended ?? (error instanceof ChannelEnded ? this.#lost(error) : error);
       } finally {
