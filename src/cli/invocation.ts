@@ -20,6 +20,8 @@ export interface Invocation<Options = object> {
   readonly options: Options & GlobalOptions;
   readonly workspace: Workspace;
   readonly report: Report;
+  /** Those that were typed after the command, each with its heading in the help. */
+  readonly givenFlags: readonly { readonly name: string; readonly heading: string | undefined }[];
 }
 
 export interface CommandModule<Options> {
@@ -37,7 +39,10 @@ export async function runCommand(command: Command, load: () => Promise<CommandMo
       offline: options.offline,
       onDownload: downloadProgress(),
     };
-    await (await load()).run({ args: command.args, options: options as never, workspace, report });
+    const givenFlags = command.options
+      .filter((option) => command.getOptionValueSource(option.attributeName()) === "cli")
+      .map((option) => ({ name: option.long ?? option.flags, heading: option.helpGroupHeading }));
+    await (await load()).run({ args: command.args, options: options as never, workspace, report, givenFlags });
   } catch (error) {
     if (error instanceof KombustionError) report.absorb(error);
     else {

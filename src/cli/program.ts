@@ -3,6 +3,7 @@ import packageJson from "../../package.json" with { type: "json" };
 import { collect, define, withGlobalOptions } from "./define.js";
 import { AUTHOR_COMMANDS } from "./definitions/authors.js";
 import { FUNCTION_COMMANDS } from "./definitions/functions.js";
+import { PLAYBOOK_COMMANDS } from "./definitions/playbooks.js";
 import { PLUGIN_COMMANDS } from "./definitions/plugins.js";
 import { STACK_COMMANDS } from "./definitions/stacks.js";
 import { TEMPLATE_COMMANDS } from "./definitions/templates.js";
@@ -10,7 +11,8 @@ import { printable } from "./print.js";
 
 const GROUPS = {
   "Templates:": TEMPLATE_COMMANDS,
-  "Stacks:": STACK_COMMANDS,
+  "Stacks, and plan and apply for playbooks too:": STACK_COMMANDS,
+  "Playbooks:": PLAYBOOK_COMMANDS,
   "Functions:": FUNCTION_COMMANDS,
   "Plugins in a project:": PLUGIN_COMMANDS,
   "Plugin authors:": AUTHOR_COMMANDS,

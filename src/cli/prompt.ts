@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { Writable } from "node:stream";
 import { failure } from "../diagnostics/diagnostic.js";
 
 export const canPrompt = (): boolean => process.stdin.isTTY === true && process.stderr.isTTY === true;
@@ -13,4 +14,26 @@ export function prompt(question: string, signal?: AbortSignal): Promise<string> 
       terminal.close();
     });
   });
+}
+
+/** One line as it was typed, which is not echoed. */
+export function promptHidden(question: string): Promise<string> {
+  const output = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const terminal = createInterface({ input: process.stdin, output, terminal: true, historySize: 0 });
+  process.stderr.write(`${question} `);
+  return new Promise<string>((resolve, reject) => {
+    terminal.on("close", () => reject(failure("cancelled", "Cancelled.")));
+    terminal.once("line", (answer) => {
+      resolve(answer);
+      terminal.close();
+    });
+  }).finally(() => process.stderr.write("\n"));
+}
+
+/** The first lines of an input that is no terminal. */
+export async function readInputLines(most: number): Promise<string[]> {
+  const lines: string[] = [];
+  for await (const line of createInterface({ input: process.stdin })) if (lines.push(line) === most) break;
+  process.stdin.destroy();
+  return lines;
 }

@@ -90,6 +90,7 @@ export function formatPath(path: Path): string {
 export function fromJson(json: unknown): Value {
   if (Array.isArray(json)) return json.map(fromJson);
   if (typeof json !== "object" || json === null) return json as Scalar;
+  if (json instanceof Map || json instanceof Numeral) return json;
   if (json instanceof Sensitive) return new Sensitive(fromJson(json.unwrap()));
   if (json instanceof Deferred) return new Deferred(json.name, json.args.map(fromJson));
   const map: Mapping = new Map();

@@ -10,12 +10,12 @@ export const TEMPORARY_SUFFIX = /\.[0-9a-z]+\.partial$/;
  */
 export function writeFiles(
   directory: string,
-  files: Iterable<readonly [file: string, content: string | Uint8Array]>,
+  files: Iterable<readonly [file: string, content: string | Uint8Array, mode?: number]>,
 ): void {
   const staged: { file: string; path: string; temporary: string }[] = [];
   let current = "";
   try {
-    for (const [file, content] of files) {
+    for (const [file, content, wantedMode] of files) {
       current = file;
       const wanted = resolve(directory, file);
       const old = existsSync(wanted) ? statSync(wanted) : undefined;
@@ -25,8 +25,9 @@ export function writeFiles(
       const temporary = `${path}.${Math.random().toString(36).slice(2)}.partial`;
       mkdirSync(dirname(path), { recursive: true });
       staged.push({ file, path, temporary });
-      writeFileSync(temporary, content, { flag: "wx", flush: true, mode: old?.mode });
-      if (old) chmodSync(temporary, old.mode);
+      const mode = wantedMode ?? old?.mode;
+      writeFileSync(temporary, content, { flag: "wx", flush: true, mode });
+      if (mode !== undefined) chmodSync(temporary, mode);
     }
     for (const { file, path, temporary } of staged) {
       current = file;

@@ -44,18 +44,21 @@ export class Controller implements Machine {
     return readText(this.workspace.directory, path);
   }
 
-  async write(path: string, content: string): Promise<void> {
-    writeFiles(this.workspace.directory, [[path, content]]);
+  async write(path: string, content: string, mode?: number): Promise<void> {
+    writeFiles(this.workspace.directory, [[path, content, mode]]);
   }
 
-  run([program = "", ...args]: readonly string[]): Promise<RunResult> {
+  run([program = "", ...args]: readonly string[], input = ""): Promise<RunResult> {
     const { directory: cwd, variables: env } = this.workspace;
     const options = { cwd, env, maxBuffer: MOST_BYTES, timeout: MOST_MILLISECONDS, killSignal: "SIGKILL" as const };
     return new Promise<RunResult>((settle, reject) => {
       execFile(program, args, options, (error, out, err) => {
         if (error === null || typeof error.code === "number") settle({ rc: Number(error?.code ?? 0), out, err });
         else reject(error);
-      }).stdin?.end();
+      })
+        // A program need not read all of its input.
+        .stdin?.on("error", () => {})
+        .end(input);
     }).catch((error) => {
       const limits = `it passed the limit of ${MACHINE_LIMITS.seconds} s or ${MACHINE_LIMITS.megabytes} MB`;
       const cause = error.killed || error instanceof RangeError ? limits : (error.signal ?? errorCode(error));

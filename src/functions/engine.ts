@@ -27,11 +27,13 @@ export interface Surroundings {
 export class Engine {
   readonly allowance = new Allowance();
   readonly catalogue: Catalogue;
-  readonly hiera: Hiera;
 
-  constructor(readonly surroundings: Surroundings) {
+  /** Engines with the same surroundings may share their `hiera`. */
+  constructor(
+    readonly surroundings: Surroundings,
+    readonly hiera = new Hiera(surroundings),
+  ) {
     this.catalogue = new Catalogue(surroundings, this.allowance);
-    this.hiera = new Hiera(surroundings);
   }
 
   /** For the user's own expressions. */

@@ -39,6 +39,11 @@ export class Evaluator {
     return this.#value(value, { frame, variables: new Map(), path });
   }
 
+  /** With `variables` for `!Var` to read. The first failure is thrown. */
+  evaluateWith(value: Value, variables: Variables, frame: Frame): Promise<Value> {
+    return this.#value(value, { frame, variables, path: undefined });
+  }
+
   async #value(value: Value, scope: Scope): Promise<Value> {
     if (!isContainer(value) || !survey(value).expression) return this.#bindAll(value, scope);
     const [only] = isMapping(value) && value.size === 1 ? value : [];

@@ -1,13 +1,17 @@
 import type { FileStatus, RunResult } from "../plugin-api/asks.js";
 
-/** Where deferred calls run. A failure is a `KombustionError` that holds nothing that was read. */
-export interface Machine {
-  /** Undefined if it is not set. */
-  variable(name: string): Promise<string | undefined>;
+/** What the `commands` grant reaches. A failure is a `KombustionError` that holds nothing that was read. */
+export interface Commands {
   stat(path: string): Promise<FileStatus | null>;
   read(path: string): Promise<string>;
-  write(path: string, content: string): Promise<void>;
-  run(command: readonly string[]): Promise<RunResult>;
+  write(path: string, content: string, mode?: number): Promise<void>;
+  run(command: readonly string[], input?: string): Promise<RunResult>;
+}
+
+/** Where deferred calls run. */
+export interface Machine extends Commands {
+  /** Undefined if it is not set. */
+  variable(name: string): Promise<string | undefined>;
   /** Fails with a `Refusal`, so that its status is shown even if a header is secret. */
   download(url: URL, headers: ReadonlyMap<string, string>): Promise<string>;
   hostName(): Promise<string>;

@@ -1,17 +1,14 @@
 import { revealed } from "../documents/secrets.js";
 import { survey } from "../documents/survey.js";
-import { child, fromJson, Sensitive, type Value } from "../documents/value.js";
+import { child, Sensitive, type Value } from "../documents/value.js";
 import { AskFailure } from "../host/runtime/asks.js";
 import { adoptDeferreds } from "./deferred/adopt.js";
 import type { Block, Frame } from "./frame.js";
 import { requireSecrets } from "./grants.js";
-import type { Machine } from "./machine.js";
+import type { Commands } from "./machine.js";
 
-interface Ask {
-  readonly needsMachine?: boolean;
-  /** `frame` has the plugin as its caller. */
-  answer(request: Value, frame: Frame, block: Block | undefined): Promise<Value>;
-}
+/** `frame` has the plugin as its caller. */
+type Ask = (request: Value, frame: Frame, block: Block | undefined) => Promise<Value>;
 
 function invalid(request: Value, wanted: string): AskFailure {
   return new AskFailure("ask-invalid", `ask.${child(request, "ask")} takes ${wanted}.`);
@@ -55,27 +52,30 @@ function command(request: Value): string[] {
   return words;
 }
 
-const onMachine = (work: (machine: Machine, request: Value) => Promise<unknown>): Ask => ({
-  needsMachine: true,
-  answer: async (request, { machine }) => fromJson((await work(machine as Machine, request)) ?? null),
-});
+function mode(request: Value): number | undefined {
+  const given = child(request, "mode") ?? undefined;
+  if (given === undefined || (typeof given === "number" && given === (given & 0o7777))) return given;
+  throw invalid(request, "its mode as a number, such as 0o644");
+}
 
 export const ASKS = new Map<string, Ask>([
-  ["block", { answer: runBlock }],
-  ["interpolate", { answer: interpolate }],
+  ["block", runBlock],
+  ["interpolate", interpolate],
   [
     "call",
-    {
-      answer: async (request, frame) =>
-        frame.engine.call({ name: text(request, "name"), args: await argumentsOf(request, frame) }, frame),
-    },
+    async (request, frame) =>
+      frame.engine.call({ name: text(request, "name"), args: await argumentsOf(request, frame) }, frame),
   ],
+  ["lookup", (request, frame) => frame.engine.call({ name: "lookup", args: [text(request, "key")] }, frame)],
+]);
+
+export const COMMAND_ASKS = new Map<string, (request: Value, commands: Commands) => Promise<unknown>>([
+  ["stat", (request, commands) => commands.stat(text(request, "path"))],
+  ["read", (request, commands) => commands.read(text(request, "path"))],
+  ["write", (request, commands) => commands.write(text(request, "path"), text(request, "content"), mode(request))],
   [
-    "lookup",
-    { answer: (request, frame) => frame.engine.call({ name: "lookup", args: [text(request, "key")] }, frame) },
+    "run",
+    (request, commands) =>
+      commands.run(command(request), (child(request, "input") ?? null) === null ? undefined : text(request, "input")),
   ],
-  ["stat", onMachine((machine, request) => machine.stat(text(request, "path")))],
-  ["read", onMachine((machine, request) => machine.read(text(request, "path")))],
-  ["write", onMachine((machine, request) => machine.write(text(request, "path"), text(request, "content")))],
-  ["run", onMachine((machine, request) => machine.run(command(request)))],
 ]);

@@ -1,6 +1,6 @@
 import { type Diagnostic, failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { findTrait, holdsText, survey } from "../documents/survey.js";
-import { formatPath, type Value } from "../documents/value.js";
+import { formatPath, fromJson, type Value } from "../documents/value.js";
 import type { LoadedPlugin } from "../host/plugins.js";
 import { AskFailure, answerAsk } from "../host/runtime/asks.js";
 import { settleNumbers } from "../host/runtime/numbers.js";
@@ -12,8 +12,9 @@ import { adoptDeferreds } from "./deferred/adopt.js";
 import { atOnceIn, type Block, branch, type Caller, type Frame } from "./frame.js";
 import { grantRefusal } from "./grants.js";
 import { FUNCTION_LIMITS } from "./limits.js";
+import type { Commands } from "./machine.js";
 import { WITHHELD } from "./misfits.js";
-import { ASKS } from "./plugin-asks.js";
+import { ASKS, COMMAND_ASKS } from "./plugin-asks.js";
 
 const NEEDS_UNWRAPPING = "TypeError: A Sensitive value cannot be turned into text. Call unwrap() on it first.";
 
@@ -32,6 +33,7 @@ export class PluginSession {
   /** What its failed asks would have told the user, by the message that it was thrown. */
   readonly #failures = new Map<string, KombustionError>();
   readonly #block: Block | undefined;
+  readonly #commands: Commands | undefined;
   readonly #received: Value[];
 
   constructor(
@@ -39,10 +41,12 @@ export class PluginSession {
     /** How messages name the call. */
     private readonly label: string,
     private readonly frame: Frame,
-    given: { args: readonly Value[]; block?: Block | undefined },
+    /** `host` is a module's. The functions that it calls do not get it. */
+    given: { args: readonly Value[]; block?: Block | undefined; host?: Commands },
   ) {
     const grants = plugin.grants.filter((grant) => frame.caller?.grants.includes(grant) ?? true);
     this.#block = given.block;
+    this.#commands = given.host ?? frame.machine;
     this.sawSecret = given.args.some((argument) => survey(argument).sensitive);
     this.#caller = { plugin, grants, wasGivenSecret: this.sawSecret };
     this.#received = [...given.args];
@@ -75,18 +79,13 @@ export class PluginSession {
   readonly answer = async (request: Value): Promise<Value> => {
     // Fixed for the round, as its asks were all made before any answer.
     const inner = this.#innerFrame();
-    const handlers = new Map(
-      Array.from(ASKS).flatMap(([name, { needsMachine, answer }]) =>
-        needsMachine && inner.machine === undefined
-          ? []
-          : [
-              [
-                name,
-                (ask: Value) => this.#deliver(() => answer(ask, branch(inner), this.#block), inner.isSecret),
-              ] as const,
-            ],
-      ),
-    );
+    const handlers = new Map<string, (ask: Value) => Promise<Value>>();
+    const handle = (name: string, find: (ask: Value) => Promise<Value>): unknown =>
+      handlers.set(name, (ask) => this.#deliver(() => find(ask), inner.isSecret));
+    for (const [name, answer] of ASKS) handle(name, (ask) => answer(ask, branch(inner), this.#block));
+    const commands = this.#commands;
+    for (const [name, answer] of commands === undefined ? [] : COMMAND_ASKS)
+      handle(name, async (ask) => fromJson((await answer(ask, commands as Commands)) ?? null));
     const answers = await answerAsk(request, { grants: this.#caller.grants, handlers, atOnce: atOnceIn(inner) });
     return inner.engine.allowance.charge(answers, `the asks of ${this.label}`, inner.place);
   };

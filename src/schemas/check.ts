@@ -109,7 +109,7 @@ class Checker {
     return typed !== undefined && fits(typed) ? this.#convert(typed, types, path) : value;
   }
 
-  #checkChoices(value: Value, choices: unknown[], path: Path): void {
+  #checkChoices(value: Value, choices: readonly unknown[], path: Path): void {
     const given = fingerprint(value);
     if (choices.some((choice) => fingerprint(fromJson(choice)) === given)) return;
     const names = choices.map((choice) => (typeof choice === "string" ? choice : JSON.stringify(choice)));
@@ -184,7 +184,7 @@ class Checker {
     return holds === undefined ? value : this.check(value, (holds ? schema.then : schema.else) ?? true, path);
   }
 
-  #checkBranches(value: Value, branches: JsonSchema[], path: Path, exclusive: boolean): Value {
+  #checkBranches(value: Value, branches: readonly JsonSchema[], path: Path, exclusive: boolean): Value {
     // A scalar that fits a branch as written comes first, so that 5 stays a number under [string, integer]. Before
     // that, 5.10 is tried as text. A map or list takes the first branch that it can be made to fit.
     const readings: [Value, converts: boolean][] = [];

@@ -9,8 +9,8 @@ export interface SchemaObject {
   definitions?: Record<string, JsonSchema>;
   description?: string;
   default?: unknown;
-  type?: TypeName | TypeName[];
-  enum?: unknown[];
+  type?: TypeName | readonly TypeName[];
+  enum?: readonly unknown[];
   const?: unknown;
   minimum?: number;
   maximum?: number;
@@ -21,7 +21,7 @@ export interface SchemaObject {
   maxLength?: number;
   pattern?: string;
   items?: JsonSchema;
-  prefixItems?: JsonSchema[];
+  prefixItems?: readonly JsonSchema[];
   contains?: JsonSchema;
   minItems?: number;
   maxItems?: number;
@@ -30,14 +30,14 @@ export interface SchemaObject {
   patternProperties?: Record<string, JsonSchema>;
   additionalProperties?: JsonSchema;
   propertyNames?: JsonSchema;
-  required?: string[];
+  required?: readonly string[];
   dependentRequired?: Record<string, string[]>;
   dependentSchemas?: Record<string, JsonSchema>;
   minProperties?: number;
   maxProperties?: number;
-  allOf?: JsonSchema[];
-  anyOf?: JsonSchema[];
-  oneOf?: JsonSchema[];
+  allOf?: readonly JsonSchema[];
+  anyOf?: readonly JsonSchema[];
+  oneOf?: readonly JsonSchema[];
   not?: JsonSchema;
   if?: JsonSchema;
   then?: JsonSchema;

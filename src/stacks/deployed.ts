@@ -5,10 +5,11 @@ import { SourceText } from "../diagnostics/source-text.js";
 import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { withUnixLineEnds } from "../documents/files.js";
 import { readDocument } from "../documents/read.js";
+import { MASK } from "../documents/secret-mask.js";
 import { isMapping, type Mapping } from "../documents/value.js";
 import type { Connection } from "./aws/connection.js";
 import { AwsFailure, type Retrying } from "./aws/requests.js";
-import { MASK, type Secrets, usesSecret } from "./secrets.js";
+import { type Secrets, usesSecret } from "./secrets.js";
 
 export interface DeployedStack {
   readonly id: string;

@@ -1,8 +1,9 @@
 import type { Report } from "../diagnostics/report.js";
+import { MASK } from "../documents/secret-mask.js";
 import type { Connection } from "./aws/connection.js";
 import { backoff } from "./aws/pause.js";
 import { requireStack, studyDeployed } from "./deployed.js";
-import { MASK, type Secrets, usesSecret } from "./secrets.js";
+import { type Secrets, usesSecret } from "./secrets.js";
 
 export interface Drift {
   readonly logicalId: string;

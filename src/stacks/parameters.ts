@@ -1,5 +1,6 @@
 import type { Parameter } from "@aws-sdk/client-cloudformation";
 import type { Report } from "../diagnostics/report.js";
+import { MASK } from "../documents/secret-mask.js";
 import { placeOf } from "../documents/spans.js";
 import { child, childMapping, Deferred, isContainer, type Scalar, Sensitive, scalarText } from "../documents/value.js";
 import type { ParameterSource } from "../templates/parameters.js";
@@ -7,7 +8,6 @@ import { isNoEcho } from "../templates/template.js";
 import { KNOWN_AT_APPLY, placeholderFor } from "./placeholders.js";
 import type { Prepared } from "./prepared.js";
 import { QUOTAS } from "./quotas.js";
-import { MASK } from "./secrets.js";
 
 export interface ParameterPlan {
   readonly name: string;

@@ -1,25 +1,7 @@
-import { unallowedDestruction } from "../../stacks/plan/guard.js";
 import type { Invocation } from "../invocation.js";
-import { printJson, printPrepared } from "../print.js";
-import { planMarkdown } from "../stacks/plan-markdown.js";
-import { printPlan } from "../stacks/plan-text.js";
-import { type DeployOptions, runDeployment } from "../stacks/run-deployment.js";
+import { namesPlaybook } from "../playbooks/choose.js";
 
-interface Options extends DeployOptions {
-  json?: boolean;
-  format: "text" | "markdown" | "json";
-  exitCode?: boolean;
-}
-
-export async function run(invocation: Invocation<Options>): Promise<void> {
-  const { args, options, report } = invocation;
-  const { plan, prepared } = await runDeployment(args[0] as string, invocation, {
-    needsEnvironment: true,
-    manners: () => ({ keepsParameters: true }),
-  });
-  if (options.json || options.format === "json") printJson(plan);
-  else if (options.format === "markdown") printPrepared(planMarkdown(plan, options.verbose === true));
-  else printPlan(plan, options.verbose === true);
-  report.addAsWarnings(unallowedDestruction(plan, [], prepared));
-  if (options.exitCode && plan.action !== "none") process.exitCode = 2;
+export async function run(invocation: Invocation<never>): Promise<void> {
+  if (namesPlaybook(invocation)) await (await import("../playbooks/plan-or-apply.js")).run(invocation, true);
+  else await (await import("../stacks/plan-stack.js")).run(invocation);
 }

@@ -5,8 +5,10 @@ export const withEnvironment = (command: Command): Command =>
   command.option("-e, --environment <name>", "one of the manifest's environments");
 
 /** For every command that expands a template. */
-export const withTemplateOptions = (command: Command): Command =>
-  withEnvironment(command)
+export const withTemplateOptions = (command: Command): Command => withParameters(withEnvironment(command));
+
+export const withParameters = (command: Command): Command =>
+  command
     .option("-p, --param <key=value>", "set a parameter; repeatable", collect)
     .option("--read-parameters <file>", "read parameters from a JSON list of {ParameterKey, ParameterValue}")
     .option("-b, --generate-default-outputs", "export an output for each AWS resource that you wrote");
@@ -14,3 +16,7 @@ export const withTemplateOptions = (command: Command): Command =>
 /** For a command that has a stack's facts, and no stack. */
 export const withFactOptions = (command: Command): Command =>
   command.option("-r, --region <region>", "the fact region").option("--stack-name <name>", "the fact stack");
+
+/** `plan` and `apply` list their flags under these, and refuse those of the other kind of file. */
+export const STACK_HEADING = "For a template:";
+export const PLAYBOOK_HEADING = "For a playbook:";

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
 import { collect, type Definition, withJson } from "../define.js";
-import { withEnvironment, withTemplateOptions } from "./options.js";
+import { PLAYBOOK_HEADING, STACK_HEADING, withEnvironment, withParameters } from "./options.js";
+import { withPlaybookOptions } from "./playbooks.js";
 
 const withPlace = (command: Command): Command =>
   command
@@ -15,37 +16,47 @@ const withRole = (command: Command): Command =>
 const withExitCode = (command: Command): Command => command.option("--exit-code", "exit 2 if there are changes");
 
 const withDeployment = (command: Command): Command =>
-  withRole(withPlace(withTemplateOptions(command)))
+  withRole(withPlace(withParameters(command)))
     .option("-t, --tag <key=value>", "tag the stack; repeatable", collect)
     .option("--bucket <name>", "the S3 bucket for local code and large templates")
     .option("--save-template <file>", "write the exact JSON that is sent");
 
-const withPlanning = (command: Command): Command =>
-  withJson(withDeployment(command)).option("--no-validate", "skip the offline validator");
+/** Options that are added after these are for a template too. */
+function withPlanning(command: Command): Command {
+  withPlaybookOptions(withJson(withEnvironment(command)).optionsGroup(PLAYBOOK_HEADING));
+  return withDeployment(command.optionsGroup(STACK_HEADING)).option("--no-validate", "skip the offline validator");
+}
 
 export const STACK_COMMANDS: Definition[] = [
   {
-    usage: "plan <template>",
-    summary: "show what applying a template would change",
-    examples: ["plan stacks/app.yaml -e production", "plan stacks/app.yaml -e production --format markdown"],
+    usage: "plan <file>",
+    summary: "show what applying a template or a playbook would change",
+    examples: [
+      "plan stacks/app.yaml -e production",
+      "plan stacks/app.yaml -e production --format markdown",
+      "plan site.yml --inventory inventory",
+    ],
     load: () => import("../commands/plan.js"),
     options: (command) =>
-      withExitCode(withPlanning(command)).addOption(
-        new Option("--format <format>", "how to print it").choices(["text", "markdown", "json"]).default("text"),
+      withPlanning(
+        withExitCode(command).addOption(
+          new Option("--format <format>", "how to print it").choices(["text", "markdown", "json"]).default("text"),
+        ),
       ),
   },
   {
-    usage: "apply [template]",
-    summary: "show the changes to a stack, ask, and make them",
+    usage: "apply [file]",
+    summary: "show the changes to a stack, ask, and make them; or run a playbook",
     examples: [
       "apply stacks/app.yaml -e production",
       "apply stacks/app.yaml -e production --yes --allow-destroy OldTable",
+      "apply site.yml --inventory inventory --limit-groups web",
     ],
     load: () => import("../commands/apply.js"),
     options: (command) =>
-      withPlanning(command)
-        .option("-y, --yes", "do not ask; required without a terminal")
-        .option("--allow-destroy [ids...]", "allow removing or replacing resources that hold data: these, or all"),
+      withPlanning(
+        command.option("-y, --yes", "do not ask before changing a stack; required without a terminal"),
+      ).option("--allow-destroy [ids...]", "allow removing or replacing resources that hold data: these, or all"),
   },
   {
     usage: "upsert <template>",
@@ -53,7 +64,7 @@ export const STACK_COMMANDS: Definition[] = [
     examples: ["upsert stacks/app.yaml -e production --iam"],
     load: () => import("../commands/upsert.js"),
     options: (command) =>
-      withDeployment(command)
+      withDeployment(withEnvironment(command))
         .option("-i, --iam", "acknowledge CAPABILITY_NAMED_IAM")
         .option("--capability <name>", "acknowledge a capability; repeatable", collect)
         .option("--confirm", "ask before changing the stack"),

@@ -72,6 +72,6 @@ function findAnswer(request: Value, { grants, handlers }: Answering): Promise<Va
     throw new AskFailure("ask-refused", lacksGrant(`ask.${name}`, grant));
   const handler = handlers.get(name);
   if (handler !== undefined) return handler(request);
-  const where = grant === "commands" ? ": it is only for deferred calls" : "";
+  const where = grant === "commands" ? ": it is only for modules and deferred calls" : "";
   throw new AskFailure("ask-unavailable", `ask.${name} cannot be answered here${where}.`);
 }

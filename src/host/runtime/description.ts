@@ -56,7 +56,7 @@ const DESCRIPTION: JsonSchema = {
       additionalProperties: member({ dispatch: { type: "array", minItems: 1, items: SIGNATURE } }),
     },
     backends: { type: "object", propertyNames: MEMBER_NAME, additionalProperties: member({ methods: TEXT_LIST }) },
-    modules: { type: "object", additionalProperties: member({}) },
+    modules: { type: "object", additionalProperties: member({ methods: TEXT_LIST, properties: true }) },
     steps: { type: "object", additionalProperties: member({}) },
   },
 };

@@ -5,6 +5,7 @@ import type { Mismatch } from "../../schemas/check.js";
 import { chooseSignature, returnMismatch } from "../../schemas/dispatch.js";
 import { type Mark, marked, unmarked } from "./guest/marks.js";
 import { CALL_LIMITS } from "./limits.js";
+import { prepareAction } from "./module-input.js";
 import { settleNumbers } from "./numbers.js";
 import { prepareProperties } from "./parser-input.js";
 import type { GuestCall, Outcome, PluginDescription, Work } from "./protocol.js";
@@ -30,6 +31,7 @@ export function perform(
   const run: RunGuest = (target, args) => runGuest(sandbox, target, [args, decodeValue(work.answers)], deadline);
   if (work.kind === "parse") return parse(work, description, run, mismatches);
   if (work.kind === "call") return call(work, description, run, mismatches);
+  if (work.kind === "module") return step(work, description, run, mismatches);
   const target = { holder: ["backends", work.backend], method: work.method, mayBeUndefined: true };
   return outcomeOf(run(target, decodeValue(work.args) as Value[]));
 }
@@ -70,6 +72,18 @@ function call(
   const result = step.result ?? null;
   const mismatch = returnMismatch(result, dispatch[choice.index] ?? {});
   return mismatch === undefined ? outcomeOf({ ...step, result }) : { status: "bad-return", mismatch };
+}
+
+function step(
+  { name, method, task, fields }: Extract<Work, { kind: "module" }>,
+  { modules }: PluginDescription,
+  run: RunGuest,
+  mismatches: Mismatch[],
+): Outcome {
+  const action = prepareAction(decodeValue(task), modules[name]?.properties, mismatches);
+  if (hasError(mismatches)) return { status: "mismatched" };
+  if (!method) return { status: "fits", index: 0 };
+  return outcomeOf(run({ holder: ["modules", name], method, mayBeUndefined: true }, [action, [...fields]]));
 }
 
 function outcomeOf(step: Step): Outcome {

@@ -26,7 +26,9 @@ export type Work =
       blockArity: number | undefined;
       how: Dispatching;
     }
-  | { kind: "backend"; backend: string; method: BackendMethod; args: Uint8Array };
+  | { kind: "backend"; backend: string; method: BackendMethod; args: Uint8Array }
+  /** With no `method`, the task's keys are only checked. `fields` are for `modify`. */
+  | { kind: "module"; name: string; method: string | undefined; task: Uint8Array; fields: readonly string[] };
 
 export type BackendMethod = "data_hash" | "lookup_key";
 
@@ -70,7 +72,7 @@ export interface PluginDescription {
   parsers: Record<string, { description?: string; properties?: unknown; literal?: string[] }>;
   functions: Record<string, { description?: string; dispatch: SignatureShape[] }>;
   backends: Record<string, { description?: string; methods: BackendMethod[] }>;
-  modules: Record<string, { description?: string; properties?: unknown }>;
+  modules: Record<string, { description?: string; properties?: unknown; methods: string[] }>;
   steps: Record<string, { description?: string }>;
 }
 

@@ -44,6 +44,8 @@ export class RunningPlugin {
     const { seconds } = this.pool.settings;
     const answers: Value[] = [];
     let milliseconds = seconds * 1000;
+    // What one host gave a module must not stop it on the others.
+    const stopsPlugin = work.kind !== "module";
     for (;;) {
       const reply = await this.pool.run({
         bundle: this.bundle,
@@ -51,7 +53,7 @@ export class RunningPlugin {
         milliseconds,
         isWanted: () => !this.#hitLimit && isWanted(),
         onReply: (sent) => {
-          this.#hitLimit ||= sent.status === "failed" && COSTLY_FAULTS.includes(sent.fault.cause);
+          this.#hitLimit ||= stopsPlugin && sent.status === "failed" && COSTLY_FAULTS.includes(sent.fault.cause);
         },
       });
       if (reply === undefined) return { status: "skipped", mismatches: [], logs: [] };
@@ -64,7 +66,7 @@ export class RunningPlugin {
       if (reply.status === "failed" || answers.length === CALL_LIMITS.askRounds) {
         const fault: Fault = reply.status === "failed" ? reply.fault : { cause: "asks", message: "" };
         const hitLimit = COSTLY_FAULTS.includes(fault.cause);
-        this.#hitLimit ||= hitLimit;
+        this.#hitLimit ||= stopsPlugin && hitLimit;
         return {
           status: "failed",
           failure: await explainFault(fault, this.bundle, seconds),

@@ -1,4 +1,5 @@
 import type { Asking } from "../../plugin-api/asks.js";
+import type { Verdict } from "../../plugin-api/module.js";
 import type { ValueOf } from "../../plugin-api/schema.js";
 import type { Attributes, Inspected } from "../connections/host.js";
 import { asOperand } from "../connections/quote.js";
@@ -45,7 +46,12 @@ export function describeDiffering(wanted: Attributes, found: Inspected): string 
   return names.map((name) => `${name}: ${show(found[name])} -> ${show(wanted[name])}`).join("\n");
 }
 
-/** The same for a whole tree, with one command. A link's own owner counts, and its mode does not. */
+export function compareAttributes(wanted: Attributes, found: Inspected): Verdict {
+  const fields = differing(wanted, found);
+  return fields.length === 0 ? { need: "nothing" } : { need: "modify", fields, diff: describeDiffering(wanted, found) };
+}
+
+/** The names that differ anywhere in a tree. A link's own owner counts, and its mode does not. */
 export function* differingBelow(path: string, { owner, group, mode }: Attributes): Asking<string[]> {
   const tests = {
     owner: owner === undefined ? undefined : ["!", "-user", owner],

@@ -1,22 +1,33 @@
-import type { Mapping, Value } from "../../documents/value.js";
-import type { Module } from "../../plugin-api/module.js";
+import type { Key, Mapping, Value } from "../../documents/value.js";
+import type { Done, Module } from "../../plugin-api/module.js";
 import type { JsonSchema, ValueOf } from "../../plugin-api/schema.js";
 import type { Content } from "../connections/host.js";
+import type { Screen } from "../handlebars/index.js";
+import type { Layer } from "../variables/layer.js";
+import type { VariableScope } from "../variables/scope.js";
 
 export { Refusal } from "../../functions/core/declare.js";
 
-/** What a task can use while it is turned into an action. None of it changes the host. */
+/** What a task can use before and after it is on its host. */
 export interface Preparing {
+  readonly scope: VariableScope;
+  /** Whether this is a plan, which shows how files would change. */
+  readonly isPlanning: boolean;
+  /** Whether this is a plan that has already found a change to the host, which the host does not show. */
+  readonly isAhead: boolean;
   /** A key of the task as it was written, for those listed under `unrendered`. */
   written(key: string): Value | undefined;
-  /** The value at a path of the task, with its calls made and its text rendered. Secrets stay Sensitive. */
-  render(path: readonly string[]): Promise<Value>;
-  /** Whether the condition at a path of the task holds. */
-  test(path: readonly (string | number)[]): Promise<boolean>;
-  /** The named variables that exist, or all of them. Deferreds are left as they are. */
-  variables(names?: readonly string[]): Promise<Mapping>;
+  /** A key with its text rendered and its calls made. A secret in it is given whole, and the task's output withheld. */
+  render(key: string, screen?: Screen): Promise<Value | undefined>;
+  /** The same as text to show, and so with no secret. */
+  show(key: string): Promise<string | undefined>;
+  /** Whether the condition under a key holds, or each of a list of them. `result` adds variables. */
+  test(key: string, result?: Mapping): Promise<{ at: Key; holds: boolean }[]>;
   /** The file that the task's `source` names, rendered if it is a template. */
   content(): Promise<Content>;
+  /** Sets host variables for the rest of the run. */
+  assign(variables: Layer): void;
+  learn(facts: Mapping): void;
 }
 
 /**
@@ -30,11 +41,19 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly unrendered?: readonly string[];
   /** Keys that are conditions, or lists of them, to be parsed before any host is touched. They are not rendered. */
   readonly conditions?: readonly string[];
+  /** Keys whose content is typed as variables are, and is not read as text. They are not rendered beforehand. */
+  readonly data?: readonly string[];
+  /** A key whose entries become variables. Text deeper inside them is never rendered. */
+  readonly assigns?: string;
+  /** Whether it has a result for `save`. */
+  readonly saves?: boolean;
   /** A key that names a file of the playbook, and the folder to find it in. */
   readonly source?: { readonly key: string; readonly folder: "files" | "templates" | "modules" };
   /** Refuses keys that contradict each other. It is called early too, if nothing in the task is templated. */
   check?(given: Given): void;
   prepare?(given: Given, task: Preparing): Promise<Action>;
+  /** Has the last word on a step, once its result is saved. */
+  conclude?(done: Done, task: Preparing): Promise<Done>;
 }
 
 /** Returns its argument, with the type of its keys inferred from the schema. */
@@ -50,3 +69,6 @@ export const text = <const Description extends string>(description: Description)
 
 export const flag = <const Default extends boolean>(description: string, fallback: Default) =>
   ({ type: "boolean", default: fallback, description }) as const;
+
+/** The code of a `Refusal` that an earlier task may put right, so that a plan which is ahead of its host goes on. */
+export const NOT_YET = "not-yet";

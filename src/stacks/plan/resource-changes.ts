@@ -1,7 +1,8 @@
 import type { ResourceChange as RawChange, ResourceChangeDetail } from "@aws-sdk/client-cloudformation";
+import { MASK } from "../../documents/secret-mask.js";
 import { child, childMapping, formatPath, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { holderOf, locateResource, type Prepared } from "../prepared.js";
-import { MASK, usesSecret } from "../secrets.js";
+import { usesSecret } from "../secrets.js";
 import { DATA_TYPES } from "./data-types.js";
 import { differences, parseChangeSetValue } from "./differences.js";
 import type { Origin, ResourceChange, ValueChange } from "./model.js";

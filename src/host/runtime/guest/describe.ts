@@ -41,7 +41,8 @@ export function describePlugin(plugin: Definition): unknown {
     if (typeof parser?.parse !== "function") refuse(`parsers.${name} has no parse function.`);
   }
   return {
-    ...{ prefix, description, examples, parsers, modules, steps },
+    ...{ prefix, description, examples, parsers, steps },
+    modules: each(modules, describeModule),
     functions: each(functions, describeFunction),
     backends: each(backends, describeBackend),
   };
@@ -61,4 +62,9 @@ function describeBackend(declared: Member, name: string): unknown {
   const methods = ["data_hash", "lookup_key"].filter((method) => typeof declared[method] === "function");
   if (methods.length === 0) refuse(`backends.${name} has no data_hash or lookup_key function.`);
   return { description: declared.description, methods };
+}
+
+function describeModule(declared: Member): unknown {
+  const steps = ["query", "create", "modify", "remove", "execute", "passive"];
+  return { ...declared, methods: steps.filter((method) => typeof declared[method] === "function") };
 }

@@ -1,0 +1,82 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import packageJson from "../../../package.json" with { type: "json" };
+import { collect, type Definition, withJson } from "../define.js";
+
+const collectSplit =
+  (separators: RegExp) =>
+  (value: string, earlier: string[] = []): string[] => {
+    const parts = value.split(separators).filter(Boolean);
+    // An unset variable in a script must not lift a limit.
+    if (parts.length === 0) throw new InvalidArgumentError("It is empty.");
+    return [...earlier, ...parts];
+  };
+
+const paths = collectSplit(/:/);
+const names = collectSplit(/[:,]/);
+
+const wholeNumber =
+  (most = Number.MAX_SAFE_INTEGER) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(
+      `Give a whole number from 1${most === Number.MAX_SAFE_INTEGER ? " up" : ` to ${most}`}.`,
+    );
+  };
+
+function seconds(text: string): number {
+  if (Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError("Give a number of seconds above 0.");
+}
+
+/** `plan` and `apply` have other uses for some of Jet's short flags. */
+export function withPlaybookOptions(command: Command, hasJetShorts = false): Command {
+  const short = (letter: string): string => (hasJetShorts ? `-${letter}, ` : "");
+  return command
+    .option("-i, --inventory <path>", "a folder or a program that lists hosts; repeatable", paths)
+    .option(`${short("e")}--extra-vars <json>`, "a JSON map, or @ and a YAML file; repeatable", collect)
+    .option(`${short("r")}--roles <folder>`, "look for roles here first; repeatable", paths)
+    .option("-m, --modules <folder>", "look for external modules here first; repeatable", paths)
+    .option("--tags <a:b>", "run only tasks with one of these tags", names)
+    .option("--limit-hosts <a:b>", "run only on these hosts", names)
+    .option("--limit-groups <a:b>", "run only on hosts of these groups", names)
+    .option("--notify <name>", "run the handlers that subscribe to this; repeatable", collect)
+    .addOption(new Option("-u, --user <name>", "the SSH user").env("JET_SSH_USER"))
+    .addOption(new Option("--port <number>", "the SSH port").env("JET_SSH_PORT").argParser(wholeNumber(65535)))
+    .option("--ssh-config <file>", "read this instead of ~/.ssh/config")
+    .option("--forward-agent", "forward your SSH agent")
+    .option("--ask-login-password", "read the SSH password from the terminal or stdin")
+    .option("--sudo <user>", "act as this user, unless a play or a task names another")
+    .option("--ask-sudo-password", "read the sudo password from the terminal or stdin")
+    .addOption(
+      new Option(`${short("t")}--threads <count>`, "hosts to work on at once (default: 20)")
+        .env("JET_THREADS")
+        .argParser(wholeNumber()),
+    )
+    .option("--batch-size <count>", "hosts to take through a whole play before the next start", wholeNumber())
+    .option("--max-connections <count>", "connections to keep open (default: 256)", wholeNumber())
+    .option("--timeout <seconds>", "the limit for one attempt at a task", seconds)
+    .option("--allow-localhost-delegation", "let a task of another host run on this machine");
+}
+
+export const PLAYBOOK_COMMANDS: Definition[] = [
+  {
+    usage: "jet [mode]",
+    summary: "run playbooks with Jet's command line: local, check-local, ssh, check-ssh or show-inventory",
+    examples: [
+      "jet check-local -p site.yml",
+      "jet ssh -p site.yml -i inventory --limit-groups web",
+      "jet show-inventory -i inventory --show-hosts web1",
+    ],
+    load: () => import("../commands/jet.js"),
+    options: (command) =>
+      withJson(withPlaybookOptions(command.option("-p, --playbook <file>", "run in order; repeatable", paths), true))
+        .option("--show-hosts <a:b>", "for show-inventory: these hosts", names)
+        .option("--show-groups <a:b>", "for show-inventory: these groups (default: all)", names)
+        .option("--environment <name>", "one of the manifest's environments")
+        .option("-v", "the same as --verbose")
+        .version(packageJson.version, "--version")
+        .hook("preAction", () => {
+          if (command.args.length === 0 && command.parent?.args.length === 1) command.help();
+        }),
+  },
+];

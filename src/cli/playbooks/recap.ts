@@ -1,0 +1,51 @@
+import { quote } from "../../playbooks/connections/quote.js";
+import type { Counts, Recap } from "../../playbooks/run/events.js";
+import { colours, printable } from "../print.js";
+import { count, formatTable } from "../table.js";
+import { hostList, paintStatus, STATUSES, statusWord } from "./status-words.js";
+
+const CHANGES = ["created", "modified", "removed", "executed", "notified"] as const;
+
+export function recapLines({ hosts, failed, pending, stopped }: Recap, isPlanning: boolean): string[] {
+  const { bold } = colours(process.stdout);
+  const tally = (counts: Counts): string =>
+    STATUSES.filter((status) => counts[status])
+      .map((status) => paintStatus(status, `${counts[status]} ${statusWord(status, isPlanning)}`))
+      .join(", ") || "nothing ran";
+  const all = Object.values(hosts);
+  const total = (statuses: readonly (keyof Counts)[]): number =>
+    all.reduce((sum, counts) => statuses.reduce((inner, status) => inner + (counts[status] ?? 0), sum), 0);
+  const [changes, unknown] = [total(CHANGES), total(["unknown"])];
+  const verdict = [
+    `${changes === 0 ? "No changes" : count(changes, "change")} ${isPlanning ? "to make" : "made"} on ${count(all.length, "host")}.`,
+    unknown > 0 && `${count(unknown, "task")} can be known only at apply.`,
+    failed.length > 0 && `Failed: ${hostList(failed, 20)}.`,
+    stopped,
+  ];
+  return [
+    bold("Recap"),
+    ...formatTable(
+      Object.entries(hosts).map(([name, counts]) => [printable(name), tally(counts)]),
+      "  ",
+    ),
+    "",
+    bold(printable(verdict.filter(Boolean).join(" "))),
+    ...pendingLines(pending).map(printable),
+  ];
+}
+
+/** The task that notified them will match next time, and so will not notify again. */
+function pendingLines(pending: Recap["pending"]): string[] {
+  const hostsByName = new Map<string, Set<string>>();
+  for (const { notify, host } of pending) hostsByName.set(notify, (hostsByName.get(notify) ?? new Set()).add(host));
+  if (hostsByName.size === 0) return [];
+  const word = (text: string): string => (/^[\w.:@-]+$/.test(text) ? text : quote(text));
+  return [
+    "",
+    "Handlers left pending. To run them, apply again with these flags:",
+    ...Array.from(
+      hostsByName,
+      ([name, hosts]) => `  --notify ${word(name)} --limit-hosts ${word([...hosts].join(":"))}`,
+    ),
+  ];
+}

@@ -1,0 +1,38 @@
+import type { Status } from "../../playbooks/run/events.js";
+import { colours } from "../print.js";
+
+const IN_A_PLAN: Partial<Record<string, string>> = {
+  created: "create",
+  modified: "modify",
+  removed: "remove",
+  executed: "execute",
+};
+
+const COLOURS = {
+  created: "green",
+  modified: "yellow",
+  removed: "red",
+  executed: "yellow",
+  notified: "yellow",
+  unknown: "magenta",
+  matched: "dim",
+  passive: "cyan",
+  skipped: "dim",
+  ignored: "magenta",
+  failed: "red",
+} as const;
+
+/** In the order that a recap has them in. */
+export const STATUSES = Object.keys(COLOURS) as (Status | "ignored")[];
+
+export const statusWord = (status: Status | "ignored", isPlanning: boolean): string =>
+  (isPlanning && IN_A_PLAN[status]?.replace(/^/, "to ")) || status;
+
+export const paintStatus = (status: Status | "ignored", text: string): string =>
+  colours(process.stdout)[COLOURS[status]](text);
+
+export function hostList(hosts: readonly string[], most = 8): string {
+  return hosts.length <= most
+    ? hosts.join(", ")
+    : `${hosts.slice(0, most - 1).join(", ")} and ${hosts.length - most + 1} more`;
+}

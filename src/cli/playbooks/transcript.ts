@@ -1,0 +1,85 @@
+import type { PlaybookEvent, Result } from "../../playbooks/run/events.js";
+import { colours, printable, printPrepared } from "../print.js";
+import { recapLines } from "./recap.js";
+import { hostList, paintStatus, statusWord } from "./status-words.js";
+
+const STATUS_WIDTH = "to execute".length;
+
+/** Prints a run for people. Hosts to which a task did nothing share one line, so that changes stand out. */
+export class Transcript {
+  readonly #colours = colours(process.stdout);
+  readonly #quiet = new Map<string, { result: Result; hosts: string[] }>();
+  #hasSeveralHosts = false;
+  #gap = "";
+
+  constructor(private readonly isPlanning: boolean) {}
+
+  follow(event: PlaybookEvent): void {
+    const { bold, dim } = this.#colours;
+    if (event.event === "task" || event.event === "play" || event.event === "recap") this.#flush();
+    switch (event.event) {
+      case "play": {
+        const batch = event.batches > 1 ? `, batch ${event.batch} of ${event.batches}` : "";
+        printPrepared(`${this.#gap}${bold(printable(`Play ${event.play}${batch}: ${hostList(event.hosts)}`))}`);
+        this.#hasSeveralHosts = event.hosts.length > 1;
+        this.#gap = "\n";
+        break;
+      }
+      case "task": {
+        const name = printable(`${event.role === undefined ? "" : `${event.role}: `}${event.task}`);
+        printPrepared(`  ${name}${event.handler ? dim(" (handler)") : ""}`);
+        break;
+      }
+      case "retry":
+        this.#print({ ...event, message: `attempt ${event.attempt} of ${event.attempts}; trying again` }, [event.host]);
+        break;
+      case "result":
+        this.#result(event);
+        break;
+      case "recap":
+        printPrepared(this.#gap + recapLines(event, this.isPlanning).join("\n"));
+    }
+  }
+
+  #result(result: Result): void {
+    const { status, item, delegate, host } = result;
+    const isQuiet = ["matched", "skipped", "passive", "notified"].includes(status) && !result.message && !result.result;
+    if (!isQuiet || !this.#hasSeveralHosts) {
+      this.#print(result, [host]);
+      return;
+    }
+    const key = JSON.stringify([status, item, delegate]);
+    if (!this.#quiet.has(key)) this.#quiet.set(key, { result, hosts: [] });
+    this.#quiet.get(key)?.hosts.push(host);
+  }
+
+  #flush(): void {
+    for (const { result, hosts } of this.#quiet.values()) this.#print(result, [...new Set(hosts)].sort());
+    this.#quiet.clear();
+  }
+
+  #print({ item, delegate, fields, message, diff, result, ...outcome }: Result, hosts: readonly string[]): void {
+    const { green, red, cyan } = this.#colours;
+    const status = outcome.ignored ? "ignored" : outcome.status;
+    const isOneLine = message !== undefined && !message.includes("\n");
+    const details = [
+      hostList(hosts) + (delegate === undefined ? "" : ` -> ${delegate}`),
+      item === undefined ? undefined : `[${item}]`,
+      fields?.join(", "),
+      isOneLine ? message : undefined,
+    ];
+    // The bar keeps a host's text from passing for a line of ours.
+    const block = (text: string | undefined, paint = (line: string): string => line): string[] =>
+      text === undefined
+        ? []
+        : printable(text)
+            .split("\n")
+            .map((line) => `      | ${paint(line)}`);
+    const paintDiff = (line: string): string => [green, red, cyan]["+-@".indexOf(line[0] ?? " ")]?.(line) ?? line;
+    const word = paintStatus(status, statusWord(status, this.isPlanning).padEnd(STATUS_WIDTH));
+    const heading = `    ${word}  ${printable(details.filter(Boolean).join("  "))}`;
+    printPrepared(
+      [heading, ...block(isOneLine ? undefined : message), ...block(diff, paintDiff), ...block(result)].join("\n"),
+    );
+  }
+}

@@ -1,0 +1,171 @@
+import { basename, isAbsolute } from "node:path";
+import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import { placeOf } from "../../documents/spans.js";
+import { type Container, child, childMapping, isMapping, type Key, type Value } from "../../documents/value.js";
+import type { FunctionUse, Locate } from "../handlebars/index.js";
+import type { BuiltIn } from "../modules/contract.js";
+import { actionKeys } from "../tasks/action-keys.js";
+import { explainFailure } from "../tasks/failures.js";
+import type { SourceFiles } from "../tasks/source-files.js";
+import type { Layer } from "../variables/layer.js";
+import { callsIn, isExpression } from "./expressions.js";
+import { describeMismatches } from "./files.js";
+import { conditionEntries, isComputed, isSettled } from "./keys.js";
+import type { Play, Task } from "./model.js";
+import type { Reading } from "./reading.js";
+import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
+
+/** Finds, before any host is touched, every fault that does not depend on a host. */
+export class Checker {
+  readonly #variableNames = new Set<string>();
+  readonly #checked = new Set<Task>();
+  /** The commands of the tasks so far, one of which may make a file that a later task sends. */
+  readonly #commands: string[] = [];
+
+  constructor(
+    private readonly reading: Reading,
+    private readonly sources: SourceFiles,
+  ) {}
+
+  /** `layers` are the variables from outside the plays. */
+  async check(plays: readonly Play[], layers: readonly Layer[]): Promise<void> {
+    const ofRoles = plays.flatMap(({ steps }) =>
+      steps.flatMap(({ use }) => (use ? [use.vars, use.role.defaults] : [])),
+    );
+    for (const layer of new Set([...layers, ...plays.flatMap((play) => [play.defaults, ...play.vars]), ...ofRoles])) {
+      for (const [name, { value, isAuthored }] of layer) {
+        this.#variableNames.add(name);
+        if (isAuthored) await this.#calls(value);
+      }
+    }
+    for (const play of plays) {
+      for (const { task } of play.steps) {
+        if (!this.#checked.has(task)) await this.#task(task);
+        this.#checked.add(task);
+      }
+      this.#notifications(play);
+    }
+  }
+
+  async #task(task: Task): Promise<void> {
+    const { report } = this.reading;
+    const { keys, modifiers, module, place } = task;
+    const builtIn = "builtIn" in module ? module.builtIn : undefined;
+    const conditions = builtIn?.conditions ?? [];
+    await report.attempt(() => this.#keys(task), place);
+    for (const [holder, at] of [
+      ...conditions.flatMap((key) => conditionEntries(keys, key)),
+      ...conditionEntries(modifiers, "condition"),
+    ])
+      await report.attempt(() => this.#condition(holder, at), placeOf(holder, [at]));
+    const rendered = [
+      ...[...keys.keys()].filter((key) => !conditions.includes(key)).flatMap((key) => [...templatedEntries(keys, key)]),
+      ...[...modifiers.keys()]
+        .filter((key) => !/^(condition|tags|subscribe)$/.test(key))
+        .flatMap((key) => [...templatedEntries(modifiers, key)]),
+    ];
+    const assigned = builtIn?.assigns === undefined ? undefined : childMapping(keys, builtIn.assigns);
+    const isVerbatim = (holder: Container): boolean =>
+      assigned !== undefined && holder !== assigned && holder !== modifiers;
+    for (const [holder, at] of rendered)
+      if (!isVerbatim(holder)) await report.attempt(() => this.#functions(templateAt(holder, at)));
+    await this.#calls([keys, modifiers]);
+    if (builtIn?.source !== undefined) await this.#source(task, builtIn.source);
+    if (task.tag === "shell") this.#commands.push(String(keys.get("cmd")));
+    if (modifiers.get("ignore_errors") === true && modifiers.has("retry")) {
+      report.warn("unused-retry", "This task is not retried, as ignore_errors turns that off.", {
+        ...placeOf(modifiers, ["retry"]),
+        hint: "Remove one of the two.",
+      });
+    }
+  }
+
+  async #keys(task: Task): Promise<void> {
+    const { keys, module, place } = task;
+    if ("builtIn" in module) {
+      try {
+        const given = actionKeys(task, module.builtIn, keys, (found) => isSettled(keys, found));
+        if (!isComputed(keys)) module.builtIn.check?.(given as never);
+        return;
+      } catch (error) {
+        throw new KombustionError(explainFailure(error, task));
+      }
+    }
+    const { mismatchesFor } = await import("../tasks/plugin-actor.js");
+    const certain = (await mismatchesFor(module, keys, await this.reading.frame(place))).filter((found) =>
+      isSettled(keys, found),
+    );
+    this.reading.report.add(describeMismatches(certain, keys, { code: "bad-task", subject: `!${task.tag}`, place }));
+  }
+
+  async #condition(holder: Container, at: Key): Promise<void> {
+    const written = child(holder, at);
+    if (isExpression(written)) return;
+    if (isMapping(written) || Array.isArray(written)) {
+      const details = { ...placeOf(holder, [at]), hint: "Write one expression, as in (and a b)." };
+      return this.reading.report.error("bad-task", "A condition must be text.", details);
+    }
+    const { functions, source } = conditionAt(holder, at);
+    await this.#functions({ functions, locate: source.locate });
+  }
+
+  async #source({ keys, modifiers, home }: Task, { key, folder }: NonNullable<BuiltIn["source"]>): Promise<void> {
+    const name = keys.get(key);
+    if (typeof name !== "string" || name === "" || isTemplated(name)) return;
+    const { report } = this.reading;
+    const place = placeOf(keys, [key], "value");
+    let file: string;
+    try {
+      file = this.sources.find(name, folder, home);
+    } catch (error) {
+      if (!(error instanceof KombustionError)) throw error;
+      if (isAbsolute(name) || this.#commands.some((command) => command.includes(basename(name)))) return;
+      if (!modifiers.has("condition")) return report.absorb(error, place);
+      return report.addAsWarnings(error.diagnostics.map((found) => ({ ...found, ...place })));
+    }
+    await report.attempt(
+      () =>
+        (folder === "templates" ? this.#functions(this.sources.template(file)) : this.sources.inspect(file)) as unknown,
+      place,
+    );
+  }
+
+  async #functions({ functions, locate }: { functions: readonly FunctionUse[]; locate: Locate }): Promise<void> {
+    for (const { name, offset } of functions)
+      if (name !== "facts" && !this.#variableNames.has(name)) await this.#callable(name, "now", locate(offset));
+  }
+
+  async #calls(value: Value): Promise<void> {
+    for (const [holder, form] of callsIn(value)) {
+      const place = placeOf(holder, [form]);
+      const { readCall } = await import("../../functions/expression-forms.js");
+      const call = await this.reading.report.attempt(() => readCall(form, holder.get(form) ?? null, () => place));
+      if (call !== undefined) await this.#callable(call.name, form === "Fn::Call" ? "now" : "deferring", place);
+    }
+  }
+
+  async #callable(name: string, when: "now" | "deferring", place: Place): Promise<void> {
+    const { checkPermitted } = await import("../../functions/catalogue.js");
+    const catalogue = await this.reading.catalogue();
+    await this.reading.report.attempt(
+      async () => checkPermitted(await catalogue.find(name, undefined), undefined, when),
+      place,
+    );
+  }
+
+  #notifications({ steps }: Play): void {
+    const subscriptions = new Set(steps.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
+    for (const { task, isHandler } of steps) {
+      const name = task.modifiers.get("notify");
+      if (typeof name !== "string" || isTemplated(name) || (subscriptions.has(name) && !isHandler)) continue;
+      const cause = isHandler ? "A handler cannot notify" : "No handler of the play subscribes to";
+      this.reading.report.warn("unused-notify", `${cause} ${name}.`, {
+        ...placeOf(task.modifiers, ["notify"]),
+        hint: isHandler
+          ? "Give both handlers the same subscription."
+          : (suggest(name, subscriptions) ?? "Add a handler with that under with.subscribe."),
+      });
+    }
+  }
+}

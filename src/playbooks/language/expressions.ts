@@ -1,0 +1,26 @@
+import { isExpressionKey } from "../../documents/intrinsics.js";
+import { survey } from "../../documents/survey.js";
+import { child, isContainer, isMapping, type Mapping, type Value } from "../../documents/value.js";
+
+/** Whether it is a call or a `!Var`, or a map that a call is merged into. */
+export const isExpression = (value: Value | undefined): value is Mapping =>
+  isMapping(value) && survey(value).expression && [...value.keys()].some(isExpressionKey);
+
+/** The variables that `!Var` reads in it, less the parameters of its own blocks. */
+export function* variablesRead(value: Value, bound: readonly Value[] = []): Generator<string> {
+  if (!isContainer(value) || !survey(value).expression) return;
+  const name = child(value, "Fn::Var");
+  const root = typeof name === "string" ? name.replace(/\..*/s, "") : undefined;
+  if (root !== undefined && !bound.includes(root)) yield root;
+  const parameters = child(child(value, "Fn::Block"), "Params");
+  const inner = Array.isArray(parameters) ? [...bound, ...parameters] : bound;
+  for (const item of value.values()) yield* variablesRead(item, inner);
+}
+
+/** Each map in it that is a `!Call` or a `!Deferred`, with that key. */
+export function* callsIn(value: Value): Generator<[holder: Mapping, form: "Fn::Call" | "Fn::Deferred"]> {
+  if (!isContainer(value) || !survey(value).expression) return;
+  for (const form of ["Fn::Call", "Fn::Deferred"] as const)
+    if (isMapping(value) && value.has(form)) yield [value, form];
+  for (const item of value.values()) yield* callsIn(item);
+}

@@ -1,0 +1,63 @@
+import { isAbsolute, join } from "node:path";
+import { type Diagnostic, failure, KombustionError, type Place } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
+import { readSource } from "../../documents/files.js";
+import { jetDialect } from "../../documents/jet-dialect.js";
+import { readDocument } from "../../documents/read.js";
+import { inheritSpans, placeOf } from "../../documents/spans.js";
+import { describeKind, isMapping, type Mapping, toJson, type Value } from "../../documents/value.js";
+import type { ValueOf } from "../../plugin-api/schema.js";
+import { checkValue, type Mismatch } from "../../schemas/check.js";
+import type { JsonSchema } from "../../schemas/json-schema.js";
+import { describeMismatch } from "../../schemas/report-mismatches.js";
+
+export const NAME = { type: "string", minLength: 1 } as const;
+export const NAMES = { type: "array", items: NAME } as const;
+
+/** Null for an empty file. The lines of a file of variables may hold secrets, so errors about one show none. */
+export function readJetFile(directory: string, file: string, { secret = false } = {}): Value {
+  try {
+    return readDocument(readSource(directory, file, { secret }), jetDialect, new Report());
+  } catch (error) {
+    if (error instanceof KombustionError && error.diagnostics[0]?.code === "empty-file") return null;
+    throw error;
+  }
+}
+
+/** A key with nothing after it counts as absent. */
+export function withoutNulls(map: Mapping): Mapping {
+  return inheritSpans(new Map([...map].filter(([, value]) => value !== null)), map);
+}
+
+/** `subject` names the map, and `place` is where it stands. */
+export function describeMismatches(
+  mismatches: readonly Mismatch[],
+  written: Value,
+  { code, subject, place }: { code: string; subject: string; place: Place },
+): Diagnostic[] {
+  return mismatches.map((mismatch) => {
+    const found = describeMismatch(mismatch, "It", (path, part) => ({ ...place, ...placeOf(written, path, part) }));
+    return { ...found, code, message: `${subject}: ${found.message}` };
+  });
+}
+
+/** The keys of a map that fits its schema, as plain data. Those whose schema is `true` are left out. */
+export function readShape<const Schema extends JsonSchema & { properties: object }>(
+  written: Value,
+  schema: Schema,
+  about: { code: string; subject: string; place: Place },
+): ValueOf<Schema> {
+  if (!isMapping(written)) {
+    throw failure(about.code, `${about.subject} must be a map, not ${describeKind(written)}.`, {
+      ...about.place,
+      hint: `Its keys are ${Object.keys(schema.properties).join(", ")}.`,
+    });
+  }
+  const { value, mismatches } = checkValue(withoutNulls(written), schema);
+  if (mismatches.length > 0) throw new KombustionError(describeMismatches(mismatches, written, about));
+  const isOpen = (key: string): boolean => (schema.properties as Record<string, unknown>)[key] === true;
+  return toJson(new Map([...(value as Mapping)].filter(([key]) => !isOpen(key)))) as ValueOf<Schema>;
+}
+
+/** `path`, if it is absolute, or else that path in `folder`. */
+export const pathIn = (folder: string, path: string): string => (isAbsolute(path) ? path : join(folder, path));

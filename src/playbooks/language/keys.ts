@@ -1,0 +1,35 @@
+import { type Container, child, isContainer, type Key, type Mapping, type Value } from "../../documents/value.js";
+import type { Mismatch } from "../../schemas/check.js";
+import type { BuiltIn } from "../modules/contract.js";
+import { isExpression } from "./expressions.js";
+import { isTemplated } from "./texts.js";
+
+/** Whether a call or a template has a part in it. */
+export function isComputed(value: Value | undefined): boolean {
+  if (isTemplated(value) || isExpression(value)) return true;
+  return isContainer(value) && [...value.values()].some(isComputed);
+}
+
+/** Whether what was written is wrong whatever its templates and calls give. */
+export function isSettled(written: Mapping, { path, kind }: Mismatch): boolean {
+  let value: Value | undefined = written;
+  for (const key of path) {
+    if (isExpression(value)) return false;
+    value = child(value, key);
+  }
+  return kind === "unknown-key" || kind === "missing-key" || !isComputed(value);
+}
+
+/** The keys that a module renders or tests by itself, if at all. */
+export const keptBack = ({ unrendered = [], conditions = [], data = [] }: BuiltIn): string[] => [
+  ...unrendered,
+  ...conditions,
+  ...data,
+];
+
+/** Where the conditions under a key are: it has one, or a list of them. */
+export function conditionEntries(keys: Mapping, key: string): [Container, Key][] {
+  const value = keys.get(key);
+  if (Array.isArray(value)) return value.map((_, at) => [value, at]);
+  return value === undefined ? [] : [[keys, key]];
+}

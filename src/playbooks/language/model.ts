@@ -1,0 +1,65 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Mapping } from "../../documents/value.js";
+import type { Member } from "../../functions/catalogue.js";
+import type { Template } from "../handlebars/index.js";
+import type { BuiltIn } from "../modules/contract.js";
+import type { Layer } from "../variables/layer.js";
+
+export interface Task {
+  /** Its module's name. */
+  readonly tag: string;
+  readonly name: string | undefined;
+  readonly place: Place;
+  readonly module: { readonly builtIn: BuiltIn } | Member;
+  /** The module's own keys, as they were written. */
+  readonly keys: Mapping;
+  /** Those of `with` and `and`, and `save`, as they were written. */
+  readonly modifiers: Mapping;
+  readonly tags: readonly string[];
+  readonly subscription: string | undefined;
+  readonly home: Home;
+}
+
+/** A role, or a playbook for the tasks of its plays. */
+export interface Home {
+  /** Holds `files` and `templates`. Local commands run in it. */
+  readonly folder: string;
+  readonly moduleFolders: readonly string[];
+}
+
+export interface Role {
+  readonly name: string;
+  readonly defaults: Layer;
+  readonly tasks: readonly Task[];
+  readonly handlers: readonly Task[];
+}
+
+/** One entry of a play's `roles`. */
+export interface RoleUse {
+  readonly role: Role;
+  readonly vars: Layer;
+  readonly tags: readonly string[];
+}
+
+export interface Step {
+  readonly task: Task;
+  readonly use: RoleUse | undefined;
+  readonly isHandler: boolean;
+}
+
+export interface Play {
+  readonly name: string;
+  readonly place: Place;
+  readonly playbook: string;
+  readonly groups: readonly { readonly name: string; readonly place: Place }[];
+  readonly defaults: Layer;
+  /** `vars`, then each of `vars_files`. */
+  readonly vars: readonly Layer[];
+  /** Role tasks, play tasks, role handlers, play handlers. */
+  readonly steps: readonly Step[];
+  readonly sudo: string | undefined;
+  readonly sudoTemplate: Template | undefined;
+  readonly sshUser: string | undefined;
+  readonly sshPort: number | undefined;
+  readonly batchSize: number | undefined;
+}

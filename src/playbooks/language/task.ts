@@ -1,0 +1,114 @@
+import { failure, KombustionError, type Place } from "../../diagnostics/diagnostic.js";
+import { nearest, suggest } from "../../diagnostics/suggest.js";
+import { tagOf } from "../../documents/jet-dialect.js";
+import { rewriteEntries } from "../../documents/rewrite.js";
+import { inheritSpans, recordSpans, type Span, spanOf, spelledText } from "../../documents/spans.js";
+import {
+  child,
+  childMapping,
+  describeKind,
+  isMapping,
+  type Key,
+  type Mapping,
+  type Value,
+} from "../../documents/value.js";
+import { checkValue } from "../../schemas/check.js";
+import { BUILT_INS } from "../modules/index.js";
+import { asVariables } from "../variables/layer.js";
+import { describeMismatches, withoutNulls } from "./files.js";
+import { isSettled } from "./keys.js";
+import type { Home, Task } from "./model.js";
+import { AND, SAVE, WITH } from "./modifiers.js";
+import type { Reading } from "./reading.js";
+import { asSourceText } from "./texts.js";
+
+const OWN_KEYS = {
+  type: "object",
+  properties: { name: { type: ["string", "boolean"] }, with: WITH, and: AND, save: SAVE },
+} as const;
+
+/** The tasks of a list. Those with faults are reported and left out. */
+export async function readTasks(list: Value | undefined, place: Place, home: Home, reading: Reading): Promise<Task[]> {
+  if (list === undefined || list === null) return [];
+  if (!Array.isArray(list)) {
+    const hint = "Start each task with a dash and its module's tag, as in - !shell.";
+    reading.report.error("bad-task", `Tasks must be a list, not ${describeKind(list)}.`, { ...place, hint });
+    return [];
+  }
+  const tasks: Task[] = [];
+  for (const at of list.keys()) {
+    const where = placeOfTask(list, at);
+    const task = await reading.report.attempt(() => readTask(list[at] as Value, where, home, reading), where);
+    if (task !== undefined) tasks.push(task);
+  }
+  return tasks;
+}
+
+/** A node starts after its tag, which may be on the line above. */
+function placeOfTask(list: Value[], at: number): Place {
+  const { source, key } = spanOf(list, at) as Span;
+  const from = at === 0 ? 0 : (spanOf(list, at - 1) as Span).key;
+  const found = source.text.slice(from, key).lastIndexOf(`!${tagOf(list[at])?.name}`);
+  return source.placeAt(found === -1 ? key : from + found);
+}
+
+async function readTask(written: Value, place: Place, home: Home, reading: Reading): Promise<Task> {
+  const tag = tagOf(written);
+  if (!isMapping(written) || tag === undefined) {
+    const meant = isMapping(written) ? [...written.keys()].find((key) => BUILT_INS.has(key)) : undefined;
+    throw failure("bad-task", "A task must start with its module's tag.", {
+      hint: `Write - !${meant ?? "shell"}, and its keys on the lines below.`,
+    });
+  }
+  const module = await findModule(tag.name, reading);
+  if (!tag.hasKeys)
+    throw failure("bad-task", `!${tag.name} must be followed by a map.`, {
+      hint: "Write its keys on the lines below.",
+    });
+  const builtIn = "builtIn" in module ? module.builtIn : undefined;
+  const isOwn = (key: string): boolean =>
+    Object.hasOwn(OWN_KEYS.properties, key) && (key !== "save" || builtIn === undefined || builtIn.saves === true);
+  const part = (wanted: boolean): Mapping =>
+    inheritSpans(new Map([...written].filter(([key]) => isOwn(key) === wanted)), written);
+  const own = withoutNulls(rewriteEntries(part(true), (value) => (isMapping(value) ? withoutNulls(value) : value)));
+  const { value, mismatches } = checkValue(own, OWN_KEYS, { isUntypedText: () => true });
+  const certain = mismatches.filter(
+    (found) => isSettled(own, found) || /^(tags|subscribe)$/.test(String(found.path[1])),
+  );
+  if (certain.length > 0)
+    throw new KombustionError(describeMismatches(certain, own, { code: "bad-task", subject: `!${tag.name}`, place }));
+  const [tags = [], subscription] = ["tags", "subscribe"].map((key) => child(child(value, "with"), key));
+  const given = part(false);
+  const isData = (key: Key): boolean => builtIn?.data?.includes(key as string) === true;
+  const asText = (item: Value, key: Key): Value =>
+    isData(key) && isMapping(item) ? asVariables(item, reading.report) : asSourceText(given, key);
+  return {
+    ...{ tag: tag.name, place, module, home },
+    name: own.has("name") ? spelledText(own, "name") : undefined,
+    keys: builtIn === undefined ? given : withoutNulls(rewriteEntries(given, asText)),
+    modifiers: flattened(own),
+    tags: tags as string[],
+    subscription: subscription as string | undefined,
+  };
+}
+
+function flattened(own: Mapping): Mapping {
+  const entries = [childMapping(own, "with"), childMapping(own, "and")]
+    .flatMap((map) => Array.from(map.keys(), (key) => ({ map, key })))
+    .concat(own.has("save") ? { map: own, key: "save" } : []);
+  const modifiers: Mapping = new Map(entries.map(({ map, key }) => [key, map.get(key) as Value]));
+  recordSpans(modifiers, new Map(entries.map(({ map, key }): [Key, Span] => [key, spanOf(map, key) as Span])));
+  return modifiers;
+}
+
+async function findModule(name: string, reading: Reading): Promise<Task["module"]> {
+  const builtIn = BUILT_INS.get(name);
+  if (builtIn !== undefined) return { builtIn };
+  if (name.includes("::") || !nearest(name, BUILT_INS.keys(), 2)) {
+    const found = await (await reading.catalogue()).findMember("modules", name).catch((error) => {
+      if (name.includes("::") || error.diagnostics?.[0]?.hint?.startsWith("Did you mean")) throw error;
+    });
+    if (found !== undefined) return found;
+  }
+  throw failure("unknown-module", `There is no module called ${name}.`, { hint: suggest(name, BUILT_INS.keys()) });
+}

@@ -1,0 +1,56 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import { rewriteEntries } from "../../documents/rewrite.js";
+import { spanOf, spelledText } from "../../documents/spans.js";
+import { type Container, child, isContainer, type Key, type Value } from "../../documents/value.js";
+import { type Condition, type Locate, parseCondition, parseTemplate, type Template } from "../handlebars/index.js";
+
+/** Quotes, escapes and indentation shift offsets, so the line is looked for in the source. */
+export function locateIn(container: Container, key: Key, text: string): Locate {
+  return (offset): Place => {
+    const span = spanOf(container, key);
+    if (span === undefined) return {};
+    const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+    const [line = ""] = text.slice(lineStart).split("\n", 1);
+    const found = span.source.text.slice(0, span.end).indexOf(line, span.start + lineStart);
+    return span.source.placeAt(found === -1 ? span.start : found + offset - lineStart);
+  };
+}
+
+function parsedOnce<T>(parse: (text: string, locate: Locate) => T): (container: Container, key: Key) => T {
+  const parsed = new WeakMap<Container, Map<Key, T>>();
+  return (container, key) => {
+    const entries = parsed.get(container) ?? new Map<Key, T>();
+    parsed.set(container, entries);
+    if (!entries.has(key)) {
+      const text = spelledText(container, key);
+      entries.set(key, parse(text, locateIn(container, key, text)));
+    }
+    return entries.get(key) as T;
+  };
+}
+
+export const templateAt: (container: Container, key: Key) => Template = parsedOnce(parseTemplate);
+export const conditionAt: (container: Container, key: Key) => Condition = parsedOnce(parseCondition);
+
+export const isTemplated = (value: Value | undefined): value is string =>
+  typeof value === "string" && value.includes("{{");
+
+/** Where the templates at or under an entry are. The name of a function or a variable is never one. */
+export function* templatedEntries(container: Container, key: Key): Generator<[Container, Key]> {
+  const value = child(container, key);
+  if (key === "Fn::Var") return;
+  const isCall = key === "Fn::Call" || key === "Fn::Deferred";
+  if (isTemplated(value) && !isCall) yield [container, key];
+  if (!isContainer(value)) return;
+  for (const inner of value.keys()) if (!isCall || inner !== 0) yield* templatedEntries(value, inner);
+}
+
+/** Jet reads a task's scalars as the text that was written, less the line end that `|` or `>` leaves. */
+export function asSourceText(container: Container, key: Key): Value {
+  const value = child(container, key) ?? null;
+  if (typeof value === "boolean") return spelledText(container, key);
+  const span = spanOf(container, key);
+  if (typeof value === "string") return /[|>]/.test(span?.source.text[span.start] ?? "") ? value.trimEnd() : value;
+  if (!isContainer(value) || key === "Fn::Call" || key === "Fn::Deferred") return value;
+  return rewriteEntries(value, (_, inner) => asSourceText(value, inner));
+}

@@ -1,0 +1,56 @@
+import { KombustionError } from "../../../diagnostics/diagnostic.js";
+import { Report } from "../../../diagnostics/report.js";
+import { SourceText } from "../../../diagnostics/source-text.js";
+import { jetDataDialect } from "../../../documents/jet-dialect.js";
+import { readDocument } from "../../../documents/read.js";
+import { isMapping, type Mapping, type Value } from "../../../documents/value.js";
+import { writeCompactJson } from "../../../documents/write-json.js";
+import { host } from "../asks.js";
+import { builtIn, Refusal, text } from "../contract.js";
+import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
+
+export const external = builtIn({
+  description: "Runs a program of yours on the host, every time. It saves rc and the keys of the map that it prints.",
+  saves: true,
+  unrendered: ["use"],
+  data: ["params"],
+  conditions: JUDGING_CONDITIONS,
+  source: { key: "use", folder: "modules" },
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    required: ["use"],
+    properties: {
+      use: text("A file in modules/ beside the playbook, or in a --modules folder. It is not rendered."),
+      params: { type: "object", description: "Sent as JSON on its standard input." },
+      ...JUDGING_KEYS,
+    },
+  },
+  prepare: async (_given, task) => ({
+    program: await task.content(),
+    input: writeCompactJson((await task.render("params")) ?? new Map()),
+  }),
+  query: () => ({ need: "execute" }),
+  *execute({ program, input }) {
+    const { rc, out, err } = yield* host.runProgram(program, input);
+    const detail = `${out}\n${err}`.trim() || undefined;
+    if (rc !== 0) throw new Refusal(`the program exited with ${rc}`, { detail });
+    const printed = parse(out);
+    if (isMapping(printed)) return { result: new Map([["rc", rc], ...printed]) };
+    const hint = 'Have it print one map, such as {"changed": true}, and send all else to standard error.';
+    throw new Refusal("the program did not print a JSON or YAML map", { detail, hint });
+  },
+  conclude(done, task) {
+    const result = done.result as Mapping;
+    return judge(result, task, false, writeCompactJson(result));
+  },
+});
+
+function parse(output: string): Value | undefined {
+  try {
+    return readDocument(new SourceText("the program's output", output, true), jetDataDialect, new Report());
+  } catch (error) {
+    if (error instanceof KombustionError) return undefined;
+    throw error;
+  }
+}

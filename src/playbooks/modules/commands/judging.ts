@@ -1,0 +1,26 @@
+import type { Mapping } from "../../../documents/value.js";
+import type { Done } from "../../../plugin-api/module.js";
+import { type Preparing, Refusal } from "../contract.js";
+
+export const JUDGING_KEYS = {
+  failed_when: { description: "A condition that sees the result's keys, as in (gt rc 1)." },
+  changed_when: { description: "The same. If it does not hold, the task is passive and notifies nobody." },
+} as const;
+
+export const JUDGING_CONDITIONS = Object.keys(JUDGING_KEYS);
+
+/** Applies `failed_when` and `changed_when`. Without the first, an exit status other than 0 is the failure. */
+export async function judge(result: Mapping, task: Preparing, hasFailed: boolean, output: string): Promise<Done> {
+  const holds = async (key: string): Promise<boolean | undefined> => {
+    const tests = await task.test(key, result);
+    return tests.length === 0 ? undefined : tests.every((test) => test.holds);
+  };
+  const failsByCondition = await holds("failed_when");
+  if (failsByCondition ?? hasFailed) {
+    const exit = `the command exited with ${result.get("rc")}`;
+    throw new Refusal(failsByCondition ? `failed_when holds, after ${exit}` : exit, {
+      detail: output.trim() || undefined,
+    });
+  }
+  return { result, changed: await holds("changed_when") };
+}

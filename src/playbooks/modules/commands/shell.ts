@@ -1,0 +1,54 @@
+import { failure } from "../../../diagnostics/diagnostic.js";
+import { describeKind, isContainer, type Mapping, mapping } from "../../../documents/value.js";
+import { printValue, type Screen } from "../../handlebars/index.js";
+import { host } from "../asks.js";
+import { builtIn, flag, Refusal, text } from "../contract.js";
+import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
+
+// Spaces are allowed, as Jet playbooks pass several arguments in one variable.
+const SHELL_SYNTAX = /[;&|<>()$`\\"'*?[\]{}\n\r]|(?<!\S)#/;
+
+const refuseSyntax: Screen = (printed, place) => {
+  if (!SHELL_SYNTAX.test(printed)) return;
+  throw failure(
+    "unsafe-command",
+    "shell: this value has shell syntax in it, so it could change what the command does.",
+    {
+      ...place(),
+      hint: "Write {{ shell_escape name }}, outside any quotes, to pass it as one argument. If it is meant as shell text, set unsafe: true.",
+    },
+  );
+};
+
+export const shell = builtIn({
+  description: "Runs shell text, every time. It saves {rc, out}, also when it fails; out has both streams.",
+  saves: true,
+  unrendered: ["cmd"],
+  conditions: JUDGING_CONDITIONS,
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    required: ["cmd"],
+    properties: {
+      cmd: text("Run by sh. A value put into it may have shell syntax only through shell_escape."),
+      unsafe: flag("Let values put shell syntax into cmd.", false),
+      ...JUDGING_KEYS,
+    },
+  },
+  async prepare({ unsafe }, task) {
+    const command = (await task.render("cmd", unsafe ? undefined : refuseSyntax)) ?? null;
+    if (isContainer(command)) throw new Refusal(`cmd must be text, not ${describeKind(command)}`);
+    const script = printValue(command);
+    if (script.trim() === "") throw new Refusal("cmd is empty once it is rendered");
+    return script;
+  },
+  query: (script) => ({ need: "execute", diff: script }),
+  *execute(script) {
+    const { rc, out } = yield* host.shell(script);
+    return { result: mapping({ rc, out: out.replace(/\n$/, "") }) };
+  },
+  conclude(done, task) {
+    const result = done.result as Mapping;
+    return judge(result, task, result.get("rc") !== 0, result.get("out") as string);
+  },
+});

@@ -1,0 +1,43 @@
+import { rewriteEntries } from "../../../documents/rewrite.js";
+import { redacted } from "../../../documents/secrets.js";
+import { isContainer, type Value } from "../../../documents/value.js";
+import { writeYaml } from "../../../documents/write-yaml.js";
+import { KnownAtApply, UNKNOWN } from "../../variables/pending.js";
+import type { VariableScope } from "../../variables/scope.js";
+import { builtIn, flag } from "../contract.js";
+
+const NOT_KNOWN = "(known at apply)";
+
+export const debug = builtIn({
+  description: "Prints variables as YAML, with no secret.",
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    properties: {
+      vars: { type: "array", items: { type: "string" }, description: "Their names. All of them if not given." },
+      explain: flag("Also say where each was defined, from the lowest precedence to the highest.", false),
+    },
+  },
+  async prepare({ vars, explain }, { scope }) {
+    const entries: string[] = [];
+    for (const name of vars ?? [...scope.names()].sort()) {
+      if (name === "item" || !scope.has(name)) continue;
+      if (explain) entries.push(...scope.definitions(name).map(({ origin }) => `# ${origin()}\n`));
+      entries.push(writeYaml(new Map([[name, await shownValue(scope, name)]])));
+    }
+    return { message: entries.join("").trimEnd() || "{}" };
+  },
+  query: () => ({ need: "passive" }),
+  passive: ({ message }) => ({ message }),
+});
+
+async function shownValue(scope: VariableScope, name: string): Promise<Value> {
+  const marked = (value: Value): Value =>
+    value === UNKNOWN ? NOT_KNOWN : isContainer(value) ? rewriteEntries(value, marked) : value;
+  try {
+    return redacted(marked(await scope.raw(name)));
+  } catch (error) {
+    if (error instanceof KnownAtApply) return NOT_KNOWN;
+    throw error;
+  }
+}

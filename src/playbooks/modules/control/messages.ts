@@ -1,0 +1,30 @@
+import { builtIn, Refusal } from "../contract.js";
+
+export const echo = builtIn({
+  description: "Prints a message.",
+  unrendered: ["msg"],
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    required: ["msg"],
+    properties: { msg: { type: "string", description: "If a secret has a part in it, none of it is shown." } },
+  },
+  prepare: async (_given, task) => ({ message: await task.show("msg") }),
+  query: () => ({ need: "passive" }),
+  passive: ({ message }) => ({ message }),
+});
+
+export const fail = builtIn({
+  description: "Fails the host.",
+  unrendered: ["msg"],
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    properties: { msg: { type: "string", description: "The reason to show." } },
+  },
+  prepare: async (_given, task) => ({ message: (await task.show("msg")) || "fail invoked" }),
+  query: () => ({ need: "passive" }),
+  passive({ message }) {
+    throw new Refusal(message);
+  },
+});

@@ -1,0 +1,50 @@
+import { formatPlace } from "../../../diagnostics/diagnostic.js";
+import { placeOf } from "../../../documents/spans.js";
+import { survey } from "../../../documents/survey.js";
+import { describeKind, isMapping, type Mapping, type Value } from "../../../documents/value.js";
+import { isExpression } from "../../language/expressions.js";
+import { isTemplated, templateAt } from "../../language/texts.js";
+import { dataLayer, type Layer, type Variable } from "../../variables/layer.js";
+import type { VariableScope } from "../../variables/scope.js";
+import { builtIn, Refusal } from "../contract.js";
+
+export const set = builtIn({
+  description: "Sets variables of the host for the rest of the run. A play's vars still beat them.",
+  data: ["vars"],
+  assigns: "vars",
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    properties: {
+      vars: {
+        type: "object",
+        description: "Text directly under a name is rendered, and stays text. Deeper text is not.",
+      },
+    },
+  },
+  async prepare(_given, task) {
+    const variables = await compute((task.written("vars") ?? new Map()) as Mapping, task.scope);
+    return { assign: () => task.assign(variables) };
+  },
+  query: () => ({ need: "passive" }),
+  passive: ({ assign }) => assign(),
+});
+
+/** None of them sees another's new value. */
+async function compute(written: Mapping, scope: VariableScope): Promise<Layer> {
+  const originOf = (name: string): string => `!set, ${formatPlace(placeOf(written, [name]))}`;
+  if (isExpression(written as Value)) {
+    const computed = await scope.evaluate(written);
+    if (isMapping(computed)) return dataLayer(computed, originOf([...written.keys()][0] as string));
+    throw new Refusal(`vars must be a map, not ${describeKind(computed)}`);
+  }
+  const variables = new Map<string, Variable>();
+  for (const [name, value] of written) {
+    variables.set(name, {
+      value: isTemplated(value) ? await scope.render(templateAt(written, name)) : await scope.evaluate(value),
+      isAuthored: !isTemplated(value) && !survey(value).expression,
+      origin: () => originOf(name),
+    });
+  }
+  return variables;
+}

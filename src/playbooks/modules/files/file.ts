@@ -1,0 +1,42 @@
+import { asOperand } from "../../connections/quote.js";
+import { contentOf } from "../../tasks/content.js";
+import { host } from "../asks.js";
+import { ATTRIBUTES, compareAttributes, readAttributes, setAttributes } from "../attributes.js";
+import { builtIn, flag, NOT_YET, Refusal, text } from "../contract.js";
+import { requireParent } from "./parent.js";
+
+export const file = builtIn({
+  description: "Makes sure that a file exists, whatever is in it, or that it does not.",
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    required: ["path"],
+    properties: {
+      path: text("Its directory must exist."),
+      remove: flag("Remove it. For a symbolic link, that is the link itself.", false),
+      attributes: ATTRIBUTES,
+    },
+  },
+  prepare: async ({ path, remove, attributes }, task) => ({
+    ...{ path, remove, attributes: readAttributes(attributes) },
+    seesParent: task.isPlanning && !task.isAhead,
+  }),
+  *query({ path, remove, attributes, seesParent }) {
+    const found = yield* host.stat(path);
+    if (found === null) {
+      if (seesParent && !remove) yield* requireParent(path);
+      return { need: remove ? "nothing" : "create" };
+    }
+    if (remove && found.type !== "directory") return { need: "remove" };
+    const target = found.type === "link" ? found.followed : found;
+    if (target === undefined) throw new Refusal("the path is a broken symbolic link", { detail: path, code: NOT_YET });
+    if (target.type === "directory")
+      throw new Refusal("the path is a directory", { detail: path, hint: "Use !directory for it.", code: NOT_YET });
+    return compareAttributes(attributes, target);
+  },
+  create: ({ path, attributes }) => host.write(path, contentOf(""), attributes),
+  modify: ({ path, attributes }) => setAttributes(path, attributes),
+  *remove({ path }) {
+    yield* host.change(["rm", "-f", asOperand(path)]);
+  },
+});

@@ -1,0 +1,106 @@
+import { isUtf8 } from "node:buffer";
+import type { Asking } from "../../../plugin-api/asks.js";
+import type { Verdict } from "../../../plugin-api/module.js";
+import type { Attributes, Content, Inspected } from "../../connections/host.js";
+import { host } from "../asks.js";
+import { ATTRIBUTES, describeDiffering, differing, readAttributes, setAttributes } from "../attributes.js";
+import { builtIn, flag, Refusal, text } from "../contract.js";
+import { directoryAsDestination, requireParent } from "./parent.js";
+
+const LARGEST_SHOWN = 256 * 1024;
+
+interface Transfer {
+  readonly dest: string;
+  readonly content: Content;
+  readonly attributes: Attributes;
+  readonly inPlace: boolean;
+  readonly seesParent: boolean;
+  /** Only a plan compares line by line. It has the bytes, unless they are too many to show. */
+  readonly shown?: { readonly bytes: Buffer | undefined } | undefined;
+}
+
+function transfer(description: string, folder: "files" | "templates") {
+  return builtIn({
+    description,
+    source: { key: "src", folder },
+    properties: {
+      type: "object",
+      additionalProperties: false,
+      required: ["src", "dest"],
+      properties: {
+        src: text(`One file. A relative name is looked for in ${folder}/ of the role, or beside the playbook.`),
+        dest: text("The file's own path. Its directory must exist."),
+        attributes: ATTRIBUTES,
+        in_place: flag("Overwrite the file itself, as a bind mount needs. That is not atomic.", false),
+      },
+    },
+    async prepare({ dest, attributes, in_place: inPlace }, task): Promise<Transfer> {
+      const content = await task.content();
+      return {
+        ...{ dest, content, inPlace, attributes: readAttributes(attributes) },
+        seesParent: task.isPlanning && !task.isAhead,
+        shown: task.isPlanning ? { bytes: await bytesToShow(content) } : undefined,
+      };
+    },
+    query,
+    create: write,
+    modify: (action, fields) =>
+      fields.includes("content") || fields.includes("type")
+        ? write(action)
+        : setAttributes(action.dest, action.attributes),
+  });
+}
+
+export const copy = transfer("Puts a file on the host.", "files");
+export const template = transfer("Renders a Handlebars file, and puts the result on the host.", "templates");
+
+function write({ dest, content, attributes, inPlace }: Transfer): Asking<void> {
+  return host.write(dest, content, { ...attributes, inPlace });
+}
+
+function* query(action: Transfer): Asking<Verdict> {
+  const { dest, content, attributes, inPlace, seesParent } = action;
+  const found = yield* host.stat(dest, content.size);
+  if (found === null) {
+    if (seesParent) yield* requireParent(dest);
+    return { need: "create", diff: yield* contentDiff(action, undefined) };
+  }
+  const old = found.type === "link" ? found.followed : found;
+  if (old?.type === "directory") throw directoryAsDestination(dest);
+  if (found.type === "other") throw new Refusal("the destination is not a regular file", { detail: dest });
+  const isSame = old?.sha256 === content.sha256;
+  const fields = [...(isSame ? [] : ["content"]), ...(old === undefined ? [] : differing(attributes, old))];
+  if (old !== undefined && fields.length === 0) return { need: "nothing" };
+  // Whoever owns the directory may have planted the link, so nothing is changed through it.
+  if (found.type === "link" && !inPlace)
+    return { need: "modify", fields: ["type", ...fields], diff: "type: symbolic link -> file" };
+  const diff = old !== undefined && isSame ? describeDiffering(attributes, old) : yield* contentDiff(action, old);
+  return { need: "modify", fields, diff };
+}
+
+function* contentDiff({ dest, content, shown }: Transfer, old: Inspected | undefined): Asking<Verdict["diff"]> {
+  if (shown === undefined) return undefined;
+  const sizes = `size: ${old === undefined ? "(none)" : old.size} -> ${content.size} bytes`;
+  if (!isText(shown.bytes) || (old !== undefined && (old.type !== "file" || old.size > LARGEST_SHOWN))) return sizes;
+  const before = old === undefined ? Buffer.alloc(0) : yield* readIfAllowed(dest);
+  return isText(before) ? { path: dest, before: before.toString(), after: shown.bytes.toString() } : sizes;
+}
+
+/** A file can be replaced by someone who may not read it. */
+function* readIfAllowed(path: string): Asking<Buffer | undefined> {
+  try {
+    return yield* host.read(path);
+  } catch {
+    return undefined;
+  }
+}
+
+const isText = (bytes: Buffer | undefined): bytes is Buffer =>
+  bytes !== undefined && isUtf8(bytes) && !bytes.includes(0);
+
+async function bytesToShow(content: Content): Promise<Buffer | undefined> {
+  if (content.size > LARGEST_SHOWN) return undefined;
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of content.chunks()) chunks.push(chunk);
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,30 @@
+import { group } from "./accounts/group.js";
+import { user } from "./accounts/user.js";
+import { external } from "./commands/external.js";
+import { shell } from "./commands/shell.js";
+import type { BuiltIn } from "./contract.js";
+import { assert } from "./control/assert.js";
+import { debug } from "./control/debug.js";
+import { facts } from "./control/facts.js";
+import { echo, fail } from "./control/messages.js";
+import { set } from "./control/set.js";
+import { directory } from "./files/directory.js";
+import { file } from "./files/file.js";
+import { stat } from "./files/stat.js";
+import { copy, template } from "./files/transfer.js";
+import { git } from "./git/git.js";
+import { apt } from "./packages/apt.js";
+import { dnf } from "./packages/dnf.js";
+import { homebrew } from "./packages/homebrew.js";
+import { pacman } from "./packages/pacman.js";
+import { zypper } from "./packages/zypper.js";
+import { sdService } from "./sd-service.js";
+
+/** By tag. */
+export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
+  Object.entries({
+    ...{ file, directory, copy, template, stat, git, shell, external },
+    ...{ apt, dnf, yum: dnf, zypper, pacman, homebrew, sd_service: sdService, user, group },
+    ...{ echo, fail, assert, debug, set, facts },
+  }) as [string, BuiltIn<never, never>][],
+);

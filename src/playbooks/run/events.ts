@@ -1,0 +1,62 @@
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { Converged } from "../tasks/state-machine.js";
+
+/** Only a plan has `unknown`, for a task that needs what applying gives, and `notified`, for a handler that would run. */
+export type Status = Converged["status"] | "skipped" | "failed" | "unknown" | "notified";
+
+export interface TaskNames {
+  /** Its name, or else its module's. */
+  readonly task: string;
+  readonly module: string;
+  readonly role?: string | undefined;
+  readonly handler?: true | undefined;
+}
+
+/** What became of one task, or of one of its items, on one host. */
+export interface Outcome {
+  readonly status: Status;
+  readonly fields?: readonly string[] | undefined;
+  readonly message?: string | undefined;
+  readonly diff?: string | undefined;
+  /** What the task would save. */
+  readonly result?: string | undefined;
+  readonly errors?: readonly Diagnostic[] | undefined;
+  readonly ignored?: true | undefined;
+}
+
+export interface Result extends TaskNames, Outcome {
+  readonly host: string;
+  readonly item?: string | undefined;
+  readonly delegate?: string | undefined;
+}
+
+export type Counts = Partial<Record<Status | "ignored", number>>;
+
+export interface Recap {
+  /** For each host that was selected, how many of its results had each status. */
+  readonly hosts: Record<string, Counts>;
+  readonly failed: readonly string[];
+  /** Handlers that were notified and have not run. */
+  readonly pending: readonly { readonly host: string; readonly play: string; readonly notify: string }[];
+  /** Why the run ended early. */
+  readonly stopped?: string | undefined;
+}
+
+/** Secrets are masked in all of them. */
+export type PlaybookEvent =
+  | {
+      readonly event: "play";
+      readonly playbook: string;
+      readonly play: string;
+      /** Those of this batch. */
+      readonly hosts: readonly string[];
+      readonly batch: number;
+      readonly batches: number;
+    }
+  | ({ readonly event: "task"; readonly file?: string | undefined; readonly line?: number | undefined } & TaskNames)
+  | ({ readonly event: "start"; readonly host: string } & TaskNames)
+  | ({ readonly event: "retry"; readonly attempt: number; readonly attempts: number } & Result)
+  | ({ readonly event: "result" } & Result)
+  | ({ readonly event: "finish"; readonly host: string } & TaskNames)
+  | { readonly event: "diagnostic"; readonly host: string; readonly diagnostic: Diagnostic }
+  | ({ readonly event: "recap" } & Recap);

@@ -1,0 +1,54 @@
+import type { Mapping, Value } from "../../documents/value.js";
+import type { Surroundings } from "../../functions/engine.js";
+import type { Inventory } from "../inventory/inventory.js";
+import type { Play, RoleUse } from "../language/model.js";
+import { dataLayer, type Layer, NO_VARIABLES, type Variable } from "../variables/layer.js";
+import type { Counts } from "./events.js";
+
+/** What a run remembers of one host. */
+export class HostState {
+  readonly counts: Counts = {};
+  /** The subscriptions that this play's tasks have notified. */
+  readonly notified = new Set<string>();
+  hasFailed = false;
+  /** In a plan: whether a change to it has been found, and so not made. */
+  isBehind = false;
+  #surroundings: Surroundings;
+  readonly #groups: readonly Layer[];
+  readonly #own: Map<string, Variable>;
+  #facts: Layer = NO_VARIABLES;
+
+  constructor(
+    readonly name: string,
+    inventory: Inventory,
+    common: Surroundings,
+    private readonly extra: readonly Layer[],
+  ) {
+    this.#groups = inventory.groupLayers(name);
+    this.#own = new Map(inventory.hosts.get(name)?.variables);
+    const facts = new Map<string, Value>([...common.facts, ["host", name], ["groups", [...inventory.groupsOf(name)]]]);
+    this.#surroundings = { ...common, facts };
+  }
+
+  /** What its functions see. It is replaced, and never changed, as lookups are cached by it. */
+  get surroundings(): Surroundings {
+    return this.#surroundings;
+  }
+
+  /** Jet's precedence, lowest first. `item` has those that one task defines. */
+  layers(play: Play, use?: RoleUse, item: Layer = NO_VARIABLES): Layer[] {
+    return [
+      ...[play.defaults, use?.role.defaults ?? NO_VARIABLES, ...this.#groups, this.#own, this.#facts, item],
+      ...[...play.vars, use?.vars ?? NO_VARIABLES, ...this.extra],
+    ];
+  }
+
+  assign(variables: Layer): void {
+    for (const [name, variable] of variables) this.#own.set(name, variable);
+  }
+
+  learn(facts: Mapping): void {
+    this.#facts = new Map([...this.#facts, ...dataLayer(facts, "facts")]);
+    this.#surroundings = { ...this.#surroundings, facts: new Map([...this.#surroundings.facts, ...facts]) };
+  }
+}

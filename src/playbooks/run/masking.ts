@@ -1,0 +1,31 @@
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { PlaybookEvent } from "./events.js";
+
+const LONGEST_ERROR = 4000;
+const LONGEST_ITEM = 60;
+
+/** `event` with secrets blanked out of all that a host or a value put in it. Text is cut only after that. */
+export function masked(event: PlaybookEvent, mask: (text: string) => string): PlaybookEvent {
+  const hide = (text: string | undefined): string | undefined => text && mask(text);
+  const hideIn = (found: Diagnostic): Diagnostic => ({
+    ...found,
+    message: withoutMiddle(mask(found.message), LONGEST_ERROR),
+    hint: hide(found.hint),
+    sourceLine: hide(found.sourceLine),
+  });
+  if (event.event === "diagnostic") return { ...event, diagnostic: hideIn(event.diagnostic) };
+  if (event.event !== "result" && event.event !== "retry") return event;
+  const { item, delegate, fields, message, diff, result, errors } = event;
+  return {
+    ...event,
+    item: item && withoutMiddle(mask(item).replace(/\s+/g, " "), LONGEST_ITEM),
+    ...{ delegate: hide(delegate), message: hide(message), diff: hide(diff), result: hide(result) },
+    fields: fields?.map(mask),
+    errors: errors?.map(hideIn),
+  };
+}
+
+/** A program says why it failed at the end of its output. */
+function withoutMiddle(text: string, longest: number): string {
+  return text.length <= longest ? text : `${text.slice(0, longest / 4)} … ${text.slice((-3 * longest) / 4)}`;
+}

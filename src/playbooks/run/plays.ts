@@ -1,0 +1,95 @@
+import { inOrder } from "../../host/runtime/in-order.js";
+import type { Play, Step } from "../language/model.js";
+import { namesOf, runTask } from "../tasks/task-run.js";
+import type { RunContext } from "./context.js";
+import type { Recap } from "./events.js";
+import type { HostState } from "./host-state.js";
+import type { Selected } from "./select.js";
+
+type Pending = Recap["pending"][number];
+
+export async function runPlays(selected: readonly Selected[], run: RunContext): Promise<Recap> {
+  const pending: Pending[] = [];
+  let stopped: string | undefined;
+  for (const one of selected) {
+    stopped = await runPlay(one, run, pending, one === selected.at(-1));
+    if (stopped !== undefined) break;
+  }
+  const hosts = [...new Set(selected.flatMap((one) => one.hosts))].sort().map((name) => run.host(name) as HostState);
+  return {
+    hosts: Object.fromEntries(hosts.map(({ name, counts }) => [name, counts])),
+    failed: hosts.filter(({ hasFailed }) => hasFailed).map(({ name }) => name),
+    pending: run.settings.isPlanning ? [] : pending,
+    stopped,
+  };
+}
+
+/** Gives the reason if the run must stop. */
+async function runPlay(
+  { play, hosts: names, steps }: Selected,
+  run: RunContext,
+  pending: Pending[],
+  isLast: boolean,
+): Promise<string | undefined> {
+  const hosts = names.map((name) => run.host(name) as HostState).filter(({ hasFailed }) => !hasFailed);
+  if (hosts.length === 0) return `Every host of the play ${play.name} has failed, so the run stopped there.`;
+  const size = play.batchSize ?? run.settings.batchSize ?? hosts.length;
+  const batches = Math.ceil(hosts.length / size);
+  for (let batch = 1; batch <= batches; batch++) {
+    const members = hosts.slice((batch - 1) * size, batch * size);
+    run.emit({
+      event: "play",
+      playbook: play.playbook,
+      play: play.name,
+      hosts: members.map(({ name }) => name),
+      batch,
+      batches,
+    });
+    for (const left of await runBatch(members, play, steps, run).finally(() => run.connections.close()))
+      pending.push(left);
+    if (run.signal.aborted) return "The run was interrupted.";
+    // A fault that takes down a whole batch must not be rolled out to the next.
+    if (members.every(({ hasFailed }) => hasFailed) && !(isLast && batch === batches))
+      return `Every host of ${batches > 1 ? `batch ${batch} of ` : ""}the play ${play.name} failed, so the run stopped there.`;
+  }
+  return undefined;
+}
+
+/** The hosts move in lockstep. Gives the handlers that are left to run. */
+async function runBatch(
+  hosts: readonly HostState[],
+  play: Play,
+  steps: readonly Step[],
+  run: RunContext,
+): Promise<Pending[]> {
+  const { threads, notify = [], isPlanning } = run.settings;
+  const finished = new Map(hosts.map((host) => [host, new Set<Step>()]));
+  for (const { notified } of hosts) {
+    notified.clear();
+    for (const name of notify) notified.add(name);
+  }
+  for (const step of steps) {
+    const subscription = step.isHandler ? step.task.subscription : undefined;
+    const due = hosts.filter(
+      ({ hasFailed, notified }) => !hasFailed && (subscription === undefined || notified.has(subscription)),
+    );
+    if (due.length === 0 || run.signal.aborted) continue;
+    const names = namesOf(step);
+    run.emit({ event: "task", ...names, file: step.task.place.file, line: step.task.place.line });
+    await inOrder(due, threads, async (host) => {
+      if (run.signal.aborted) return;
+      if (isPlanning && subscription !== undefined)
+        return run.emit({ event: "result", host: host.name, ...names, status: "notified" });
+      run.emit({ event: "start", host: host.name, ...names });
+      await runTask(step, host, play, run);
+      run.emit({ event: "finish", host: host.name, ...names });
+      if (step.isHandler && !host.hasFailed && !run.signal.aborted) finished.get(host)?.add(step);
+    });
+  }
+  const handlers = play.steps.filter(({ isHandler }) => isHandler);
+  return hosts.flatMap((host) =>
+    [...host.notified]
+      .filter((name) => handlers.some((step) => step.task.subscription === name && !finished.get(host)?.has(step)))
+      .map((name) => ({ host: host.name, play: play.name, notify: name })),
+  );
+}

@@ -1,0 +1,103 @@
+import type { Report } from "../../diagnostics/report.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import { placeOf } from "../../documents/spans.js";
+import { type Inventory, LOCALHOST } from "../inventory/inventory.js";
+import type { Play, Step } from "../language/model.js";
+import { isTemplated } from "../language/texts.js";
+import { checkDelegate } from "../tasks/reach.js";
+import type { RunSettings } from "./context.js";
+
+export interface Selected {
+  readonly play: Play;
+  /** By name. */
+  readonly hosts: readonly string[];
+  readonly steps: readonly Step[];
+}
+
+const tagsOf = ({ task, use }: Step): string[] => [...task.tags, ...(use?.tags ?? [])];
+
+/** What is to run, and where. Whatever names something that does not exist is reported. */
+export async function select(
+  plays: readonly Play[],
+  inventory: Inventory,
+  settings: RunSettings,
+  report: Report,
+): Promise<Selected[]> {
+  const { limitHosts, limitGroups, tags } = settings;
+  const requireKnown = (
+    flag: string,
+    names: readonly string[] | undefined,
+    known: ReadonlySet<string>,
+    absence: string,
+  ): void => {
+    for (const name of names ?? [])
+      if (!known.has(name))
+        report.error("bad-flag", `${flag} names ${name}, ${absence}.`, { hint: suggest(name, known) });
+  };
+  const all = plays.flatMap(({ steps }) => steps);
+  const subscriptions = new Set(all.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
+  requireKnown("--limit-hosts", limitHosts, new Set(inventory.hosts.keys()), "which is not a host of the inventory");
+  requireKnown(
+    "--limit-groups",
+    limitGroups,
+    new Set(inventory.groups.keys()),
+    "which is not a group of the inventory",
+  );
+  requireKnown("--notify", settings.notify, subscriptions, "to which no handler subscribes");
+  const usedTags = new Set(all.flatMap(tagsOf));
+  for (const tag of tags ?? [])
+    if (!usedTags.has(tag)) report.warn("unused-tag", `No task has the tag ${tag}.`, { hint: suggest(tag, usedTags) });
+
+  const limits = [limitHosts, limitGroups && inventory.hostsOf(limitGroups)].flatMap((names) =>
+    names ? [new Set(names)] : [],
+  );
+  const selected = plays.map((play) => ({
+    play,
+    hosts: hostsOf(play, inventory, report).filter((host) => limits.every((limit) => limit.has(host))),
+    steps: play.steps.filter((step) => tags === undefined || tagsOf(step).some((tag) => tags.includes(tag))),
+  }));
+  if (report.failed) return [];
+  if (selected.every(({ hosts }) => hosts.length === 0))
+    report.error("no-hosts", "The limits leave no hosts in any play.", {
+      hint: "A host must be within both limits and a play's groups.",
+    });
+  for (const one of selected) {
+    if (one.hosts.length > 0) await checkDelegates(one, inventory, settings, report);
+    else if (!report.failed)
+      report.note("notice", `The limits leave no hosts in the play ${one.play.name}, so it is skipped.`);
+  }
+  return selected.filter(({ hosts }) => hosts.length > 0);
+}
+
+function hostsOf(play: Play, inventory: Inventory, report: Report): string[] {
+  const unknown = play.groups.filter(({ name }) => !inventory.groups.has(name));
+  for (const { name, place } of unknown) {
+    const isLocal = inventory.groups.size === 1 && inventory.hosts.size === 1 && inventory.hosts.has(LOCALHOST);
+    const hint = isLocal
+      ? "With no --inventory there is only localhost, in the group all."
+      : suggest(name, inventory.groups.keys());
+    report.error("unknown-group", `There is no group called ${name}.`, { ...place, hint });
+  }
+  const hosts = inventory.hostsOf(play.groups.map(({ name }) => name));
+  if (hosts.length === 0 && unknown.length === 0)
+    report.error("no-hosts", "The play's groups have no hosts.", {
+      ...play.groups[0]?.place,
+      hint: "Check the inventory.",
+    });
+  return hosts;
+}
+
+async function checkDelegates(
+  { hosts, steps }: Selected,
+  inventory: Inventory,
+  settings: RunSettings,
+  report: Report,
+): Promise<void> {
+  const from = hosts.find((host) => host !== LOCALHOST) ?? LOCALHOST;
+  for (const { modifiers } of steps.map(({ task }) => task)) {
+    const name = modifiers.get("delegate_to");
+    if (typeof name !== "string" || isTemplated(name) || modifiers.has("condition")) continue;
+    const check = (): void => checkDelegate(name, from, inventory.hosts.has(name), settings.allowsLocalDelegation);
+    await report.attempt(check, placeOf(modifiers, ["delegate_to"], "value"));
+  }
+}

@@ -1,0 +1,17 @@
+import type { Host } from "../connections/host.js";
+import type { Hosts } from "./context.js";
+
+const SUCCESS = { rc: 0, out: "", err: "" };
+
+const EMPTY_HOST: Host = {
+  system: async () => ({ kernel: "Linux", architecture: "x86_64" }),
+  stat: async () => null,
+  read: async () => Buffer.alloc(0),
+  write: async () => {},
+  run: async () => SUCCESS,
+  shell: async () => SUCCESS,
+  runProgram: async () => ({ ...SUCCESS, out: "{}" }),
+};
+
+/** For Jet's `__simulate`: no host is reached. Each has no files, and every command succeeds with no output. */
+export const SIMULATED_HOSTS: Hosts = { use: (_target, _access, work) => work(EMPTY_HOST), close: async () => {} };

@@ -1,0 +1,93 @@
+import { failure } from "../diagnostics/diagnostic.js";
+import { Report } from "../diagnostics/report.js";
+import { SourceText } from "../diagnostics/source-text.js";
+import { jetDialect } from "../documents/jet-dialect.js";
+import { readDocument } from "../documents/read.js";
+import { SecretMask } from "../documents/secret-mask.js";
+import type { Surroundings } from "../functions/engine.js";
+import type { Inventory } from "./inventory/inventory.js";
+import { Checker } from "./language/check.js";
+import { readPlaybooks } from "./language/playbook.js";
+import { Reading, type SearchPaths } from "./language/reading.js";
+import type { Hosts, RunContext, RunSettings } from "./run/context.js";
+import type { PlaybookEvent, Recap } from "./run/events.js";
+import { HostState } from "./run/host-state.js";
+import { masked } from "./run/masking.js";
+import { runPlays } from "./run/plays.js";
+import { type Selected, select } from "./run/select.js";
+import { SourceFiles } from "./tasks/source-files.js";
+import { environmentLayer } from "./variables/environment.js";
+import { type Layer, readLayer, readLayerFile } from "./variables/layer.js";
+
+export interface Job {
+  readonly playbooks: readonly string[];
+  readonly inventory: Inventory;
+  readonly paths: SearchPaths;
+  /** They beat all other variables, and a later one an earlier. */
+  readonly extraVariables: readonly Layer[];
+  /** Its facts are those that all hosts share. */
+  readonly surroundings: Surroundings;
+  readonly settings: RunSettings;
+}
+
+/** Playbooks whose files have all been read and checked. */
+export class Runner {
+  /** Touches no host. Throws if anything is wrong. */
+  static async load(job: Job, report: Report): Promise<Runner> {
+    const { inventory, surroundings } = job;
+    const reading = new Reading(surroundings, report);
+    const sources = new SourceFiles(reading.directory);
+    const plays = await readPlaybooks(job.playbooks, job.paths, reading);
+    const ofInventory = [...inventory.groups.values(), ...inventory.hosts.values()].flatMap(
+      ({ variables }) => variables ?? [],
+    );
+    await new Checker(reading, sources).check(plays, [...ofInventory, ...job.extraVariables]);
+    const selected = await select(plays, inventory, job.settings, report);
+    report.throwIfFailed();
+    return new Runner(job, selected, sources);
+  }
+
+  private constructor(
+    private readonly job: Job,
+    private readonly selected: readonly Selected[],
+    private readonly sources: SourceFiles,
+  ) {}
+
+  async run(connections: Hosts, signal: AbortSignal, onEvent: (event: PlaybookEvent) => void): Promise<Recap> {
+    const { inventory, surroundings, extraVariables, settings } = this.job;
+    const { directory, variables } = surroundings.workspace;
+    const hosts = new Map<string, HostState>();
+    const secrets = new SecretMask();
+    const run: RunContext = {
+      ...{ settings, directory, connections, secrets, signal, sources: this.sources },
+      environment: environmentLayer(variables),
+      host(name) {
+        if (inventory.hosts.has(name) && !hosts.has(name))
+          hosts.set(name, new HostState(name, inventory, surroundings, extraVariables));
+        return hosts.get(name);
+      },
+      emit(event) {
+        if (event.event === "result") {
+          const { counts } = hosts.get(event.host) as HostState;
+          const kind = event.ignored ? "ignored" : event.status;
+          counts[kind] = (counts[kind] ?? 0) + 1;
+        }
+        onEvent(masked(event, secrets.mask));
+      },
+    };
+    const recap = await runPlays(this.selected, run);
+    onEvent({ event: "recap", ...recap });
+    return recap;
+  }
+}
+
+/** The value of `--extra-vars`: a JSON map, or `@` and a file. It may hold a secret, so no error repeats it. */
+export function readExtraVariables(given: string, directory: string, report: Report): Layer {
+  if (given.startsWith("@")) return readLayerFile(directory, given.slice(1), "extra vars", report);
+  const refusal = failure("bad-flag", "--extra-vars takes a JSON map, or @ and the name of a YAML file.", {
+    hint: `Write --extra-vars '{"port": 8080}' or --extra-vars @vars.yml.`,
+  });
+  if (!given.trimStart().startsWith("{")) throw refusal;
+  const source = new SourceText("--extra-vars", given, true);
+  return readLayer(readDocument(source, jetDialect, new Report()), "extra vars", {}, report);
+}

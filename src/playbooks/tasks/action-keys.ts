@@ -1,0 +1,19 @@
+import { KombustionError } from "../../diagnostics/diagnostic.js";
+import { type Mapping, toJson } from "../../documents/value.js";
+import { checkValue, type Mismatch } from "../../schemas/check.js";
+import { describeMismatches } from "../language/files.js";
+import { keptBack } from "../language/keys.js";
+import type { Task } from "../language/model.js";
+import type { BuiltIn } from "../modules/contract.js";
+
+/** The keys as a built-in module is given them. Throws the mismatches that `counts`. */
+export function actionKeys(task: Task, module: BuiltIn, keys: Mapping, counts: (found: Mismatch) => boolean): object {
+  const { value, mismatches } = checkValue(keys, module.properties, { isUntypedText: () => true });
+  const faults = mismatches.filter(counts);
+  if (faults.length > 0) {
+    const about = { code: "bad-task", subject: `!${task.tag}`, place: task.place };
+    throw new KombustionError(describeMismatches(faults, task.keys, about));
+  }
+  const withheld = keptBack(module);
+  return toJson(new Map([...(value as Mapping)].filter(([key]) => !withheld.includes(key)))) as object;
+}

@@ -1,0 +1,42 @@
+import { fromJson } from "../../documents/value.js";
+import { writeCompactJson } from "../../documents/write-json.js";
+import type { Verdict } from "../../plugin-api/module.js";
+import type { RunSettings } from "../run/context.js";
+import type { Outcome } from "../run/events.js";
+import { WITHHELD } from "./failures.js";
+import type { Converged } from "./state-machine.js";
+
+// Comparing takes time in proportion to this, times the number of lines.
+const MOST_CHANGED_LINES = 2000;
+
+/** What is shown of a task that went well. */
+export async function describeConverged(
+  { status, verdict, done }: Converged,
+  isSecret: boolean,
+  { isPlanning, showsResults }: RunSettings,
+): Promise<Outcome> {
+  const shown = (text: string | undefined): string | undefined => (text && isSecret ? WITHHELD : text || undefined);
+  // A plugin that has seen a secret could spell it in a field's name.
+  const fields = verdict.fields?.filter((field) => !isSecret || /^[a-z_]{1,16}$/.test(field));
+  const result = showsResults && done?.result !== undefined ? writeCompactJson(fromJson(done.result)) : undefined;
+  return {
+    status,
+    fields: fields?.length ? fields : undefined,
+    message: shown(done?.message),
+    diff: isPlanning && status !== "matched" ? shown(await diffText(verdict.diff)) : undefined,
+    result: shown(result),
+  };
+}
+
+async function diffText(diff: Verdict["diff"]): Promise<string | undefined> {
+  if (typeof diff !== "object") return diff;
+  const { path = "", before, after } = diff;
+  const { structuredPatch } = await import("diff");
+  const patch = structuredPatch(path, path, before, after, "", "", { context: 3, maxEditLength: MOST_CHANGED_LINES });
+  if (patch === undefined) return `More than ${MOST_CHANGED_LINES} lines differ.`;
+  const hunks = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
+    `@@ -${oldLines && oldStart},${oldLines} +${newLines && newStart},${newLines} @@`,
+    ...lines.map((line) => line.replaceAll("\r", "^M")),
+  ]);
+  return hunks.length === 0 ? undefined : [...(path ? [`--- ${path}`, `+++ ${path}`] : []), ...hunks].join("\n");
+}

@@ -1,0 +1,33 @@
+import { type Diagnostic, KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Task } from "../language/model.js";
+import { NOT_YET, Refusal } from "../modules/contract.js";
+
+export const WITHHELD = "(withheld, as the task used a secret)";
+
+/** What to tell the user of a task's failure. What a host printed for a task that used a secret is left out. */
+export function explainFailure(error: unknown, { tag, place }: Task, isSecret = false): Diagnostic[] {
+  if (error instanceof KombustionError) {
+    return error.diagnostics.map((found) => {
+      if (found.file !== undefined) return found;
+      const isClause = CONNECTION_CODES.includes(found.code);
+      return { ...found, ...place, message: isClause ? `${tag}: ${withFullStop(found.message)}` : found.message };
+    });
+  }
+  if (!(error instanceof Refusal)) throw error;
+  const { code, detail, hint } = error.more;
+  const said = detail === undefined ? "" : `\n${isSecret ? WITHHELD : detail}`;
+  return [
+    {
+      severity: "error",
+      code: code === undefined || code === NOT_YET ? "task-failed" : code,
+      message: `${tag}: ${withFullStop(error.message)}${said}`,
+      hint,
+      ...place,
+    },
+  ];
+}
+
+const withFullStop = (text: string): string => (/[.!?]$|\n/.test(text) ? text : `${text}.`);
+
+/** A connection gives its causes as clauses, as a module does. */
+const CONNECTION_CODES = ["unreachable", "task-timeout", "sudo", "interrupted"];

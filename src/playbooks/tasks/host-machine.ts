@@ -1,0 +1,100 @@
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { Halt } from "../../functions/allowance.js";
+import { Refusal } from "../../functions/core/declare.js";
+import { MACHINE_LIMITS, type Machine } from "../../functions/machine.js";
+import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
+import type { Host } from "../connections/host.js";
+import { contentOf } from "./content.js";
+
+// getent asks every source that the system does. macOS has dscacheutil in its place.
+const ADDRESS_OF = `{ getent ahostsv4 -- "$1" || getent hosts -- "$1"; } 2>/dev/null | awk '{ print $1; exit }' | grep . ||
+  dscacheutil -q host -a name "$1" 2>/dev/null | awk '/^ip_address:/ { print $2; exit }'`;
+const NAME_OF = `getent hosts -- "$1" 2>/dev/null | awk '{ print $2; exit }' | grep . ||
+  dscacheutil -q host -a ip_address "$1" 2>/dev/null | awk '/^name:/ { print $2; exit }'`;
+
+const STATUS_DIGITS = 3;
+
+/** A playbook's host, as deferred calls and plugins' modules see it. */
+export class HostMachine implements Machine {
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly reach: <T>(work: (host: Host) => Promise<T>) => Promise<T>) {}
+
+  readonly stat = async (path: string): Promise<FileStatus | null> => {
+    const found = await this.#use("read", path, (host) => host.stat(path));
+    if (found === null) return null;
+    const { type, mode, size, uid, gid, owner, group } = found;
+    return { type, mode, size, uid, gid, owner, group };
+  };
+
+  readonly read = async (path: string): Promise<string> => {
+    const bytes = await this.#use("read", path, (host) => host.read(path));
+    try {
+      // A module that edits the text must be able to write the rest back as it was.
+      return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+    } catch {
+      throw failure("not-utf8", `Cannot read ${path}: it is not UTF-8 text.`, { hint: "Read it through base64." });
+    }
+  };
+
+  readonly write = (path: string, content: string, mode?: number): Promise<void> =>
+    this.#use("write", path, (host) => host.write(path, contentOf(content), { mode }));
+
+  readonly run = (command: readonly string[], input?: string): Promise<RunResult> =>
+    this.#use("run", command[0] ?? "", (host) => host.run(command, { input }));
+
+  async variable(name: string): Promise<string | undefined> {
+    const { rc, out } = await this.run(["printenv", "--", name]);
+    return rc === 0 ? out.slice(0, -1) : undefined;
+  }
+
+  async download(url: URL, headers: ReadonlyMap<string, string>): Promise<string> {
+    // On stdin, where no other user of the host can see a token.
+    const settings = [["url", url.href], ...Array.from(headers, ([name, value]) => ["header", `${name}: ${value}`])];
+    const { rc, out } = await this.run(
+      [
+        ...["curl", "--disable", "--silent", "--globoff", "--config", "-", "--write-out", "%{http_code}"],
+        ...["--max-time", String(MACHINE_LIMITS.seconds), "--proto", "=http,https"],
+        ...(headers.size === 0 ? ["--location"] : []),
+      ],
+      settings.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join(""),
+    );
+    const refuse = (cause: string, hint: string): Error =>
+      new Refusal(cause, { code: "cannot-read", detail: url.origin, hint });
+    if (rc === 127) throw refuse("the host has no curl", "Install it in an earlier task.");
+    if (rc !== 0) throw refuse(`curl exited with ${rc}`, "Check the address, and that the host can reach it.");
+    const status = out.slice(-STATUS_DIGITS);
+    if (status.startsWith("2")) return out.slice(0, -STATUS_DIGITS);
+    throw refuse(
+      `the server answered HTTP ${status}`,
+      "Check the address and the headers. With headers, a redirect is not followed.",
+    );
+  }
+
+  async hostName(): Promise<string> {
+    return (await this.run(["uname", "-n"])).out.trim();
+  }
+
+  async addressOf(name: string): Promise<string | undefined> {
+    return (await this.run(["sh", "-c", ADDRESS_OF, "sh", name])).out.trim() || undefined;
+  }
+
+  async nameOf(address: string): Promise<string | undefined> {
+    return (await this.run(["sh", "-c", NAME_OF, "sh", address])).out.trim() || undefined;
+  }
+
+  /** The asks of one round arrive together, and are done in their order. */
+  #use<T>(verb: string, subject: string, work: (host: Host) => Promise<T>): Promise<T> {
+    const result = this.#last.then(() => this.reach(work));
+    this.#last = result.catch(() => {});
+    return result.catch((error) => {
+      // No plugin may catch a lost connection or a time-out.
+      if (error instanceof KombustionError) throw new Halt(error.diagnostics);
+      if (!(error instanceof Refusal)) throw error;
+      const { detail, hint } = error.more;
+      throw failure(`cannot-${verb}`, `Cannot ${verb} ${subject}: ${error.message}${detail ? ` (${detail})` : ""}.`, {
+        hint,
+      });
+    });
+  }
+}

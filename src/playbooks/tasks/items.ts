@@ -1,0 +1,53 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import { placeOf } from "../../documents/spans.js";
+import { Deferred, describeKind, isContainer, type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import { variableValue } from "../../functions/expression-forms.js";
+import { printValue } from "../handlebars/index.js";
+import { isComputed } from "../language/keys.js";
+import { isTemplated, templateAt } from "../language/texts.js";
+import type { Variable } from "../variables/layer.js";
+import type { VariableScope } from "../variables/scope.js";
+
+const item = (value: Value, isAuthored: boolean): Variable => ({ value, isAuthored, origin: () => "with.items" });
+
+/** The value of `item` outside a loop. */
+export const NO_ITEM: Variable = item(true, true);
+
+/** What `with.items` lists. Text is rendered only if the user wrote it. */
+export async function expandItems(modifiers: Mapping, scope: VariableScope): Promise<Variable[]> {
+  const written = modifiers.get("items");
+  const items: Variable[] = [];
+  if (Array.isArray(written)) {
+    for (const [at, one] of written.entries()) items.push(item(await scope.compute(written, at), !isComputed(one)));
+    return items;
+  }
+  const place = placeOf(modifiers, ["items"], "value");
+  const path = typeof written === "string" ? written.replace(/^\{\{(.*)\}\}$/s, "$1").trim() : undefined;
+  const name = path === undefined || scope.has(path) ? path : path.replace(/\..*/s, "");
+  if (name !== undefined && !scope.has(name)) {
+    const hint = suggest(name, scope.names()) ?? "Write a list, or the name of a variable that holds one.";
+    throw failure("undefined-variable", `${name} is not defined.`, { ...place, hint });
+  }
+  let list = name === undefined ? await scope.compute(modifiers, "items") : await scope.raw(name);
+  if (list instanceof Deferred) list = await scope.settled(list);
+  if (name !== path) list = variableValue(path as string, new Map([[name as string, list]]), () => place);
+  if (list instanceof Deferred) list = await scope.settled(list);
+  const content = list instanceof Sensitive ? list.unwrap() : list;
+  if (!Array.isArray(content)) {
+    const hint = "For a map, loop over !Call [keys, !Var name]. For text, over !Call [split, !Var name, ','].";
+    throw failure("bad-task", `with.items must be a list, not ${describeKind(content)}.`, { ...place, hint });
+  }
+  const isAuthored = name !== undefined && scope.isAuthored(name);
+  for (const [at, one] of content.entries()) {
+    if (isAuthored && isTemplated(one)) items.push(item(await scope.render(templateAt(content, at)), false));
+    else items.push(item(list instanceof Sensitive ? new Sensitive(one) : one, isAuthored));
+  }
+  return items;
+}
+
+/** A map may hold a password, so only a plain scalar names its item. */
+export function labelOf({ value }: Variable, index: number): string {
+  const isHidden = isContainer(value) || value instanceof Sensitive || value instanceof Deferred;
+  return isHidden ? `item ${index + 1}` : printValue(value);
+}

@@ -1,0 +1,75 @@
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { failure } from "../../diagnostics/diagnostic.js";
+import { SourceText } from "../../diagnostics/source-text.js";
+import { nearest } from "../../diagnostics/suggest.js";
+import { fileFailure } from "../../diagnostics/system-error.js";
+import { readText } from "../../documents/files.js";
+import type { Content } from "../connections/host.js";
+import { parseTemplate, type Template } from "../handlebars/index.js";
+import { pathIn } from "../language/files.js";
+import type { Home } from "../language/model.js";
+import { contentOf, streamedContentOf } from "./content.js";
+
+const LARGEST_KEPT = 256 * 1024;
+
+export type SourceFolder = "files" | "templates" | "modules";
+
+/** The files that tasks send to hosts. Each is read once, unless a task changes it. */
+export class SourceFiles {
+  readonly #contents = new Map<string, Promise<Content>>();
+  readonly #templates = new Map<string, Template>();
+
+  constructor(private readonly directory: string) {}
+
+  find(name: string, kind: SourceFolder, home: Home): string {
+    const folders = kind === "modules" ? home.moduleFolders : [join(home.folder, kind)];
+    const candidates = [...new Set(folders.map((folder) => pathIn(folder, name)))];
+    const found = candidates.find((file) => existsSync(resolve(this.directory, file)));
+    if (found !== undefined) return found;
+    const beside = resolve(this.directory, dirname(candidates[0] as string));
+    const meant =
+      statSync(beside, { throwIfNoEntry: false })?.isDirectory() && nearest(basename(name), readdirSync(beside));
+    const advice =
+      kind === "modules"
+        ? "Add its folder with --modules."
+        : `A relative src is looked for in ${kind}/ beside the playbook, or in the role.`;
+    throw failure("no-such-source", `There is no file ${candidates.join(" or ")}.`, {
+      hint: meant ? `Did you mean ${meant}?` : advice,
+    });
+  }
+
+  content(file: string): Promise<Content> {
+    const { path, size, version } = this.inspect(file);
+    const read = async (): Promise<Content> =>
+      size > LARGEST_KEPT ? streamedContentOf(path) : contentOf(readFileSync(path));
+    if (!this.#contents.has(version))
+      this.#contents.set(
+        version,
+        read().catch((error) => Promise.reject(fileFailure("read", file, error))),
+      );
+    return this.#contents.get(version) as Promise<Content>;
+  }
+
+  template(file: string): Template {
+    const { version } = this.inspect(file);
+    if (!this.#templates.has(version)) {
+      const source = new SourceText(file, readText(this.directory, file));
+      this.#templates.set(
+        version,
+        parseTemplate(source.text, (offset) => source.placeAt(offset)),
+      );
+    }
+    return this.#templates.get(version) as Template;
+  }
+
+  /** Throws unless it is a file. */
+  inspect(file: string): { path: string; size: number; version: string } {
+    const path = resolve(this.directory, file);
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (found?.isFile()) return { path, size: found.size, version: `${found.ctimeMs} ${found.size} ${path}` };
+    throw failure("cannot-read", `Cannot read ${file}: it is not a file.`, {
+      hint: "A task sends one file. For several, list them under with.items.",
+    });
+  }
+}

@@ -1,0 +1,86 @@
+import { type Diagnostic, formatPlace } from "../../diagnostics/diagnostic.js";
+import { isExpression, variablesRead } from "../language/expressions.js";
+import type { Play, Step, Task } from "../language/model.js";
+import { conditionAt } from "../language/texts.js";
+import type { RunContext } from "../run/context.js";
+import type { Outcome, Result, TaskNames } from "../run/events.js";
+import type { HostState } from "../run/host-state.js";
+import { KnownAtApply } from "../variables/pending.js";
+import { explainFailure } from "./failures.js";
+import { ItemRun } from "./item-run.js";
+import { expandItems, labelOf, NO_ITEM } from "./items.js";
+import { TaskScopes } from "./task-scopes.js";
+
+export function namesOf({ task, use, isHandler }: Step): TaskNames {
+  return { task: task.name ?? task.tag, module: task.tag, role: use?.role.name, handler: isHandler || undefined };
+}
+
+/** Runs one task on one host, through all of its items. */
+export async function runTask(step: Step, host: HostState, play: Play, run: RunContext): Promise<void> {
+  const { task } = step;
+  const { modifiers } = task;
+  const said = new Set<string>();
+  // Rendering may be begun again, and would say the same again.
+  const onDiagnostic = (diagnostic: Diagnostic): void => {
+    const id = `${formatPlace(diagnostic)} ${diagnostic.message}`;
+    if (!said.has(id)) run.emit({ event: "diagnostic", host: host.name, diagnostic });
+    said.add(id);
+  };
+  const setting = { ...step, run, play, host, scopes: new TaskScopes(run, host, play, step.use, onDiagnostic) };
+  const resultOf = (outcome: Outcome, { delegate }: ItemRun, item?: string): Result => ({
+    host: host.name,
+    ...namesOf(step),
+    item,
+    delegate,
+    ...outcome,
+  });
+
+  async function settle(
+    one: ItemRun,
+    label: string | undefined,
+    work: () => Promise<Outcome | undefined>,
+  ): Promise<void> {
+    let outcome: Outcome | undefined;
+    try {
+      outcome = await work();
+    } catch (error) {
+      if (error instanceof KnownAtApply) {
+        await one.assumeAnything();
+        outcome = { status: "unknown", message: `known at apply: ${error.message}` };
+      } else outcome = { status: "failed", errors: explainFailure(error, task) };
+    }
+    if (outcome === undefined) return;
+    host.hasFailed ||= outcome.status === "failed" && !outcome.ignored;
+    run.emit({ event: "result", ...resultOf(outcome, one, label) });
+  }
+
+  const isWanted = (one: ItemRun): Promise<boolean> | true =>
+    !modifiers.has("condition") || one.scope.test(modifiers, "condition");
+  const perform = (one: ItemRun, label?: string): Promise<Outcome> =>
+    one.run((failed, attempt, attempts) =>
+      run.emit({ event: "retry", ...resultOf(failed, one, label), attempt, attempts }),
+    );
+
+  const whole = new ItemRun(setting, NO_ITEM);
+  await settle(whole, undefined, async () => {
+    const testsEachItem = modifiers.has("items") && conditionReadsItem(task);
+    if (!testsEachItem && !(await isWanted(whole))) return { status: "skipped" };
+    if (!modifiers.has("items")) return perform(whole);
+    const items = await expandItems(modifiers, whole.scope);
+    for (const [index, item] of items.entries()) {
+      if (host.hasFailed || run.signal.aborted) break;
+      const [one, label] = [new ItemRun(setting, item), labelOf(item, index)];
+      await settle(one, label, async () =>
+        testsEachItem && !(await isWanted(one)) ? { status: "skipped" } : perform(one, label),
+      );
+    }
+    return items.length === 0 ? { status: "skipped" } : undefined;
+  });
+}
+
+/** Any other condition is tested once, before the list is looked at, so that it can guard a list that is not defined. */
+function conditionReadsItem({ modifiers }: Task): boolean {
+  const written = modifiers.get("condition");
+  if (isExpression(written)) return [...variablesRead(written)].includes("item");
+  return written !== undefined && conditionAt(modifiers, "condition").mentions("item");
+}

@@ -1,0 +1,70 @@
+import { type Diagnostic, failure } from "../../diagnostics/diagnostic.js";
+import { revealed } from "../../documents/secrets.js";
+import { survey } from "../../documents/survey.js";
+import { type Deferred, isContainer, Sensitive, type Value } from "../../documents/value.js";
+import type { Machine } from "../../functions/machine.js";
+import type { Play, RoleUse } from "../language/model.js";
+import type { RunContext } from "../run/context.js";
+import type { HostState } from "../run/host-state.js";
+import type { Calls } from "../variables/calls.js";
+import { isFromEnvironment } from "../variables/environment.js";
+import type { Layer } from "../variables/layer.js";
+import { KnownAtApply } from "../variables/pending.js";
+import { VariableScope } from "../variables/scope.js";
+
+/** Makes the scopes of one task on one host, and keeps the run's mask up to date with the secrets that they give out. */
+export class TaskScopes {
+  #calls: Promise<Calls> | undefined;
+
+  constructor(
+    private readonly run: RunContext,
+    private readonly host: HostState,
+    private readonly play: Play,
+    private readonly use: RoleUse | undefined,
+    private readonly onDiagnostic: (diagnostic: Diagnostic) => void,
+  ) {}
+
+  readonly calls = (): Promise<Calls> => {
+    this.#calls ??= import("../variables/calls.js").then(
+      (loaded) => new loaded.Calls(this.host.surroundings, this.onDiagnostic),
+    );
+    return this.#calls;
+  };
+
+  /** With no `machine`, it is for what decides how a host is reached, and so can have no Deferred. */
+  scope(item?: Layer, machine?: () => Promise<Machine>): VariableScope {
+    return new VariableScope(this.host.layers(this.play, this.use, item), {
+      facts: this.host.surroundings.facts,
+      calls: this.calls,
+      resolve: (deferred) => this.#resolve(deferred, machine),
+      onReveal: (secret) => isFromEnvironment(secret) || this.#remember(secret.unwrap(), true),
+    });
+  }
+
+  /** `value` with its secrets opened, which are masked from now on. */
+  reveal(value: Value): Value {
+    this.#remember(value, false);
+    return revealed(value);
+  }
+
+  #remember(value: Value, isSecret: boolean): void {
+    if (value instanceof Sensitive) this.#remember(value.unwrap(), true);
+    else if (isContainer(value) && (isSecret || survey(value).sensitive))
+      for (const item of value.values()) this.#remember(item, isSecret);
+    else if (isSecret && typeof value !== "boolean") this.run.secrets.add(value);
+  }
+
+  async #resolve(deferred: Deferred<Value>, machine: (() => Promise<Machine>) | undefined): Promise<Value> {
+    if (machine === undefined) {
+      throw failure(
+        "unresolved-deferred",
+        "A Deferred is answered on the host, so it cannot say how to reach that host.",
+        {
+          hint: "Give the value itself, or look it up. For a passphrase, set JET_SSH_PRIVATE_KEY_PASSPHRASE.",
+        },
+      );
+    }
+    if (this.run.settings.isPlanning) throw new KnownAtApply(`it uses a deferred call of ${deferred.name}`);
+    return (await this.calls()).resolve(deferred, await machine());
+  }
+}

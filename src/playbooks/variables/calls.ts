@@ -1,0 +1,49 @@
+import type { Diagnostic, Place } from "../../diagnostics/diagnostic.js";
+import type { Value } from "../../documents/value.js";
+import { Resolver } from "../../functions/deferred/resolver.js";
+import { Engine, type Surroundings } from "../../functions/engine.js";
+import type { Variables } from "../../functions/expression-forms.js";
+import { Evaluator } from "../../functions/expressions.js";
+import type { Frame } from "../../functions/frame.js";
+import { Journal } from "../../functions/journal.js";
+import { Hiera } from "../../functions/lookup/hiera.js";
+import type { Machine } from "../../functions/machine.js";
+
+const hieras = new WeakMap<Surroundings, Hiera>();
+
+/** The function calls of one task on one host. A limit that one of them hits ends that task and no other. */
+export class Calls {
+  readonly #engine: Engine;
+  readonly #journal = new Journal();
+
+  constructor(
+    surroundings: Surroundings,
+    private readonly onDiagnostic: (diagnostic: Diagnostic) => void,
+  ) {
+    if (!hieras.has(surroundings)) hieras.set(surroundings, new Hiera(surroundings));
+    this.#engine = new Engine(surroundings, hieras.get(surroundings));
+  }
+
+  call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {
+    return this.within(place, (frame) => this.#engine.call({ name, args }, frame));
+  }
+
+  evaluate(value: Value, variables: Variables, place: () => Place): Promise<Value> {
+    return this.within(place, (frame) => new Evaluator().evaluateWith(value, variables, frame));
+  }
+
+  resolve(value: Value, machine: Machine): Promise<Value> {
+    return this.within(
+      () => ({}),
+      () => new Resolver(machine, this.#journal).resolve(value),
+    );
+  }
+
+  async within<T>(place: () => Place, work: (frame: Frame) => Promise<T>): Promise<T> {
+    try {
+      return await work(this.#engine.frame(place, this.#journal));
+    } finally {
+      for (const diagnostic of this.#journal.takeDiagnostics()) this.onDiagnostic(diagnostic);
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import { type Deferred, Sensitive, type Value } from "../../documents/value.js";
+
+/** Thrown in a plan by whatever needs a value that only applying gives. */
+export class KnownAtApply extends Error {}
+
+/** Thrown by whatever needs the result of a Deferred that has not been resolved yet. */
+export class Unresolved extends Error {
+  constructor(readonly deferred: Deferred<Value>) {
+    super(deferred.name);
+  }
+}
+
+/** Stands for a value that is not there yet, so that only the work which looks at it has to wait. */
+class Pending extends Sensitive<Value> {
+  constructor(private readonly interruption: () => Error) {
+    super(null);
+  }
+
+  override unwrap(): never {
+    throw this.interruption();
+  }
+}
+
+/** What a task would have saved, had it been run. */
+export const UNKNOWN: Value = new Pending(() => new KnownAtApply("it uses the result of a task that was not run"));
+
+export const awaiting = (deferred: Deferred<Value>): Value => new Pending(() => new Unresolved(deferred));

@@ -1,0 +1,157 @@
+import { failure, type Place } from "../../diagnostics/diagnostic.js";
+import { rewriteEntries } from "../../documents/rewrite.js";
+import { placeOf } from "../../documents/spans.js";
+import { survey } from "../../documents/survey.js";
+import {
+  type Container,
+  child,
+  type Deferred,
+  isContainer,
+  type Key,
+  type Mapping,
+  Sensitive,
+  type Value,
+} from "../../documents/value.js";
+import { replaceDeferreds } from "../../functions/deferred/walk.js";
+import { holds, render, type Scope, type Screen, type Template } from "../handlebars/index.js";
+import { isTruthy } from "../handlebars/values.js";
+import { isExpression, variablesRead } from "../language/expressions.js";
+import { conditionAt, templateAt, templatedEntries } from "../language/texts.js";
+import type { Calls } from "./calls.js";
+import { blend, isSecretName, type Layer, type Variable } from "./layer.js";
+import { awaiting, Unresolved } from "./pending.js";
+
+/** What variables need from the task that reads them. */
+export interface Reader {
+  /** What the name `facts` stands for, unless a variable has it. */
+  readonly facts: Mapping;
+  calls(): Promise<Calls>;
+  /** Its result, as a Sensitive value. */
+  resolve(deferred: Deferred<Value>): Promise<Value>;
+  onReveal(secret: Sensitive<Value>): void;
+}
+
+/** The variables that one task sees. Each is worked out when it is first read. */
+export class VariableScope implements Scope {
+  readonly #blended = new Map<string, Value>();
+  readonly #resolved = new Map<Deferred<Value>, Value>();
+
+  /** `layers` go from lowest to highest. */
+  constructor(
+    private readonly layers: readonly Layer[],
+    private readonly reader: Reader,
+  ) {}
+
+  beneath(layer: Layer): VariableScope {
+    return new VariableScope([...this.layers, layer], this.reader);
+  }
+
+  has(name: string): boolean {
+    return name === "facts" || this.layers.some((layer) => layer.has(name));
+  }
+
+  names(): Set<string> {
+    return new Set(this.layers.flatMap((layer) => [...layer.keys()]));
+  }
+
+  /** Those that have a part in its value, lowest first. */
+  definitions(name: string): Variable[] {
+    const all = this.layers.flatMap((layer) => layer.get(name) ?? []);
+    const isFinal = ({ value }: Variable): boolean => typeof value !== "object";
+    const hiding = all.findLastIndex(isFinal);
+    return hiding === all.length - 1 ? all.slice(hiding) : all.slice(hiding + 1);
+  }
+
+  isAuthored(name: string): boolean {
+    const definitions = this.definitions(name);
+    return definitions.length > 0 && definitions.every((one) => one.isAuthored && !survey(one.value).expression);
+  }
+
+  async get(name: string): Promise<Value | undefined> {
+    if (!this.has(name)) return undefined;
+    return replaceDeferreds(await this.raw(name), (deferred) => this.#resolved.get(deferred) ?? awaiting(deferred));
+  }
+
+  /** With its calls made, and its Deferreds left as they are. `readers` are the variables that wait for it. */
+  async raw(name: string, readers: readonly string[] = []): Promise<Value> {
+    if (this.#blended.has(name)) return this.#blended.get(name) as Value;
+    if (readers.includes(name)) {
+      const cycle = [...readers.slice(readers.indexOf(name)), name].join(" -> ");
+      throw failure("variable-cycle", `Variables read each other in a cycle: ${cycle}.`, {
+        hint: "Give one of them another name. !Var reads a variable's final value, not that of a lower layer.",
+      });
+    }
+    const values: Value[] = [];
+    for (const { value, isAuthored } of this.definitions(name))
+      values.push(isAuthored ? await this.#evaluate(value, [...readers, name]) : value);
+    const blended = values.length === 0 ? this.reader.facts : values.reduce(blend);
+    this.#blended.set(name, isSecretName(name) ? new Sensitive(blended) : blended);
+    return this.#blended.get(name) as Value;
+  }
+
+  async call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {
+    return this.settled(await (await this.reader.calls()).call(name, args, place));
+  }
+
+  onReveal(secret: Sensitive<Value>): void {
+    this.reader.onReveal(secret);
+  }
+
+  render(template: Template, screen?: Screen): Promise<string | Sensitive<string>> {
+    return this.#resolving(() => render(template, this, screen));
+  }
+
+  /** An entry that the user wrote, with its text rendered and then its calls made. Deferreds are left as they are. */
+  async compute(container: Container, key: Key): Promise<Value> {
+    const rendered = new Map<Container, Map<Key, Value>>();
+    for (const [holder, at] of templatedEntries(container, key))
+      rendered.set(holder, (rendered.get(holder) ?? new Map()).set(at, await this.render(templateAt(holder, at))));
+    const fill = (holder: Container, at: Key): Value => {
+      const value = child(holder, at) ?? null;
+      if (!isContainer(value)) return rendered.get(holder)?.get(at) ?? value;
+      return rewriteEntries(value, (_, inner) => fill(value, inner));
+    };
+    const written = child(container, key) ?? null;
+    return this.#evaluate(rendered.size === 0 ? written : fill(container, key), [], () => placeOf(container, [key]));
+  }
+
+  /** Makes the calls in what the user wrote, and renders none of its text. */
+  evaluate(written: Value): Promise<Value> {
+    return this.#evaluate(written, []);
+  }
+
+  /** `value` with every Deferred in it resolved. */
+  settled(value: Value): Promise<Value> {
+    return this.#resolving(async () =>
+      replaceDeferreds(value, (deferred) => {
+        if (!this.#resolved.has(deferred)) throw new Unresolved(deferred);
+        return this.#resolved.get(deferred) as Value;
+      }),
+    );
+  }
+
+  async test(container: Container, key: Key): Promise<boolean> {
+    if (isExpression(child(container, key))) return isTruthy(await this.settled(await this.compute(container, key)));
+    return this.#resolving(() => holds(conditionAt(container, key), this));
+  }
+
+  async #evaluate(value: Value, readers: readonly string[], place?: () => Place): Promise<Value> {
+    if (!isContainer(value) || !survey(value).expression) return value;
+    const variables = new Map<string, Value>();
+    for (const name of variablesRead(value)) if (this.has(name)) variables.set(name, await this.raw(name, readers));
+    const ownPlace = (): Place => placeOf(value, [[...value.keys()][0] as Key]);
+    return (await this.reader.calls()).evaluate(value, variables, place ?? ownPlace);
+  }
+
+  /** Rendering has no effects, so it is begun again after each Deferred that it turns out to need. */
+  async #resolving<T>(work: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof Unresolved)) throw error;
+        this.#resolved.set(error.deferred, await this.reader.resolve(error.deferred));
+      }
+    }
+  }
+}
