@@ -1,0 +1,175 @@
+import { chmodSync, chownSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { requireRoot, task, tree } from "../support/alternate-root.js";
+import { onHost, TRANSPORTS } from "../support/playbooks.js";
+
+const NAMES = [
+  "with space",
+  "it's",
+  '"quoted"',
+  "(brackets) [1] {a}",
+  "-dash",
+  "héllo 世界",
+  "$(touch x); `y` *",
+  "line\nbreak",
+];
+const BINARY = Buffer.from(Array.from({ length: 300_000 }, (_, at) => (at * 7) % 256));
+
+async function managing(context, transport, files = {}) {
+  const host = await onHost(context, transport, { files: { "root/keep": "", ...files } });
+  const at = (name) => `${host.made.path("root")}/${name}`;
+  return {
+    ...host,
+    at,
+    mode: (name) => (statSync(at(name)).mode & 0o7777).toString(8),
+    converge: (tasks, options) => host.converge(tasks, { snapshot: () => tree(at("")), ...options }),
+  };
+}
+
+describe.for([...TRANSPORTS, "jump"])("over %s", (transport) => {
+  test("files of any name are created, changed and removed, as the plan predicts", async (context) => {
+    const files = { "files/data.bin": BINARY, "templates/a.hb": "name={{ item }}\n", "templates/empty.hb": "" };
+    const { made, at, mode, converge } = await managing(context, transport, files);
+    const each = (tag, keys) => task(tag, { ...keys, with: { items: NAMES } });
+    const present = (octal) => {
+      const attributes = { mode: octal };
+      return [
+        each("directory", { path: at("{{ item }}/deep"), attributes: { mode: "0o750" } }),
+        each("file", { path: at("{{ item }}/{{ item }}"), attributes }),
+        each("template", { src: "a.hb", dest: at("{{ item }}/deep/{{ item }}"), attributes }),
+        task("template", { src: "empty.hb", dest: at("empty") }),
+        task("copy", { src: "data.bin", dest: at("data.bin"), attributes }),
+      ].join("");
+    };
+    expect(await converge(present("0o640"))).toMatchObject({ status: "created", diff: "size: (none) -> 300000 bytes" });
+    expect(made.bytes("root/data.bin").equals(BINARY)).toBe(true);
+    expect(made.read("root/empty")).toBe("");
+    for (const name of NAMES) expect(made.read(`root/${name}/deep/${name}`)).toBe(`name=${name}\n`);
+    expect(await converge(present("0o0600"))).toMatchObject({ fields: ["mode"], diff: "mode: 0o640 -> 0o600" });
+    expect([mode("-dash/deep"), mode("-dash/-dash"), mode("data.bin")]).toEqual(["750", "600", "600"]);
+    const absent = [
+      each("file", { path: at("{{ item }}/{{ item }}"), remove: true }),
+      each("directory", { path: at("{{ item }}"), remove: true, recurse: true }),
+    ];
+    expect(await converge(absent.join(""))).toMatchObject({ status: "removed" });
+    expect(readdirSync(at("")).sort()).toEqual(["data.bin", "empty", "keep"]);
+  });
+});
+
+describe.for(TRANSPORTS)("over %s", (transport) => {
+  test("a plan shows the lines that change, and attributes that are not given survive", async (context) => {
+    const { made, at, mode, converge } = await managing(context, transport, {
+      "root/app.conf": "a\nport=1\nz\n",
+      "templates/app.hb": "a\nport={{ port }}\nz\n",
+    });
+    chmodSync(at("app.conf"), 0o600);
+    const done = await converge(task("template", { src: "app.hb", dest: at("app.conf") }), { more: "vars: {port: 2}" });
+    expect(done).toMatchObject({ status: "modified", fields: ["content"] });
+    expect(done.diff).toBe(`--- ${at("app.conf")}\n+++ ${at("app.conf")}\n@@ -1,3 +1,3 @@\n a\n-port=1\n+port=2\n z`);
+    expect([made.read("root/app.conf"), mode("app.conf")]).toEqual(["a\nport=2\nz\n", "600"]);
+  });
+
+  test("stat saves what is there, also in a plan", async (context) => {
+    const { at, run } = await managing(context, transport);
+    chmodSync(at("keep"), 0o640);
+    const tasks = ["keep", "", "absent"].map(
+      (name) =>
+        `${task("stat", { path: at(name), save: "s" })}${task("echo", { msg: "{{s.exists}} {{s.is_dir}} {{s.mode}}" })}`,
+    );
+    const { echoed } = await run("plan", tasks.join(""));
+    expect(echoed).toEqual(["true false 0o640", expect.stringMatching(/^true true 0o7\d\d$/), "false false "]);
+  });
+});
+
+describe("attributes", () => {
+  test("a mode is read as it was written, and one with no base is refused before anything runs", async (context) => {
+    const { made, at, mode, apply, converge } = await managing(context, "local");
+    await converge(
+      `- !file\n  path: ${at("a")}\n  attributes:\n    mode: 0o4755\n- !file\n  path: ${at("b")}\n  attributes: {mode: 0640}\n`,
+    );
+    expect([mode("a"), mode("b")]).toEqual(["4755", "640"]);
+    const refused = await apply(`- !file {path: ${at("c")}}\n- !file {path: ${at("d")}, attributes: {mode: 4755}}\n`);
+    expect(refused.message).toMatch(/site\.yml:6.*0o644/s);
+    expect(made.has("root/c")).toBe(false);
+    const fromVariable = await apply(task("file", { path: at("e"), attributes: { mode: "{{ m }}" } }), {
+      more: "vars: {m: 0o755}",
+    });
+    expect(fromVariable.message).toContain("put it in quotes");
+  });
+
+  test("an owner is a name or a number, and recursion settles", async (context) => {
+    requireRoot(context);
+    const { at, converge } = await managing(context, "local", { "root/tree/a/b": "" });
+    const attributes = { owner: "54321", group: "root", mode: "0o750" };
+    expect(await converge(task("directory", { path: at("tree"), recurse: true, attributes }))).toMatchObject({
+      fields: ["owner", "mode"],
+    });
+    expect(statSync(at("tree/a/b"))).toMatchObject({ uid: 54321, mode: 0o100750 });
+    chownSync(at("tree/a/b"), 1, 0);
+    expect(await converge(task("file", { path: at("tree/a/b"), attributes }))).toMatchObject({ fields: ["owner"] });
+  });
+});
+
+test("a plan fails where applying would, and both leave everything as it was", async (context) => {
+  const { at, run } = await managing(context, "local", { "files/a": "a", "root/full/x": "" });
+  symlinkSync(at("full"), at("link"));
+  const cases = [
+    ["copy", { src: "a", dest: at("full") }, "is a directory"],
+    ["copy", { src: "a", dest: at("new/") }, "is a directory"],
+    ["copy", { src: "a", dest: at("absent/a") }, "directory does not exist"],
+    ["file", { path: at("absent/a") }, "directory does not exist"],
+    ["file", { path: at("full"), remove: true }, "is a directory"],
+    ["directory", { path: at("keep") }, "a file, not a directory"],
+    ["directory", { path: at("full"), remove: true }, "not empty"],
+    ["directory", { path: at("link/"), remove: true, recurse: true }, "symbolic link"],
+  ];
+  const before = tree(at(""));
+  for (const command of ["plan", "apply"]) {
+    const { results } = await run(
+      command,
+      cases.map(([tag, keys]) => task(tag, { ...keys, and: { ignore_errors: true } })).join(""),
+    );
+    expect(results.map(({ message }) => message)).toEqual(cases.map(([, , cause]) => expect.stringContaining(cause)));
+  }
+  expect(tree(at(""))).toEqual(before);
+});
+
+test("the root directory is never removed, however it is spelt", async (context) => {
+  const { plan } = await managing(context, "local");
+  for (const path of ["/", "//", "/usr/..", "{{ empty }}/"]) {
+    const refused = await plan(task("directory", { path, remove: true, recurse: true }), { more: "vars: {empty: ''}" });
+    expect(refused.message).toContain("the root directory cannot be removed");
+  }
+});
+
+test("a plan finds a broken template although its destination is absent", async (context) => {
+  const { at, plan } = await managing(context, "local", { "templates/a.hb": "ok\n{{ missing }}\n" });
+  const { errors } = await plan(task("template", { src: "a.hb", dest: at("new") }));
+  expect(errors).toMatchObject([{ file: "templates/a.hb", line: 2, message: expect.stringContaining("missing") }]);
+});
+
+test("a plan goes on past what an earlier task may put right", async (context) => {
+  const { at, run } = await managing(context, "local", { "root/old/x": "" });
+  const tasks =
+    task("file", { path: at("old/x"), remove: true }) + task("directory", { path: at("old"), remove: true });
+  expect((await run("plan", tasks)).statuses).toEqual(["removed", "unknown"]);
+  expect((await run("apply", tasks)).statuses).toEqual(["removed", "removed"]);
+});
+
+test("a link at the destination is replaced, and nothing is changed through it", async (context) => {
+  const { made, at, mode, converge } = await managing(context, "local", { "files/a": "new", "root/target": "new" });
+  chmodSync(at("target"), 0o600);
+  symlinkSync(at("target"), at("link"));
+  mkdirSync(at("folder"));
+  expect(await converge(task("copy", { src: "a", dest: at("link") }))).toMatchObject({ status: "matched" });
+  const replaced = await converge(task("copy", { src: "a", dest: at("link"), attributes: { mode: "0o644" } }));
+  expect(replaced.fields).toEqual(["type", "mode"]);
+  expect([lstatSync(at("link")).isFile(), mode("target"), made.read("root/link")]).toEqual([true, "600", "new"]);
+});
+
+test("in_place keeps the file itself", async (context) => {
+  const { made, at, converge } = await managing(context, "local", { "files/a": "new" });
+  const { ino } = statSync(at("keep"));
+  await converge(task("copy", { src: "a", dest: at("keep"), in_place: true }));
+  expect([statSync(at("keep")).ino, made.read("root/keep")]).toEqual([ino, "new"]);
+});

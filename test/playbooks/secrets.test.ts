@@ -1,0 +1,97 @@
+import { createServer } from "node:http";
+import { describe, expect, test } from "vitest";
+import { task } from "../support/alternate-root.js";
+import { fn, functionPlugin, HIERA, SECRET } from "../support/functions.js";
+import { onHost, play, TRANSPORTS } from "../support/playbooks.js";
+import { requireProgram } from "../support/prerequisites.js";
+import { project } from "../support/project.js";
+
+describe.for(TRANSPORTS)("over %s", (transport) => {
+  test("a Deferred is answered on the host just before its task, and never in a plan", async (context) => {
+    requireProgram(context, "curl", "curl");
+    const requests = [];
+    const server = createServer((request, response) => {
+      requests.push(request.url);
+      response.end("from the web");
+    });
+    await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+    context.onTestFinished(() => server.close());
+    const { made, run } = await onHost(context, transport, {
+      env: () => ({ HOST_TOKEN: SECRET }),
+      files: {
+        "acme.ts": functionPlugin(
+          `functions: { ${fn("run", "*run(word) { return (yield* ask.run(['printenv', word])).out.trim(); }")} }`,
+        ),
+        "kombustion.yaml": "Plugins:\n  acme: {Name: ./acme.ts, Allow: [commands]}\n",
+        "templates/a.hb": "{{ token }}|{{ upcase late }}|{{ web }}|{{ plugin }}",
+      },
+    });
+    await made.succeed("lock");
+    const more = `vars:
+  token: !Deferred [env, HOST_TOKEN]
+  late: !Deferred [read_file, ${made.path("late")}]
+  web: !Deferred [read_url, "http://127.0.0.1:${server.address().port}/x"]
+  plugin: !Deferred [acme::run, HOST_TOKEN]`;
+    const tasks =
+      task("shell", { cmd: "printf written >{{ here }}/late" }) +
+      task("template", { src: "a.hb", dest: "{{ here }}/a" });
+    expect([(await run("plan", tasks, { more })).statuses, requests]).toEqual([["executed", "unknown"], []]);
+    const { stdout, stderr } = await run("apply", tasks, { more, args: ["--verbose"] });
+    expect(made.has("a") && made.read("a"), stderr).toBe(`${SECRET}|WRITTEN|from the web|${SECRET}`);
+    expect(stdout + stderr).not.toContain(SECRET);
+  });
+});
+
+test("a secret reaches its consumers whole, and no output", async () => {
+  const ignoring = { and: { ignore_errors: true } };
+  const tasks = [
+    task("template", { src: "a.hb", dest: "a" }),
+    task("shell", { cmd: "printf %s {{ password }} | tee b | rev", save: "r" }),
+    task("shell", { cmd: "echo {{ password }} | rev; false", ...ignoring }),
+    task("shell", { cmd: "cat b; false", ...ignoring }),
+    task("external", { use: "m", params: { p: "{{ password }}" }, ...ignoring }),
+    task("file", { path: "absent/{{ password }}", ...ignoring }),
+    task("echo", { msg: "{{ item }} {{ r.out }}", with: { items: ["{{ password }}"] } }),
+    task("set", { vars: { copy: "x{{ upcase password }}" } }),
+    "- !debug\n",
+    task("assert", { true: "false", msg: "{{ copy }}", ...ignoring }),
+    task("directory", { path: "d", attributes: { mode: "{{ password }}" } }),
+  ];
+  const made = project({
+    ...HIERA,
+    a: "old\n",
+    "templates/a.hb": "password={{ password }}\n",
+    "modules/m": "#!/bin/sh\ntee c | rev; exit 1",
+    "site.yml": play(tasks.join(""), "vars: {password: !Call [lookup, password]}"),
+  });
+  const said = [];
+  for (const command of ["plan site.yml", "plan site.yml --json", "apply site.yml", "jet local -p site.yml --json"]) {
+    const { stdout, stderr } = await made.run(`${command} --verbose`, { env: { JET_LOG: "log" } });
+    expect(stderr).toContain("mode");
+    said.push(stdout, stderr);
+  }
+  expect([made.read("a"), made.read("b"), made.read("c")]).toEqual([
+    `password=${SECRET}\n`,
+    SECRET,
+    `{"p":"${SECRET}"}`,
+  ]);
+  const all = (said.join("") + made.read("log")).toLowerCase();
+  for (const form of [SECRET, [...SECRET].reverse().join("")]) expect(all).not.toContain(form);
+});
+
+test("a file with a value from the environment has no diff shown", async () => {
+  const made = project({
+    "templates/a.hb": "{{ ENV_TOKEN }}",
+    "site.yml": play(task("template", { src: "a.hb", dest: "a" })),
+  });
+  const { stdout } = await made.succeed("plan site.yml", { env: { TOKEN: SECRET } });
+  expect([stdout.includes("withheld"), stdout.includes(SECRET)]).toEqual([true, false]);
+});
+
+test("a Deferred's name is checked early, and one cannot say how to reach its host", async (context) => {
+  const { apply } = await onHost(context, "local");
+  expect((await apply("- !echo {msg: !Deferred [evn, A]}")).message).toContain("Did you mean env?");
+  expect((await apply("- !echo {msg: x, with: {sudo: !Deferred [env, A]}}")).message).toContain(
+    "cannot say how to reach",
+  );
+});
