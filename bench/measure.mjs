@@ -24,13 +24,16 @@ export async function execute([program, ...args], { cwd, env }) {
 
 /**
  * Runs the cases in turn, round after round, so that a busy moment hits them alike. The first round warms the file
- * cache and measures peak memory, and is not timed. A case is `{command, cwd, env, before?, check?}`.
+ * cache and measures peak memory, and is not timed. A case is `{command, cwd, env}`, and may have `setUp` (once),
+ * `before` and `check` (each run), and fewer `rounds`.
  */
 export async function measure(cases, rounds, scratch) {
   const results = Object.fromEntries(Object.keys(cases).map((name) => [name, { times: [] }]));
   const memoryFile = join(scratch, "peak-memory");
+  for (const { setUp } of Object.values(cases)) await setUp?.();
   for (let round = 0; round <= rounds; round++) {
-    for (const [name, { command, cwd, env, before, check }] of Object.entries(cases)) {
+    for (const [name, { command, cwd, env, before, check, rounds: most = rounds }] of Object.entries(cases)) {
+      if (round > most) continue;
       const probe = round === 0 ? { NODE_OPTIONS: `--require "${PEAK_MEMORY}"`, PEAK_MEMORY_FILE: memoryFile } : {};
       rmSync(memoryFile, { force: true });
       await before?.();
@@ -40,6 +43,7 @@ export async function measure(cases, rounds, scratch) {
       else if (existsSync(memoryFile)) results[name].megabytes = Number(readFileSync(memoryFile, "utf8")) / 1024;
     }
   }
-  for (const result of Object.values(results)) result.median = result.times.sort((a, b) => a - b)[rounds >> 1];
+  for (const result of Object.values(results))
+    result.median = result.times.sort((a, b) => a - b)[result.times.length >> 1];
   return results;
 }

@@ -1,10 +1,10 @@
-// Usage: node bench/run.mjs [pattern that the names of the cases to run must match]
+// Usage: node bench/run.mjs [a suite, or a pattern that the names of the cases to run must match]
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { measure } from "./measure.mjs";
 
-const SUITES = ["generate", "functions", "install", "stacks"];
+const SUITES = ["generate", "functions", "playbooks", "install", "stacks"];
 const ROUNDS = 9;
 const BASELINE = "node -e 0";
 
@@ -12,10 +12,11 @@ const scratch = mkdtempSync(join(tmpdir(), "kombustion-bench-"));
 const cleanUps = [() => rmSync(scratch, { recursive: true, force: true })];
 try {
   const cases = { [BASELINE]: { command: [process.execPath, "-e", "0"], cwd: scratch } };
-  for (const suite of SUITES) {
+  const [, , wanted = ""] = process.argv;
+  for (const suite of SUITES.includes(wanted) ? [wanted] : SUITES) {
     mkdirSync(join(scratch, suite));
     const prepared = await (await import(`./${suite}.mjs`)).prepare(join(scratch, suite), cleanUps);
-    for (const name of Object.keys(prepared)) if (name.match(process.argv[2] ?? "")) cases[name] = prepared[name];
+    for (const name of Object.keys(prepared)) if (suite === wanted || name.match(wanted)) cases[name] = prepared[name];
   }
   const results = await measure(cases, ROUNDS, scratch);
   console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0].model}, medians of ${ROUNDS}`);
@@ -32,13 +33,21 @@ function row(name, target, results) {
     N: Number(times(BASELINE).toFixed(1)),
     ...(megabytes && { MB: Math.round(megabytes) }),
   };
-  if (target === undefined || !results[target.of ?? BASELINE]) return figures;
-  const ratio = times(target.of ?? BASELINE);
-  const isMet = ratio <= target.ratio && !(megabytes > target.megabytes);
-  const bound = target.of ? `${ratio.toFixed(2)} x "${target.of}" <= ${target.ratio}` : `<= ${target.ratio} N`;
-  return {
-    ...figures,
-    target: bound + (target.megabytes ? `, ${target.megabytes} MB` : ""),
-    met: isMet ? "yes" : "MISSED",
-  };
+  const { ratio, of = BASELINE, faster, than, megabytes: most } = target ?? {};
+  const bounds = [
+    ratio &&
+      results[of] && [
+        of === BASELINE ? `<= ${ratio} N` : `${times(of).toFixed(2)} x "${of}" <= ${ratio}`,
+        times(of) <= ratio,
+      ],
+    faster &&
+      results[than] && [
+        `${(1 / times(than)).toFixed(1)} x as fast as its peer >= ${faster}`,
+        1 / times(than) >= faster,
+      ],
+    most && [`${most} MB`, megabytes <= most],
+  ].filter(Boolean);
+  if (bounds.length === 0) return figures;
+  const met = bounds.every(([, holds]) => holds) ? "yes" : "MISSED";
+  return { ...figures, target: bounds.map(([text]) => text).join(", "), met };
 }

@@ -54,6 +54,29 @@ test("the examples of functions, lookup and secrets work as written", async () =
   ).toBe("443\n");
 });
 
+test("the playbook and the module in the docs converge", async () => {
+  const made = project({
+    "site.yml": blocks("docs/playbooks.md", "yaml")[0],
+    "templates/app.conf.hb": "text",
+    "marker.yml": "- {name: a, groups: [all], tasks: [!acme::marker {path: out/app.conf, text: other}]}",
+    "acme.ts": blocks("docs/writing-plugins.md", "ts").find((text) => text.includes("hostModule")),
+    "kombustion.yaml": "Plugins: {acme: {Name: ./acme.ts, Allow: [commands]}}",
+  });
+  for (const command of ["apply site.yml", "apply site.yml", "lock", "apply marker.yml"]) await made.succeed(command);
+  expect([made.read("out/log"), made.read("out/app.conf")]).toEqual(["restarted\n", "other"]);
+});
+
+test("the pages on modules name every key of every one", async () => {
+  const modules = JSON.parse((await project().succeed("docs modules --json")).stdout);
+  const pages = read("docs/modules.md") + read("docs/modules-system.md");
+  const words = Object.entries(modules).flatMap(([tag, { properties }]) => [
+    `!${tag}`,
+    ...Object.keys(properties.properties),
+  ]);
+  expect(Object.keys(modules)).toHaveLength(23);
+  expect(words.filter((word) => !new RegExp(`\`${word}\\*?\``).test(pages))).toEqual([]);
+});
+
 test("every link between pages leads to a file and a heading", () => {
   const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
   const anchors = (page) =>

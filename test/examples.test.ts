@@ -59,3 +59,18 @@ Outputs: {Arn: {Value: !GetAtt A.GroupArn}}`,
     /start with a slash(.*\n)+.*src\/index.ts:21:/,
   );
 });
+
+test("the example playbook converges, and reloads once", async () => {
+  const made = project();
+  const args = [
+    join(ROOT, "examples/playbook/site.yml"),
+    "--extra-vars",
+    JSON.stringify({ root: made.path("my shop") }),
+  ];
+  await made.succeed(["apply", ...args]);
+  await made.succeed(["plan", ...args, "--exit-code"]);
+  expect(made.read("my shop/config/proxy.conf")).toBe(
+    "upstream shop {\n  server 10.0.0.11:8080;\n  server 10.0.0.12:8080;\n}\n",
+  );
+  expect(made.read("my shop/reloads").trim().split("\n")).toHaveLength(1);
+});

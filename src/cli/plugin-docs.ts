@@ -19,6 +19,11 @@ export interface PluginDocs {
   readonly examples: readonly string[];
 }
 
+export interface ModuleDocs {
+  readonly description?: string | undefined;
+  readonly properties?: unknown;
+}
+
 const DEEPEST_PROPERTY = 4;
 const MOST_ROWS = 500;
 
@@ -41,12 +46,19 @@ export function formatPluginDocs(docs: PluginDocs): string {
   for (const [name, { description, methods }] of Object.entries(docs.backends)) {
     blocks.push([`${name} (${methods.join(" and ")} backend)`, ...indented(description)]);
   }
-  for (const [name, { description, properties }] of Object.entries(docs.modules)) {
-    blocks.push([`${name} (module)`, ...indented(description), ...formatProperties(properties)]);
-  }
+  if (Object.keys(docs.modules).length > 0) blocks.push([formatModules(docs.modules)]);
   for (const [name, { description }] of Object.entries(docs.steps))
     blocks.push([`${name} (step)`, ...indented(description)]);
   for (const example of docs.examples) blocks.push(["Example", ...indented(example)]);
+  return blocks.map((lines) => lines.join("\n")).join("\n\n");
+}
+
+export function formatModules(modules: Record<string, ModuleDocs>): string {
+  const blocks = Object.entries(modules).map(([name, { description, properties }]) => [
+    `${name} (module)`,
+    ...indented(description),
+    ...formatProperties(properties),
+  ]);
   return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }
 

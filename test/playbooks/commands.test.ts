@@ -34,7 +34,8 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
     ];
     const { echoed, results } = await run("apply", tasks.join(""), { more: "vars: {secret: leaked}" });
     expect([echoed, made.read("copy")]).toEqual([[printed], printed]);
-    expect(results.at(-1).message ?? "").not.toContain("fail:");
+    // As text it is merely true. As an expression it would be a call.
+    expect(results.at(-1).message).toContain("failed_when holds");
   });
 
   test("an external module gets typed JSON for each item, and its map is the result", async (context) => {

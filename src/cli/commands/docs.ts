@@ -8,7 +8,7 @@ import { findManifest } from "../../host/project.js";
 import { SHIPPED_PREFIX } from "../../host/sources/names.js";
 import { type FunctionDocs, formatFunctions } from "../function-docs.js";
 import type { Invocation } from "../invocation.js";
-import { formatPluginDocs, type PluginDocs } from "../plugin-docs.js";
+import { formatModules, formatPluginDocs, type ModuleDocs, type PluginDocs } from "../plugin-docs.js";
 import { printJson, printResult } from "../print.js";
 
 export async function run({ args: [word], options, workspace, report }: Invocation<{ json?: boolean }>): Promise<void> {
@@ -23,7 +23,15 @@ export async function run({ args: [word], options, workspace, report }: Invocati
   const printFunctions = (functions: Record<string, FunctionDocs>): void =>
     options.json ? printJson(functions) : printResult(formatFunctions(functions));
   if (word !== undefined && Object.hasOwn(core, word)) return printFunctions({ [word]: core[word] as FunctionDocs });
+  const builtIns = word === undefined || named.length > 0 ? {} : await builtInModules();
+  const printModules = (modules: Record<string, ModuleDocs>): void =>
+    options.json ? printJson(modules) : printResult(formatModules(modules));
+  // A function may have a module's name, as file has, so the tag's own spelling works too.
+  const tag = word?.replace(/^!/, "") ?? "";
+  if (Object.hasOwn(builtIns, tag)) return printModules({ [tag]: builtIns[tag] as ModuleDocs });
   const loaded = await load(named.length > 0 ? named : all);
+  if (named.length === 0 && word === "modules")
+    return printModules(Object.assign(builtIns, ...loaded.map(({ modules }) => modules)));
   if (named.length === 0 && word === "functions")
     return printFunctions(Object.assign(core, ...loaded.map(({ functions }) => functions)));
   if (loaded.length === 0) {
@@ -42,6 +50,13 @@ async function coreFunctions(): Promise<Record<string, FunctionDocs>> {
   const sorted = [...CORE_FUNCTIONS].sort(([left], [right]) => (left < right ? -1 : 1));
   return Object.fromEntries(
     sorted.map(([name, { description, dispatch, grant, when }]) => [name, { description, dispatch, grant, when }]),
+  );
+}
+
+async function builtInModules(): Promise<Record<string, ModuleDocs>> {
+  const { BUILT_INS } = await import("../../playbooks/modules/index.js");
+  return Object.fromEntries(
+    Array.from(BUILT_INS, ([name, { description, properties }]) => [name, { description, properties }]),
   );
 }
 
@@ -92,6 +107,7 @@ function narrow(docs: readonly PluginDocs[], word: string, coreNames: readonly s
   const hint = suggest(word, [
     ...docs.flatMap((plugin) => [plugin.label, ...membersOf(plugin)]),
     "functions",
+    "modules",
     ...coreNames,
   ]);
   throw failure("no-such-plugin", `The project has no plugin, type or function called ${word}.`, { hint });

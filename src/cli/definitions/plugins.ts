@@ -73,7 +73,7 @@ export const PLUGIN_COMMANDS: Definition[] = [
   },
   {
     usage: "docs [name]",
-    summary: "show plugins' types, functions and examples, or the core functions",
+    summary: "show plugins' types, functions and examples, or the core functions and modules",
     examples: [
       "docs",
       "docs network",
@@ -81,6 +81,7 @@ export const PLUGIN_COMMANDS: Definition[] = [
       "docs kombustion:serverless",
       "docs functions",
       "docs join",
+      "docs modules",
     ],
     load: () => import("../commands/docs.js"),
     options: withJson,

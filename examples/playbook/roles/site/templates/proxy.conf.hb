@@ -1,0 +1,5 @@
+upstream shop {
+{{#each (sort backends)}}
+  server {{ this }}:{{ @root.port }};
+{{/each}}
+}
