@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { expect } from "vitest";
 import { lacking } from "./prerequisites.js";
 
 /** For `onHost`: the host finds the project's `bin` before the machine's own programs. */
@@ -9,6 +10,12 @@ export const binFirst = (made) => ({ PATH: `${made.path("bin")}${delimiter}${pro
 
 /** One task, as a YAML list. */
 export const task = (tag, keys) => `- !${tag} ${JSON.stringify(keys)}\n`;
+
+/** Keys with which the tasks after a failed one still run. */
+export const GO_ON = { and: { ignore_errors: true } };
+
+/** For `toMatchObject`: a result that failed with this text. */
+export const failure = (text) => ({ status: "failed", message: expect.stringContaining(text) });
 
 /** Runs shell text in the project, with its `bin` first, and gives the output. It must succeed. */
 export function sh(made, script) {

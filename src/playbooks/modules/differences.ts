@@ -1,4 +1,6 @@
+import type { Asking } from "../../plugin-api/asks.js";
 import type { Verdict } from "../../plugin-api/module.js";
+import { NOT_YET, Refusal } from "./contract.js";
 
 /** One field that is not as the task wants it. */
 export interface Difference {
@@ -29,4 +31,13 @@ export function modifying(differences: readonly Difference[]): Verdict {
 export function creating(fields: Readonly<Record<string, string | number | undefined>>): Verdict {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== "");
   return { need: "create", diff: given.map(([field, value]) => `${field}: ${value}`).join("\n") };
+}
+
+/** For a query that refuses only the state of its host, such as a missing program, which an earlier task may change. */
+export function* provisionally(query: Asking<Verdict>): Asking<Verdict> {
+  try {
+    return yield* query;
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal(error.message, { code: NOT_YET, ...error.more }) : error;
+  }
 }

@@ -1,7 +1,8 @@
-import { type Asking, ask } from "../../plugin-api/asks.js";
+import type { Asking } from "../../plugin-api/asks.js";
+import type { Verdict } from "../../plugin-api/module.js";
 import { exitFailure, host } from "./asks.js";
 import { builtIn, flag, Refusal, text } from "./contract.js";
-import { type Difference, difference, modifying } from "./differences.js";
+import { type Difference, difference, modifying, provisionally } from "./differences.js";
 
 const MISSING = "not-found";
 const ENABLED = ["enabled", "alias"];
@@ -24,13 +25,9 @@ function* activeState(service: string): Asking<string> {
   return result.out.trim();
 }
 
-/** The unit file's state, and the unit's own if `withActivity`. An image that is not booted has only the first. */
-const states = (service: string, withActivity: boolean): Asking<string[]> =>
-  ask.all([unitFileState(service), ...(withActivity ? [activeState(service)] : [])]);
-
 function enabling(state: string, enabled: boolean | undefined): Difference[] {
   if (enabled === undefined || (enabled ? ENABLED : DISABLED).includes(state)) return [];
-  if (![...ENABLED, ...DISABLED, "enabled-runtime", MISSING].includes(state)) {
+  if (![...ENABLED, ...DISABLED, "enabled-runtime"].includes(state)) {
     throw new Refusal(`the unit is ${state}, so it cannot be enabled or disabled`, { hint: "Leave `enabled` out." });
   }
   return [{ ...difference("boot", state, enabled ? "enabled" : "disabled"), field: enabled ? "enable" : "disable" }];
@@ -38,9 +35,31 @@ function enabling(state: string, enabled: boolean | undefined): Difference[] {
 
 function starting(state: string, started: boolean | undefined, restart: boolean): Difference[] {
   const step = (field: string, goal: string): Difference[] => [{ ...difference("state", state, goal), field }];
-  if (restart && !STOPPED.includes(state) && state !== MISSING) return step("restart", "restarted");
+  if (restart && !STOPPED.includes(state)) return step("restart", "restarted");
   if (restart || started) return RUNNING.includes(state) ? [] : step("start", "active");
   return started === false && !STOPPED.includes(state) ? step("stop", "inactive") : [];
+}
+
+interface Task {
+  readonly service: string;
+  readonly enabled?: boolean;
+  readonly started?: boolean;
+  readonly restart: boolean;
+}
+
+function* query({ service, enabled, started, restart }: Task): Asking<Verdict> {
+  const file = yield* unitFileState(service);
+  // An image that is not booted has unit files, but no activity to ask about.
+  const active = restart || started !== undefined ? yield* activeState(service) : "inactive";
+  // A unit whose file is gone may still be running.
+  if (file === MISSING && (enabled !== undefined || STOPPED.includes(active))) {
+    throw new Refusal("there is no such unit", { detail: service });
+  }
+  const steps = [...enabling(file, enabled), ...starting(active, started, restart)];
+  if (file.startsWith("masked") && steps.some(({ field }) => field !== "stop")) {
+    throw new Refusal("the unit is masked", { hint: "Undo that with systemctl unmask." });
+  }
+  return modifying(steps);
 }
 
 export const sdService = builtIn({
@@ -62,19 +81,8 @@ export const sdService = builtIn({
   check({ started, restart }) {
     if (restart && started === false) throw new Refusal("`restart` contradicts `started: false`");
   },
-  *query({ service, enabled, started, restart }) {
-    const [file = MISSING, active = "inactive"] = yield* states(service, restart || started !== undefined);
-    // An earlier task may install a missing unit, so it is `modify` that fails on one.
-    const activity = file === MISSING && STOPPED.includes(active) ? MISSING : active;
-    const steps = [...enabling(file, enabled), ...starting(activity, started, restart)];
-    if (file.startsWith("masked") && steps.some(({ field }) => field !== "stop")) {
-      throw new Refusal("the unit is masked", { hint: "Undo that with systemctl unmask." });
-    }
-    return modifying(steps);
-  },
+  query: (task) => provisionally(query(task)),
   *modify({ service }, fields) {
-    const [file, active = "inactive"] = yield* states(service, fields.includes("stop"));
-    if (file === MISSING && STOPPED.includes(active)) throw new Refusal("there is no such unit", { detail: service });
     const systemctl = (...command: string[]): Asking<string> =>
       host.change(["systemctl", "--no-ask-password", ...command, "--", service]);
     for (const verb of fields) {

@@ -1,6 +1,6 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { Refusal, text } from "../contract.js";
+import { NOT_YET, Refusal, text } from "../contract.js";
 
 const SOME_NOT_FOUND = 2;
 
@@ -54,6 +54,16 @@ export function* findGroups(keys: readonly string[]): Asking<GroupEntry[]> {
     gid: Number(gid),
     members: members.match(/[^,]+/g) ?? [],
   }));
+}
+
+/** Refuses names and numbers that are not in the database, as the shadow tools would. */
+export function* requireAll(kind: "user" | "group", keys: readonly string[]): Asking<void> {
+  const rows = yield* entries(kind === "user" ? "passwd" : "group", keys);
+  const missing = keys.filter((key) => !rows.some(([name, , id]) => name === key || Number(id) === Number(key)));
+  // A directory service may answer under another spelling of the name.
+  if (rows.length < keys.length && missing.length > 0) {
+    throw new Refusal(`there is no such ${kind}`, { detail: listed(missing), code: NOT_YET });
+  }
 }
 
 /** Whether a list of members or of groups has to change. */

@@ -2,7 +2,16 @@ import type { Asking } from "../../../plugin-api/asks.js";
 import { host } from "../asks.js";
 import { builtIn, flag } from "../contract.js";
 import { compare, creating, difference, modifying } from "../differences.js";
-import { accountName, accountNumber, findGroups, listed, membershipDiffers, option, requireLinux } from "./database.js";
+import {
+  accountName,
+  accountNumber,
+  findGroups,
+  listed,
+  membershipDiffers,
+  option,
+  requireAll,
+  requireLinux,
+} from "./database.js";
 
 const setMembers = (name: string, users: readonly string[]): Asking<string> =>
   host.change(["gpasswd", "--members", listed(users), "--", name]);
@@ -30,9 +39,13 @@ export const group = builtIn({
     yield* requireLinux();
     const [found] = yield* findGroups([name]);
     if (remove) return found ? { need: "remove", diff: `gid: ${found.gid}` } : { need: "nothing" };
-    if (!found) return creating({ group: name, gid, users: users && listed(users) });
+    if (!found) {
+      yield* requireAll("user", users ?? []);
+      return creating({ group: name, gid, users: users && listed(users) });
+    }
     const differences = compare("gid", found.gid, gid);
     if (users && membershipDiffers(found.members, users, append)) {
+      yield* requireAll("user", append ? users.filter((user) => !found.members.includes(user)) : users);
       differences.push(
         difference("users", listed(found.members), listed(append ? [...found.members, ...users] : users)),
       );

@@ -1,4 +1,4 @@
-import { type Asking, ask } from "../../../plugin-api/asks.js";
+import type { Asking } from "../../../plugin-api/asks.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
 import { host } from "../asks.js";
 import { builtIn, flag, text } from "../contract.js";
@@ -8,11 +8,11 @@ import {
   accountNumber,
   findGroups,
   findUser,
-  type GroupEntry,
   listed,
   membershipDiffers,
   nameOrNumber,
   option,
+  requireAll,
   requireLinux,
   type UserEntry,
 } from "./database.js";
@@ -48,9 +48,13 @@ function* groupNumbers(user: string): Asking<number[]> {
   return (out.match(/\d+/g) ?? []).map(Number);
 }
 
-function* groupDifferences(task: Task, found: UserEntry, current: number[], known: GroupEntry[]): Asking<Difference[]> {
+const groupKeys = ({ gid, groups = [] }: Task): string[] => [...(gid === undefined ? [] : [gid]), ...groups];
+
+function* groupDifferences(task: Task, found: UserEntry): Asking<Difference[]> {
   const { gid, groups, append } = task;
-  // A group that an earlier task has yet to create stays a name, which equals no number.
+  const known = yield* findGroups(groupKeys(task));
+  const current = groups === undefined ? [found.gid] : yield* groupNumbers(task.user);
+  // A group that does not exist stays a name, which equals no number.
   const numberOf = (key: string): number | string =>
     /^\d+$/.test(key) ? Number(key) : (known.find(({ name }) => name === key)?.gid ?? key);
   const primary = gid === undefined ? found.gid : numberOf(gid);
@@ -59,6 +63,7 @@ function* groupDifferences(task: Task, found: UserEntry, current: number[], know
   const othersDiffer = wanted !== undefined && membershipDiffers(others, wanted, append);
   if (primary === found.gid && !othersDiffer) return [];
 
+  yield* requireAll("group", groupKeys(task));
   const named = [...known, ...(yield* findGroups(current.map(String)))];
   const nameOf = (key: number | string): string => named.find((entry) => entry.gid === key)?.name ?? String(key);
   const differences = primary === found.gid ? [] : [difference("gid", nameOf(found.gid), nameOf(primary))];
@@ -82,16 +87,15 @@ export const user = builtIn({
   *query(task) {
     const { user: name, uid, gid, groups, gecos, shell } = task;
     yield* requireLinux();
-    const [found, current, known] = yield* ask.all([
-      findUser(name),
-      groupNumbers(name),
-      findGroups([...(gid === undefined ? [] : [gid]), ...(groups ?? [])]),
-    ]);
+    const found = yield* findUser(name);
     if (task.remove) return found ? { need: "remove", diff: `uid: ${found.uid}` } : { need: "nothing" };
-    if (!found) return creating({ user: name, uid, gid, groups: groups && listed(groups), gecos, shell });
+    if (!found) {
+      yield* requireAll("group", groupKeys(task));
+      return creating({ user: name, uid, gid, groups: groups && listed(groups), gecos, shell });
+    }
     return modifying([
       ...compare("uid", found.uid, uid),
-      ...(yield* groupDifferences(task, found, current, known)),
+      ...(yield* groupDifferences(task, found)),
       ...compare("gecos", found.gecos, gecos),
       ...compare("shell", found.shell, shell),
     ]);

@@ -1,4 +1,4 @@
-import { type Asking, ask, type RunResult } from "../../../plugin-api/asks.js";
+import type { Asking, RunResult } from "../../../plugin-api/asks.js";
 import type { Attributes, RunOptions } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
@@ -44,13 +44,10 @@ export class Clone {
     return changeWithGit([...this.git, ...args]);
   }
 
-  /** A failure is returned, because the caller may be learning in the same round that there is no clone. */
-  *state(): Asking<CloneState | Refusal> {
-    const [branches, origin] = yield* ask.all([
-      this.probe("for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", "refs/heads"),
-      this.probe("config", "--local", "--get", "remote.origin.url"),
-    ]);
-    if (branches.rc !== 0) return gitFailure(branches);
+  *state(): Asking<CloneState> {
+    const branches = yield* this.probe("for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", "refs/heads");
+    if (branches.rc !== 0) throw gitFailure(branches);
+    const origin = yield* this.probe("config", "--local", "--get", "remote.origin.url");
     const rows = [...branches.out.matchAll(/^([* ])(\w+) refs\/heads\/(.+)$/gm)];
     return {
       origin: origin.rc === 0 ? origin.out.replace(/\n$/, "") : undefined,

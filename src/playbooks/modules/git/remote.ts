@@ -42,8 +42,7 @@ function unattended({ ssh_options = {} }: Remote, defaults: string[], overrides:
 export const transferring = (remote: Remote): RunOptions =>
   unattended(remote, remote.accept_keys ? ["StrictHostKeyChecking=accept-new"] : []);
 
-/** Asks for the branch's commit, and records no host key. `git` is the program with its global options. */
-export function* listBranch(git: readonly string[], remote: Remote): Asking<RunResult> {
+function* listBranch(git: readonly string[], remote: Remote): Asking<RunResult> {
   const command = [...git, "ls-remote", "--", remote.repo, `refs/heads/${remote.branch}`];
   const strict = remote.accept_keys ? ["StrictHostKeyChecking=yes"] : [];
   const result = yield* host.probe(command, unattended(remote, [...strict, "UpdateHostKeys=no"]));
@@ -53,8 +52,10 @@ export function* listBranch(git: readonly string[], remote: Remote): Asking<RunR
   return yield* host.probe(command, forgetful);
 }
 
-/** Reads what `listBranch` gave. */
-export function branchCommit(listing: RunResult, branch: string): string {
+/** Asks for the branch's commit, and records no host key. `git` is the program with its global options. */
+export function* branchCommit(git: readonly string[], remote: Remote): Asking<string> {
+  const { branch } = remote;
+  const listing = yield* listBranch(git, remote);
   if (listing.rc !== 0) throw gitFailure(listing);
   const rows = listing.out.split("\n").map((line) => line.split("\t"));
   const commit = rows.find(([, ref]) => ref === `refs/heads/${branch}`)?.[0];

@@ -1,13 +1,16 @@
-import { type Asking, ask } from "../../../plugin-api/asks.js";
+import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
 import { type Installed, packageModule } from "./base.js";
+
+const APT_ERROR = 100;
 
 const settings = (...pairs: string[]): string[] => pairs.flatMap((pair) => ["-o", pair]);
 
 // Without it, an unknown name with a dot or a plus in it is tried as a regular expression.
 const EXACT_NAMES = settings("APT::Cmd::Pattern-Only=true");
 const CACHE_IN_MEMORY = settings("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=");
+const NO_LOG = settings("Dir::Log::Planner=");
 const UNATTENDED = settings(
   "Dpkg::Options::=--force-confdef",
   "Dpkg::Options::=--force-confold",
@@ -48,9 +51,11 @@ function* onDisk(names: readonly string[]): Asking<Row[]> {
 }
 
 function* installed(name: string): Asking<Installed | undefined> {
-  const [rows, native] = yield* ask.all([onDisk([name]), host.output(["dpkg", "--print-architecture"])]);
-  const own = rows.find(({ architecture }) => name.includes(":") || ["all", native.trim()].includes(architecture));
-  if (own || rows.length === 0) return own;
+  const rows = yield* onDisk([name]);
+  if (rows[0] === undefined || name.includes(":") || rows[0].architecture === "all") return rows[0];
+  const native = (yield* host.output(["dpkg", "--print-architecture"])).trim();
+  const own = rows.find(({ architecture }) => architecture === native);
+  if (own) return own;
   // A bare name means a foreign package only when there is no native one.
   const [heading] = (yield* aptCache("policy", name)).split("\n");
   return rows.find(({ architecture }) => heading === `${name}:${architecture}:`);
@@ -73,6 +78,13 @@ export const apt = packageModule({
   },
   *newer(name) {
     return /^ +Candidate: ([^\s(]+)$/m.exec(yield* aptCache("policy", name))?.[1];
+  },
+  *rehearse(name, version) {
+    const options = ["--simulate", "--quiet", "--allow-downgrades", ...EXACT_NAMES, ...CACHE_IN_MEMORY, ...NO_LOG];
+    const operand = version === undefined ? name : `${name}=${version}`;
+    const result = yield* host.probe(["apt-get", ...options, "install", "--", operand]);
+    if (result.rc === APT_ERROR) throw new Refusal("apt cannot install the package", { detail: result.err.trim() });
+    if (result.rc !== 0) throw exitFailure("apt-get", result);
   },
   *install(name, version) {
     // Any other unfinished state only needs configuring, which a plain install does.

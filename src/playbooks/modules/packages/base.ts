@@ -2,7 +2,7 @@ import type { Asking } from "../../../plugin-api/asks.js";
 import type { Done, Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
 import { type BuiltIn, builtIn, flag, Refusal, text } from "../contract.js";
-import { creating, difference, modifying } from "../differences.js";
+import { creating, difference, modifying, provisionally } from "../differences.js";
 
 export interface Installed {
   /** For the user to read. */
@@ -29,6 +29,8 @@ export interface PackageTool {
   provider?(name: string): Asking<string | undefined>;
   /** The version that `upgrade` would install, going by the index that the host has. */
   newer(name: string): Asking<string | undefined>;
+  /** Refuses what `install` would. A tool that refreshes its index as it installs cannot tell beforehand. */
+  rehearse?(name: string, version: string | undefined): Asking<void>;
   /** Also moves an installed package up or down to `version`. */
   install(name: string, version: string | undefined): Asking<unknown>;
   upgrade(name: string): Asking<unknown>;
@@ -78,12 +80,19 @@ function* query(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
   const { name, version, update, remove } = wanted;
   const found = yield* find(tool, wanted);
   if (remove) return found ? { need: "remove", diff: `version: ${found.version}` } : { need: "nothing" };
-  // Whether it can be had is not asked, as an earlier task may add its repository.
   if (!found) return creating({ package: name, version });
   if (found.unfinished) return { need: "create", diff: difference("state", found.unfinished, "installed").diff };
   const target = update && !found.isHeld ? yield* tool.newer(found.name) : version;
   if (target === undefined || found.spellings.includes(target)) return { need: "nothing" };
   return modifying([difference("version", found.version, target)]);
+}
+
+/** An apply needs no rehearsal, as the installation itself fails. */
+function* plan(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
+  const verdict = yield* query(tool, wanted);
+  const installs = verdict.need === "create" || (verdict.need === "modify" && !wanted.update);
+  if (installs && tool.rehearse) yield* tool.rehearse(wanted.name, wanted.version);
+  return verdict;
 }
 
 /** These tools may exit with 0 having done nothing, as when a dependency blocks an upgrade. */
@@ -96,25 +105,23 @@ function* confirm(tool: PackageTool, wanted: Wanted): Asking<Done> {
   throw new Refusal("the package manager reported success, but did not make the change", { detail: String(diff) });
 }
 
-export function packageModule(tool: PackageTool): BuiltIn<Task> {
+export function packageModule(tool: PackageTool): BuiltIn<Task, Wanted & { isPlanning: boolean }> {
   return builtIn({
     description: tool.description,
     properties: schema(tool.versions),
     check: (task) => tool.check?.(task.package),
-    query: (task) => query(tool, readTask(tool, task)),
-    *create(task) {
-      const wanted = readTask(tool, task);
+    prepare: async (task, { isPlanning }) => ({ ...readTask(tool, task), isPlanning }),
+    query: (wanted) => provisionally(wanted.isPlanning ? plan(tool, wanted) : query(tool, wanted)),
+    *create(wanted) {
       yield* tool.install(wanted.name, wanted.version);
       return yield* confirm(tool, wanted);
     },
-    *modify(task) {
-      const wanted = readTask(tool, task);
+    *modify(wanted) {
       if (wanted.update) yield* tool.upgrade((yield* find(tool, wanted))?.name ?? wanted.name);
       else yield* tool.install(wanted.name, wanted.version);
       return yield* confirm(tool, wanted);
     },
-    *remove(task) {
-      const wanted = readTask(tool, task);
+    *remove(wanted) {
       yield* tool.remove(wanted.name);
       return yield* confirm(tool, wanted);
     },

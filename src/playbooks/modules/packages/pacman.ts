@@ -1,5 +1,6 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
+import { Refusal } from "../contract.js";
 import { packageModule } from "./base.js";
 
 const withoutRepository = (name: string): string => name.slice(name.indexOf("/") + 1);
@@ -15,13 +16,14 @@ function* queryRow(options: readonly string[], name: string): Asking<string[]> {
 /** `--upgrades` looks only at the first repository that has the package, which need not be the one named. */
 function* newerInRepository(name: string): Asking<string | undefined> {
   const result = yield* host.probe(["pacman", "--sync", "--nodeps", "--nodeps", "--print-format=%v", "--", name]);
-  // An earlier task may add the repository.
-  if (result.rc === 1 && /(database|target) not found/.test(result.err)) return undefined;
   if (result.rc !== 0) throw exitFailure("pacman", result);
   const offered = result.out.trim();
   const [, current = ""] = yield* queryRow([], name);
   return offered !== current && Number(yield* host.output(["vercmp", offered, current])) > 0 ? offered : undefined;
 }
+
+const target = (name: string, version: string | undefined): string =>
+  version === undefined ? name : `${name}=${version}`;
 
 const change = (command: readonly string[], operand: string): Asking<string> =>
   host.change(["pacman", ...command, "--noconfirm", "--noprogressbar", "--", operand]);
@@ -45,7 +47,11 @@ export const pacman = packageModule({
     if (remark === "[ignored]") return undefined;
     return name.includes("/") ? yield* newerInRepository(name) : offered;
   },
-  install: (name, version) => change(["--sync", "--needed"], version === undefined ? name : `${name}=${version}`),
+  *rehearse(name, version) {
+    const { rc, err } = yield* host.probe(["pacman", "--sync", "--print", "--noconfirm", "--", target(name, version)]);
+    if (rc !== 0) throw new Refusal("pacman cannot install the package", { detail: err.trim() });
+  },
+  install: (name, version) => change(["--sync", "--needed"], target(name, version)),
   upgrade: (name) => change(["--sync", "--needed"], name),
   remove: (name) => change(["--remove"], withoutRepository(name)),
 });

@@ -1,0 +1,167 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { createServer } from "node:http";
+import { describe, expect, test } from "vitest";
+import { binFirst, failure, GO_ON, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { onHost, TRANSPORTS } from "../support/playbooks.js";
+import { requireProgram } from "../support/prerequisites.js";
+
+const CLONE = "work/it's (a) $clone";
+
+/** `upstream` has the branches main and next, and the tag v1. */
+async function cloning(context, transport) {
+  requireProgram(context, "git", "git");
+  const env = (made) => ({ ...binFirst(made), GIT_CONFIG_GLOBAL: made.path("../home/.gitconfig") });
+  const files = { "../home/.gitconfig": "[user]\nname = Nobody\nemail = nobody@example.com\n", "work/keep": "" };
+  const host = await onHost(context, transport, { files, env });
+  const { made } = host;
+  const within = (folder, script) => sh(made, `cd "${folder.replace("$", "\\$")}"; ${script}`);
+  const commit = (folder, file, text) => within(folder, `printf ${text} >${file}; git add -f .; git commit -m ${text}`);
+  sh(made, "git init --initial-branch=main upstream");
+  commit("upstream", "file", "one");
+  within("upstream", "git tag v1; git branch next");
+  const clone = (keys) => task("git", { repo: made.path("upstream"), path: made.path(CLONE), ...keys });
+  return {
+    made,
+    within,
+    commit,
+    plan: (keys) => host.plan(clone(keys)),
+    apply: (keys) => host.apply(clone(keys)),
+    results: async (command, ...tasks) => (await host.run(command, tasks.map(clone).join(""))).results,
+    converge: (keys) => host.converge(clone(keys), { snapshot: () => tree(made.path("work")) }),
+    content: (file = "file") => made.read(`${CLONE}/${file}`),
+  };
+}
+
+describe("git", () => {
+  test.for(TRANSPORTS)("clones a branch, follows it and switches (%s)", async (transport, context) => {
+    const { within, commit, converge, content } = await cloning(context, transport);
+    commit("upstream", "file", "two");
+    expect(await converge({ branch: "next" })).toMatchObject({ status: "created" });
+    expect(content()).toBe("one");
+
+    within("upstream", "git branch --force next main");
+    const followed = await converge({ branch: "next" });
+    expect(followed).toMatchObject({ fields: ["version"], diff: expect.stringMatching(/version: \w{12} -> \w{12}/) });
+    expect(content()).toBe("two");
+
+    commit("upstream", "file", "three");
+    expect(await converge({})).toMatchObject({ status: "modified", fields: ["branch"] });
+    expect([content(), within(CLONE, "git rev-parse --abbrev-ref @{upstream}")]).toEqual(["three", "origin/main"]);
+  });
+
+  test("update: false needs no repository, and a new address becomes the origin", async (context) => {
+    const { made, within, commit, plan, apply, converge } = await cloning(context, "local");
+    await apply({});
+    commit("upstream", "file", "two");
+    sh(made, "mv upstream moved");
+    expect(await plan({ update: false })).toMatchObject({ status: "matched" });
+    expect(await converge({ repo: "moved" })).toMatchObject({ fields: ["repo", "version"] });
+    expect(within(CLONE, "git remote get-url origin")).toBe(made.path("moved"));
+  });
+
+  test("attributes reach the whole clone, and what an update brings", async (context) => {
+    requireRoot(context);
+    const { made, within, commit, plan, converge } = await cloning(context, "local");
+    const attributes = { owner: "54321", group: "54321", mode: "0o750" };
+    const untouched = tree(made.path("upstream"));
+    await converge({ attributes });
+    expect(tree(made.path("upstream"))).toEqual(untouched);
+
+    commit("upstream", "file", "two");
+    within(CLONE, `printf '#!/bin/sh\\ntouch hooked' >.git/hooks/post-merge; chmod 750 .git/hooks/post-merge`);
+    expect(await converge({ attributes })).toMatchObject({ fields: ["version", "owner", "group"] });
+    expect(within(CLONE, "stat -c '%n %u %g %a' *")).toBe("file 54321 54321 750");
+    expect(await plan({})).toMatchObject(failure("belongs to another user"));
+  });
+
+  test("edits and ignored files are never overwritten", async (context) => {
+    const { made, within, commit, apply, content } = await cloning(context, "local");
+    await apply({});
+    made.write({ [`${CLONE}/file`]: "mine", [`${CLONE}/.env`]: "mine", [`${CLONE}/.git/info/exclude`]: ".env" });
+    commit("upstream", "other", "two");
+    expect(await apply({})).toMatchObject({ status: "modified" });
+    commit("upstream", ".env", "three");
+    expect(await apply({})).toMatchObject(failure("would be overwritten"));
+    expect(content(".env")).toBe("mine");
+    within(CLONE, "rm .env");
+    commit("upstream", "file", "four");
+    expect(await apply({})).toMatchObject(failure("would be overwritten"));
+    expect(content()).toBe("mine");
+  });
+
+  test("local commits are never lost", async (context) => {
+    const { within, commit, plan, apply, content } = await cloning(context, "local");
+    await apply({});
+    commit(CLONE, "file", "mine");
+    expect(await plan({})).toMatchObject({ status: "matched" });
+    commit("upstream", "other", "two");
+    expect(await apply({})).toMatchObject(failure("fast-forward"));
+    expect(await plan({})).toMatchObject(failure("diverged"));
+    within(CLONE, "git checkout --detach");
+    commit(CLONE, "file", "loose");
+    expect(await apply({ branch: "next" })).toMatchObject(failure("on no branch"));
+    expect(content()).toBe("loose");
+  });
+
+  test.for(["plan", "apply"])(
+    "%s refuses a tag, an option for an address, and an occupied path",
+    async (command, context) => {
+      const { made, results } = await cloning(context, "local");
+      expect(
+        await results(
+          command,
+          { branch: "v1", ...GO_ON },
+          { repo: "--version", ...GO_ON },
+          { path: made.path("work") },
+        ),
+      ).toMatchObject(
+        ["no such branch", "does not appear to be a git repository", "nor an empty directory"].map(failure),
+      );
+      expect(made.has(CLONE)).toBe(false);
+    },
+  );
+
+  test("credentials in a URL are not shown", async (context) => {
+    const { within, apply, results } = await cloning(context, "local");
+    const server = createServer((_, response) => response.writeHead(404).end()).listen(0, "127.0.0.1");
+    context.onTestFinished(() => server.close());
+    await once(server, "listening");
+    const address = `127.0.0.1:${server.address().port}/shop.git`;
+    const repo = `http://t0ken:s3cret@${address}?key=s3cret`;
+    await apply({});
+    within(CLONE, `git remote set-url origin '${repo}'`);
+    const planned = await results("plan", { repo, ...GO_ON }, {});
+    expect(planned).toMatchObject([failure(address), { diff: expect.stringContaining(`http://***@${address}`) }]);
+    expect(JSON.stringify(planned.map(({ message, diff }) => [message, diff]))).not.toMatch(/t0ken|cret/);
+  });
+
+  test("a new host key is recorded only by apply, and a changed one is refused", async (context) => {
+    requireProgram(context, "sshd", "openssh-server");
+    const { made, commit, plan, apply } = await cloning(context, "local");
+    sh(made, "for key in host user other; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
+    // The server runs on ssh's own pipes, and where sshd wants a folder under /run, in a /run of its own.
+    const server = `"$real" -i -f /dev/null -h "$project/$(cat "$project/key")" -o StrictModes=no -o AuthorizedKeysFile="$project/user.pub"`;
+    const ownRun = `unshare --mount sh -ec 'mount -n -t tmpfs none /run; mkdir -m 755 /run/sshd; exec "$@"' sh`;
+    wrap(made, {
+      sshd: `exec ${process.getuid() === 0 && !existsSync("/run/sshd") ? ownRun : ""} ${server}`,
+      ssh: 'exec "$real" -F /dev/null "$@"',
+    });
+    made.write({ key: "host" });
+    const ssh_options = {
+      ProxyCommand: made.path("bin/sshd"),
+      IdentityFile: made.path("user"),
+      UserKnownHostsFile: made.path("known_hosts"),
+    };
+    const remote = { repo: `127.0.0.1:${made.path("upstream")}`, ssh_options };
+    expect(await apply({ ...remote, accept_keys: false })).toMatchObject(failure("Host key verification failed"));
+    await apply({});
+    commit("upstream", "file", "two");
+    expect(await plan(remote)).toMatchObject({ fields: ["repo", "version"] });
+    expect(made.has("known_hosts")).toBe(false);
+    expect(await apply(remote)).toMatchObject({ status: "modified" });
+    expect(made.read("known_hosts")).toContain(made.read("host.pub").split(" ")[1]);
+    made.write({ key: "other" });
+    expect(await plan(remote)).toMatchObject(failure("HAS CHANGED"));
+  });
+});

@@ -1,0 +1,94 @@
+import { describe, expect, test } from "vitest";
+import { binFirst, failure, GO_ON, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { onHost, TRANSPORTS } from "../support/playbooks.js";
+import { requireProgram } from "../support/prerequisites.js";
+
+const STATIC_UNIT = "[Service]\nExecStart=/bin/true\n";
+
+// Unit files are the real systemctl's. Only a running systemd can start a unit, so that part is scripted.
+const SYSTEMCTL = `for verb; do case $verb in -*) ;; *) break ;; esac; done
+cd "$project/root"
+case $verb in
+  is-active) cat state; grep -qx active state ;;
+  start | restart) if [ -e broken ]; then echo "Job failed." >&2; exit 1; fi; echo active >state; echo $verb >>calls ;;
+  stop) echo inactive >state; echo $verb >>calls ;;
+  *) exec "$real" --root="$project/root" "$@" ;;
+esac`;
+
+async function systemd(context, transport) {
+  requireProgram(context, "systemctl", "systemd");
+  const files = {
+    "root/usr/lib/systemd/system/demo.service": `${STATIC_UNIT}[Install]\nWantedBy=multi-user.target\nAlias=other.service\n`,
+    "root/usr/lib/systemd/system/fixed.service": STATIC_UNIT,
+    "root/state": "inactive\n",
+  };
+  const host = await onHost(context, transport, { files, env: binFirst });
+  wrap(host.made, { systemctl: SYSTEMCTL });
+  const demo = (keys) => task("sd_service", { service: "demo", ...keys });
+  return {
+    made: host.made,
+    plan: (keys) => host.plan(demo(keys)),
+    apply: (keys) => host.apply(demo(keys)),
+    results: async (command, ...tasks) => (await host.run(command, tasks.map(demo).join(""))).results,
+    converge: (keys) => host.converge(demo(keys), { snapshot: () => tree(host.made.path("root")) }),
+  };
+}
+
+describe("sd_service", () => {
+  test.for(TRANSPORTS)("enables and starts, then disables and stops (%s)", async (transport, context) => {
+    const { made, converge } = await systemd(context, transport);
+    const up = await converge({ enabled: true, started: true });
+    expect(up).toMatchObject({ status: "modified", fields: ["enable", "start"] });
+    expect(up.diff).toContain("boot: disabled -> enabled");
+    expect(sh(made, "systemctl is-enabled demo")).toBe("enabled");
+    expect(await converge({ enabled: false, started: false })).toMatchObject({ fields: ["disable", "stop"] });
+    expect(made.read("root/calls")).toBe("start\nstop\n");
+  });
+
+  test("restart starts a stopped unit, restarts a running one, and shows a failure", async (context) => {
+    const { made, apply } = await systemd(context, "local");
+    expect(await apply({ restart: true })).toMatchObject({ fields: ["start"] });
+    expect(await apply({ restart: true, started: true })).toMatchObject({ fields: ["restart"] });
+    expect(made.read("root/calls")).toBe("start\nrestart\n");
+    made.write({ "root/broken": "" });
+    expect(await apply({ restart: true })).toMatchObject({ status: "failed", message: expect.stringMatching(/Job f/) });
+  });
+
+  test("an alias is enabled, and a link under /run is not enough", async (context) => {
+    const { made, plan, converge } = await systemd(context, "local");
+    sh(made, "systemctl enable --runtime demo");
+    expect(await plan({ service: "other", enabled: true })).toMatchObject({ status: "matched" });
+    expect(await plan({ enabled: true })).toMatchObject({ fields: ["enable"] });
+    expect(await converge({ enabled: false })).toMatchObject({ fields: ["disable"] });
+  });
+
+  test("a static unit can only be started, and a masked one only stopped", async (context) => {
+    const { made, results } = await systemd(context, "local");
+    sh(made, "systemctl mask demo");
+    expect(
+      await results(
+        "plan",
+        { service: "fixed", enabled: true, ...GO_ON },
+        { started: true, ...GO_ON },
+        { started: false, enabled: false },
+        { service: "fixed", started: true },
+      ),
+    ).toMatchObject([failure("is static"), failure("is masked"), { status: "matched" }, { fields: ["start"] }]);
+  });
+
+  test("a missing unit fails, but not in a plan where an earlier task may install it", async (context) => {
+    const { results } = await systemd(context, "local");
+    const later = { service: "-later", enabled: true, started: true, ...GO_ON };
+    const tasks = [later, { enabled: true }, later];
+    const [missing, changed] = [failure("no such unit"), { status: "modified" }];
+    expect(await results("plan", ...tasks)).toMatchObject([missing, changed, { status: "unknown" }]);
+    expect(await results("apply", ...tasks)).toMatchObject([missing, changed, missing]);
+  });
+
+  test("restart with started: false is refused before any task runs", async (context) => {
+    const { made } = await systemd(context, "local");
+    const contradiction = task("sd_service", { service: "demo", restart: true, started: false });
+    made.write({ "site.yml": `- name: site\n  groups: [all]\n  tasks:\n    ${contradiction}` });
+    expect(await made.fail("plan site.yml")).toContain("contradicts");
+  });
+});
