@@ -1,13 +1,13 @@
 import { Lines } from "./lines.js";
 
 export interface LineEdit {
-  readonly line?: string;
+  readonly line?: string | undefined;
   readonly regexp?: string;
   readonly insert_after?: string;
   readonly insert_before?: string;
-  readonly first_match: boolean;
-  readonly backrefs: boolean;
-  readonly remove: boolean;
+  readonly first_match?: boolean;
+  readonly backrefs?: boolean;
+  readonly remove?: boolean;
 }
 
 function compile(edit: LineEdit, key: "regexp" | "insert_after" | "insert_before"): RegExp | undefined {
@@ -25,6 +25,7 @@ function compile(edit: LineEdit, key: "regexp" | "insert_after" | "insert_before
 function check({ line, regexp, insert_after, insert_before, backrefs, remove }: LineEdit): void {
   if (line === undefined && !remove) throw new Error("line is required, unless remove is set");
   if (line === undefined && regexp === undefined) throw new Error("remove needs line or regexp");
+  if (/[\r\n]/.test(line ?? "")) throw new Error("line cannot hold a line break");
   if (backrefs && regexp === undefined) throw new Error("backrefs needs regexp");
   if (insert_after !== undefined && insert_before !== undefined) {
     throw new Error("insert_after and insert_before cannot both be given");

@@ -1,0 +1,204 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readlinkSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { binFirst, failure, GO_ON, isolate, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { onHost, TRANSPORTS } from "../support/playbooks.js";
+import { requireProgram } from "../support/prerequisites.js";
+import { ROOT } from "../support/project.js";
+
+const MANIFEST = {
+  Name: "Hosts",
+  Plugins: { host: { Name: join(ROOT, "dist/plugins/host.tgz"), Allow: ["commands"] } },
+};
+
+/** Files and paths are below the project's `root`. */
+async function withPlugin(context, transport, files = {}) {
+  const below = Object.entries({ keep: "", ...files }).map(([name, content]) => [`root/${name}`, content]);
+  const host = await onHost(context, transport, {
+    files: { "kombustion.yaml": MANIFEST, ...Object.fromEntries(below) },
+    env: binFirst,
+  });
+  await host.made.succeed("lock");
+  const at = (name) => `${host.made.path("root")}/${name}`;
+  return {
+    ...host,
+    at,
+    results: async (command, ...tasks) => (await host.run(command, tasks.join(""))).results,
+    read: (name) => host.made.read(`root/${name}`),
+    converge: (tasks) => host.converge(tasks, { snapshot: () => tree(at("")) }),
+    line: (name, keys) => task("kombustion::host::line_in_file", { path: at(name), ...keys }),
+    link: (name, keys) => task("kombustion::host::symlink", { path: at(name), ...keys }),
+  };
+}
+
+const cron = (keys) => task("kombustion::host::cron", { entry: "backup", ...keys });
+
+test.for(TRANSPORTS)("each module creates, changes and removes (%s)", async (transport, context) => {
+  requireProgram(context, "crontab", "cron");
+  const { made, at, read, line, link, results, converge } = await withPlugin(context, transport, { "one/file": "" });
+  isolate(context, made, ["crontab"]);
+  const file = "new/it's a file";
+  // This user exists only in the namespace.
+  const job = (keys) => cron({ user: "resident", ...keys });
+  const state = () => [read(file), readlinkSync(at("current")), sh(made, "crontab -u resident -l")];
+
+  await converge(
+    line(file, { line: "port=1", create: true, mode: "0o600" }) +
+      link("current", { target: "one" }) +
+      job({ minute: "*/5", weekday: "mon-fri", job: "date +%F" }),
+  );
+  expect(state()).toEqual(["port=1\n", "one", "# kombustion: backup\n*/5 * * * mon-fri date +\\%F"]);
+
+  sh(made, "(crontab -u resident -l; echo '@reboot theirs') | crontab -u resident -");
+  const changes =
+    line(file, { line: "port=2", regexp: "^port=" }) +
+    link("current/", { target: "-it's two" }) +
+    job({ special_time: "daily", job: "true", disabled: true });
+  expect(await results("plan", changes)).toMatchObject([
+    { status: "modified", fields: ["content"], diff: expect.stringContaining("-port=1\n+port=2") },
+    { status: "modified", fields: ["target"], diff: "target: one -> -it's two" },
+    { status: "modified", fields: ["entry"], diff: expect.stringContaining("+#@daily true") },
+  ]);
+  await converge(changes);
+  expect(state()).toEqual(["port=2\n", "-it's two", "# kombustion: backup\n#@daily true\n@reboot theirs"]);
+  expect([statSync(at(file)).mode & 0o777, readdirSync(at("one"))]).toEqual([0o600, ["file"]]);
+
+  await converge(
+    line(file, { regexp: "^port=", remove: true }) + link("current", { remove: true }) + job({ remove: true }),
+  );
+  expect([read(file), sh(made, "crontab -u resident -l")]).toEqual(["", "@reboot theirs"]);
+  expect(readdirSync(at(""))).toEqual(["etc", "home", "keep", "new", "one", "var"]);
+});
+
+describe("line_in_file", () => {
+  const EDITS = {
+    "the last match": ["a=1\nb\na=2\n", { regexp: "^a=", line: "a=$&" }, "a=1\nb\na=$&\n"],
+    "the first match": ["a=1\na=2\n", { regexp: "^a=", line: "a=3", first_match: true }, "a=3\na=2\n"],
+    "a line that does not match": ["on\nx\non\n", { regexp: "^on$", line: "off" }, "off\nx\noff\n"],
+    "already there": ["b\na", { line: "a", insert_before: "b" }, "b\na"],
+    after: ["[a]\n[b]\n", { line: "x", insert_after: "^\\[a" }, "[a]\nx\n[b]\n"],
+    before: ["a\nb\nb\n", { line: "x", insert_before: "b" }, "a\nb\nx\nb\n"],
+    "no anchor": ["a\n", { line: "x", insert_before: "z" }, "a\nx\n"],
+    "at the end": ["EOF\na\n", { line: "x", insert_after: "EOF" }, "EOF\na\nx\n"],
+    "byte order mark": ["\uFEFFa\n", { line: "é", insert_before: "BOF" }, "\uFEFFé\na\n"],
+    "CRLF, replaced": ["a=1\r\nb\n", { regexp: "^a=1$", line: "a=2" }, "a=2\r\nb\n"],
+    "CRLF, added": ["a\r\nb", { line: "c" }, "a\r\nb\r\nc\r\n"],
+    "no final newline": ["a\nb=1", { regexp: "^b=", line: "b=2" }, "a\nb=2"],
+    "a number": ["", { line: 5 }, "5\n"],
+    empty: ["", { line: "a" }, "a\n"],
+    groups: ["  k: 1\n", { regexp: "^( *)(?<key>k):", line: "\\1\\g<key>: 2", backrefs: true }, "  k: 2\n"],
+    "groups, no match": ["a\n", { regexp: "(z)", line: "\\1", backrefs: true }, "a\n"],
+    "removed by expression": ["a1\nb\na2", { regexp: "^a", remove: true }, "b\n"],
+    "removed by text": ["a.\nab\n", { line: "a.", remove: true }, "ab\n"],
+  };
+
+  test("makes each kind of edit once", async (context) => {
+    const each = (pick) => Object.fromEntries(Object.entries(EDITS).map(([name, edit]) => [name, pick(edit, name)]));
+    const { read, line, apply } = await withPlugin(
+      context,
+      "local",
+      each(([before]) => before),
+    );
+    const tasks = Object.values(each(([, keys], name) => line(name, keys))).join("");
+    for (const run of ["first", "second"]) {
+      await apply(tasks);
+      expect(
+        each((_, name) => read(name)),
+        run,
+      ).toEqual(each(([, , after]) => after));
+    }
+  });
+
+  test("edits through a link, and plans a file that an earlier task may make", async (context) => {
+    const { made, at, read, line, plan, results } = await withPlugin(context, "local", { real: "a\n" });
+    sh(made, "ln -s real root/link");
+    const later = line("later", { line: "a" });
+    expect(await plan(later)).toMatchObject({ status: "modified" });
+    expect(
+      await results("apply", line("link", { line: "b" }), line("later", { line: "a", remove: true }), later),
+    ).toMatchObject([{ status: "modified" }, { status: "matched" }, failure("create: true")]);
+    expect([readlinkSync(at("link")), read("real")]).toEqual(["real", "a\nb\n"]);
+  });
+
+  test("writes a secret, and shows neither it nor the one it replaces", async (context) => {
+    const { made, read, line, run } = await withPlugin(context, "local", { settings: "password=old-s3cret\n" });
+    const more = "vars:\n  password: !Call [sensitive, new-s3cret]";
+    const tasks = line("settings", { regexp: "^password=", line: "password={{ password }}" });
+    const runs = [];
+    for (const command of ["plan", "apply", "apply"]) runs.push(await run(command, tasks, { more }));
+    expect(runs.flatMap(({ statuses }) => statuses)).toEqual(["modified", "modified", "matched"]);
+    expect(read("settings")).toBe("password=new-s3cret\n");
+    expect(runs.map(({ stdout, stderr }) => stdout + stderr).join()).not.toContain("s3cret");
+  });
+
+  test("refuses what would damage a file or never settle", async (context) => {
+    const { line, results } = await withPlugin(context, "local", { latin: Uint8Array.of(0xe9, 10), text: "a\n" });
+    expect(
+      await results(
+        "plan",
+        line("latin", { line: "a", ...GO_ON }),
+        line("text", { line: "a\nb", ...GO_ON }),
+        line("text", { regexp: "(.+)", line: "\\1!", backrefs: true, ...GO_ON }),
+        line("text", { regexp: "[[:space:]]", remove: true }),
+      ),
+    ).toMatchObject(["not UTF-8", "line break", "every run", "POSIX class"].map(failure));
+  });
+});
+
+describe("symlink", () => {
+  test("replaces a file only by force, and a directory never", async (context) => {
+    const { at, link, results } = await withPlugin(context, "local", { file: "", "folder/file": "" });
+    expect(
+      await results(
+        "apply",
+        link("file", { target: "keep", ...GO_ON }),
+        link("file", { remove: true, ...GO_ON }),
+        link("folder", { target: "keep", force: true, ...GO_ON }),
+        link("file", { target: "keep", force: true }),
+      ),
+    ).toMatchObject([...["force: true", "not a link", "is a directory"].map(failure), { status: "modified" }]);
+    expect(readlinkSync(at("file"))).toBe("keep");
+  });
+
+  test("owns the link itself, and a failure leaves the old one", async (context) => {
+    requireRoot(context);
+    const { made, at, link, results } = await withPlugin(context, "local");
+    expect(
+      await results(
+        "apply",
+        link("link", { target: "keep", owner: "54321" }),
+        link("link", { target: "keep", group: "54322" }),
+        link("link", { target: "keep", owner: "54321", group: "54322" }),
+        link("link", { target: "other", owner: "no-such-user" }),
+      ),
+    ).toMatchObject([{ status: "created" }, { fields: ["group"] }, { status: "matched" }, failure("no-such-user")]);
+    expect(sh(made, "stat -c %u:%g root/link root/keep")).toBe("54321:54322\n0:0");
+    expect([readlinkSync(at("link")), readdirSync(at(""))]).toEqual(["keep", ["keep", "link"]]);
+  });
+});
+
+describe("cron", () => {
+  test("a system file names the user, has variables on top, and gives the shell each job whole", async (context) => {
+    const { at, read, converge } = await withPlugin(context, "local");
+    const jobs = ["printf '%s|' 100% a", "echo 'one\n* * * * * two'\necho \"it's\"", "printf %s 'a\\%b\\\\c' d\\\\"];
+    const inFile = (keys) => cron({ cron_file: at("jobs"), ...keys });
+    const entries = jobs.map((job, index) => inFile({ entry: `job ${index}`, hour: 3, job }));
+    await converge(entries.join("") + inFile({ entry: "MAILTO", value: "" }) + inFile({ entry: "A", value: "5%" }));
+    const lines = read("jobs").match(/^[^#\n].*/gm);
+    expect(lines.slice(0, 2)).toEqual(["A=5%", 'MAILTO=""']);
+    const commands = lines.slice(2).map((line) => /^\* 3 \* \* \* root (.*)/.exec(line)[1]);
+    expect(commands.join("\n")).not.toMatch(/(?<!\\)%|\\\\/);
+    const output = (script) => execFileSync("sh", ["-c", script], { encoding: "utf8" });
+    expect(commands.map((command) => output(command.replaceAll("\\%", "%")))).toEqual(jobs.map(output));
+  });
+
+  test("refuses a bad schedule, and does not take an unreadable crontab for an empty one", async (context) => {
+    const { made, at, results } = await withPlugin(context, "local");
+    const inFile = (keys) => cron({ cron_file: at("jobs"), job: "true", ...GO_ON, ...keys });
+    wrap(made, { crontab: "echo 'crontabs/root: fopen: Permission denied' >&2; exit 1" });
+    expect(
+      await results("plan", inFile({ hour: 24 }), inFile({ hour: 1, special_time: "daily" }), cron({ job: "true" })),
+    ).toMatchObject(["hour must be from 0 to 23", "cannot both", "Permission denied"].map(failure));
+  });
+});
