@@ -122,7 +122,7 @@ describe("line_in_file", () => {
   });
 
   test("writes a secret, and shows neither it nor the one it replaces", async (context) => {
-    const { made, read, line, run } = await withPlugin(context, "local", { settings: "password=old-s3cret\n" });
+    const { read, line, run } = await withPlugin(context, "local", { settings: "password=old-s3cret\n" });
     const more = "vars:\n  password: !Call [sensitive, new-s3cret]";
     const tasks = line("settings", { regexp: "^password=", line: "password={{ password }}" });
     const runs = [];
