@@ -30,7 +30,7 @@ function succeeding(writes: boolean) {
   };
 }
 
-/** How a built-in module reaches its host. */
+/** The only asks that a built-in module may make. A host answers one at a time, so there is no `ask.all`. */
 export const host = {
   system: asking("system", false),
   stat: asking("stat", false),
