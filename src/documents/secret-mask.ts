@@ -5,12 +5,13 @@ export const MASK = "****";
 // Anything shorter is hidden only where it stands alone, or it would be cut out of ordinary words.
 const SHORTEST_INSIDE_WORDS = 6;
 
-const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+const isWordAt = (text: string, at: number): boolean => /[A-Za-z0-9]/.test(text.charAt(at));
 
-/** Blanks out known secrets where another program repeats them. */
+/** Blanks out known secrets where another program repeats them. Neither adding nor masking slows as more are known. */
 export class SecretMask {
   readonly #forms = new Set<string>();
-  #pattern: RegExp | undefined;
+  /** The lengths of the forms that start with each character, longest first. */
+  readonly #lengths = new Map<string, number[]>();
 
   add(given: Value | undefined): void {
     const value = given instanceof Sensitive ? given.unwrap() : given;
@@ -23,22 +24,32 @@ export class SecretMask {
       Buffer.from(text).toString("base64"),
       new URLSearchParams({ "": text }).toString().slice(1),
     ];
-    const known = this.#forms.size;
-    for (const form of /^\**$/.test(text) ? [] : [text, ...parts, ...encodings]) this.#forms.add(form);
-    if (this.#forms.size > known) this.#pattern = undefined;
+    for (const form of /^\**$/.test(text) ? [] : [text, ...parts, ...encodings]) {
+      this.#forms.add(form);
+      const lengths = this.#lengths.get(form.charAt(0)) ?? [];
+      if (!lengths.includes(form.length))
+        this.#lengths.set(
+          form.charAt(0),
+          [...lengths, form.length].sort((left, right) => right - left),
+        );
+    }
   }
 
   readonly mask = (text: string): string => {
     if (this.#forms.size === 0) return text;
-    this.#pattern ??= new RegExp(
-      [...this.#forms]
-        .sort((left, right) => right.length - left.length)
-        .map((form) =>
-          form.length < SHORTEST_INSIDE_WORDS ? `(?<![A-Za-z0-9])${escaped(form)}(?![A-Za-z0-9])` : escaped(form),
-        )
-        .join("|"),
-      "g",
-    );
-    return text.replace(this.#pattern, MASK);
+    let masked = "";
+    let copied = 0;
+    for (let at = 0; at < text.length; at = Math.max(at + 1, copied)) {
+      const length = this.#lengths.get(text.charAt(at))?.find((one) => this.#isFormAt(text, at, one));
+      if (length === undefined) continue;
+      masked += text.slice(copied, at) + MASK;
+      copied = at + length;
+    }
+    return masked + text.slice(copied);
   };
+
+  #isFormAt(text: string, at: number, length: number): boolean {
+    if (at + length > text.length || !this.#forms.has(text.slice(at, at + length))) return false;
+    return length >= SHORTEST_INSIDE_WORDS || !(isWordAt(text, at - 1) || isWordAt(text, at + length));
+  }
 }

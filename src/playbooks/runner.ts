@@ -11,6 +11,7 @@ import { readPlaybooks } from "./language/playbook.js";
 import { Reading, type SearchPaths } from "./language/reading.js";
 import type { Hosts, RunContext, RunSettings } from "./run/context.js";
 import type { PlaybookEvent, Recap } from "./run/events.js";
+import { Forecast } from "./run/forecast.js";
 import { HostState } from "./run/host-state.js";
 import { masked } from "./run/masking.js";
 import { runPlays } from "./run/plays.js";
@@ -57,6 +58,7 @@ export class Runner {
     const { inventory, surroundings, extraVariables, settings } = this.job;
     const { directory, variables } = surroundings.workspace;
     const hosts = new Map<string, HostState>();
+    const forecasts = new Map<string, Forecast>();
     const secrets = new SecretMask();
     const run: RunContext = {
       ...{ settings, directory, connections, secrets, signal, sources: this.sources },
@@ -65,6 +67,10 @@ export class Runner {
         if (inventory.hosts.has(name) && !hosts.has(name))
           hosts.set(name, new HostState(name, inventory, surroundings, extraVariables));
         return hosts.get(name);
+      },
+      forecastFor(name) {
+        if (!forecasts.has(name)) forecasts.set(name, new Forecast());
+        return forecasts.get(name) as Forecast;
       },
       emit(event) {
         if (event.event === "result") {

@@ -10,6 +10,8 @@ export interface Verdict {
   readonly fields?: readonly string[];
   /** For `plan` to show: text as it is, or two texts to compare. */
   readonly diff?: string | { readonly path?: string; readonly before: string; readonly after: string };
+  /** With `nothing`, what the task's `save` stores. */
+  readonly result?: unknown;
 }
 
 /** What a module's other methods may return. */

@@ -39,7 +39,11 @@ export function readTemplate(source: SourceText, report: Report): Mapping {
     throw failure("not-a-template", "The template has no Resources section.", details);
   }
   if (!SECTIONS.some((section) => template.has(section))) {
-    throw failure("not-a-template", "This is not a template: it has no Resources section.", { file, hint });
+    const isPlay = template.has("tasks") || template.has("roles");
+    throw failure("not-a-template", "This is not a template: it has no Resources section.", {
+      file,
+      hint: isPlay ? "For a playbook, start each play with a dash, as in - name: Web servers." : hint,
+    });
   }
   report.warn("no-resources", "The template has no Resources section, which CloudFormation requires.", { file });
   return template;

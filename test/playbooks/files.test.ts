@@ -173,3 +173,33 @@ test("in_place keeps the file itself", async (context) => {
   await converge(task("copy", { src: "a", dest: at("keep"), in_place: true }));
   expect([statSync(at("keep")).ino, made.read("root/keep")]).toEqual([ino, "new"]);
 });
+
+test("a plan does not vouch for a path that an earlier task changes, and still finds what none puts right", async (context) => {
+  const { at, run } = await managing(context, "local", { "files/a": "a", "root/tree/x": "" });
+  const and = { ignore_errors: true };
+  const tasks = [
+    task("directory", { path: at("new/deep") }),
+    task("copy", { src: "a", dest: at("new/a") }),
+    task("copy", { src: "a", dest: at("typo/a"), and }),
+    task("copy", { src: "a", dest: at("b"), attributes: { owner: "no-such-user" }, and }),
+    task("directory", { path: at("tree"), remove: true, recurse: true }),
+    task("stat", { path: at("new"), save: "s" }),
+    task("assert", { true: "s.exists" }),
+    task("stat", { path: at("keep"), save: "s" }),
+    task("stat", { path: at("tree/x") }),
+    task("file", { path: at("new/a") }),
+  ];
+  expect((await run("plan", tasks.join(""))).statuses.join(" ")).toBe(
+    "created created failed failed removed unknown unknown passive unknown unknown",
+  );
+  expect((await run("apply", tasks.join(""))).statuses.join(" ")).toBe(
+    "created created failed failed removed passive passive passive passive matched",
+  );
+});
+
+test("a line end that a variable brings into a path is warned of", async (context) => {
+  const { run } = await managing(context, "local");
+  expect(
+    (await run("plan", task("directory", { path: "{{ d }}" }), { more: "vars:\n  d: >\n    out\n" })).stderr,
+  ).toContain("{{ trim name }}");
+});

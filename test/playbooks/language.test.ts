@@ -200,3 +200,32 @@ describe("before any host is touched", () => {
     expect(await project({ "site.yml": text }).fail("plan site.yml")).toContain(cause);
   });
 });
+
+test.for([
+  ["!file {path: a, remove: yes}", "Write true or false."],
+  ["!file {path: a, mode: 0o644}", "attributes.mode"],
+  ["!file {path: a, when: b}", "with.condition"],
+  ["!file {path: a, with: {notify: b}}", "and.notify"],
+  ["!file {path: a, and: {notify: [a, b]}}", "Give one name."],
+  ["!file {path: '{{ v }}'}", "Check the variables"],
+  ["!file {path: ~/absent/a}", "not expanded"],
+  ["!file {path: '{{ ENV_HOME }}'}", "only in !template files"],
+  ["!file {path: a, with: {condition: v is defined}}", "(isdefined a)"],
+  ["!external {use: crlf}", "Unix line ends"],
+])("%s gets advice", async ([written, advice]) => {
+  const made = project({
+    "site.yml": play(`- ${written}`, "vars: {v: ''}"),
+    "modules/crlf": "#!/bin/sh\r\necho {}\r\n",
+  });
+  expect((await made.run("apply site.yml")).stderr).toContain(advice);
+});
+
+test("a src may be made by an earlier task, and --notify runs a handler that --tags leaves out", async (context) => {
+  const { made, run } = await onHost(context, "local", { files: { "templates/t": "made", "files/keep": "" } });
+  const tagged = { with: { tags: ["a"] } };
+  const tasks =
+    task("template", { src: "t", dest: "files/mid", ...tagged }) + task("copy", { src: "mid", dest: "out", ...tagged });
+  const more = `handlers:\n${echo("handled", { with: { subscribe: "h" } })}`;
+  const { echoed } = await run("apply", tasks, { more, args: ["--tags", "a", "--notify", "h"] });
+  expect([echoed, made.read("out")]).toEqual([["handled"], "made"]);
+});

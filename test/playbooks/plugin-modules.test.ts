@@ -12,7 +12,7 @@ modules: {
       if (!(yield* ask.stat(path))) return { need: "create" };
       const before = yield* ask.read(path);
       const after = String(count + 1);
-      return before === after ? { need: "nothing" } : { need: "modify", fields: ["count"], diff: { before, after } };
+      return before === after ? { need: "nothing", result: { fields: ["none"] } } : { need: "modify", fields: ["count"], diff: { before, after } };
     },
     *create({ path, count = 0 }) { yield* ask.write(path, String(count + 1)); },
     *modify({ path, count }, fields) { yield* ask.write(path, String(count + 1)); return { result: { fields } }; },
@@ -48,7 +48,7 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
     expect([changed.fields, made.read("root/marker")]).toEqual([["count"], "5"]);
     expect(changed.diff).toMatch(/-1\n.*\+5/s);
     const saving = task("acme::marker", { path, count: 7, save: "r" }) + task("echo", { msg: "{{ r.fields.[0] }}" });
-    expect((await run("apply", saving + task("acme::appends", { path }))).echoed).toEqual(["count"]);
+    expect((await run("apply", saving + saving + task("acme::appends", { path }))).echoed).toEqual(["count", "none"]);
     // Each ask is done once, although the module is run again for every round.
     expect(made.read("root/marker")).toBe("8123");
   });

@@ -79,13 +79,14 @@ test("a secret reaches its consumers whole, and no output", async () => {
   for (const form of [SECRET, [...SECRET].reverse().join("")]) expect(all).not.toContain(form);
 });
 
-test("a file with a value from the environment has no diff shown", async () => {
+test("a file with a value from the environment has no diff shown, and the value is masked afterwards", async () => {
   const made = project({
     "templates/a.hb": "{{ ENV_TOKEN }}",
-    "site.yml": play(task("template", { src: "a.hb", dest: "a" })),
+    "site.yml": play(task("template", { src: "a.hb", dest: "a" }) + task("shell", { cmd: "cat a; false" })),
   });
   const { stdout } = await made.succeed("plan site.yml", { env: { TOKEN: SECRET } });
   expect([stdout.includes("withheld"), stdout.includes(SECRET)]).toEqual([true, false]);
+  expect((await made.run("apply site.yml", { env: { TOKEN: SECRET } })).stderr).toContain("| ****\n");
 });
 
 test("a Deferred's name is checked early, and one cannot say how to reach its host", async (context) => {

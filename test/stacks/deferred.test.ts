@@ -173,7 +173,7 @@ const granting = (grants) => ({
 test("the commands grant works in a deferred call only, and only if given", async () => {
   const given = await applied("[acme::host]", granting("commands"));
   expect(JSON.parse(given.value)).toEqual(["file", 4, null, "text", { rc: 3, out: `${SECRET}\n`, err: "" }]);
-  expect(await given.made.fail("call acme::host")).toContain("only for deferred calls");
+  expect(await given.made.fail("call acme::host")).toContain("only for modules and deferred calls");
   const withheld = await applied("[acme::host]", granting("lookup, files, secrets"));
   expect([withheld.stderr.includes('needs the "commands" grant'), withheld.made.has("made.txt")]).toEqual([
     true,

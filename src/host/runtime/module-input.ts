@@ -1,4 +1,4 @@
-import { survey } from "../../documents/survey.js";
+import { findTrait, survey } from "../../documents/survey.js";
 import type { Value } from "../../documents/value.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
 import { checkDeclared, type DeclaredType } from "../../schemas/declared-type.js";
@@ -15,6 +15,9 @@ export function prepareAction(task: Value, declared: unknown, mismatches: Mismat
   let checked: { value: Value; mismatches: Mismatch[] };
   if (typeof type === "string") checked = checkConverting(task, parseType(type), READING);
   else checked = survey(task).sensitive ? checkDeclared(task, type, READING) : checkValue(task, type, READING);
-  for (const mismatch of checked.mismatches) mismatches.push(mismatch);
+  // A JSON Schema refuses a secret as a whole.
+  const secretAt = typeof type === "string" ? undefined : findTrait(task, "sensitive");
+  for (const mismatch of checked.mismatches)
+    mismatches.push(mismatch.path.length === 0 && secretAt ? { ...mismatch, path: secretAt } : mismatch);
   return settleNumbers(checked.value, mismatches);
 }

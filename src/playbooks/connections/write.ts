@@ -75,6 +75,12 @@ k_write() (
   mv -f "$k_staged" "$k_path" </dev/null || exit ${FAILED.rename}
 )`;
 
+export const missingDirectory = (path: string): Refusal =>
+  new Refusal("the destination's directory does not exist", {
+    detail: path,
+    hint: path.startsWith("~") ? "A ~ is not expanded. Write the whole path." : "Create it first, with !directory.",
+  });
+
 function explain(reply: Reply, path: string): Refusal {
   const words = wordsOf(reply) ?? "";
   const told = { ...reply, body: Buffer.from(words.replaceAll("/proc/self/fd/3", () => path)) };
@@ -85,10 +91,7 @@ function explain(reply: Reply, path: string): Refusal {
       return new Refusal("the destination is not a regular file", { detail: path });
     case FAILED.parent:
       if (words.endsWith("Permission denied")) return fileRefusal("cannot reach the destination's directory", told);
-      return new Refusal("the destination's directory does not exist", {
-        detail: posix.dirname(path),
-        hint: "Create it first, with !directory.",
-      });
+      return missingDirectory(posix.dirname(path));
     case FAILED.noHashTool:
       return new Refusal("the host has no program to verify a file with", {
         hint: "Install sha256sum, shasum or openssl.",

@@ -42,7 +42,12 @@ function textual(count: 1 | 2, apply: (text: string, part: string) => Value): He
   const text = (value: Value, refuse: Refuse): string =>
     typeof value === "string"
       ? value
-      : refuse(`takes text, but was given ${describeKind(value)}`, "Put the value in quotes where it is written.");
+      : refuse(
+          `takes text, but was given ${describeKind(value)}`,
+          Array.isArray(value)
+            ? "To look for an item of a list, use (member list item)."
+            : "Put the value in quotes where it is written.",
+        );
   return {
     least: count,
     most: count,

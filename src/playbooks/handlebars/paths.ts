@@ -43,7 +43,14 @@ export function absenceHint(run: Run, whole: Value | Variables, key: string | un
     return `Only a map or a list has parts, and this is ${describeKind(whole)}.`;
   }
   if (key === undefined) return GUARD_HINT;
-  return suggest(key, whole instanceof Variables ? whole.names(run, 0) : whole.keys()) ?? GUARD_HINT;
+  if (!(whole instanceof Variables)) return suggest(key, whole.keys()) ?? GUARD_HINT;
+  const isOfEnvironment = (name: string): boolean => name.startsWith("ENV_");
+  const alike = [...whole.names(run, 0)].filter((name) => isOfEnvironment(name) === isOfEnvironment(key));
+  if (isOfEnvironment(key))
+    return alike.length === 0
+      ? "ENV_ names work only in !template files."
+      : `Set ${key.slice("ENV_".length)} in this machine's environment.`;
+  return suggest(key, alike) ?? GUARD_HINT;
 }
 
 function ancestor(frame: Frame, ups: number): Frame | undefined {

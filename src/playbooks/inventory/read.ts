@@ -4,7 +4,8 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { fileFailure } from "../../diagnostics/system-error.js";
 import type { Workspace } from "../../host/project.js";
-import { NAMES, readJetFile, readShape } from "../language/files.js";
+import { readJetFile, readShape } from "../language/files.js";
+import { NAMES } from "../language/names.js";
 import { type Layer, readLayerFile } from "../variables/layer.js";
 import { Inventory } from "./inventory.js";
 

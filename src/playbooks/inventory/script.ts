@@ -9,7 +9,8 @@ import { readDocument } from "../../documents/read.js";
 import { placeOf } from "../../documents/spans.js";
 import { childMapping, describeKind, isMapping, type Mapping } from "../../documents/value.js";
 import type { Workspace } from "../../host/project.js";
-import { NAMES, readShape } from "../language/files.js";
+import { readShape } from "../language/files.js";
+import { NAMES } from "../language/names.js";
 import { dataLayer } from "../variables/layer.js";
 import { ALL, type Inventory } from "./inventory.js";
 

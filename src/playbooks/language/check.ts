@@ -20,7 +20,7 @@ import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.
 export class Checker {
   readonly #variableNames = new Set<string>();
   readonly #checked = new Set<Task>();
-  /** The commands of the tasks so far, one of which may make a file that a later task sends. */
+  /** The commands and destinations of the tasks so far, one of which may make a file that a later task sends. */
   readonly #commands: string[] = [];
 
   constructor(
@@ -72,7 +72,7 @@ export class Checker {
       if (!isVerbatim(holder)) await report.attempt(() => this.#functions(templateAt(holder, at)));
     await this.#calls([keys, modifiers]);
     if (builtIn?.source !== undefined) await this.#source(task, builtIn.source);
-    if (task.tag === "shell") this.#commands.push(String(keys.get("cmd")));
+    for (const key of ["cmd", "dest", "path"]) if (keys.has(key)) this.#commands.push(String(keys.get(key)));
     if (modifiers.get("ignore_errors") === true && modifiers.has("retry")) {
       report.warn("unused-retry", "This task is not retried, as ignore_errors turns that off.", {
         ...placeOf(modifiers, ["retry"]),
@@ -107,6 +107,18 @@ export class Checker {
       return this.reading.report.error("bad-task", "A condition must be text.", details);
     }
     const { functions, source } = conditionAt(holder, at);
+    // A variable's name passes elsewhere, as {{ name }} may be either. With arguments it can only be a call.
+    if (/^\s*\w+\s+(is|in|and|or|not)\s/.test(String(written)) && this.#variableNames.has(functions[0]?.name ?? "")) {
+      const details = {
+        ...placeOf(holder, [at], "value"),
+        hint: "Put the helper first, as in (isdefined a) or (and a b).",
+      };
+      return this.reading.report.error(
+        "bad-task",
+        `${functions[0]?.name} is a variable, so it takes no arguments.`,
+        details,
+      );
+    }
     await this.#functions({ functions, locate: source.locate });
   }
 
@@ -121,8 +133,11 @@ export class Checker {
     } catch (error) {
       if (!(error instanceof KombustionError)) throw error;
       if (isAbsolute(name) || this.#commands.some((command) => command.includes(basename(name)))) return;
-      if (!modifiers.has("condition")) return report.absorb(error, place);
-      return report.addAsWarnings(error.diagnostics.map((found) => ({ ...found, ...place })));
+      const faults = error.diagnostics.map((found) => ({ ...found, ...place }));
+      if (modifiers.has("condition")) return report.addAsWarnings(faults);
+      const wayRound =
+        this.#commands.length > 0 ? " If an earlier task makes it, give this one with.condition: true." : "";
+      return report.add(faults.map((found) => ({ ...found, hint: found.hint + wayRound })));
     }
     await report.attempt(
       () =>

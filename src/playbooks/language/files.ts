@@ -10,9 +10,7 @@ import type { ValueOf } from "../../plugin-api/schema.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
 import type { JsonSchema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
-
-export const NAME = { type: "string", minLength: 1 } as const;
-export const NAMES = { type: "array", items: NAME } as const;
+import { withPointer } from "./pointers.js";
 
 /** Null for an empty file. The lines of a file of variables may hold secrets, so errors about one show none. */
 export function readJetFile(directory: string, file: string, { secret = false } = {}): Value {
@@ -36,7 +34,10 @@ export function describeMismatches(
   { code, subject, place }: { code: string; subject: string; place: Place },
 ): Diagnostic[] {
   return mismatches.map((mismatch) => {
-    const found = describeMismatch(mismatch, "It", (path, part) => ({ ...place, ...placeOf(written, path, part) }));
+    const found = describeMismatch(code === "bad-task" ? withPointer(mismatch) : mismatch, "It", (path, part) => ({
+      ...place,
+      ...placeOf(written, path, part),
+    }));
     return { ...found, code, message: `${subject}: ${found.message}` };
   });
 }

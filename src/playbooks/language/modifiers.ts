@@ -1,4 +1,4 @@
-import { NAME, NAMES } from "./files.js";
+import { NAME, NAMES } from "./names.js";
 
 const count = <const Description extends string>(description: Description) =>
   ({ type: "integer", minimum: 0, description }) as const;

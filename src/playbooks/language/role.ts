@@ -5,8 +5,9 @@ import { nearest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { child } from "../../documents/value.js";
 import { readLayer } from "../variables/layer.js";
-import { NAME, NAMES, pathIn, readJetFile, readShape } from "./files.js";
+import { pathIn, readJetFile, readShape } from "./files.js";
 import type { Role, Task } from "./model.js";
+import { NAME, NAMES } from "./names.js";
 import type { Reading, SearchPaths } from "./reading.js";
 import { readTasks } from "./task.js";
 

@@ -3,6 +3,7 @@ import type { Done, Module } from "../../plugin-api/module.js";
 import type { JsonSchema, ValueOf } from "../../plugin-api/schema.js";
 import type { Content } from "../connections/host.js";
 import type { Screen } from "../handlebars/index.js";
+import type { Forecast } from "../run/forecast.js";
 import type { Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 
@@ -11,10 +12,8 @@ export { Refusal } from "../../functions/core/declare.js";
 /** What a task can use before and after it is on its host. */
 export interface Preparing {
   readonly scope: VariableScope;
-  /** Whether this is a plan, which shows how files would change. */
-  readonly isPlanning: boolean;
-  /** Whether this is a plan that has already found a change to the host, which the host does not show. */
-  readonly isAhead: boolean;
+  /** Only a plan has one. */
+  readonly forecast: Forecast | undefined;
   /** A key of the task as it was written, for those listed under `unrendered`. */
   written(key: string): Value | undefined;
   /** A key with its text rendered and its calls made. A secret in it is given whole, and the task's output withheld. */
@@ -45,6 +44,8 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly data?: readonly string[];
   /** A key whose entries become variables. Text deeper inside them is never rendered. */
   readonly assigns?: string;
+  /** The key with the one path that it changes. Without this, a plan takes it that it may change anything. */
+  readonly subject?: string;
   /** Whether it has a result for `save`. */
   readonly saves?: boolean;
   /** A key that names a file of the playbook, and the folder to find it in. */

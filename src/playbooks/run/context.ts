@@ -4,6 +4,7 @@ import type { Access, Target } from "../connections/target.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
 import type { PlaybookEvent } from "./events.js";
+import type { Forecast } from "./forecast.js";
 import type { HostState } from "./host-state.js";
 
 export interface Hosts {
@@ -41,5 +42,6 @@ export interface RunContext {
   readonly signal: AbortSignal;
   /** Undefined for a name that is not in the inventory. */
   host(name: string): HostState | undefined;
+  forecastFor(host: string): Forecast;
   emit(event: PlaybookEvent): void;
 }

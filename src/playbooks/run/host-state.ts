@@ -11,8 +11,6 @@ export class HostState {
   /** The subscriptions that this play's tasks have notified. */
   readonly notified = new Set<string>();
   hasFailed = false;
-  /** In a plan: whether a change to it has been found, and so not made. */
-  isBehind = false;
   #surroundings: Surroundings;
   readonly #groups: readonly Layer[];
   readonly #own: Map<string, Variable>;

@@ -51,10 +51,15 @@ export async function select(
   const limits = [limitHosts, limitGroups && inventory.hostsOf(limitGroups)].flatMap((names) =>
     names ? [new Set(names)] : [],
   );
+  // A handler that --notify names was asked for, whatever its tags.
+  const isWanted = (step: Step): boolean =>
+    tags === undefined ||
+    tagsOf(step).some((tag) => tags.includes(tag)) ||
+    (step.isHandler && settings.notify?.includes(step.task.subscription as string) === true);
   const selected = plays.map((play) => ({
     play,
     hosts: hostsOf(play, inventory, report).filter((host) => limits.every((limit) => limit.has(host))),
-    steps: play.steps.filter((step) => tags === undefined || tagsOf(step).some((tag) => tags.includes(tag))),
+    steps: play.steps.filter(isWanted),
   }));
   if (report.failed) return [];
   if (selected.every(({ hosts }) => hosts.length === 0))

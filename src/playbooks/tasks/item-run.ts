@@ -61,7 +61,8 @@ export class ItemRun {
     const { run, task, host, scopes } = this.setting;
     const modifiers = await this.#modifiers(this.scope, ["notify", "retry", "delay", "ignore_errors", "save"]);
     const reach = await this.#reached();
-    const preparation = new Preparation(task, this.scope, reach.state?.isBehind === true, { run, host, scopes });
+    const forecast = run.settings.isPlanning ? run.forecastFor(reach.target.name) : undefined;
+    const preparation = new Preparation(task, this.scope, forecast, { run, host, scopes });
     const actorOn = await this.#prepare(preparation);
     const attempts = modifiers.ignore_errors ? 1 : 1 + (modifiers.retry ?? 0);
     for (let attempt = 1; ; attempt++) {
@@ -69,9 +70,9 @@ export class ItemRun {
         const converged = await run.connections.use(reach.target, reach.access, (on) =>
           actorOn(on, (actor) => converge(actor, run.settings.isPlanning)),
         );
-        return await this.#conclude(converged, preparation, modifiers, reach);
+        return await this.#conclude(converged, preparation, modifiers);
       } catch (error) {
-        if (error instanceof Refusal && error.more.code === NOT_YET && preparation.isAhead)
+        if (error instanceof Refusal && error.more.code === NOT_YET && forecast?.isAhead)
           throw new KnownAtApply(`${error.message}, which an earlier task may change`);
         const errors = explainFailure(error, task, preparation.isSecret);
         if (errors.some(({ code }) => code === "unreachable") || run.signal.aborted) throw new KombustionError(errors);
@@ -87,14 +88,14 @@ export class ItemRun {
 
   /** In a plan, for a task that could not be followed: it may change its host, save a result and notify. */
   async assumeAnything(): Promise<void> {
-    const { task, host } = this.setting;
+    const { run, task, host } = this.setting;
     const assigns = "builtIn" in task.module ? task.module.builtIn.assigns : undefined;
     const assigned = assigns === undefined ? undefined : task.keys.get(assigns);
     const { save, notify } = await this.#modifiers(this.scope, ["save", "notify"]).catch((): Modifiers => ({}));
     for (const name of [...(isMapping(assigned) ? assigned.keys() : []), save]) this.#save(name, UNKNOWN);
     this.#notify(notify);
     const isPassive = "builtIn" in task.module && task.module.builtIn.passive !== undefined;
-    host.isBehind ||= !isPassive;
+    if (!isPassive) run.forecastFor(this.delegate ?? host.name).add();
   }
 
   async #prepare(
@@ -125,22 +126,18 @@ export class ItemRun {
     }
   }
 
-  async #conclude(
-    converged: Converged,
-    preparation: Preparation,
-    { save, notify }: Modifiers,
-    { state }: Reach,
-  ): Promise<Outcome> {
+  async #conclude(converged: Converged, preparation: Preparation, { save, notify }: Modifiers): Promise<Outcome> {
     const { run, task } = this.setting;
     let { status, done } = converged;
-    const result = done?.result === undefined ? null : fromJson(done.result);
+    const result = fromJson((done ?? converged.verdict).result ?? null);
     if (done === undefined && status !== "matched") this.#save(save, UNKNOWN);
     else this.#save(save, preparation.isSecret ? asSecret(result) : result);
     if (done !== undefined && "builtIn" in task.module)
       done = (await task.module.builtIn.conclude?.(done, preparation)) ?? done;
     if (status === "executed" && done?.changed === false) status = "passive";
     if (isChange(status)) this.#notify(notify);
-    if (isChange(status) && run.settings.isPlanning && state !== undefined) state.isBehind = true;
+    const { forecast, subject } = preparation;
+    if (isChange(status)) forecast?.add(subject?.path, subject?.recurses === true && status !== "created");
     return describeConverged({ ...converged, status, done }, preparation.isSecret, run.settings);
   }
 
@@ -172,7 +169,6 @@ export class ItemRun {
     checkDelegate(name, host.name, state !== undefined, settings.allowsLocalDelegation);
     if (name !== host.name) this.delegate = name;
     return {
-      state,
       target: state === undefined ? { name, ssh: undefined } : await targetOf(state, play, run),
       access: {
         directory: resolve(run.directory, task.home.folder),

@@ -13,6 +13,7 @@ import type { Task } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
 import type { BuiltIn, Preparing } from "../modules/contract.js";
 import type { RunContext } from "../run/context.js";
+import type { Forecast } from "../run/forecast.js";
 import type { HostState } from "../run/host-state.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
@@ -24,18 +25,16 @@ import type { TaskScopes } from "./task-scopes.js";
 export class Preparation implements Preparing {
   /** Whether a secret went into the action, so that what the host says of it cannot be shown. */
   isSecret = false;
+  /** The one path that it changes, if there is such. */
+  subject: { readonly path: string; readonly recurses: boolean } | undefined;
   #source = "";
 
   constructor(
     private readonly task: Task,
     readonly scope: VariableScope,
-    readonly isAhead: boolean,
+    readonly forecast: Forecast | undefined,
     private readonly within: { run: RunContext; host: HostState; scopes: TaskScopes },
   ) {}
-
-  get isPlanning(): boolean {
-    return this.within.run.settings.isPlanning;
-  }
 
   /** For a plugin's module, which is given a secret as one. */
   async keys(withheld: readonly string[] = []): Promise<Mapping> {
@@ -60,6 +59,7 @@ export class Preparation implements Preparing {
       ({ path, kind }) => kind === "missing-key" || !withheld.includes(path[0] as string),
     );
     module.check?.(given as never);
+    if (module.subject !== undefined) this.#noteSubject(module.subject, given as Record<string, unknown>);
     if (module.source !== undefined) this.#source = String(keys.get(module.source.key));
     return (module.prepare === undefined ? given : await module.prepare(given as never, this)) as never;
   }
@@ -108,6 +108,19 @@ export class Preparation implements Preparing {
 
   learn(facts: Mapping): void {
     this.within.host.learn(facts);
+  }
+
+  #noteSubject(key: string, given: Record<string, unknown>): void {
+    const path = given[key] as string;
+    this.subject = { path, recurses: given.recurse === true };
+    if (path === path.trim()) return;
+    this.within.scopes.onDiagnostic({
+      severity: "warning",
+      code: "odd-path",
+      message: `${key} starts or ends with a space or a line end, which is taken as part of the name.`,
+      hint: "If that is not meant, write {{ trim name }}.",
+      ...placeOf(this.task.keys, [key], "value"),
+    });
   }
 
   async #value(key: string, screen?: Screen): Promise<Value | undefined> {

@@ -5,8 +5,9 @@ import { mapping, type Value } from "../../documents/value.js";
 import type { Access, Elevation, Target } from "../connections/target.js";
 import { render, type Template } from "../handlebars/index.js";
 import { LOCALHOST } from "../inventory/inventory.js";
-import { NAME, readShape } from "../language/files.js";
+import { readShape } from "../language/files.js";
 import type { Play } from "../language/model.js";
+import { NAME } from "../language/names.js";
 import type { RunContext } from "../run/context.js";
 import type { HostState } from "../run/host-state.js";
 import { dataLayer } from "../variables/layer.js";
@@ -15,8 +16,6 @@ import { TaskScopes } from "./task-scopes.js";
 
 /** Where a task acts, and as whom. */
 export interface Reach {
-  /** Undefined for a `localhost` that is not in the inventory. */
-  readonly state: HostState | undefined;
   readonly target: Target;
   readonly access: Access;
 }

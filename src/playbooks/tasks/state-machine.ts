@@ -45,7 +45,7 @@ function broken({ name }: Actor, fault: string, hint: string): Error {
 const isText = (value: unknown): value is string => typeof value === "string";
 
 function checkVerdict(answer: unknown, actor: Actor): Verdict {
-  const { need, fields, diff } = Object(answer);
+  const { need, fields, diff, result } = Object(answer);
   if (!isText(need) || !Object.hasOwn(STATUSES, need))
     throw broken(actor, "query gave no valid need", `Return {need}, with one of: ${Object.keys(STATUSES).join(", ")}.`);
   if (need !== "nothing" && !actor.has(need as Method))
@@ -56,7 +56,7 @@ function checkVerdict(answer: unknown, actor: Actor): Verdict {
   const shown = diff ?? undefined;
   if (shown !== undefined && !isText(shown) && ![shown.before, shown.after, shown.path ?? ""].every(isText))
     throw broken(actor, "query gave a diff that is not valid", "Give text, or {before, after} with text in each.");
-  return { need: need as Verdict["need"], fields: listed, diff: shown };
+  return { need: need as Verdict["need"], fields: listed, diff: shown, result };
 }
 
 function checkDone(answer: unknown, method: Method, actor: Actor): Done {

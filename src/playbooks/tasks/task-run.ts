@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type Diagnostic, formatPlace } from "../../diagnostics/diagnostic.js";
 import { isExpression, variablesRead } from "../language/expressions.js";
 import type { Play, Step, Task } from "../language/model.js";
@@ -5,6 +6,7 @@ import { conditionAt } from "../language/texts.js";
 import type { RunContext } from "../run/context.js";
 import type { Outcome, Result, TaskNames } from "../run/events.js";
 import type { HostState } from "../run/host-state.js";
+import type { Variable } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
 import { explainFailure } from "./failures.js";
 import { ItemRun } from "./item-run.js";
@@ -26,7 +28,9 @@ export async function runTask(step: Step, host: HostState, play: Play, run: RunC
     if (!said.has(id)) run.emit({ event: "diagnostic", host: host.name, diagnostic });
     said.add(id);
   };
-  const setting = { ...step, run, play, host, scopes: new TaskScopes(run, host, play, step.use, onDiagnostic) };
+  // Each has scopes of its own, so that one item's limit is not another's.
+  const runOf = (item: Variable): ItemRun =>
+    new ItemRun({ ...step, run, play, host, scopes: new TaskScopes(run, host, play, step.use, onDiagnostic) }, item);
   const resultOf = (outcome: Outcome, { delegate }: ItemRun, item?: string): Result => ({
     host: host.name,
     ...namesOf(step),
@@ -61,15 +65,17 @@ export async function runTask(step: Step, host: HostState, play: Play, run: RunC
       run.emit({ event: "retry", ...resultOf(failed, one, label), attempt, attempts }),
     );
 
-  const whole = new ItemRun(setting, NO_ITEM);
+  const whole = runOf(NO_ITEM);
   await settle(whole, undefined, async () => {
     const testsEachItem = modifiers.has("items") && conditionReadsItem(task);
     if (!testsEachItem && !(await isWanted(whole))) return { status: "skipped" };
     if (!modifiers.has("items")) return perform(whole);
     const items = await expandItems(modifiers, whole.scope);
     for (const [index, item] of items.entries()) {
+      // Items that ask nothing of their host would otherwise never let Ctrl-C through.
+      await setImmediate();
       if (host.hasFailed || run.signal.aborted) break;
-      const [one, label] = [new ItemRun(setting, item), labelOf(item, index)];
+      const [one, label] = [runOf(item), labelOf(item, index)];
       await settle(one, label, async () =>
         testsEachItem && !(await isWanted(one)) ? { status: "skipped" } : perform(one, label),
       );

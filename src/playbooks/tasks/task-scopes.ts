@@ -7,7 +7,7 @@ import type { Play, RoleUse } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import type { HostState } from "../run/host-state.js";
 import type { Calls } from "../variables/calls.js";
-import { isFromEnvironment } from "../variables/environment.js";
+import { isHarmless } from "../variables/environment.js";
 import type { Layer } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
 import { VariableScope } from "../variables/scope.js";
@@ -21,7 +21,7 @@ export class TaskScopes {
     private readonly host: HostState,
     private readonly play: Play,
     private readonly use: RoleUse | undefined,
-    private readonly onDiagnostic: (diagnostic: Diagnostic) => void,
+    readonly onDiagnostic: (diagnostic: Diagnostic) => void,
   ) {}
 
   readonly calls = (): Promise<Calls> => {
@@ -37,7 +37,7 @@ export class TaskScopes {
       facts: this.host.surroundings.facts,
       calls: this.calls,
       resolve: (deferred) => this.#resolve(deferred, machine),
-      onReveal: (secret) => isFromEnvironment(secret) || this.#remember(secret.unwrap(), true),
+      onReveal: (secret) => isHarmless(secret) || this.#remember(secret.unwrap(), true),
     });
   }
 

@@ -6,7 +6,11 @@ const LEFT_OUT = new Set([
   ...["TERM_SESSION_ID", "XPC_FLAGS", "XPC_SERVICE_NAME"],
 ]);
 
-const made = new WeakSet<Sensitive<Value>>();
+// Masking such a value as `root` or `1` would garble all other output.
+const WELL_KNOWN = /^(HOME|USER|LOGNAME|HOSTNAME|PATH|SHELL|TERM|TMPDIR|TZ|LANG|LC_\w+)$/;
+const SHORTEST_MASKED = 6;
+
+const harmless = new WeakSet<Sensitive<Value>>();
 
 /** `ENV_NAME` is how a Jet playbook is given a secret, so a file that uses one has no diff shown. */
 export function environmentLayer(variables: NodeJS.ProcessEnv): Layer {
@@ -14,11 +18,11 @@ export function environmentLayer(variables: NodeJS.ProcessEnv): Layer {
   for (const [name, text] of Object.entries(variables)) {
     if (text === undefined || LEFT_OUT.has(name)) continue;
     const secret = new Sensitive(text);
-    made.add(secret);
+    if (WELL_KNOWN.test(name) || text.length < SHORTEST_MASKED) harmless.add(secret);
     values.set(`ENV_${name}`, secret);
   }
   return dataLayer(values, "the environment");
 }
 
-/** Most are no secret, and masking such a one as `root` would garble all other output. */
-export const isFromEnvironment = (secret: Sensitive<Value>): boolean => made.has(secret);
+/** Whether it need not be masked where a host repeats it. */
+export const isHarmless = (secret: Sensitive<Value>): boolean => harmless.has(secret);

@@ -5,6 +5,7 @@ import { jetDataDialect } from "../../../documents/jet-dialect.js";
 import { readDocument } from "../../../documents/read.js";
 import { isMapping, type Mapping, type Value } from "../../../documents/value.js";
 import { writeCompactJson } from "../../../documents/write-json.js";
+import type { Content } from "../../connections/host.js";
 import { host } from "../asks.js";
 import { builtIn, Refusal, text } from "../contract.js";
 import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
@@ -26,10 +27,11 @@ export const external = builtIn({
       ...JUDGING_KEYS,
     },
   },
-  prepare: async (_given, task) => ({
-    program: await task.content(),
-    input: writeCompactJson((await task.render("params")) ?? new Map()),
-  }),
+  async prepare(_given, task) {
+    const program = await task.content();
+    await refuseWindowsLineEnds(program);
+    return { program, input: writeCompactJson((await task.render("params")) ?? new Map()) };
+  },
   query: () => ({ need: "execute" }),
   *execute({ program, input }) {
     const { rc, out, err } = yield* host.runProgram(program, input);
@@ -45,6 +47,16 @@ export const external = builtIn({
     return judge(result, task, false, writeCompactJson(result));
   },
 });
+
+/** The host would only say that the program is not found. */
+async function refuseWindowsLineEnds(program: Content): Promise<void> {
+  for await (const start of program.chunks()) {
+    if (!/^#!.*\r\n/.test(Buffer.from(start).toString("latin1", 0, 256))) return;
+    throw new Refusal("the program has Windows line ends, so its #! line names no interpreter", {
+      hint: "Save it with Unix line ends (LF).",
+    });
+  }
+}
 
 function parse(output: string): Value | undefined {
   try {

@@ -3,9 +3,11 @@ import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
 import { ATTRIBUTES, compareAttributes, differingBelow, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, NOT_YET, Refusal, text } from "../contract.js";
+import { inspect, requireAccounts } from "./foresight.js";
 
 export const directory = builtIn({
   description: "Makes sure that a directory exists, with its parents, or that it does not.",
+  subject: "path",
   properties: {
     type: "object",
     additionalProperties: false,
@@ -20,14 +22,16 @@ export const directory = builtIn({
   check({ path, remove }) {
     if (remove && posix.normalize(path) === "/") throw new Refusal("the root directory cannot be removed");
   },
-  prepare: async ({ path, attributes, ...given }) => ({
+  prepare: async ({ path, attributes, ...given }, { forecast }) => ({
     ...given,
+    forecast,
     // With a slash at its end, the name of a link would stand for the link's target.
     path: path.replace(/(?<=.)(\/+\.?)+$/, ""),
     attributes: readAttributes(attributes),
   }),
-  *query({ path, remove, recurse, attributes }) {
-    const found = yield* host.stat(path);
+  *query({ path, remove, recurse, attributes, forecast }) {
+    const found = yield* inspect(path, forecast);
+    if (!remove) yield* requireAccounts(attributes, forecast);
     if (found === null) return { need: remove ? "nothing" : "create" };
     if (found.type !== "directory") {
       throw new Refusal(`the path is ${found.type === "link" ? "a symbolic link" : "a file"}, not a directory`, {

@@ -3,28 +3,32 @@ import { contentOf } from "../../tasks/content.js";
 import { host } from "../asks.js";
 import { ATTRIBUTES, compareAttributes, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, NOT_YET, Refusal, text } from "../contract.js";
-import { requireParent } from "./parent.js";
+import { inspect, requireAccounts, requireParent } from "./foresight.js";
 
 export const file = builtIn({
   description: "Makes sure that a file exists, whatever is in it, or that it does not.",
+  subject: "path",
   properties: {
     type: "object",
     additionalProperties: false,
     required: ["path"],
     properties: {
       path: text("Its directory must exist."),
-      remove: flag("Remove it. For a symbolic link, that is the link itself.", false),
+      remove: flag("Whether to remove it. For a symbolic link, that is the link itself.", false),
       attributes: ATTRIBUTES,
     },
   },
-  prepare: async ({ path, remove, attributes }, task) => ({
-    ...{ path, remove, attributes: readAttributes(attributes) },
-    seesParent: task.isPlanning && !task.isAhead,
+  prepare: async ({ path, remove, attributes }, { forecast }) => ({
+    path,
+    remove,
+    forecast,
+    attributes: readAttributes(attributes),
   }),
-  *query({ path, remove, attributes, seesParent }) {
-    const found = yield* host.stat(path);
+  *query({ path, remove, attributes, forecast }) {
+    const found = yield* inspect(path, forecast);
+    if (!remove) yield* requireAccounts(attributes, forecast);
     if (found === null) {
-      if (seesParent && !remove) yield* requireParent(path);
+      if (!remove) yield* requireParent(path, forecast);
       return { need: remove ? "nothing" : "create" };
     }
     if (remove && found.type !== "directory") return { need: "remove" };

@@ -2,10 +2,11 @@ import { isUtf8 } from "node:buffer";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
 import type { Attributes, Content, Inspected } from "../../connections/host.js";
+import type { Forecast } from "../../run/forecast.js";
 import { host } from "../asks.js";
 import { ATTRIBUTES, describeDiffering, differing, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
-import { directoryAsDestination, requireParent } from "./parent.js";
+import { directoryAsDestination, inspect, requireAccounts, requireParent } from "./foresight.js";
 
 const LARGEST_SHOWN = 256 * 1024;
 
@@ -14,7 +15,7 @@ interface Transfer {
   readonly content: Content;
   readonly attributes: Attributes;
   readonly inPlace: boolean;
-  readonly seesParent: boolean;
+  readonly forecast: Forecast | undefined;
   /** Only a plan compares line by line. It has the bytes, unless they are too many to show. */
   readonly shown?: { readonly bytes: Buffer | undefined } | undefined;
 }
@@ -22,6 +23,7 @@ interface Transfer {
 function transfer(description: string, folder: "files" | "templates") {
   return builtIn({
     description,
+    subject: "dest",
     source: { key: "src", folder },
     properties: {
       type: "object",
@@ -38,8 +40,8 @@ function transfer(description: string, folder: "files" | "templates") {
       const content = await task.content();
       return {
         ...{ dest, content, inPlace, attributes: readAttributes(attributes) },
-        seesParent: task.isPlanning && !task.isAhead,
-        shown: task.isPlanning ? { bytes: await bytesToShow(content) } : undefined,
+        forecast: task.forecast,
+        shown: task.forecast && { bytes: await bytesToShow(content) },
       };
     },
     query,
@@ -59,10 +61,11 @@ function write({ dest, content, attributes, inPlace }: Transfer): Asking<void> {
 }
 
 function* query(action: Transfer): Asking<Verdict> {
-  const { dest, content, attributes, inPlace, seesParent } = action;
-  const found = yield* host.stat(dest, content.size);
+  const { dest, content, attributes, inPlace, forecast } = action;
+  const found = yield* inspect(dest, forecast, content.size);
+  yield* requireAccounts(attributes, forecast);
   if (found === null) {
-    if (seesParent) yield* requireParent(dest);
+    yield* requireParent(dest, forecast);
     return { need: "create", diff: yield* contentDiff(action, undefined) };
   }
   const old = found.type === "link" ? found.followed : found;

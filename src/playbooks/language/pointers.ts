@@ -1,0 +1,40 @@
+import type { Mismatch } from "../../schemas/check.js";
+import { AND, WITH } from "./modifiers.js";
+
+/** Where a key belongs that is in the wrong map, or has Ansible's name. */
+const HOMES = new Map([
+  ...Object.keys(WITH.properties).map((key) => [key, `with.${key}`] as const),
+  ...Object.keys(AND.properties).map((key) => [key, `and.${key}`] as const),
+  ...["owner", "group", "mode"].map((key) => [key, `attributes.${key}`] as const),
+  ...Object.entries({
+    when: "with.condition",
+    loop: "with.items",
+    with_items: "with.items",
+    become: "with.sudo",
+    become_user: "with.sudo",
+    listen: "with.subscribe",
+    retries: "and.retry",
+    register: "save",
+  }),
+]);
+
+/** A key's description says what it is for, which is poor advice for these faults in a task. */
+export function withPointer(mismatch: Mismatch): Mismatch {
+  const { kind, path, message, hint } = mismatch;
+  const home = kind === "unknown-key" ? HOMES.get(String(path.at(-1))) : undefined;
+  if (home !== undefined && (!home.startsWith("attributes") || hint?.includes("attributes")))
+    return { ...mismatch, hint: `Write it as ${home}.` };
+  if (kind === "type" && message.startsWith("must be true or false"))
+    return { ...mismatch, hint: "Write true or false." };
+  if (kind === "type" && /^must be (text|a string), not a list/.test(message))
+    return {
+      ...mismatch,
+      hint:
+        path.at(-1) === "notify"
+          ? "Give one name. Several handlers may subscribe to it."
+          : "Give one. For several, use with.items.",
+    };
+  if (kind === "value" && /empty|at least 1 char/.test(message))
+    return { ...mismatch, hint: "Check the variables that it is made from." };
+  return mismatch;
+}

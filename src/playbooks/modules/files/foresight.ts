@@ -1,0 +1,42 @@
+import { posix } from "node:path";
+import type { Asking } from "../../../plugin-api/asks.js";
+import type { Attributes, Inspected } from "../../connections/host.js";
+import { missingDirectory } from "../../connections/write.js";
+import type { Forecast } from "../../run/forecast.js";
+import { KnownAtApply } from "../../variables/pending.js";
+import { host } from "../asks.js";
+import { Refusal } from "../contract.js";
+
+// These let a plan say what applying will find. With no `forecast` it is applying, and the step itself will fail.
+
+/** What is at `path`, unless an earlier task would have changed that. */
+export function* inspect(path: string, forecast: Forecast | undefined, sizeToHash?: number): Asking<Inspected | null> {
+  const found = forecast?.changes(path) ? undefined : yield* host.stat(path, sizeToHash);
+  if (found === undefined || (found === null && forecast?.makes(path)))
+    throw new KnownAtApply("an earlier task changes this path");
+  return found;
+}
+
+export function* requireParent(path: string, forecast: Forecast | undefined): Asking<void> {
+  if (path.endsWith("/")) throw directoryAsDestination(path);
+  const parent = posix.dirname(path);
+  if (forecast === undefined || forecast.isOpen || forecast.makes(parent)) return;
+  const found = yield* host.stat(parent);
+  if ((found?.followed ?? found)?.type !== "directory") throw missingDirectory(parent);
+}
+
+export function* requireAccounts({ owner, group }: Attributes, forecast: Forecast | undefined): Asking<void> {
+  if (forecast === undefined || forecast.isOpen) return;
+  for (const [kind, name] of Object.entries({ user: owner, group })) {
+    // find looks a name up as chown does, on every system.
+    if (
+      name !== undefined &&
+      !/^\d+$/.test(name) &&
+      (yield* host.probe(["find", "/", "-prune", `-${kind}`, name])).rc === 1
+    )
+      throw new Refusal(`the host has no such ${kind}`, { detail: name, hint: `Create it first, with !${kind}.` });
+  }
+}
+
+export const directoryAsDestination = (path: string): Refusal =>
+  new Refusal("the destination is a directory", { detail: path, hint: "Give the file's own name too." });

@@ -1,0 +1,37 @@
+import { posix } from "node:path";
+
+// Relative paths are compared only with each other.
+const keyOf = (path: string): string => posix.resolve("/\0", path);
+
+function* ancestors(key: string): Generator<string> {
+  for (let path = key; path !== "/"; path = posix.dirname(path)) yield posix.dirname(path);
+}
+
+/** In a plan, what earlier tasks would have done to one host, which the host itself does not show. */
+export class Forecast {
+  /** Whether any change has been found. */
+  isAhead = false;
+  /** Whether one of them could do anything, as a command or a package can. */
+  isOpen = false;
+  /** For each path that changes, whether all that is below it does too. */
+  readonly #changed = new Map<string, boolean>();
+  readonly #parents = new Set<string>();
+
+  /** With no path, the change could be any. */
+  add(path?: string, reachesBelow = false): void {
+    this.isAhead = true;
+    this.isOpen ||= path === undefined;
+    if (path === undefined) return;
+    this.#changed.set(keyOf(path), reachesBelow);
+    for (const parent of ancestors(keyOf(path))) this.#parents.add(parent);
+  }
+
+  changes(path: string): boolean {
+    return this.#changed.has(keyOf(path)) || [...ancestors(keyOf(path))].some((parent) => this.#changed.get(parent));
+  }
+
+  /** For a path that is absent now. */
+  makes(path: string): boolean {
+    return this.#changed.has(keyOf(path)) || this.#parents.has(keyOf(path));
+  }
+}
