@@ -86,7 +86,7 @@ test("a file with a value from the environment has no diff shown, and the value 
   });
   const { stdout } = await made.succeed("plan site.yml", { env: { TOKEN: SECRET } });
   expect([stdout.includes("withheld"), stdout.includes(SECRET)]).toEqual([true, false]);
-  expect((await made.run("apply site.yml", { env: { TOKEN: SECRET } })).stderr).toContain("| ****\n");
+  expect((await made.run("apply site.yml", { env: { TOKEN: SECRET } })).stderr).toContain("| **** ");
 });
 
 test("a Deferred's name is checked early, and one cannot say how to reach its host", async (context) => {

@@ -110,7 +110,7 @@ export function packageModule(tool: PackageTool): BuiltIn<Task, Wanted & { isPla
     description: tool.description,
     properties: schema(tool.versions),
     check: (task) => tool.check?.(task.package),
-    prepare: async (task, { isPlanning }) => ({ ...readTask(tool, task), isPlanning }),
+    prepare: async (task, { forecast }) => ({ ...readTask(tool, task), isPlanning: forecast !== undefined }),
     query: (wanted) => provisionally(wanted.isPlanning ? plan(tool, wanted) : query(tool, wanted)),
     *create(wanted) {
       yield* tool.install(wanted.name, wanted.version);
