@@ -53,6 +53,7 @@ const results = await Promise.all([
 ]);
 
 copyFileSync(installed("@jitl/quickjs-wasmfile-release-sync/dist/emscripten-module.wasm"), "dist/quickjs.wasm");
+copyFileSync("src/pipelines/run_function.proto", "dist/run_function.proto");
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 for (const { fileName } of [...results[0].output, ...results[1].output]) writeBytecode(`dist/${fileName}`);
 writeLauncher("dist/kombustion.js", "cli.js", "#!/usr/bin/env node\n");

@@ -11,6 +11,8 @@ const PACKAGES = {
   moto_server: ["moto=5.1.22", "flask", "flask-cors"],
   aws: ["awscli"],
   sshd: ["openssh"],
+  cue: ["cue=0.16.1"],
+  grpcurl: ["grpcurl"],
 };
 
 // Any version of these will do, so the machine's own is not fetched again. Only root has sbin on PATH.

@@ -47,8 +47,8 @@ export function formatPluginDocs(docs: PluginDocs): string {
     blocks.push([`${name} (${methods.join(" and ")} backend)`, ...indented(description)]);
   }
   if (Object.keys(docs.modules).length > 0) blocks.push([formatModules(docs.modules)]);
-  for (const [name, { description }] of Object.entries(docs.steps))
-    blocks.push([`${name} (step)`, ...indented(description)]);
+  for (const [name, { description, input }] of Object.entries(docs.steps))
+    blocks.push([`${name} (step)`, ...indented(description), ...formatProperties(input)]);
   for (const example of docs.examples) blocks.push(["Example", ...indented(example)]);
   return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }

@@ -3,6 +3,7 @@ import { type Diagnostic, formatPlace, type Place } from "../diagnostics/diagnos
 
 const WIDEST_EXCERPT = 140;
 const MOST_PER_SEVERITY = 200;
+const ALWAYS_SHOWN = ["notice", "debug"];
 
 export const isTerminal = (stream: NodeJS.WriteStream = process.stderr): boolean =>
   stream.isTTY === true && process.env.TERM !== "dumb";
@@ -74,7 +75,7 @@ export function printDiagnostics(diagnostics: readonly Diagnostic[], verbose: bo
   const shown = new Set<string>();
   for (const diagnostic of diagnostics) {
     const { severity } = diagnostic;
-    if (severity === "note" && !verbose && diagnostic.code !== "notice") continue;
+    if (severity === "note" && !verbose && !ALWAYS_SHOWN.includes(diagnostic.code)) continue;
     if (severity !== "note" && !verbose && counts[severity] >= MOST_PER_SEVERITY) {
       counts[severity]++;
       continue;
@@ -97,6 +98,8 @@ function formatDiagnostic(diagnostic: Diagnostic): string {
   const { bold, cyan, dim, red, yellow } = colours();
   // Indented, so that a plugin's text cannot pass for a line of its own in a CI log.
   const indented = (text: string): string => printable(text).replaceAll("\n", "\n  | ");
+  // Its text is CUE between markers, to be copied into a test.
+  if (code === "debug") return `${printable(message)}\n`;
   if (severity === "note") return `${dim(code === "notice" ? "notice:" : "note:")} ${indented(message)}\n`;
   const lines = [
     `${bold((severity === "error" ? red : yellow)(`${severity}:`))} ${indented(message)} ${dim(`[${code}]`)}`,

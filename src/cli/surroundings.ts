@@ -1,23 +1,23 @@
-import { mapping } from "../../documents/value.js";
-import type { Surroundings } from "../../functions/engine.js";
-import type { PluginHost } from "../../host/plugin-host.js";
-import type { LoadedPlugin } from "../../host/plugins.js";
-import type { Invocation } from "../invocation.js";
+import { mapping } from "../documents/value.js";
+import type { Surroundings } from "../functions/engine.js";
+import type { PluginHost } from "../host/plugin-host.js";
+import type { LoadedPlugin } from "../host/plugins.js";
+import type { Invocation } from "./invocation.js";
 
-/** What a playbook's functions see. The manifest is read only for an environment, or once a plugin is named. */
+/** What the functions of a playbook or a Composition see. The manifest is read only for an environment, or once a plugin is named. */
 export async function withSurroundings<T>(
   { options, workspace, report }: Invocation<{ environment?: string }>,
   work: (surroundings: Surroundings) => Promise<T>,
 ): Promise<T> {
   const { environment, loadPlugin = [] } = options;
-  const manifest = async () => (await import("../../host/project.js")).findManifest(workspace, report);
+  const manifest = async () => (await import("../host/project.js")).findManifest(workspace, report);
   let host: PluginHost | undefined;
   let loading: Promise<LoadedPlugin[]> | undefined;
   async function load(): Promise<LoadedPlugin[]> {
-    const { pluginsToLoad } = await import("../../host/lock/agreement.js");
+    const { pluginsToLoad } = await import("../host/lock/agreement.js");
     const wanted = pluginsToLoad(await manifest(), loadPlugin, workspace.directory);
     if (wanted.length === 0) return [];
-    host = new (await import("../../host/plugin-host.js")).PluginHost(workspace);
+    host = new (await import("../host/plugin-host.js")).PluginHost(workspace);
     return host.load(wanted, report);
   }
   const plugins = (): Promise<LoadedPlugin[]> => {
@@ -25,7 +25,7 @@ export async function withSurroundings<T>(
     return loading;
   };
   try {
-    if (environment) (await import("../../host/manifest/read.js")).selectEnvironment(await manifest(), environment);
+    if (environment) (await import("../host/manifest/read.js")).selectEnvironment(await manifest(), environment);
     // One that was named is loaded even if nothing uses it, so that its faults are seen.
     if (loadPlugin.length > 0) await plugins();
     return await work({

@@ -8,6 +8,7 @@ export interface TemplateOptions extends StackFlags {
   readParameters?: string;
   generateDefaultOutputs?: boolean;
   loadPlugin?: string[];
+  observed?: string;
 }
 
 export function generateSettings(options: TemplateOptions): GenerateSettings {
@@ -19,5 +20,6 @@ export function generateSettings(options: TemplateOptions): GenerateSettings {
     parameters: readPairs("--param", options.param),
     defaultOutputs: options.generateDefaultOutputs,
     pluginPaths: options.loadPlugin,
+    observedFile: options.observed,
   };
 }

@@ -8,7 +8,7 @@ import type { Dialect } from "./dialect.js";
 import { DOCUMENT_LIMITS, MEGABYTE } from "./limits.js";
 import { parseJsonNumber } from "./numbers.js";
 import { recordSpans, type Span, spanOf } from "./spans.js";
-import { parseSyntax, pastingHint, tooDeep, tooManyNodes } from "./syntax.js";
+import { hasContents, parseStream, parseSyntax, pastingHint, tooDeep, tooManyNodes } from "./syntax.js";
 import { isContainer, isMapping, isNumeric, type Key, type Mapping, type Value } from "./value.js";
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
@@ -31,6 +31,19 @@ export function readDocument(source: SourceText, dialect: Dialect, warnings: Rep
   report.throwIfFailed();
   warnings.add(report.diagnostics);
   return value;
+}
+
+/** The same for a stream of any number of documents, whose limits hold for all of them together. */
+export function readDocuments(source: SourceText, dialect: Dialect, warnings: Report): Value[] {
+  const report = new Report();
+  const masked = maskBraces(source.text);
+  const builder = new ValueBuilder(source, masked, dialect, report);
+  const values = parseStream(source, masked, report)
+    .filter(hasContents)
+    .map(({ contents }) => builder.build(contents as ParsedNode, 0));
+  report.throwIfFailed();
+  warnings.add(report.diagnostics);
+  return values;
 }
 
 interface Anchored {

@@ -59,3 +59,15 @@ export function spelledText(container: Container, key: Key): string {
   const span = typeof value === "boolean" ? spanOf(container, key) : undefined;
   return span === undefined ? scalarText(value ?? "") : span.source.text.slice(span.start, span.end);
 }
+
+/** Where each offset of an entry's text is. Quotes, escapes and indentation shift offsets, so the line is looked for in the source. */
+export function locateIn(container: Container, key: Key, text: string): (offset: number) => Place {
+  return (offset): Place => {
+    const span = spanOf(container, key);
+    if (span === undefined) return {};
+    const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+    const [line = ""] = text.slice(lineStart).split("\n", 1);
+    const found = span.source.text.slice(0, span.end).indexOf(line, span.start + lineStart);
+    return span.source.placeAt(found === -1 ? span.start : found + offset - lineStart);
+  };
+}

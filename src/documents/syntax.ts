@@ -31,8 +31,22 @@ export function tooDeep(source: SourceText, offset: number): KombustionError {
   });
 }
 
+export const hasContents = ({ contents }: Document.Parsed): boolean => contents?.range[0] !== contents?.range[1];
+
 /** Parses YAML or JSON into a syntax tree whose scalars are all still text. Undefined after a syntax error. */
-export function parseSyntax(source: SourceText, { text }: Masked, report: Report): Document.Parsed | undefined {
+export function parseSyntax(source: SourceText, masked: Masked, report: Report): Document.Parsed | undefined {
+  const documents = parseStream(source, masked, report);
+  const [first = documents[0], second] = documents.filter(hasContents);
+  if (second === undefined) return first;
+  report.error("several-documents", "The file holds more than one YAML document.", {
+    ...source.placeAt(second.range[0]),
+    hint: "Remove this --- or move what follows it to its own file.",
+  });
+  return undefined;
+}
+
+/** The same for any number of documents. None after a syntax error. */
+export function parseStream(source: SourceText, { text }: Masked, report: Report): Document.Parsed[] {
   // Lexing costs a tenth of parsing, so a text long enough to hold too many nodes is counted first.
   if (text.length > DOCUMENT_LIMITS.nodes) countNodes(text, source);
   const errorsIn = (parsed: Document.Parsed[]): YAMLError[] => parsed.flatMap((document) => document.errors);
@@ -55,14 +69,7 @@ export function parseSyntax(source: SourceText, { text }: Masked, report: Report
       "Check the indentation, quotes and brackets here and on the line above.";
     report.error("syntax", `Not valid YAML or JSON: ${cause}.`, { ...place, hint });
   }
-  if (errors.length > 0) return undefined;
-  const [first = documents[0], second] = documents.filter(({ contents }) => contents?.range[0] !== contents?.range[1]);
-  if (second === undefined) return first;
-  report.error("several-documents", "The file holds more than one YAML document.", {
-    ...source.placeAt(second.range[0]),
-    hint: "Remove this --- or move what follows it to its own file.",
-  });
-  return undefined;
+  return errors.length > 0 ? [] : documents;
 }
 
 /** What comes along, unseen or unnoticed, when text is copied from a web page. */

@@ -13,7 +13,7 @@ export interface CoreCallee {
   readonly core: CoreFunction;
 }
 
-/** A plugin's function, backend or module. `name` is the one that this project knows it by, and `key` the plugin's own. */
+/** A plugin's function, backend, module or step. `name` is the one that this project knows it by, and `key` the plugin's own. */
 export interface Member {
   readonly name: string;
   readonly plugin: LoadedPlugin;
@@ -22,7 +22,7 @@ export interface Member {
 
 export type Callee = CoreCallee | Member;
 
-type Section = "functions" | "backends" | "modules";
+type Section = "functions" | "backends" | "modules" | "steps";
 
 /** Finds what a name means. */
 export class Catalogue {
@@ -75,6 +75,7 @@ const OTHER_NAMES: Record<Section, string> = {
   functions: "kombustion docs functions lists them all.",
   backends: "Use data_hash with yaml_data or json_data, or a plugin's backend, such as acme::vault.",
   modules: "kombustion docs modules lists them all.",
+  steps: "Use cue, or a plugin's step, such as acme::name.",
 };
 
 function unknown(what: string, name: string, hint: string): KombustionError {

@@ -7,3 +7,4 @@ export { type Fragment, type Parser, type ParserInput, parser, type Resource } f
 export { definePlugin, type Plugin } from "./plugin.js";
 export type { JsonSchema } from "./schema.js";
 export { Deferred, Sensitive } from "./secrets.js";
+export { type Step, type StepRequest, type StepResponse, step } from "./step.js";

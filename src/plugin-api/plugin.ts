@@ -1,6 +1,7 @@
 import type { Backend, PluginFunction } from "./functions.js";
 import type { Module } from "./module.js";
 import type { Parser } from "./parser.js";
+import type { Step } from "./step.js";
 
 /** The default export of a plugin. */
 export interface Plugin {
@@ -17,6 +18,8 @@ export interface Plugin {
   backends?: Record<string, Backend>;
   /** Named like functions. A playbook has one as the tag `!acme::name`. */
   modules?: Record<string, Module>;
+  /** Named like functions, by `Function` in a template's `Pipeline` or `input.function` in a Composition. */
+  steps?: Record<string, Step>;
 }
 
 /** Returns its argument, type-checked. */

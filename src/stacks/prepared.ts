@@ -3,6 +3,7 @@ import { child, Deferred, type Key, type Mapping, type Value } from "../document
 import type { GeneratedTemplate } from "../templates/generate.js";
 import { type Located, locate } from "../templates/locate.js";
 import type { SuppliedParameters } from "../templates/parameters.js";
+import { describeTouch } from "../templates/pipeline/touch.js";
 
 /** Bytes for the artifact bucket, under a key made from their hash. */
 export interface Artifact {
@@ -71,6 +72,7 @@ export function describeResource(
 
 /** Continues a resource's description. */
 export function madeBy(located: Located | undefined): string {
-  const { maker } = located ?? {};
+  const { maker, touch } = located ?? {};
+  if (touch !== undefined) return `, ${touch.changed === undefined ? "made" : "changed"} by ${describeTouch(touch)}`;
   return maker === undefined ? "" : `, made by ${maker.label} of the plugin ${maker.type.plugin.label}`;
 }

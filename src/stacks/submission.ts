@@ -27,6 +27,7 @@ export interface Submitting {
   readonly secrets: Secrets;
   readonly bucketName: string | undefined;
   region(): Promise<string>;
+  observe(within: readonly string[]): Promise<Mapping>;
 }
 
 export async function prepareSubmission(file: string, submitting: Submitting, report: Report): Promise<Submission> {

@@ -10,6 +10,7 @@ import type { TemplateCalls } from "./calls/template-calls.js";
 import { checkExpanded } from "./check-expanded.js";
 import { addDefaultOutputs } from "./default-outputs.js";
 import type { Parameters, SuppliedParameters } from "./parameters.js";
+import type { Touch } from "./pipeline/touch.js";
 import { Placeholders } from "./placeholders.js";
 import type { PluginResource } from "./plugin-resource.js";
 import { mayUsePlugins, PluginTypes } from "./plugin-types.js";
@@ -25,6 +26,8 @@ export interface TemplateSetting {
   readonly facts: Mapping;
   readonly defaultOutputs: boolean;
   readonly parametersComputedBy?: string | undefined;
+  /** The deployed stack as a State, for a pipeline. */
+  readonly observe?: (() => Promise<Mapping>) | undefined;
 }
 
 /** How a written resource came about, where that is not by standing in the template's file. */
@@ -42,6 +45,8 @@ export interface GeneratedTemplate {
   readonly written: Mapping;
   /** For each generated logical ID, the plugin resource that the user wrote. */
   readonly makers: ReadonlyMap<string, PluginResource>;
+  /** For each logical ID, the steps of the pipeline that added or changed it. */
+  readonly touches: ReadonlyMap<string, readonly Touch[]>;
   /** By the keys of `written`'s resources. */
   readonly provenance: ReadonlyMap<string, Provenance>;
   /** The supplied ones, and one for each of its Deferreds. */
@@ -55,7 +60,7 @@ export interface GeneratedTemplate {
   readonly noop: Place | undefined;
 }
 
-/** Placeholders, then statements and calls, then parsers and references, then default outputs. */
+/** Placeholders, then statements and calls, then parsers and references, then the pipeline, then default outputs. */
 export async function generateOne(
   source: SourceText,
   setting: TemplateSetting,
@@ -99,6 +104,11 @@ export async function generateOne(
   // References and placeholders repeat values, so the result can be far larger than its parts.
   if (template !== filled || placeholders.used.size > 0) new Budget().charge(template, () => ({ file }));
   placeholders.refuseExposed(template, file, report);
+  let touches: GeneratedTemplate["touches"] = new Map();
+  if (template.has("Pipeline") && !report.failed) {
+    const { runPipeline } = await import("./pipeline/run.js");
+    ({ template, touches } = await runPipeline({ file, template, makers }, setting, report));
+  }
   const hasSecrets = [...setting.supplied.values()].some(({ value }) => typeof value === "object");
   const finished =
     (calls || hasSecrets) && !report.failed ? (await openCalls()).finish(template, makers, report) : undefined;
@@ -114,7 +124,7 @@ export async function generateOne(
       parametersComputedBy: setting.parametersComputedBy,
       ...finished,
     },
-    ...{ file, template, makers, facts: setting.facts },
+    ...{ file, template, makers, touches, facts: setting.facts },
     knownParameters: new Set([...placeholders.used, ...childMapping(template, "Parameters").keys()]),
   };
 }

@@ -23,13 +23,14 @@ export type { GeneratedTemplate };
 
 // Only guesses, made before parsing so that the sandbox can start meanwhile.
 const LIKELY_PLUGIN_TYPE = /Type"?: *["']?(?!AWS::|Custom::|Alexa::)\w+::/;
-const LIKELY_PLUGIN_CALL = /(Call|Deferred)"?:?[\s["'-]*\w+::/;
+const LIKELY_PLUGIN_CALL = /(Call|Deferred|Function(?="?:))"?:?[\s["'-]*\w+::/;
 
 export interface GenerateSettings extends StackFlags {
   readonly parametersFile?: string | undefined;
   readonly parameters?: ReadonlyMap<string, string> | undefined;
   readonly defaultOutputs?: boolean | undefined;
   readonly pluginPaths?: readonly string[] | undefined;
+  readonly observedFile?: string | undefined;
 }
 
 /** What holds for one stack, once the manifest's calls have been made for it. */
@@ -81,8 +82,13 @@ export class Generator {
     return this.#stacks.get(file) as Promise<StackSettings>;
   }
 
-  /** Throws if any of the files has an error. */
-  async generate(files: readonly string[], report: Report, inherited?: Inherited): Promise<GeneratedTemplate[]> {
+  /** Throws if any of the files has an error. `observe` gives a pipeline the deployed stack. */
+  async generate(
+    files: readonly string[],
+    report: Report,
+    inherited?: Inherited,
+    observe?: () => Promise<Mapping>,
+  ): Promise<GeneratedTemplate[]> {
     const { settings, workspace, plugins } = this;
     const sources = await report.gather(files, async (file) => readSource(workspace.directory, file));
     await this.#startIfLikely(sources);
@@ -103,6 +109,7 @@ export class Generator {
           defaultOutputs,
           parametersComputedBy,
           supplied: stack?.parameters ?? new Map(),
+          observe: observe ?? (inherited ? undefined : this.#observedInFile),
         },
         own,
       );
@@ -127,6 +134,12 @@ export class Generator {
   close(): Promise<void> {
     return this.#host.close();
   }
+
+  readonly #observedInFile = async (): Promise<Mapping> => {
+    const { observedFile } = this.settings;
+    if (observedFile === undefined) return new Map();
+    return (await import("./pipeline/observed.js")).readObservedFile(this.workspace.directory, observedFile);
+  };
 
   async #startIfLikely(sources: readonly SourceText[]): Promise<void> {
     const texts = this.#plugins.length > 0 ? sources.map(({ text }) => text) : [];

@@ -2,21 +2,33 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import { placeOf } from "../documents/spans.js";
 import { child, childMapping, type Path, type Value } from "../documents/value.js";
 import type { GeneratedTemplate } from "./generate.js";
+import type { Touch } from "./pipeline/touch.js";
 import type { PluginResource } from "./plugin-resource.js";
 
 export interface Located {
   readonly place: Place;
   /** The plugin resource that made it, if one did. */
   readonly maker: PluginResource | undefined;
+  /** The step that added it, or that last changed the part in question. */
+  readonly touch?: Touch | undefined;
 }
 
 /** The line that the user wrote for a path in the expanded template. */
 export function locate(
-  { file, template, makers }: Pick<GeneratedTemplate, "file" | "template" | "makers">,
+  {
+    file,
+    template,
+    makers,
+    touches,
+  }: Pick<GeneratedTemplate, "file" | "template" | "makers"> & Partial<Pick<GeneratedTemplate, "touches">>,
   path: Path,
 ): Located {
   const [section, id, ...rest] = path;
   const maker = section === "Resources" ? makers.get(String(id)) : undefined;
+  const part = rest.slice(0, rest[0] === "Properties" ? 2 : 1).join(".");
+  const steps = section === "Resources" ? touches?.get(String(id)) : undefined;
+  const touch = steps?.findLast(({ changed }) => changed === undefined || changed.includes(part));
+  if (touch !== undefined) return { place: touch.place, maker, touch };
   const place = maker === undefined ? placeOf(template, path) : placeInPluginResource(maker, String(id), rest);
   return { place: { file, ...place }, maker };
 }

@@ -31,8 +31,8 @@ export function readTemplate(source: SourceText, report: Report): Mapping {
     const message = `Resources must be a map of logical IDs to resources, not ${describeKind(resources)}.`;
     throw failure("not-a-template", message, { ...placeOf(template, ["Resources"]), hint: "Check its indentation." });
   }
-  // Its resources may all come from fragments.
-  if (template.has("Statements")) return template;
+  // Its resources may all come from fragments or steps.
+  if (template.has("Statements") || template.has("Pipeline")) return template;
   const misspelt = nearest("Resources", template.keys());
   if (misspelt !== undefined) {
     const details = { ...placeOf(template, [misspelt]), hint: "Did you mean Resources?" };

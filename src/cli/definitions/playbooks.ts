@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../../../package.json" with { type: "json" };
 import { collect, type Definition, withJson } from "../define.js";
+import { seconds, wholeNumber } from "./options.js";
 
 const collectSplit =
   (separators: RegExp) =>
@@ -13,20 +14,6 @@ const collectSplit =
 
 const paths = collectSplit(/:/);
 const names = collectSplit(/[:,]/);
-
-const wholeNumber =
-  (most = Number.MAX_SAFE_INTEGER) =>
-  (text: string): number => {
-    if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(
-      `Give a whole number from 1${most === Number.MAX_SAFE_INTEGER ? " up" : ` to ${most}`}.`,
-    );
-  };
-
-function seconds(text: string): number {
-  if (Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError("Give a number of seconds above 0.");
-}
 
 /** `plan` and `apply` have other uses for some of Jet's short flags. */
 export function withPlaybookOptions(command: Command, hasJetShorts = false): Command {

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { type Definition, withJson } from "../define.js";
-import { withFactOptions, withTemplateOptions } from "./options.js";
+import { withFactOptions, withObserved, withTemplateOptions } from "./options.js";
 
 export const TEMPLATE_COMMANDS: Definition[] = [
   {
@@ -9,7 +9,7 @@ export const TEMPLATE_COMMANDS: Definition[] = [
     examples: ["generate stacks/app.yaml", "generate stacks/app.yaml -e production -p Size=large --stdout"],
     load: () => import("../commands/generate.js"),
     options: (command) =>
-      withFactOptions(withTemplateOptions(command))
+      withObserved(withFactOptions(withTemplateOptions(command)))
         .option("-w, --write-parameters", "also write the merged parameters to <name>-params.json")
         .option("-d, --output-directory <folder>", "where to write", "compiled")
         .option("--stdout", "print the template and do not write it")
@@ -20,6 +20,6 @@ export const TEMPLATE_COMMANDS: Definition[] = [
     summary: "check templates offline, against AWS's schemas, rules and quotas",
     examples: ["validate stacks/*.yaml -e production"],
     load: () => import("../commands/validate.js"),
-    options: (command) => withJson(withFactOptions(withTemplateOptions(command))),
+    options: (command) => withJson(withObserved(withFactOptions(withTemplateOptions(command)))),
   },
 ];

@@ -8,11 +8,11 @@ import type { PlaybookEvent, Recap } from "../../playbooks/run/events.js";
 import { Runner, readExtraVariables } from "../../playbooks/runner.js";
 import type { Invocation } from "../invocation.js";
 import { printDiagnostics, printJson } from "../print.js";
+import { withSurroundings } from "../surroundings.js";
 import { LiveHosts } from "./live-hosts.js";
 import type { PlaybookOptions } from "./options.js";
 import { readPasswords } from "./passwords.js";
 import { printFailures } from "./print-failures.js";
-import { withSurroundings } from "./surroundings.js";
 import { Transcript } from "./transcript.js";
 
 const DEFAULT_THREADS = 20;

@@ -1,5 +1,6 @@
 import { KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
+import type { Mapping } from "../../documents/value.js";
 import { writeFiles } from "../../documents/write-file.js";
 import type { Connection } from "../../stacks/aws/connection.js";
 import { type Deployed, deployStack, type Manners } from "../../stacks/deploy.js";
@@ -66,9 +67,11 @@ async function deploy(
       return connecting;
     };
     const region = async (): Promise<string> => target.region ?? (await connect()).settings.region;
+    const observe = async (within: readonly string[]): Promise<Mapping> =>
+      (await import("../../stacks/observed.js")).observeStack(await connect(), within, secrets, report);
     const submission = await prepareSubmission(
       file,
-      { generator, directory, secrets, bucketName: target.bucket, region },
+      { generator, directory, secrets, bucketName: target.bucket, region, observe },
       report,
     );
     const { prepared, body } = submission;

@@ -1,11 +1,11 @@
 import { MEGABYTE } from "../../documents/limits.js";
 import { survey } from "../../documents/survey.js";
-import { fromJson, mapping, toJson, type Value } from "../../documents/value.js";
+import { childMapping, fromJson, type Mapping, mapping, toJson, type Value } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { chooseSignature, returnMismatch } from "../../schemas/dispatch.js";
 import { type Mark, marked, unmarked } from "./guest/marks.js";
 import { CALL_LIMITS } from "./limits.js";
-import { prepareAction } from "./module-input.js";
+import { prepareAction, prepareStepInput } from "./member-input.js";
 import { settleNumbers } from "./numbers.js";
 import { prepareProperties } from "./parser-input.js";
 import type { GuestCall, Outcome, PluginDescription, Work } from "./protocol.js";
@@ -31,7 +31,8 @@ export function perform(
   const run: RunGuest = (target, args) => runGuest(sandbox, target, [args, decodeValue(work.answers)], deadline);
   if (work.kind === "parse") return parse(work, description, run, mismatches);
   if (work.kind === "call") return call(work, description, run, mismatches);
-  if (work.kind === "module") return step(work, description, run, mismatches);
+  if (work.kind === "module") return moduleMethod(work, description, run, mismatches);
+  if (work.kind === "step") return pipelineStep(work, description, run, mismatches);
   const target = { holder: ["backends", work.backend], method: work.method, mayBeUndefined: true };
   return outcomeOf(run(target, decodeValue(work.args) as Value[]));
 }
@@ -74,7 +75,7 @@ function call(
   return mismatch === undefined ? outcomeOf({ ...step, result }) : { status: "bad-return", mismatch };
 }
 
-function step(
+function moduleMethod(
   { name, method, task, fields }: Extract<Work, { kind: "module" }>,
   { modules }: PluginDescription,
   run: RunGuest,
@@ -84,6 +85,21 @@ function step(
   if (hasError(mismatches)) return { status: "mismatched" };
   if (!method) return { status: "fits", index: 0 };
   return outcomeOf(run({ holder: ["modules", name], method, mayBeUndefined: true }, [action, [...fields]]));
+}
+
+function pipelineStep(
+  work: Extract<Work, { kind: "step" }>,
+  { steps }: PluginDescription,
+  run: RunGuest,
+  mismatches: Mismatch[],
+): Outcome {
+  const request = decodeValue(work.request) as Mapping;
+  request.set(
+    "input",
+    prepareStepInput(childMapping(request, "input"), steps[work.name]?.input, work.allowsIntrinsics, mismatches),
+  );
+  if (hasError(mismatches)) return { status: "mismatched" };
+  return outcomeOf(run({ holder: ["steps", work.name], method: "run" }, [request]));
 }
 
 function outcomeOf(step: Step): Outcome {

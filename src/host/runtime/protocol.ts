@@ -28,7 +28,8 @@ export type Work =
     }
   | { kind: "backend"; backend: string; method: BackendMethod; args: Uint8Array }
   /** With no `method`, the task's keys are only checked. `fields` are for `modify`. */
-  | { kind: "module"; name: string; method: string | undefined; task: Uint8Array; fields: readonly string[] };
+  | { kind: "module"; name: string; method: string | undefined; task: Uint8Array; fields: readonly string[] }
+  | { kind: "step"; name: string; request: Uint8Array; allowsIntrinsics: boolean };
 
 export type BackendMethod = "data_hash" | "lookup_key";
 
@@ -73,7 +74,7 @@ export interface PluginDescription {
   functions: Record<string, { description?: string; dispatch: SignatureShape[] }>;
   backends: Record<string, { description?: string; methods: BackendMethod[] }>;
   modules: Record<string, { description?: string; properties?: unknown; methods: string[] }>;
-  steps: Record<string, { description?: string }>;
+  steps: Record<string, { description?: string; input?: unknown; runs: boolean }>;
 }
 
 /** The call's types, and not its code, settled it. */

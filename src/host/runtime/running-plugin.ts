@@ -44,8 +44,8 @@ export class RunningPlugin {
     const { seconds } = this.pool.settings;
     const answers: Value[] = [];
     let milliseconds = seconds * 1000;
-    // What one host gave a module must not stop it on the others.
-    const stopsPlugin = work.kind !== "module";
+    // What one host gave a module, or one request a step, must not stop it for the others.
+    const stopsPlugin = work.kind !== "module" && work.kind !== "step";
     for (;;) {
       const reply = await this.pool.run({
         bundle: this.bundle,

@@ -1,20 +1,7 @@
-import type { Place } from "../../diagnostics/diagnostic.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
-import { spanOf, spelledText } from "../../documents/spans.js";
+import { locateIn, spanOf, spelledText } from "../../documents/spans.js";
 import { type Container, child, isContainer, type Key, type Value } from "../../documents/value.js";
 import { type Condition, type Locate, parseCondition, parseTemplate, type Template } from "../handlebars/index.js";
-
-/** Quotes, escapes and indentation shift offsets, so the line is looked for in the source. */
-export function locateIn(container: Container, key: Key, text: string): Locate {
-  return (offset): Place => {
-    const span = spanOf(container, key);
-    if (span === undefined) return {};
-    const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
-    const [line = ""] = text.slice(lineStart).split("\n", 1);
-    const found = span.source.text.slice(0, span.end).indexOf(line, span.start + lineStart);
-    return span.source.placeAt(found === -1 ? span.start : found + offset - lineStart);
-  };
-}
 
 function parsedOnce<T>(parse: (text: string, locate: Locate) => T): (container: Container, key: Key) => T {
   const parsed = new WeakMap<Container, Map<Key, T>>();

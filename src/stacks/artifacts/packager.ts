@@ -28,9 +28,13 @@ export interface Packaging {
   bucket(why: string): Promise<Bucket>;
   /** Whether to check only that local files exist, where nothing will be uploaded. */
   readonly isDry: boolean;
+  /** The deployed stack, or the one nested in it at that path of logical IDs, as a pipeline sees it. */
+  readonly observe?: (within: readonly string[]) => Promise<Mapping>;
 }
 
 interface FromParent extends Inherited {
+  /** The logical IDs that lead to it. */
+  readonly within: readonly string[];
   /** To the outermost stack. */
   readonly supplied: Parameters;
   /** The parameters that the parent gives a Sensitive or Deferred value. */
@@ -61,8 +65,9 @@ export class Packager {
     parent: FromParent | undefined,
     report: Report,
   ): Promise<Prepared> {
-    const { generator, secrets } = this.packaging;
-    const [generated] = (await generator.generate([file], report, parent)) as [GeneratedTemplate];
+    const { generator, secrets, observe } = this.packaging;
+    const observed = observe && ((): Promise<Mapping> => observe(parent?.within ?? []));
+    const [generated] = (await generator.generate([file], report, parent, observed)) as [GeneratedTemplate];
     const parameters = new Map(generated.parameters);
     const supplied = parent?.supplied ?? valuesOf(parameters);
     secrets.learn(generated.template, (name) => [supplied.get(name)]);
@@ -92,6 +97,7 @@ export class Packager {
         } else if (local.content === "template") {
           const passed = local.path.slice(0, -1).reduce<Value | undefined>(child, generated.template);
           const toChild = {
+            within: [...(parent?.within ?? []), String(local.path[1])],
             values,
             supplied,
             facts: generated.facts,
@@ -116,12 +122,12 @@ export class Packager {
 
   /** The path relative to the working directory. It is written relative to its template or fragment. */
   #resolve({ path, written }: LocalPath, generated: GeneratedTemplate): string {
-    const { maker } = locate(generated, path);
+    const { maker, touch } = locate(generated, path);
     const author = whatTheUserWrote(generated, path);
     if (written === "" || !holdsValue(author.written, written)) {
       throw failure(
         "artifact",
-        `${author.computedBy ?? maker?.label ?? "A plugin"} made up the local path "${written}", which is never uploaded.`,
+        `${touch ? `The step ${touch.step}` : (author.computedBy ?? maker?.label ?? "A plugin")} made up the local path "${written}", which is never uploaded.`,
         {
           hint: "A path is uploaded only if you wrote it in that resource. Set it there, or in Overrides.",
         },

@@ -28,7 +28,7 @@ type Action =
   | "continueUpdateRollback"
   | "detectStackDrift"
   | "getTemplate"
-  | "listChangeSets";
+  | `list${"ChangeSets" | "StackResources"}`;
 
 // The last overload of each method is the one that names both its input and its output.
 type Overloads<Name extends Action> = CloudFormation[Name] extends (

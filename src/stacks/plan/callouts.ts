@@ -1,6 +1,7 @@
 import { childMapping, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import { authorshipOf } from "../../templates/authorship.js";
+import { describeTouch } from "../../templates/pipeline/touch.js";
 import { holderOf, type Prepared, withDescendants } from "../prepared.js";
 import { declaredTransforms, inlineTransforms } from "../transforms.js";
 import type { Callout, ResourceChange } from "./model.js";
@@ -8,6 +9,7 @@ import type { Callout, ResourceChange } from "./model.js";
 const GRANTS_ACCESS = /^AWS::(IAM::|SSO::|KMS::Key$|Serverless::(Function|Connector)$)|(Policy|Permissions?)$/;
 const NOT_ACCESS = /(Scaling|Cache|OriginRequest|ResponseHeaders|Lifecycle)Policy$/;
 const RUNS_CODE = /^Custom::|^AWS::CloudFormation::(CustomResource|Macro)$/;
+const HARMLESS = ["Properties.Tags", "DeletionPolicy", "UpdateReplacePolicy"];
 const DYNAMIC_REFERENCE = /\{\{resolve:[^"]*?\}\}/g;
 
 /** What plugins made, among the changes, that acts with the account's authority. */
@@ -36,7 +38,10 @@ function* resourceCallouts({ logicalId, type }: ResourceChange, prepared: Prepar
   if (generated === undefined) return;
   const maker = generated.makers.get(id);
   const { written, computedBy } = authorshipOf(generated, id);
-  const author = maker?.label ?? computedBy;
+  const touch = generated.touches
+    .get(id)
+    ?.findLast(({ plugin, changed }) => plugin && !changed?.every((key) => HARMLESS.includes(key)));
+  const author = touch ? describeTouch(touch) : (maker?.label ?? computedBy);
   const madeBy = author ?? "a plugin's attribute";
   if (author && GRANTS_ACCESS.test(type) && !NOT_ACCESS.test(type))
     yield { kind: "IAM", subject: `${logicalId} (${type})`, madeBy };

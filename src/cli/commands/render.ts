@@ -1,0 +1,91 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { child, isMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
+import { writeJson } from "../../documents/write-json.js";
+import { writeYaml } from "../../documents/write-yaml.js";
+import { readComposition } from "../../pipelines/crossplane/composition.js";
+import { asObjects, placeOfObject, readOneObject, readYamlStream } from "../../pipelines/crossplane/objects.js";
+import { observedState } from "../../pipelines/crossplane/observed.js";
+import { render } from "../../pipelines/crossplane/render.js";
+import { readCertificates } from "../../pipelines/crossplane/service.js";
+import { Cue } from "../../pipelines/cue/program.js";
+import { PluginSteps } from "../../pipelines/plugin-step.js";
+import type { Invocation } from "../invocation.js";
+import { readPairs } from "../pairs.js";
+import { printDiagnostics, printPrepared } from "../print.js";
+import { withSurroundings } from "../surroundings.js";
+
+interface Options {
+  observed?: string;
+  requiredResources?: string;
+  context?: string;
+  function?: string[];
+  tlsCertsDir?: string;
+  timeout: number;
+  showSecrets?: boolean;
+  debug?: boolean;
+  json?: boolean;
+  environment?: string;
+}
+
+export async function run(invocation: Invocation<Options>): Promise<void> {
+  const { args, options, workspace, report } = invocation;
+  const { directory } = workspace;
+  const [compositeFile, compositionFile] = args as [string, string];
+  const stream = (path: string | undefined): Value[] =>
+    path === undefined ? [] : readYamlStream(directory, path, { secret: true });
+  const composite = readOneObject(directory, compositeFile, "the composite resource");
+  const steps = readComposition(
+    readOneObject(directory, compositionFile, "the Composition"),
+    composite,
+    compositionFile,
+  );
+  if (typeof child(composite.get("metadata"), "name") !== "string")
+    throw failure("bad-object", "The composite resource has no name.", {
+      ...placeOfObject(composite, compositeFile),
+      hint: "Add metadata.name.",
+    });
+  const certificates = options.tlsCertsDir === undefined ? undefined : readCertificates(directory, options.tlsCertsDir);
+  const addresses = readPairs("--function", options.function) ?? [];
+  const given = {
+    steps,
+    observed: observedState(composite, stream(options.observed), options.observed ?? ""),
+    available: asObjects(stream(options.requiredResources), options.requiredResources ?? ""),
+    context: asContext(stream(options.context), options.context),
+    remotes: new Map(
+      [...addresses].map(([name, address]) => [name, { address, certificates, seconds: options.timeout }]),
+    ),
+    cue: new Cue(workspace),
+    running: {
+      debugs: options.debug,
+      onDiagnostic: (found: (typeof report.diagnostics)[number]) => printDiagnostics([found], options.verbose === true),
+    },
+  };
+  const { objects, results, context, dropped, redactor } = await withSurroundings(invocation, (surroundings) =>
+    render({ ...given, plugins: new PluginSteps(surroundings) }, report),
+  );
+  for (const name of dropped) {
+    report.warn(
+      "dropped-resource",
+      `The observed resource ${name} would be dropped: no step desires it, so Crossplane would delete it.`,
+      {
+        hint: "To keep it, return it on every run.",
+      },
+    );
+  }
+  const shown = (value: Value): Value => (options.showSecrets ? value : redactor.redact(value));
+  const [rendered, ...resources] = objects;
+  if (options.json)
+    printPrepared(writeJson(shown(mapping({ composite: rendered, resources, dropped, results, context }))).trimEnd());
+  else
+    printPrepared(
+      objects
+        .map((object) => `---\n${writeYaml(shown(object))}`)
+        .join("")
+        .trimEnd(),
+    );
+}
+
+function asContext([context = new Map(), second]: readonly Value[], file: string | undefined): Mapping {
+  if (isMapping(context) && second === undefined) return context;
+  throw failure("bad-object", "The context must be one map.", { file, hint: "Write each entry as key: value." });
+}

@@ -1,0 +1,34 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { withEntry } from "../../documents/rewrite.js";
+import { child, childMapping, isMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
+import { readMessage } from "../messages.js";
+import { asObjects, placeOfObject } from "./objects.js";
+
+export const RESOURCE_NAME = "crossplane.io/composition-resource-name";
+
+/** The observed State: from objects as a cluster or `render` prints them, or from one State, which can have connection details. */
+export function observedState(composite: Mapping, documents: readonly Value[], file: string): Mapping {
+  const [only] = documents;
+  if (documents.length === 1 && isMapping(only) && !only.has("kind")) {
+    const state = readMessage("State", only, "The observed state", { file });
+    return withEntry(state, "composite", withEntry(childMapping(state, "composite"), "resource", composite));
+  }
+  const resources: Mapping = new Map();
+  for (const resource of asObjects(documents, file)) {
+    const name = child(child(resource.get("metadata"), "annotations"), RESOURCE_NAME);
+    const refuse = (message: string, hint: string): Error =>
+      failure("bad-object", message, { ...placeOfObject(resource, file), hint });
+    if (name === undefined && resource.get("kind") === composite.get("kind")) continue;
+    if (typeof name !== "string")
+      throw refuse(
+        `This ${resource.get("kind")} does not say which composed resource it is.`,
+        `Give it the annotation ${RESOURCE_NAME}.`,
+      );
+    if (resources.has(name)) throw refuse(`Two observed resources are called ${name}.`, "Remove one.");
+    resources.set(name, mapping({ resource }));
+  }
+  return mapping({
+    composite: mapping({ resource: composite }),
+    resources: resources.size > 0 ? resources : undefined,
+  });
+}

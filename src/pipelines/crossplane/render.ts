@@ -1,0 +1,133 @@
+import { failure, withPlace } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import { placeOf } from "../../documents/spans.js";
+import {
+  child,
+  childMapping,
+  isContainer,
+  isMapping,
+  type Mapping,
+  mapping,
+  type Value,
+} from "../../documents/value.js";
+import type { Cue } from "../cue/program.js";
+import type { PluginSteps } from "../plugin-step.js";
+import { Redactor } from "../redaction.js";
+import { fetchAll, runSettled } from "../requirements.js";
+import { describeResults } from "../results.js";
+import { type Running, resultsOf, type Step } from "../step.js";
+import type { ComposedStep } from "./composition.js";
+import type { Remote } from "./remote-step.js";
+import { renderedObjects } from "./rendered.js";
+import { stepFor } from "./responder.js";
+
+const CAPABILITIES = ["CAPABILITIES", "REQUIRED_RESOURCES", "CONDITIONS"].map((name) => `CAPABILITY_${name}`);
+
+export interface Rendering {
+  readonly steps: readonly ComposedStep[];
+  readonly observed: Mapping;
+  readonly context: Mapping;
+  /** What steps may require. */
+  readonly available: readonly Mapping[];
+  /** By the name of a function or of a step. */
+  readonly remotes: ReadonlyMap<string, Remote>;
+  readonly cue: Cue;
+  readonly plugins: PluginSteps;
+  readonly running: Running;
+}
+
+export interface Rendered {
+  /** The composite first. */
+  readonly objects: Mapping[];
+  readonly results: Mapping[];
+  readonly context: Mapping;
+  /** The observed resources that Crossplane would delete. */
+  readonly dropped: string[];
+  /** Knows every secret that was seen on the way. */
+  readonly redactor: Redactor;
+}
+
+/** Runs a Composition's pipeline as Crossplane does: nothing is desired at first, and each step gets the last one's output. */
+export async function render(rendering: Rendering, report: Report): Promise<Rendered> {
+  const { available, running } = rendering;
+  const observed = sorted(rendering.observed) as Mapping;
+  const found = await findSteps(rendering, report);
+  const redactor = new Redactor(observed, [...available]);
+  let [desired, context] = [new Map() as Mapping, rendering.context];
+  const [results, conditions]: [Mapping[], Mapping[]] = [[], []];
+  for (const [{ name, input, required, place }, step] of found) {
+    const request = mapping({
+      meta: mapping({ capabilities: CAPABILITIES }),
+      ...{ observed, desired: sorted(desired), context: sorted(context), input },
+      requiredResources: required.size > 0 ? fetchAll(required, available) : undefined,
+    });
+    const response = await runSettled(step, request, available, running).catch((error) =>
+      Promise.reject(withPlace(error, place)),
+    );
+    redactor.learn(response);
+    report.add(describeResults(response, name, () => place).map(redactor.hideIn));
+    report.throwIfFailed();
+    [desired, context] = [childMapping(response, "desired"), childMapping(response, "context")];
+    results.push(...resultsOf(response).map((result) => new Map([["step", name], ...result])));
+    conditions.push(...((response.get("conditions") ?? []) as Mapping[]));
+  }
+  for (const [name, entry] of childMapping(desired, "resources")) {
+    if (["apiVersion", "kind"].every((key) => typeof child(child(entry, "resource"), key) === "string")) continue;
+    report.error("bad-object", `The desired resource ${redactor.mask(name)} has no apiVersion or no kind.`, {
+      hint: "Each step must give a resource whole.",
+    });
+  }
+  report.throwIfFailed();
+  const dropped = [...childMapping(observed, "resources").keys()].filter(
+    (name) => !childMapping(desired, "resources").has(name),
+  );
+  return { objects: renderedObjects(observed, desired, conditions), results, context, dropped, redactor };
+}
+
+/** All of them, before any runs. */
+async function findSteps({ steps, remotes, cue, plugins }: Rendering, report: Report): Promise<[ComposedStep, Step][]> {
+  const names = new Set(steps.flatMap(({ name, functionName }) => [functionName, name]));
+  for (const name of remotes.keys())
+    if (!names.has(name))
+      report.error("bad-flag", `--function names ${name}, which the Composition does not use.`, {
+        hint: suggest(name, names),
+      });
+
+  async function find({ name, functionName, input = new Map(), hasCredentials, place }: ComposedStep): Promise<Step> {
+    const remote = remotes.get(name) ?? remotes.get(functionName);
+    if (remote !== undefined) {
+      if (hasCredentials) report.warn("credentials", `The step ${name} is sent none of its credentials.`, place);
+      return (await import("./remote-step.js")).remoteStep(remote);
+    }
+    if (functionName.includes("::")) return (await plugins.find(functionName, place)).step;
+    if (
+      input.has("function") ||
+      input.has("script") ||
+      child(input.get("spec"), "script") !== undefined ||
+      /\bcue\b/.test(functionName)
+    )
+      return stepFor(input, cue, plugins).catch((error) =>
+        Promise.reject(withPlace(error, placeOf(input, ["function"], "value"))),
+      );
+    throw failure(
+      "unknown-function",
+      `The step ${name} has no CUE script and names no plugin's step, and ${functionName} has no address.`,
+      {
+        hint: `Start that function, and add --function ${functionName}=HOST:PORT.`,
+      },
+    );
+  }
+
+  const found: [ComposedStep, Step][] = [];
+  for (const one of steps) await report.attempt(async () => found.push([one, await find(one)]), one.place);
+  report.throwIfFailed();
+  return found;
+}
+
+/** In a cluster, a step gets every map sorted. */
+function sorted(value: Value): Value {
+  if (!isContainer(value)) return value;
+  if (!isMapping(value)) return value.map(sorted);
+  return new Map([...value.keys()].sort().map((key) => [key, sorted(value.get(key) as Value)]));
+}

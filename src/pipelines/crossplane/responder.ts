@@ -1,0 +1,49 @@
+import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { errorMessage } from "../../diagnostics/system-error.js";
+import { childMapping, describeKind, type Mapping, mapping } from "../../documents/value.js";
+import type { Cue } from "../cue/program.js";
+import { cueStep } from "../cue/script-step.js";
+import { mergeResponse } from "../merge.js";
+import type { PluginSteps } from "../plugin-step.js";
+import { FATAL, type Running, type Step } from "../step.js";
+import type { Responder } from "./server.js";
+
+/** The step that a Composition's input asks for: a plugin's if it has `function`, and otherwise its CUE script. */
+export async function stepFor(input: Mapping, cue: Cue, plugins: PluginSteps): Promise<Step> {
+  const name = input.get("function");
+  if (name === undefined) return cueStep(cue);
+  if (typeof name === "string") return (await plugins.find(name)).step;
+  throw failure("bad-input", `The input's function must be a step's name, not ${describeKind(name)}.`, {
+    hint: "Write it as acme::name.",
+  });
+}
+
+/** A failure becomes a fatal result, beside the desired state as it arrived. */
+export function responder(
+  cue: Cue,
+  plugins: PluginSteps,
+  running: Omit<Running, "signal">,
+  onFailure: (request: Mapping, text: string) => void,
+): Responder {
+  return async (request, signal) => {
+    try {
+      const step = await stepFor(childMapping(request, "input"), cue, plugins);
+      return await step(request, { ...running, signal });
+    } catch (error) {
+      const message =
+        error instanceof KombustionError
+          ? error.diagnostics.map(asText).join("\n")
+          : `Kombustion failed unexpectedly: ${errorMessage(error)}`;
+      onFailure(request, message);
+      return mergeResponse(
+        request,
+        mapping({ results: [mapping({ severity: FATAL, message, target: "TARGET_COMPOSITE" })] }),
+      );
+    }
+  };
+}
+
+function asText({ message, hint, related = [] }: Diagnostic): string {
+  const places = related.flatMap(({ file, line }) => (file === undefined ? [] : [` (${file}:${line})`]));
+  return `${message}${places[0] ?? ""}${hint === undefined ? "" : `\n${hint}`}`;
+}

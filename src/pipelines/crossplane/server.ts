@@ -1,0 +1,123 @@
+import { setTimeout } from "node:timers/promises";
+import { type handleUnaryCall, logVerbosity, Server, ServerCredentials, setLogVerbosity, status } from "@grpc/grpc-js";
+import { HealthImplementation } from "grpc-health-check";
+import { failure } from "../../diagnostics/diagnostic.js";
+import { errorMessage } from "../../diagnostics/system-error.js";
+import { MEGABYTE } from "../../documents/limits.js";
+import type { Mapping } from "../../documents/value.js";
+import { VERSIONS } from "../protocol.js";
+import { Gate } from "./gate.js";
+import { reflection } from "./reflection.js";
+import { type Certificates, methodOf, serviceOf } from "./service.js";
+import { decode, encode } from "./wire.js";
+
+// Kubernetes kills a pod 30 s after asking it to stop.
+const MILLISECONDS_TO_FINISH = 25_000;
+const MILLISECONDS_TO_FLUSH = 2_000;
+
+export interface ServerSettings {
+  readonly network: string;
+  readonly address: string;
+  /** Undefined for no TLS. */
+  readonly certificates: Certificates | undefined;
+  readonly mostMegabytes: number;
+  readonly mostAtOnce: number;
+}
+
+/** Never rejects. `signal` says that the caller has gone. */
+export type Responder = (request: Mapping, signal: AbortSignal) => Promise<Mapping>;
+
+/** A Crossplane function. */
+export class FunctionServer {
+  readonly #server: Server;
+  readonly #gate: Gate;
+  readonly #services = ["", ...VERSIONS.map(serviceOf)];
+  readonly #health = new HealthImplementation(Object.fromEntries(this.#services.map((name) => [name, "SERVING"])));
+
+  constructor(
+    private readonly settings: ServerSettings,
+    private readonly respond: Responder,
+  ) {
+    // It would print its failures itself, beside our own account of them.
+    setLogVerbosity(logVerbosity.NONE);
+    this.#server = new Server({
+      "grpc.max_receive_message_length": settings.mostMegabytes * MEGABYTE,
+      "grpc.enable_channelz": 0,
+    });
+    this.#gate = new Gate(settings.mostAtOnce);
+    for (const version of VERSIONS)
+      this.#server.addService({ runFunction: methodOf(version) }, { runFunction: this.#handle });
+    this.#health.addToServer(this.#server);
+    reflection().addToServer(this.#server);
+  }
+
+  /** Gives the address, with the port that was chosen. */
+  async listen(): Promise<string> {
+    const { network, address, certificates } = this.settings;
+    const credentials = certificates
+      ? ServerCredentials.createSsl(
+          certificates.ca,
+          [{ private_key: certificates.key, cert_chain: certificates.cert }],
+          true,
+        )
+      : ServerCredentials.createInsecure();
+    const everywhere = { tcp: ["[::]", "0.0.0.0"], tcp4: ["0.0.0.0"], tcp6: ["[::]"] }[network] ?? [];
+    const targets =
+      network === "unix"
+        ? [`unix:${address}`]
+        : address.startsWith(":")
+          ? everywhere.map((host) => host + address)
+          : [address];
+    let cause: unknown;
+    for (const target of targets) {
+      try {
+        const port = await new Promise((resolve, reject) =>
+          this.#server.bindAsync(target, credentials, (error, bound) => (error ? reject(error) : resolve(bound))),
+        );
+        return network === "unix" ? target : target.replace(/\d+$/, String(port));
+      } catch (error) {
+        cause = error;
+      }
+    }
+    const reason = /\bE[A-Z]+: [a-z ]*[a-z]/.exec(errorMessage(cause))?.[0] ?? errorMessage(cause);
+    throw failure("cannot-listen", `Cannot listen on ${address}: ${reason}.`, {
+      hint: "Give another --address, as in 127.0.0.1:9443.",
+    });
+  }
+
+  /** Takes no new request, and answers those that it has. */
+  async close(): Promise<void> {
+    for (const name of this.#services) this.#health.setStatus(name, "NOT_SERVING");
+    const closed = new Promise((resolve) => this.#server.tryShutdown(resolve));
+    await Promise.race([this.#gate.idle(), setTimeout(MILLISECONDS_TO_FINISH, undefined, { ref: false })]);
+    // A health watch never ends by itself.
+    await Promise.race([closed, setTimeout(MILLISECONDS_TO_FLUSH, undefined, { ref: false })]);
+    this.#server.forceShutdown();
+  }
+
+  readonly #handle: handleUnaryCall<Buffer, Buffer> = (call, reply) => {
+    const gone = new AbortController();
+    const leave = (): void => gone.abort();
+    call.once("cancelled", leave);
+    const answered = this.#gate.run(call.request.length, async () => {
+      if (gone.signal.aborted) return;
+      let request: Mapping;
+      try {
+        request = decode("RunFunctionRequest", call.request);
+      } catch (error) {
+        return reply({
+          code: status.INVALID_ARGUMENT,
+          details: `This is not a RunFunctionRequest: ${errorMessage(error)}.`,
+        });
+      }
+      const response = await this.respond(request, gone.signal);
+      call.off("cancelled", leave);
+      reply(null, encode("RunFunctionResponse", response));
+    });
+    answered?.catch((error) =>
+      reply({ code: status.INTERNAL, details: `The response cannot be sent: ${errorMessage(error)}.` }),
+    );
+    if (answered === undefined)
+      reply({ code: status.RESOURCE_EXHAUSTED, details: "Too many requests are waiting. Try again later." });
+  };
+}

@@ -1,0 +1,101 @@
+import { type Diagnostic, failure, KombustionError, type Place } from "../../diagnostics/diagnostic.js";
+import { fromJson, type Value } from "../../documents/value.js";
+import type { Cue } from "./program.js";
+import { cueLiteral } from "./write.js";
+
+const MOST_ERRORS = 10;
+const LONGEST_MESSAGE = 1000;
+const POSITION = /^ +-:(\d+):(\d+)$/gm;
+
+export interface Script {
+  readonly script: string;
+  /** The label that the request is put under. */
+  readonly requestVar: string;
+  /** An expression, or `.` for the whole script. */
+  readonly responseVar: string;
+  /** Where an offset of the script is in the user's file, if it is in one. */
+  readonly locate?: ((offset: number) => Place) | undefined;
+}
+
+/** The script comes first, so that its lines keep their numbers. */
+export const programOf = ({ script, requestVar }: Script, request: Value): string =>
+  `${script}\n${requestVar}: ${cueLiteral(request)}\n`;
+
+/** The value of the script's response, for this request. `hide` blanks secrets out of cue's errors. */
+export async function evaluateScript(
+  cue: Cue,
+  script: Script,
+  request: Value,
+  how: { signal?: AbortSignal | undefined; hide?(text: string): string } = {},
+): Promise<Value> {
+  const program = programOf(script, request);
+  const isWhole = script.responseVar === ".";
+  const [exported, vetted] = await Promise.all([
+    cue.isolated(
+      ["export", "--out=json", ...(isWhole ? [] : [`--expression=${script.responseVar}`]), "-"],
+      program,
+      how.signal,
+    ),
+    // export does not look outside the expression, where a script may check its request.
+    isWhole ? undefined : cue.isolated(["vet", "-c=false", "-"], program, how.signal),
+  ]);
+  const complaint = vetted?.complaint ?? exported.complaint;
+  if (complaint !== undefined) throw new KombustionError(explainComplaint(how.hide?.(complaint) ?? complaint, script));
+  try {
+    return fromJson(
+      JSON.parse(exported.out, (_key, value) =>
+        Math.abs(value) === Number.POSITIVE_INFINITY && typeof value === "number" ? BigInt(value) : value,
+      ),
+    );
+  } catch {
+    throw failure("cue", "The CUE script's response cannot be read as JSON.", {
+      hint: "Look for a number that is too large, or very deep nesting.",
+    });
+  }
+}
+
+/** cue gives each error as a line of text, and then its positions, indented. */
+function explainComplaint(complaint: string, { script, responseVar, locate }: Script): Diagnostic[] {
+  const lines = script.split("\n");
+  const errors = complaint.split(/\n(?=\S)/).slice(0, MOST_ERRORS);
+  return errors.map((error) => {
+    const positions = Array.from(error.matchAll(POSITION), ([, line, column]) => ({
+      line: Number(line),
+      column: Number(column),
+    }));
+    const own = positions.filter(({ line }) => line <= lines.length);
+    const cause = error.replace(/\n {4}\S*:\d+:\d+$/gm, "").replace(/:$/, "");
+    const numbers = [...new Set(own.map(({ line }) => line))];
+    // A bracket that is not closed takes in the request, and is missed only after that.
+    const isAtEnd = own.length === 0 && /^(expected|missing) |not terminated/.test(cause);
+    const where = isAtEnd
+      ? `, at its end (line ${script.trimEnd().split("\n").length})`
+      : numbers.length > 0
+        ? `, line${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`
+        : "";
+    const [first] = own;
+    const offset = first
+      ? lines.slice(0, first.line - 1).join("\n").length + Math.min(first.line - 1, 1) + first.column - 1
+      : isAtEnd
+        ? script.trimEnd().length - 1
+        : 0;
+    const shown = cause.length > LONGEST_MESSAGE ? `${cause.slice(0, LONGEST_MESSAGE)}…` : cause;
+    return {
+      severity: "error",
+      code: "cue",
+      message: `CUE script${where}: ${shown}`,
+      hint: hintFor(cause, responseVar),
+      ...locate?.(offset),
+    };
+  });
+}
+
+function hintFor(cause: string, responseVar: string): string | undefined {
+  if (cause.startsWith(`reference "${responseVar}" not found`))
+    return `Define ${responseVar}, or name another field with responseVar.`;
+  if (/^import failed|cannot find (package|module)/.test(cause))
+    return "A script may import only the standard library. kombustion cue package-script inlines the rest.";
+  if (/^#\w+.*field not allowed/.test(cause))
+    return "A definition is closed. Add ... to the part of the request that you describe.";
+  return undefined;
+}

@@ -1,0 +1,94 @@
+import { failure, KombustionError, type Place } from "../diagnostics/diagnostic.js";
+import { placeOf } from "../documents/spans.js";
+import { survey } from "../documents/survey.js";
+import { childMapping, type Mapping, mapping, type Value } from "../documents/value.js";
+import type { Member } from "../functions/catalogue.js";
+import { Engine, type Surroundings } from "../functions/engine.js";
+import type { Frame } from "../functions/frame.js";
+import { Hiera } from "../functions/lookup/hiera.js";
+import { PluginSession } from "../functions/plugin-session.js";
+import { encodeValue } from "../host/runtime/wire.js";
+import { declaredTypeFaults } from "../schemas/declared-type.js";
+import { describeMismatch } from "../schemas/report-mismatches.js";
+import { asksForDebug, DebugLog } from "./debug.js";
+import { mergeResponse } from "./merge.js";
+import { readMessage } from "./messages.js";
+import { Redactor, redactedFailure } from "./redaction.js";
+import { pick, type Step } from "./step.js";
+
+/** Finds the steps of a project's plugins. */
+export class PluginSteps {
+  readonly #hiera: Hiera;
+
+  constructor(private readonly surroundings: Surroundings) {
+    this.#hiera = new Hiera(surroundings);
+  }
+
+  /** `place` is where the user named it. */
+  async find(name: string, place: Place = {}): Promise<{ step: Step; member: Member }> {
+    const member = await this.#engine().catalogue.findMember("steps", name);
+    const { input = true, runs } = member.plugin.running.description.steps[member.key] ?? {};
+    const faults = [...(runs ? [] : ["It has no run function."]), ...declaredTypeFaults(input, "input")];
+    if (faults.length > 0) {
+      throw failure("bad-plugin", `The step ${member.name} cannot be used. ${faults.join(" ")}`, {
+        hint: `Correct it in the plugin ${member.plugin.label}.`,
+      });
+    }
+    const step: Step = async (request, running) => {
+      // An engine's limits are for one request.
+      const frame = this.#engine().frame(() => place);
+      const seen = seenByPlugin(request);
+      const log = asksForDebug(request, running) ? new DebugLog(request, running) : undefined;
+      log?.message("request", seen);
+      try {
+        const returned = await call(member, seen, frame);
+        log?.message("response", returned);
+        return mergeResponse(request, readMessage("RunFunctionResponse", returned, `What ${member.name} returned`));
+      } catch (error) {
+        throw redactedFailure(error, request);
+      } finally {
+        const said = frame.journal.takeDiagnostics();
+        for (const diagnostic of said.length > 0 ? said.map(new Redactor(request).hideIn) : [])
+          running.onDiagnostic(diagnostic);
+      }
+    };
+    return { step, member };
+  }
+
+  #engine(): Engine {
+    return new Engine(this.surroundings, this.#hiera);
+  }
+}
+
+/** Never the credentials: a plugin has no network to use them on. */
+function seenByPlugin(request: Mapping): Mapping {
+  const always = ["observed", "desired", "context", "input"].map((key) => [key, childMapping(request, key)] as const);
+  return new Map([...always, ...pick(request, ["requiredResources", "extraResources", "requiredSchemas"])]);
+}
+
+async function call({ name, plugin, key }: Member, request: Mapping, frame: Frame): Promise<Value> {
+  const session = new PluginSession(plugin, name, frame, { args: [request] });
+  const allowsIntrinsics = frame.engine.surroundings.isForCloudFormation;
+  const outcome = await session.run({ kind: "step", name: key, request: encodeValue(request), allowsIntrinsics });
+  const mismatches = outcome.mismatches.map((mismatch) => {
+    const found = describeMismatch(mismatch, "it", (path, part) => ({
+      ...frame.place(),
+      ...placeOf(request.get("input"), path, part),
+    }));
+    return { ...found, code: "bad-input", message: `The input of ${name}: ${found.message}` };
+  });
+  if (outcome.status !== "done") throw new KombustionError(mismatches);
+  for (const warning of mismatches) frame.journal.report(warning);
+  const result = outcome.result ?? mapping({});
+  if (session.sawSecret || survey(result).sensitive || survey(result).deferred) {
+    throw failure(
+      "plugin-bad-result",
+      `${name} used a Sensitive or Deferred value, which a step's result cannot hold.`,
+      {
+        hint: "Give the step a reference to the secret instead: a NoEcho parameter, or a Secret's name.",
+      },
+    );
+  }
+  session.refuseStringified(result);
+  return session.accept(result);
+}

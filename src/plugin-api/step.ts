@@ -1,0 +1,85 @@
+import type { Asking } from "./asks.js";
+import type { Type } from "./functions.js";
+import type { JsonSchema, ValueOf } from "./schema.js";
+
+// biome-ignore lint/suspicious/noExplicitAny: a resource can be of any kind, and a step reaches deep into it.
+type Data = Record<string, any>;
+
+/** One resource of a pipeline. */
+export interface Composed {
+  /** A Kubernetes object; in a template, a CloudFormation resource. */
+  resource?: Data;
+  /** In base64. */
+  connectionDetails?: Record<string, string>;
+  ready?: "READY_TRUE" | "READY_FALSE" | "READY_UNSPECIFIED";
+}
+
+/** A field with nothing in it is absent. */
+export interface State {
+  composite?: Composed;
+  /** By name; in a template, by logical ID. */
+  resources?: Record<string, Composed>;
+}
+
+export interface StepRequest<Input = Data> {
+  /** What exists now. */
+  observed: State;
+  /** What the earlier steps want to exist. */
+  desired: State;
+  context: Data;
+  input: Input;
+  /** What `requirements.resources` asked for, on the next run. */
+  requiredResources?: Record<string, { items?: Composed[] }>;
+  /** The same for `requirements.extraResources`, which is what Crossplane 1 understands. */
+  extraResources?: Record<string, { items?: Composed[] }>;
+}
+
+interface Selector {
+  apiVersion: string;
+  kind: string;
+  matchName?: string;
+  matchLabels?: { labels: Record<string, string> };
+  namespace?: string;
+}
+
+type Target = "TARGET_COMPOSITE" | "TARGET_COMPOSITE_AND_CLAIM";
+
+/** Crossplane's RunFunctionResponse. */
+export interface StepResponse {
+  /** The composite, and each resource, replaces the earlier one whole. What is left out stays as it was. */
+  desired?: State;
+  /** Merged by its top-level keys. */
+  context?: Data;
+  /** A fatal one stops the pipeline. */
+  results?: {
+    severity: "SEVERITY_FATAL" | "SEVERITY_WARNING" | "SEVERITY_NORMAL";
+    message: string;
+    reason?: string;
+    target?: Target;
+  }[];
+  conditions?: {
+    type: string;
+    status: `STATUS_CONDITION_${"TRUE" | "FALSE" | "UNKNOWN"}`;
+    reason: string;
+    message?: string;
+    target?: Target;
+  }[];
+  /** The step is run again with these, until it asks for the same twice running. */
+  requirements?: { resources?: Record<string, Selector>; extraResources?: Record<string, Selector> };
+}
+
+/** A step of a template's `Pipeline`, or of a Crossplane Composition. */
+// biome-ignore lint/suspicious/noExplicitAny: without step(), the author's own annotations say what arrives.
+export interface Step<Input = any> {
+  readonly description?: string;
+  /** The type of its input, less `apiVersion`, `kind`, `metadata` and `function`. In a template, an intrinsic fits any of it. */
+  readonly input?: Type;
+  run(request: StepRequest<Input>): StepResponse | Asking<StepResponse>;
+}
+
+/** Returns its argument, with the type of `request.input` inferred from the schema. */
+export function step<const Schema extends JsonSchema>(
+  definition: Step<ValueOf<Schema>> & { input: Schema },
+): Step<ValueOf<Schema>> {
+  return definition;
+}

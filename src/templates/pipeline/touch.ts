@@ -1,0 +1,28 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import { childMapping, type Mapping } from "../../documents/value.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
+
+/** What one step of the pipeline did to one resource. */
+export interface Touch {
+  readonly step: string;
+  readonly functionName: string;
+  /** Undefined for a CUE script. */
+  readonly plugin: LoadedPlugin | undefined;
+  readonly place: Place;
+  /** The attributes and properties that it changed, such as `Properties.Tags`. Undefined if it added the resource. */
+  readonly changed: readonly string[] | undefined;
+}
+
+export const describeTouch = ({ step, functionName }: Touch): string => `the step ${step} (${functionName})`;
+
+/** What is unchanged must be the very same value, as `restored` leaves it. */
+export function changedKeys(before: Mapping, after: Mapping): string[] {
+  const differing = (left: Mapping, right: Mapping): string[] =>
+    [...new Set([...left.keys(), ...right.keys()])].filter((key) => left.get(key) !== right.get(key));
+  return [
+    ...differing(before, after).filter((key) => key !== "Properties"),
+    ...differing(childMapping(before, "Properties"), childMapping(after, "Properties")).map(
+      (key) => `Properties.${key}`,
+    ),
+  ];
+}
