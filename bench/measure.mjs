@@ -25,15 +25,21 @@ export async function execute([program, ...args], { cwd, env }) {
 /**
  * Runs the cases in turn, round after round, so that a busy moment hits them alike. The first round warms the file
  * cache and measures peak memory, and is not timed. A case is `{command, cwd, env}`, and may have `setUp` (once),
- * `before` and `check` (each run), and fewer `rounds`.
+ * `before` and `check` (each run), and fewer `rounds`. One that is no whole process has `perform`, which may give figures.
  */
 export async function measure(cases, rounds, scratch) {
   const results = Object.fromEntries(Object.keys(cases).map((name) => [name, { times: [] }]));
   const memoryFile = join(scratch, "peak-memory");
   for (const { setUp } of Object.values(cases)) await setUp?.();
   for (let round = 0; round <= rounds; round++) {
-    for (const [name, { command, cwd, env, before, check, rounds: most = rounds }] of Object.entries(cases)) {
+    for (const [name, { command, cwd, env, before, check, perform, rounds: most = rounds }] of Object.entries(cases)) {
       if (round > most) continue;
+      if (perform !== undefined) {
+        const started = performance.now();
+        Object.assign(results[name], await perform());
+        if (round > 0) results[name].times.push(performance.now() - started);
+        continue;
+      }
       const probe = round === 0 ? { NODE_OPTIONS: `--require "${PEAK_MEMORY}"`, PEAK_MEMORY_FILE: memoryFile } : {};
       rmSync(memoryFile, { force: true });
       await before?.();

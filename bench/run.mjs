@@ -4,7 +4,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { measure } from "./measure.mjs";
 
-const SUITES = ["generate", "functions", "playbooks", "install", "stacks"];
+const SUITES = ["generate", "functions", "playbooks", "pipelines", "install", "stacks"];
 const ROUNDS = 9;
 const BASELINE = "node -e 0";
 
@@ -33,7 +33,7 @@ function row(name, target, results) {
     N: Number(times(BASELINE).toFixed(1)),
     ...(megabytes && { MB: Math.round(megabytes) }),
   };
-  const { ratio, of = BASELINE, faster, than, megabytes: most } = target ?? {};
+  const { ratio, of = BASELINE, faster, than, megabytes: most, perSecond, count, growth } = target ?? {};
   const bounds = [
     ratio &&
       results[of] && [
@@ -45,6 +45,11 @@ function row(name, target, results) {
         `${(1 / times(than)).toFixed(1)} x as fast as its peer >= ${faster}`,
         1 / times(than) >= faster,
       ],
+    perSecond && [
+      `${Math.round((1000 * count) / median)} a second >= ${perSecond}`,
+      (1000 * count) / median >= perSecond,
+    ],
+    growth && [`memory x ${results[name].growth.toFixed(2)} <= ${growth}`, results[name].growth <= growth],
     most && [`${most} MB`, megabytes <= most],
   ].filter(Boolean);
   if (bounds.length === 0) return figures;

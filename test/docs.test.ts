@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { cueProject } from "./support/pipelines.js";
 import { BIN, project, ROOT } from "./support/project.js";
 import { startRegistry } from "./support/registry.js";
 
@@ -75,6 +76,21 @@ test("the pages on modules name every key of every one", async () => {
   ]);
   expect(Object.keys(modules)).toHaveLength(23);
   expect(words.filter((word) => !new RegExp(`\`${word}\\*?\``).test(pages))).toEqual([]);
+});
+
+test("the pipelines in the docs run as written", async (context) => {
+  const made = cueProject(context, {
+    "app.yaml": `${blocks("docs/pipelines.md", "yaml")[0]}  - {Step: own, Function: acme::owner, Input: {Team: web}}`,
+    "acme.ts": blocks("docs/writing-plugins.md", "ts").find((text) => text.includes("steps:")),
+    "composition.yaml": blocks("docs/crossplane.md", "yaml")[0],
+    "xr.yaml": { apiVersion: "example.com/v1", kind: "XApp", metadata: { name: "shop" } },
+  });
+  await made.succeed("add kombustion:policy");
+  expect((await made.generate("app.yaml --load-plugin acme.ts")).Resources.JobsAlerts).toMatchObject({
+    Metadata: { Owner: "web" },
+    Properties: { Tags: [{ Key: "Team", Value: "shop" }] },
+  });
+  expect((await made.succeed("render xr.yaml composition.yaml")).stdout).toContain("owner: shop");
 });
 
 test("every link between pages leads to a file and a heading", () => {

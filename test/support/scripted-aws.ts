@@ -155,6 +155,17 @@ export class ScriptedAws {
 
   DescribeStackEvents = (input) => page(this.#find(input.StackName).events, input, "StackEvents");
 
+  ListStackResources(input) {
+    const { template: { Resources = {} } = {}, StackName } = this.#find(input.StackName);
+    const summaries = Object.entries(Resources).map(([LogicalResourceId, { Type }]) => ({
+      LogicalResourceId,
+      ResourceType: Type,
+      PhysicalResourceId: Type === STACK ? arnOf(LogicalResourceId) : `${StackName}-${LogicalResourceId}`,
+      ResourceStatus: "CREATE_COMPLETE",
+    }));
+    return page(summaries, input, "StackResourceSummaries");
+  }
+
   GetTemplate = ({ StackName }) => ({
     TemplateBody: JSON.stringify(this.#find(StackName).template ?? {}).replace(/[^ -~]/gu, "?"),
   });
