@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 import { collect, define, withGlobalOptions } from "./define.js";
 import { AUTHOR_COMMANDS } from "./definitions/authors.js";
+import { CUE_COMMANDS } from "./definitions/cue.js";
 import { FUNCTION_COMMANDS } from "./definitions/functions.js";
 import { PIPELINE_COMMANDS } from "./definitions/pipelines.js";
 import { PLAYBOOK_COMMANDS } from "./definitions/playbooks.js";
@@ -14,7 +15,7 @@ const GROUPS = {
   "Templates:": TEMPLATE_COMMANDS,
   "Stacks, and plan and apply for playbooks too:": STACK_COMMANDS,
   "Playbooks:": PLAYBOOK_COMMANDS,
-  "Pipelines:": PIPELINE_COMMANDS,
+  "Pipelines:": [...PIPELINE_COMMANDS, ...CUE_COMMANDS],
   "Functions:": FUNCTION_COMMANDS,
   "Plugins in a project:": PLUGIN_COMMANDS,
   "Plugin authors:": AUTHOR_COMMANDS,
