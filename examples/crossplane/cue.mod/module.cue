@@ -1,0 +1,2 @@
+module: "example.com/website"
+language: version: "v0.12.0"
