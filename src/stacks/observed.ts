@@ -56,11 +56,7 @@ export async function observeStack(
 
 async function listResources(aws: Connection, { id }: DeployedStack): Promise<StackResourceSummary[]> {
   const found: StackResourceSummary[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await aws.call("listStackResources", { StackName: id, NextToken });
+  for await (const page of aws.pages("listStackResources", { StackName: id }))
     found.push(...(page.StackResourceSummaries ?? []));
-    ({ NextToken } = page);
-  } while (NextToken);
   return found.filter(({ ResourceStatus }) => ResourceStatus !== "DELETE_COMPLETE");
 }

@@ -24,7 +24,10 @@ export const ENDLESS =
 export async function serving(context, made, flags = ["--insecure"], env = {}) {
   const grpcurl = requireTool(context, "grpcurl");
   const running = made.run(["serve", "--address", "127.0.0.1:0", ...flags], { env });
-  context.onTestFinished(() => running.child.kill("SIGKILL"));
+  context.onTestFinished(async () => {
+    running.child.kill();
+    await running;
+  });
   let log = "";
   running.child.stderr.on("data", (text) => {
     log += text;

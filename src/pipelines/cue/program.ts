@@ -68,7 +68,7 @@ export class Cue {
         hint: "Make the response smaller.",
       });
     if (error.killed) {
-      return failure("cue-limit", `The CUE script ran past the limit of ${this.#seconds} s.`, {
+      return failure("cue-limit", `cue ran past the limit of ${this.#seconds} s.`, {
         hint: "Look for a comprehension that is far too large, or raise KOMBUSTION_CUE_TIMEOUT.",
       });
     }
