@@ -1,0 +1,88 @@
+import { step } from "kombustion/plugin-api";
+import { narrowest } from "../exposure.js";
+import { type Range, ranges } from "../ranges.js";
+import { EXCEPT, literal, type Resources, review, type Subject } from "../review.js";
+import { shown } from "../text.js";
+import { argumentOf, type Fields, isFields, items, numbered } from "../values.js";
+import { type Allowance, readPorts, trafficOf } from "./ports.js";
+
+/** The property that lists each kind of group's rules. */
+const GROUPS = new Map([
+  ["AWS::EC2::SecurityGroup", "SecurityGroupIngress"],
+  ["AWS::RDS::DBSecurityGroup", "DBSecurityGroupIngress"],
+]);
+
+const RULES = new Set([
+  "AWS::EC2::SecurityGroupIngress",
+  "AWS::RDS::DBSecurityGroupIngress",
+  "AWS::Redshift::ClusterSecurityGroupIngress",
+]);
+
+const UNSEEN: Range = { text: "", exposure: "unknown" };
+
+/** Only a prefix list of this template can be read. */
+function rangesOfPrefixList(list: unknown, resources: Resources): Range[] {
+  const [name] = [argumentOf(list, "Ref") ?? argumentOf(list, "Fn::GetAtt")].flat();
+  const { Type, Properties } = resources.get(String(name).split(".")[0] as string) ?? { Properties: undefined };
+  if (Type !== "AWS::EC2::PrefixList" || !isFields(Properties)) return [UNSEEN];
+  return items(Properties.Entries).flatMap((entry) => (isFields(entry) ? ranges(entry.Cidr, resources) : [UNSEEN]));
+}
+
+function checkRule(subject: Subject, rule: Fields, label: string, allowance: Allowance): void {
+  const { resources } = subject;
+  const sources = [
+    ...[rule.CidrIp, rule.CidrIpv6, rule.CIDRIP].flatMap((range) => ranges(range, resources)),
+    ...items(rule.SourcePrefixListId).flatMap((list) => rangesOfPrefixList(list, resources)),
+  ];
+  for (const traffic of trafficOf(rule, allowance, resources)) {
+    for (const source of sources) {
+      const exposure = narrowest([source.exposure, traffic.exposure]);
+      if (exposure === "unknown")
+        subject.cannotJudge(`the ${source.exposure === "unknown" ? "source range" : "port or protocol"} of ${label}`);
+      if (exposure === "open")
+        subject.refuse(
+          `is open to the internet: ${label} allows ${traffic.text} from ${shown(source.text)}`,
+          ["Narrow the range", traffic.remedy].filter(Boolean).join(", "),
+        );
+    }
+  }
+}
+
+export const noOpenIngress = step({
+  description: "Refuses security group rules that let in 0.0.0.0/0, ::/0 or any range broader than /8 (IPv6: /32).",
+  input: {
+    type: "object",
+    additionalProperties: false,
+    properties: {
+      AllowedPorts: {
+        description: "TCP and UDP ports that may be open to everyone, such as 443 or 8000-8100.",
+        type: "array",
+        items: { type: ["integer", "string"] },
+        default: [],
+      },
+      AllowIcmp: {
+        description: "Whether ICMP may be open to everyone.",
+        enum: [true, false, "true", "false"],
+        default: false,
+      },
+      Except: EXCEPT,
+    },
+  },
+  run({ desired, input }) {
+    const allowance = {
+      ports: readPorts(literal(input.AllowedPorts, "AllowedPorts")),
+      icmp: String(literal(input.AllowIcmp, "AllowIcmp")) === "true",
+    };
+    return review(desired, { Except: input.Except }, (subject) => {
+      const { Type } = subject.resource;
+      if (RULES.has(Type)) for (const rule of subject.properties()) checkRule(subject, rule, "its rule", allowance);
+      const list = GROUPS.get(Type);
+      if (list === undefined) return undefined;
+      for (const [written, position] of subject.properties().flatMap((properties) => numbered(properties[list]))) {
+        const label = `rule ${position} of ${list}`;
+        for (const rule of subject.maps(written, label)) checkRule(subject, rule, label, allowance);
+      }
+      return undefined;
+    });
+  },
+});
