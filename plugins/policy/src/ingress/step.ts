@@ -62,7 +62,7 @@ export const noOpenIngress = step({
       },
       AllowIcmp: {
         description: "Whether ICMP may be open to everyone.",
-        enum: [true, false, "true", "false"],
+        type: "boolean",
         default: false,
       },
       Except: EXCEPT,
@@ -71,7 +71,7 @@ export const noOpenIngress = step({
   run({ desired, input }) {
     const allowance = {
       ports: readPorts(literal(input.AllowedPorts, "AllowedPorts")),
-      icmp: String(literal(input.AllowIcmp, "AllowIcmp")) === "true",
+      icmp: literal(input.AllowIcmp, "AllowIcmp"),
     };
     return review(desired, { Except: input.Except }, (subject) => {
       const { Type } = subject.resource;
