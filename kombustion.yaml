@@ -3,6 +3,7 @@ Region: eu-west-1
 
 Plugins:
   network: { Name: ./plugins/network }
+  policy: { Name: ./plugins/policy }
   serverless: { Name: ./plugins/serverless }
   storage: { Name: ./plugins/storage }
   # Never rebuilt: this archive is the proof that plugin API version 1 keeps working.
