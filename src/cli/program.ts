@@ -3,16 +3,19 @@ import packageJson from "../../package.json" with { type: "json" };
 import { collect, define, withGlobalOptions } from "./define.js";
 import { AUTHOR_COMMANDS } from "./definitions/authors.js";
 import { CUE_COMMANDS } from "./definitions/cue.js";
+import { DIFF_COMMANDS } from "./definitions/diff.js";
 import { FUNCTION_COMMANDS } from "./definitions/functions.js";
+import { GRAPH_COMMANDS } from "./definitions/graph.js";
 import { PIPELINE_COMMANDS } from "./definitions/pipelines.js";
 import { PLAYBOOK_COMMANDS } from "./definitions/playbooks.js";
 import { PLUGIN_COMMANDS } from "./definitions/plugins.js";
+import { SCHEMA_COMMANDS } from "./definitions/schema.js";
 import { STACK_COMMANDS } from "./definitions/stacks.js";
 import { TEMPLATE_COMMANDS } from "./definitions/templates.js";
 import { printable } from "./print.js";
 
 const GROUPS = {
-  "Templates:": TEMPLATE_COMMANDS,
+  "Templates, offline:": [...TEMPLATE_COMMANDS, ...DIFF_COMMANDS, ...GRAPH_COMMANDS, ...SCHEMA_COMMANDS],
   "Stacks, and plan and apply for playbooks too:": STACK_COMMANDS,
   "Playbooks:": PLAYBOOK_COMMANDS,
   "Pipelines:": [...PIPELINE_COMMANDS, ...CUE_COMMANDS],

@@ -58,6 +58,17 @@ export class Report {
     if (this.failed) throw new KombustionError(this.diagnostics);
   }
 
+  /** For work on lines that may hold secrets: its diagnostics quote none. Throws if there is an error among them. */
+  async withoutLines<T>(work: (report: Report) => Promise<T>): Promise<T> {
+    const own = new Report();
+    const result = await own.attempt(() => work(own));
+    const hide = <Found extends Place>(found: Found): Found => ({ ...found, sourceLine: undefined });
+    const diagnostics = own.diagnostics.map((found) => ({ ...hide(found), related: found.related?.map(hide) }));
+    if (own.failed) throw new KombustionError(diagnostics);
+    this.add(diagnostics);
+    return result as T;
+  }
+
   /** Runs tasks side by side, yet records their diagnostics in the order of `items`. */
   async gather<Item, T>(
     items: readonly Item[],

@@ -3,10 +3,11 @@ import { failure } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Mapping } from "../documents/value.js";
 import { writeCompactJson } from "../documents/write-json.js";
+import type { Subject } from "../templates/facts.js";
 import type { Generator } from "../templates/generate.js";
 import { type Bucket, templateUrl } from "./artifacts/locations.js";
 import { Packager } from "./artifacts/packager.js";
-import { type Artifact, hasDeferreds, type Prepared, withDescendants } from "./prepared.js";
+import type { Artifact, Prepared } from "./prepared.js";
 import { checkTemplateSizes, QUOTAS } from "./quotas.js";
 import type { Secrets } from "./secrets.js";
 
@@ -30,8 +31,8 @@ export interface Submitting {
   observe(within: readonly string[]): Promise<Mapping>;
 }
 
-export async function prepareSubmission(file: string, submitting: Submitting, report: Report): Promise<Submission> {
-  const { generator, bucketName } = submitting;
+export async function prepareSubmission(subject: Subject, submitting: Submitting, report: Report): Promise<Submission> {
+  const { bucketName } = submitting;
   const bucket = async (why: string): Promise<Bucket> => {
     if (bucketName !== undefined) return { name: bucketName, region: await submitting.region() };
     throw failure("no-bucket", `${why}, and no S3 bucket is set.`, {
@@ -39,13 +40,8 @@ export async function prepareSubmission(file: string, submitting: Submitting, re
     });
   };
   const packager = new Packager({ ...submitting, bucket, isDry: false });
-  const prepared = await packager.prepare(file, report);
-  // A Deferred may be a plugin's function.
-  if (!hasDeferreds(prepared)) await generator.close();
-  generator.warnOfUnusedParameters(
-    withDescendants(prepared).map(({ generated }) => generated),
-    report,
-  );
+  const prepared = await packager.prepare(subject, report);
+  const { file } = prepared.generated;
   checkTemplateSizes(prepared, report);
   report.throwIfFailed();
   const files = [...packager.artifacts.values()];

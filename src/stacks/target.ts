@@ -1,6 +1,6 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import { type Environment, type Manifest, selectEnvironment } from "../host/manifest/read.js";
-import { defaultStackName } from "../templates/facts.js";
+import { defaultStackName, flagsFor, type Subject, stemOf } from "../templates/facts.js";
 
 export interface TargetFlags {
   readonly environment?: string | undefined;
@@ -29,13 +29,19 @@ export interface Target {
 const STACK_NAME = /^([a-zA-Z][-a-zA-Z0-9]{0,127}|arn:.*)$/;
 const TAG_LIMITS = { count: 50, key: 128, value: 256 };
 
-export function resolveTarget(file: string | undefined, flags: TargetFlags, manifest: Manifest | undefined): Target {
+export function resolveTarget(
+  subject: Subject | undefined,
+  given: TargetFlags,
+  manifest: Manifest | undefined,
+): Target {
+  const flags = flagsFor(subject, given);
   const environmentName = flags.environment || undefined;
   const environment = environmentName === undefined ? undefined : selectEnvironment(manifest, environmentName);
-  const stackName = flags.stackName || stackNameFor(manifest?.name, file, environmentName);
+  const stackName = flags.stackName || stackNameFor(manifest?.name, stemOf(subject), environmentName);
   if (!STACK_NAME.test(stackName)) {
     throw failure("stack-name", `${stackName} cannot be the name of a stack.`, {
-      hint: "A name starts with a letter and has at most 128 letters, digits and hyphens. Give one with --stack-name.",
+      ...(typeof subject === "object" && subject.place),
+      hint: `A name starts with a letter and has at most 128 letters, digits and hyphens. Give one with ${typeof subject === "object" ? "StackName" : "--stack-name"}.`,
     });
   }
   const tags = new Map([...(manifest?.tags ?? []), ...(environment?.tags ?? []), ...(flags.tags ?? [])]);
@@ -56,8 +62,8 @@ export function resolveTarget(file: string | undefined, flags: TargetFlags, mani
 }
 
 /** Without one, the account allow-list and the parameters would be skipped. */
-export function requireEnvironment({ environmentName }: Target, manifest: Manifest | undefined): void {
-  if (environmentName !== undefined || !manifest?.environments.size) return;
+export function requireEnvironment({ environment }: TargetFlags, manifest: Manifest | undefined): void {
+  if (environment || !manifest?.environments.size) return;
   throw failure("no-environment", "The manifest declares environments, so one must be chosen with -e.", {
     file: manifest.file,
     hint: `Add --environment with one of: ${[...manifest.environments.keys()].join(", ")}.`,

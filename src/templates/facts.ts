@@ -1,5 +1,6 @@
 import { parse } from "node:path";
 import { type Mapping, mapping } from "../documents/value.js";
+import { inEnvironment, type StackEntry } from "../host/manifest/entries.js";
 import type { Manifest } from "../host/manifest/read.js";
 
 export interface StackFlags {
@@ -15,13 +16,33 @@ export function defaultStackName(project: string | undefined, file: string, envi
   return parts.join("-").replace(/[^A-Za-z0-9-]/g, "");
 }
 
+/** A template's path, or a stack of the manifest. */
+export type Subject = string | StackEntry;
+
+export const templateOf = (subject: Subject): string => (typeof subject === "string" ? subject : subject.file);
+
+/** What the default name of its stack is made from. */
+export const stemOf = (subject: Subject | undefined): string | undefined =>
+  typeof subject === "object" ? subject.key : subject;
+
+/** A stack's own `Region` beats the flag, which is for the whole project. */
+export function flagsFor<Flags extends StackFlags>(subject: Subject | undefined, flags: Flags): Flags {
+  if (typeof subject !== "object") return flags;
+  return {
+    ...flags,
+    region: inEnvironment(subject.region, flags.environment) ?? flags.region,
+    stackName: flags.stackName || inEnvironment(subject.stackName, flags.environment),
+  };
+}
+
 /** What is known offline, so that `generate` and `apply` see the same. One that is not known is absent. */
 export function stackFacts(
-  file: string | undefined,
-  flags: StackFlags,
+  subject: Subject | undefined,
+  given: StackFlags,
   manifest: Manifest | undefined,
   variables: NodeJS.ProcessEnv,
 ): Mapping {
+  const [file, flags] = [stemOf(subject), flagsFor(subject, given)];
   const environment = flags.environment || undefined;
   const stated = flags.region || manifest?.environments.get(environment ?? "")?.region || manifest?.region;
   return mapping({

@@ -21,6 +21,8 @@ export interface TemplateSetting {
   plugins(): Promise<readonly LoadedPlugin[]>;
   /** For placeholders and `param`. */
   readonly values: Parameters;
+  /** The parameters that wait for the outputs of other stacks. */
+  readonly late?: ReadonlySet<string> | undefined;
   /** To be sent with it. */
   readonly supplied: SuppliedParameters;
   readonly facts: Mapping;
@@ -67,7 +69,7 @@ export async function generateOne(
   report: Report,
 ): Promise<GeneratedTemplate> {
   const { file } = source;
-  const placeholders = new Placeholders(setting.values);
+  const placeholders = new Placeholders(setting.values, setting.late);
   const filled = placeholders.fill(source, readTemplate(source, report), report);
   let calls: TemplateCalls | undefined;
   const openCalls = async (): Promise<TemplateCalls> => {

@@ -5,13 +5,17 @@ import { readSource } from "../documents/files.js";
 import { mayHoldCalls } from "../documents/intrinsics.js";
 import type { Mapping } from "../documents/value.js";
 import { pluginsToLoad } from "../host/lock/agreement.js";
+import type { Lock } from "../host/lock/file.js";
+import { outputName } from "../host/manifest/entry-values.js";
 import { type Manifest, selectEnvironment } from "../host/manifest/read.js";
 import { PluginHost } from "../host/plugin-host.js";
 import type { LoadedPlugin, PluginToLoad } from "../host/plugins.js";
 import { findManifest, type Workspace } from "../host/project.js";
-import { type StackFlags, stackFacts } from "./facts.js";
+import { entryParameters } from "./entry-parameters.js";
+import { type StackFlags, type Subject, stackFacts, templateOf } from "./facts.js";
 import { type GeneratedTemplate, generateOne } from "./generate-one.js";
 import {
+  lateNames,
   mergeParameters,
   type Parameters,
   readParameterFile,
@@ -31,6 +35,8 @@ export interface GenerateSettings extends StackFlags {
   readonly defaultOutputs?: boolean | undefined;
   readonly pluginPaths?: readonly string[] | undefined;
   readonly observedFile?: string | undefined;
+  /** In place of the lock in the project. */
+  readonly lock?: Lock | undefined;
 }
 
 /** What holds for one stack, once the manifest's calls have been made for it. */
@@ -44,29 +50,31 @@ export interface StackSettings {
 /** What a child stack takes from its parent. It is sent no parameters of ours, and gets no default outputs. */
 export interface Inherited {
   readonly values: Parameters;
+  readonly late: ReadonlySet<string>;
   readonly parametersComputedBy: string | undefined;
   readonly facts: Mapping;
 }
 
 /** Expands any number of templates with one manifest and one pool, which starts only if a template needs it. */
 export class Generator {
-  readonly #manifest: Manifest | undefined;
+  /** As it was written: none of its calls has been made. */
+  readonly manifest: Manifest | undefined;
   readonly #fromFile: ReadonlyMap<string, string | undefined> | undefined;
   readonly #plugins: readonly PluginToLoad[];
   readonly #host: PluginHost;
-  readonly #stacks = new Map<string | undefined, Promise<StackSettings>>();
+  readonly #stacks = new Map<Subject | undefined, Promise<StackSettings>>();
   #loading: Promise<LoadedPlugin[]> | undefined;
 
   constructor(
-    private readonly settings: GenerateSettings,
-    private readonly workspace: Workspace,
+    readonly settings: GenerateSettings,
+    readonly workspace: Workspace,
     private readonly report: Report,
   ) {
     const { environment, parametersFile, pluginPaths = [] } = settings;
-    this.#manifest = findManifest(workspace, report);
-    if (environment) selectEnvironment(this.#manifest, environment);
+    this.manifest = findManifest(workspace, report);
+    if (environment) selectEnvironment(this.manifest, environment);
     this.#fromFile = parametersFile === undefined ? undefined : readParameterFile(workspace.directory, parametersFile);
-    this.#plugins = pluginsToLoad(this.#manifest, pluginPaths, workspace.directory);
+    this.#plugins = pluginsToLoad(this.manifest, pluginPaths, workspace.directory, settings.lock);
     this.#host = new PluginHost(workspace);
   }
 
@@ -76,27 +84,33 @@ export class Generator {
     return this.#loading;
   };
 
-  /** For the stack whose template is `file`. A command that sends no parameters need not work them out. */
-  stackSettings(file: string | undefined, needsParameters = true): Promise<StackSettings> {
-    if (!this.#stacks.has(file)) this.#stacks.set(file, this.#settle(file, needsParameters));
-    return this.#stacks.get(file) as Promise<StackSettings>;
+  /** A command that sends no parameters need not work them out. */
+  stackSettings(subject: Subject | undefined, needsParameters = true): Promise<StackSettings> {
+    if (!this.#stacks.has(subject)) this.#stacks.set(subject, this.#settle(subject, needsParameters));
+    return this.#stacks.get(subject) as Promise<StackSettings>;
   }
 
-  /** Throws if any of the files has an error. `observe` gives a pipeline the deployed stack. */
+  /** Throws if any of the templates has an error. `observe` gives a pipeline the deployed stack. */
   async generate(
-    files: readonly string[],
+    subjects: readonly Subject[],
     report: Report,
     inherited?: Inherited,
     observe?: () => Promise<Mapping>,
   ): Promise<GeneratedTemplate[]> {
     const { settings, workspace, plugins } = this;
-    const sources = await report.gather(files, async (file) => readSource(workspace.directory, file));
-    await this.#startIfLikely(sources);
-    const templates = await report.gather(sources, async (source, own) => {
-      const stack = inherited ? undefined : await this.stackSettings(source.file);
-      const { values, facts, parametersComputedBy } = inherited ?? {
+    const read = await report.gather(subjects, (subject, own) =>
+      own.attempt(
+        () => ({ subject, source: readSource(workspace.directory, templateOf(subject)) }),
+        typeof subject === "object" ? subject.place : undefined,
+      ),
+    );
+    await this.#startIfLikely(read.map(({ source }) => source));
+    const templates = await report.gather(read, async ({ subject, source }, own) => {
+      const stack = inherited ? undefined : await this.stackSettings(subject);
+      const { values, late, facts, parametersComputedBy } = inherited ?? {
         ...(stack as StackSettings),
         values: valuesOf((stack as StackSettings).parameters),
+        late: lateNames((stack as StackSettings).parameters),
       };
       const defaultOutputs = !inherited && Boolean(settings.defaultOutputs || stack?.manifest?.generateDefaultOutputs);
       return generateOne(
@@ -105,6 +119,7 @@ export class Generator {
           workspace,
           plugins,
           values,
+          late,
           facts,
           defaultOutputs,
           parametersComputedBy,
@@ -121,7 +136,7 @@ export class Generator {
   }
 
   /** A `--param` that nothing uses is probably misspelt. */
-  warnOfUnusedParameters(templates: readonly GeneratedTemplate[], report: Report): void {
+  warnOfUnusedParameters(templates: readonly Pick<GeneratedTemplate, "knownParameters">[], report: Report): void {
     const known = new Set(templates.flatMap(({ knownParameters }) => [...knownParameters]));
     for (const key of this.settings.parameters?.keys() ?? []) {
       if (known.has(key)) continue;
@@ -151,15 +166,19 @@ export class Generator {
     ]);
   }
 
-  async #settle(file: string | undefined, needsParameters: boolean): Promise<StackSettings> {
+  async #settle(subject: Subject | undefined, needsParameters: boolean): Promise<StackSettings> {
     const { settings, workspace, plugins } = this;
     const layers = { file: this.#fromFile, flag: settings.parameters };
     const factsOf = (manifest: Manifest | undefined): Mapping =>
-      stackFacts(file, settings, manifest, workspace.variables);
-    let manifest = this.#manifest;
+      stackFacts(subject, settings, manifest, workspace.variables);
+    const entry = typeof subject === "object" ? subject : undefined;
+    const isOpen = (name: string): boolean =>
+      needsParameters && layers.file?.get(name) === undefined && !layers.flag?.has(name);
+    let manifest = this.manifest;
     if (manifest?.withCalls !== undefined) {
+      const { early, late } = entry?.parameters ?? {};
       const isWanted = (name: string): boolean =>
-        needsParameters && layers.file?.get(name) === undefined && !layers.flag?.has(name);
+        isOpen(name) && (name.startsWith("Fn::") || !(early?.has(name) || late?.has(name)));
       const { settleManifest } = await import("./calls/manifest-calls.js");
       manifest = await settleManifest(
         manifest,
@@ -168,12 +187,13 @@ export class Generator {
       );
     }
     const environment = settings.environment ? selectEnvironment(manifest, settings.environment) : undefined;
-    return {
-      manifest,
-      parameters: mergeParameters({ environment: environment?.parameters, ...layers }),
-      parametersComputedBy: environment?.parametersComputedBy,
-      facts: factsOf(manifest),
-    };
+    const facts = factsOf(manifest);
+    const own =
+      entry && (await entryParameters(entry.parameters.early, isOpen, { workspace, plugins, facts }, this.report));
+    const parameters = mergeParameters({ environment: environment?.parameters, stack: own?.value, ...layers });
+    for (const [name, outputs] of entry?.parameters.outputs ?? [])
+      if (isOpen(name)) parameters.set(name, { value: undefined, source: "stack", outputs: outputs.map(outputName) });
+    return { manifest, parameters, facts, parametersComputedBy: own?.computedBy ?? environment?.parametersComputedBy };
   }
 }
 

@@ -14,24 +14,36 @@ import { isNoEcho } from "./template.js";
 
 export type Parameters = ReadonlyMap<string, ParameterValue>;
 
-/** `template` is for a parameter that was made for a Deferred. */
-export type ParameterSource = "environment" | "file" | "flag" | "template";
+/** `stack` is the entry under `Stacks`, and `template` is for a parameter that was made for a Deferred. */
+export type ParameterSource = "environment" | "stack" | "file" | "flag" | "template";
 
-/** A value of undefined means the one that the stack has now. */
-export type SuppliedParameters = ReadonlyMap<string, { value: ParameterValue | undefined; source: ParameterSource }>;
+export interface Supplied {
+  /** Undefined means the one that the stack has now or, with `outputs`, one that is not known yet. */
+  readonly value: ParameterValue | undefined;
+  readonly source: ParameterSource;
+  /** Those of other stacks that it is made from, such as `network.VpcId`. */
+  readonly outputs?: readonly string[] | undefined;
+}
 
-const LAYERS = ["environment", "file", "flag"] as const;
+export type SuppliedParameters = ReadonlyMap<string, Supplied>;
+
+const LAYERS = ["environment", "stack", "file", "flag"] as const;
 
 export function mergeParameters(
   layers: Record<(typeof LAYERS)[number], ReadonlyMap<string, ParameterValue | undefined> | undefined>,
-): SuppliedParameters {
-  const merged = new Map<string, { value: ParameterValue | undefined; source: ParameterSource }>();
+): Map<string, Supplied> {
+  const merged = new Map<string, Supplied>();
   for (const source of LAYERS) {
     for (const [key, value] of layers[source] ?? []) {
       if (value !== undefined || !merged.has(key)) merged.set(key, { value, source });
     }
   }
   return merged;
+}
+
+/** Those that wait for the outputs of other stacks. */
+export function lateNames(parameters: SuppliedParameters): Set<string> {
+  return new Set([...parameters].flatMap(([name, { outputs }]) => (outputs === undefined ? [] : [name])));
 }
 
 export function valuesOf(parameters: SuppliedParameters): Parameters {

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import { nearest } from "../diagnostics/suggest.js";
@@ -19,7 +20,18 @@ export class Placeholders {
   /** Entries that are nothing but a placeholder. A plugin's schema may read their text as a number or boolean. */
   readonly untyped = new Set<Span>();
 
-  constructor(readonly parameters: Parameters) {}
+  /** `late` are parameters that have no value until another stack has been applied. */
+  constructor(
+    readonly parameters: Parameters,
+    private readonly late: ReadonlySet<string> = new Set(),
+  ) {}
+
+  /** The error for a use, while expanding, of a value that only CloudFormation will be given. */
+  refusalOf(name: string, use: string): Diagnostic | undefined {
+    if (!this.late.has(name)) return undefined;
+    const message = `${name} comes from the output of another stack, so it is not known when ${use} is worked out.`;
+    return { severity: "error", code: "late-parameter", message, hint: `Use !Ref ${name}, or \${${name}} in !Sub.` };
+  }
 
   fill({ text }: SourceText, template: Mapping, report: Report): Mapping {
     return text.includes("{{") ? fillPlaceholders(template, this, report) : template;
@@ -38,7 +50,8 @@ export class Placeholders {
   }
 }
 
-function fillPlaceholders(template: Mapping, { parameters, used, untyped }: Placeholders, report: Report): Mapping {
+function fillPlaceholders(template: Mapping, placeholders: Placeholders, report: Report): Mapping {
+  const { parameters, used, untyped } = placeholders;
   const warned = new Set<string>();
   const path: Key[] = [];
 
@@ -71,7 +84,9 @@ function fillPlaceholders(template: Mapping, { parameters, used, untyped }: Plac
 
   function valueFor(name: string, isForeign: boolean): string | undefined {
     const value = parameters.get(name);
-    if (value === undefined && !isForeign) {
+    const refusal = isForeign ? undefined : placeholders.refusalOf(name, `{{ .${name} }}`);
+    if (refusal !== undefined) report.add([{ ...refusal, ...placeOf(template, path, "value") }]);
+    else if (value === undefined && !isForeign) {
       const meant = nearest(name, parameters.keys(), 2);
       const hint = meant
         ? `Did you mean ${meant}?`

@@ -1,8 +1,9 @@
 import { join, parse } from "node:path";
-import { Deferred } from "../../documents/value.js";
+import type { Report } from "../../diagnostics/report.js";
+import { Deferred, type Mapping } from "../../documents/value.js";
 import { writeFiles } from "../../documents/write-file.js";
 import { type Format, formatTemplate } from "../../templates/format.js";
-import { generateTemplates } from "../../templates/generate.js";
+import { type GeneratedTemplate, generateTemplates } from "../../templates/generate.js";
 import { formatParameterFile, secretParameters } from "../../templates/parameters.js";
 import { checkDestinations } from "../destinations.js";
 import type { Invocation } from "../invocation.js";
@@ -16,43 +17,90 @@ interface Options extends TemplateOptions {
   format: Format;
 }
 
-export async function run({ args, options, workspace, report }: Invocation<Options>): Promise<void> {
-  const templates = await generateTemplates([...new Set(args)], generateSettings(options), workspace, report);
+/** What is written for one template. */
+interface Texts {
+  readonly from: string;
+  readonly name: string;
+  readonly template: string;
+  readonly parameters: string | undefined;
+}
 
-  const named = (from: string, ending: string): string => join(options.outputDirectory, parse(from).name + ending);
-  const expanded = templates.map(({ file, template }) => ({
-    from: file,
-    file: named(file, `.${options.format}`),
-    text: formatTemplate(template, options.format),
-  }));
-  const outputs = options.stdout ? [] : [...expanded];
-  if (options.writeParameters) {
-    const all = templates.map(({ template }) => template);
-    for (const { file, parameters } of templates) {
-      const secrets = secretParameters(all, parameters);
-      const text = formatParameterFile(parameters, (key) => secrets.includes(key));
-      outputs.push({ from: file, file: named(file, "-params.json"), text });
-      for (const key of secrets) {
-        const isDeferred = parameters.get(key)?.value instanceof Deferred;
-        report.warn(
-          "secret-parameter",
-          `${key} is ${isDeferred ? "Deferred" : "NoEcho"}, so the parameter file says UsePreviousValue for it.`,
-          {
-            hint: isDeferred
-              ? "kombustion apply works it out. Any other tool must be given its value."
-              : "Supply its value when you deploy.",
-          },
-        );
-      }
-    }
-  }
-  checkDestinations(outputs, args, options);
-
+export async function run(invocation: Invocation<Options>): Promise<void> {
+  const { args, options, workspace } = invocation;
+  const all = await (args.length > 0 ? ofFiles(invocation) : ofProject(invocation));
+  const outputs = (["template", "parameters"] as const).flatMap((part) =>
+    all.flatMap(({ from, name, [part]: text }) => {
+      if (text === undefined || (part === "template" && options.stdout)) return [];
+      const ending = part === "template" ? `.${options.format}` : "-params.json";
+      return [{ from, file: join(options.outputDirectory, name + ending), text }];
+    }),
+  );
+  checkDestinations(
+    outputs,
+    all.map(({ from }) => from),
+    options,
+  );
   writeFiles(
     workspace.directory,
     outputs.map(({ file, text }) => [file, text]),
   );
   for (const { file } of outputs) printStatus(`Wrote ${file}`);
-  if (options.stdout)
-    process.stdout.write(expanded.map(({ text }) => text).join(options.format === "yaml" ? "---\n" : ""));
+  if (!options.stdout) return;
+  const isYaml = options.format === "yaml";
+  const heading = (name: string): string => (isYaml && args.length === 0 ? `# ${name}\n` : "");
+  process.stdout.write(all.map(({ name, template }) => heading(name) + template).join(isYaml ? "---\n" : ""));
+}
+
+async function ofFiles({ args, options, workspace, report }: Invocation<Options>): Promise<Texts[]> {
+  const generated = await generateTemplates([...new Set(args)], generateSettings(options), workspace, report);
+  const templates = generated.map(({ template }) => template);
+  return generated.map((one) => textsOf(one, parse(one.file).name, templates, options, report));
+}
+
+async function ofProject(invocation: Invocation<Options>): Promise<Texts[]> {
+  const { options, report } = invocation;
+  const [{ withProject }, { generateProject }] = await Promise.all([
+    import("../project/with-project.js"),
+    import("../../project/outline.js"),
+  ]);
+  const keep = (one: GeneratedTemplate, { key }: { key: string }): Texts =>
+    textsOf(one, key, [one.template], options, report);
+  const { order, stacks } = await withProject(invocation, (generator, selection) =>
+    generateProject(generator, selection, keep, report),
+  );
+  if (stacks.size === 0) printStatus("There is no stack to generate.");
+  return order.flatMap(({ key }) => stacks.get(key) ?? []);
+}
+
+/** A parameter is secret if any of `templates` says so. */
+function textsOf(
+  generated: GeneratedTemplate,
+  name: string,
+  templates: readonly Mapping[],
+  options: Options,
+  report: Report,
+): Texts {
+  return {
+    ...{ from: generated.file, name, template: formatTemplate(generated.template, options.format) },
+    parameters: options.writeParameters ? parameterFile(generated, templates, report) : undefined,
+  };
+}
+
+function parameterFile({ parameters }: GeneratedTemplate, templates: readonly Mapping[], report: Report): string {
+  const secrets = secretParameters(templates, parameters);
+  for (const [key, { value, outputs }] of parameters) {
+    if (outputs === undefined && !secrets.includes(key)) continue;
+    const kind = outputs ? "another stack's output" : value instanceof Deferred ? "Deferred" : "NoEcho";
+    report.warn(
+      outputs ? "late-parameter" : "secret-parameter",
+      `${key} is ${kind}, so the parameter file says UsePreviousValue for it.`,
+      {
+        hint:
+          kind === "NoEcho"
+            ? "Supply its value when you deploy."
+            : "kombustion apply works it out. Any other tool must be given its value.",
+      },
+    );
+  }
+  return formatParameterFile(parameters, (key) => secrets.includes(key));
 }

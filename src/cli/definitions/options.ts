@@ -20,6 +20,24 @@ export const withFactOptions = (command: Command): Command =>
 export const withObserved = (command: Command): Command =>
   command.option("--observed <file>", "what a Pipeline's steps see as deployed");
 
+const keys = (value: string, earlier: string[] = []): string[] => {
+  const parts = value.split(",").filter(Boolean);
+  // An unset variable in a script must not widen a run.
+  if (parts.length === 0) throw new InvalidArgumentError("It is empty.");
+  return [...earlier, ...parts];
+};
+
+/** For a command that covers the project when it is given no file. */
+export const withSelection = (command: Command): Command =>
+  command
+    .option("--only <name>", "with no file: only this stack or playbook; repeatable", keys)
+    .option("--skip <name>", "with no file: all but this stack or playbook; repeatable", keys)
+    .hook("preAction", () => {
+      const flag = ["only", "skip", "parallel"].find((name) => command.getOptionValueSource(name) === "cli");
+      if (flag !== undefined && command.args.length > 0)
+        command.error(`error: --${flag} is for the whole project, so no file can be given with it`);
+    });
+
 /** `plan` and `apply` list their flags under these, and refuse those of the other kind of file. */
 export const STACK_HEADING = "For a template:";
 export const PLAYBOOK_HEADING = "For a playbook:";

@@ -7,6 +7,7 @@ const SOURCES = {
   flag: "--param",
   file: "parameter file",
   environment: "environment",
+  stack: "the manifest",
   template: "template",
   previous: "previous value",
   default: "template default",

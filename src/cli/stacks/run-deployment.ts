@@ -4,7 +4,7 @@ import type { Mapping } from "../../documents/value.js";
 import { writeFiles } from "../../documents/write-file.js";
 import type { Connection } from "../../stacks/aws/connection.js";
 import { type Deployed, deployStack, type Manners } from "../../stacks/deploy.js";
-import { type Prepared, withDescendants } from "../../stacks/prepared.js";
+import { hasDeferreds, type Prepared, withDescendants } from "../../stacks/prepared.js";
 import { Secrets } from "../../stacks/secrets.js";
 import { prepareSubmission } from "../../stacks/submission.js";
 import { requireEnvironment, resolveTarget, type Target, type TargetFlags } from "../../stacks/target.js";
@@ -52,7 +52,7 @@ async function deploy(
   const { directory, variables } = workspace;
   const { manifest } = await generator.stackSettings(file);
   const target = resolveTarget(file, { ...options, tags: readPairs("--tag", options.tag) }, manifest);
-  if (command.needsEnvironment) requireEnvironment(target, manifest);
+  if (command.needsEnvironment) requireEnvironment(options, manifest);
   const secrets = new Secrets();
   maskOutput(secrets.mask);
   const validator = options.validate ? new Validator() : undefined;
@@ -75,6 +75,12 @@ async function deploy(
       report,
     );
     const { prepared, body } = submission;
+    // A Deferred may be a plugin's function.
+    if (!hasDeferreds(prepared)) await generator.close();
+    generator.warnOfUnusedParameters(
+      withDescendants(prepared).map(({ generated }) => generated),
+      report,
+    );
     if (options.saveTemplate !== undefined) {
       const templates = withDescendants(prepared).map(({ generated }) => generated.file);
       checkDestinations([{ from: file, file: options.saveTemplate }], templates, options);

@@ -50,8 +50,9 @@ export function pluginsToLoad(
   manifest: Manifest | undefined,
   paths: readonly string[],
   directory: string,
+  lock?: Lock,
 ): LockedPlugin[] {
-  const locked = manifest?.plugins.length ? lockedPlugins(manifest, readLock(directory)) : [];
+  const locked = manifest?.plugins.length ? lockedPlugins(manifest, lock ?? readLock(directory)) : [];
   const extra = new Map(paths.map((path) => [resolve(directory, path), pluginAtPath(path)]));
   for (const { name } of locked) extra.delete(resolve(directory, name));
   return [...locked, ...extra.values()];

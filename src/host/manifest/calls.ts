@@ -3,7 +3,8 @@ import { isExpressionKey } from "../../documents/intrinsics.js";
 import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
 import { findTrait, survey } from "../../documents/survey.js";
-import { childMapping, isContainer, isMapping, type Path, type Value } from "../../documents/value.js";
+import { childMapping, isContainer, isMapping, type Mapping, type Path, type Value } from "../../documents/value.js";
+import { ENTRY_SECTIONS } from "./entries.js";
 
 const isCall = (value: Value): boolean =>
   isMapping(value) && value.size === 1 && [...value.keys()].every(isExpressionKey);
@@ -30,6 +31,18 @@ export function checkCallPlaces(written: Value, report: Report): void {
       "Plugins takes no function calls.",
       "Write each plugin out, so that the lock can pin it.",
     );
+  for (const [section, open] of Object.entries(ENTRY_SECTIONS)) {
+    const closed = rewriteEntries(childMapping(written, section), (entry) =>
+      isMapping(entry) ? open.reduce((kept: Mapping, key) => withEntry(kept, key, undefined), entry) : entry,
+    );
+    const inside = findTrait(closed, "expression");
+    if (inside !== undefined)
+      refuse(
+        [section, ...inside],
+        `Under ${section}, only ${open.join(" and ")} can have calls.`,
+        "Write the value out. A stack's Region and StackName can be maps by environment.",
+      );
+  }
   const environments = childMapping(written, "Environments");
   for (const path of [[], ["Environments"], ...Array.from(environments.keys(), (name) => ["Environments", name])]) {
     const holder = path.reduce<Value>(childMapping, written);

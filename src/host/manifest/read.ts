@@ -4,13 +4,16 @@ import type { SourceText } from "../../diagnostics/source-text.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { cloudFormationDialect } from "../../documents/cloudformation-dialect.js";
 import { readDocument } from "../../documents/read.js";
+import { withEntry } from "../../documents/rewrite.js";
 import { placeOf, spelledText } from "../../documents/spans.js";
+import { survey } from "../../documents/survey.js";
 import { child, childMapping, type Deferred, type Mapping, type Sensitive, type Value } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import type { Grant } from "../runtime/asks.js";
 import { type SourceKind, sourceKind } from "../sources/names.js";
 import { checkCallPlaces, withoutCalls } from "./calls.js";
+import { ENTRY_SECTIONS, type Entry, readEntries } from "./entries.js";
 import { MANIFEST_SCHEMA } from "./schema.js";
 
 /** One entry of `Plugins`. */
@@ -51,7 +54,9 @@ export interface Manifest extends Deployment {
   readonly generateDefaultOutputs: boolean;
   readonly plugins: readonly PluginRequest[];
   readonly environments: ReadonlyMap<string, Environment>;
-  /** Present if it has calls. Until they are made, the settings that they give are absent. */
+  /** Its stacks, then its playbooks, by key. */
+  readonly entries: ReadonlyMap<string, Entry>;
+  /** Present if it has calls outside those. Until they are made, the settings that they give are absent. */
   readonly withCalls?: { readonly written: Mapping; readonly source: SourceText };
 }
 
@@ -79,7 +84,8 @@ export function manifestFrom(written: Value, source: SourceText, report: Report)
     // The original ignores unknown keys, so one that is no misspelling may be holding anchors.
     const isForeign = mismatch.kind === "unknown-key" && mismatch.path.length === 1 && found.hint?.startsWith("Use");
     if (isForeign && String(mismatch.path[0]).startsWith("x-")) continue;
-    if (mismatch.path[2] === "Parameters" && mismatch.kind === "type") found.hint = 'Write a list as text: "a,b".';
+    if (mismatch.path[2] === "Parameters" && mismatch.path.length > 3 && mismatch.kind === "type")
+      found.hint = 'Write a list as text: "a,b".';
     report.add([{ code: "manifest", file: source.file, ...found, ...(isForeign && { severity: "warning" }) }]);
   }
   report.throwIfFailed();
@@ -93,6 +99,10 @@ export function manifestFrom(written: Value, source: SourceText, report: Report)
       place: { ...placeOf(value, ["Environments", name, "AccountIDs"]), sourceLine: undefined },
     },
   ]);
+  const settings = Object.keys(ENTRY_SECTIONS).reduce(
+    (kept, section) => withEntry(kept, section, undefined),
+    written as Mapping,
+  );
   return {
     ...readDeployment(value),
     file: source.file,
@@ -100,7 +110,8 @@ export function manifestFrom(written: Value, source: SourceText, report: Report)
     generateDefaultOutputs: child(value, "GenerateDefaultOutputs") === true,
     plugins: [...childMapping(value, "Plugins").keys()].flatMap((label) => readPlugin(value, label, report) ?? []),
     environments: new Map(environments),
-    ...(literal !== written && { withCalls: { written: written as Mapping, source } }),
+    entries: readEntries(value, written, report),
+    ...(survey(settings).expression && { withCalls: { written: settings, source } }),
   };
 }
 
@@ -149,7 +160,7 @@ function isUnderParameters(lines: readonly string[], index: number): boolean {
     const line = lines[at] ?? "";
     const start = line.search(/[^\s#]|#/);
     if (start === -1 || line[start] === "#" || start >= indent) continue;
-    if (/param/i.test(line)) return true;
+    if (/param|vars/i.test(line)) return true;
     indent = line.startsWith("\t") ? indent : start;
   }
   return false;

@@ -8,6 +8,23 @@ const optionalText: JsonSchema = { type: ["string", "null"] };
 // Words such as NO and on are booleans to YAML, but here they are taken as written.
 const textMap: JsonSchema = { type: ["object", "null"], additionalProperties: { type: ["string", "boolean", "null"] } };
 
+const path = { type: "string", minLength: 1 } as const;
+const names: JsonSchema = { type: ["string", "array", "null"], items: { type: "string" } };
+const byEnvironment: JsonSchema = { type: ["string", "object", "null"], additionalProperties: { type: "string" } };
+const values: JsonSchema = { type: ["object", "null"] };
+
+const entries = (file: string, example: string, own: Record<string, JsonSchema>): JsonSchema => ({
+  type: ["object", "null"],
+  description: `Write each as ${example}.`,
+  additionalProperties: {
+    type: "object",
+    description: `Write it as ${example}.`,
+    additionalProperties: false,
+    required: [file],
+    properties: { [file]: path, ...own, DependsOn: names, Environments: names },
+  },
+});
+
 export const MANIFEST_SCHEMA: JsonSchema = {
   type: "object",
   additionalProperties: false,
@@ -52,5 +69,11 @@ export const MANIFEST_SCHEMA: JsonSchema = {
         },
       },
     },
+    Stacks: entries("Template", "app: { Template: stacks/app.yaml }", {
+      Parameters: values,
+      Region: byEnvironment,
+      StackName: byEnvironment,
+    }),
+    Playbooks: entries("Playbook", "web: { Playbook: site.yml }", { Hosts: values, Vars: values, Inventory: names }),
   },
 };

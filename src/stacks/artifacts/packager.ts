@@ -10,9 +10,10 @@ import { withValueAt } from "../../documents/rewrite.js";
 import { child, childMapping, isContainer, type Mapping, type Path, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import { authorshipOf } from "../../templates/authorship.js";
+import type { Subject } from "../../templates/facts.js";
 import type { GeneratedTemplate, Generator, Inherited } from "../../templates/generate.js";
 import { locate } from "../../templates/locate.js";
-import { type Parameters, valuesOf } from "../../templates/parameters.js";
+import { lateNames, type Parameters, valuesOf } from "../../templates/parameters.js";
 import { isNoEcho } from "../../templates/template.js";
 import type { Artifact, Prepared } from "../prepared.js";
 import type { Secrets } from "../secrets.js";
@@ -48,8 +49,8 @@ export class Packager {
 
   constructor(private readonly packaging: Packaging) {}
 
-  prepare(file: string, report: Report): Promise<Prepared> {
-    return this.#prepare(file, [], undefined, report);
+  prepare(subject: Subject, report: Report): Promise<Prepared> {
+    return this.#prepare(subject, [], undefined, report);
   }
 
   /** Returns the key. */
@@ -60,14 +61,14 @@ export class Packager {
   }
 
   async #prepare(
-    file: string,
+    subject: Subject,
     ancestors: readonly string[],
     parent: FromParent | undefined,
     report: Report,
   ): Promise<Prepared> {
     const { generator, secrets, observe } = this.packaging;
     const observed = observe && ((): Promise<Mapping> => observe(parent?.within ?? []));
-    const [generated] = (await generator.generate([file], report, parent, observed)) as [GeneratedTemplate];
+    const [generated] = (await generator.generate([subject], report, parent, observed)) as [GeneratedTemplate];
     const parameters = new Map(generated.parameters);
     const supplied = parent?.supplied ?? valuesOf(parameters);
     secrets.learn(generated.template, (name) => [supplied.get(name)]);
@@ -99,12 +100,13 @@ export class Packager {
           const toChild = {
             within: [...(parent?.within ?? []), String(local.path[1])],
             values,
+            late: parent?.late ?? lateNames(generated.parameters),
             supplied,
             facts: generated.facts,
             parametersComputedBy: generated.parametersComputedBy,
             fed: fedWithSecrets(passed, secretNames),
           };
-          const nested = await this.#prepareChild(target, [...ancestors, file], toChild, report);
+          const nested = await this.#prepareChild(target, [...ancestors, generated.file], toChild, report);
           template = passDeferredsDown(template, local.path.slice(0, -1), nested);
           for (const [name, deferred] of nested.parameters) parameters.set(name, deferred);
           secrets.learn(nested.template, (name) =>

@@ -1,31 +1,12 @@
 import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
-import { rewriteEntries, withEntry, withValueAt } from "../../documents/rewrite.js";
+import { withEntry, withValueAt } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
 import { findTrait, survey } from "../../documents/survey.js";
-import {
-  child,
-  childMapping,
-  Deferred,
-  describeKind,
-  formatPath,
-  isMapping,
-  type Mapping,
-  type Path,
-  Sensitive,
-  type Value,
-} from "../../documents/value.js";
+import { child, childMapping, formatPath, type Mapping, type Path, type Value } from "../../documents/value.js";
 import { Engine, type Surroundings } from "../../functions/engine.js";
-import { Evaluator } from "../../functions/expressions.js";
-import {
-  type Environment,
-  hideParameterValues,
-  type Manifest,
-  manifestFrom,
-  type ParameterValue,
-} from "../../host/manifest/read.js";
-import { parameterText } from "../parameters.js";
-import { unfitForParameter } from "./deferred-parameters.js";
+import { type Environment, hideParameterValues, type Manifest, manifestFrom } from "../../host/manifest/read.js";
+import { evaluateSetting, readParameters } from "./manifest-values.js";
 
 export interface Settling extends Pick<Surroundings, "workspace" | "plugins"> {
   readonly environment: string | undefined;
@@ -46,14 +27,10 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
   const newEngine = (): Engine =>
     new Engine({ ...settling, facts: settling.factsOf(manifest), isForCloudFormation: true });
 
-  async function evaluate(value: Value, path: Path, engine: Engine): Promise<Value> {
-    const frame = engine.frame(() => placeAt(path));
-    const result = await new Evaluator().evaluate(value, frame, path);
-    for (const [entry] of frame.journal.take()) {
-      if (entry.kind === "diagnostic") report.add([entry.diagnostic]);
-      else if (entry.kind === "plugin" && path.at(-1) === "Parameters") parametersComputedBy = entry.label;
-    }
-    return result;
+  async function evaluate(written: Value, path: Path, engine: Engine): Promise<Value> {
+    const { value, computedBy } = await evaluateSetting(written, () => placeAt(path), engine, report);
+    if (path.at(-1) === "Parameters") parametersComputedBy = computedBy;
+    return value;
   }
 
   async function settle(paths: readonly Path[], engine: Engine): Promise<void> {
@@ -78,7 +55,7 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
       }
     }
     report.throwIfFailed();
-    manifest = manifestFrom(document, source, new Report());
+    manifest = { ...manifestFrom(document, source, new Report()), entries: given.entries };
   }
 
   try {
@@ -115,39 +92,4 @@ function wantedCalls(parameters: Mapping, { isWanted }: Settling): Mapping {
     (kept, [name, value]) => (isCall(name, value) && isWanted(name) ? kept : withEntry(kept, name, undefined)),
     parameters,
   );
-}
-
-function readParameters(
-  values: Value,
-  placeOfParameter: (name: string) => Place,
-  report: Report,
-): Map<string, ParameterValue> {
-  const parameters = new Map<string, ParameterValue>();
-  const refuse = (name: string, message: string): void =>
-    report.error("manifest", message, {
-      ...placeOfParameter(name),
-      hint: "Make text of it with a function such as join or to_json.",
-    });
-  const content = values instanceof Sensitive ? values.unwrap() : values;
-  if (!isMapping(content)) {
-    if (content !== null) refuse("", `Parameters must be a map, not ${describeKind(content)}.`);
-    return parameters;
-  }
-  for (const [name, value] of content === values ? content : rewriteEntries(content, (item) => new Sensitive(item))) {
-    const inner = value instanceof Sensitive ? value.unwrap() : value;
-    if (inner instanceof Deferred) {
-      const unfit = unfitForParameter(inner, true);
-      if (unfit === undefined) parameters.set(name, inner);
-      else refuse(name, unfit);
-      continue;
-    }
-    const text = parameterText(value);
-    if (text === undefined)
-      refuse(
-        name,
-        `The parameter ${name} must be text, a number, a boolean or a list of those without commas, not ${describeKind(inner)}.`,
-      );
-    else parameters.set(name, survey(value).sensitive ? new Sensitive(text) : text);
-  }
-  return parameters;
 }

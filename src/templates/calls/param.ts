@@ -1,3 +1,4 @@
+import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { parseJsonNumber } from "../../documents/numbers.js";
 import { spelledText } from "../../documents/spans.js";
 import { child, isContainer, isMapping, type Mapping, mapping, Sensitive, type Value } from "../../documents/value.js";
@@ -23,6 +24,8 @@ export class ParameterReader {
   }
 
   parameter(name: string): Value | undefined {
+    const refusal = this.placeholders.refusalOf(name, "param");
+    if (refusal !== undefined) throw new KombustionError([refusal]);
     const declaration = this.#declared.get(name);
     const fallback = child(declaration, "Default") ?? undefined;
     const hasDefault =

@@ -1,0 +1,10 @@
+- name: Web servers
+  groups: [web]
+  tasks:
+    - !directory
+      name: The shop's folder
+      path: "{{ root }}"
+    - !template
+      name: Its settings
+      src: shop.env.hb
+      dest: "{{ root }}/shop.env"

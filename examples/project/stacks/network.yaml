@@ -1,0 +1,9 @@
+Resources:
+  Network:
+    Type: Kombustion::Network::Vpc
+
+Outputs:
+  VpcId:
+    Value: !Ref Network
+  SubnetId:
+    Value: !Ref NetworkPrivateSubnet1

@@ -1,0 +1,3 @@
+import type { Definition } from "../define.js";
+
+export const DIFF_COMMANDS: Definition[] = [];

@@ -1,0 +1,3 @@
+import type { Definition } from "../define.js";
+
+export const GRAPH_COMMANDS: Definition[] = [];

@@ -1,0 +1,3 @@
+import type { Definition } from "../define.js";
+
+export const SCHEMA_COMMANDS: Definition[] = [];

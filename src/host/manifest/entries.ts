@@ -1,0 +1,129 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import { placeOf } from "../../documents/spans.js";
+import { child, childMapping, isMapping, type Path, type Value } from "../../documents/value.js";
+import { type EntryValues, type OutputReference, readEntryValues } from "./entry-values.js";
+
+/** The manifest's maps of entries, each with the keys whose values may have calls and outputs. */
+export const ENTRY_SECTIONS = { Stacks: ["Parameters"], Playbooks: ["Hosts", "Vars"] } as const;
+
+interface Common {
+  /** No other stack or playbook has it. */
+  readonly key: string;
+  readonly file: string;
+  readonly place: Place;
+  readonly dependsOn: readonly { readonly key: string; readonly place: Place }[];
+  /** Undefined for all. */
+  readonly environments: readonly string[] | undefined;
+}
+
+export type ByEnvironment = string | ReadonlyMap<string, string> | undefined;
+
+export interface StackEntry extends Common {
+  readonly kind: "stack";
+  readonly region: ByEnvironment;
+  readonly stackName: ByEnvironment;
+  readonly parameters: EntryValues;
+}
+
+export interface PlaybookEntry extends Common {
+  readonly kind: "playbook";
+  readonly inventory: readonly string[];
+  readonly hosts: EntryValues;
+  readonly variables: EntryValues;
+}
+
+export type Entry = StackEntry | PlaybookEntry;
+
+export const isStack = (entry: Entry): entry is StackEntry => entry.kind === "stack";
+
+export function inEnvironment(setting: ByEnvironment, environment: string | undefined): string | undefined {
+  return (typeof setting === "object" ? setting.get(environment ?? "") : setting)?.trim() || undefined;
+}
+
+export function outputsUsedBy(entry: Entry): OutputReference[] {
+  const all = isStack(entry) ? [entry.parameters] : [entry.hosts, entry.variables];
+  return all.flatMap(({ outputs }) => [...outputs.values()].flat());
+}
+
+/** `checked` is the manifest as its schema left it, and `written` still has its calls. Stacks come first. */
+export function readEntries(checked: Value, written: Value, report: Report): Map<string, Entry> {
+  const entries = new Map<string, Entry>();
+  const known = childMapping(checked, "Environments");
+  for (const section of Object.keys(ENTRY_SECTIONS)) {
+    for (const [key, body] of childMapping(checked, section)) {
+      // One line may hold a whole entry, secrets and all.
+      const placeAt = (...path: Path): Place => ({
+        ...placeOf(written, [section, key, ...path], path.length > 0 ? "value" : "key"),
+        sourceLine: undefined,
+      });
+      const listAt = (name: string): string[] => [child(body, name) ?? []].flat() as string[];
+      const valuesAt = (name: string): EntryValues =>
+        readEntryValues(childMapping(child(child(written, section), key), name), report);
+      const checkEnvironments = (name: string, used: Iterable<string>): void => {
+        for (const environment of [...used].filter((one) => !known.has(one))) {
+          report.error("unknown-environment", `${key} names the environment ${environment}, which is not declared.`, {
+            ...placeAt(name),
+            hint: suggest(environment, known.keys()) ?? "Declare it under Environments.",
+          });
+        }
+      };
+      const byEnvironment = (name: string): ByEnvironment => {
+        const setting = child(body, name) ?? undefined;
+        if (isMapping(setting)) checkEnvironments(name, setting.keys());
+        return setting as ByEnvironment;
+      };
+      checkKey(key, entries, placeAt(), report);
+      checkEnvironments("Environments", listAt("Environments"));
+      const common = {
+        key,
+        file: String(child(body, "Template") ?? child(body, "Playbook")),
+        place: placeAt(),
+        dependsOn: listAt("DependsOn").map((name, at) => ({ key: name, place: placeAt("DependsOn", at) })),
+        environments: (child(body, "Environments") ?? null) === null ? undefined : listAt("Environments"),
+      };
+      entries.set(
+        key,
+        section === "Stacks"
+          ? {
+              ...{ ...common, kind: "stack", parameters: valuesAt("Parameters") },
+              ...{ region: byEnvironment("Region"), stackName: byEnvironment("StackName") },
+            }
+          : {
+              ...{ ...common, kind: "playbook", inventory: listAt("Inventory") },
+              ...{ hosts: valuesAt("Hosts"), variables: valuesAt("Vars") },
+            },
+      );
+    }
+  }
+  for (const entry of entries.values()) checkReferences(entry, entries, report);
+  return entries;
+}
+
+function checkKey(key: string, earlier: ReadonlyMap<string, Entry>, place: Place, report: Report): void {
+  if (!/^\w[\w-]*$/.test(key)) {
+    report.error("manifest", `${key} cannot be the key of a stack or a playbook.`, {
+      ...place,
+      hint: "Use letters, digits, hyphens and underscores, and do not start with a hyphen.",
+    });
+  }
+  if (earlier.has(key))
+    report.error("manifest", `${key} is both a stack and a playbook.`, { ...place, hint: "Rename the playbook." });
+}
+
+function checkReferences(entry: Entry, entries: ReadonlyMap<string, Entry>, report: Report): void {
+  for (const { key, place } of entry.dependsOn.filter((one) => !entries.has(one.key))) {
+    report.error("unknown-entry", `${entry.key} depends on ${key}, which is not among Stacks or Playbooks.`, {
+      ...place,
+      hint: suggest(key, entries.keys()),
+    });
+  }
+  for (const { stack, place } of outputsUsedBy(entry).filter((one) => entries.get(one.stack)?.kind !== "stack")) {
+    const stacks = [...entries.values()].filter(isStack).map(({ key }) => key);
+    report.error("unknown-entry", `${entry.key} uses an output of ${stack}, which is not among Stacks.`, {
+      ...place,
+      hint: suggest(stack, stacks),
+    });
+  }
+}

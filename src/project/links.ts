@@ -1,0 +1,88 @@
+import type { Place } from "../diagnostics/diagnostic.js";
+import { asIntrinsic, mergesIntoMap } from "../documents/intrinsics.js";
+import { survey } from "../documents/survey.js";
+import { child, childMapping, isContainer, type Key, type Mapping, type Path, type Value } from "../documents/value.js";
+import type { Prepared } from "../stacks/prepared.js";
+import { usesSecret } from "../stacks/secrets.js";
+import type { GeneratedTemplate } from "../templates/generate.js";
+import { locate } from "../templates/locate.js";
+import { StaticText, symbolFor } from "./static-text.js";
+
+/** What ties a stack to the others. It is small, so the template itself need not be kept. */
+export interface Links {
+  /** Undefined if it is left to the AWS settings. */
+  readonly region: string | undefined;
+  readonly stackName: string;
+  /** Whether each is built from a secret. Undefined where a transform or a loop may add more. */
+  readonly outputs: ReadonlyMap<string, boolean> | undefined;
+  readonly exports: readonly string[];
+  readonly imports: readonly { readonly name: string; readonly place: Place }[];
+}
+
+type Crossings = Pick<Links, "exports" | "imports">;
+
+/** `children` are its nested stacks, where those have been expanded. */
+export function linksOf(generated: GeneratedTemplate, children: Prepared["children"] = new Map()): Links {
+  const { template, facts, parameters } = generated;
+  const [region, stackName] = [facts.get("region") as string | undefined, facts.get("stack") as string];
+  const known = new Map([["AWS::StackName", stackName]]);
+  if (region !== undefined) known.set("AWS::Region", region);
+  for (const [name, { value, outputs = [] }] of parameters)
+    known.set(name, typeof value === "string" ? value : symbolFor(outputs.join() || name));
+  const names = [...childMapping(template, "Outputs").keys()];
+  const macros = [template.get("Transform") ?? []].flat().filter((name) => !String(name).startsWith("AWS::"));
+  const isOpen = macros.length > 0 || names.some(mergesIntoMap);
+  return {
+    ...{ region, stackName, ...treeCrossings(generated, children, known) },
+    outputs: isOpen
+      ? undefined
+      : new Map(names.map((name) => [name, usesSecret(template, ["Outputs", name, "Value"])])),
+  };
+}
+
+function treeCrossings(
+  generated: GeneratedTemplate,
+  children: Prepared["children"],
+  known: ReadonlyMap<string, string>,
+): Crossings {
+  const text = new StaticText(generated.template, known);
+  const all = [crossingsOf(text, (path) => locate(generated, path).place)];
+  for (const [id, nested] of children) {
+    const given = childMapping(child(child(generated.template.get("Resources"), id), "Properties"), "Parameters");
+    const passed = Array.from(given, ([name, value]): [string, string] => {
+      const [only, ...others] = text.texts(value);
+      return [name, only === undefined || others.length > 0 ? symbolFor(`${id}/${name}`) : only];
+    });
+    const inherited = [...known].filter(([name]) => name === "AWS::Region");
+    all.push(treeCrossings(nested.generated, nested.children, new Map([...inherited, ...passed])));
+  }
+  return { exports: all.flatMap(({ exports }) => exports), imports: all.flatMap(({ imports }) => imports) };
+}
+
+/** The names that a template exports and imports, less those under a condition that is known to be false. */
+export function crossingsOf(text: StaticText, placeOfPath: (path: Path) => Place): Crossings {
+  const imports: { name: string; place: Place }[] = [];
+  const path: Key[] = [];
+  const isLive = (definition: Value): boolean => text.holds(child(definition, "Condition")) !== false;
+
+  function visit(value: Value | undefined, key: Key): void {
+    if (!isContainer(value) || !survey(value).intrinsic) return;
+    path.push(key);
+    const [name, argument] = asIntrinsic(value) ?? [];
+    if (name === "Fn::ImportValue")
+      for (const imported of text.texts(argument)) imports.push({ name: imported, place: placeOfPath(path) });
+    else if (name === "Fn::If") {
+      path.push(name);
+      for (const at of text.branches(child(argument, 0), 1, 2)) visit(child(argument, at), at);
+      path.pop();
+    } else if (path.length !== 2 || isLive(value)) value.forEach(visit);
+    path.pop();
+  }
+
+  for (const section of ["Resources", "Outputs"]) visit(text.template.get(section), section);
+  const outputs: Mapping = childMapping(text.template, "Outputs");
+  const exports = [...outputs.values()]
+    .filter(isLive)
+    .flatMap((one) => text.texts(child(child(one, "Export"), "Name")));
+  return { exports, imports };
+}

@@ -1,0 +1,49 @@
+import type { Details } from "../diagnostics/diagnostic.js";
+import type { Report } from "../diagnostics/report.js";
+import { suggest } from "../diagnostics/suggest.js";
+import { placeOf } from "../documents/spans.js";
+import { childMapping, type Mapping } from "../documents/value.js";
+import type { StackEntry } from "../host/manifest/entries.js";
+import type { GeneratedTemplate } from "../templates/generate.js";
+import { lateNames } from "../templates/parameters.js";
+import { isNoEcho } from "../templates/template.js";
+import type { Links } from "./links.js";
+
+/**
+ * A stack's own parameters are meant for its template alone, so one that it does not know is a slip. `known` is
+ * undefined where a nested template that was not read may use one. Returns those that wait for outputs and are not secret.
+ */
+export function checkOwnParameters(
+  { parameters: { early, late }, file }: StackEntry,
+  { template, parameters }: GeneratedTemplate,
+  known: ReadonlySet<string> | undefined,
+  report: Report,
+): string[] {
+  const declared = childMapping(template, "Parameters");
+  const details = (holder: Mapping, name: string): Details => ({
+    ...placeOf(holder, [name]),
+    sourceLine: undefined,
+    hint: suggest(name, declared.keys()) ?? `Declare it under Parameters in ${file}.`,
+  });
+  const waiting = [...lateNames(parameters)];
+  for (const name of waiting.filter((one) => !declared.has(one)))
+    report.error("unknown-parameter", `${file} does not declare the parameter ${name}.`, details(late, name));
+  for (const name of [...early.keys()].filter((one) => known?.has(one) === false && !one.startsWith("Fn::")))
+    report.warn("unused-parameter", `${file} does not declare or use the parameter ${name}.`, details(early, name));
+  return waiting.filter((name) => declared.has(name) && !isNoEcho(template, name));
+}
+
+/** `open` are parameters that CloudFormation would show. */
+export function checkSecretOutputs(
+  { parameters, file }: StackEntry,
+  open: readonly string[],
+  links: ReadonlyMap<string, Links>,
+  report: Report,
+): void {
+  for (const name of open) {
+    const secret = parameters.outputs.get(name)?.find(({ stack, output }) => links.get(stack)?.outputs?.get(output));
+    if (secret === undefined) continue;
+    const message = `${secret.stack}.${secret.output} is built from a NoEcho parameter, so ${name} must be NoEcho too.`;
+    report.error("secret-parameter", message, { ...secret.place, hint: `Add NoEcho: true to it in ${file}.` });
+  }
+}

@@ -1,0 +1,53 @@
+import { failure } from "../diagnostics/diagnostic.js";
+import { Report } from "../diagnostics/report.js";
+import { suggest } from "../diagnostics/suggest.js";
+import type { Entry } from "../host/manifest/entries.js";
+import type { Manifest } from "../host/manifest/read.js";
+
+export interface SelectionFlags {
+  readonly environment?: string | undefined;
+  readonly only?: readonly string[] | undefined;
+  readonly skip?: readonly string[] | undefined;
+}
+
+/** The stacks and playbooks that a command is about. */
+export interface Selection {
+  readonly environment: string | undefined;
+  /** Those of the environment, by key. With no environment, all. */
+  readonly present: ReadonlyMap<string, Entry>;
+  /** Those of them that `--only` and `--skip` leave. */
+  readonly chosen: ReadonlySet<Entry>;
+}
+
+export function selectEntries(manifest: Manifest | undefined, flags: SelectionFlags): Selection {
+  if (!manifest?.entries.size) {
+    const why = manifest === undefined ? "there is no manifest here" : "the manifest has no Stacks or Playbooks";
+    throw failure("bad-flag", `No template or playbook was given, and ${why}.`, {
+      hint: "Name a file, or list it in kombustion.yaml, as in Stacks: { app: { Template: stacks/app.yaml } }.",
+    });
+  }
+  const { only, skip } = flags;
+  const environment = flags.environment || undefined;
+  const belongs = ({ environments }: Entry): boolean =>
+    environment === undefined || environments === undefined || environments.includes(environment);
+  const present = new Map([...manifest.entries].filter(([, entry]) => belongs(entry)));
+  const report = new Report();
+  for (const [flag, keys = []] of [["--only", only] as const, ["--skip", skip] as const]) {
+    for (const key of keys) {
+      const entry = manifest.entries.get(key);
+      if (entry === undefined) {
+        report.error("unknown-entry", `${flag} names ${key}, which is not among Stacks or Playbooks.`, {
+          hint: suggest(key, manifest.entries.keys()),
+        });
+      } else if (flag === "--only" && !present.has(key)) {
+        report.error("unknown-entry", `--only names ${key}, which is not part of ${environment}.`, {
+          ...entry.place,
+          hint: "Choose one of its Environments.",
+        });
+      }
+    }
+  }
+  report.throwIfFailed();
+  const chosen = [...present.values()].filter(({ key }) => (only?.includes(key) ?? true) && !skip?.includes(key));
+  return { environment, present, chosen: new Set(chosen) };
+}
