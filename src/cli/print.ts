@@ -62,12 +62,16 @@ export function printPrepared(text: string): void {
 }
 
 // Masking one of these would break the format, and show that a secret is that very word.
-const OWN_WORDS = /^(action|status|source|severity|code|kind|type|region|account|stack|time|oldResource)$/;
+const OWN_WORDS = /^(action|status|outcome|source|severity|code|kind|type|region|account|stack|time|oldResource)$/;
 
-export function printJson(result: unknown, indent = 2): void {
+export function maskedJson(result: unknown, indent = 2): string {
   const masked = (key: string, value: unknown): unknown =>
     typeof value === "string" && !OWN_WORDS.test(key) ? hide(value) : value;
-  process.stdout.write(`${JSON.stringify(result, masked, indent)}\n`);
+  return JSON.stringify(result, masked, indent);
+}
+
+export function printJson(result: unknown, indent = 2): void {
+  process.stdout.write(`${maskedJson(result, indent)}\n`);
 }
 
 export function printDiagnostics(diagnostics: readonly Diagnostic[], verbose: boolean): void {

@@ -7,6 +7,7 @@ import { SecretMask } from "../documents/secret-mask.js";
 import type { Surroundings } from "../functions/engine.js";
 import type { Inventory } from "./inventory/inventory.js";
 import { Checker } from "./language/check.js";
+import type { Play } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
 import { Reading, type SearchPaths } from "./language/reading.js";
 import type { Hosts, RunContext, RunSettings } from "./run/context.js";
@@ -28,34 +29,41 @@ export interface Job {
   readonly extraVariables: readonly Layer[];
   /** Its facts are those that all hosts share. */
   readonly surroundings: Surroundings;
-  readonly settings: RunSettings;
+}
+
+/** Finds every fault that does not depend on which hosts there are. */
+export async function readAndCheck(job: Job, report: Report): Promise<{ plays: Play[]; sources: SourceFiles }> {
+  const { inventory, surroundings } = job;
+  const reading = new Reading(surroundings, report);
+  const sources = new SourceFiles(reading.directory);
+  const plays = await readPlaybooks(job.playbooks, job.paths, reading);
+  const ofInventory = [...inventory.groups.values(), ...inventory.hosts.values()].flatMap(
+    ({ variables }) => variables ?? [],
+  );
+  await new Checker(reading, sources).check(plays, [...ofInventory, ...job.extraVariables]);
+  return { plays, sources };
 }
 
 /** Playbooks whose files have all been read and checked. */
 export class Runner {
   /** Touches no host. Throws if anything is wrong. */
-  static async load(job: Job, report: Report): Promise<Runner> {
-    const { inventory, surroundings } = job;
-    const reading = new Reading(surroundings, report);
-    const sources = new SourceFiles(reading.directory);
-    const plays = await readPlaybooks(job.playbooks, job.paths, reading);
-    const ofInventory = [...inventory.groups.values(), ...inventory.hosts.values()].flatMap(
-      ({ variables }) => variables ?? [],
-    );
-    await new Checker(reading, sources).check(plays, [...ofInventory, ...job.extraVariables]);
-    const selected = await select(plays, inventory, job.settings, report);
+  static async load(job: Job, settings: RunSettings, report: Report): Promise<Runner> {
+    const { plays, sources } = await readAndCheck(job, report);
+    const selected = await select(plays, job.inventory, settings, report);
     report.throwIfFailed();
-    return new Runner(job, selected, sources);
+    return new Runner(job, settings, selected, sources);
   }
 
   private constructor(
     private readonly job: Job,
+    private readonly settings: RunSettings,
     private readonly selected: readonly Selected[],
     private readonly sources: SourceFiles,
   ) {}
 
   async run(connections: Hosts, signal: AbortSignal, onEvent: (event: PlaybookEvent) => void): Promise<Recap> {
-    const { inventory, surroundings, extraVariables, settings } = this.job;
+    const { inventory, surroundings, extraVariables } = this.job;
+    const { settings } = this;
     const { directory, variables } = surroundings.workspace;
     const hosts = new Map<string, HostState>();
     const forecasts = new Map<string, Forecast>();

@@ -19,6 +19,12 @@ const MARK = "\0";
 /** Stands for a value that is not known here, but is the same wherever `name` is used. */
 export const symbolFor = (name: string): string => MARK + name + MARK;
 
+/** Whether `text`, with some value for each of its symbols, can be `actual`. */
+export function mayBe(text: string, actual: string): boolean {
+  const literals = text.split(MARK).filter((_, at) => at % 2 === 0);
+  return new RegExp(`^${literals.map((part) => part.replace(/\W/g, "\\$&")).join(".*")}$`).test(actual);
+}
+
 /** Works out, without CloudFormation, the text that the intrinsics of a name give. */
 export class StaticText {
   readonly #conditions = new Map<string, boolean | undefined>();

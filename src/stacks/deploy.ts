@@ -2,19 +2,21 @@ import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import type { Mapping } from "../documents/value.js";
 import type { Workspace } from "../host/project.js";
+import type { SuppliedParameters } from "../templates/parameters.js";
 import type { Connection } from "./aws/connection.js";
-import { neededCapabilities } from "./capabilities.js";
 import { ChangeSet } from "./change-set.js";
-import { type DeployedStack, maskedOutputs, PLACEHOLDER, studyDeployed } from "./deployed.js";
+import { type DeployedStack, live, PLACEHOLDER, studyDeployed } from "./deployed.js";
 import { STACK_TYPE } from "./events.js";
 import { explainFailure, leftovers } from "./failure-cause.js";
-import { chooseParameters } from "./parameters.js";
+import { type Deployed, foresee, outcome } from "./outcome.js";
+import { awaitsOutputs, type ChosenParameters, chooseParameters } from "./parameters.js";
 import { admittingPlaceholders } from "./placeholders.js";
-import { buildPlan, changesOfCreation, type PlanFacts } from "./plan/build.js";
+import { buildPlan, type PlanFacts } from "./plan/build.js";
 import { type AllowedToDestroy, unallowedRollback } from "./plan/guard.js";
 import type { StackPlan } from "./plan/model.js";
 import { readChanges } from "./plan/read-changes.js";
-import { describeResource, hasDeferreds, withDescendants } from "./prepared.js";
+import { keepsOutput } from "./plan/settled-outputs.js";
+import { describeResource, hasDeferreds, type Prepared, withDescendants } from "./prepared.js";
 import { propose } from "./proposal.js";
 import { needsRecovery, recover, SUCCESSES, settledStack, stuckFailure } from "./recovery.js";
 import type { Secrets } from "./secrets.js";
@@ -25,7 +27,9 @@ export interface Manners {
   /** Whether a parameter that was not supplied keeps its deployed value, or returns to its default. */
   readonly keepsParameters: boolean;
   /** Present to offer a way out of a failed state, with the data that this may destroy. */
-  readonly recovery?: { readonly allowed: AllowedToDestroy };
+  readonly recovery?: { readonly allowed: AllowedToDestroy; readonly agreesToRecreate?: boolean };
+  /** For a plan, where what the stack needs is not there yet: when to go by its templates, and make no change set. */
+  readonly foresees?: "always" | "if-new" | undefined;
   readonly changeSetName?: string;
   readonly capabilities?: readonly string[];
   /** Shown the plan. Throws to stop. Absent where nothing is to be executed. */
@@ -34,17 +38,12 @@ export interface Manners {
 
 export interface Deploying {
   readonly submission: Submission;
+  /** The values that other stacks have given its parameters since it was expanded. */
+  readonly late?: SuppliedParameters;
   readonly workspace: Workspace;
   readonly secrets: Secrets;
   /** Already running. Nothing is shown, executed or recovered before it has passed. */
   readonly validation: Promise<void>;
-}
-
-export interface Deployed {
-  readonly plan: StackPlan;
-  /** Absent if there is no stack afterwards. */
-  readonly status?: string | undefined;
-  readonly outputs: Record<string, string>;
 }
 
 /** Makes a change set and, if it is approved, executes it. One that is not executed is never left behind. */
@@ -54,44 +53,42 @@ export async function deployStack(
   manners: Manners,
   report: Report,
 ): Promise<Deployed> {
-  const { secrets, validation } = deploying;
-  const { prepared } = deploying.submission;
+  const { secrets, validation, late = [] } = deploying;
+  const given = deploying.submission.prepared;
+  const prepared = { ...given, parameters: new Map([...given.parameters, ...late]) };
   let existing = await settledStack(aws, prepared, manners.approve !== undefined, report);
   const resolved =
-    manners.approve && hasDeferreds(prepared) ? await resolveDeferreds(deploying, report) : new Map<string, string>();
-  const parametersFor = (stack: DeployedStack | undefined): ReturnType<typeof chooseParameters> => {
+    manners.approve && hasDeferreds(prepared)
+      ? await resolveDeferreds(prepared, deploying, report)
+      : new Map<string, string>();
+  const parametersFor = (stack: DeployedStack | undefined): ChosenParameters => {
     const own = new Report();
-    const isLive = stack !== undefined && !NOT_LIVE.includes(stack.status);
-    const deployed = isLive ? stack.parameters : new Map();
+    const deployed = live(stack)?.parameters ?? new Map();
+    secrets.learn(prepared.template, (name) => [stack?.parameters.get(name)]);
     const chosen = chooseParameters(prepared, { deployed, keepsDeployed: manners.keepsParameters, resolved }, own);
     own.throwIfFailed();
     return chosen;
   };
-  if (needsRecovery(existing)) {
-    const parameters = parametersFor(existing).shown;
-    await validation;
-    if (manners.approve === undefined && existing.status === "ROLLBACK_COMPLETE") {
-      const facts = {
-        prepared,
-        parameters,
-        listed: changesOfCreation(prepared),
-        capabilities: neededCapabilities(prepared),
-      };
-      return {
-        plan: buildPlan(aws, { ...facts, action: "recreate", deployed: undefined }),
-        status: existing.status,
-        outputs: {},
-      };
+  if (manners.approve === undefined) {
+    const { shown } = parametersFor(existing);
+    const waits = manners.foresees === "if-new" || shown.some(awaitsOutputs);
+    const isNew = existing === undefined || existing.status === PLACEHOLDER;
+    if (manners.foresees === "always" || existing?.status === "ROLLBACK_COMPLETE" || (isNew && waits)) {
+      await validation;
+      return foresee(aws, existing, { prepared, parameters: shown }, secrets);
     }
+  }
+  if (needsRecovery(existing)) {
+    parametersFor(existing);
+    await validation;
     if (manners.recovery === undefined) throw stuckFailure(existing);
     // Unlike a stack that was rolled back, this one still has all that it did create.
     const created = existing.status === "CREATE_FAILED" ? await studyDeployed(aws, existing, secrets) : undefined;
     const refusals = created === undefined ? [] : unallowedRollback(created, manners.recovery.allowed);
     if (refusals.length > 0) throw new KombustionError(refusals);
-    existing = await recover(aws, existing, prepared);
+    existing = await recover(aws, existing, prepared, manners.recovery.agreesToRecreate);
   }
   const stack = existing?.status === PLACEHOLDER ? undefined : existing;
-  secrets.learn(prepared.template, (name) => [stack?.parameters.get(name)]);
   const parameters = parametersFor(stack);
   const relaxed = admittingPlaceholders(prepared.template, parameters.unknown);
   const submission =
@@ -135,13 +132,13 @@ export async function deployStack(
     const plan = buildPlan(aws, facts);
     await manners.approve?.(plan);
     if (isEmpty || manners.approve === undefined)
-      return { plan, status: stack?.status, outputs: stack ? maskedOutputs(stack, template, secrets) : {} };
+      return outcome(plan, stack, template, secrets, keepsOutput(plan, prepared.template, template));
     const ended = await changeSet.execute();
     if (!SUCCESSES.includes(ended.stack.status)) throw new KombustionError(await explainFailure(aws, ended, prepared));
     if (ended.stack.status === "DELETE_COMPLETE")
       throw failure("stack-failed", `${ended.stack.name} was deleted meanwhile.`);
     report.add(leftovers(ended));
-    return { plan, status: ended.stack.status, outputs: maskedOutputs(ended.stack, prepared.template, secrets) };
+    return outcome(plan, ended.stack, prepared.template, secrets, () => true);
   } finally {
     await changeSet.discard(report);
   }
@@ -149,7 +146,8 @@ export async function deployStack(
 
 /** Only for a valid template, and before anything is changed. */
 async function resolveDeferreds(
-  { submission: { prepared }, workspace, secrets, validation }: Deploying,
+  prepared: Prepared,
+  { workspace, secrets, validation }: Deploying,
   report: Report,
 ): Promise<Map<string, string>> {
   await validation;
@@ -157,9 +155,6 @@ async function resolveDeferreds(
   for (const { template } of withDescendants(prepared)) secrets.learn(template, (name) => [resolved.get(name)]);
   return resolved;
 }
-
-// Such a stack is created afresh, so it has no values to keep.
-const NOT_LIVE = ["ROLLBACK_COMPLETE", "CREATE_FAILED"];
 
 async function upload(aws: Connection, { artifacts }: Submission): Promise<void> {
   if (artifacts.length === 0) return;

@@ -6,7 +6,7 @@ import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { withUnixLineEnds } from "../documents/files.js";
 import { readDocument } from "../documents/read.js";
 import { MASK } from "../documents/secret-mask.js";
-import { isMapping, type Mapping } from "../documents/value.js";
+import { isMapping, type Mapping, Sensitive, type Value } from "../documents/value.js";
 import type { Connection } from "./aws/connection.js";
 import { AwsFailure, type Retrying } from "./aws/requests.js";
 import { type Secrets, usesSecret } from "./secrets.js";
@@ -24,6 +24,11 @@ export interface DeployedStack {
 
 /** A stack that exists only to hold a change set for its creation. */
 export const PLACEHOLDER = "REVIEW_IN_PROGRESS";
+
+/** Undefined for a stack that will be created afresh, and so has nothing to keep. */
+export function live(stack: DeployedStack | undefined): DeployedStack | undefined {
+  return stack && [PLACEHOLDER, "ROLLBACK_COMPLETE", "CREATE_FAILED"].includes(stack.status) ? undefined : stack;
+}
 
 export function isBusy(status: string): boolean {
   return status.endsWith("_IN_PROGRESS") && status !== PLACEHOLDER;
@@ -92,6 +97,21 @@ export async function studyDeployed(
   if (!isMapping(template)) return undefined;
   secrets.learn(template, (name) => [stack.parameters.get(name), supplied?.get(name)]);
   return template;
+}
+
+/** For other stacks and playbooks to use. One that is built from a `NoEcho` parameter is Sensitive. */
+export function outputValues(
+  { outputs }: DeployedStack,
+  template: Mapping | undefined,
+  secrets: Secrets,
+): Map<string, Value> {
+  const values = new Map<string, Value>();
+  for (const { OutputKey = "", OutputValue = "" } of outputs) {
+    const isSecret = usesSecret(template, ["Outputs", OutputKey, "Value"]);
+    if (isSecret) secrets.add(OutputValue);
+    values.set(OutputKey, isSecret ? new Sensitive(OutputValue) : OutputValue);
+  }
+  return values;
 }
 
 /** By key, sorted. CloudFormation does not mask an output that is built from a `NoEcho` parameter. */

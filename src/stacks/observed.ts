@@ -4,12 +4,10 @@ import { MASK } from "../documents/secret-mask.js";
 import { childMapping, fromJson, type Mapping, mapping } from "../documents/value.js";
 import { isNoEcho } from "../templates/template.js";
 import type { Connection } from "./aws/connection.js";
-import { type DeployedStack, findStack, maskedOutputs, PLACEHOLDER, studyDeployed } from "./deployed.js";
+import { type DeployedStack, findStack, live, maskedOutputs, studyDeployed } from "./deployed.js";
 import { settledStack } from "./recovery.js";
 import type { Secrets } from "./secrets.js";
 
-// Such a stack is created afresh.
-const EMPTY = [PLACEHOLDER, "ROLLBACK_COMPLETE", "CREATE_FAILED"];
 const READY = /^(CREATE|UPDATE|IMPORT|UPDATE_ROLLBACK)_COMPLETE$/;
 
 /** The deployed stack as a pipeline's observed State. `within` are the logical IDs that lead to a nested one. */
@@ -24,7 +22,7 @@ export async function observeStack(
     const nested = stack && (await listResources(aws, stack)).find(({ LogicalResourceId }) => LogicalResourceId === id);
     stack = nested?.PhysicalResourceId ? await findStack(aws, nested.PhysicalResourceId) : undefined;
   }
-  if (stack === undefined || EMPTY.includes(stack.status)) return new Map();
+  if (stack === undefined || !live(stack)) return new Map();
   const [template, summaries] = await Promise.all([studyDeployed(aws, stack, secrets), listResources(aws, stack)]);
   const entries = summaries.map(({ LogicalResourceId = "", ResourceType, PhysicalResourceId, ResourceStatus = "" }) => {
     const live = mapping({

@@ -20,7 +20,13 @@ export interface ParameterPlan {
   readonly unusedDefault?: string | undefined;
   /** The function whose result it is, if it is Deferred. */
   readonly deferred?: string | undefined;
+  /** Those of other stacks that it is made from. */
+  readonly outputs?: readonly string[] | undefined;
+  /** Those outputs are not known until their stacks are applied. */
+  readonly unknown?: true | undefined;
 }
+
+export const awaitsOutputs = ({ unknown }: ParameterPlan): boolean => unknown === true;
 
 export interface ChosenParameters {
   readonly toSend: Parameter[];
@@ -51,15 +57,18 @@ export function chooseParameters(
     const written = child(declaration, "Default") ?? undefined;
     const fallback = written === undefined || isContainer(written) ? undefined : scalarText(written as Scalar);
     const before = deployed.get(name);
-    const { value, source: suppliedBy = "default" } = supplied.get(name) ?? {};
+    const { value, outputs, source: suppliedBy = "default" } = supplied.get(name) ?? {};
     const deferred = value instanceof Deferred ? value.name : undefined;
     let source: ParameterPlan["source"] = suppliedBy;
     let after = value instanceof Deferred ? resolved.get(name) : value instanceof Sensitive ? value.unwrap() : value;
-    if (deferred !== undefined && after === undefined) {
+    const isSecret = isNoEcho(template, name) || before === MASK;
+    if ((deferred ?? outputs) !== undefined && after === undefined) {
       const sent = before === undefined ? { ParameterValue: placeholderFor(declaration) } : { UsePreviousValue: true };
       if (before === undefined) chosen.unknown.push(name);
       chosen.toSend.push({ ParameterKey: name, ...sent });
-      chosen.shown.push({ name, before: before && MASK, after: KNOWN_AT_APPLY, source, changes: undefined, deferred });
+      const unknown = value === undefined || undefined;
+      const shown = { name, before: isSecret ? before && MASK : before, after: KNOWN_AT_APPLY };
+      chosen.shown.push({ ...shown, source, changes: undefined, deferred, outputs, unknown });
       continue;
     }
     if (after !== undefined) chosen.toSend.push({ ParameterKey: name, ParameterValue: after });
@@ -79,7 +88,6 @@ export function chooseParameters(
         "Keep it in S3 or SSM.",
       );
     }
-    const isSecret = isNoEcho(template, name) || before === MASK;
     const isUnknown = isSecret && before !== undefined && source !== "previous";
     chosen.shown.push({
       name,
@@ -89,6 +97,7 @@ export function chooseParameters(
       changes: isUnknown ? undefined : before !== after,
       unusedDefault: source === "previous" && !isSecret && fallback !== after ? fallback : undefined,
       deferred,
+      outputs,
     });
   }
   return chosen;

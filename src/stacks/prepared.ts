@@ -1,4 +1,5 @@
 import type { Place } from "../diagnostics/diagnostic.js";
+import type { Report } from "../diagnostics/report.js";
 import { child, Deferred, type Key, type Mapping, type Value } from "../documents/value.js";
 import type { GeneratedTemplate } from "../templates/generate.js";
 import { type Located, locate } from "../templates/locate.js";
@@ -27,6 +28,17 @@ export function hasDeferreds({ template, parameters }: Prepared): boolean {
   return [...parameters].some(
     ([name, { value }]) => value instanceof Deferred && child(template.get("Parameters"), name) !== undefined,
   );
+}
+
+/** Where it, or a template nested in it, called `noop`. */
+export function noopIn(prepared: Prepared): Place | undefined {
+  return withDescendants(prepared).find(({ generated }) => generated.noop)?.generated.noop;
+}
+
+export function noteNoop(prepared: Prepared, report: Report): void {
+  const noop = noopIn(prepared);
+  if (noop !== undefined)
+    report.note("notice", "The template calls noop, so this stack is only planned, and never changed.", noop);
 }
 
 export function withDescendants(prepared: Prepared): Prepared[] {

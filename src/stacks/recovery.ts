@@ -90,11 +90,12 @@ export async function recover(
   aws: Connection,
   stack: DeployedStack,
   prepared: Prepared,
+  agreesToRecreate = false,
 ): Promise<DeployedStack | undefined> {
   const { trouble, step } = REMEDIES[stack.status] as Remedy;
   if (step === undefined) throw stuckFailure(stack);
   aws.operator.say(`${stack.name} is in ${stack.status}: ${trouble}.`);
-  await aws.operator.confirm(`${step.offer}?`);
+  if (!agreesToRecreate || step.action !== "deleteStack") await aws.operator.confirm(`${step.offer}?`);
   const input = { StackName: stack.id, RoleARN: aws.target.roleArn, ClientRequestToken: randomUUID() };
   const ended: Ended = await runOperation(aws, stack, () => aws.call(step.action, input));
   if (ended.stack.status.endsWith("_FAILED")) throw new KombustionError(await explainFailure(aws, ended, prepared));

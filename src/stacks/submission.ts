@@ -7,9 +7,11 @@ import type { Subject } from "../templates/facts.js";
 import type { Generator } from "../templates/generate.js";
 import { type Bucket, templateUrl } from "./artifacts/locations.js";
 import { Packager } from "./artifacts/packager.js";
+import type { Connection } from "./aws/connection.js";
 import type { Artifact, Prepared } from "./prepared.js";
 import { checkTemplateSizes, QUOTAS } from "./quotas.js";
 import type { Secrets } from "./secrets.js";
+import type { Target } from "./target.js";
 
 /** A template as it goes to CloudFormation, and what has to be in the bucket first. */
 export interface Submission {
@@ -24,22 +26,24 @@ export interface Submission {
 
 export interface Submitting {
   readonly generator: Generator;
-  readonly directory: string;
   readonly secrets: Secrets;
-  readonly bucketName: string | undefined;
-  region(): Promise<string>;
-  observe(within: readonly string[]): Promise<Mapping>;
+  readonly target: Target;
+  /** Called only if the region or the deployed stack is needed. */
+  connect(): Promise<Connection>;
 }
 
 export async function prepareSubmission(subject: Subject, submitting: Submitting, report: Report): Promise<Submission> {
-  const { bucketName } = submitting;
+  const { generator, secrets, target, connect } = submitting;
   const bucket = async (why: string): Promise<Bucket> => {
-    if (bucketName !== undefined) return { name: bucketName, region: await submitting.region() };
+    if (target.bucket !== undefined)
+      return { name: target.bucket, region: target.region ?? (await connect()).settings.region };
     throw failure("no-bucket", `${why}, and no S3 bucket is set.`, {
       hint: "Pass --bucket NAME, or set ArtifactBucket in the manifest or the environment.",
     });
   };
-  const packager = new Packager({ ...submitting, bucket, isDry: false });
+  const observe = async (within: readonly string[]): Promise<Mapping> =>
+    (await import("./observed.js")).observeStack(await connect(), within, secrets, report);
+  const packager = new Packager({ generator, secrets, bucket, observe, isDry: false });
   const prepared = await packager.prepare(subject, report);
   const { file } = prepared.generated;
   checkTemplateSizes(prepared, report);

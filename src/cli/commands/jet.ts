@@ -1,5 +1,6 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
+import { hasFailed } from "../../playbooks/run/plan.js";
 import type { Invocation } from "../invocation.js";
 import { jetLog } from "../playbooks/jet-log.js";
 import type { PlaybookOptions } from "../playbooks/options.js";
@@ -31,11 +32,15 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
   if (options.playbook === undefined) throw refuse("No playbook was given.", "Give one with -p.");
   options.verbose ||= options.v;
   const isPlanning = mode.startsWith("check-");
-  const { runPlaybooks } = await import("../playbooks/run-playbooks.js");
-  await runPlaybooks(invocation, {
-    playbooks: options.playbook,
+  const { withPlaybooks } = await import("../playbooks/with-playbooks.js");
+  const performance = {
     isPlanning,
+    prints: options.json ? "json" : "transcript",
     hosts: mode === SIMULATE ? (await import("../../playbooks/run/simulated-hosts.js")).SIMULATED_HOSTS : undefined,
     onEvent: jetLog(invocation.workspace.variables.JET_LOG, isPlanning),
-  });
+  } as const;
+  const recap = await withPlaybooks(invocation, options.playbook, (session, job) =>
+    session.perform(job, performance, invocation.report),
+  );
+  if (hasFailed(recap)) process.exitCode = 1;
 }

@@ -2,6 +2,7 @@ import type { Invocation } from "../invocation.js";
 import { namesPlaybook } from "../playbooks/choose.js";
 
 export async function run(invocation: Invocation<never>): Promise<void> {
-  if (namesPlaybook(invocation)) await (await import("../playbooks/plan-or-apply.js")).run(invocation, true);
+  if (invocation.args.length === 0) await (await import("../project/plan-project.js")).run(invocation);
+  else if (namesPlaybook(invocation)) await (await import("../playbooks/plan-or-apply.js")).run(invocation, true);
   else await (await import("../stacks/plan-stack.js")).run(invocation);
 }

@@ -1,25 +1,34 @@
+import { withDescendants } from "../../stacks/prepared.js";
 import { Secrets } from "../../stacks/secrets.js";
-import { validateTemplates } from "../../stacks/validation/validate.js";
+import { validateTemplate } from "../../stacks/validation/validate.js";
+import { Validator } from "../../stacks/validation/validator.js";
 import { Generator } from "../../templates/generate.js";
 import type { Invocation } from "../invocation.js";
 import { maskOutput, printJson, printStatus } from "../print.js";
 import { count } from "../table.js";
 import { generateSettings, type TemplateOptions } from "../template-options.js";
 
-export async function run({
-  args,
-  options,
-  workspace,
-  report,
-}: Invocation<TemplateOptions & { json?: boolean }>): Promise<void> {
-  const files = [...new Set(args)];
-  const secrets = new Secrets();
-  maskOutput(secrets.mask);
-  await report.attempt(() => {
-    const generator = new Generator(generateSettings(options), workspace, report);
-    return validateTemplates(files, generator, workspace.directory, secrets, report);
-  });
+export async function run(invocation: Invocation<TemplateOptions & { json?: boolean }>): Promise<void> {
+  const { args, options, report } = invocation;
+  const checking = { secrets: new Secrets(), validator: new Validator() };
+  maskOutput(checking.secrets.mask);
+  const check = args.length > 0 ? validateFiles : (await import("../project/validate-project.js")).validateProject;
+  const checked = await report.attempt(() => check(invocation, checking)).finally(() => checking.validator.close());
   if (options.json)
     printJson({ valid: !report.failed, diagnostics: report.take().filter(({ severity }) => severity !== "note") });
-  else if (!report.failed) printStatus(`No errors in ${count(files.length, "template")}.`);
+  else if (!report.failed) printStatus(`No errors in ${checked}.`);
+}
+
+async function validateFiles(
+  { args, options, workspace, report }: Invocation<TemplateOptions>,
+  checking: { secrets: Secrets; validator: Validator },
+): Promise<string> {
+  const files = [...new Set(args)];
+  const generator = new Generator(generateSettings(options), workspace, report);
+  const prepared = await report
+    .gather(files, (file, own) => validateTemplate(file, { ...checking, generator }, own))
+    .finally(() => generator.close());
+  const generated = prepared.flatMap(withDescendants).map((one) => one.generated);
+  if (prepared.length === files.length) generator.warnOfUnusedParameters(generated, report);
+  return count(files.length, "template");
 }

@@ -1,6 +1,13 @@
 import { type Command, Option } from "commander";
 import { collect, type Definition, withJson } from "../define.js";
-import { PLAYBOOK_HEADING, STACK_HEADING, withEnvironment, withParameters } from "./options.js";
+import {
+  PLAYBOOK_HEADING,
+  STACK_HEADING,
+  wholeNumber,
+  withEnvironment,
+  withParameters,
+  withSelection,
+} from "./options.js";
 import { withPlaybookOptions } from "./playbooks.js";
 
 const withPlace = (command: Command): Command =>
@@ -21,41 +28,50 @@ const withDeployment = (command: Command): Command =>
     .option("--bucket <name>", "the S3 bucket for local code and large templates")
     .option("--save-template <file>", "write the exact JSON that is sent");
 
+const withProject = (command: Command): Command =>
+  withSelection(command).option("--parallel <count>", "with no file: stacks to work on at once", wholeNumber(), 4);
+
 /** Options that are added after these are for a template too. */
 function withPlanning(command: Command): Command {
-  withPlaybookOptions(withJson(withEnvironment(command)).optionsGroup(PLAYBOOK_HEADING));
+  withPlaybookOptions(withProject(withJson(withEnvironment(command))).optionsGroup(PLAYBOOK_HEADING));
   return withDeployment(command.optionsGroup(STACK_HEADING)).option("--no-validate", "skip the offline validator");
 }
 
 export const STACK_COMMANDS: Definition[] = [
   {
-    usage: "plan <file>",
-    summary: "show what applying a template or a playbook would change",
+    usage: "plan [file]",
+    summary: "show what applying a template, a playbook or the whole project would change",
     examples: [
       "plan stacks/app.yaml -e production",
       "plan stacks/app.yaml -e production --format markdown",
       "plan site.yml --inventory inventory",
+      "plan -e production --out plan.json",
     ],
     load: () => import("../commands/plan.js"),
     options: (command) =>
       withPlanning(
-        withExitCode(command).addOption(
-          new Option("--format <format>", "how to print it").choices(["text", "markdown", "json"]).default("text"),
-        ),
+        withExitCode(command)
+          .option("--out <file>", "record the changes, for apply --expect")
+          .addOption(
+            new Option("--format <format>", "how to print it").choices(["text", "markdown", "json"]).default("text"),
+          ),
       ),
   },
   {
     usage: "apply [file]",
-    summary: "show the changes to a stack, ask, and make them; or run a playbook",
+    summary: "show the changes to a stack or the whole project, ask, and make them; or run a playbook",
     examples: [
       "apply stacks/app.yaml -e production",
       "apply stacks/app.yaml -e production --yes --allow-destroy OldTable",
       "apply site.yml --inventory inventory --limit-groups web",
+      "apply -e production --yes --expect plan.json",
     ],
     load: () => import("../commands/apply.js"),
     options: (command) =>
       withPlanning(
-        command.option("-y, --yes", "do not ask before changing a stack; required without a terminal"),
+        command
+          .option("-y, --yes", "do not ask before changing a stack; required without a terminal")
+          .option("--expect <file>", "refuse anything beyond what plan --out recorded"),
       ).option("--allow-destroy [ids...]", "allow removing or replacing resources that hold data: these, or all"),
   },
   {
@@ -71,11 +87,18 @@ export const STACK_COMMANDS: Definition[] = [
   },
   {
     usage: "delete [template]",
-    summary: "delete a stack, without asking",
-    examples: ["delete stacks/app.yaml -e staging", "delete --stack-name Shop-app-staging --retain Uploads"],
+    summary: "delete a stack, without asking; or all of the project's",
+    examples: [
+      "delete stacks/app.yaml -e staging",
+      "delete --stack-name Shop-app-staging --retain Uploads",
+      "delete --all -e staging",
+    ],
     load: () => import("../commands/delete.js"),
     options: (command) =>
-      withRole(withStack(command))
+      withProject(
+        withRole(withStack(command)).option("--all", "delete the project's stacks, in reverse order; asks first"),
+      )
+        .option("-y, --yes", "with --all: do not ask; required without a terminal")
         .option("--retain <ids>", "after a failed delete, leave these resources behind; repeatable", collect)
         .option("--force", "after a failed delete, leave behind whatever cannot be deleted"),
   },
@@ -93,7 +116,7 @@ export const STACK_COMMANDS: Definition[] = [
   {
     usage: "outputs [template]",
     summary: "show a stack's outputs",
-    examples: ["outputs stacks/app.yaml -e production --json"],
+    examples: ["outputs stacks/app.yaml -e production --json", "outputs network -e production"],
     load: () => import("../commands/outputs.js"),
     options: (command) => withJson(withStack(command)),
   },

@@ -1,14 +1,13 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { ConnectionSettings } from "../../playbooks/connections/target.js";
 import { canPrompt, promptHidden, readInputLines } from "../prompt.js";
-import type { LiveHosts } from "./live-hosts.js";
 import type { PlaybookOptions } from "./options.js";
 
 /** On a terminal, a sudo password that was not given is asked for once, when the first host wants it. */
 export async function readPasswords(
   { askLoginPassword, askSudoPassword }: PlaybookOptions,
   sudoFromEnvironment: string | undefined,
-  live: LiveHosts,
+  pausedFor: (ask: () => Promise<string>) => Promise<string>,
 ): Promise<Pick<ConnectionSettings, "loginPassword" | "sudoPassword">> {
   const wanted = [askLoginPassword && "SSH", askSudoPassword && "sudo"].filter((kind) => typeof kind === "string");
   const answers = await ask(wanted);
@@ -18,9 +17,7 @@ export async function readPasswords(
     loginPassword: askLoginPassword ? answers[0] : undefined,
     sudoPassword() {
       sudo ??=
-        given === undefined && canPrompt()
-          ? live.pausedFor(() => promptHidden("sudo password:"))
-          : Promise.resolve(given);
+        given === undefined && canPrompt() ? pausedFor(() => promptHidden("sudo password:")) : Promise.resolve(given);
       return sudo;
     },
   };

@@ -1,23 +1,58 @@
+import { relative } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
+import type { PlaybookEvent } from "../../playbooks/run/events.js";
+import { hasChanges, hasFailed, planOf, recapOf } from "../../playbooks/run/plan.js";
+import { type Job, readAndCheck } from "../../playbooks/runner.js";
+import type { PlaybookScope } from "../../project/review/playbook-scope.js";
 import type { Invocation } from "../invocation.js";
 import type { PlaybookOptions } from "./options.js";
-import { runPlaybooks } from "./run-playbooks.js";
+import { withPlaybooks } from "./with-playbooks.js";
 
 interface Options extends PlaybookOptions {
   format?: string;
   exitCode?: boolean;
+  out?: string;
+  expect?: string;
 }
 
-const NO_CHANGE = ["matched", "passive", "skipped", "ignored"];
-
 export async function run(invocation: Invocation<Options>, isPlanning: boolean): Promise<void> {
-  const { args, options } = invocation;
+  const { args, options, report } = invocation;
   if (options.format === "markdown")
-    throw failure("bad-flag", "A playbook's plan has no Markdown form.", { hint: "Use --format text or json." });
+    throw failure("bad-flag", "A playbook's plan has no Markdown form by itself.", {
+      hint: "Use --format text or json, or list it under Playbooks in the manifest and plan the project.",
+    });
   if (/^[{@]/.test(options.environment ?? ""))
     throw failure("bad-flag", "Here -e names an environment.", { hint: "Give variables with --extra-vars." });
-  const json = options.json || options.format === "json";
-  const recap = await runPlaybooks({ ...invocation, options: { ...options, json } }, { playbooks: args, isPlanning });
-  const statuses = Object.values(recap.hosts).flatMap(Object.keys);
-  if (options.exitCode && statuses.some((status) => !NO_CHANGE.includes(status))) process.exitCode ||= 2;
+  const prints = options.json || options.format === "json" ? "json" : "transcript";
+  const planFiles = (options.out ?? options.expect) === undefined ? undefined : await import("../plan-file.js");
+  const expected = await planFiles?.readExpectation(invocation);
+  const recap = await withPlaybooks(invocation, args, async (session, job) => {
+    if (expected !== undefined) {
+      const events = await session.record(job, { isPlanning: true, prints: "failures" }, report);
+      if (hasFailed(recapOf(events)))
+        throw failure("beyond-plan", "The playbook fails in check mode, so it cannot be compared with the plan.", {
+          hint: "Nothing was changed. Mend that failure, or leave out --expect.",
+        });
+      expected.requirePlaybook(await scopeOf(job, events));
+    }
+    if (options.out === undefined) return session.perform(job, { isPlanning, prints }, report);
+    const events = await session.record(job, { isPlanning, prints }, report);
+    if (hasFailed(recapOf(events))) return recapOf(events);
+    const scopes = { stacks: [], playbooks: [await scopeOf(job, events)] };
+    await planFiles?.writePlanFile(invocation, options.out, planOf(args[0] as string, events), scopes, args);
+    return recapOf(events);
+  });
+  if (hasFailed(recap)) process.exitCode = 1;
+  else if (options.exitCode && hasChanges(recap)) process.exitCode = 2;
+}
+
+async function scopeOf(job: Job, events: readonly PlaybookEvent[]): Promise<PlaybookScope> {
+  const [{ playbookScope }, { digestOf }] = await Promise.all([
+    import("../../project/review/playbook-scope.js"),
+    import("../../playbooks/language/digest.js"),
+  ]);
+  const file = relative(job.surroundings.workspace.directory, job.playbooks[0] as string);
+  const { plays, sources } = await readAndCheck(job, new Report());
+  return playbookScope(file, planOf(file, events), await digestOf(plays, sources));
 }

@@ -1,4 +1,5 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import { Queue } from "../../playbooks/connections/queue.js";
 import { isBusy } from "../../stacks/deployed.js";
 import { eventPath, type StackEvent } from "../../stacks/events.js";
 import type { Operator } from "../../stacks/operator.js";
@@ -6,10 +7,10 @@ import { isTerminal, printStatus, showLiveLines } from "../print.js";
 import { canPrompt, prompt } from "../prompt.js";
 import { formatTable } from "../table.js";
 
-export function formatEvent(event: StackEvent): string {
+export function formatEvent(event: StackEvent, prefix = ""): string {
   const { time, status, type, reason } = event;
   const stamp = time.toISOString().replace(/\.\d+Z/, "Z");
-  return [stamp, status.padEnd(27), type.padEnd(32), eventPath(event), reason?.replace(/\s+/g, " ") ?? ""]
+  return [stamp, status.padEnd(27), type.padEnd(32), prefix + eventPath(event), reason?.replace(/\s+/g, " ") ?? ""]
     .join("  ")
     .trimEnd();
 }
@@ -20,6 +21,9 @@ export class ConsoleOperator implements Operator {
   readonly #running = new Map<string, { event: StackEvent; since: number }>();
   readonly #clock = setInterval(() => this.#draw(), 1000).unref();
   readonly #onSignal = (): void => this.#stop.abort();
+  readonly #floor = new Queue();
+  /** What was said while something else had the terminal. */
+  #held: string[] | undefined;
   readonly signal = this.#stop.signal;
 
   /** `agrees` answers every question. */
@@ -27,31 +31,61 @@ export class ConsoleOperator implements Operator {
     process.once("SIGINT", this.#onSignal).once("SIGTERM", this.#onSignal);
   }
 
-  readonly say = printStatus;
+  readonly say = (status: string): void => {
+    if (this.#held === undefined) printStatus(status);
+    else this.#held.push(status);
+  };
 
-  onEvent(event: StackEvent): void {
+  /** For one of several stacks that are worked on at once. */
+  about(key: string): Operator {
+    return {
+      signal: this.signal,
+      say: this.say,
+      onEvent: (event) => this.onEvent(event, `${key}/`),
+      confirm: async (question) =>
+        this.agrees ? undefined : this.alone(() => this.confirm(`${key}: ${question}`, "It is left as it is.")),
+      mfaCode: (device) => this.mfaCode(device),
+    };
+  }
+
+  /** Gives `work` the terminal to itself, after any other that has it. */
+  alone<T>(work: () => Promise<T>): Promise<T> {
+    return this.#floor.add(async () => {
+      showLiveLines([]);
+      this.#held = isTerminal() ? [] : undefined;
+      try {
+        return await work();
+      } finally {
+        const held = this.#held ?? [];
+        this.#held = undefined;
+        held.forEach(this.say);
+      }
+    });
+  }
+
+  onEvent(event: StackEvent, prefix = ""): void {
     // A nested stack's own events repeat its parent's.
     if (event.isStack && event.within.length > 0) return;
-    const path = eventPath(event);
+    const path = prefix + eventPath(event);
     const isRunning = isBusy(event.status);
     if (isRunning) this.#running.set(path, { event, since: this.#running.get(path)?.since ?? performance.now() });
     else this.#running.delete(path);
     this.#draw();
-    if (!isTerminal() || !isRunning || event.isStack) printStatus(formatEvent(event));
+    if (!isTerminal() || !isRunning || event.isStack) this.say(formatEvent(event, prefix));
   }
 
-  async confirm(question: string): Promise<void> {
+  async confirm(question: string, unchanged?: string): Promise<void> {
     if (this.agrees) return;
     if (!canPrompt()) {
       throw failure("not-confirmed", `There is no terminal to ask on: ${question}`, { hint: "Pass --yes to agree." });
     }
-    await this.confirmOnInput(question);
+    await this.confirmOnInput(question, unchanged);
   }
 
   /** Takes the answer from a pipe too, as the original did. */
-  async confirmOnInput(question: string): Promise<void> {
+  async confirmOnInput(question: string, unchanged = "Nothing was changed."): Promise<void> {
     if (!/^y(es)?$/i.test(await prompt(`${question} [y/N]`, this.signal)))
-      throw failure("cancelled", "Cancelled. Nothing was changed.");
+      throw failure("cancelled", `Cancelled. ${unchanged}`);
   }
 
   mfaCode(device: string): Promise<string> {
@@ -68,7 +102,7 @@ export class ConsoleOperator implements Operator {
   }
 
   #draw(): void {
-    if (!isTerminal()) return;
+    if (!isTerminal() || this.#held !== undefined) return;
     const rows = [...this.#running].map(([path, { event, since }]) => [
       event.status,
       event.type,

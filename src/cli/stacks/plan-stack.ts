@@ -1,5 +1,6 @@
 import { unallowedDestruction } from "../../stacks/plan/guard.js";
 import type { Invocation } from "../invocation.js";
+import { writePlanFile } from "../plan-file.js";
 import { printJson, printPrepared } from "../print.js";
 import { planMarkdown } from "./plan-markdown.js";
 import { printPlan } from "./plan-text.js";
@@ -9,6 +10,7 @@ interface Options extends DeployOptions {
   json?: boolean;
   format: "text" | "markdown" | "json";
   exitCode?: boolean;
+  out?: string;
 }
 
 export async function run(invocation: Invocation<Options>): Promise<void> {
@@ -21,5 +23,9 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
   else if (options.format === "markdown") printPrepared(planMarkdown(plan, options.verbose === true));
   else printPlan(plan, options.verbose === true);
   report.addAsWarnings(unallowedDestruction(plan, [], prepared));
+  if (options.out !== undefined) {
+    const { stackScope } = await import("../../project/review/stack-scope.js");
+    await writePlanFile(invocation, options.out, plan, { stacks: [stackScope(plan, prepared)], playbooks: [] }, args);
+  }
   if (options.exitCode && plan.action !== "none") process.exitCode = 2;
 }

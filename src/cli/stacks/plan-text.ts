@@ -14,19 +14,20 @@ const SOURCES = {
 };
 const WIDEST_NEW_VALUE = 100;
 
-export function planHeadline({ action, stack, account, region }: StackPlan): string {
+export function planHeadline({ action, uncertain, stack, account, region }: StackPlan): string {
   const verb = {
     create: "Create",
     recreate: "Delete the failed stack, and create again",
     update: "Update",
     none: "No changes to",
   };
-  return `${verb[action]} ${stack} (account ${account}, ${region})`;
+  return `${verb[action]} ${stack} (account ${account}, ${region})${uncertain ? "  [uncertain]" : ""}`;
 }
 
-export function planTotals({ action, changes }: StackPlan): string | undefined {
+export function planTotals({ action, changes, uncertain }: StackPlan): string | undefined {
   if (action === "none") return undefined;
-  if (changes.length === 0) return "No resource is listed as changing, but the stack itself will be updated.";
+  if (changes.length === 0)
+    return `No resource is listed as changing, but the stack itself ${uncertain ? "may" : "will"} be updated.`;
   const total = (wanted: string): number => changes.filter((change) => change.action === wanted).length;
   const actions = Object.keys(MARKS).filter((name) => name !== "import" || total(name) > 0);
   return `${actions.map((name) => `${total(name)} to ${name}`).join(", ")}.`;
@@ -65,7 +66,17 @@ export function planLines(plan: StackPlan, whole: boolean): string[] {
   return lines.map((line) => printable(line).replaceAll("\n", "\\n"));
 }
 
+export function planText(plan: StackPlan, whole: boolean): string[] {
+  const totals = planTotals(plan);
+  return [planHeadline(plan), ...planLines(plan, whole), ...(totals ? ["", totals] : [])];
+}
+
 export function printPlan(plan: StackPlan, whole: boolean): void {
+  printMarked(planText(plan, whole));
+}
+
+/** Colours each line by the mark in its first column. */
+export function printMarked(lines: readonly string[]): void {
   const { green, red, yellow } = colours(process.stdout);
   const paints = new Map([
     ["+", green],
@@ -73,8 +84,6 @@ export function printPlan(plan: StackPlan, whole: boolean): void {
     ["!", red],
     ["-", red],
   ]);
-  const totals = planTotals(plan);
-  const lines = [planHeadline(plan), ...planLines(plan, whole), ...(totals ? ["", totals] : [])];
   printPrepared(lines.map((line) => paints.get(line.charAt(0))?.(line) ?? line).join("\n"));
 }
 
@@ -107,11 +116,13 @@ function formatValue({ path, before, after, forcesReplacement }: ValueChange, wh
   return `${path}: ${value}${forcesReplacement ? "  [forces replacement]" : ""}`;
 }
 
-function formatParameter({ name, before, after, source, changes, unusedDefault, deferred }: ParameterPlan): string {
+function formatParameter(parameter: ParameterPlan): string {
+  const { name, before, source, changes, unusedDefault, deferred, outputs, unknown } = parameter;
+  const after = unknown ? `(unknown, ${parameter.after})` : parameter.after;
   const value = before === undefined || changes === false ? quoted(after) : `${quoted(before)} -> ${quoted(after)}`;
   const notes = [
     changes === false && "unchanged",
-    `from ${SOURCES[source]}`,
+    `from ${outputs?.join(" and ") ?? SOURCES[source]}`,
     deferred !== undefined && `by ${deferred}`,
     unusedDefault !== undefined && `the template's default, ${quoted(unusedDefault)}, is not used`,
   ];

@@ -1,10 +1,8 @@
-import { KombustionError } from "../../diagnostics/diagnostic.js";
-import type { Report } from "../../diagnostics/report.js";
-import type { Mapping } from "../../documents/value.js";
 import { writeFiles } from "../../documents/write-file.js";
 import type { Connection } from "../../stacks/aws/connection.js";
-import { type Deployed, deployStack, type Manners } from "../../stacks/deploy.js";
-import { hasDeferreds, type Prepared, withDescendants } from "../../stacks/prepared.js";
+import { deployStack, type Manners } from "../../stacks/deploy.js";
+import type { Deployed } from "../../stacks/outcome.js";
+import { hasDeferreds, noopIn, noteNoop, type Prepared, withDescendants } from "../../stacks/prepared.js";
 import { Secrets } from "../../stacks/secrets.js";
 import { prepareSubmission } from "../../stacks/submission.js";
 import { requireEnvironment, resolveTarget, type Target, type TargetFlags } from "../../stacks/target.js";
@@ -16,6 +14,7 @@ import { readPairs } from "../pairs.js";
 import { maskOutput, printDiagnostics, printResult, printStatus } from "../print.js";
 import { formatTable } from "../table.js";
 import { generateSettings, type TemplateOptions } from "../template-options.js";
+import { warnIfListed } from "./listed.js";
 import { ConsoleOperator } from "./operator.js";
 import { printPlan } from "./plan-text.js";
 
@@ -53,6 +52,7 @@ async function deploy(
   const { manifest } = await generator.stackSettings(file);
   const target = resolveTarget(file, { ...options, tags: readPairs("--tag", options.tag) }, manifest);
   if (command.needsEnvironment) requireEnvironment(options, manifest);
+  warnIfListed(file, manifest, report);
   const secrets = new Secrets();
   maskOutput(secrets.mask);
   const validator = options.validate ? new Validator() : undefined;
@@ -66,14 +66,7 @@ async function deploy(
       );
       return connecting;
     };
-    const region = async (): Promise<string> => target.region ?? (await connect()).settings.region;
-    const observe = async (within: readonly string[]): Promise<Mapping> =>
-      (await import("../../stacks/observed.js")).observeStack(await connect(), within, secrets, report);
-    const submission = await prepareSubmission(
-      file,
-      { generator, directory, secrets, bucketName: target.bucket, region, observe },
-      report,
-    );
+    const submission = await prepareSubmission(file, { generator, secrets, target, connect }, report);
     const { prepared, body } = submission;
     // A Deferred may be a plugin's function.
     if (!hasDeferreds(prepared)) await generator.close();
@@ -86,12 +79,11 @@ async function deploy(
       checkDestinations([{ from: file, file: options.saveTemplate }], templates, options);
       writeFiles(directory, [[options.saveTemplate, body]]);
     }
-    if (validator !== undefined) validation = validate(validator, prepared, report);
+    if (validator !== undefined) validation = validator.require(prepared, report);
     validation.catch(() => {});
     const wanted = command.manners({ target, prepared, operator });
-    const noop = withDescendants(prepared).find(({ generated }) => generated.noop)?.generated.noop;
-    if (noop !== undefined)
-      report.note("notice", "The template calls noop, so this stack is only planned, and never changed.", noop);
+    const noop = noopIn(prepared);
+    noteNoop(prepared, report);
     const manners = noop === undefined ? wanted : { keepsParameters: wanted.keepsParameters };
     const deployed = await deployStack(
       await connect(),
@@ -108,16 +100,6 @@ async function deploy(
     operator.close();
     await validator?.close();
   }
-}
-
-async function validate(validator: Validator, prepared: Prepared, report: Report): Promise<void> {
-  const diagnostics = await validator.check(prepared);
-  if (!diagnostics.some(({ severity }) => severity === "error")) return report.add(diagnostics);
-  const message = "The template is not valid, so nothing was changed.";
-  throw new KombustionError([
-    ...diagnostics,
-    { severity: "error", code: "invalid", message, hint: "If the validator is wrong, pass --no-validate." },
-  ]);
 }
 
 /** Warnings belong before a question, not after the deployment. */

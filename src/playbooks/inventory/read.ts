@@ -11,19 +11,21 @@ import { Inventory } from "./inventory.js";
 
 const GROUP = { type: "object", additionalProperties: false, properties: { hosts: NAMES, subgroups: NAMES } } as const;
 
-/** Each path is a folder, or a program that prints the inventory. */
+/** Each path is a folder, or a program that prints the inventory. They add to the groups that are `given`. */
 export async function readInventory(
   paths: readonly string[],
   workspace: Workspace,
   report: Report,
+  { given: inventory = new Inventory(), runsPrograms = true } = {},
 ): Promise<Inventory> {
-  const inventory = new Inventory();
+  const hasGroups = inventory.groups.size > 1 || inventory.hosts.size > 0;
   const { directory } = workspace;
   for (const path of paths) {
     await report.attempt(async () => {
       const isFolder = isFolderAt(directory, path);
-      if (isFolder) await readGroups(inventory, directory, path, report);
-      else await (await import("./script.js")).readScript(inventory, path, workspace);
+      const isOnlyVariables = hasGroups && !existsSync(resolve(directory, path, "groups"));
+      if (isFolder && !isOnlyVariables) await readGroups(inventory, directory, path, report);
+      else if (!isFolder && runsPrograms) await (await import("./script.js")).readScript(inventory, path, workspace);
       const root = isFolder ? path : dirname(path);
       await readVariables(inventory.groups, directory, join(root, "group_vars"), "group", report);
       await readVariables(inventory.hosts, directory, join(root, "host_vars"), "host", report);

@@ -74,17 +74,23 @@ export async function select(
   return selected.filter(({ hosts }) => hosts.length > 0);
 }
 
-function hostsOf(play: Play, inventory: Inventory, report: Report): string[] {
+/** Whether the inventory has all of the play's groups. */
+export function checkGroups(play: Play, inventory: Inventory, report: Report): boolean {
   const unknown = play.groups.filter(({ name }) => !inventory.groups.has(name));
   for (const { name, place } of unknown) {
     const isLocal = inventory.groups.size === 1 && inventory.hosts.size === 1 && inventory.hosts.has(LOCALHOST);
     const hint = isLocal
-      ? "With no --inventory there is only localhost, in the group all."
+      ? "With no --inventory, or Hosts in the manifest, there is only localhost, in the group all."
       : suggest(name, inventory.groups.keys());
     report.error("unknown-group", `There is no group called ${name}.`, { ...place, hint });
   }
+  return unknown.length === 0;
+}
+
+function hostsOf(play: Play, inventory: Inventory, report: Report): string[] {
+  const areKnown = checkGroups(play, inventory, report);
   const hosts = inventory.hostsOf(play.groups.map(({ name }) => name));
-  if (hosts.length === 0 && unknown.length === 0)
+  if (hosts.length === 0 && areKnown)
     report.error("no-hosts", "The play's groups have no hosts.", {
       ...play.groups[0]?.place,
       hint: "Check the inventory.",

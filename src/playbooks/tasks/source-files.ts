@@ -17,6 +17,8 @@ export type SourceFolder = "files" | "templates" | "modules";
 
 /** The files that tasks send to hosts. Each is read once, unless a task changes it. */
 export class SourceFiles {
+  /** Each file that `find` has given. */
+  readonly found = new Set<string>();
   readonly #contents = new Map<string, Promise<Content>>();
   readonly #templates = new Map<string, Template>();
 
@@ -26,7 +28,10 @@ export class SourceFiles {
     const folders = kind === "modules" ? home.moduleFolders : [join(home.folder, kind)];
     const candidates = [...new Set(folders.map((folder) => pathIn(folder, name)))];
     const found = candidates.find((file) => existsSync(resolve(this.directory, file)));
-    if (found !== undefined) return found;
+    if (found !== undefined) {
+      this.found.add(found);
+      return found;
+    }
     const beside = resolve(this.directory, dirname(candidates[0] as string));
     const meant =
       statSync(beside, { throwIfNoEntry: false })?.isDirectory() && nearest(basename(name), readdirSync(beside));

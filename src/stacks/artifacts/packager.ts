@@ -23,7 +23,6 @@ import { fedWithSecrets, passDeferredsDown } from "./nested-secrets.js";
 
 export interface Packaging {
   readonly generator: Generator;
-  readonly directory: string;
   readonly secrets: Secrets;
   /** Asked only if something needs it. `why` continues an error's message. */
   bucket(why: string): Promise<Bucket>;
@@ -46,8 +45,11 @@ interface FromParent extends Inherited {
 export class Packager {
   readonly artifacts = new Map<string, Artifact>();
   readonly #packed = new Map<string, string>();
+  readonly #directory: string;
 
-  constructor(private readonly packaging: Packaging) {}
+  constructor(private readonly packaging: Packaging) {
+    this.#directory = packaging.generator.workspace.directory;
+  }
 
   prepare(subject: Subject, report: Report): Promise<Prepared> {
     return this.#prepare(subject, [], undefined, report);
@@ -89,7 +91,7 @@ export class Packager {
         const target = this.#resolve(local, generated);
         const bucket = await this.packaging.bucket(`${local.written} has to be uploaded`);
         let key = "kombustion/unread";
-        if (!existsSync(resolve(this.packaging.directory, target))) {
+        if (!existsSync(resolve(this.#directory, target))) {
           const hint = "A local path is relative to its template. Build it first, or give its place in S3.";
           const details = { ...place, hint };
           // A template may be checked before its code is built.
@@ -137,7 +139,7 @@ export class Packager {
     }
     const file = author.file ?? generated.file;
     if (generated.parametersComputedBy !== undefined) {
-      const unfilled = readDocument(readSource(this.packaging.directory, file), cloudFormationDialect, new Report());
+      const unfilled = readDocument(readSource(this.#directory, file), cloudFormationDialect, new Report());
       const resources = childMapping(unfilled, "Resources");
       if (!holdsValue(resources.get(maker?.name ?? String(path[1])) ?? unfilled, written)) {
         const message = `The local path "${written}" may come from a parameter that ${generated.parametersComputedBy} computed, so it is never uploaded.`;
@@ -148,7 +150,7 @@ export class Packager {
   }
 
   #prepareChild(file: string, ancestors: readonly string[], parent: FromParent, report: Report): Promise<Prepared> {
-    const identify = (path: string): string => realpathSync(resolve(this.packaging.directory, path));
+    const identify = (path: string): string => realpathSync(resolve(this.#directory, path));
     if (ancestors.map(identify).includes(identify(file))) {
       const hint = "A template cannot be nested in itself.";
       throw failure("artifact", `Nested templates form a circle: ${[...ancestors, file].join(" -> ")}.`, { hint });
@@ -159,7 +161,7 @@ export class Packager {
   async #pack(file: string, mustZip: boolean): Promise<string> {
     const id = `${mustZip} ${file}`;
     if (!this.#packed.has(id)) {
-      const { bytes, extension } = (await import("./zip.js")).readArtifact(this.packaging.directory, file, mustZip);
+      const { bytes, extension } = (await import("./zip.js")).readArtifact(this.#directory, file, mustZip);
       this.#packed.set(id, this.add(bytes, extension, file));
     }
     return this.#packed.get(id) as string;

@@ -39,11 +39,19 @@ type Overloads<Name extends Action> = CloudFormation[Name] extends (
   ? { input: Input; output: Output }
   : never;
 
+/** By profile. Connections that are given the same one sign in once. */
+export type Logins = Map<string | undefined, Promise<{ credentials: CredentialProvider; account: string }>>;
+
 /** An account that the target's allow-list admits, and the way to its CloudFormation. */
 export class Connection {
   readonly #cloudFormation: CloudFormation;
 
-  static async open(target: Target, variables: NodeJS.ProcessEnv, operator: Operator): Promise<Connection> {
+  static async open(
+    target: Target,
+    variables: NodeJS.ProcessEnv,
+    operator: Operator,
+    logins: Logins = new Map(),
+  ): Promise<Connection> {
     const { profile } = target;
     const region =
       target.region || variables.AWS_REGION || variables.AWS_DEFAULT_REGION || (await profileRegion(profile));
@@ -55,17 +63,12 @@ export class Connection {
       maxAttempts: 1,
       requestHandler: { connectionTimeout: 10_000, socketTimeout: 120_000, httpsAgent },
     };
-    const settings: ClientSettings = { ...plain, credentials: createCredentials(plain, variables, operator) };
-    const sts = new STSClient(settings);
-    const { Account = "" } = await withRetries(
-      "GetCallerIdentity",
-      () => sts.send(new GetCallerIdentityCommand()),
-      operator,
-    );
+    if (!logins.has(profile)) logins.set(profile, signIn(plain, variables, operator));
+    const { credentials, account } = await (logins.get(profile) as ReturnType<typeof signIn>);
     const { accountIds = [], place } = target.environment ?? {};
-    if (accountIds.length === 0 || accountIds.includes(Account))
-      return new Connection(settings, Account, target, operator);
-    const message = `These credentials are for the account ${Account}, and ${target.environmentName} allows only ${accountIds.join(", ")}.`;
+    if (accountIds.length === 0 || accountIds.includes(account))
+      return new Connection({ ...plain, credentials }, account, target, operator);
+    const message = `These credentials are for the account ${account}, and ${target.environmentName} allows only ${accountIds.join(", ")}.`;
     throw failure("wrong-account", message, { ...place, hint: "Choose another --profile, or correct AccountIDs." });
   }
 
@@ -106,6 +109,21 @@ export class Connection {
       NextToken = (page as { NextToken?: string }).NextToken;
     } while (NextToken);
   }
+}
+
+async function signIn(
+  settings: Omit<ClientSettings, "credentials">,
+  variables: NodeJS.ProcessEnv,
+  operator: Operator,
+): Promise<{ credentials: CredentialProvider; account: string }> {
+  const credentials = createCredentials(settings, variables, operator);
+  const sts = new STSClient({ ...settings, credentials });
+  const { Account = "" } = await withRetries(
+    "GetCallerIdentity",
+    () => sts.send(new GetCallerIdentityCommand()),
+    operator,
+  );
+  return { credentials, account: Account };
 }
 
 async function profileRegion(profile: string | undefined): Promise<string> {

@@ -8,6 +8,11 @@ import type { StackPlan } from "./model.js";
 /** `true` allows all. */
 export type AllowedToDestroy = true | readonly string[];
 
+/** For one stack of a project, where `app/Orders` means `Orders` in that stack alone. */
+export function allowedIn(key: string, allowed: AllowedToDestroy): AllowedToDestroy {
+  return allowed === true || allowed.map((id) => (id.startsWith(`${key}/`) ? id.slice(key.length + 1) : id));
+}
+
 /** Leave for a nested stack covers what is in it. */
 function isAllowed(path: string, allowed: AllowedToDestroy): boolean {
   return allowed === true || allowed.some((id) => `${path}/`.startsWith(`${id}/`));
@@ -27,6 +32,7 @@ export function unallowedDestruction(
   { changes }: StackPlan,
   allowed: AllowedToDestroy,
   prepared: Prepared,
+  key?: string,
 ): Diagnostic[] {
   return changes
     .filter(({ destroysData, logicalId }) => destroysData && !isAllowed(logicalId, allowed))
@@ -39,7 +45,7 @@ export function unallowedDestruction(
         code: "destroys-data",
         message: `${logicalId} (${type}${madeBy}) holds data, and ${fate}.`,
         ...place,
-        hint: `If that is meant, pass --allow-destroy ${logicalId} to kombustion apply.${otherwise}`,
+        hint: `If that is meant, pass --allow-destroy ${key === undefined ? "" : `${key}/`}${logicalId} to kombustion apply.${otherwise}`,
       };
     });
 }

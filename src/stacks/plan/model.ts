@@ -46,6 +46,8 @@ export interface StackPlan {
   readonly environment: string | undefined;
   /** `recreate` deletes a stack whose creation failed, and creates it again. */
   readonly action: "create" | "recreate" | "update" | "none";
+  /** It waits for another stack, so the real change set may differ. */
+  readonly uncertain?: true | undefined;
   readonly changes: readonly ResourceChange[];
   readonly parameters: readonly ParameterPlan[];
   readonly outputs: readonly ValueChange[];

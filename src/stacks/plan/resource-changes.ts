@@ -113,4 +113,4 @@ const withoutPropertiesPrefix = (change: ValueChange): ValueChange => ({
   path: change.path.replace(/^Properties\./, ""),
 });
 
-const topProperty = (path: string): string => path.split(/[.[]/, 1)[0] as string;
+export const topProperty = (path: string): string => path.split(/[.[]/, 1)[0] as string;

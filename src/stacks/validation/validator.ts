@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Diagnostic as Finding } from "@aws/cloudformation-validate";
-import { type Diagnostic, failure } from "../../diagnostics/diagnostic.js";
+import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { writeCompactJson } from "../../documents/write-json.js";
+import { Queue } from "../../playbooks/connections/queue.js";
 import { type Prepared, withDescendants } from "../prepared.js";
 import { describeFindings } from "./findings.js";
 
@@ -11,9 +13,25 @@ import { describeFindings } from "./findings.js";
 export class Validator {
   readonly #worker = new Worker(new URL("./validator.js", import.meta.url), { env: {}, execArgv: [] });
   readonly #broken = once(this.#worker, "error").then(([error]) => error);
+  readonly #turns = new Queue();
 
-  /** Checks a template and those nested in it. One check at a time. */
-  async check(prepared: Prepared): Promise<Diagnostic[]> {
+  /** Checks a template and those nested in it. */
+  check(prepared: Prepared): Promise<Diagnostic[]> {
+    return this.#turns.add(() => this.#check(prepared));
+  }
+
+  /** The same before a deployment. Throws if there is an error. */
+  async require(prepared: Prepared, report: Report): Promise<void> {
+    const diagnostics = await this.check(prepared);
+    if (!diagnostics.some(({ severity }) => severity === "error")) return report.add(diagnostics);
+    const message = "The template is not valid, so nothing was changed.";
+    throw new KombustionError([
+      ...diagnostics,
+      { severity: "error", code: "invalid", message, hint: "If the validator is wrong, pass --no-validate." },
+    ]);
+  }
+
+  async #check(prepared: Prepared): Promise<Diagnostic[]> {
     let diagnostics: Diagnostic[] = [];
     for (const one of withDescendants(prepared)) {
       this.#worker.postMessage(writeCompactJson(one.template));

@@ -1,0 +1,33 @@
+import { planProject, scopesOf } from "../../project/plan.js";
+import type { Invocation } from "../invocation.js";
+import { writePlanFile } from "../plan-file.js";
+import { printJson, printPrepared, printStatus } from "../print.js";
+import { printMarked } from "../stacks/plan-text.js";
+import { projectPlanMarkdown } from "./plan-markdown.js";
+import { projectPlanText } from "./plan-text.js";
+import { hasFailure, summarisePlan } from "./summary.js";
+import { type RunOptions, withRun } from "./with-run.js";
+
+type Options = RunOptions & { format: "text" | "markdown" | "json"; exitCode?: boolean; out?: string };
+
+export function run(invocation: Invocation<Options>): Promise<void> {
+  const { options } = invocation;
+  const whole = options.verbose === true;
+  return withRun(invocation, async (project) => {
+    const plan = await planProject(project);
+    const summary = summarisePlan(plan, project);
+    if (options.json || options.format === "json") printJson(summary);
+    else if (options.format === "markdown") printPrepared(projectPlanMarkdown(summary, project, whole));
+    else printMarked(projectPlanText(summary, whole));
+    if (hasFailure(summary)) {
+      if (options.out !== undefined) printStatus(`${options.out} was not written, as the plan is not whole.`);
+      process.exitCode = 1;
+      return;
+    }
+    const files = project.outline.order.map(({ file }) => file);
+    if (options.out !== undefined)
+      await writePlanFile(invocation, options.out, summary, scopesOf(plan, project), files);
+    if (options.exitCode && summary.entries.some(({ outcome }) => outcome === "changes" || outcome === "uncertain"))
+      process.exitCode = 2;
+  });
+}

@@ -1,0 +1,54 @@
+import type { PlannedChange, PlaybookPlan } from "../../playbooks/run/plan.js";
+import { hostList, statusWord } from "../playbooks/status-words.js";
+import { printable } from "../print.js";
+import { planText } from "../stacks/plan-text.js";
+import { count } from "../table.js";
+import { type ProjectSummary, summaryLines } from "./summary.js";
+
+const MARKS: Record<string, string> = { created: "+", removed: "-", unknown: "?" };
+
+/** `quote` is for the playbook's name. */
+export function playbookHeadline(
+  { playbook, unplanned, changes, hosts, uncertain }: PlaybookPlan,
+  quote = printable,
+): string {
+  if (unplanned !== undefined) return `Run ${quote(playbook)}  [uncertain: ${quote(unplanned)}]`;
+  const where = `${quote(playbook)} on ${count(Object.keys(hosts).length, "host")}`;
+  return `${changes.length > 0 ? "Run" : "No changes from"} ${where}${uncertain ? "  [uncertain]" : ""}`;
+}
+
+/** Marked as a stack's plan is. Hosts on which a task does the same share its lines. */
+export function playbookLines({ changes }: PlaybookPlan): string[] {
+  const alike = new Map<string, { change: PlannedChange; hosts: string[] }>();
+  for (const change of changes) {
+    const id = JSON.stringify({ ...change, host: undefined });
+    if (!alike.has(id)) alike.set(id, { change, hosts: [] });
+    alike.get(id)?.hosts.push(change.host);
+  }
+  const lines = [...alike.values()].flatMap(
+    ({ change: { status, role, task, item, fields, message, diff }, hosts }) => {
+      const details = [
+        role && `${role}:`,
+        task,
+        item && `[${item}]`,
+        `on ${hostList(hosts.sort())}`,
+        fields?.length && `(${fields.join(", ")})`,
+      ];
+      const heading = `${MARKS[status] ?? "~"}   ${statusWord(status, true).replace(/^to /, "")} ${details.filter(Boolean).join(" ")}`;
+      // The bar keeps a host's text from passing for a line of ours.
+      const body = [message, diff].flatMap((text) => (text ? printable(text).split("\n") : []));
+      return [printable(heading).replaceAll("\n", "\\n"), ...body.map((line) => `        | ${line}`)];
+    },
+  );
+  return lines.length === 0 ? [] : ["", ...lines];
+}
+
+export function projectPlanText(summary: ProjectSummary, whole: boolean): string[] {
+  const parts = summary.entries.flatMap(({ name, plan }) => {
+    if (plan === undefined) return [];
+    const [headline, ...rest] =
+      "action" in plan ? planText(plan, whole) : [playbookHeadline(plan), ...playbookLines(plan)];
+    return [`${name}: ${headline}`, ...rest, ""];
+  });
+  return [...parts, ...summaryLines(summary, "Plan").map(printable)];
+}

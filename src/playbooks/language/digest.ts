@@ -1,0 +1,23 @@
+import { createHash } from "node:crypto";
+import type { Value } from "../../documents/value.js";
+import { writeCompactJson } from "../../documents/write-json.js";
+import type { SourceFiles } from "../tasks/source-files.js";
+import type { Layer } from "../variables/layer.js";
+import type { Play } from "./model.js";
+
+const valuesOf = (layer: Layer | undefined): Value => Array.from(layer ?? [], ([name, { value }]) => [name, value]);
+
+/** Changes with any play, task or role, and with any file that a task names outright. Comments and layout do not count. */
+export async function digestOf(plays: readonly Play[], sources: SourceFiles): Promise<string> {
+  const hash = createHash("sha256");
+  for (const { name, groups, defaults, vars, steps, sudo = null, sshUser = null, sshPort = null } of plays) {
+    const settings = [name, groups.map((group) => group.name), sudo, sshUser, sshPort];
+    hash.update(writeCompactJson([...settings, valuesOf(defaults), vars.map(valuesOf)]));
+    for (const { task, use, isHandler } of steps) {
+      const ofRole = [valuesOf(use?.vars), valuesOf(use?.role.defaults)];
+      hash.update(writeCompactJson([task.tag, task.keys, task.modifiers, isHandler, ...ofRole]));
+    }
+  }
+  for (const file of sources.found) hash.update((await sources.content(file)).sha256);
+  return hash.digest("hex");
+}

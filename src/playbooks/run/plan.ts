@@ -1,0 +1,47 @@
+import type { PlaybookEvent, Recap, Result } from "./events.js";
+
+/** One task, or one of its items, that applying would not leave alone. */
+export interface PlannedChange extends Result {
+  readonly play: string;
+}
+
+/** What a run in check mode found. It holds no secret. */
+export interface PlaybookPlan {
+  readonly playbook: string;
+  /** Why it was not run in check mode, if it was not. */
+  readonly unplanned?: string | undefined;
+  /** Applying may do more than this shows. */
+  readonly uncertain: boolean;
+  readonly hosts: Recap["hosts"];
+  readonly changes: readonly PlannedChange[];
+}
+
+const NO_CHANGE = ["matched", "passive", "skipped", "ignored"];
+
+export const hasChanges = ({ hosts }: Pick<Recap, "hosts">): boolean =>
+  Object.values(hosts).some((counts) => Object.keys(counts).some((status) => !NO_CHANGE.includes(status)));
+
+export const hasFailed = ({ failed, stopped }: Recap): boolean => failed.length > 0 || stopped !== undefined;
+
+export const recapOf = (events: readonly PlaybookEvent[]): Recap => events.at(-1) as Recap;
+
+export function planOf(playbook: string, events: readonly PlaybookEvent[]): PlaybookPlan {
+  let play = "";
+  const changes: PlannedChange[] = [];
+  for (const one of events) {
+    if (one.event === "play") play = one.play;
+    if (one.event !== "result" || one.ignored || NO_CHANGE.includes(one.status)) continue;
+    const { event: _event, result: _result, errors: _errors, ...change } = one;
+    changes.push({ play, ...change });
+  }
+  const uncertain = changes.some(({ status }) => status === "unknown");
+  return { playbook, uncertain, hosts: recapOf(events).hosts, changes };
+}
+
+export const unplanned = (playbook: string, why: string): PlaybookPlan => ({
+  playbook,
+  unplanned: why,
+  uncertain: true,
+  hosts: {},
+  changes: [],
+});

@@ -1,0 +1,31 @@
+import type { StackEntry } from "../host/manifest/entries.js";
+import type { Connection, Logins } from "../stacks/aws/connection.js";
+import type { Operator } from "../stacks/operator.js";
+import { resolveTarget, type Target, type TargetFlags } from "../stacks/target.js";
+import type { Generator } from "../templates/generate.js";
+
+/** The way to each of a project's stacks. They share credentials, so an MFA code is asked for once. */
+export class StackConnections {
+  readonly #logins: Logins = new Map();
+  readonly #opened = new Map<StackEntry, Promise<Connection>>();
+
+  constructor(
+    private readonly generator: Generator,
+    private readonly flags: TargetFlags,
+    private readonly operatorFor: (key: string) => Operator,
+  ) {}
+
+  async target(entry: StackEntry): Promise<Target> {
+    return resolveTarget(entry, this.flags, (await this.generator.stackSettings(entry, false)).manifest);
+  }
+
+  readonly connect = (entry: StackEntry): Promise<Connection> => {
+    if (!this.#opened.has(entry)) this.#opened.set(entry, this.#open(entry));
+    return this.#opened.get(entry) as Promise<Connection>;
+  };
+
+  async #open(entry: StackEntry): Promise<Connection> {
+    const [{ Connection }, target] = await Promise.all([import("../stacks/aws/connection.js"), this.target(entry)]);
+    return Connection.open(target, this.generator.workspace.variables, this.operatorFor(entry.key), this.#logins);
+  }
+}

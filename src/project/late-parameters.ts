@@ -1,0 +1,35 @@
+import type { Report } from "../diagnostics/report.js";
+import type { StackEntry } from "../host/manifest/entries.js";
+import type { Prepared } from "../stacks/prepared.js";
+import { entryParameters } from "../templates/entry-parameters.js";
+import { lateNames, type Supplied, type SuppliedParameters } from "../templates/parameters.js";
+import type { Outputs } from "./outputs.js";
+import type { Run } from "./run.js";
+
+/** The values of those of a stack's parameters that wait for outputs, where these are known by now. */
+export async function lateParameters(
+  entry: StackEntry,
+  { generated, parameters, template }: Prepared,
+  outputs: Outputs,
+  { generator: { workspace, plugins }, secrets }: Run,
+  report: Report,
+): Promise<SuppliedParameters> {
+  const waiting = lateNames(parameters);
+  const { known } = await outputs.fill(entry.parameters, (name) => waiting.has(name));
+  const surroundings = { workspace, plugins, facts: generated.facts };
+  const { value: values } = await entryParameters(known, () => true, surroundings, report);
+  const secret = [...values].filter(([, value]) => typeof value !== "string");
+  for (const [, value] of secret) secrets.add(value);
+  secrets.learn(template, (name) => [values.get(name)]);
+  if (secret.length > 0) {
+    const { checkSecretParameters } = await import("../templates/calls/secret-parameters.js");
+    checkSecretParameters(
+      generated,
+      secret.map(([name]) => name),
+      [],
+      report,
+    );
+    report.throwIfFailed();
+  }
+  return new Map(Array.from(values, ([name, value]) => [name, { ...(parameters.get(name) as Supplied), value }]));
+}

@@ -1,0 +1,76 @@
+import { failure } from "../diagnostics/diagnostic.js";
+import { suggest } from "../diagnostics/suggest.js";
+import { inheritSpans } from "../documents/spans.js";
+import type { Mapping, Value } from "../documents/value.js";
+import type { StackEntry } from "../host/manifest/entries.js";
+import { type EntryValues, type OutputReference, outputName, withOutputs } from "../host/manifest/entry-values.js";
+import { describeMissing, findStack, live, outputValues, studyDeployed } from "../stacks/deployed.js";
+import type { Run } from "./run.js";
+
+interface Known {
+  readonly values: ReadonlyMap<string, Value>;
+  /** False while applying the stack may still give more. */
+  readonly isFinal: boolean;
+}
+
+export interface Filled {
+  /** Those whose outputs are all known, with the outputs in place. */
+  readonly known: Mapping;
+  /** For each of the others, the outputs that are not. */
+  readonly unknown: ReadonlyMap<string, readonly string[]>;
+}
+
+/** The outputs of the project's stacks, as far as one pass over it has learnt them. */
+export class Outputs {
+  readonly #stacks = new Map<string, Promise<Known>>();
+
+  /** A plan can go on without the outputs of a stack that it leaves out and that does not exist. */
+  constructor(
+    private readonly run: Run,
+    private readonly isOnlyPlanning: boolean,
+  ) {}
+
+  learn(key: string, known: Known): void {
+    this.#stacks.set(key, Promise.resolve(known));
+  }
+
+  async fill({ late, outputs }: EntryValues, isWanted = (_name: string): boolean => true): Promise<Filled> {
+    const known: Mapping = inheritSpans(new Map(), late);
+    const unknown = new Map<string, string[]>();
+    for (const [name, references] of [...outputs].filter(([one]) => isWanted(one))) {
+      const values = new Map<string, Value | undefined>();
+      for (const reference of references) values.set(outputName(reference), await this.#valueOf(reference));
+      const missing = [...values.keys()].filter((one) => values.get(one) === undefined);
+      if (missing.length > 0) unknown.set(name, missing);
+      else
+        known.set(
+          name,
+          withOutputs(late.get(name) as Value, (one) => values.get(one) as Value),
+        );
+    }
+    return { known, unknown };
+  }
+
+  async #valueOf({ stack, output, place }: OutputReference): Promise<Value | undefined> {
+    if (!this.#stacks.has(stack)) this.#stacks.set(stack, this.#readDeployed(stack));
+    const { values, isFinal } = await (this.#stacks.get(stack) as Promise<Known>);
+    if (values.has(output) || !isFinal) return values.get(output);
+    throw failure("unknown-output", `The deployed stack ${stack} has no output ${output}.`, {
+      ...place,
+      hint: `Apply ${stack} first, and check any Condition on that output. ${suggest(output, values.keys()) ?? ""}`.trim(),
+    });
+  }
+
+  /** For a stack that this run does not change. */
+  async #readDeployed(key: string): Promise<Known> {
+    const { outline, connect, secrets } = this.run;
+    const aws = await connect(outline.present.get(key) as StackEntry);
+    const stack = live(await findStack(aws, aws.target.stackName));
+    if (stack !== undefined)
+      return { values: outputValues(stack, await studyDeployed(aws, stack, secrets), secrets), isFinal: true };
+    if (this.isOnlyPlanning) return { values: new Map(), isFinal: false };
+    throw failure("no-stack", `The outputs of ${key} are needed. ${describeMissing(aws)}`, {
+      hint: `Apply it first, with --only ${key}.`,
+    });
+  }
+}

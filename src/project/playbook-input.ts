@@ -1,0 +1,119 @@
+import type { Place } from "../diagnostics/diagnostic.js";
+import type { Report } from "../diagnostics/report.js";
+import { inheritSpans, placeOf } from "../documents/spans.js";
+import { survey } from "../documents/survey.js";
+import {
+  describeKind,
+  isMapping,
+  isNumeric,
+  type Mapping,
+  mapping,
+  scalarText,
+  type Value,
+} from "../documents/value.js";
+import type { PlaybookEntry } from "../host/manifest/entries.js";
+import { Inventory, LOCALHOST } from "../playbooks/inventory/inventory.js";
+import { readInventory } from "../playbooks/inventory/read.js";
+import { asVariables, dataLayer } from "../playbooks/variables/layer.js";
+import { UNKNOWN } from "../playbooks/variables/pending.js";
+import type { Generator } from "../templates/generate.js";
+import type { Filled } from "./outputs.js";
+import type { PlaybookInput } from "./run.js";
+
+const HOST_NAME = /^[^\s\p{Cc}-][^\s\p{Cc}]*$/u;
+
+export interface Giving {
+  readonly generator: Generator;
+  readonly hosts: Filled;
+  readonly variables: Filled;
+  /** `check` runs no inventory program, and only `apply` resolves Deferreds. */
+  readonly purpose: "check" | "plan" | "apply";
+}
+
+/** For checking a playbook before any output is known. */
+export function withoutOutputs({ hosts, variables }: PlaybookEntry): Pick<Giving, "hosts" | "variables"> {
+  const unfilled = (late: Mapping): Filled => ({
+    known: new Map(),
+    unknown: new Map(Array.from(late.keys(), (key) => [key, []])),
+  });
+  return { hosts: unfilled(hosts.late), variables: unfilled(variables.late) };
+}
+
+/** The entry's hosts and variables. They are data: nothing in an output is ever evaluated. */
+export async function playbookInput(entry: PlaybookEntry, giving: Giving, report: Report): Promise<PlaybookInput> {
+  const { generator, purpose } = giving;
+  const inventory = new Inventory();
+  const groups = await evaluate(entry.hosts.early, giving.hosts.known, generator, report);
+  for (const group of giving.hosts.unknown.keys()) inventory.group(group);
+  for (const [group, value] of groups) {
+    const isOutput = entry.hosts.late.has(group);
+    const place = {
+      ...entry.place,
+      ...placeOf(isOutput ? entry.hosts.late : entry.hosts.early, [group]),
+      sourceLine: undefined,
+    };
+    inventory.group(group);
+    for (const host of hostsIn(group, value, place, report)) {
+      inventory.addHost(group, host);
+      if (isOutput && host === LOCALHOST)
+        report.warn("inventory", `An output puts localhost in ${group}, so the playbook acts on this machine.`, place);
+    }
+  }
+  let variables = asVariables(await evaluate(entry.variables.early, giving.variables.known, generator, report), report);
+  report.throwIfFailed();
+  if (survey(variables).deferred) variables = await withDeferreds(variables, giving, report);
+  const unknown = Array.from(giving.variables.unknown.keys(), (name) => [name, UNKNOWN] as const);
+  const isLocal = entry.inventory.length === 0 && entry.hosts.early.size + entry.hosts.late.size === 0;
+  const reading = { given: inventory, runsPrograms: purpose !== "check" };
+  return {
+    entry,
+    inventory: isLocal ? Inventory.local() : await readInventory(entry.inventory, generator.workspace, report, reading),
+    variables: dataLayer(new Map([...variables, ...unknown]), `Vars of ${entry.key} in the manifest`),
+  };
+}
+
+async function evaluate(early: Mapping, late: Mapping, generator: Generator, report: Report): Promise<Mapping> {
+  const written = inheritSpans(new Map([...early, ...late]), early);
+  if (!survey(written).expression) return written;
+  const { evaluateEntryValues } = await import("../templates/calls/manifest-values.js");
+  const { workspace, plugins, settings } = generator;
+  const facts = mapping({ environment: settings.environment || undefined });
+  const read = (values: Value, place: (name: string) => Place, own: Report): Mapping => {
+    if (isMapping(values)) return values;
+    own.error("manifest", `Hosts and Vars must be maps, not ${describeKind(values)}.`, {
+      ...place(""),
+      hint: "Give the call a key of its own.",
+    });
+    return new Map();
+  };
+  return (await evaluateEntryValues(written, { workspace, plugins, facts, isForCloudFormation: false }, read, report))
+    .value;
+}
+
+function hostsIn(group: string, value: Value, place: Place, report: Report): string[] {
+  const refuse = (message: string): [] => {
+    report.error("inventory", message, { ...place, hint: "Give a list of hosts, or text with commas between them." });
+    return [];
+  };
+  if (value === null) return [];
+  if (Array.isArray(value)) return value.flatMap((item) => hostsIn(group, item, place, report));
+  if (typeof value !== "string" && !isNumeric(value))
+    return refuse(`The hosts of ${group} cannot be ${describeKind(value)}.`);
+  const names = scalarText(value)
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+  return names.flatMap((name) =>
+    HOST_NAME.test(name) ? name : refuse(`"${name}" in ${group} is not the name of a host.`),
+  );
+}
+
+/** Those of the manifest are resolved here, on the controller. */
+async function withDeferreds(variables: Mapping, { purpose, generator }: Giving, report: Report): Promise<Mapping> {
+  if (purpose !== "apply") {
+    // Nothing can be built around a value that is not there, so the whole variable waits.
+    return new Map(Array.from(variables, ([name, value]) => [name, survey(value).deferred ? UNKNOWN : value]));
+  }
+  const { resolveHere } = await import("../functions/deferred/resolve-here.js");
+  return report.withoutLines(async (own) => (await resolveHere(variables, generator.workspace, own)) as Mapping);
+}

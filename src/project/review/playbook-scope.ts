@@ -1,0 +1,43 @@
+import type { PlannedChange, PlaybookPlan } from "../../playbooks/run/plan.js";
+import { digest } from "./digest.js";
+
+/** All that a playbook's plan lets applying do. */
+export interface PlaybookScope {
+  /** Its key in the manifest, or else its file. */
+  readonly playbook: string;
+  /** A digest of its plays, roles and the files that they name. */
+  readonly sources: string;
+  /** Null if it could not be planned. A `change` of null is one that the plan could not see into. */
+  readonly tasks: { host: string; task: string; change: string | null }[] | null;
+}
+
+const isOpaque = ({ status }: PlannedChange): boolean => status === "unknown" || status === "notified";
+
+export function playbookScope(playbook: string, plan: PlaybookPlan, sources: string): PlaybookScope {
+  const tasks = plan.changes.map((change) => {
+    const { host, play, role, task, status, item, delegate, fields = [], diff } = change;
+    return {
+      host,
+      task: [play, role, task].filter(Boolean).join(": "),
+      change: isOpaque(change) ? null : digest(status, item, delegate, [...fields], diff),
+    };
+  });
+  return { playbook, sources, tasks: plan.unplanned === undefined ? tasks : null };
+}
+
+/** What cannot be seen into is allowed only if the playbook is still the one that was reviewed. */
+export function playbookExcess(actual: PlaybookScope, allowed: PlaybookScope | undefined): string[] {
+  if (actual.tasks?.length === 0) return [];
+  if (allowed === undefined) return ["it was not planned"];
+  const edited =
+    actual.sources === allowed.sources ? [] : ["its files have changed, and not all of its tasks could be planned"];
+  if (allowed.tasks === null || actual.tasks === null) return edited;
+  const planned = new Set(allowed.tasks.map(({ host, task, change }) => JSON.stringify([host, task, change])));
+  const excess = actual.tasks.flatMap(({ host, task, change }) => {
+    if (change !== null && planned.has(JSON.stringify([host, task, change]))) return [];
+    return planned.has(JSON.stringify([host, task, null]))
+      ? edited
+      : `on ${host}, "${task}" would do what was not planned`;
+  });
+  return [...new Set(excess)];
+}

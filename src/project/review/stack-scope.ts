@@ -1,0 +1,120 @@
+import { child, type Value } from "../../documents/value.js";
+import { awaitsOutputs } from "../../stacks/parameters.js";
+import { withFollowers } from "../../stacks/plan/foresight.js";
+import type { ResourceChange, StackPlan, ValueChange } from "../../stacks/plan/model.js";
+import { topProperty } from "../../stacks/plan/resource-changes.js";
+import { holderOf, type Prepared } from "../../stacks/prepared.js";
+import { digest } from "./digest.js";
+
+/** All that a stack's plan lets applying do. Values are there only as digests. */
+export interface StackScope {
+  /** Its account, region and name. */
+  readonly stack: string;
+  readonly creates: boolean;
+  readonly template: string;
+  /** The sections that give a resource's definition its meaning. */
+  readonly context: string;
+  readonly resources: Record<string, { action: string; definition: string; properties: string[] }>;
+  /** Null where any value will do. */
+  readonly parameters: Record<string, string | null>;
+  readonly outputs: Record<string, string>;
+  readonly tags: Record<string, string>;
+}
+
+const CONTEXT = ["Mappings", "Conditions", "Transform", "Globals"];
+
+export const stackIdentity = ({ account, region, stack }: StackPlan): string => `${account}/${region}/${stack}`;
+
+export function stackScope(plan: StackPlan, prepared: Prepared): StackScope {
+  const { template } = prepared;
+  const whole = digest(template);
+  // No plan runs a Deferred, so a secret that was rotated shows only when applying.
+  const changes = withFollowers(
+    plan.changes,
+    plan.parameters.filter(({ deferred }) => deferred),
+    prepared,
+  );
+  const definitionOf = ({ logicalId }: ResourceChange): Value | undefined => {
+    const ids = logicalId.split("/");
+    return child(holderOf(prepared, ids.slice(0, -1))?.template.get("Resources"), ids.at(-1) as string);
+  };
+  const values = (list: readonly ValueChange[]): Record<string, string> =>
+    Object.fromEntries(list.map(({ path, after }) => [path, digest(after)]));
+  return {
+    stack: stackIdentity(plan),
+    creates: plan.action === "create" || plan.action === "recreate",
+    template: whole,
+    context: digest(...CONTEXT.map((section) => template.get(section))),
+    resources: Object.fromEntries(
+      changes.map((change) => {
+        const { action, logicalId, properties } = change;
+        // One that a transform makes has no definition of its own.
+        const definition = action === "remove" ? "" : digest(definitionOf(change) ?? whole);
+        return [
+          logicalId,
+          { action, definition, properties: [...new Set(properties.map(({ path }) => topProperty(path)))] },
+        ];
+      }),
+    ),
+    parameters: Object.fromEntries(
+      plan.parameters.map((one) => [one.name, awaitsOutputs(one) || one.deferred ? null : digest(one.after)]),
+    ),
+    outputs: values(plan.outputs),
+    tags: values(plan.tags),
+  };
+}
+
+const own = <T>(record: Record<string, T>, key: string): T | undefined =>
+  Object.hasOwn(record, key) ? record[key] : undefined;
+
+/** Each way in which `actual` goes beyond `allowed`, in words. Doing less is no excess. */
+export function stackExcess(actual: StackScope, allowed: StackScope | undefined): string[] {
+  if (allowed === undefined) return ["no change to it was planned"];
+  if (actual.stack !== allowed.stack) return [`the plan was for ${allowed.stack}, and this is ${actual.stack}`];
+  if (actual.creates && !allowed.creates) return ["it would be created, and the plan was for a stack that exists"];
+  const strays = (kind: "outputs" | "tags", noun: string): string[] =>
+    Object.entries(actual[kind]).flatMap(([path, value]) =>
+      own(allowed[kind], path) === value ? [] : `the ${noun} ${path} would change in a way that was not planned`,
+    );
+  const settings = [
+    ...Object.entries(actual.parameters).flatMap(([name, value]) => {
+      const planned = own(allowed.parameters, name);
+      return value === null || planned === null || planned === value ? [] : `the parameter ${name} has another value`;
+    }),
+    ...strays("tags", "tag"),
+  ];
+  // The list of a creation may lack what a loop, a transform or a nested stack makes.
+  if (actual.creates && actual.template === allowed.template) return settings;
+  return [
+    ...Object.entries(actual.resources).flatMap(([id, change]) =>
+      resourceExcess(id, change, own(allowed.resources, id)),
+    ),
+    ...(actual.context === allowed.context ? [] : [`the template's ${CONTEXT.join(", ")} are not all as they were`]),
+    ...settings,
+    ...strays("outputs", "output"),
+  ];
+}
+
+type Allowance = StackScope["resources"][string];
+
+const DONE: Record<string, string> = {
+  add: "added",
+  change: "changed",
+  replace: "replaced",
+  remove: "removed",
+  import: "imported",
+};
+
+function resourceExcess(
+  id: string,
+  { action, definition, properties }: Allowance,
+  planned: Allowance | undefined,
+): string[] {
+  if (planned === undefined) return [`${id} would be ${DONE[action]}, which was not planned`];
+  if (action !== planned.action && !(action === "change" && planned.action === "replace"))
+    return [`${id} would be ${DONE[action]}, and was planned to be ${DONE[planned.action]}`];
+  if (definition !== planned.definition) return [`${id} is not defined as it was in the plan`];
+  const more =
+    action === "change" || action === "replace" ? properties.filter((one) => !planned.properties.includes(one)) : [];
+  return more.length === 0 ? [] : [`${id} would also change in ${more.join(", ")}`];
+}
