@@ -19,6 +19,7 @@ describe("init", () => {
         production: { Parameters: { Environment: "production" } },
         no: { Parameters: { Environment: "no" } },
       },
+      Stacks: { app: { Template: "stacks/app.yaml" } },
     });
     expect((await made.generate("stacks/app.yaml -e production")).Resources.Events.Type).toBe("AWS::SNS::Topic");
     expect(await made.fail("init")).toContain("already exists");

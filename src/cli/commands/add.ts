@@ -1,6 +1,7 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { addPlugins } from "../../host/add.js";
 import type { Naming } from "../../host/manifest/additions.js";
+import { refreshSchemas } from "../../project/schemas/refresh.js";
 import type { Invocation } from "../invocation.js";
 import { printLockChanges, printMissingGrants } from "../plugin-changes.js";
 import { printStatus } from "../print.js";
@@ -16,4 +17,5 @@ export async function run({ args, options, workspace, report }: Invocation<Namin
     printStatus(`Added ${plugin.label}${types.length > 0 ? `, with ${types.join(", ")}` : ""}.`);
     printMissingGrants(plugin);
   }
+  await refreshSchemas(workspace, report);
 }

@@ -1,17 +1,22 @@
 import { existsSync } from "node:fs";
 import { failure } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
 import { writeFiles } from "../../documents/write-file.js";
 import { defaultProjectName, STARTER_STACK, starterManifest } from "../../host/manifest/starter.js";
 import { DEFAULT_MANIFEST } from "../../host/project.js";
+import { modeline, SCHEMA_FOLDER } from "../../project/schemas/places.js";
+import { editorSettings } from "../../project/schemas/settings.js";
 import type { Invocation } from "../invocation.js";
 import { printStatus } from "../print.js";
 import { canPrompt, prompt } from "../prompt.js";
+import { writeSchemas } from "./schema.js";
 
 const STACK_FILE = "stacks/app.yaml";
 
 export async function run({
   options,
   workspace,
+  report,
 }: Invocation<{ name?: string; environments?: string; region?: string }>): Promise<void> {
   const file = options.manifestFile ?? DEFAULT_MANIFEST;
   if (existsSync(file)) {
@@ -25,10 +30,18 @@ export async function run({
   for (const environment of listed.split(/[\s,]+/).filter(Boolean)) {
     environments.set(environment, options.environments === undefined ? await askAccount(environment) : undefined);
   }
-  const files = new Map(existsSync(STACK_FILE) ? [] : [[STACK_FILE, STARTER_STACK]]);
-  files.set(file, starterManifest({ name, region: options.region, environments }));
-  writeFiles(workspace.directory, files);
+  const { directory } = workspace;
+  const files = new Map<string, string>();
+  if (!existsSync(STACK_FILE)) files.set(STACK_FILE, modeline(directory, STACK_FILE, "template") + STARTER_STACK);
+  const manifest = starterManifest({ name, region: options.region, environments, template: STACK_FILE });
+  files.set(file, modeline(directory, file, "manifest") + manifest);
+  writeFiles(directory, files);
   for (const written of files.keys()) printStatus(`Wrote ${written}`);
+  // The project works without an editor's files.
+  const faults = new Report();
+  const settings = editorSettings([], undefined, SCHEMA_FOLDER, workspace);
+  await faults.attempt(() => writeSchemas(directory, SCHEMA_FOLDER, [], settings));
+  report.addAsWarnings(faults.diagnostics);
   printStatus(`Next: kombustion generate ${STACK_FILE} --stdout`);
 }
 

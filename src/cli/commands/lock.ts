@@ -3,6 +3,7 @@ import { LOCK_FILE, readLock } from "../../host/lock/file.js";
 import { resolveLock } from "../../host/lock/resolve.js";
 import { saveLock } from "../../host/lock/save.js";
 import { requireManifest } from "../../host/project.js";
+import { refreshSchemas } from "../../project/schemas/refresh.js";
 import type { Invocation } from "../invocation.js";
 import { printLockChanges } from "../plugin-changes.js";
 import { printStatus } from "../print.js";
@@ -23,4 +24,5 @@ export async function run({
     printLockChanges(previous, lock);
   }
   printStatus(isChanged ? `Wrote ${LOCK_FILE}` : `${LOCK_FILE} is up to date.`);
+  if (!options.check) await refreshSchemas(workspace, report);
 }

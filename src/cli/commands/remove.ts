@@ -3,6 +3,7 @@ import { saveLock } from "../../host/lock/save.js";
 import { ManifestDraft } from "../../host/manifest/edit.js";
 import { onlyOne, selectPlugins } from "../../host/manifest/select.js";
 import { requireManifest } from "../../host/project.js";
+import { refreshSchemas } from "../../project/schemas/refresh.js";
 import type { Invocation } from "../invocation.js";
 import { printStatus } from "../print.js";
 
@@ -18,4 +19,5 @@ export async function run({ args, workspace, report }: Invocation): Promise<void
   }
   await saveLock({ plugins: [], draft, previous, lock }, workspace, report);
   for (const { label, name } of removed) printStatus(`Removed ${label}: ${name}`);
+  await refreshSchemas(workspace, report);
 }

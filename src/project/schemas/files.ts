@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import type { Report } from "../../diagnostics/report.js";
+import { pluginsToLoad } from "../../host/lock/agreement.js";
+import type { Manifest } from "../../host/manifest/read.js";
+import { withPluginHost } from "../../host/plugin-host.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
+import type { Workspace } from "../../host/project.js";
+import { manifestSchema } from "./manifest.js";
+import { SCHEMA_KINDS, type SchemaKind, schemaFileName } from "./places.js";
+import { playbookSchema } from "./playbook.js";
+import { templateSchema } from "./template.js";
+import type { EditorSchema } from "./vocabulary.js";
+
+export const SCHEMAS: Record<SchemaKind, (plugins: readonly LoadedPlugin[]) => EditorSchema> = {
+  manifest: manifestSchema,
+  template: templateSchema,
+  playbook: playbookSchema,
+};
+
+/** The manifest's plugins, and those at `paths`. With none, no sandbox is started. */
+export async function loadForSchemas(
+  manifest: Manifest | undefined,
+  paths: readonly string[],
+  workspace: Workspace,
+  report: Report,
+): Promise<LoadedPlugin[]> {
+  const plugins = pluginsToLoad(manifest, paths, workspace.directory);
+  return plugins.length === 0 ? [] : withPluginHost(workspace, (host) => host.load(plugins, report));
+}
+
+/** The text of each schema, by its path. */
+export function schemaFiles(plugins: readonly LoadedPlugin[], folder: string): Map<string, string> {
+  return new Map(
+    SCHEMA_KINDS.map((kind) => [
+      join(folder, schemaFileName(kind)),
+      `${JSON.stringify(SCHEMAS[kind](plugins), null, 2)}\n`,
+    ]),
+  );
+}

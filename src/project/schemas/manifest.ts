@@ -1,0 +1,54 @@
+import { MANIFEST_SCHEMA } from "../../host/manifest/schema.js";
+import { SchemaFile } from "./schema-file.js";
+import { described, type EditorSchema, mapValues } from "./vocabulary.js";
+
+const DEPENDS_ON = "The keys of stacks or playbooks to apply first, beyond those whose outputs it uses.";
+const ENVIRONMENTS = "The environments that it is part of. By default, all.";
+
+const TEXTS = {
+  Name: "The project's name, which starts the names of its stacks.",
+  Region: "The AWS region, unless an environment or a stack has its own.",
+  ArtifactBucket: "The S3 bucket for packaged files and large templates.",
+  GenerateDefaultOutputs: "Whether each AWS resource that you wrote gets an exported output with its Ref.",
+  Tags: "Tags for every stack.",
+  Architectures: "Accepted for the Go kombustion's manifests, and not used.",
+  Plugins: "The project's plugins, each under a label of your choice. After a change, run kombustion lock.",
+  "Plugins.*.Name": "An npm package, kombustion:NAME, github.com/OWNER/REPO, an archive's URL, or a path.",
+  "Plugins.*.Version": "A range of versions, such as ^1.2.0. The lock has the exact one.",
+  "Plugins.*.Alias": "A prefix to use in place of the plugin's own, such as Acme or Acme::Data.",
+  "Plugins.*.Allow": "What the plugin may ask for, beyond its arguments.",
+  Environments: "The places to deploy to. Choose one with --environment.",
+  "Environments.*.AccountIDs": "The only AWS accounts that it may be deployed to. By default, any.",
+  "Environments.*.Region": "Its AWS region, in place of the project's.",
+  "Environments.*.Profile": "Its AWS profile.",
+  "Environments.*.ArtifactBucket": "Its bucket for packaged files, in place of the project's.",
+  "Environments.*.Parameters": "Values for templates' parameters and for {{ .Name }}.",
+  "Environments.*.Tags": "Tags for its stacks, on top of the project's.",
+  Stacks: "The project's stacks, each as app: { Template: stacks/app.yaml }.",
+  "Stacks.*.Template": "The path of its template.",
+  "Stacks.*.Parameters": "Values for its parameters. One can be !Output stack.Name, !Call or !Deferred.",
+  "Stacks.*.Region": "Its AWS region, or a map of them by environment.",
+  "Stacks.*.StackName":
+    "Its name in CloudFormation, or a map of them by environment. By default, Name-key-environment.",
+  "Stacks.*.DependsOn": DEPENDS_ON,
+  "Stacks.*.Environments": ENVIRONMENTS,
+  Playbooks: "The project's playbooks, each as web: { Playbook: site.yml }.",
+  "Playbooks.*.Playbook": "The path of the playbook.",
+  "Playbooks.*.Hosts": "The hosts of each group: a list, text with commas, or !Output stack.Name.",
+  "Playbooks.*.Vars": "Variables for its plays. One can be !Output stack.Name, !Call or !Deferred.",
+  "Playbooks.*.Inventory": "The path of an inventory, or a list of them.",
+  "Playbooks.*.DependsOn": DEPENDS_ON,
+  "Playbooks.*.Environments": ENVIRONMENTS,
+};
+
+export function manifestSchema(): EditorSchema {
+  const file = new SchemaFile();
+  const { properties = {} } = described(MANIFEST_SCHEMA, TEXTS);
+  return file.finish("Kombustion manifest", {
+    type: "object",
+    properties: mapValues(properties, (section, key) => file.value(section, { isLiteral: key === "Plugins" })),
+    // These hold anchors.
+    patternProperties: { "^x-": {} },
+    additionalProperties: false,
+  });
+}

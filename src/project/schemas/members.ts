@@ -1,0 +1,15 @@
+import type { LoadedPlugin } from "../../host/plugins.js";
+import type { PluginDescription } from "../../host/runtime/protocol.js";
+
+/** The plugins' types, modules or steps, by the names that a user writes. */
+export function membersOf<Section extends "parsers" | "modules" | "steps">(
+  plugins: readonly LoadedPlugin[],
+  section: Section,
+): [name: string, member: PluginDescription[Section][string]][] {
+  return plugins.flatMap(({ prefix, running }) =>
+    Object.entries(running.description[section]).map(([key, member]): [string, PluginDescription[Section][string]] => [
+      `${section === "parsers" ? prefix : prefix.toLowerCase()}::${key}`,
+      member,
+    ]),
+  );
+}

@@ -1,0 +1,98 @@
+import type { LoadedPlugin } from "../../host/plugins.js";
+import { AND, SAVE, WITH } from "../../playbooks/language/modifiers.js";
+import { PLAY, ROLE_USE } from "../../playbooks/language/playbook.js";
+import { BUILT_INS } from "../../playbooks/modules/index.js";
+import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
+import { membersOf } from "./members.js";
+import { declaredSchema, SchemaFile } from "./schema-file.js";
+import { described, type EditorSchema, reference } from "./vocabulary.js";
+
+const PLAY_TEXTS = {
+  name: "What to show for the play.",
+  groups: "The groups whose hosts it runs on, as in [all].",
+  defaults: "Variables that any others beat.",
+  vars: "Variables that beat those of the inventory.",
+  vars_files: "Files of variables, relative to the playbook.",
+  sudo: "The user to act as.",
+  sudo_template: "The command that changes user, with {{ jet_sudo_user }} and {{ jet_command }} in it.",
+  ssh_user: "The user to log in as.",
+  ssh_port: "The port to connect to.",
+  batch_size: "How many hosts go through the play at a time. By default, all.",
+};
+
+const ROLE_TEXTS = {
+  role: "The name of the role's folder.",
+  vars: "Variables for this use of the role.",
+  tags: "Tags for all of its tasks.",
+};
+
+const TASK_TEXTS = {
+  with: "Whether, where and as whom the task runs.",
+  "with.tags": "Under --tags, it runs only if it has one of these.",
+  and: "What follows when the task changes something or fails.",
+  "and.ignore_errors": "Whether the host goes on after a failure.",
+};
+
+const TASK_KEYS = ["name", "with", "and", "save"];
+
+interface Module {
+  readonly tag: string;
+  readonly keys: JsonSchema;
+  readonly saves: boolean;
+}
+
+export function modulesOf(plugins: readonly LoadedPlugin[]): Module[] {
+  return [
+    ...Array.from(BUILT_INS, ([tag, { properties, saves = false }]) => ({ tag, keys: properties, saves })),
+    ...membersOf(plugins, "modules").map(([tag, { properties }]) => ({
+      tag,
+      keys: declaredSchema(properties),
+      saves: true,
+    })),
+  ];
+}
+
+export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
+  const file = new SchemaFile();
+  const play = file.shape(described(PLAY, PLAY_TEXTS), { isLiteral: true, isLoose: true });
+  const list = (description: string, items: EditorSchema): EditorSchema => ({
+    description,
+    type: ["array", "null"],
+    items,
+  });
+  const roleUse = file.shape(described(ROLE_USE, ROLE_TEXTS), { isLoose: true });
+  const properties = {
+    ...(play.properties as EditorSchema),
+    roles: list("The roles whose tasks run first.", { anyOf: [roleUse, { type: "string" }] }),
+    tasks: list("Each starts with its module's tag, as in - !shell.", reference("task")),
+    handlers: list("Tasks that run last, on the hosts that notified them.", reference("task")),
+  };
+  const definitions = {
+    with: file.value(described(WITH, TASK_TEXTS, "with"), { isLoose: true }),
+    and: file.value(described(AND, TASK_TEXTS, "and"), { isLoose: true }),
+    // The server does not show a schema the tag, so a task passes if its keys are those of any one module.
+    task: { anyOf: [...modulesOf(plugins).flatMap((module) => taskForms(module, file)), reference("standIn")] },
+  };
+  return file.finish("Kombustion playbook", { type: "array", items: { ...play, properties } }, definitions);
+}
+
+function taskForms({ keys, saves }: Module, file: SchemaFile): EditorSchema[] {
+  const own = {
+    name: { description: "What to show for the task." },
+    with: reference("with"),
+    and: reference("and"),
+    ...(saves && { save: file.value(SAVE, { isLoose: true }) }),
+  };
+  const form = (shape: EditorSchema): EditorSchema => ({
+    ...shape,
+    type: "object",
+    properties: { ...(shape.properties as EditorSchema), ...own },
+  });
+  const { additionalProperties, properties, patternProperties } = keys as SchemaObject;
+  const whole = form(file.shape(keys, { isLoose: true, beside: additionalProperties === false ? [] : TASK_KEYS }));
+  // The server completes from the forms that fit, so an unfinished task must fit: no key is required.
+  if (additionalProperties === false) return [{ ...whole, required: undefined }];
+  if (properties === undefined || patternProperties !== undefined) return [whole];
+  // A module that takes any key keeps its required ones too, or no task could ever have a wrong key.
+  return [{ ...whole, required: undefined, additionalProperties: false }, whole];
+}

@@ -1,0 +1,38 @@
+import { type DeclaredType, declaredTypeFaults } from "../../schemas/declared-type.js";
+import type { JsonSchema } from "../../schemas/json-schema.js";
+import { asJsonSchema } from "../../schemas/puppet/json-schema.js";
+import { STAND_IN } from "./stand-in.js";
+import { type Leniency, Translation } from "./translation.js";
+import type { EditorSchema } from "./vocabulary.js";
+
+/** What a plugin declared, as a JSON Schema. A type with faults admits anything here, and is reported when it is used. */
+export function declaredSchema(declared: unknown): JsonSchema {
+  if (declared === undefined || declaredTypeFaults(declared, "").length > 0) return true;
+  const type = declared as DeclaredType;
+  return typeof type === "string" ? asJsonSchema(type) : type;
+}
+
+/** One file for an editor, with the definitions that its parts share. */
+export class SchemaFile {
+  readonly definitions: EditorSchema[] = [];
+
+  /** For a value that the command line checks against `schema`. */
+  value(schema: JsonSchema, leniency: Leniency = {}): EditorSchema {
+    return new Translation(schema, leniency, this.definitions).value(schema);
+  }
+
+  /** The same, where nothing can stand for the value as a whole. */
+  shape(schema: JsonSchema, leniency: Leniency = {}): EditorSchema {
+    return new Translation(schema, leniency, this.definitions).shape(schema);
+  }
+
+  finish(title: string, root: EditorSchema, named: Record<string, EditorSchema> = {}): EditorSchema {
+    return {
+      $schema: "http://json-schema.org/draft-07/schema#",
+      $comment: "Written by kombustion schema. Changes made here will be lost.",
+      title,
+      ...root,
+      definitions: { standIn: STAND_IN, ...named, ...this.definitions },
+    };
+  }
+}

@@ -1,0 +1,75 @@
+import { lstatSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Entry } from "../../host/manifest/entries.js";
+import type { Manifest } from "../../host/manifest/read.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
+import { DEFAULT_MANIFEST, type Workspace } from "../../host/project.js";
+import { pathFrom, type SchemaKind, schemaFileName } from "./places.js";
+import { modulesOf } from "./playbook.js";
+
+export const SETTINGS_FILE = ".vscode/settings.json";
+
+export interface EditorSettings {
+  readonly "yaml.schemas"?: Record<string, string[]>;
+  readonly "yaml.customTags"?: string[];
+}
+
+/** By the kind of node that can follow each. */
+const TAGS = {
+  scalar: "Ref Condition GetAtt Sub Base64 GetAZs ImportValue RefAll Call Deferred Var Output",
+  sequence:
+    "GetAtt Sub Join Split Select FindInMap Cidr If And Or Not Equals Length ToJsonString Call Deferred " +
+    "Contains EachMemberEquals EachMemberIn ValueOf ValueOfAll",
+  mapping: "Ref Base64 GetAZs ImportValue Transform Length ToJsonString GetStackOutput Block",
+};
+
+/** What yaml-language-server needs to be told: the tags, and which files have which schema. */
+export function editorSettings(
+  plugins: readonly LoadedPlugin[],
+  manifest: Manifest | undefined,
+  folder: string,
+  { directory, manifestFile = DEFAULT_MANIFEST }: Workspace,
+): Required<EditorSettings> {
+  const inProject = (path: string): string => pathFrom(directory, ".", path);
+  const listed = (kind: Entry["kind"]): string[] =>
+    [...(manifest?.entries.values() ?? [])].filter((entry) => entry.kind === kind).map(({ file }) => inProject(file));
+  const outside = (start: string, files: string[]): string[] => files.filter((file) => !file.startsWith(start));
+  const patterns: Record<SchemaKind, string[]> = {
+    manifest: [inProject(manifestFile)],
+    template: ["stacks/**/*.yaml", "stacks/**/*.yml", ...outside("stacks/", listed("stack"))],
+    playbook: ["site.yml", "playbooks/*.yaml", "playbooks/*.yml", ...listed("playbook")],
+  };
+  return {
+    "yaml.schemas": Object.fromEntries(
+      Object.entries(patterns).map(([kind, files]) => [
+        `./${inProject(join(folder, schemaFileName(kind as SchemaKind)))}`,
+        [...new Set(files)],
+      ]),
+    ),
+    "yaml.customTags": [
+      ...Object.entries(TAGS).flatMap(([node, names]) => names.split(" ").map((name) => `!${name} ${node}`)),
+      // A task with no keys is empty text.
+      ...modulesOf(plugins).flatMap(({ tag }) => [`!${tag} mapping`, `!${tag} scalar`]),
+    ],
+  };
+}
+
+/** Undefined only if nothing is there, not even a broken link. One that cannot be read counts as empty. */
+export function readSettings(directory: string): string | undefined {
+  const path = resolve(directory, SETTINGS_FILE);
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) && readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** Those of `wanted` that `text` lacks. It is searched and not parsed, since it may have comments. */
+export function missingSettings(wanted: Required<EditorSettings>, text: string): EditorSettings {
+  const schemas = Object.entries(wanted["yaml.schemas"]).filter(([path]) => !text.includes(`${path.slice(2)}"`));
+  const tags = wanted["yaml.customTags"].filter((tag) => !text.includes(JSON.stringify(tag)));
+  return {
+    ...(schemas.length > 0 && { "yaml.schemas": Object.fromEntries(schemas) }),
+    ...(tags.length > 0 && { "yaml.customTags": tags }),
+  };
+}

@@ -1,0 +1,24 @@
+// yaml-language-server drops a tag and checks what follows it. To a schema, `!Ref Size` is the text Size, and
+// `!If [Big, 2, 1]` a list. So what can stand for a value is told by its shape, and where that is unclear it passes.
+import type { EditorSchema } from "./vocabulary.js";
+
+// A long form, a merge, which may be of a call, or a key with a placeholder or a loop's variable in it.
+const COMPUTED_KEY = "^(Ref$|Fn::|<<$)|\\{";
+
+// Unquoted, `{{ .Name }}` is a map whose key is a map.
+const PLAIN_KEY: EditorSchema = {
+  type: ["string", "number", "boolean", "null"],
+  not: { type: "string", pattern: COMPUTED_KEY },
+};
+
+const TRANSFORM_ARGUMENT: EditorSchema = { required: ["Name", "Parameters"], maxProperties: 2 };
+
+const PLAIN_MAP: EditorSchema = { type: "object", propertyNames: PLAIN_KEY, not: TRANSFORM_ARGUMENT };
+
+// No function's first argument is a plain map.
+const PLAIN_LIST: EditorSchema = { type: "array", items: [PLAIN_MAP] };
+
+/** Written as a negation, so that when nothing fits the server reports the faults of the value's own schema. */
+export const STAND_IN: EditorSchema = {
+  not: { anyOf: [{ type: ["number", "boolean", "null"] }, PLAIN_MAP, PLAIN_LIST] },
+};

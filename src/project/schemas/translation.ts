@@ -1,0 +1,146 @@
+import {
+  compilePattern,
+  type JsonSchema,
+  resolvePointer,
+  type SchemaObject,
+  type TypeName,
+} from "../../schemas/json-schema.js";
+import { nearMisses } from "./near-misses.js";
+import { anyOfWords, type EditorSchema, mapValues, reference } from "./vocabulary.js";
+
+export interface Leniency {
+  /** No intrinsic, call or placeholder can stand for a value. */
+  readonly isLiteral?: boolean;
+  /** A key with nothing after it counts as absent, and true and false can be text. */
+  readonly isLoose?: boolean;
+  /** Keys that are taken out of the map before it is checked. */
+  readonly beside?: readonly string[];
+}
+
+/**
+ * Turns a schema that the command line checks into one for an editor, which must refuse nothing that is valid.
+ * Keywords whose answer a hidden tag or a default could change are left out: `not`, `if`, `pattern` and their like.
+ */
+export class Translation {
+  readonly #numbers = new Map<JsonSchema, number>();
+  /** Defaults are filled in before `required` is checked, also by a schema beside the one that requires. */
+  readonly #defaulted = new Set<string>();
+
+  /** What `root` refers to is added to `definitions`. */
+  constructor(
+    private readonly root: JsonSchema,
+    private readonly leniency: Leniency,
+    private readonly definitions: EditorSchema[],
+  ) {
+    this.#findDefaults(root);
+  }
+
+  value(schema: JsonSchema): EditorSchema {
+    if (typeof schema === "boolean") return this.shape(schema);
+    const { description, default: fallback, type } = { ...this.#target(schema), ...schema };
+    const notes = { description, default: fallback };
+    const shape = this.shape(schema);
+    if (this.leniency.isLiteral || Object.values(shape).every((part) => part === undefined))
+      return { ...notes, ...shape };
+    const [first] = [type].flat();
+    const others = [
+      reference("standIn"),
+      // !ToJsonString makes text of any map.
+      ...(first === "string" ? [{ type: "object" }] : []),
+      ...(this.leniency.isLoose ? [{ const: null, doNotSuggest: true }] : []),
+    ];
+    // This refuses nothing. It has the server open a new line after the key.
+    const opening = first === "object" ? { properties: {} } : {};
+    return { ...notes, ...opening, anyOf: [shape, ...others] };
+  }
+
+  shape(schema: JsonSchema): EditorSchema {
+    if (typeof schema === "boolean") return schema ? {} : { not: {} };
+    const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, minItems, maxItems, items, prefixItems } = schema;
+    const parts = [
+      ...(schema.$ref === undefined ? [] : [this.#define(resolvePointer(this.root, schema.$ref) ?? true)]),
+      ...(schema.allOf ?? []).map((part) => this.shape(part)),
+      ...this.#choices(schema),
+      // A stand-in inside the value may fit several branches of a oneOf.
+      ...[schema.anyOf, schema.oneOf].flatMap((branches) =>
+        branches ? { anyOf: branches.map((branch) => this.shape(branch)) } : [],
+      ),
+    ];
+    const rest = items === undefined ? undefined : this.value(items);
+    return {
+      type: schema.type && this.#types([schema.type].flat()),
+      ...{ minimum, maximum, exclusiveMinimum, exclusiveMaximum, minItems, maxItems },
+      ...(prefixItems
+        ? { items: prefixItems.map((item) => this.value(item)), additionalItems: rest }
+        : { items: rest }),
+      ...this.#entries(schema),
+      allOf: parts.length > 0 ? parts : undefined,
+    };
+  }
+
+  /** Where text is wanted, a number is taken as it was spelt. */
+  #types(types: readonly TypeName[]): TypeName | TypeName[] {
+    const asText: TypeName[] = this.leniency.isLoose ? ["number", "boolean"] : ["number"];
+    const all = [...new Set([...types, ...(types.includes("string") ? asText : [])])];
+    return all.length === 1 ? (all[0] as TypeName) : all;
+  }
+
+  #choices(schema: SchemaObject): EditorSchema[] {
+    const choices = schema.enum ?? ("const" in schema ? [schema.const] : []);
+    // A map or a list among them could have a stand-in inside it.
+    if (choices.length === 0 || choices.some((choice) => typeof choice === "object" && choice !== null)) return [];
+    // Unquoted, 5.10 is a number to the editor, and true a boolean.
+    const unquoted = choices.flatMap((choice): unknown[] => {
+      if (choice === "true" || choice === "false") return [choice === "true"];
+      return typeof choice === "string" && /\d/.test(choice) && Number.isFinite(Number(choice)) ? [Number(choice)] : [];
+    });
+    const listed = { enum: [...new Set(choices)] };
+    return [unquoted.length === 0 ? listed : { anyOf: [listed, { enum: [...new Set(unquoted)], doNotSuggest: true }] }];
+  }
+
+  #entries({ properties, patternProperties = {}, additionalProperties, required = [] }: SchemaObject): EditorSchema {
+    const { beside = [] } = this.leniency;
+    const patterns = {
+      ...Object.fromEntries(
+        Object.entries(patternProperties).map(([pattern, part]) => [compilePattern(pattern).source, this.value(part)]),
+      ),
+      ...(additionalProperties === undefined && Object.keys(patternProperties).length === 0
+        ? nearMisses(Object.keys(properties ?? {}))
+        : {}),
+      ...(additionalProperties !== undefined && beside.length > 0 ? { [`^${anyOfWords(beside)}$`]: {} } : {}),
+    };
+    const needed = [...new Set(required)].filter((name) => !this.#defaulted.has(name));
+    return {
+      properties: properties && mapValues(properties, (property) => this.value(property)),
+      patternProperties: Object.keys(patterns).length > 0 ? patterns : undefined,
+      additionalProperties:
+        typeof additionalProperties === "object" ? this.value(additionalProperties) : additionalProperties,
+      required: needed.length > 0 ? needed : undefined,
+    };
+  }
+
+  /** Definitions are numbered, so that the names of two plugins' cannot clash. */
+  #define(target: JsonSchema): EditorSchema {
+    if (!this.#numbers.has(target)) {
+      // Its place is taken first, since it may refer to itself.
+      const number = this.definitions.push({}) - 1;
+      this.#numbers.set(target, number);
+      this.definitions[number] = this.shape(target);
+    }
+    return reference(String(this.#numbers.get(target)));
+  }
+
+  #target({ $ref }: SchemaObject): SchemaObject {
+    const target = typeof $ref === "string" ? resolvePointer(this.root, $ref) : undefined;
+    return typeof target === "object" ? target : {};
+  }
+
+  #findDefaults(part: unknown): void {
+    if (typeof part !== "object" || part === null) return;
+    for (const [name, property] of Object.entries((part as SchemaObject).properties ?? {})) {
+      if (typeof property !== "object" || property === null) continue;
+      if ({ ...this.#target(property), ...property }.default !== undefined) this.#defaulted.add(name);
+    }
+    for (const inner of Object.values(part)) this.#findDefaults(inner);
+  }
+}
