@@ -54,6 +54,10 @@ export function writeSchemas(
   for (const file of files.keys()) printStatus(`Wrote ${file}`);
   if (settings === undefined || present === undefined) return;
   const missing = Object.entries(missingSettings(settings, present));
-  printStatus(missing.length === 0 ? `${SETTINGS_FILE} is up to date.` : `Left ${SETTINGS_FILE} as it is. Add to it:`);
+  printStatus(
+    missing.length === 0
+      ? `${SETTINGS_FILE} already has the schemas and tags.`
+      : `Left ${SETTINGS_FILE} as it is. Add to it:`,
+  );
   for (const [key, value] of missing) printStatus(`  "${key}": ${JSON.stringify(value)},`);
 }

@@ -44,7 +44,7 @@ const TEXTS = {
 export function manifestSchema(): EditorSchema {
   const file = new SchemaFile();
   const { properties = {} } = described(MANIFEST_SCHEMA, TEXTS);
-  return file.finish("Kombustion manifest", {
+  return file.finish({
     type: "object",
     properties: mapValues(properties, (section, key) => file.value(section, { isLiteral: key === "Plugins" })),
     // These hold anchors.

@@ -1,6 +1,7 @@
 import type { LoadedPlugin } from "../../host/plugins.js";
 import { AND, SAVE, WITH } from "../../playbooks/language/modifiers.js";
 import { PLAY, ROLE_USE } from "../../playbooks/language/playbook.js";
+import { ROLE } from "../../playbooks/language/role.js";
 import { BUILT_INS } from "../../playbooks/modules/index.js";
 import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
 import { membersOf } from "./members.js";
@@ -21,6 +22,13 @@ const PLAY_TEXTS = {
 };
 
 const ROLE_TEXTS = {
+  name: "What to show for the role.",
+  defaults: "Variables that beat only the play's defaults.",
+  tasks: "Files in the role's tasks folder, in the order to run them.",
+  handlers: "Files in the role's handlers folder.",
+};
+
+const ROLE_USE_TEXTS = {
   role: "The name of the role's folder.",
   vars: "Variables for this use of the role.",
   tags: "Tags for all of its tasks.",
@@ -60,7 +68,7 @@ export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
     type: ["array", "null"],
     items,
   });
-  const roleUse = file.shape(described(ROLE_USE, ROLE_TEXTS), { isLoose: true });
+  const roleUse = file.shape(described(ROLE_USE, ROLE_USE_TEXTS), { isLoose: true });
   const properties = {
     ...(play.properties as EditorSchema),
     roles: list("The roles whose tasks run first.", { anyOf: [roleUse, { type: "string" }] }),
@@ -68,12 +76,15 @@ export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
     handlers: list("Tasks that run last, on the hosts that notified them.", reference("task")),
   };
   const definitions = {
+    // A modeline in a role's file can point to these two.
+    role: file.shape(described(ROLE, ROLE_TEXTS), { isLiteral: true, isLoose: true }),
+    tasks: list("A role's tasks or handlers.", reference("task")),
     with: file.value(described(WITH, TASK_TEXTS, "with"), { isLoose: true }),
     and: file.value(described(AND, TASK_TEXTS, "and"), { isLoose: true }),
     // The server does not show a schema the tag, so a task passes if its keys are those of any one module.
     task: { anyOf: [...modulesOf(plugins).flatMap((module) => taskForms(module, file)), reference("standIn")] },
   };
-  return file.finish("Kombustion playbook", { type: "array", items: { ...play, properties } }, definitions);
+  return file.finish({ type: "array", items: { ...play, properties } }, definitions);
 }
 
 function taskForms({ keys, saves }: Module, file: SchemaFile): EditorSchema[] {

@@ -26,11 +26,10 @@ export class SchemaFile {
     return new Translation(schema, leniency, this.definitions).shape(schema);
   }
 
-  finish(title: string, root: EditorSchema, named: Record<string, EditorSchema> = {}): EditorSchema {
+  finish(root: EditorSchema, named: Record<string, EditorSchema> = {}): EditorSchema {
     return {
       $schema: "http://json-schema.org/draft-07/schema#",
       $comment: "Written by kombustion schema. Changes made here will be lost.",
-      title,
       ...root,
       definitions: { standIn: STAND_IN, ...named, ...this.definitions },
     };

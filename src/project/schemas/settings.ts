@@ -33,19 +33,14 @@ export function editorSettings(
   const inProject = (path: string): string => pathFrom(directory, ".", path);
   const listed = (kind: Entry["kind"]): string[] =>
     [...(manifest?.entries.values() ?? [])].filter((entry) => entry.kind === kind).map(({ file }) => inProject(file));
-  const outside = (start: string, files: string[]): string[] => files.filter((file) => !file.startsWith(start));
-  const patterns: Record<SchemaKind, string[]> = {
-    manifest: [inProject(manifestFile)],
-    template: ["stacks/**/*.yaml", "stacks/**/*.yml", ...outside("stacks/", listed("stack"))],
-    playbook: ["site.yml", "playbooks/*.yaml", "playbooks/*.yml", ...listed("playbook")],
-  };
+  const schema = (kind: SchemaKind): string => `./${inProject(join(folder, schemaFileName(kind)))}`;
+  const templates = listed("stack").filter((file) => !/^stacks\/.*\.ya?ml$/.test(file));
   return {
-    "yaml.schemas": Object.fromEntries(
-      Object.entries(patterns).map(([kind, files]) => [
-        `./${inProject(join(folder, schemaFileName(kind as SchemaKind)))}`,
-        [...new Set(files)],
-      ]),
-    ),
+    "yaml.schemas": {
+      [schema("manifest")]: [inProject(manifestFile)],
+      [schema("template")]: [...new Set(["stacks/**/*.yaml", "stacks/**/*.yml", ...templates])],
+      [schema("playbook")]: [...new Set(["site.yml", "playbooks/*.yaml", "playbooks/*.yml", ...listed("playbook")])],
+    },
     "yaml.customTags": [
       ...Object.entries(TAGS).flatMap(([node, names]) => names.split(" ").map((name) => `!${name} ${node}`)),
       // A task with no keys is empty text.

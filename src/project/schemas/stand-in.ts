@@ -15,8 +15,8 @@ const TRANSFORM_ARGUMENT: EditorSchema = { required: ["Name", "Parameters"], max
 
 const PLAIN_MAP: EditorSchema = { type: "object", propertyNames: PLAIN_KEY, not: TRANSFORM_ARGUMENT };
 
-// No function's first argument is a plain map.
-const PLAIN_LIST: EditorSchema = { type: "array", items: [PLAIN_MAP] };
+// No function's first argument is a plain map, or empty, as an item is before it has been typed.
+const PLAIN_LIST: EditorSchema = { type: "array", items: [{ anyOf: [PLAIN_MAP, { type: "null" }] }] };
 
 /** Written as a negation, so that when nothing fits the server reports the faults of the value's own schema. */
 export const STAND_IN: EditorSchema = {

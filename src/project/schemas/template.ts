@@ -53,7 +53,7 @@ export function templateSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
       anyOf: [{ type: ["array", "null"], items: stepSchema(plugins, file) }, reference("standIn")],
     },
   };
-  return file.finish("Kombustion template", { type: "object", properties }, resourceDefinitions(plugins, file));
+  return file.finish({ type: "object", properties }, resourceDefinitions(plugins, file));
 }
 
 function stepSchema(plugins: readonly LoadedPlugin[], file: SchemaFile): EditorSchema {

@@ -51,7 +51,8 @@ export class Translation {
     ];
     // This refuses nothing. It has the server open a new line after the key.
     const opening = first === "object" ? { properties: {} } : {};
-    return { ...notes, ...opening, anyOf: [shape, ...others] };
+    // With more than two branches, the server puts "||" in what it shows on hover.
+    return { ...notes, ...opening, anyOf: [shape, others.length > 1 ? { anyOf: others } : others[0]] };
   }
 
   shape(schema: JsonSchema): EditorSchema {
@@ -100,6 +101,9 @@ export class Translation {
 
   #entries({ properties, patternProperties = {}, additionalProperties, required = [] }: SchemaObject): EditorSchema {
     const { beside = [] } = this.leniency;
+    // Unquoted, a key such as true or 80 is no text to the server, which then finds it only by a pattern.
+    const untyped = Object.keys(properties ?? {}).filter((name) => /^(true|false|null|\d+)$/.test(name));
+    const passing = additionalProperties === undefined ? [] : [...beside, ...untyped];
     const patterns = {
       ...Object.fromEntries(
         Object.entries(patternProperties).map(([pattern, part]) => [compilePattern(pattern).source, this.value(part)]),
@@ -107,7 +111,7 @@ export class Translation {
       ...(additionalProperties === undefined && Object.keys(patternProperties).length === 0
         ? nearMisses(Object.keys(properties ?? {}))
         : {}),
-      ...(additionalProperties !== undefined && beside.length > 0 ? { [`^${anyOfWords(beside)}$`]: {} } : {}),
+      ...(passing.length > 0 ? { [`^${anyOfWords(passing)}$`]: {} } : {}),
     };
     const needed = [...new Set(required)].filter((name) => !this.#defaulted.has(name));
     return {
