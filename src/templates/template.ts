@@ -6,6 +6,7 @@ import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { readDocument } from "../documents/read.js";
 import { placeOf } from "../documents/spans.js";
 import { child, childMapping, describeKind, isMapping, type Mapping } from "../documents/value.js";
+import { refuseMisplacedSections } from "./pipeline/misplaced.js";
 
 /** In the order in which a section that the template lacks is added. */
 export const SECTIONS = [
@@ -25,6 +26,9 @@ export function readTemplate(source: SourceText, report: Report): Mapping {
       hint,
     });
   }
+  // An IAM policy has a Statement too, and is told below that it is no template.
+  if ([...SECTIONS, "Statements", "Pipeline"].some((section) => template.has(section)))
+    refuseMisplacedSections(template);
   const resources = template.get("Resources");
   if (isMapping(resources)) return template;
   if (resources !== undefined) {
