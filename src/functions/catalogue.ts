@@ -59,7 +59,13 @@ export class Catalogue {
     const meant = first(byOwnPrefix)?.name ?? known.find((one) => one.endsWith(`::${name}`));
     const hint = meant ? `Did you mean ${meant}?` : name.includes("::") ? suggest(name, known) : undefined;
     const otherwise = name.includes("::") ? "Add its plugin with kombustion add." : OTHER_NAMES[section];
-    throw unknown(section.slice(0, -1), name, hint ?? otherwise);
+    const [, prefix, shipped] = /^(kombustion::(host|network|policy|serverless|storage))::/.exec(name) ?? [];
+    const isAbsent = shipped && !plugins.some(({ running }) => running.description.prefix.toLowerCase() === prefix);
+    throw unknown(
+      section.slice(0, -1),
+      name,
+      isAbsent ? `Run kombustion add kombustion:${shipped}.` : (hint ?? otherwise),
+    );
   }
 
   async #plugins(): Promise<readonly LoadedPlugin[]> {

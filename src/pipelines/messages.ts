@@ -73,8 +73,15 @@ export function isUnset(field: protobuf.Field, value: Value): boolean {
 }
 
 function pointer({ name }: protobuf.Type, key: string): string | undefined {
-  if (name === "Resource" && /^(apiVersion|kind|metadata|spec|status|Type|Properties)$/.test(key))
+  if (
+    name === "Resource" &&
+    /^(apiVersion|kind|metadata|spec|status|Type|Properties|PhysicalResourceId|ResourceStatus|StackName|StackStatus|Parameters|Outputs|Tags)$/.test(
+      key,
+    )
+  )
     return "The resource itself goes under the key resource.";
+  if (name === "State" && /^(observed|desired)$/.test(key))
+    return `Leave out the key ${key}, and start with resources or composite.`;
   if (name === "RunFunctionResponse" && /^(resources|composite)$/.test(key))
     return "It goes under desired. For a script that gives only that, set legacyDesiredOnlyResponse: true.";
   return undefined;

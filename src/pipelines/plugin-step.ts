@@ -79,6 +79,11 @@ async function call({ name, plugin, key }: Member, request: Mapping, frame: Fram
   });
   if (outcome.status !== "done") throw new KombustionError(mismatches);
   for (const warning of mismatches) frame.journal.report(warning);
+  if (outcome.result === undefined) {
+    throw failure("plugin-bad-result", `${name} returned nothing.`, {
+      hint: "End its run with return { desired }, or with return {} to change nothing.",
+    });
+  }
   const result = outcome.result ?? mapping({});
   if (session.sawSecret || survey(result).sensitive || survey(result).deferred) {
     throw failure(

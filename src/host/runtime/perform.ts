@@ -99,7 +99,7 @@ function pipelineStep(
     prepareStepInput(childMapping(request, "input"), steps[work.name]?.input, work.allowsIntrinsics, mismatches),
   );
   if (hasError(mismatches)) return { status: "mismatched" };
-  return outcomeOf(run({ holder: ["steps", work.name], method: "run" }, [request]));
+  return outcomeOf(run({ holder: ["steps", work.name], method: "run", mayBeUndefined: true }, [request]));
 }
 
 function outcomeOf(step: Step): Outcome {

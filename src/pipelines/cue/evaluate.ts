@@ -55,7 +55,8 @@ export async function evaluateScript(
 }
 
 /** cue gives each error as a line of text, and then its positions, indented. */
-function explainComplaint(complaint: string, { script, responseVar, locate }: Script): Diagnostic[] {
+function explainComplaint(complaint: string, given: Script): Diagnostic[] {
+  const { script, locate } = given;
   const lines = script.split("\n");
   const errors = complaint.split(/\n(?=\S)/).slice(0, MOST_ERRORS);
   return errors.map((error) => {
@@ -84,18 +85,22 @@ function explainComplaint(complaint: string, { script, responseVar, locate }: Sc
       severity: "error",
       code: "cue",
       message: `CUE script${where}: ${shown}`,
-      hint: hintFor(cause, responseVar),
+      hint: hintFor(cause, given, own.length < positions.length),
       ...locate?.(offset),
     };
   });
 }
 
-function hintFor(cause: string, responseVar: string): string | undefined {
+function hintFor(cause: string, { requestVar, responseVar }: Script, involvesRequest: boolean): string | undefined {
   if (cause.startsWith(`reference "${responseVar}" not found`))
-    return `Define ${responseVar}, or name another field with responseVar.`;
+    return `Add the line ${responseVar}: {}, since a for or if that matches nothing defines nothing. Or name another field with responseVar.`;
   if (/^import failed|cannot find (package|module)/.test(cause))
     return "A script may import only the standard library. kombustion cue package-script inlines the rest.";
   if (/^#\w+.*field not allowed/.test(cause))
     return "A definition is closed. Add ... to the part of the request that you describe.";
+  if (cause.includes("field not allowed"))
+    return `A definition${requestVar.includes("#") ? `, such as ${requestVar},` : ""} is closed, so & cannot add a field to any part of it. Embed that part: write {old, added: 1} in place of old & {added: 1}.`;
+  if (involvesRequest && cause.startsWith(`${responseVar}.`) && cause.includes("conflicting values"))
+    return 'CUE never overwrites a value. To replace a field of the request, copy the others: {for k, v in old if k != "size" {(k): v}, size: 1}.';
   return undefined;
 }

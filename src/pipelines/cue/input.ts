@@ -6,6 +6,8 @@ import { checkValue } from "../../schemas/check.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import type { Script } from "./evaluate.js";
 
+const FILE_NAME = /^[\p{L}\p{Nd}_./\\ -]+\.cue$/u;
+
 const SWITCH = { type: "boolean", default: false } as const;
 
 export const CUE_INPUT = {
@@ -50,5 +52,12 @@ export function readCueInput(input: Mapping): CueInput {
     );
   }
   const read = toJson(value) as ValueOf<typeof CUE_INPUT>;
+  const file = read.script.trim();
+  if (FILE_NAME.test(file)) {
+    throw failure("bad-input", "The script must be CUE text, not the name of a file.", {
+      ...placeOf(input, ["script"], "value"),
+      hint: `In a template, write script: !Call [file, ${file}]. In a Composition, put the text itself there.`,
+    });
+  }
   return { ...read, locate: locateIn(input, "script", read.script) };
 }

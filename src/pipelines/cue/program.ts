@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
@@ -74,11 +74,30 @@ export class Cue {
     }
     if (error.signal)
       return failure("cue-limit", `cue was ended by ${error.signal}.`, { hint: "It may have run out of memory." });
+    const { KOMBUSTION_CUE: named } = this.workspace.variables;
+    if (named && isFolder(resolve(this.workspace.directory, named))) {
+      return failure("no-cue", `KOMBUSTION_CUE names a folder, ${named}.`, {
+        hint: `Give the path of the program itself, such as ${join(resolve(this.workspace.directory, named), "cue")}.`,
+      });
+    }
+    if (errorCode(error) === "EACCES") {
+      return failure("no-cue", `There is no permission to run ${this.#program}.`, {
+        hint: "Make it executable, or give another path in KOMBUSTION_CUE.",
+      });
+    }
     const where =
       this.#program === "cue" ? "is not on PATH" : `cannot be started from ${this.#program} (${errorCode(error)})`;
     return failure("no-cue", `This needs the cue program, which ${where}.`, {
       hint: "Install it with micromamba install -c conda-forge cue, or from https://cuelang.org/docs/introduction/installation/. KOMBUSTION_CUE can give its path.",
     });
+  }
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
   }
 }
 
