@@ -153,6 +153,8 @@ test("a function served by Crossplane's own SDK is a step, and may remove a reso
     { observed: { composite: { resource: XR } }, desired: { resources: { early: { resource: { kind: "A" } } } } },
   ]);
   expect(await made.fail(RENDER)).toContain("--function function-sdk=HOST:PORT");
+  expect(await made.fail(`${RENDER} --function two=http://127.0.0.1:${port}/`)).toContain(`two=127.0.0.1:${port}.`);
+  expect(await made.fail(`${RENDER} --function two=:${port}`)).toContain(`two=localhost:${port}.`);
   expect(await made.fail(`${RENDER} --function two=127.0.0.1:${await freePort()}`)).toContain("ECONNREFUSED");
 });
 
@@ -176,9 +178,29 @@ test("a script's error is shown at its line of the Composition", async (context)
   expect(said).toMatch(/CUE script, line 2.*"missing" not found.*composition\.yaml:16:\d+\n.*b: missing/s);
 });
 
+test("a resource with no kind is laid to the step that last changed it", async (context) => {
+  const giving = (fields) => `response: desired: resources: a: resource: {apiVersion: "v1", ${fields}}`;
+  const steps = [cue("one", giving('kind: "A"')), cue("two", giving("n: 1")), cue("three", "response: {}")];
+  expect(await cueProject(context, files(...steps)).fail(RENDER)).toMatch(
+    /The step two gave a with no kind\..*step: two/s,
+  );
+});
+
+const withMode = (mode) => ({
+  "composition.yaml": files(cue("one", "response: {}"))["composition.yaml"].replace("spec:", `spec:\n  mode: ${mode}`),
+});
+
 test.for([
   [{}, "render composition.yaml xr.yaml", "not a Composition"],
   [{ "xr.yaml": stringify({ ...XR, kind: "App" }) }, RENDER, "not a claim"],
+  [{ "xr.yaml": stringify({ ...XR, kind: "XApps" }) }, RENDER, "Did you mean XApps?"],
+  [{ "xr.yaml": stringify({ ...XR, apiVersion: "example.com/v2" }) }, RENDER, "Did you mean example.com/v2?"],
+  [withMode("Resources"), RENDER, "Write mode: Pipeline"],
+  [withMode("Pipline"), RENDER, "Did you mean Pipeline?"],
+  [files({ ...plugin("a"), input: { scirpt: "response: {}" } }), RENDER, "Did you mean script?"],
+  [files({ ...plugin("a"), input: { Function: "acme::a" } }), RENDER, "Did you mean function?"],
+  [{ "xr.yaml": "# To do" }, RENDER, "empty, and must hold the composite resource"],
+  [{ "composition.yaml": "apiVersion: a\nkind: composition" }, RENDER, "Did you mean Composition?"],
   [{ "xr.yaml": stream(XR, XR) }, RENDER, "one object"],
   [{ "composition.yaml": "apiVersion: a\nkind: Composition\nspec: {resources: []}" }, RENDER, "mode Pipeline"],
   [{ "o.yaml": stream(object("A", {})) }, `${RENDER} --observed o.yaml`, NAME],

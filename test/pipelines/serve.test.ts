@@ -132,7 +132,13 @@ test("a bad script and an endless one give fatal results, and a good request is 
     [{ script: "response: context: a: string" }, /line 1.*incomplete/],
     [{ script: "\nresponse: {\n" }, /at its end \(line 2\)/],
     [{ script: 'import "example.com/x"\nresponse: x.y' }, /standard library/],
-    [{ script: "other: 1" }, /name another field with responseVar/],
+    [{ script: "if false {response: {}}" }, /Add the line response: \{\}.*name another field with responseVar/],
+    [{ script: "response: context: #request.desired.resources.kept.resource & {b: 1}" }, /not allowed.*Embed/s],
+    [
+      { script: "response: context: {#request.desired.resources.kept.resource, a: 7}" },
+      /conflicting.*copy the others/s,
+    ],
+    [{ functon: "acme::label" }, /Did you mean function\?/],
     [{ script: "response: desird: {}" }, /desird is not a field.*Did you mean desired/s],
     [{ script: "response: resources: {}" }, /legacyDesiredOnlyResponse/],
     [{ script: 'response: desired: resources: a: ready: "yes"' }, /READY_TRUE/],
@@ -187,8 +193,25 @@ describe("TLS", () => {
         spec: { pipeline: [{ step: "s", functionRef: { name: "f" }, input: request.input }] },
       },
     });
-    await made.succeed(
-      `render xr.yaml c.yaml --function f=${address.replace("127.0.0.1", "localhost")} --tls-certs-dir client`,
+    const rendering = (at, folder) =>
+      `render xr.yaml c.yaml --function f=${at}${folder ? ` --tls-certs-dir ${folder}` : ""}`;
+    for (const at of [address, address.replace("127.0.0.1", "localhost")])
+      expect((await made.succeed(rendering(at, "client"))).stderr).not.toContain("Warning");
+    expect(await made.fail(rendering(address))).toContain("If it serves TLS, give --tls-certs-dir");
+    expect(await made.fail(rendering(address, "stranger"))).toContain("may have refused the tls.crt");
+    const [plain, misnamed, untrusted] = await Promise.all([
+      serving(context, made, ["--insecure", "--tls-certs-dir", "server"]),
+      serving(context, made, ["--tls-certs-dir", "authority"]),
+      serving(context, made, ["--tls-certs-dir", "stranger"]),
+    ]);
+    expect(plain.log()).toContain("--insecure wins over --tls-certs-dir");
+    expect(await made.fail(rendering(plain.address, "client"))).toContain("Leave out --tls-certs-dir");
+    expect(await made.fail(rendering(misnamed.address, "client"))).toMatch(
+      /127\.0\.0\.1 is not in.*a name that its certificate has/s,
+    );
+    expect(await made.fail(rendering(untrusted.address, "client"))).toContain("authority that signed its certificate");
+    expect((await serving(context, made, ["--insecure"], { TLS_SERVER_CERTS_DIR: "server" })).log()).not.toContain(
+      "wins",
     );
   });
 

@@ -52,7 +52,10 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     available: asObjects(stream(options.requiredResources), options.requiredResources ?? ""),
     context: asContext(stream(options.context), options.context),
     remotes: new Map(
-      [...addresses].map(([name, address]) => [name, { address, certificates, seconds: options.timeout }]),
+      [...addresses].map(([name, address]) => [
+        name,
+        { address: checkedAddress(name, address), certificates, seconds: options.timeout },
+      ]),
     ),
     cue: new Cue(workspace),
     running: {
@@ -83,6 +86,17 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
         .join("")
         .trimEnd(),
     );
+}
+
+/** gRPC would take a URL, or a port alone, for the name of a host. Its own dns: and unix: forms pass. */
+function checkedAddress(name: string, address: string): string {
+  const isPort = /^:?\d*$/.test(address);
+  const [, inUrl] = /^(?!dns:|unix:)[a-z][\w+.-]*:\/\/(?:[^/]*@)?([^/]*)/i.exec(address) ?? [];
+  if (!isPort && inUrl === undefined) return address;
+  const meant = inUrl || `localhost:${/\d+/.exec(address)?.[0] ?? 9443}`;
+  throw failure("bad-flag", `The address of ${name} must be HOST:PORT${isPort ? "" : ", not a URL"}.`, {
+    hint: `Write --function ${name}=${meant}.${/^(https|grpcs):/i.test(address) ? " For TLS, give --tls-certs-dir." : ""}`,
+  });
 }
 
 function asContext([context = new Map(), second]: readonly Value[], file: string | undefined): Mapping {

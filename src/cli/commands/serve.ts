@@ -22,7 +22,7 @@ interface Options {
 }
 
 export async function run(invocation: Invocation<Options>): Promise<void> {
-  const { options, workspace, report } = invocation;
+  const { options, workspace, report, givenFlags } = invocation;
   const folder = options.tlsCertsDir || options.tlsServerCertsDir;
   if (!folder && !options.insecure) {
     throw failure("bad-flag", "There are no certificates to serve with.", {
@@ -30,6 +30,13 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     });
   }
   const certificates = folder ? readCertificates(workspace.directory, folder) : undefined;
+  // Crossplane sets the variable in every pod, so only a flag shows that someone expects TLS.
+  const typed = givenFlags.find(({ name }) => name.endsWith("-certs-dir"));
+  if (folder && options.insecure && typed !== undefined) {
+    report.warn("bad-flag", `--insecure wins over ${typed.name}: the certificates are ignored, and there is no TLS.`, {
+      hint: "Leave out --insecure to serve with them.",
+    });
+  }
   const isVerbose = options.verbose === true || options.debug === true;
   await withSurroundings(invocation, async (surroundings) => {
     const cue = new Cue(workspace);

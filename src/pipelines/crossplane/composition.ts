@@ -1,6 +1,7 @@
 import { failure, KombustionError, type Place } from "../../diagnostics/diagnostic.js";
+import { nearest, suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
-import { child, childMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
+import { child, childMapping, type Mapping, mapping } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 
@@ -38,6 +39,7 @@ const COMPOSITION = {
       type: "object",
       required: ["pipeline"],
       properties: {
+        compositeTypeRef: { type: "object", required: ["apiVersion", "kind"] },
         pipeline: { type: "array", minItems: 1, items: STEP, description: "Only the mode Pipeline can be rendered." },
       },
     },
@@ -60,7 +62,20 @@ export function readComposition(composition: Mapping, composite: Mapping, file: 
   if (composition.get("kind") !== "Composition") {
     throw failure("bad-composition", `This is a ${composition.get("kind")}, not a Composition.`, {
       ...at("kind"),
-      hint: "Give the composite resource first, and then its Composition.",
+      hint: nearest(String(composition.get("kind")), ["Composition"], 2)
+        ? "Did you mean Composition?"
+        : "Give the composite resource first, and then its Composition.",
+    });
+  }
+  const spec = childMapping(composition, "spec");
+  const mode = spec.get("mode") ?? "Pipeline";
+  if (mode !== "Pipeline") {
+    throw failure("bad-composition", "Only the mode Pipeline can be rendered.", {
+      ...at("spec", "mode"),
+      hint:
+        mode === "Resources"
+          ? "Write mode: Pipeline, with steps under spec.pipeline."
+          : suggest(String(mode), ["Pipeline"]),
     });
   }
   const { mismatches } = checkValue(composition, COMPOSITION, { keepsNumbers: true });
@@ -71,17 +86,14 @@ export function readComposition(composition: Mapping, composite: Mapping, file: 
         code: "bad-composition",
       })),
     );
-  const spec = childMapping(composition, "spec");
-  const typeOf = (holder: Value | undefined): string => `${child(holder, "kind")} of ${child(holder, "apiVersion")}`;
-  if (spec.has("compositeTypeRef") && typeOf(spec.get("compositeTypeRef")) !== typeOf(composite)) {
-    throw failure(
-      "bad-composition",
-      `The Composition is for ${typeOf(spec.get("compositeTypeRef"))}, and was given ${typeOf(composite)}.`,
-      {
-        ...at("spec", "compositeTypeRef"),
-        hint: "Give the composite resource itself, not a claim.",
-      },
-    );
+  const wanted = spec.get("compositeTypeRef") as Mapping | undefined;
+  const differing = ["kind", "apiVersion"].find((key) => wanted?.get(key) !== composite.get(key));
+  if (wanted !== undefined && differing !== undefined) {
+    const typeOf = (holder: Mapping): string => `${holder.get("kind")} of ${holder.get("apiVersion")}`;
+    throw failure("bad-composition", `The Composition is for ${typeOf(wanted)}, and was given ${typeOf(composite)}.`, {
+      ...at("spec", "compositeTypeRef", differing),
+      hint: hintForType(wanted, composite, differing),
+    });
   }
   const steps = spec.get("pipeline") as Mapping[];
   return steps.map((step, index) => {
@@ -98,6 +110,14 @@ export function readComposition(composition: Mapping, composite: Mapping, file: 
       hasCredentials: step.has("credentials"),
     };
   });
+}
+
+function hintForType(wanted: Mapping, composite: Mapping, field: string): string {
+  const [kind, given] = [String(wanted.get("kind")), String(composite.get("kind"))];
+  if ([`X${given}`, `Composite${given}`].includes(kind)) return "Give the composite resource itself, not a claim.";
+  if (field === "apiVersion" || nearest(kind, [given]) !== undefined)
+    return `Did you mean ${composite.get(field)}? Otherwise correct the composite resource's ${field}.`;
+  return `Give a composite resource of the kind ${kind}, or another Composition. A claim cannot be rendered.`;
 }
 
 const selectorOf = (required: Mapping): Mapping =>

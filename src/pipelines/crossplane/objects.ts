@@ -40,7 +40,13 @@ export function asObjects(documents: readonly Value[], file: string): Mapping[] 
 
 export function readOneObject(directory: string, file: string, what: string): Mapping {
   const [object, second] = asObjects(readYamlStream(directory, file), file);
-  if (object !== undefined && second === undefined) return object;
+  if (object === undefined) {
+    throw failure("bad-object", `The file is empty, and must hold ${what}.`, {
+      file,
+      hint: "Check that it was saved, and that this is the file you meant.",
+    });
+  }
+  if (second === undefined) return object;
   throw failure("bad-object", `The file must hold one object, ${what}.`, {
     ...placeOfObject(second, file),
     hint: "Give each a file of its own.",

@@ -9,6 +9,7 @@ import {
   isMapping,
   type Mapping,
   mapping,
+  sameValue,
   type Value,
 } from "../../documents/value.js";
 import type { Cue } from "../cue/program.js";
@@ -20,7 +21,7 @@ import { type Running, resultsOf, type Step } from "../step.js";
 import type { ComposedStep } from "./composition.js";
 import type { Remote } from "./remote-step.js";
 import { renderedObjects } from "./rendered.js";
-import { stepFor } from "./responder.js";
+import { misspelling, stepFor } from "./responder.js";
 
 const CAPABILITIES = ["CAPABILITIES", "REQUIRED_RESOURCES", "CONDITIONS"].map((name) => `CAPABILITY_${name}`);
 
@@ -56,7 +57,9 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
   const redactor = new Redactor(observed, [...available]);
   let [desired, context] = [new Map() as Mapping, rendering.context];
   const [results, conditions]: [Mapping[], Mapping[]] = [[], []];
-  for (const [{ name, input, required, place }, step] of found) {
+  const lastChangedBy = new Map<string, ComposedStep>();
+  for (const [composed, step] of found) {
+    const { name, input, required, place } = composed;
     const request = mapping({
       meta: mapping({ capabilities: CAPABILITIES }),
       ...{ observed, desired: sorted(desired), context: sorted(context), input },
@@ -68,15 +71,27 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
     redactor.learn(response);
     report.add(describeResults(response, name, () => place).map(redactor.hideIn));
     report.throwIfFailed();
+    for (const [key, entry] of childMapping(response.get("desired"), "resources")) {
+      const before = child(desired.get("resources"), key);
+      if (before === undefined || !sameValue(childMapping(before, "resource"), childMapping(entry, "resource")))
+        lastChangedBy.set(key, composed);
+    }
     [desired, context] = [childMapping(response, "desired"), childMapping(response, "context")];
     results.push(...resultsOf(response).map((result) => new Map([["step", name], ...result])));
     conditions.push(...((response.get("conditions") ?? []) as Mapping[]));
   }
   for (const [name, entry] of childMapping(desired, "resources")) {
-    if (["apiVersion", "kind"].every((key) => typeof child(child(entry, "resource"), key) === "string")) continue;
-    report.error("bad-object", `The desired resource ${redactor.mask(name)} has no apiVersion or no kind.`, {
-      hint: "Each step must give a resource whole.",
-    });
+    const missing = ["apiVersion", "kind"].filter((key) => typeof child(child(entry, "resource"), key) !== "string");
+    if (missing.length === 0) continue;
+    const step = lastChangedBy.get(name) as ComposedStep;
+    report.error(
+      "bad-object",
+      `The step ${step.name} gave ${redactor.mask(name)} with no ${missing.join(" and no ")}.`,
+      {
+        ...step.place,
+        hint: "A resource replaces the earlier one, so give it whole, under the key resource.",
+      },
+    );
   }
   report.throwIfFailed();
   const dropped = [...childMapping(observed, "resources").keys()].filter(
@@ -110,11 +125,15 @@ async function findSteps({ steps, remotes, cue, plugins }: Rendering, report: Re
       return stepFor(input, cue, plugins).catch((error) =>
         Promise.reject(withPlace(error, placeOf(input, ["function"], "value"))),
       );
+    const start = `that function, and add --function ${functionName}=HOST:PORT.`;
+    // The key may be right for a function that is not ours, so both remedies are given.
+    const meant = ["script", "function"].find((key) => misspelling(input, key) !== undefined);
     throw failure(
       "unknown-function",
       `The step ${name} has no CUE script and names no plugin's step, and ${functionName} has no address.`,
       {
-        hint: `Start that function, and add --function ${functionName}=HOST:PORT.`,
+        ...(meant && placeOf(input, [misspelling(input, meant) as string])),
+        hint: meant ? `Did you mean ${meant}? Otherwise start ${start}` : `Start ${start}`,
       },
     );
   }

@@ -1,5 +1,7 @@
 import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { nearest } from "../../diagnostics/suggest.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
+import { placeOf } from "../../documents/spans.js";
 import { childMapping, describeKind, type Mapping, mapping } from "../../documents/value.js";
 import type { Cue } from "../cue/program.js";
 import { cueStep } from "../cue/script-step.js";
@@ -11,12 +13,22 @@ import type { Responder } from "./server.js";
 /** The step that a Composition's input asks for: a plugin's if it has `function`, and otherwise its CUE script. */
 export async function stepFor(input: Mapping, cue: Cue, plugins: PluginSteps): Promise<Step> {
   const name = input.get("function");
+  const misspelt = name === undefined && !input.has("script") ? misspelling(input, "function") : undefined;
+  if (misspelt !== undefined) {
+    throw failure("bad-input", `The input has ${misspelt}, and neither script nor function.`, {
+      ...placeOf(input, [misspelt]),
+      hint: "Did you mean function?",
+    });
+  }
   if (name === undefined) return cueStep(cue);
   if (typeof name === "string") return (await plugins.find(name)).step;
   throw failure("bad-input", `The input's function must be a step's name, not ${describeKind(name)}.`, {
     hint: "Write it as acme::name.",
   });
 }
+
+/** The key of the input that was probably meant to be `key`. */
+export const misspelling = (input: Mapping, key: string): string | undefined => nearest(key, input.keys(), 2);
 
 /** A failure becomes a fatal result, beside the desired state as it arrived. */
 export function responder(
