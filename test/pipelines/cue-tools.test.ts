@@ -1,7 +1,7 @@
 import { chmodSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { cueProject } from "../support/pipelines.js";
 import { ROOT } from "../support/project.js";
 
@@ -126,6 +126,14 @@ describe("extract-schema", () => {
     expect(await exported(made, `${types}a: #XShopV1alpha1 & {size: "huge"}`)).toContain("MaxRunes");
   });
 
+  test("shows a fault at its field", async (context) => {
+    const versions = [version("v1", { type: "string", description: "é\né" }), version("v2", { type: "int" })];
+    const made = cueProject(context, { "xrd.yaml": stringify(xrd(...versions)) });
+    expect(await made.fail("cue extract-schema --file xrd.yaml")).toMatch(
+      /XShopV2\.properties\.size\.type: unknown type "int".*xrd\.yaml:\d+.*type: int\n.*Did you mean integer\?/s,
+    );
+  });
+
   test("reads stdin, and says when there are no versions", async (context) => {
     const made = cueProject(context);
     const { stdout } = await piping(
@@ -134,7 +142,7 @@ describe("extract-schema", () => {
       JSON.stringify(xrd(version("v1", { type: "integer" }))),
     );
     expect(stdout).toMatch(/#XShopV1: \{\n\tsize\?: int/);
-    expect(stdout).not.toContain("package");
+    expect(stdout).not.toMatch(/package|info/);
     expect(await piping(made, "cue extract-schema", "kind: ConfigMap")).toMatchObject({
       code: 1,
       stdout: "",
@@ -168,6 +176,11 @@ response: context: {name: strings.ToUpper(#request.context.name), base: lib.base
     await made.succeed("cue package-script --pkg scripts --var my-app --out-file ./out/app.cue ./pkg/app");
     expect(made.read("out/app.cue")).toMatch(/^package scripts\n/);
     expect(await exported(made, made.read("out/app.cue"))).toEqual({ "my-app": script });
+  });
+
+  test("says to declare the request", async (context) => {
+    const made = cueProject(context, { "app/a.cue": "package app\nresponse: context: #request.context" });
+    expect(await made.fail("cue package-script app")).toContain("Add the line #request: {...}");
   });
 
   test("refuses a script that does not compile, and the remedy works (cue-lang/cue#2648)", async (context) => {
@@ -231,6 +244,20 @@ describe("cue-test", () => {
     expect(said).toMatch(/--- expected\n\+\+\+ actual\n@@ -3,4 \+3,4 @@\n( .*\n){3}- +"?n"?: 2\n\+ +"?n"?: 1\nFAIL/);
     expect(said).toContain("must start with @if(untagged)");
     expect(said).toContain("4 of 5 tests had errors");
+  });
+
+  test("explains a tag that is misspelt, or that cue cannot read", async (context) => {
+    const made = cueProject(context, {
+      ...APP,
+      "app/tests/new.cue": counting("new || (a && !b)", 1, 1),
+      "app/tests/my-case.cue": `// Dashed.\n${counting("my-case", 1, 1)}`,
+    });
+    const remedy = "Name the file my_case.cue, and start it with @if(my_case).";
+    const said = await made.fail("cue cue-test app --tag new");
+    expect([said.includes("app/tests/my-case.cue:2:5"), said.includes(remedy)]).toEqual([true, true]);
+    made.write({ "app/tests/my-case.cue": counting("my_case", 1, 1) });
+    const later = await made.fail("cue cue-test app --tag my-case,new,nwe");
+    for (const part of [remedy, "PASS new", "Did you mean new?"]) expect(later).toContain(part);
   });
 
   test("takes tags, a test folder and another diff program", async (context) => {

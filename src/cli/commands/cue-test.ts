@@ -4,8 +4,9 @@ import { Report } from "../../diagnostics/report.js";
 import { Cue } from "../../pipelines/cue/program.js";
 import { CuePackage } from "../../pipelines/cue/tools/package.js";
 import { packageScript } from "../../pipelines/cue/tools/package-script.js";
-import { chooseTags, runTests, type TestResult } from "../../pipelines/cue/tools/run-tests.js";
+import { runTests, type TestResult } from "../../pipelines/cue/tools/run-tests.js";
 import { showDifference } from "../../pipelines/cue/tools/show-difference.js";
+import { chooseTags } from "../../pipelines/cue/tools/tags.js";
 import type { Invocation } from "../invocation.js";
 import { printDiagnostics, printStatus } from "../print.js";
 

@@ -1,13 +1,27 @@
-import { failure } from "../../../diagnostics/diagnostic.js";
-import type { Report } from "../../../diagnostics/report.js";
-import type { SourceText } from "../../../diagnostics/source-text.js";
+import { failure, KombustionError } from "../../../diagnostics/diagnostic.js";
+import { Report } from "../../../diagnostics/report.js";
+import { SourceText } from "../../../diagnostics/source-text.js";
+import { suggest } from "../../../diagnostics/suggest.js";
 import { kubernetesDialect } from "../../../documents/kubernetes-dialect.js";
 import { readDocuments } from "../../../documents/read.js";
-import { child, childMapping, isMapping, type Mapping, mapping, type Value } from "../../../documents/value.js";
-import { writeCompactJson } from "../../../documents/write-json.js";
+import { placeOf } from "../../../documents/spans.js";
+import {
+  child,
+  childMapping,
+  formatPath,
+  isContainer,
+  isMapping,
+  type Mapping,
+  mapping,
+  type Path,
+  type Value,
+} from "../../../documents/value.js";
+import { writeJson } from "../../../documents/write-json.js";
 import { placeOfObject } from "../../crossplane/objects.js";
 import type { Cue } from "../program.js";
 import { GENERATED } from "./generated-file.js";
+
+const TYPES = ["array", "boolean", "integer", "number", "object", "string"];
 
 /** A CUE definition for each version of a CRD or XRD. They are converted together, so they share one list of imports. */
 export async function extractSchema(cue: Cue, source: SourceText, report: Report): Promise<string> {
@@ -18,21 +32,34 @@ export async function extractSchema(cue: Cue, source: SourceText, report: Report
       hint: "Give one object, as YAML or JSON, in --file or on stdin.",
     });
   }
-  const document = mapping({
-    openapi: "3.0.0",
-    info: mapping({ title: GENERATED, version: "0.1.0" }),
-    components: mapping({ schemas: schemasOf(definition, source.file, report) }),
-  });
-  const { out, complaint } = await cue.isolated(
-    ["import", "--outfile=-", "openapi+json:", "-"],
-    writeCompactJson(document),
+  const schemas = schemasOf(definition, source.file, report);
+  // With an info, cue would add a field of that name to the user's package.
+  const json = writeJson(mapping({ openapi: "3.0.0", components: mapping({ schemas }) }));
+  const { out, complaint } = await cue.isolated(["import", "--outfile=-", "openapi+json:", "-"], json);
+  if (complaint === undefined) return `// ${GENERATED}\n\n${out}`;
+  // Its positions are in the JSON, which the user never sees.
+  const written = readDocuments(new SourceText("", json), kubernetesDialect, new Report())[0];
+  throw new KombustionError(
+    complaint.split(/\n(?=\S)/).map((error) => {
+      const [, line = 0] = /^ +-:(\d+):\d+$/m.exec(error) ?? [];
+      const path = pathAtLine(written, Number(line)).slice(2);
+      const cause = error.replace(/:?\n {4}\S*:\d+:\d+$/gm, "");
+      const [, type] = /^unknown type "(.*)"/.exec(cause) ?? [];
+      return {
+        severity: "error",
+        code: "cue",
+        message: `Cannot convert ${formatPath(path) || "the schema"}: ${cause}`,
+        ...{ file: source.file, ...placeOf(schemas, path, "value") },
+        hint: type === undefined ? "Check that each openAPIV3Schema is valid OpenAPI 3.0." : suggest(type, TYPES),
+      };
+    }),
   );
-  if (complaint === undefined) return out;
-  // Its positions are in the document above, which the user never sees.
-  throw failure("cue", `Cannot convert the schema: ${complaint.replace(/:?\n {4}\S*:\d+:\d+$/gm, "")}`, {
-    file: source.file,
-    hint: "Check that each openAPIV3Schema is valid OpenAPI 3.0.",
-  });
+}
+
+function pathAtLine(value: Value | undefined, line: number): Path {
+  if (!isContainer(value)) return [];
+  const key = [...value.keys()].findLast((one) => (placeOf(value, [one]).line ?? line + 1) <= line);
+  return key === undefined ? [] : [key, ...pathAtLine(child(value, key), line)];
 }
 
 function schemasOf(definition: Mapping, file: string, report: Report): Mapping {

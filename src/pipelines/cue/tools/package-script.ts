@@ -11,7 +11,11 @@ const IMPORT_PATH = /^(?:import |\t)(?:\S+ )?"(.*?)"/gm;
 
 /** The package as one script that is known to compile where a step runs it. */
 export async function packageScript(cue: Cue, source: CuePackage, requestVar: string): Promise<string> {
-  const script = await source.asOneFile();
+  const script = await source.asOneFile((cause) =>
+    cause.includes(`reference "${requestVar}" not found`)
+      ? `A package must declare the request, which a step fills in. Add the line ${requestVar}: {...} to one file.`
+      : undefined,
+  );
   const foreign = foreignImports(script);
   if (foreign.length > 0) {
     const message = `The script packaged from ${source.folder} still imports ${foreign.join(", ")}, and a script can import only the standard library.`;

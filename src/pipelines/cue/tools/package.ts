@@ -2,8 +2,9 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, w
 import { tmpdir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { failure, type KombustionError } from "../../../diagnostics/diagnostic.js";
+import type { SourceText } from "../../../diagnostics/source-text.js";
 import { errorCode, fileFailure } from "../../../diagnostics/system-error.js";
-import { readText } from "../../../documents/files.js";
+import { readSource, readText } from "../../../documents/files.js";
 import type { Cue, CueOutput } from "../program.js";
 
 const MODULE_FILE = "cue.mod/module.cue";
@@ -11,6 +12,9 @@ const NO_VERSION = "no language version declared";
 // The last language version whose module files did not have to name one.
 const ASSUMED_VERSION = "v0.8.0";
 const POSITION = /^( {4})(\.\.?\/.*)(:\d+:\d+)$/gm;
+
+/** A function chooses by what cue said. */
+type Hint = string | ((cause: string) => string | undefined);
 
 /** A folder of the user's CUE. cue runs at the root of its module, wherever the command was started. */
 export class CuePackage {
@@ -32,16 +36,21 @@ export class CuePackage {
     this.#argument = `./${relative(this.#root, path)}`;
   }
 
+  /** One of `files`. */
+  read(name: string): SourceText {
+    return readSource(this.directory, join(this.folder, name));
+  }
+
   /** What cue prints for the package, or else a failure that starts with `job`. */
-  async output(args: readonly string[], job: string, hint?: string): Promise<string> {
+  async output(args: readonly string[], job: string, hint?: Hint): Promise<string> {
     const { out, complaint } = await this.#run([...args, this.#argument], "");
     if (complaint === undefined) return out;
     throw this.#failure(complaint, job, hint);
   }
 
   /** The package as one file, with what it imports from outside the standard library copied in. */
-  asOneFile(): Promise<string> {
-    if (this.files.length > 0) return this.output(["def", "--inline-imports"], `Cannot load ${this.folder}`);
+  asOneFile(hint?: Hint): Promise<string> {
+    if (this.files.length > 0) return this.output(["def", "--inline-imports"], `Cannot load ${this.folder}`, hint);
     throw failure("no-cue-files", `There is no .cue file in ${this.folder}.`, {
       hint: "Name the folder of one CUE package.",
     });
@@ -64,12 +73,14 @@ export class CuePackage {
     }
   }
 
-  #failure(complaint: string, job: string, hint: string | undefined): KombustionError {
+  #failure(complaint: string, job: string, hint: Hint | undefined): KombustionError {
     const cause = complaint.replace(
       POSITION,
       (_all, indent, file, line) => `${indent}${relative(this.directory, resolve(this.#root, file))}${line}`,
     );
-    return failure("cue", `${job}: ${cause}`, { hint: hintFor(cause) ?? hint });
+    return failure("cue", `${job}: ${cause}`, {
+      hint: hintFor(cause) ?? (typeof hint === "function" ? hint(cause) : hint),
+    });
   }
 }
 

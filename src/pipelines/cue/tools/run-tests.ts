@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { type Diagnostic, failure } from "../../../diagnostics/diagnostic.js";
+import type { Diagnostic } from "../../../diagnostics/diagnostic.js";
 import { Report } from "../../../diagnostics/report.js";
 import { fromJson, isMapping, type Value } from "../../../documents/value.js";
 import { writeYaml } from "../../../documents/write-yaml.js";
@@ -12,6 +12,7 @@ import type { Cue } from "../program.js";
 import { readScriptResponse } from "../script-step.js";
 import type { CuePackage } from "./package.js";
 import { scriptText } from "./package-script.js";
+import { hintForUnusedTag } from "./tags.js";
 
 // Each test runs two cue processes at a time, and a script's time limit counts while it waits for a core.
 const MOST_AT_ONCE = 4;
@@ -38,16 +39,6 @@ export interface TestResult {
   readonly diagnostics: readonly Diagnostic[];
   /** Absent after an error. */
   readonly comparison: Comparison | undefined;
-}
-
-/** The tags that were asked for, or else those that the files are named after. */
-export function chooseTags(tests: CuePackage, asked: readonly string[]): string[] {
-  const named = asked.flatMap((list) => list.split(",").map((tag) => tag.trim())).filter((tag) => tag !== "");
-  const tags = named.length > 0 ? named : tests.files.map((name) => name.slice(0, name.indexOf(".")));
-  if (tags.length > 0) return [...new Set(tags)].sort();
-  throw failure("no-tests", `There are no tests in ${tests.folder}.`, {
-    hint: "Add NAME.cue, starting with @if(NAME), or name another folder with --test-dir.",
-  });
 }
 
 /** Runs a few tests at a time, and gives their results in the order of `tags`. */
@@ -102,7 +93,9 @@ async function readCase(tests: CuePackage, tag: string, expression: string, what
   const json = await tests.output(
     ["export", "--out=json", `--inject=${tag}`, ...(expression === "." ? [] : [`--expression=${expression}`])],
     `Cannot read the test's ${what}`,
-    `A file in ${tests.folder} must start with @if(${tag}), and give ${expression === "." ? "it" : expression} a concrete value.`,
+    (cause) =>
+      (cause.includes(`tag "${tag}" not used`) ? hintForUnusedTag(tests, tag) : undefined) ??
+      `A file in ${tests.folder} must start with @if(${tag}), and give ${expression === "." ? "it" : expression} a concrete value.`,
   );
   return fromJson(JSON.parse(json));
 }
