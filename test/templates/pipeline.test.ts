@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { functionPlugin, HIERA, SECRET } from "../support/functions.js";
 import { cueProject } from "../support/pipelines.js";
-import { project } from "../support/project.js";
+import { project, ROOT } from "../support/project.js";
 
 const PLUGIN = functionPlugin(`
 parsers: { Queue: { parse: ({ name }) => ({ Resources: { [name + "Inner"]: { Type: "AWS::SQS::Queue" } }, Ref: { Ref: name + "Inner" } }) } },
@@ -11,6 +13,7 @@ steps: {
   seen: { run: (request) => ({ desired: { resources: { Seen: { resource: { Type: "Custom::Seen", Properties: request } } } } }) },
   typed: { input: { type: "object", required: ["Team"], properties: { Team: { type: "string" } } }, run: () => ({}) },
   looksUp: { *run({ input }) { return { context: { found: yield* ask.lookup(input.key) } }; } },
+  forgets: { run() {} },
   throws: { run() { throw new Error("out of cheese"); } },
 }`);
 
@@ -76,6 +79,9 @@ const giving = (name, resource) => ["acme::give", { response: { desired: { resou
 
 test.for([
   [["acme::kep"], /no step called acme::kep.*app\.yaml:11.*Did you mean acme::keep/s],
+  [["kombustion::policy::tag"], /app\.yaml:11.*Run kombustion add kombustion:policy\./s],
+  [["acme::forgets"], /acme::forgets returned nothing.*app\.yaml:11.*return \{ desired \}/s],
+  [["cue", { script: "cue/alarms.cue" }], /app\.yaml:11.*script: !Call \[file, cue\/alarms\.cue\]/s],
   [["acme::throws"], /out of cheese.*app\.yaml:11.*acme\.ts:\d+/s],
   [["acme::typed", { Team: [] }], /input of acme::typed: Team must be.*app\.yaml:11/s],
   [
@@ -105,6 +111,50 @@ test("the section's own faults are all reported", async () => {
     "app.yaml": "Resources: {}\nPipeline:\n  - {step: a, Function: cue}\n  - {Step: b, Function: cue, Input: []}",
   });
   expect(await made.fail("generate app.yaml")).toMatch(/Did you mean Step.*Input must be a map/s);
+});
+
+const STEPS = "[{Step: s, Function: acme::keep}]";
+const TOPIC = "Resources:\n  A:\n    Type: AWS::SNS::Topic\n";
+
+test.for([
+  [`Pipelines: ${STEPS}`, /Pipelines is not a section.*app\.yaml:4:1.*Did you mean Pipeline\?/s],
+  ["pipeline: []\nStatement: []", /Did you mean Pipeline\?.*Did you mean Statements\?/s],
+  [`  Pipeline: ${STEPS}`, /Pipeline is under Resources,.*app\.yaml:4:3.*Write Pipeline at the top level/s],
+  [`    Pipeline: ${STEPS}`, /Pipeline is under Resources\.A,/],
+  [`Metadata:\n  Pipeline: ${STEPS}`, /Pipeline is under Metadata,/],
+  ["Outputs:\n  statements: []", /statements is under Outputs,.*Write Statements at/s],
+])("a section that would not run is refused: %#", async ([added, said]) => {
+  expect(await project({ "app.yaml": TOPIC + added }).fail("generate app.yaml")).toMatch(said);
+});
+
+test("a resource, a property or metadata may be called Pipeline", async () => {
+  const Resources = { Pipeline: { Type: "Custom::A", Properties: { Pipeline: [{ Step: 1 }], Statement: [] } } };
+  const template = { Metadata: { Pipelines: ["build"] }, Resources };
+  expect(await project({ "app.yaml": template }).generate("app.yaml")).toMatchObject(template);
+});
+
+test("the manual's scripts, and its observed file, work", async (context) => {
+  const blocks = readFileSync(join(ROOT, "docs/pipelines.md"), "utf8").split(/```(?:yaml)?\n/);
+  const block = (text) => blocks.find((one) => one.includes(text));
+  const made = cueProject(context, {
+    "none.yaml": block("Step: alarms").replace("AWS::SQS::Queue", "AWS::S3::Bucket").split("  - Step: tags")[0],
+    "delay.yaml": block("Step: delay"),
+    "observed.yaml": block("StackName: shop"),
+  });
+  expect((await made.generate("none.yaml")).Resources).toEqual({ Jobs: { Type: "AWS::S3::Bucket" } });
+  expect((await made.generate("delay.yaml --observed observed.yaml")).Resources).toEqual({
+    Jobs: { Type: "AWS::SQS::Queue", Properties: { QueueName: "jobs", DelaySeconds: 5 } },
+    Mail: { Type: "AWS::SQS::Queue", Properties: { DelaySeconds: 5 } },
+  });
+  made.write({ "observed.yaml": "observed: {resources: {}}" });
+  expect(await made.fail("generate delay.yaml --observed observed.yaml")).toContain("Leave out the key observed");
+});
+
+test("a KOMBUSTION_CUE that is a folder, or no program, is not said to need installing", async () => {
+  const made = project({ "app.yaml": withSteps(["cue", { script: "response: {}" }]), "bin/cue": "" });
+  const saying = (KOMBUSTION_CUE) => made.fail("generate app.yaml", { env: { KOMBUSTION_CUE } });
+  expect(await saying("./bin")).toMatch(/names a folder.*such as \/\S+\/bin\/cue/s);
+  expect(await saying("./bin/cue")).toContain("Make it executable");
 });
 
 test("a step cannot carry a secret into the template, nor have a script's call evaluated", async (context) => {
