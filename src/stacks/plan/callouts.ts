@@ -12,8 +12,12 @@ const RUNS_CODE = /^Custom::|^AWS::CloudFormation::(CustomResource|Macro)$/;
 const HARMLESS = ["Properties.Tags", "DeletionPolicy", "UpdateReplacePolicy"];
 const DYNAMIC_REFERENCE = /\{\{resolve:[^"]*?\}\}/g;
 
+type Changed = Pick<ResourceChange, "action" | "logicalId" | "type">;
+
+export const grantsAccess = (type: string): boolean => GRANTS_ACCESS.test(type) && !NOT_ACCESS.test(type);
+
 /** What plugins made, among the changes, that acts with the account's authority. */
-export function findCallouts(changes: readonly ResourceChange[], prepared: Prepared): Callout[] {
+export function findCallouts(changes: readonly Changed[], prepared: Prepared): Callout[] {
   const callouts = changes
     .filter(({ action }) => action !== "remove")
     .flatMap((change) => [...resourceCallouts(change, prepared)]);
@@ -31,7 +35,7 @@ export function findCallouts(changes: readonly ResourceChange[], prepared: Prepa
   return callouts;
 }
 
-function* resourceCallouts({ logicalId, type }: ResourceChange, prepared: Prepared): Generator<Callout> {
+function* resourceCallouts({ logicalId, type }: Changed, prepared: Prepared): Generator<Callout> {
   const ids = logicalId.split("/");
   const id = ids.pop() as string;
   const { generated } = holderOf(prepared, ids) ?? {};
@@ -43,8 +47,7 @@ function* resourceCallouts({ logicalId, type }: ResourceChange, prepared: Prepar
     ?.findLast(({ plugin, changed }) => plugin && !changed?.every((key) => HARMLESS.includes(key)));
   const author = touch ? describeTouch(touch) : (maker?.label ?? computedBy);
   const madeBy = author ?? "a plugin's attribute";
-  if (author && GRANTS_ACCESS.test(type) && !NOT_ACCESS.test(type))
-    yield { kind: "IAM", subject: `${logicalId} (${type})`, madeBy };
+  if (author && grantsAccess(type)) yield { kind: "IAM", subject: `${logicalId} (${type})`, madeBy };
   if (author && RUNS_CODE.test(type)) yield { kind: "custom resource", subject: `${logicalId} (${type})`, madeBy };
   // A resource of the user's can hold one too, through !GetAtt on a plugin resource.
   const known = new Set(findReaches(written).map(([, subject]) => subject));

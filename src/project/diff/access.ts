@@ -1,0 +1,86 @@
+import type { Value } from "../../documents/value.js";
+import { grantsAccess } from "../../stacks/plan/callouts.js";
+import { namesUsedBy } from "./inputs.js";
+import type { AccessDiff, Change, Grant, Pair, ResourceIdentity } from "./model.js";
+import { ATTACHMENTS, grantsIn, type Written } from "./policies.js";
+import { fingerprint, groupBy, show } from "./values.js";
+
+const DIMENSIONS = ["actions", "resources", "principals", "attachedTo"] as const;
+// Splitting multiplies a statement's lists. One that would give more than this is compared whole.
+const MOST_PER_STATEMENT = 10_000;
+const HARMLESS = /^(Properties\.(Tags|Description|PolicyName)|Metadata|DependsOn|DeletionPolicy|UpdateReplacePolicy)\b/;
+// These hold a policy among much that has nothing to do with access.
+const IS_WORKLOAD = /^AWS::(KMS::Key|Serverless::Function)$/;
+
+/** What changes in the access that a resource gives, if anything. `inputs` are the names whose values change. */
+export function accessDiff(
+  identity: ResourceIdentity,
+  bodies: Pair<Value | undefined>,
+  changes: readonly Change[],
+  inputs: ReadonlySet<string>,
+): AccessDiff | undefined {
+  if (changes.length === 0 && inputs.size === 0 && bodies.every((body) => body !== undefined)) return undefined;
+  const [oldGrants, newGrants] = [grantsIn(bodies[0]), grantsIn(bodies[1])];
+  const [before, after] = [singleGrants(oldGrants), singleGrants(newGrants)];
+  const only = (here: typeof before, there: typeof before): Grant[] =>
+    merged([...here].flatMap(([key, grant]) => (there.has(key) ? [] : [shown(grant)])));
+  const [gained, lost] = [only(after, before), only(before, after)];
+  const used = newGrants.flatMap((grant) => [
+    ...namesUsedBy(partsOf(grant)),
+    ...grant.when.map((name) => name.replace(/^not /, "")),
+  ]);
+  const follows = [...new Set(used)].filter((name) => inputs.has(name));
+  const read = new Set(
+    [...oldGrants, ...newGrants].flatMap(({ property, attachedTo }) => [
+      property,
+      ...(attachedTo?.length ? ATTACHMENTS : []),
+    ]),
+  );
+  // A permission is read whole. What is new or gone is described by its grants, if it has any.
+  const isExplained = read.has(undefined) || (bodies.includes(undefined) && read.size > 0);
+  const other = (grantsAccess(identity.type) && !isExplained && !IS_WORKLOAD.test(identity.type) ? changes : [])
+    .map(({ path }) => path)
+    .filter((path) => !HARMLESS.test(path) && !read.has(/^Properties\.(\w+)/.exec(path)?.[1] ?? ""));
+  return [gained, lost, follows, other].some(({ length }) => length > 0)
+    ? { ...identity, gained, lost, follows, other }
+    : undefined;
+}
+
+const partsOf = (grant: Written): Value[] => [
+  ...[grant.effect ?? null, grant.condition ?? null, grant.value ?? null],
+  ...DIMENSIONS.map((name) => [...(grant[name] ?? [])]),
+];
+
+/** Grants of one action, resource and principal each, so that regrouping statements is no change. */
+function singleGrants(grants: readonly Written[]): Map<string, Written> {
+  const split = (grant: Written): Written[] =>
+    DIMENSIONS.reduce((count, name) => count * (grant[name]?.length || 1), 1) > MOST_PER_STATEMENT
+      ? [grant]
+      : DIMENSIONS.reduce(
+          (all, name) =>
+            all.flatMap((one) => (one[name]?.length ? one[name].map((item) => ({ ...one, [name]: [item] })) : [one])),
+          [grant],
+        );
+  const keyOf = (one: Written): string => fingerprint([one.kind, one.property ?? null, [...one.when], partsOf(one)]);
+  return new Map(grants.flatMap(split).map((one) => [keyOf(one), one]));
+}
+
+function shown(grant: Written): Grant {
+  const text = (value: Value | undefined): string | undefined => (value === undefined ? undefined : show(value));
+  const { kind, property, effect, condition, value, when } = grant;
+  const { actions = [], resources = [], principals = [], attachedTo = [] } = grant;
+  return {
+    ...{ kind, property, effect: text(effect), actions: actions.map(show), resources: resources.map(show) },
+    ...{ principals: principals.map(show), condition: text(condition), value: text(value) },
+    ...{ attachedTo: attachedTo.map(show), when },
+  };
+}
+
+/** Joins grants that differ in one list alone. */
+function merged(grants: Grant[]): Grant[] {
+  return DIMENSIONS.reduce((all, name) => {
+    // An empty list means that the part is absent, which a longer list would not show.
+    const groups = groupBy(all, (one) => JSON.stringify({ ...one, [name]: one[name].length === 0 }));
+    return Array.from(groups.values(), (group) => ({ ...group[0], [name]: group.flatMap((one) => one[name]) }));
+  }, grants);
+}

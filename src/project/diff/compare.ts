@@ -1,0 +1,121 @@
+import { Report } from "../../diagnostics/report.js";
+import type { LockedPlugin } from "../../host/lock/agreement.js";
+import { inOrder } from "../../host/runtime/in-order.js";
+import { withDescendants } from "../../stacks/prepared.js";
+import type { Generator } from "../../templates/generate.js";
+import { reportSides } from "./faults.js";
+import type { Pair, PluginDiff, PluginState, ProjectDiff, StackDiff } from "./model.js";
+import { findScope, type Match, type Request, type Scope } from "./scope.js";
+import type { DiffSecrets } from "./secrets.js";
+import { type Expanded, Side, type Source } from "./side.js";
+import { compareStack } from "./stack.js";
+import { groupBy, keysOf } from "./values.js";
+
+// Only the differences are kept, so memory does not grow with what is unchanged.
+const COMPARED_AT_ONCE = 4;
+
+/** What came of one stack in one environment. */
+interface Outcome {
+  readonly name: string;
+  readonly environment: string | undefined;
+  readonly diff: StackDiff | undefined;
+  readonly reports: Pair<Report>;
+  /** It was only guessed to be a template, and has expanded on neither side. */
+  readonly isSkipped: boolean;
+  readonly parts: readonly string[];
+  readonly knownParameters: ReadonlySet<string>;
+}
+
+/** Throws if either side does not expand. Whoever shows the result must mask it with `secrets`. */
+export async function compareProjects(
+  sources: Pair<Source>,
+  request: Request,
+  secrets: DiffSecrets,
+  report: Report,
+): Promise<ProjectDiff> {
+  const sides = [new Side(sources[0], secrets), new Side(sources[1], secrets)] as const;
+  reportSides(sides, report);
+  const scope = await findScope(sides, request);
+  const all: Outcome[][] = [];
+  for (const environment of scope.environments) all.push(await compareEnvironment(sides, scope, environment));
+  // A fragment or a nested template is compared as part of the template that uses it.
+  const parts = new Set(scope.isDiscovered ? all.flat().flatMap((one) => one.parts) : []);
+  const outcomes = all.flat().filter(({ name }) => !parts.has(name));
+  const compared = outcomes.filter(({ isSkipped }) => !isSkipped);
+  for (const { reports } of compared) for (const at of [0, 1] as const) sides[at].report.add(reports[at].diagnostics);
+  reportSides(sides, report);
+  const skipped = outcomes.filter(({ isSkipped }) => isSkipped);
+  for (const { name, environment } of skipped) {
+    report.warn("not-compared", `${name} looks like a template but expands on neither side, so it is left out.`, {
+      hint: `To see why, run kombustion generate ${name}${environment ? ` -e ${environment}` : ""} --stdout`,
+    });
+  }
+  const known = new Set(compared.flatMap(({ knownParameters }) => [...knownParameters]));
+  for (const key of sources[1].settings.parameters?.keys() ?? [])
+    if (!known.has(key)) report.warn("unused-parameter", `No template declares or uses the parameter ${key}.`);
+  const namesOf = (list: readonly Outcome[]): string[] => [...new Set(list.map(({ name }) => name))];
+  return {
+    plugins: comparePlugins(sides),
+    stacks: folded(compared),
+    compared: namesOf(compared),
+    skipped: namesOf(skipped),
+  };
+}
+
+async function compareEnvironment(
+  sides: Pair<Side>,
+  scope: Scope,
+  environment: string | undefined,
+): Promise<Outcome[]> {
+  const generators: (Generator | undefined)[] = [];
+  async function compare({ name, subjects }: Match): Promise<Outcome[]> {
+    const reports = [new Report(), new Report()] as const;
+    const expand = async (at: 0 | 1): Promise<Expanded | undefined> => {
+      const [generator, subject] = [generators[at], subjects[at]];
+      if (generator === undefined || subject === undefined) return undefined;
+      // A fault of the manifest or of a plugin is the side's, and no reason to skip a file.
+      if (scope.isDiscovered)
+        await sides[at].report.attempt(() => Promise.all([generator.plugins(), generator.stackSettings(subject)]));
+      return reports[at].attempt(() => sides[at].expand(generator, subject, reports[at]));
+    };
+    const expanded = await Promise.all([expand(0), expand(1)]);
+    const present = expanded.filter((one) => one !== undefined);
+    const hasFailed = reports.some(({ failed }) => failed);
+    if (!hasFailed && present.length === 0) return [];
+    const templates = present.flatMap(({ prepared }) => withDescendants(prepared));
+    return [
+      {
+        ...{ name, environment, reports, diff: hasFailed ? undefined : compareStack(name, expanded) },
+        isSkipped: scope.isDiscovered && reports[0].failed && present.length === 0,
+        parts: present.flatMap(({ parts }) => parts),
+        knownParameters: new Set(templates.flatMap(({ generated }) => [...generated.knownParameters])),
+      },
+    ];
+  }
+  try {
+    for (const side of sides) generators.push(await side.report.attempt(() => side.open(environment)));
+    return (await inOrder(scope.matchesIn(environment), COMPARED_AT_ONCE, compare)).flat();
+  } finally {
+    await Promise.all(generators.map((generator) => generator?.close()));
+  }
+}
+
+/** One entry for all the environments in which a stack changes in the same way, with a stack's entries together. */
+function folded(outcomes: readonly Outcome[]): ProjectDiff["stacks"] {
+  const byStack = [...groupBy(outcomes, ({ name }) => name).values()].flat();
+  return [...groupBy(byStack, ({ diff }) => JSON.stringify(diff ?? null)).values()].flatMap((same) => {
+    if (same[0].diff === undefined) return [];
+    const { name, file, ...rest } = same[0].diff;
+    return [{ name, file, environments: same.flatMap(({ environment }) => environment ?? []), ...rest }];
+  });
+}
+
+function comparePlugins(sides: Pair<Side>): PluginDiff[] {
+  const stateOf = ({ name, version, integrity, alias, grants }: LockedPlugin): PluginState => ({
+    ...{ name, version, integrity, alias, allow: grants.toSorted() },
+  });
+  const [before, after] = sides.map(({ plugins }) => new Map(plugins.map((one) => [one.label, stateOf(one)])));
+  return keysOf(after, before)
+    .map((label) => ({ label, before: before?.get(label), after: after?.get(label) }))
+    .filter((one) => JSON.stringify(one.before) !== JSON.stringify(one.after));
+}

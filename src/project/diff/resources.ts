@@ -1,0 +1,43 @@
+import { Report } from "../../diagnostics/report.js";
+import { withEntry } from "../../documents/rewrite.js";
+import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
+import type { Prepared } from "../../stacks/prepared.js";
+import { Budget } from "../../templates/budget.js";
+import { asLoop, unrollLoops } from "../../templates/for-each.js";
+import type { GeneratedTemplate } from "../../templates/generate.js";
+import { locate } from "../../templates/locate.js";
+import { describeTouch } from "../../templates/pipeline/touch.js";
+import type { Origin } from "./model.js";
+
+export const resourcesOf = (generated: GeneratedTemplate | undefined): Mapping =>
+  childMapping(generated?.template, "Resources");
+
+export const typeOf = (resource: Value | undefined): string => String(child(resource, "Type") ?? "Fn::ForEach");
+
+export function originOf(generated: GeneratedTemplate, id: string): Origin {
+  const { place, maker } = locate(generated, ["Resources", id]);
+  const { label: plugin = "", version } = maker?.type.plugin ?? {};
+  const pluginResource = maker && { name: maker.name, type: typeOf(maker.body), plugin, version };
+  return { file: place.file, line: place.line, pluginResource, steps: generated.touches.get(id)?.map(describeTouch) };
+}
+
+/** With each loop over a literal list unrolled, as CloudFormation will, so that its logical IDs can be seen to go. */
+export function withLoopsUnrolled(prepared: Prepared): Prepared {
+  const { generated } = prepared;
+  const unrolling = {
+    isNeeded: ({ items }: { items: unknown }): boolean => items !== undefined,
+    ...{ budget: new Budget(), place: () => ({ file: generated.file }), report: new Report() },
+  };
+  const resources = unrollLoops(resourcesOf(generated), unrolling);
+  const makers = new Map(generated.makers);
+  for (const [key, maker] of generated.makers) {
+    const loop = resourcesOf(generated).get(key) ?? null;
+    if (asLoop(key, loop))
+      for (const id of unrollLoops(new Map([[key, loop]]), unrolling).keys()) makers.set(id, maker);
+  }
+  return {
+    ...prepared,
+    generated: { ...generated, makers, template: withEntry(generated.template, "Resources", resources) },
+    children: new Map(Array.from(prepared.children, ([id, nested]) => [id, withLoopsUnrolled(nested)])),
+  };
+}

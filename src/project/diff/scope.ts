@@ -1,0 +1,78 @@
+import { normalize } from "node:path";
+import { failure } from "../../diagnostics/diagnostic.js";
+import type { StackEntry } from "../../host/manifest/entries.js";
+import { selectEnvironment } from "../../host/manifest/read.js";
+import { type Subject, stackFacts } from "../../templates/facts.js";
+import { type SelectionFlags, selectEntries } from "../selection.js";
+import type { Pair } from "./model.js";
+import type { Side } from "./side.js";
+import { fingerprint, keysOf } from "./values.js";
+
+export interface Request extends SelectionFlags {
+  readonly files: readonly string[];
+}
+
+/** One stack, as each side knows it. */
+export interface Match {
+  readonly name: string;
+  readonly subjects: Pair<Subject | undefined>;
+}
+
+/** What is to be compared. */
+export interface Scope {
+  readonly environments: readonly (string | undefined)[];
+  /** Whether its files were only guessed to be templates. */
+  readonly isDiscovered: boolean;
+  matchesIn(environment: string | undefined): Match[];
+}
+
+export async function findScope(sides: Pair<Side>, request: Request): Promise<Scope> {
+  const [before, after] = sides;
+  const declared = keysOf(after.manifest?.environments, before.manifest?.environments);
+  const { environment, only, skip } = request;
+  if (environment && !declared.includes(environment)) selectEnvironment(after.manifest, environment);
+  const environments = environment ? [environment] : declared.length > 0 ? declared : [undefined];
+  const manifest = after.manifest ?? before.manifest;
+  if (request.files.length === 0 && manifest && sides.some(({ stacks }) => stacks.length > 0)) {
+    const entries = new Map(sides.flatMap((side) => [...(side.manifest?.entries ?? [])]));
+    const chosen = new Set(
+      Array.from(selectEntries({ ...manifest, entries }, { only, skip }).chosen, ({ key }) => key),
+    );
+    const matchesIn = (one: string | undefined): Match[] =>
+      matchStacks(sides, one).filter(({ name }) => chosen.has(name));
+    return { environments, isDiscovered: false, matchesIn };
+  }
+  if (only || skip)
+    throw failure("bad-flag", "--only and --skip choose among the manifest's Stacks, and it has none.", {
+      hint: "Name the templates to compare.",
+    });
+  const isDiscovered = request.files.length === 0;
+  const files = isDiscovered ? await (await import("./discover.js")).discoverTemplates(sides) : request.files;
+  const matches = Array.from(new Set(files.map(normalize)), (name): Match => {
+    const [old, current] = sides.map((side) => (side.has(name) ? name : undefined));
+    if (old ?? current) return { name, subjects: [old, current] };
+    throw failure("cannot-read", `${name} exists neither ${before.source.name} nor ${after.source.name}.`, {
+      hint: "Check the path; it is relative to the working directory. A revision goes after --against.",
+    });
+  });
+  return { environments, isDiscovered, matchesIn: () => matches };
+}
+
+/** By key. Of the rest, two with the same name and region are one deployed stack, whose key has changed. */
+function matchStacks([before, after]: Pair<Side>, environment: string | undefined): Match[] {
+  const present = ({ stacks }: Side): Map<string, StackEntry> =>
+    new Map(stacks.filter((one) => one.environments?.includes(environment ?? "") ?? true).map((one) => [one.key, one]));
+  const targetOf = ({ manifest, source }: Side, entry: StackEntry): string =>
+    fingerprint(stackFacts(entry, { ...source.settings, environment }, manifest, source.workspace.variables));
+  const [old, current] = [present(before), present(after)];
+  const gone = new Set([...old.values()].filter(({ key }) => !current.has(key)));
+  const goneByTarget = new Map(Array.from(gone, (entry) => [targetOf(before, entry), entry]));
+  const matches = Array.from(current.values(), (entry): Match => {
+    const earlier = old.get(entry.key) ?? goneByTarget.get(targetOf(after, entry));
+    if (earlier !== undefined) gone.delete(earlier);
+    // A project that lists its stacks for the first time had them before, as files.
+    const asFile = before.stacks.length === 0 && before.has(entry.file) ? entry.file : undefined;
+    return { name: entry.key, subjects: [earlier ?? asFile, entry] };
+  });
+  return [...matches, ...Array.from(gone, (entry): Match => ({ name: entry.key, subjects: [entry, undefined] }))];
+}

@@ -1,0 +1,92 @@
+import { existsSync } from "node:fs";
+import { normalize, resolve } from "node:path";
+import { Report } from "../../diagnostics/report.js";
+import { type LockedPlugin, pluginsToLoad } from "../../host/lock/agreement.js";
+import { isStack, type StackEntry } from "../../host/manifest/entries.js";
+import type { Manifest } from "../../host/manifest/read.js";
+import { findManifest, type Workspace } from "../../host/project.js";
+import { Packager } from "../../stacks/artifacts/packager.js";
+import { type Prepared, withDescendants } from "../../stacks/prepared.js";
+import type { Subject } from "../../templates/facts.js";
+import { type GenerateSettings, Generator } from "../../templates/generate.js";
+import { withLoopsUnrolled } from "./resources.js";
+import type { DiffSecrets } from "./secrets.js";
+
+// Nothing is uploaded.
+const STAND_IN = { name: "artifact-bucket", region: "us-east-1" };
+
+/** One state of a project. */
+export interface Source {
+  /** As it follows a verb: `at HEAD`. */
+  readonly name: string;
+  readonly workspace: Workspace;
+  readonly settings: GenerateSettings;
+  /** The project's files, in case its templates have to be looked for. */
+  listFiles(): Promise<string[]>;
+  /** What to do if it does not expand. */
+  readonly hint?: string;
+}
+
+export interface Expanded {
+  readonly subject: Subject;
+  readonly prepared: Prepared;
+  readonly tags: ReadonlyMap<string, string>;
+  /** The fragments and nested templates that went into it. */
+  readonly parts: readonly string[];
+}
+
+/** A source whose manifest and lock have been read. */
+export class Side {
+  readonly manifest: Manifest | undefined;
+  readonly plugins: readonly LockedPlugin[];
+  readonly stacks: readonly StackEntry[];
+  readonly report = new Report();
+
+  /** A fault is left in `report`. */
+  constructor(
+    readonly source: Source,
+    private readonly secrets: DiffSecrets,
+  ) {
+    const { workspace, settings } = source;
+    this.plugins = [];
+    try {
+      this.manifest = findManifest(workspace, this.report);
+      this.plugins = pluginsToLoad(this.manifest, settings.pluginPaths ?? [], workspace.directory, settings.lock);
+    } catch (error) {
+      this.report.absorb(error);
+    }
+    this.stacks = [...(this.manifest?.entries.values() ?? [])].filter(isStack);
+  }
+
+  has(file: string): boolean {
+    return existsSync(resolve(this.source.workspace.directory, file));
+  }
+
+  /** Undefined if it lacks the environment. A side that declares none stands for all of them. */
+  open(environment: string | undefined): Generator | undefined {
+    const { settings, workspace } = this.source;
+    const declared = this.manifest?.environments;
+    if (declared?.size && !declared.has(environment ?? "")) return undefined;
+    return new Generator(
+      { ...settings, environment: declared?.size ? environment : undefined },
+      workspace,
+      this.report,
+    );
+  }
+
+  async expand(generator: Generator, subject: Subject, report: Report): Promise<Expanded> {
+    const { secrets } = this;
+    const { directory } = this.source.workspace;
+    const packager = new Packager({ generator, directory, secrets, bucket: async () => STAND_IN, isDry: true });
+    const prepared = withLoopsUnrolled(await packager.prepare(subject, report));
+    secrets.learnWrittenDefaults(prepared);
+    const { manifest } = await generator.stackSettings(subject);
+    const environment = manifest?.environments.get(generator.settings.environment ?? "");
+    const parts = withDescendants(prepared).flatMap(({ generated }) => [
+      ...(generated === prepared.generated ? [] : [generated.file]),
+      ...[...generated.provenance.values()].flatMap(({ file }) => (file && file !== generated.file ? [file] : [])),
+    ]);
+    const tags = new Map([...(manifest?.tags ?? []), ...(environment?.tags ?? [])]);
+    return { subject, prepared, tags, parts: parts.map(normalize) };
+  }
+}

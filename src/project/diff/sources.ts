@@ -1,0 +1,101 @@
+import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute, relative, resolve } from "node:path";
+import { Report } from "../../diagnostics/report.js";
+import type { Lock, LockEntry } from "../../host/lock/file.js";
+import type { Manifest } from "../../host/manifest/read.js";
+import { findManifest, type Workspace } from "../../host/project.js";
+import type { GenerateSettings } from "../../templates/generate.js";
+import { Checkout, isWithin } from "./checkout.js";
+import { Git } from "./git.js";
+import type { Pair } from "./model.js";
+import type { Source } from "./side.js";
+
+/** A path in a form that means each side's own file. An absolute one would mean the working tree's on both. */
+export function portable(directory: string, path: string): string {
+  if (!isAbsolute(path)) return path;
+  return relative(directory, existsSync(path) ? realpathSync(path) : path) || ".";
+}
+
+function workingTree(name: string, workspace: Workspace, settings: GenerateSettings): Source {
+  const listFiles = async (): Promise<string[]> => {
+    const git = new Git(workspace.directory, workspace);
+    const visible = await new Report().attempt(() => git.list(["ls-files", "-z", "-co", "--exclude-standard"]));
+    // None is visible in a project that a repository around it ignores.
+    if (visible?.length) return visible;
+    const { glob } = await import("tinyglobby");
+    return glob("**", { cwd: workspace.directory, ignore: ["**/node_modules"], followSymbolicLinks: false });
+  };
+  return { name, workspace, settings, listFiles };
+}
+
+export interface Revision {
+  readonly name: string;
+  /** The templates that were named. */
+  readonly files: readonly string[];
+  /** An empty folder, which the caller removes. */
+  readonly scratch: string;
+}
+
+/** A revision, and the working tree. */
+export async function revisionSources(
+  { name, files, scratch }: Revision,
+  workspace: Workspace,
+  given: GenerateSettings,
+): Promise<{ commit: string; sources: Pair<Source> }> {
+  const { directory, variables } = workspace;
+  const here = new Git(directory, workspace);
+  const root = resolve(here.root());
+  const commit = here.requireCommit(name);
+  const checkout = new Checkout(realpathSync(scratch), directory);
+  checkout.write(here.at(root), commit);
+  checkout.makeFolder(checkout.pathOf(directory));
+  checkout.lendInstalledAbove(root);
+  const lendFromOutside = (paths: readonly string[]): void => {
+    for (const path of paths.map((one) => resolve(directory, one))) if (!isWithin(root, path)) checkout.lend(path);
+  };
+
+  const parametersFile = given.parametersFile && portable(directory, given.parametersFile);
+  const pluginPaths = given.pluginPaths?.map((path) => portable(directory, path)) ?? [];
+  const settings = { ...given, parametersFile, pluginPaths };
+  // A flag holds for both sides, even if its file is not committed.
+  for (const path of [parametersFile ?? [], pluginPaths].flat()) checkout.lend(resolve(directory, path));
+  const manifestFile = workspace.manifestFile && portable(directory, workspace.manifestFile);
+  lendFromOutside([manifestFile ?? [], files].flat());
+  const cache = variables.KOMBUSTION_CACHE_DIR;
+  const old: Workspace = {
+    ...workspace,
+    directory: checkout.pathOf(directory),
+    manifestFile:
+      manifestFile && existsSync(checkout.pathOf(resolve(directory, manifestFile))) ? manifestFile : undefined,
+    variables: { ...variables, KOMBUSTION_CACHE_DIR: cache && resolve(directory, cache) },
+  };
+  lendFromOutside(pathsIn(await new Report().attempt(() => findManifest(old, new Report()))));
+  const before: Source = {
+    ...{ name: `at ${name}`, workspace: old, settings },
+    listFiles: async () => here.list(["ls-tree", "-z", "-r", "--name-only", commit]),
+    hint: "The fault is in that revision, whose lines are the ones shown. Choose another with --against.",
+  };
+  return { commit, sources: [before, workingTree("in the working tree", { ...workspace, manifestFile }, settings)] };
+}
+
+function pathsIn(manifest: Manifest | undefined): string[] {
+  const plugins = manifest?.plugins.filter(({ kind }) => kind === "local" || kind === "file") ?? [];
+  return [...plugins.map(({ name }) => name), ...Array.from(manifest?.entries.values() ?? [], ({ file }) => file)];
+}
+
+/** The working tree with the pins that it has, and with those of `lock`. */
+export function updateSources(
+  [previous, lock]: readonly [Lock | undefined, Lock],
+  workspace: Workspace,
+  settings: GenerateSettings,
+): Pair<Source> {
+  // A range may have been edited for this very update, and the old pin is still what is in use.
+  const pins = [...lock].flatMap(([label, { specifier }]): [string, LockEntry][] => {
+    const pin = previous?.get(label);
+    return pin === undefined ? [] : [[label, { ...pin, specifier }]];
+  });
+  return [
+    workingTree("before the update", workspace, { ...settings, lock: previous && new Map(pins) }),
+    workingTree("after the update", workspace, { ...settings, lock }),
+  ];
+}

@@ -1,0 +1,76 @@
+import { MASK } from "../../documents/secret-mask.js";
+import { childMapping, Deferred, type Mapping, mapping } from "../../documents/value.js";
+import { KNOWN_AT_APPLY } from "../../stacks/placeholders.js";
+import { findCallouts } from "../../stacks/plan/callouts.js";
+import type { Callout } from "../../stacks/plan/model.js";
+import { type Subject, templateOf } from "../../templates/facts.js";
+import { isNoEcho } from "../../templates/template.js";
+import type { Change, Pair, ResourceDiff, StackDiff } from "./model.js";
+import type { Expanded } from "./side.js";
+import { compareTemplates } from "./templates.js";
+import { changesBetween, fingerprint, keysOf } from "./values.js";
+
+/** Undefined if nothing differs. At least one side has the stack. */
+export function compareStack(name: string, sides: Pair<Expanded | undefined>): StackDiff | undefined {
+  const [before, after] = sides;
+  const isSecret = (parameter: string): boolean =>
+    sides.some((side) => side !== undefined && isNoEcho(side.prepared.generated.template, parameter));
+  const [oldValues, newValues] = [suppliedTo(before, isSecret), suppliedTo(after, isSecret)];
+  const parameters = keysOf(newValues, oldValues)
+    .filter((key) => oldValues.get(key)?.print !== newValues.get(key)?.print)
+    .map((key): Change => ({ path: key, before: oldValues.get(key)?.shown, after: newValues.get(key)?.shown }));
+  const given = { changed: new Set(parameters.map(({ path }) => path)), supplied: new Set(newValues.keys()) };
+  const { iam, vanished, resources, sections } = compareTemplates([before?.prepared, after?.prepared], given);
+  const target = before && after ? changesBetween(targetOf(before), targetOf(after)) : [];
+  const tags = changesBetween(new Map(before?.tags), new Map(after?.tags));
+  const callouts = newCallouts(sides, resources);
+  const parts = { target, iam, vanished, callouts, resources, parameters, sections, tags };
+  if (before && after && Object.values(parts).every(({ length }) => length === 0)) return undefined;
+  const action =
+    before === undefined ? "add" : after === undefined ? "remove" : target.length > 0 ? "replace" : "change";
+  return { name, file: templateOf((after ?? before)?.subject as Subject), action, ...parts };
+}
+
+function targetOf({ prepared: { generated } }: Expanded): Mapping {
+  return mapping({ StackName: generated.facts.get("stack"), Region: generated.facts.get("region") });
+}
+
+/** The values of the parameters that the template declares. `print` is only for comparing. */
+function suppliedTo(
+  side: Expanded | undefined,
+  isSecret: (name: string) => boolean,
+): Map<string, { print: string; shown: string }> {
+  const values = new Map<string, { print: string; shown: string }>();
+  if (side === undefined) return values;
+  const { subject, prepared } = side;
+  const declared = childMapping(prepared.generated.template, "Parameters");
+  for (const [name, { value, source, outputs }] of prepared.generated.parameters) {
+    if (source === "template" || !declared.has(name)) continue;
+    if (outputs !== undefined && typeof subject === "object")
+      values.set(name, {
+        print: fingerprint(subject.parameters.late.get(name)),
+        shown: `(from ${outputs.join(", ")})`,
+      });
+    else if (value instanceof Deferred)
+      values.set(name, { print: fingerprint(value), shown: `(${KNOWN_AT_APPLY}, by ${value.name})` });
+    else if (value !== undefined)
+      values.set(name, {
+        print: fingerprint(value),
+        shown: typeof value === "string" && !isSecret(name) ? value : MASK,
+      });
+  }
+  return values;
+}
+
+/** What plugins make now and did not before. IAM is left out, as it has a fuller account of its own. */
+function newCallouts([before, after]: Pair<Expanded | undefined>, resources: readonly ResourceDiff[]): Callout[] {
+  if (after === undefined) return [];
+  const keyOf = ({ kind, subject }: Callout): string => `${kind} ${subject}`;
+  const retyped = ({ changes }: ResourceDiff): string | undefined =>
+    changes.find(({ path }) => path === "Type")?.before;
+  const kept = resources.flatMap((one) =>
+    one.action === "change" ? [{ ...one, type: retyped(one) ?? one.type }] : [],
+  );
+  const known = new Set(before && findCallouts(kept, before.prepared).map(keyOf));
+  return findCallouts(resources, after.prepared).filter((one) => one.kind !== "IAM" && !known.has(keyOf(one)));
+}

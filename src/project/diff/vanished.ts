@@ -1,0 +1,69 @@
+import { child, childMapping, type Value } from "../../documents/value.js";
+import { DATA_TYPES } from "../../stacks/plan/data-types.js";
+import type { GeneratedTemplate } from "../../templates/generate.js";
+import type { Pair, Vanished } from "./model.js";
+import { resourcesOf, typeOf } from "./resources.js";
+import { fingerprint, groupBy } from "./values.js";
+
+const FATES = new Map<Value | undefined, Vanished["oldResource"]>([
+  ["Retain", "retained"],
+  ["RetainExceptOnCreate", "retained"],
+  ["Snapshot", "snapshot"],
+]);
+
+/** `prefix` leads to a nested stack. */
+export function findVanished([before, after]: Pair<GeneratedTemplate | undefined>, prefix: string): Vanished[] {
+  if (before === undefined) return [];
+  const renames = after === undefined ? new Map<string, string>() : guessRenames(before, after);
+  return [...resourcesOf(before)].flatMap(([id, resource]): Vanished[] => {
+    const [type, successor] = [typeOf(resource), resourcesOf(after).get(id)];
+    if (successor !== undefined && typeOf(successor) === type) return [];
+    const oldResource = FATES.get(child(resource, "DeletionPolicy"));
+    const common = { logicalId: prefix + id, type, holdsData: DATA_TYPES.has(type), oldResource };
+    if (successor !== undefined) {
+      const hint = "CloudFormation does not change a resource's type. The new one needs a logical ID of its own.";
+      return [{ ...common, newType: typeOf(successor), hint }];
+    }
+    const to = renames.get(id);
+    return [
+      to === undefined || !after ? common : { ...common, renamedTo: prefix + to, hint: howToKeep(id, to, after) },
+    ];
+  });
+}
+
+/** Pairs an ID that goes with one that comes, where no other of that type is as like it. */
+function guessRenames(before: GeneratedTemplate, after: GeneratedTemplate): Map<string, string> {
+  const onlyIn = (here: GeneratedTemplate, there: GeneratedTemplate): Set<string> =>
+    new Set([...resourcesOf(here).keys()].filter((id) => !resourcesOf(there).has(id)));
+  const [gone, come] = [onlyIn(before, after), onlyIn(after, before)];
+  const properties = (side: GeneratedTemplate, id: string): Value =>
+    childMapping(resourcesOf(side).get(id), "Properties");
+  const traits: ((side: GeneratedTemplate, id: string) => Value)[] = [
+    properties,
+    (side, id) => side.makers.get(id)?.name ?? null,
+    // A renamed plugin resource changes the start of each ID, and leaves the rest.
+    (side, id) => id.replace(side.makers.get(id)?.name ?? id, ""),
+    () => null,
+  ];
+  const renames = new Map<string, string>();
+  for (const trait of traits) {
+    const grouped = (side: GeneratedTemplate, ids: Set<string>): Map<string, [string, ...string[]]> =>
+      groupBy(ids, (id) => fingerprint([typeOf(resourcesOf(side).get(id)), trait(side, id)]));
+    const candidates = grouped(after, come);
+    for (const [key, ids] of grouped(before, gone)) {
+      const matches = candidates.get(key);
+      if (ids.length > 1 || matches?.length !== 1) continue;
+      renames.set(ids[0], matches[0]);
+      gone.delete(ids[0]);
+      come.delete(matches[0]);
+    }
+  }
+  return renames;
+}
+
+function howToKeep(oldId: string, newId: string, after: GeneratedTemplate): string {
+  const maker = after.makers.get(newId);
+  if (maker === undefined) return `To keep it, name it ${oldId} again.`;
+  const generated = [...childMapping(maker.body, "LogicalIds")].find(([, to]) => to === newId)?.[0] ?? newId;
+  return `To keep it, give ${maker.name} LogicalIds: { ${generated}: ${oldId} }`;
+}
