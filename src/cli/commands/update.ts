@@ -5,11 +5,13 @@ import { saveLock } from "../../host/lock/save.js";
 import { selectPlugins } from "../../host/manifest/select.js";
 import { withPluginHost } from "../../host/plugin-host.js";
 import { requireManifest } from "../../host/project.js";
+import type { DiffOptions } from "../diff/show-diff.js";
 import type { Invocation } from "../invocation.js";
 import { printLockChanges, printMissingGrants } from "../plugin-changes.js";
 import { printStatus } from "../print.js";
 
-export async function run({ args, workspace, report }: Invocation): Promise<void> {
+export async function run(invocation: Invocation<DiffOptions & { preview?: boolean }>): Promise<void> {
+  const { args, options, workspace, report } = invocation;
   const manifest = requireManifest(workspace, report);
   const { plugins } = manifest;
   const moving = args.length === 0 ? plugins : selectPlugins(plugins, args);
@@ -23,6 +25,11 @@ export async function run({ args, workspace, report }: Invocation): Promise<void
   const loaded = plugins.some(hasMoved)
     ? await withPluginHost(workspace, (host) => host.load(lockedPlugins(manifest, lock), report))
     : [];
+  if (options.preview) {
+    await (await import("../diff/preview-update.js")).previewUpdate(previous, lock, invocation);
+    loaded.filter(hasMoved).forEach(printMissingGrants);
+    return;
+  }
   const isChanged = await saveLock({ plugins, previous, lock }, workspace, report);
   printLockChanges(previous, lock);
   loaded.filter(hasMoved).forEach(printMissingGrants);

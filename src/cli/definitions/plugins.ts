@@ -1,5 +1,19 @@
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { type Definition, withJson } from "../define.js";
+import { withComparison } from "./diff.js";
+
+const PREVIEW_HEADING = "With --preview:";
+
+function withPreview(command: Command): Command {
+  command.option("--preview", "write nothing, and show what would change in the expanded templates");
+  return withComparison(command.optionsGroup(PREVIEW_HEADING)).hook("preAction", () => {
+    const stray = command.options.find(
+      (one) => one.helpGroupHeading === PREVIEW_HEADING && command.getOptionValueSource(one.attributeName()) === "cli",
+    );
+    // Whoever forgot --preview does not expect the lock to be written.
+    if (stray !== undefined && !command.opts().preview) command.error(`error: ${stray.long} needs --preview`);
+  });
+}
 
 export const PLUGIN_COMMANDS: Definition[] = [
   {
@@ -37,10 +51,10 @@ export const PLUGIN_COMMANDS: Definition[] = [
   {
     usage: "update [plugins...]",
     summary: "move pins to the newest versions that the manifest allows",
-    examples: ["update", "update network"],
+    examples: ["update", "update network", "update --preview"],
     load: () => import("../commands/update.js"),
-    // The original's, for a prompt that this command does not have.
-    options: (command) => command.addOption(new Option("-y").hideHelp()),
+    // -y is the original's, for a prompt that this command does not have.
+    options: (command) => withPreview(command.addOption(new Option("-y").hideHelp())),
   },
   {
     usage: "lock",

@@ -1,0 +1,78 @@
+import type { PluginDiff, PluginState, ProjectDiff } from "../../project/diff/model.js";
+import { colours, printable, printPrepared } from "../print.js";
+import type { Comparison } from "./show-diff.js";
+import { type Section, stackSections } from "./stack-lines.js";
+
+export interface View {
+  readonly diff: ProjectDiff;
+  readonly against: Comparison["against"];
+  /** Whether long values are shown in full. */
+  readonly whole: boolean;
+}
+
+type Stack = ProjectDiff["stacks"][number];
+/** Makes a user's name safe for the format at hand. */
+type Quote = (name: string) => string;
+
+const VERBS = { add: "Add", change: "Change", replace: "Replace", remove: "Remove" };
+
+const oneLine = (text: string): string => printable(text).replaceAll("\n", "\\n");
+const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export function headline({ diff, against }: View, quote: Quote): string {
+  const lead = diff.plugins.length + diff.stacks.length > 0 ? "Changes" : "No changes";
+  if (against === undefined) return `${lead} from updating plugins`;
+  return `${lead} since ${quote(against.revision)} (${against.commit.slice(0, 7)})`;
+}
+
+export function stackHeadline({ action, name, file, environments }: Stack, quote: Quote): string {
+  const where = environments.length > 0 ? ` in ${environments.map(quote).join(", ")}` : "";
+  return `${VERBS[action]} ${quote(name)}${name === file ? "" : ` (${quote(file)})`}${where}`;
+}
+
+export function stackTotals({ resources }: Stack): string {
+  if (resources.length === 0) return "No resource's definition changes.";
+  const total = (wanted: string): string =>
+    `${resources.filter(({ action }) => action === wanted).length} to ${wanted}`;
+  return `${["add", "change", "remove"].map(total).join(", ")}.`;
+}
+
+export function summary({ compared, stacks, skipped }: ProjectDiff, quote: Quote): string {
+  const differing = new Set(stacks.map(({ name }) => name)).size;
+  const rest = skipped.length > 0 ? ` Not compared: ${skipped.map(quote).join(", ")}.` : "";
+  return `${counted(compared.length, "stack")} compared, ${differing} changed.${rest}`;
+}
+
+/** Each section follows an empty line. A change's mark is in the first column, where a diff has it. */
+export function sectionLines(sections: readonly Section[]): string[] {
+  return sections.flatMap(([heading, body]) => (body.length === 0 ? [] : ["", `  ${heading}`, ...body])).map(oneLine);
+}
+
+export function pluginLines({ label, before, after }: PluginDiff): string[] {
+  const describe = ({ name, version = "(local source)", alias }: PluginState): string =>
+    `${name} ${version}${alias === undefined ? "" : ` as ${alias}`}`;
+  const [from, to] = [before && describe(before), after && describe(after)];
+  let line = `~   ${label}: ${from} -> ${before?.name === after?.name ? to?.slice(`${after?.name} `.length) : to}`;
+  if (from === undefined || to === undefined) line = `${to === undefined ? "-" : "+"}   ${label}: ${from ?? to}`;
+  else if (from === to) line = `~   ${label}: ${to}${before?.integrity === after?.integrity ? "" : "  [other bytes]"}`;
+  const grants = (mark: string, here: PluginState | undefined, there: PluginState | undefined): string[] =>
+    here?.allow.filter((grant) => !there?.allow.includes(grant)).map((grant) => `${mark}       Allow: ${grant}`) ?? [];
+  return [line, ...grants("+", after, before), ...grants("-", before, after)];
+}
+
+export function printDiff(view: View): void {
+  const { diff, whole } = view;
+  const { green, red, yellow } = colours(process.stdout);
+  const paints = new Map(Object.entries({ "+": green, "~": yellow, "!": red, "-": red }));
+  const lines = [
+    headline(view, oneLine),
+    ...sectionLines([["Plugins", diff.plugins.flatMap(pluginLines)]]),
+    ...diff.stacks.flatMap((stack) => [
+      ...["", stackHeadline(stack, oneLine)],
+      ...sectionLines(stackSections(stack, whole)),
+      ...["", `  ${stackTotals(stack)}`],
+    ]),
+    ...["", summary(diff, oneLine)],
+  ];
+  printPrepared(lines.map((line) => paints.get(line.charAt(0))?.(line) ?? line).join("\n"));
+}
