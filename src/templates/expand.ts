@@ -32,10 +32,14 @@ export async function expandTemplate(
   report: Report,
 ): Promise<{ template: Mapping; makers: Map<string, PluginResource> }> {
   const { sections = template, generated = [] } = (await flatten(template, undefined, expanding, report)) ?? {};
-  const makers = generated.flatMap(({ resource, sections: own }) =>
-    Array.from(childMapping(own, "Resources").keys(), (id) => [id, resource] as const),
+  return { template: sections, makers: makersOf(generated) };
+}
+
+function makersOf(generated: readonly Generated[]): Map<string, PluginResource> {
+  const makers = generated.flatMap(({ resource, sections }) =>
+    Array.from(childMapping(sections, "Resources").keys(), (id) => [id, resource] as const),
   );
-  return { template: sections, makers: new Map(makers) };
+  return new Map(makers);
 }
 
 /** Works on a template, and in the same way on the fragment that `author`'s parser returned. */
@@ -119,6 +123,7 @@ async function expandResource(
   const fragment = resource.checkKeys(report) ? await runParser(resource, expanding, report) : undefined;
   const flattened = fragment && (await flatten(fragment, resource, expanding, report));
   if (flattened === undefined || report.failed) return undefined;
+  resource.inner = flattened.generated && makersOf(flattened.generated);
   const generated = resolveOwnReferences(toExpansion(resource, flattened), report);
   const expansion = applyLogicalIds(generated, neighbours, report);
   return checkOverrides(expansion ?? generated, report) ? expansion : undefined;

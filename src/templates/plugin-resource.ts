@@ -2,7 +2,7 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { nearest } from "../diagnostics/suggest.js";
 import { asIntrinsic } from "../documents/intrinsics.js";
-import { placeOf } from "../documents/spans.js";
+import { placeOf, type Span, spanOf } from "../documents/spans.js";
 import { describeKind, isMapping, type Mapping, type Path } from "../documents/value.js";
 import type { PluginType } from "./plugin-types.js";
 
@@ -17,6 +17,8 @@ const FORWARDED_KEYS = ["Metadata", "CreationPolicy", "UpdatePolicy"];
 /** A resource of a plugin's type, written by the user or returned by another parser. */
 export class PluginResource {
   readonly depth: number;
+  /** Once it is expanded: the plugin resources that its parser returned, by the IDs that they generated. */
+  inner: ReadonlyMap<string, PluginResource> | undefined;
 
   constructor(
     readonly name: string,
@@ -30,6 +32,10 @@ export class PluginResource {
 
   get body(): Mapping {
     return this.holder.get(this.name) as Mapping;
+  }
+
+  get span(): Span | undefined {
+    return spanOf(this.holder, this.name);
   }
 
   /** The one that the user wrote. */

@@ -1,0 +1,121 @@
+import { failure, type Place } from "../diagnostics/diagnostic.js";
+import { suggest } from "../diagnostics/suggest.js";
+import { placeOf, spanOf, spelledText } from "../documents/spans.js";
+import { childMapping, type Value } from "../documents/value.js";
+import type { LoadedPlugin } from "../host/plugins.js";
+import { deployedResources, typeOfResource } from "./deployed-resources.js";
+import type { GeneratedTemplate } from "./generate-one.js";
+import type { Touch } from "./pipeline/touch.js";
+import type { PluginResource } from "./plugin-resource.js";
+import { type Producer, Producers } from "./producers.js";
+
+export type Line = Pick<Place, "file" | "line">;
+
+export interface PluginIdentity {
+  /** Its key under `Plugins`, or the path given to `--load-plugin`. */
+  readonly label: string;
+  readonly name: string;
+  /** Both absent for local source. */
+  readonly version: string | undefined;
+  readonly integrity: string | undefined;
+}
+
+/** One plugin resource's part in making a resource. */
+export interface Link {
+  readonly name: string;
+  readonly type: string;
+  readonly plugin: PluginIdentity;
+  /** What its `LogicalIds` did to the ID. */
+  readonly renamed: { readonly from: string; readonly to: string } | undefined;
+  /** The attributes and properties that its `Overrides` patch. */
+  readonly overrides: readonly string[];
+}
+
+export interface StepPart extends Line {
+  readonly step: string;
+  readonly function: string;
+  readonly plugin: PluginIdentity | undefined;
+  readonly action: "add" | "change";
+  readonly changed: readonly string[];
+}
+
+/** How one resource came about. Its line is that of the resource, of its plugin resource, or of the step that added it. */
+export interface Explanation extends Line {
+  readonly logicalId: string;
+  readonly type: string | undefined;
+  /** The included file that it belongs to. */
+  readonly fragment: string | undefined;
+  /** Outermost first. */
+  readonly producers: readonly Producer[];
+  /** A plugin's function or backend that had a part in what was written. */
+  readonly computedBy: string | undefined;
+  /** The plugin resource that the user wrote, then each that a parser returned on the way. */
+  readonly madeBy: readonly Link[];
+  readonly steps: readonly StepPart[];
+  readonly definition: Value;
+}
+
+/** In the order of the expanded template. */
+export function explainResources(generated: GeneratedTemplate): Explanation[] {
+  const { template, makers, touches, provenance } = generated;
+  const resources = deployedResources(template);
+  const ownFiles = new Set([generated.file, ...Array.from(provenance.values(), ({ file }) => file)]);
+  const finder = new Producers();
+  return Array.from(resources, ([id, definition]) => {
+    const maker = makers.get(id);
+    const steps = (touches.get(id) ?? []).map(stepPart);
+    const adder = steps.find(({ action }) => action === "add");
+    const { file = generated.file, line } = adder ?? maker?.place() ?? placeOf(resources, [id]);
+    const span = adder ? undefined : (maker?.span ?? spanOf(resources, id));
+    const producers = span !== undefined && ownFiles.has(file) ? finder.around(span) : [];
+    const known = [maker?.name ?? id, ...producers.map(({ name }) => name)].map((key) => provenance.get(key));
+    const { file: holder, computedBy } = known.find(Boolean) ?? {};
+    return {
+      ...{ logicalId: id, type: typeOfResource(id, definition), file, line },
+      ...{ fragment: holder === generated.file ? undefined : holder, producers, computedBy },
+      ...{ madeBy: chainOf(maker, id), steps, definition },
+    };
+  });
+}
+
+/** The resource of that ID, with all that a plugin resource of that name made. Else those that had it on the way. */
+export function explanationsOf(name: string, all: readonly Explanation[], file: string): Explanation[] {
+  const current = ({ logicalId, madeBy }: Explanation): string[] => [logicalId, madeBy[0]?.name ?? logicalId];
+  const former = ({ madeBy }: Explanation): string[] =>
+    madeBy.flatMap((link) => [link.name, link.renamed?.from ?? link.name]);
+  for (const namesOf of [current, former]) {
+    const found = all.filter((one) => namesOf(one).includes(name));
+    if (found.length > 0) return found;
+  }
+  throw failure("unknown-resource", `The expanded template has no resource ${name}.`, {
+    file,
+    hint: suggest(name, new Set(all.flatMap(current))),
+  });
+}
+
+function chainOf(resource: PluginResource | undefined, id: string): Link[] {
+  if (resource === undefined) return [];
+  const { name, body, type, inner } = resource;
+  const renames = childMapping(body, "LogicalIds");
+  const from = [...renames.keys()].find((key) => spelledText(renames, key) === id) ?? id;
+  const patch = childMapping(body.get("Overrides"), from);
+  const overrides = [...patch.keys()].flatMap((key) => {
+    const properties = key === "Properties" ? [...childMapping(patch, key).keys()] : [];
+    return properties.length > 0 ? properties.map((property) => `${key}.${property}`) : [key];
+  });
+  const renamed = from === id ? undefined : { from, to: id };
+  const link = { name, type: String(body.get("Type")), plugin: identityOf(type.plugin), renamed, overrides };
+  return [link, ...chainOf(inner?.get(from), from)];
+}
+
+function identityOf({ label, name, version, integrity }: LoadedPlugin): PluginIdentity {
+  return { label, name, version, integrity };
+}
+
+function stepPart({ step, functionName, plugin, place: { file, line }, changed }: Touch): StepPart {
+  return {
+    ...{ step, function: functionName, plugin: plugin && identityOf(plugin), file, line },
+    action: changed === undefined ? "add" : "change",
+    changed: changed ?? [],
+  };
+}
