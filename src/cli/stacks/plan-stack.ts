@@ -18,7 +18,8 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     manners: () => ({ keepsParameters: true }),
   });
   if (options.json || options.format === "json") printJson(plan);
-  else if (options.format === "markdown") printPrepared(planMarkdown(plan, options.verbose === true));
+  else if (options.format === "markdown")
+    printPrepared(planMarkdown(plan, options.verbose === true, prepared.generated));
   else printPlan(plan, options.verbose === true);
   report.addAsWarnings(unallowedDestruction(plan, [], prepared));
   if (options.exitCode && plan.action !== "none") process.exitCode = 2;

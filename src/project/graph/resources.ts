@@ -1,0 +1,92 @@
+import type { ResourceChange } from "../../stacks/plan/model.js";
+import { deployedResources, typeOfResource } from "../../templates/deployed-resources.js";
+import type { GeneratedTemplate } from "../../templates/generate.js";
+import { referencesIn } from "../../templates/references.js";
+import { type Box, counted, type Diagram, type Frame, type GraphOptions, groupBy } from "./diagram.js";
+import { fit, MOST_BOXES } from "./fit.js";
+import { aroundMarks, byKind, fold, merged, stateOf } from "./fold.js";
+
+type Source = Pick<GeneratedTemplate, "template" | "makers" | "touches">;
+
+const MOST_UNFOLDED = 30;
+
+/** A template's resources as Mermaid, framed by the plugin resource or step that made them. */
+export function resourceGraph(
+  generated: Source,
+  changes: readonly ResourceChange[] = [],
+  options: GraphOptions = {},
+): string {
+  const alike = (fewest: number) => (diagram: Diagram) => byKind(diagram, fewest, ({ kind }) => kind);
+  const simplifications = [
+    { above: MOST_UNFOLDED, apply: closeFrames },
+    { above: MOST_UNFOLDED, apply: aroundMarks },
+    { above: MOST_BOXES, apply: alike(10) },
+    { above: MOST_BOXES, apply: alike(2) },
+  ];
+  return fit(diagramOf(generated, changes), simplifications, options);
+}
+
+function diagramOf(generated: Source, changes: readonly ResourceChange[]): Diagram {
+  const resources = deployedResources(generated.template);
+  const frames = framesOf(generated);
+  const changesOf = groupBy(changes, ({ logicalId }) => logicalId.split("/", 1)[0] as string);
+  const boxes = new Map<string, Box>();
+  // A plan also has what is no longer in the template, and what a transform makes.
+  for (const id of new Set([...resources.keys(), ...changesOf.keys()])) {
+    const all: readonly ResourceChange[] = changesOf.get(id) ?? [];
+    const own = all.find(({ logicalId }) => logicalId === id);
+    const kind = typeOfResource(id, resources.get(id) ?? null) ?? own?.type ?? "";
+    const nested = groupBy(
+      all.filter(({ logicalId }) => logicalId !== id),
+      ({ action }) => action,
+    );
+    const inside = Array.from(nested, ([action, { length }]) => `${length} to ${action} inside`);
+    const isMarked = all.length > 0;
+    boxes.set(id, {
+      ...{ name: id, kind, size: 1, shape: "plain", frame: frames.get(id) },
+      details: [kind.replace(/^AWS::(?!.*,)/, ""), ...inside].filter(Boolean),
+      mark: isMarked ? (own?.action ?? "change") : undefined,
+      uncertain: isMarked && (own?.uncertain ?? all.every(({ uncertain }) => uncertain)),
+    });
+  }
+  const arrows = [...resources].flatMap(([id, body]) =>
+    [...referencesIn(new Map([[id, body]])).values()]
+      .filter((name) => resources.has(name))
+      .map((name) => ({ from: boxes.get(name) as Box, to: boxes.get(id) as Box })),
+  );
+  return { boxes: [...boxes.values()], arrows: merged(arrows) };
+}
+
+function framesOf({ makers, touches }: Source): Map<string, Frame> {
+  const frames = new Map<string, Frame>();
+  for (const [{ name, body, type }, made] of groupBy(makers, ([, maker]) => maker)) {
+    const { label, version } = type.plugin;
+    const frame = { name, kind: String(body.get("Type")), maker: version ? `${label} ${version}` : label };
+    for (const [id] of made) frames.set(id, frame);
+  }
+  const added = [...touches].flatMap(([id, [first]]) => (first && !first.changed ? [{ id, ...first }] : []));
+  for (const [name, made] of groupBy(added, ({ step }) => step)) {
+    const frame = { name, kind: made[0].functionName, maker: "step" };
+    for (const { id } of made) frames.set(id, frame);
+  }
+  return frames;
+}
+
+/** A frame that is all unchanged, or all new, becomes one box. In any other, the unchanged resources become one. */
+function closeFrames(diagram: Diagram): Diagram {
+  const closed = new Set<Frame | undefined>();
+  for (const [frame, members] of groupBy(diagram.boxes, (box) => box.frame)) {
+    const [first] = members;
+    const isUniform = members.every((box) => stateOf(box) === stateOf(first));
+    if (isUniform && (first.mark === undefined || first.mark === "add")) closed.add(frame);
+  }
+  return fold(
+    diagram,
+    ({ frame, mark }) => (closed.has(frame) || mark === undefined ? frame : undefined),
+    ({ 0: { frame }, length }) => {
+      const { name, kind, maker } = frame as Frame;
+      if (closed.has(frame)) return { name, kind, details: [kind, `${maker}, ${counted(length, "resource")}`] };
+      return length > 1 ? { name: `${length} unchanged`, kind: "", frame } : undefined;
+    },
+  );
+}
