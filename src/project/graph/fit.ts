@@ -3,9 +3,9 @@ import { setAside } from "./fold.js";
 import { writeMermaid } from "./mermaid.js";
 
 // Well inside Mermaid's limits, and leaving most of a GitHub comment to the plan.
-export const MOST_BOXES = 110;
-const MOST_ARROWS = 200;
-const MOST_CHARACTERS = 25_000;
+export const MOST_BOXES = 60;
+const MOST_ARROWS = 120;
+const MOST_CHARACTERS = 20_000;
 const MOST_UNTHINNED = 20;
 
 /** A way to simplify a diagram, used on one that has more boxes than `above` or is too large in another way. */

@@ -18,9 +18,9 @@ const LOOKS: Record<Mark, readonly [text: string, fill: string, stroke: string]>
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
 const UNSAFE = new RegExp(
   [
-    // A lone colon may start an icon or a link.
+    // A lone colon may start a link.
     /[^\p{L}\p{N} .,/():-]|(?<!:):(?!:)/u,
-    // Mermaid looks for these words even inside quotes, and some versions read a label as Markdown.
+    // Mermaid looks for these words even inside quotes. The rest would be Markdown.
     /s(?=tyle)|c(?=lassDef)|d(?=irection)|(?<=[wW]{3})\.|^[ -]|(?<=^\d+)[.)]/u,
   ]
     .map(({ source }) => source)
@@ -28,11 +28,17 @@ const UNSAFE = new RegExp(
   "gu",
 );
 
-/** All but what is known to be harmless becomes a character reference, which Mermaid decodes last. */
+// Mermaid looks for mathematics, icons, line breaks and its own placeholders after it has decoded a label.
+const STARTS_A_SEQUENCE = /\$(?!\{)|:(?=fa-)|[\\¶\ufb02]/g;
+
+/** All but what is known to be harmless becomes a character reference, and a zero-width space breaks each sequence. */
 function escaped(text: string): string {
   const line = text.replace(/\s/g, " ").replace(UNPRINTABLE, "\ufffd") || " ";
-  return line.replace(UNSAFE, (character) => `#${character.codePointAt(0)};`);
+  return line.replace(STARTS_A_SEQUENCE, "$&\u200b").replace(UNSAFE, (character) => `#${character.codePointAt(0)};`);
 }
+
+/** Some versions read a decoded label as Markdown, unless it is a block of HTML. */
+const quoted = (label: string): string => (label.includes("#") ? `"<p>${label}</p>"` : `"${label}"`);
 
 /** Generated IDs tend to differ at their ends, so the middle goes. */
 function shortened(text: string): string {
@@ -51,7 +57,7 @@ export function writeMermaid({ boxes, arrows }: Diagram, options: GraphOptions, 
     const { name, details, shape, mark, uncertain } = box;
     const heading = mark === undefined ? [] : [`<b>${LOOKS[mark][0]}${uncertain ? " (uncertain)" : ""}</b>`];
     const label = [...heading, ...[name, ...details].map(text)].join("<br>");
-    return `${ids.get(box)}${SHAPES[shape][0]}"${label}"${SHAPES[shape][1]}`;
+    return `${ids.get(box)}${SHAPES[shape][0]}${quoted(label)}${SHAPES[shape][1]}`;
   }
 
   const lines: string[] = [];
@@ -62,14 +68,16 @@ export function writeMermaid({ boxes, arrows }: Diagram, options: GraphOptions, 
     else {
       const id = `g${frames.length}`;
       frames.push(id);
-      lines.push(`subgraph ${id}["${text(frame.name)} (${text(frame.maker)})"]`);
+      lines.push(`subgraph ${id}[${quoted(`${text(frame.name)} (${text(frame.maker)})`)}]`);
       lines.push(...members.map((box) => `  ${declare(box)}`), "end");
     }
   }
   for (const { from, to, labels = [] } of arrows) {
     const isCut = !all && labels.length > MOST_LABELS + 1;
     const shown = isCut ? [...labels.slice(0, MOST_LABELS), `and ${labels.length - MOST_LABELS} more`] : labels;
-    lines.push(`${ids.get(from)} -->${shown.length > 0 ? `|"${shown.map(text).join("<br>")}"|` : ""} ${ids.get(to)}`);
+    lines.push(
+      `${ids.get(from)} -->${shown.length > 0 ? `|${quoted(shown.map(text).join("<br>"))}|` : ""} ${ids.get(to)}`,
+    );
   }
   if (note !== undefined) lines.push(`note>"${escaped(note)}"]`);
   const style = (name: string, css: string, members: readonly (string | undefined)[]): void => {

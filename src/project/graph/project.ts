@@ -30,7 +30,7 @@ export function projectGraph(
     boxes.set(key, to);
   }
   const alike = (fewest: number) => (diagram: Diagram) => byKind(diagram, fewest, ({ details }) => details[0] ?? "");
-  const simplifications = [aroundMarks, alike(10), alike(2)].map((apply) => ({ above: MOST_BOXES, apply }));
+  const simplifications = [aroundMarks, alike(5), alike(2)].map((apply) => ({ above: MOST_BOXES, apply }));
   return fit({ boxes: [...boxes.values()], arrows: merged(arrows) }, simplifications, options);
 }
 

@@ -10,17 +10,19 @@ type Source = Pick<GeneratedTemplate, "template" | "makers" | "touches">;
 
 const MOST_UNFOLDED = 30;
 
+const shortType = (type: string): string => type.replace(/(?<=^| )AWS::/g, "");
+
 /** A template's resources as Mermaid, framed by the plugin resource or step that made them. */
 export function resourceGraph(
   generated: Source,
   changes: readonly ResourceChange[] = [],
   options: GraphOptions = {},
 ): string {
-  const alike = (fewest: number) => (diagram: Diagram) => byKind(diagram, fewest, ({ kind }) => kind);
+  const alike = (fewest: number) => (diagram: Diagram) => byKind(diagram, fewest, ({ kind }) => shortType(kind));
   const simplifications = [
     { above: MOST_UNFOLDED, apply: closeFrames },
     { above: MOST_UNFOLDED, apply: aroundMarks },
-    { above: MOST_BOXES, apply: alike(10) },
+    { above: MOST_BOXES, apply: alike(5) },
     { above: MOST_BOXES, apply: alike(2) },
   ];
   return fit(diagramOf(generated, changes), simplifications, options);
@@ -44,7 +46,7 @@ function diagramOf(generated: Source, changes: readonly ResourceChange[]): Diagr
     const isMarked = all.length > 0;
     boxes.set(id, {
       ...{ name: id, kind, size: 1, shape: "plain", frame: frames.get(id) },
-      details: [kind.replace(/^AWS::(?!.*,)/, ""), ...inside].filter(Boolean),
+      details: [shortType(kind), ...inside].filter(Boolean),
       mark: isMarked ? (own?.action ?? "change") : undefined,
       uncertain: isMarked && (own?.uncertain ?? all.every(({ uncertain }) => uncertain)),
     });
@@ -72,7 +74,7 @@ function framesOf({ makers, touches }: Source): Map<string, Frame> {
   return frames;
 }
 
-/** A frame that is all unchanged, or all new, becomes one box. In any other, the unchanged resources become one. */
+/** A frame that is all unchanged, or all new, becomes one box. In any other, the unchanged resources are folded. */
 function closeFrames(diagram: Diagram): Diagram {
   const closed = new Set<Frame | undefined>();
   for (const [frame, members] of groupBy(diagram.boxes, (box) => box.frame)) {
@@ -80,13 +82,18 @@ function closeFrames(diagram: Diagram): Diagram {
     const isUniform = members.every((box) => stateOf(box) === stateOf(first));
     if (isUniform && (first.mark === undefined || first.mark === "add")) closed.add(frame);
   }
-  return fold(
-    diagram,
-    ({ frame, mark }) => (closed.has(frame) || mark === undefined ? frame : undefined),
-    ({ 0: { frame }, length }) => {
-      const { name, kind, maker } = frame as Frame;
-      if (closed.has(frame)) return { name, kind, details: [kind, `${maker}, ${counted(length, "resource")}`] };
-      return length > 1 ? { name: `${length} unchanged`, kind: "", frame } : undefined;
-    },
-  );
+  // One box for both what comes before a change and what comes after it would draw a cycle that is not there.
+  const after = new Set(diagram.boxes.filter(({ mark }) => mark !== undefined));
+  const inside = diagram.arrows.filter(({ from, to }) => from.frame === to.frame);
+  const leaving = groupBy(inside, ({ from }) => from);
+  for (const box of after) for (const { to } of leaving.get(box) ?? []) after.add(to);
+  const keyOf = (box: Box): unknown => {
+    if (box.frame === undefined || closed.has(box.frame)) return box.frame;
+    return box.mark === undefined ? `${after.has(box)} ${box.frame.maker} ${box.frame.name}` : undefined;
+  };
+  return fold(diagram, keyOf, ({ 0: { frame }, length }) => {
+    const { name, kind, maker } = frame as Frame;
+    if (closed.has(frame)) return { name, kind, details: [kind, `${maker}, ${counted(length, "resource")}`] };
+    return length > 1 ? { name: `${length} unchanged`, kind: "", frame } : undefined;
+  });
 }
