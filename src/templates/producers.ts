@@ -3,7 +3,7 @@ import type { SourceText } from "../diagnostics/source-text.js";
 import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { readDocument } from "../documents/read.js";
 import { type Span, spanOf } from "../documents/spans.js";
-import { child, isContainer, type Value } from "../documents/value.js";
+import { type Container, child, isContainer, type Key, type Value } from "../documents/value.js";
 import { asLoop } from "./for-each.js";
 
 /** A loop or a call that a resource came out of. */
@@ -14,13 +14,16 @@ export interface Producer {
 
 /** Expansion keeps only a resource's position, so what stood around it is found by reading its file again. */
 export class Producers {
-  readonly #sections = new Map<SourceText, Value | undefined>();
+  readonly #documents = new Map<SourceText, Value>();
 
   /** Outermost first. `span` must be in a template or a fragment. */
   around({ source, key }: Span): Producer[] {
-    if (!this.#sections.has(source))
-      this.#sections.set(source, child(readDocument(source, cloudFormationDialect, new Report()), "Resources"));
-    return [...enclosing(this.#sections.get(source), key)];
+    const document = this.#documents.get(source) ?? readDocument(source, cloudFormationDialect, new Report());
+    this.#documents.set(source, document);
+    const resources = child(document, "Resources");
+    // What a call made up has no position of its own, and takes that of the section.
+    const isMadeUp = isContainer(document) && spanOf(document, "Resources")?.key === key;
+    return isMadeUp ? called(child(resources, "Fn::Call")) : [...enclosing(resources, key)];
   }
 }
 
@@ -28,12 +31,20 @@ function* enclosing(holder: Value | undefined, offset: number): Generator<Produc
   if (!isContainer(holder)) return;
   for (const [key, value] of holder.entries()) {
     const span = spanOf(holder, key);
-    if (span !== undefined && (offset < span.key || offset >= span.end)) continue;
+    if (!covers(holder, key, offset)) continue;
     if (key === "Fn::Call") yield* called(value);
     else if (span?.key === offset && typeof key === "string") return yield* called(child(value, "Fn::Call"));
     else if (asLoop(String(key), value)) yield { kind: "loop", name: String(key) };
     yield* enclosing(value, offset);
   }
+}
+
+/** The key that a tag such as `!Call` stands for has no position, though its arguments have. */
+function covers(holder: Container, key: Key, offset: number): boolean {
+  const span = spanOf(holder, key);
+  if (span !== undefined) return span.key <= offset && offset < span.end;
+  const value = child(holder, key);
+  return isContainer(value) && [...value.keys()].some((inner) => covers(value, inner, offset));
 }
 
 function called(call: Value | undefined): Producer[] {
