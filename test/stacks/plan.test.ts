@@ -260,8 +260,11 @@ test("in Markdown, values stay inside the code block", async () => {
   const lines = (await made.succeed(`${PLAN} --format markdown`)).stdout.trimEnd().split("\n");
   expect(lines[0]).toBe("### Update `app` (account 123456789012, `eu-west-1`)");
   expect(lines).toContain("> **Removes or replaces resources that hold data:** `Jobs`");
-  expect(lines.filter((line) => line.startsWith("`"))).toEqual(["````diff", "````"]);
-  expect(lines.at(-2)).toContain("@all <b>");
+  expect(lines.filter((line) => line.startsWith("`"))).toEqual(["````diff", "````", "```mermaid", "```"]);
+  expect(lines[lines.indexOf("````") - 1]).toContain("@all <b>");
+  expect(lines.slice(lines.indexOf("````") + 1).join("\n")).toMatch(
+    /^\n<details><summary>Graph<\/summary>\n\n```mermaid\nflowchart LR\n.*<b>! replace<\/b><br>Jobs<br>SQS::Queue[^`]*```\n\n<\/details>$/,
+  );
 });
 
 test("an early validation's findings are fetched and placed, or their permission named", async () => {
