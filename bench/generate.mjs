@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { BIN, execute } from "./measure.mjs";
@@ -16,6 +16,8 @@ const service = (index) => `  Service${index}:
         STACK: !Ref AWS::StackName
 `;
 
+const resourcesIn = (file) => readFileSync(file, "utf8").match(/^ {4}Type: AWS::/gm).length;
+
 export async function prepare(cwd) {
   const env = { HOME: cwd };
   const kombustion = (...args) => [process.execPath, BIN, ...args];
@@ -31,11 +33,42 @@ export async function prepare(cwd) {
       cwd,
       env,
       before: () => rmSync(output, { force: true }),
-      check: () => assert.equal(readFileSync(output, "utf8").match(/^ {4}Type: AWS::/gm).length, expected),
+      check: () => assert.equal(resourcesIn(output), expected),
     };
   }
   const services = (count) =>
     generating(`services-${count}`, Array.from({ length: count }, (_, index) => service(index)).join(""), 5 * count);
+
+  /** Each stack uses an output of the one before it. */
+  async function stacks(count) {
+    const folder = join(cwd, `stacks-${count}`);
+    const keys = Array.from({ length: count }, (_, index) => `s${index}`);
+    const entry = (key, index) =>
+      `  ${key}: {Template: ${key}.yaml, Parameters: {Upstream: ${index > 0 ? `!Output s${index - 1}.Queue` : "none"}}}\n`;
+    mkdirSync(folder);
+    writeFileSync(
+      join(folder, "kombustion.yaml"),
+      `Name: Bench\nPlugins:\n  service: {Name: ../service.tgz}\nStacks:\n${keys.map(entry).join("")}`,
+    );
+    for (const key of keys) {
+      const resources = Array.from({ length: 20 }, (_, index) => service(index).replace("Key: ", `Key: ${key}-`)).join(
+        "",
+      );
+      const outputs = "Outputs:\n  Queue: {Value: !GetAtt Service0.QueueUrl}\n";
+      writeFileSync(
+        join(folder, `${key}.yaml`),
+        `Parameters:\n  Upstream: {Type: String}\nResources:\n${resources}${outputs}`,
+      );
+    }
+    await execute(kombustion("lock"), { cwd: folder, env });
+    return {
+      ...{ command: kombustion("generate"), cwd: folder, env },
+      before: () => rmSync(join(folder, "compiled"), { recursive: true, force: true }),
+      check: () => {
+        for (const key of keys) assert.equal(resourcesIn(join(folder, "compiled", `${key}.yaml`)), 100);
+      },
+    };
+  }
 
   return {
     "generate, no plugin": {
@@ -46,5 +79,11 @@ export async function prepare(cwd) {
     "generate, 100 giving 500": { ...services(100), target: { ratio: 12, megabytes: 130 } },
     "generate, 1,000 giving 5,000": { ...services(1000), target: { ratio: 11, of: "generate, 100 giving 500" } },
     "generate, 10,000 giving 50,000": { ...services(10000), target: { ratio: 11, of: "generate, 1,000 giving 5,000" } },
+    "generate, 50 stacks": { ...(await stacks(50)), target: { ratio: 60 } },
+    "generate, 500 stacks": {
+      ...(await stacks(500)),
+      rounds: 3,
+      target: { ratio: 11, of: "generate, 50 stacks", megabytes: 500 },
+    },
   };
 }

@@ -1,9 +1,12 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { parse } from "yaml";
 import { cueProject } from "./support/pipelines.js";
 import { BIN, project, ROOT } from "./support/project.js";
 import { startRegistry } from "./support/registry.js";
+import { APP, NETWORK } from "./support/shop.js";
+import { simulated } from "./support/simulated-aws.js";
 
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const blocks = (page, language) =>
@@ -91,6 +94,21 @@ test("the pipelines in the docs run as written", async (context) => {
     Properties: { Tags: [{ Key: "Team", Value: "shop" }] },
   });
   expect((await made.succeed("render xr.yaml composition.yaml")).stdout).toContain("owner: shop");
+});
+
+test("the project in the docs is applied by the commands of its workflow", async () => {
+  const [manifest, workflow] = blocks("docs/projects.md", "yaml");
+  const { aws, made } = await simulated({
+    "kombustion.yaml": manifest,
+    "stacks/network.yaml": `${NETWORK}  SubnetId: { Value: subnet }`,
+    "stacks/app.yaml": `${APP.replace("Parameters:", "Parameters:\n  Subnet: {Type: String}\n  Size: {Type: String}").replace("  Subnet: { Type: AWS", "  Own: { Type: AWS")}  Addresses: { Value: localhost }`,
+    "site.yml": "- {name: a, groups: [web], tasks: [!shell {cmd: 'echo {{ queue }} > queue'}]}",
+  });
+  const steps = Object.values(parse(workflow).jobs).flatMap((job) => job.steps);
+  for (const command of steps.flatMap(({ run = "" }) => /npx kombustion ([^>]*[^> ])/.exec(run)?.[1] ?? []))
+    await made.succeed(`${command} --no-validate`);
+  expect(aws.executed).toEqual(["Shop-network-production", "Shop-app-production"]);
+  expect(made.read("queue")).toMatch(/^jobs-/);
 });
 
 test("every link between pages leads to a file and a heading", () => {

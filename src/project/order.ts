@@ -1,4 +1,5 @@
 import { failure, type Place } from "../diagnostics/diagnostic.js";
+import { showSymbols } from "./static-text.js";
 
 /** One reason for which an entry waits for another. */
 export interface Need {
@@ -11,9 +12,9 @@ export interface Need {
 
 export type Needs = ReadonlyMap<string, readonly Need[]>;
 
-function describeNeed({ key, kind, name }: Need): string {
+function describeNeed({ key, kind, name = "" }: Need): string {
   if (kind === "DependsOn") return `depends on ${key}`;
-  return kind === "output" ? `uses ${key}.${name}` : `imports ${name?.replaceAll(/\0(.*?)\0/g, "${$1}")} from ${key}`;
+  return kind === "output" ? `uses ${key}.${name}` : `imports ${showSymbols(name)} from ${key}`;
 }
 
 /** The keys of `needs`, each after all that it needs, and otherwise in their own order. Throws at a cycle. */

@@ -19,6 +19,8 @@ const MARK = "\0";
 /** Stands for a value that is not known here, but is the same wherever `name` is used. */
 export const symbolFor = (name: string): string => MARK + name + MARK;
 
+export const showSymbols = (text: string): string => text.replace(/\0(.*?)\0/g, "${$1}");
+
 /** Whether `text`, with some value for each of its symbols, can be `actual`. */
 export function mayBe(text: string, actual: string): boolean {
   const literals = text.split(MARK).filter((_, at) => at % 2 === 0);

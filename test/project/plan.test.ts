@@ -22,6 +22,7 @@ test("a first plan shows what it cannot know, and leaves nothing behind", async 
   const markdown = (await made.succeed(`${PLAN} --format markdown`)).stdout;
   expect(markdown).toContain("| `app` | stack | to create; uncertain until `network` is applied |");
   expect(markdown).toContain("### `network`: Create `Shop-network-test`");
+  expect(markdown).toMatch(/```mermaid\n.*\+ network.*\? app.*VpcId.*```/s);
 });
 
 test("an output is unknown only if the plan may change it", async () => {

@@ -5,6 +5,7 @@ import { saveLock } from "../../host/lock/save.js";
 import { selectPlugins } from "../../host/manifest/select.js";
 import { withPluginHost } from "../../host/plugin-host.js";
 import { requireManifest } from "../../host/project.js";
+import { refreshSchemas } from "../../project/schemas/refresh.js";
 import type { DiffOptions } from "../diff/show-diff.js";
 import type { Invocation } from "../invocation.js";
 import { printLockChanges, printMissingGrants } from "../plugin-changes.js";
@@ -35,4 +36,5 @@ export async function run(invocation: Invocation<DiffOptions & { preview?: boole
   loaded.filter(hasMoved).forEach(printMissingGrants);
   if (!isChanged)
     printStatus("Nothing newer matches the manifest. To go beyond a range, use kombustion add NAME@latest.");
+  await refreshSchemas(workspace, report);
 }

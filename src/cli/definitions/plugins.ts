@@ -18,7 +18,7 @@ function withPreview(command: Command): Command {
 export const PLUGIN_COMMANDS: Definition[] = [
   {
     usage: "init",
-    summary: "start a project: a manifest and a first stack",
+    summary: "start a project: a manifest, a first stack, and schemas for editors",
     examples: ["init", "init --name Shop --environments production,staging"],
     load: () => import("../commands/init.js"),
     options: (command) =>

@@ -8,7 +8,7 @@ import { planHeadline, planLines, planTotals } from "./plan-text.js";
 const LONGEST_GITHUB_COMMENT = 65_536;
 
 /** For a pull request. Names and values are only ever inside code, so they cannot become markup or mentions. */
-export function planMarkdown(plan: StackPlan, whole: boolean, generated: GeneratedTemplate): string {
+export function planMarkdown(plan: StackPlan, whole: boolean, generated?: GeneratedTemplate): string {
   const body = planLines(plan, whole).slice(1).join("\n");
   const losses = plan.changes.filter(({ destroysData }) => destroysData).map(({ logicalId }) => code(logicalId));
   const blocks = [
@@ -18,7 +18,7 @@ export function planMarkdown(plan: StackPlan, whole: boolean, generated: Generat
     body !== "" && fenced("diff", body),
   ];
   const text = blocks.filter(Boolean).join("\n\n");
-  return plan.changes.length === 0
+  return plan.changes.length === 0 || generated === undefined
     ? text
     : withGraph(text, resourceGraph(generated, plan.changes, { mask: printable }));
 }

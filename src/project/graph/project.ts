@@ -1,5 +1,6 @@
 import type { Need } from "../order.js";
 import type { Outline } from "../outline.js";
+import { showSymbols } from "../static-text.js";
 import type { Arrow, Box, Diagram, GraphOptions } from "./diagram.js";
 import { fit, MOST_BOXES } from "./fit.js";
 import { aroundMarks, byKind, merged } from "./fold.js";
@@ -40,5 +41,5 @@ function unselected(name: string): Box {
 
 function labelsOf({ kind, name }: Need): string[] {
   if (name === undefined) return [];
-  return [kind === "import" ? `export ${name.replaceAll(/\0(.*?)\0/g, "${$1}")}` : name];
+  return [kind === "import" ? `export ${showSymbols(name)}` : name];
 }
