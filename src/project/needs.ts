@@ -1,9 +1,10 @@
 import type { Report } from "../diagnostics/report.js";
-import { suggest } from "../diagnostics/suggest.js";
+import { nearest, suggest } from "../diagnostics/suggest.js";
 import { type Entry, outputsUsedBy } from "../host/manifest/entries.js";
 import type { Links } from "./links.js";
 import type { Need, Needs } from "./order.js";
 import type { Selection } from "./selection.js";
+import { showSymbols } from "./static-text.js";
 
 /** What each entry of the environment waits for. Imports are matched only among the stacks that `links` has. */
 export function findNeeds(
@@ -54,6 +55,27 @@ export function checkOutputs(
         });
       }
     }
+  }
+}
+
+/** An export from outside the project is fine, but one that is nearly the project's own is likely a slip. */
+export function checkImports(
+  links: ReadonlyMap<string, Links>,
+  environments: Iterable<string>,
+  environment: string | undefined,
+  report: Report,
+): void {
+  const exported = new Set([...links.values()].flatMap(({ exports }) => exports));
+  const others = [...environments].filter((other) => environment !== undefined && other !== environment);
+  for (const { name, place } of [...links.values()].flatMap(({ imports }) => imports)) {
+    if (exported.has(name)) continue;
+    const ofThisEnvironment = others.map((other) => name.replaceAll(other, () => environment as string));
+    const meant = ofThisEnvironment.find((one) => exported.has(one)) ?? nearest(name, exported, 2);
+    if (meant === undefined) continue;
+    report.warn("unknown-export", `No stack of ${environment ?? "the project"} exports ${showSymbols(name)}.`, {
+      ...place,
+      hint: `Did you mean ${showSymbols(meant)}?`,
+    });
   }
 }
 

@@ -6,7 +6,7 @@ import { type Prepared, withDescendants } from "../stacks/prepared.js";
 import { resourceTypes } from "../templates/for-each.js";
 import type { GeneratedTemplate, Generator } from "../templates/generate.js";
 import { type Links, linksOf } from "./links.js";
-import { checkOutputs, checkStackNames, findNeeds } from "./needs.js";
+import { checkImports, checkOutputs, checkStackNames, findNeeds } from "./needs.js";
 import { type Needs, ordered } from "./order.js";
 import { checkOwnParameters, checkSecretOutputs } from "./parameter-checks.js";
 import type { Selection } from "./selection.js";
@@ -50,6 +50,8 @@ export async function outlineProject<Kept>(
   const links = new Map(summaries.map(({ entry, links }) => [entry.key, links]));
   if (!report.failed) generator.warnOfUnusedParameters(summaries, report);
   checkOutputs(selection, links, report);
+  if ([...selection.present.values()].every((entry) => !isStack(entry) || links.has(entry.key)))
+    checkImports(links, generator.manifest?.environments.keys() ?? [], selection.environment, report);
   checkStackNames(selection, await placesOf(generator, selection, links), report);
   for (const { entry, open } of summaries) checkSecretOutputs(entry, open, links, report);
   const needs = findNeeds(selection, links);

@@ -1,6 +1,7 @@
 import { Report } from "../diagnostics/report.js";
+import { Sensitive } from "../documents/value.js";
 import type { PlaybookEntry } from "../host/manifest/entries.js";
-import { hasFailed, type PlaybookPlan, planOf, recapOf, unplanned } from "../playbooks/run/plan.js";
+import { hasFailed, type PlaybookPlan, planOf, recapOf, unplanned, withoutHostText } from "../playbooks/run/plan.js";
 import type { Outputs } from "./outputs.js";
 import { type Giving, playbookInput, withoutOutputs } from "./playbook-input.js";
 import type { PlaybookInput, Run } from "./run.js";
@@ -49,7 +50,10 @@ export async function planPlaybook(
         own.add((event.errors ?? []).map((found) => ({ ...found, message: `${event.host}: ${found.message}` })));
     }
     if (hasFailed(recapOf(events)) && !own.failed) own.error("interrupted", recapOf(events).stopped ?? "It failed.");
-    return planOf(entry.file, events);
+    const found = planOf(entry.file, events);
+    // An earlier run may have put such a variable in a file, and this one cannot mask it.
+    const hasSecrets = [...input.variables.values()].some(({ value }) => value instanceof Sensitive);
+    return hasSecrets ? withoutHostText(found) : found;
   });
   const isExcused = own.failed && excuse !== undefined && !run.signal.aborted;
   if (isExcused) report.addAsWarnings(own.diagnostics);

@@ -15,7 +15,7 @@ import type { PlaybookEntry } from "../host/manifest/entries.js";
 import { Inventory, LOCALHOST } from "../playbooks/inventory/inventory.js";
 import { readInventory } from "../playbooks/inventory/read.js";
 import { asVariables, dataLayer } from "../playbooks/variables/layer.js";
-import { UNKNOWN } from "../playbooks/variables/pending.js";
+import { unknown } from "../playbooks/variables/pending.js";
 import type { Generator } from "../templates/generate.js";
 import type { Filled } from "./outputs.js";
 import type { PlaybookInput } from "./run.js";
@@ -62,13 +62,16 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
   let variables = asVariables(await evaluate(entry.variables.early, giving.variables.known, generator, report), report);
   report.throwIfFailed();
   if (survey(variables).deferred) variables = await withDeferreds(variables, giving, report);
-  const unknown = Array.from(giving.variables.unknown.keys(), (name) => [name, UNKNOWN] as const);
+  const awaited = Array.from(
+    giving.variables.unknown,
+    ([name, outputs]) => [name, unknown(outputs.join(" and "))] as const,
+  );
   const isLocal = entry.inventory.length === 0 && entry.hosts.early.size + entry.hosts.late.size === 0;
   const reading = { given: inventory, runsPrograms: purpose !== "check" };
   return {
     entry,
     inventory: isLocal ? Inventory.local() : await readInventory(entry.inventory, generator.workspace, report, reading),
-    variables: dataLayer(new Map([...variables, ...unknown]), `Vars of ${entry.key} in the manifest`),
+    variables: dataLayer(new Map([...variables, ...awaited]), `Vars of ${entry.key} in the manifest`),
   };
 }
 
@@ -112,7 +115,12 @@ function hostsIn(group: string, value: Value, place: Place, report: Report): str
 async function withDeferreds(variables: Mapping, { purpose, generator }: Giving, report: Report): Promise<Mapping> {
   if (purpose !== "apply") {
     // Nothing can be built around a value that is not there, so the whole variable waits.
-    return new Map(Array.from(variables, ([name, value]) => [name, survey(value).deferred ? UNKNOWN : value]));
+    return new Map(
+      Array.from(variables, ([name, value]) => [
+        name,
+        survey(value).deferred ? unknown(`${name}, which is Deferred`) : value,
+      ]),
+    );
   }
   const { resolveHere } = await import("../functions/deferred/resolve-here.js");
   return report.withoutLines(async (own) => (await resolveHere(variables, generator.workspace, own)) as Mapping);

@@ -174,9 +174,7 @@ test("an entry's name, region, environments and parameters apply, and flags beat
   expect(regions).toEqual(["us-east-1", "eu-north-1"]);
   await made.succeed(`${APPLY} --only app -p Vpc=mine`);
   expect(parametersOf(aws, "Shop-app-test").Vpc).toBe("mine");
-  expect((await made.succeed("outputs network.yaml -e test --stack-name legacy")).stderr).toContain(
-    "[listed-template]",
-  );
+  expect((await made.succeed("outputs network.yaml -e test --stack-name legacy")).stderr).toContain("[listed-file]");
 });
 
 test("apply asks again when the real change set goes beyond what was shown", async () => {

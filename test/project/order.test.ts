@@ -142,3 +142,17 @@ test("an error never quotes a line that gives parameters or variables", async ()
   expect(said).toMatch(/kombustion.yaml:10/);
   expect(said).not.toContain("hunter2");
 });
+
+test("an import that is nearly an export, or is another environment's, is warned of", async () => {
+  const made = project({
+    ...shopFiles("Stacks: { network: { Template: network.yaml }, user: { Template: topic.yaml } }"),
+    "network.yaml": `${NETWORK}  Shared: { Value: a, Export: { Name: !Sub "\${AWS::StackName}-vpc" } }`,
+    "topic.yaml": `${TOPIC}Outputs:\n${["Shop-network-live-vpc", "Shop-network-test-vcp", "central-dns"].map((name, at) => `  A${at}: { Value: !ImportValue ${name} }\n`).join("")}`,
+  });
+  const { stderr } = await made.succeed("generate -e test");
+  expect(stderr.match(/(?<=exports )\S+|(?<=Did you mean )\S+/g)).toEqual([
+    ...["Shop-network-live-vpc.", "Shop-network-test-vpc?"],
+    ...["Shop-network-test-vcp.", "Shop-network-test-vpc?"],
+  ]);
+  expect((await made.succeed("generate user -e test")).stderr).toBe("Wrote compiled/user.yaml\n");
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { play } from "../support/playbooks.js";
-import { APP, APPLY, NETWORK, outcomes, PLAN, STACKS, shop, WEB } from "../support/shop.js";
+import { APP, APPLY, manifest, NETWORK, outcomes, PLAN, STACKS, shop, WEB } from "../support/shop.js";
 
 const EXPECTING = `${APPLY} --expect plan.json`;
 
@@ -101,7 +101,7 @@ test("what was uncertain in the plan is refused if it turns out to be more", asy
   const { aws, made } = await shop(`${STACKS}\n${WEB}`);
   await made.succeed(`${PLAN} --out plan.json`);
   made.write({ "site.yml": play("- !template { name: Settings, src: queue.hb, dest: elsewhere.txt }") });
-  expect((await made.run(EXPECTING)).stderr).toContain("its files have changed");
+  expect((await made.run(EXPECTING)).stderr).toContain("its files or variables have changed");
   await made.succeed(APPLY);
   await made.succeed(`${PLAN} --out plan.json -p Cidr=10.1.0.0/16`);
   const ended = await made.run(`${EXPECTING} --json -p Cidr=10.1.0.0/16`);
@@ -136,4 +136,21 @@ test("a plan file that is not one, is damaged or would overwrite a template is r
   ])
     expect(await made.write({ "plan.json": content }).fail(EXPECTING)).toContain(reason);
   await made.write({ "plan.json": `\ufeff${text.replaceAll("\n", "\r\n")}` }).succeed(EXPECTING);
+});
+
+test("a plan keeps a host's old lines out of what is published, and holds unknown tasks to their variables", async () => {
+  const entry = (variables) => manifest(`Playbooks:\n  web: { Playbook: site.yml, Vars: { ${variables} } }`);
+  const { made } = await shop("", { "kombustion.yaml": entry("queue: one"), "queue.txt": "PW=hunter2\n" });
+  expect((await made.succeed(PLAN)).stdout).toContain("| -PW=hunter2");
+  const { stdout } = await made.succeed(`${PLAN} --format markdown --out plan.json`);
+  expect(stdout).toMatch(/-\(a line on the host\)\n.*\+one/);
+  expect(stdout + made.read("plan.json")).not.toContain("hunter2");
+
+  made.write({ "kombustion.yaml": entry("queue: one, key: !Deferred [env, HOME]") });
+  expect((await made.succeed(`${PLAN} --json`)).stdout).not.toContain("hunter2");
+  made.write({ "templates/queue.hb": "{{ key }} {{ queue }}" });
+  expect((await made.succeed(`${PLAN} --out plan.json`)).stdout).toContain("it uses key, which is Deferred");
+  made.write({ "kombustion.yaml": entry("queue: two, key: !Deferred [env, HOME]") });
+  expect((await made.run(EXPECTING)).stderr).toContain("its files or variables have changed");
+  expect(made.read("queue.txt")).toBe("PW=hunter2\n");
 });

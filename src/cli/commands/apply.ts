@@ -2,13 +2,14 @@ import { statSync } from "node:fs";
 import type { AllowedToDestroy } from "../../stacks/plan/guard.js";
 import type { Invocation } from "../invocation.js";
 import { namesPlaybook } from "../playbooks/choose.js";
+import { withKeysAsOnly } from "../project/keys.js";
 
 type Options = { allowDestroy?: true | string[] };
 
 export async function run(given: Invocation<Options>): Promise<void> {
   const { args, allowed } = readArguments(given);
-  const invocation = { ...given, args } as Invocation<never>;
-  if (args.length === 0) await (await import("../project/apply-project.js")).run(invocation, allowed);
+  const invocation = await withKeysAsOnly({ ...given, args } as Invocation<never>);
+  if (invocation.args.length === 0) await (await import("../project/apply-project.js")).run(invocation, allowed);
   else if (namesPlaybook(invocation)) await (await import("../playbooks/plan-or-apply.js")).run(invocation, false);
   else await (await import("../stacks/apply-stack.js")).run(invocation, allowed);
 }

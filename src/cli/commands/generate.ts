@@ -8,6 +8,7 @@ import { formatParameterFile, secretParameters } from "../../templates/parameter
 import { checkDestinations } from "../destinations.js";
 import type { Invocation } from "../invocation.js";
 import { printStatus } from "../print.js";
+import { withKeysAsOnly } from "../project/keys.js";
 import { generateSettings, type TemplateOptions } from "../template-options.js";
 
 interface Options extends TemplateOptions {
@@ -25,7 +26,8 @@ interface Texts {
   readonly parameters: string | undefined;
 }
 
-export async function run(invocation: Invocation<Options>): Promise<void> {
+export async function run(given: Invocation<Options>): Promise<void> {
+  const invocation = await withKeysAsOnly(given);
   const { args, options, workspace } = invocation;
   const all = await (args.length > 0 ? ofFiles(invocation) : ofProject(invocation));
   const outputs = (["template", "parameters"] as const).flatMap((part) =>

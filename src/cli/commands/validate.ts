@@ -5,10 +5,12 @@ import { Validator } from "../../stacks/validation/validator.js";
 import { Generator } from "../../templates/generate.js";
 import type { Invocation } from "../invocation.js";
 import { maskOutput, printJson, printStatus } from "../print.js";
+import { withKeysAsOnly } from "../project/keys.js";
 import { count } from "../table.js";
 import { generateSettings, type TemplateOptions } from "../template-options.js";
 
-export async function run(invocation: Invocation<TemplateOptions & { json?: boolean }>): Promise<void> {
+export async function run(given: Invocation<TemplateOptions & { json?: boolean }>): Promise<void> {
+  const invocation = await withKeysAsOnly(given);
   const { args, options, report } = invocation;
   const checking = { secrets: new Secrets(), validator: new Validator() };
   maskOutput(checking.secrets.mask);

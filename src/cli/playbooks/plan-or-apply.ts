@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
 import type { PlaybookEvent } from "../../playbooks/run/events.js";
-import { hasChanges, hasFailed, planOf, recapOf } from "../../playbooks/run/plan.js";
+import { hasChanges, hasFailed, planOf, recapOf, withoutHostText } from "../../playbooks/run/plan.js";
 import { type Job, readAndCheck } from "../../playbooks/runner.js";
 import type { PlaybookScope } from "../../project/review/playbook-scope.js";
 import type { Invocation } from "../invocation.js";
@@ -24,6 +24,14 @@ export async function run(invocation: Invocation<Options>, isPlanning: boolean):
     });
   if (/^[{@]/.test(options.environment ?? ""))
     throw failure("bad-flag", "Here -e names an environment.", { hint: "Give variables with --extra-vars." });
+  // Without an environment, a playbook has no need of the manifest.
+  if (options.environment) {
+    const [{ warnIfListed }, { findManifest }] = await Promise.all([
+      import("../stacks/listed.js"),
+      import("../../host/project.js"),
+    ]);
+    warnIfListed(args[0] as string, findManifest(invocation.workspace, new Report()), report);
+  }
   const prints = options.json || options.format === "json" ? "json" : "transcript";
   const planFiles = (options.out ?? options.expect) === undefined ? undefined : await import("../plan-file.js");
   const expected = await planFiles?.readExpectation(invocation);
@@ -40,7 +48,13 @@ export async function run(invocation: Invocation<Options>, isPlanning: boolean):
     const events = await session.record(job, { isPlanning, prints }, report);
     if (hasFailed(recapOf(events))) return recapOf(events);
     const scopes = { stacks: [], playbooks: [await scopeOf(job, events)] };
-    await planFiles?.writePlanFile(invocation, options.out, planOf(args[0] as string, events), scopes, args);
+    await planFiles?.writePlanFile(
+      invocation,
+      options.out,
+      withoutHostText(planOf(args[0] as string, events)),
+      scopes,
+      args,
+    );
     return recapOf(events);
   });
   if (hasFailed(recap)) process.exitCode = 1;
@@ -54,5 +68,5 @@ async function scopeOf(job: Job, events: readonly PlaybookEvent[]): Promise<Play
   ]);
   const file = relative(job.surroundings.workspace.directory, job.playbooks[0] as string);
   const { plays, sources } = await readAndCheck(job, new Report());
-  return playbookScope(file, planOf(file, events), await digestOf(plays, sources));
+  return playbookScope(file, planOf(file, events), await digestOf(plays, sources, job.inventory));
 }

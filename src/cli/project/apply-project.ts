@@ -45,7 +45,9 @@ export async function run(
     if (options.json) printJson(summary);
     else printResult([...outputLines(summary), "", ...summaryLines(summary, "Result")].join("\n"));
     if (!hasFailure(summary)) return;
-    printStatus("Not everything was applied. Running the same command again carries on from here.");
+    printStatus(
+      "Not everything was applied. Run the command again to carry on. Playbooks then start afresh, unless you --skip them.",
+    );
     process.exitCode = 1;
   });
 }

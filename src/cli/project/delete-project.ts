@@ -25,7 +25,7 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     throw failure("bad-flag", "--all takes no template.", { hint: "To choose stacks, use --only or --skip." });
   if (!options.environment) {
     throw failure("no-environment", "delete --all needs an environment, chosen with -e.", {
-      hint: "Declare it under Environments in the manifest, or delete each stack by its key.",
+      hint: "Add -e and one of the manifest's Environments. With none, delete each stack by its key.",
     });
   }
   const secrets = new Secrets();

@@ -5,7 +5,7 @@ import { printJson, printPrepared, printStatus } from "../print.js";
 import { printMarked } from "../stacks/plan-text.js";
 import { projectPlanMarkdown } from "./plan-markdown.js";
 import { projectPlanText } from "./plan-text.js";
-import { hasFailure, summarisePlan } from "./summary.js";
+import { forPublishing, hasFailure, summarisePlan } from "./summary.js";
 import { type RunOptions, withRun } from "./with-run.js";
 
 type Options = RunOptions & { format: "text" | "markdown" | "json"; exitCode?: boolean; out?: string };
@@ -17,7 +17,7 @@ export function run(invocation: Invocation<Options>): Promise<void> {
     const plan = await planProject(project);
     const summary = summarisePlan(plan, project);
     if (options.json || options.format === "json") printJson(summary);
-    else if (options.format === "markdown") printPrepared(projectPlanMarkdown(summary, project, whole));
+    else if (options.format === "markdown") printPrepared(projectPlanMarkdown(forPublishing(summary), project, whole));
     else printMarked(projectPlanText(summary, whole));
     if (hasFailure(summary)) {
       if (options.out !== undefined) printStatus(`${options.out} was not written, as the plan is not whole.`);
@@ -26,7 +26,7 @@ export function run(invocation: Invocation<Options>): Promise<void> {
     }
     const files = project.outline.order.map(({ file }) => file);
     if (options.out !== undefined)
-      await writePlanFile(invocation, options.out, summary, scopesOf(plan, project), files);
+      await writePlanFile(invocation, options.out, forPublishing(summary), scopesOf(plan, project), files);
     if (options.exitCode && summary.entries.some(({ outcome }) => outcome === "changes" || outcome === "uncertain"))
       process.exitCode = 2;
   });

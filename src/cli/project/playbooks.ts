@@ -31,7 +31,18 @@ export function projectPlaybooks(
       // An inventory may be a program, whose groups are not known yet.
       if (input.entry.inventory.length === 0) for (const play of plays) checkGroups(play, input.inventory, report);
       report.throwIfFailed();
-      return digestOf(plays, sources);
+      const { hosts, variables } = input.entry;
+      const computed = Array.from(input.variables.values(), ({ value }) => value);
+      return digestOf(
+        plays,
+        sources,
+        input.inventory,
+        hosts.early,
+        hosts.late,
+        variables.early,
+        variables.late,
+        computed,
+      );
     },
     run(input, isPlanning, report) {
       const prints = isPlanning ? "nothing" : options.json ? "failures" : "transcript";

@@ -1,6 +1,6 @@
 import type { Entry } from "../../host/manifest/entries.js";
 import type { Recap } from "../../playbooks/run/events.js";
-import { hasChanges, type PlaybookPlan } from "../../playbooks/run/plan.js";
+import { hasChanges, type PlaybookPlan, withoutHostText } from "../../playbooks/run/plan.js";
 import type { ProjectResult } from "../../project/apply.js";
 import type { ProjectPlan } from "../../project/plan.js";
 import type { Outcome, Run } from "../../project/run.js";
@@ -100,4 +100,12 @@ export function summaryLines(summary: ProjectSummary, heading: string): string[]
   const rows = summary.entries.map((entry) => [entry.name, entry.kind, describeOutcome(entry, summary)]);
   const place = summary.environment === undefined ? "" : ` for ${summary.environment}`;
   return [`${heading}${place}`, ...(rows.length > 0 ? formatTable(rows, "  ") : ["  There is no stack or playbook."])];
+}
+
+/** For a pull request or a plan file. */
+export function forPublishing(summary: ProjectSummary): ProjectSummary {
+  const entries = summary.entries.map((entry) =>
+    entry.plan === undefined || "action" in entry.plan ? entry : { ...entry, plan: withoutHostText(entry.plan) },
+  );
+  return { ...summary, entries };
 }

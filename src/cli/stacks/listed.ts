@@ -1,25 +1,24 @@
 import { parse, resolve } from "node:path";
 import type { Report } from "../../diagnostics/report.js";
-import { isStack } from "../../host/manifest/entries.js";
+import { type Entry, isStack } from "../../host/manifest/entries.js";
+import type { EntryValues } from "../../host/manifest/entry-values.js";
 import type { Manifest } from "../../host/manifest/read.js";
 import type { Subject } from "../../templates/facts.js";
 
-/** A template that is named by its path is a stack of its own, whatever `Stacks` says of it. */
+function addsNothing(entry: Entry): boolean {
+  const isEmpty = ({ early, late }: EntryValues): boolean => early.size + late.size === 0;
+  return isStack(entry)
+    ? parse(entry.file).name === entry.key && !entry.region && !entry.stackName && isEmpty(entry.parameters)
+    : entry.inventory.length === 0 && isEmpty(entry.hosts) && isEmpty(entry.variables);
+}
+
+/** A file that is named by its path stands alone, whatever `Stacks` or `Playbooks` says of it. */
 export function warnIfListed(file: string, manifest: Manifest | undefined, report: Report): void {
-  const entries = [...(manifest?.entries.values() ?? [])].filter(isStack);
-  const entry = entries.find((one) => resolve(one.file) === resolve(file));
-  if (entry === undefined) return;
-  const { key, parameters, region, stackName } = entry;
-  const isPlain =
-    parse(file).name === key && !region && !stackName && parameters.early.size + parameters.late.size === 0;
-  if (isPlain) return;
-  report.warn(
-    "listed-template",
-    `${file} is named by its path, so the name, region and parameters that Stacks gives ${key} do not apply.`,
-    {
-      hint: `For that stack, use --only ${key} with plan and apply, and ${key} in place of the path elsewhere.`,
-    },
-  );
+  const entry = [...(manifest?.entries.values() ?? [])].find((one) => resolve(one.file) === resolve(file));
+  if (entry === undefined || addsNothing(entry)) return;
+  report.warn("listed-file", `${file} is named by its path, so what the manifest gives ${entry.key} does not apply.`, {
+    hint: `For that ${entry.kind}, write ${entry.key} in place of the path.`,
+  });
 }
 
 /** The stack of the manifest that has this key, or else the path of a template. */

@@ -174,7 +174,10 @@ export function selectEnvironment(manifest: Manifest | undefined, name: string):
     `Unknown environment ${name}${manifest ? "." : ": there is no manifest here."}`,
     {
       file: manifest?.file,
-      hint: suggest(name, manifest?.environments.keys() ?? []) ?? "Declare it under Environments in kombustion.yaml.",
+      hint:
+        manifest === undefined
+          ? "Run this in the folder of a kombustion.yaml that declares it under Environments."
+          : (suggest(name, manifest.environments.keys()) ?? "Declare it under Environments in kombustion.yaml."),
     },
   );
 }

@@ -1,15 +1,24 @@
 import { createHash } from "node:crypto";
+import { redacted } from "../../documents/secrets.js";
 import type { Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
+import type { Inventory } from "../inventory/inventory.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
 import type { Play } from "./model.js";
 
 const valuesOf = (layer: Layer | undefined): Value => Array.from(layer ?? [], ([name, { value }]) => [name, value]);
 
-/** Changes with any play, task or role, and with any file that a task names outright. Comments and layout do not count. */
-export async function digestOf(plays: readonly Play[], sources: SourceFiles): Promise<string> {
+/** Changes with any play, task, role or inventory variable, any file that a task names outright, and `more`. Comments and layout do not count. */
+export async function digestOf(
+  plays: readonly Play[],
+  sources: SourceFiles,
+  inventory: Inventory,
+  ...more: Value[]
+): Promise<string> {
   const hash = createHash("sha256");
+  const owners = [...inventory.groups, ...inventory.hosts].map(([name, { variables }]) => [name, valuesOf(variables)]);
+  hash.update(writeCompactJson(redacted([owners, more])));
   for (const { name, groups, defaults, vars, steps, sudo = null, sshUser = null, sshPort = null } of plays) {
     const settings = [name, groups.map((group) => group.name), sudo, sshUser, sshPort];
     hash.update(writeCompactJson([...settings, valuesOf(defaults), vars.map(valuesOf)]));

@@ -5,7 +5,7 @@ export interface PlannedChange extends Result {
   readonly play: string;
 }
 
-/** What a run in check mode found. It holds no secret. */
+/** What a run in check mode found. Secrets that the run knew of are masked. */
 export interface PlaybookPlan {
   readonly playbook: string;
   /** Why it was not run in check mode, if it was not. */
@@ -16,6 +16,7 @@ export interface PlaybookPlan {
   readonly changes: readonly PlannedChange[];
 }
 
+const OLD_LINE = "-(a line on the host)";
 const NO_CHANGE = ["matched", "passive", "skipped", "ignored"];
 
 export const hasChanges = ({ hosts }: Pick<Recap, "hosts">): boolean =>
@@ -45,3 +46,21 @@ export const unplanned = (playbook: string, why: string): PlaybookPlan => ({
   hosts: {},
   changes: [],
 });
+
+/** For a plan that others will read. A file on a host may hold any secret, so a diff keeps only the lines that it adds. */
+export function withoutHostText(plan: PlaybookPlan): PlaybookPlan {
+  const changes = plan.changes.map((change) => {
+    const { diff = "", status } = change;
+    const start = diff.search(/^@@ -\d/m);
+    if (start === -1 || status === "executed") return change;
+    const hunks = diff
+      .slice(start)
+      .split("\n")
+      .filter((line) => !line.startsWith(" "));
+    return {
+      ...change,
+      diff: diff.slice(0, start) + hunks.map((line) => (line.startsWith("-") ? OLD_LINE : line)).join("\n"),
+    };
+  });
+  return { ...plan, changes };
+}

@@ -21,7 +21,10 @@ class Pending extends Sensitive<Value> {
   }
 }
 
+/** `what` continues "it uses". */
+export const unknown = (what: string): Value => new Pending(() => new KnownAtApply(`it uses ${what}`));
+
 /** What a task would have saved, had it been run. */
-export const UNKNOWN: Value = new Pending(() => new KnownAtApply("it uses the result of a task that was not run"));
+export const UNKNOWN: Value = unknown("the result of a task that was not run");
 
 export const awaiting = (deferred: Deferred<Value>): Value => new Pending(() => new Unresolved(deferred));

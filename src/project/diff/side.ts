@@ -76,7 +76,6 @@ export class Side {
 
   async expand(generator: Generator, subject: Subject, report: Report): Promise<Expanded> {
     const { secrets } = this;
-    const { directory } = this.source.workspace;
     const packager = new Packager({ generator, secrets, bucket: async () => STAND_IN, isDry: true });
     const prepared = withLoopsUnrolled(await packager.prepare(subject, report));
     secrets.learnWrittenDefaults(prepared);

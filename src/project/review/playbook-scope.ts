@@ -1,11 +1,11 @@
-import type { PlannedChange, PlaybookPlan } from "../../playbooks/run/plan.js";
+import { type PlannedChange, type PlaybookPlan, withoutHostText } from "../../playbooks/run/plan.js";
 import { digest } from "./digest.js";
 
 /** All that a playbook's plan lets applying do. */
 export interface PlaybookScope {
   /** Its key in the manifest, or else its file. */
   readonly playbook: string;
-  /** A digest of its plays, roles and the files that they name. */
+  /** A digest of its plays, roles, variables and the files that they name. */
   readonly sources: string;
   /** Null if it could not be planned. A `change` of null is one that the plan could not see into. */
   readonly tasks: { host: string; task: string; change: string | null }[] | null;
@@ -14,7 +14,7 @@ export interface PlaybookScope {
 const isOpaque = ({ status }: PlannedChange): boolean => status === "unknown" || status === "notified";
 
 export function playbookScope(playbook: string, plan: PlaybookPlan, sources: string): PlaybookScope {
-  const tasks = plan.changes.map((change) => {
+  const tasks = withoutHostText(plan).changes.map((change) => {
     const { host, play, role, task, status, item, delegate, fields = [], diff } = change;
     return {
       host,
@@ -30,7 +30,9 @@ export function playbookExcess(actual: PlaybookScope, allowed: PlaybookScope | u
   if (actual.tasks?.length === 0) return [];
   if (allowed === undefined) return ["it was not planned"];
   const edited =
-    actual.sources === allowed.sources ? [] : ["its files have changed, and not all of its tasks could be planned"];
+    actual.sources === allowed.sources
+      ? []
+      : ["its files or variables have changed, and not all of its tasks could be planned"];
   if (allowed.tasks === null || actual.tasks === null) return edited;
   const planned = new Set(allowed.tasks.map(({ host, task, change }) => JSON.stringify([host, task, change])));
   const excess = actual.tasks.flatMap(({ host, task, change }) => {
