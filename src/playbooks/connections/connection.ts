@@ -2,8 +2,11 @@ import { resolve } from "node:path";
 import { Refusal } from "../../functions/core/declare.js";
 import type { Channel } from "./channel.js";
 import { handshake, type System } from "./handshake.js";
+import type { Inspected } from "./host.js";
+import { LocalStat } from "./local-stat.js";
 import { quote } from "./quote.js";
 import { Shell, wordsOf } from "./shell.js";
+import { stat } from "./stat.js";
 import { elevate, leave, sudoCommands } from "./sudo.js";
 import type { Access, ConnectionSettings } from "./target.js";
 
@@ -12,6 +15,7 @@ export class Connection {
   /** The command that started the nested shell, while there is one. */
   #elevatedBy: string | undefined;
   #directory: string | undefined;
+  readonly #localStat = new LocalStat();
 
   private constructor(
     readonly shell: Shell,
@@ -46,6 +50,19 @@ export class Connection {
       await this.close();
       throw error;
     }
+  }
+
+  stat(path: string, sizeToHash: number | undefined): Promise<Inspected | null> {
+    const viaShell = (): Promise<Inspected | null> => stat(this.shell, path, sizeToHash);
+    return this.isLocal && this.#elevatedBy === undefined
+      ? this.#localStat.stat(path, sizeToHash, viaShell)
+      : viaShell();
+  }
+
+  /** The shell, for anything that may change the host. */
+  forChange(): Shell {
+    this.#localStat.forget();
+    return this.shell;
   }
 
   /** Also stops whatever is running. */

@@ -6,7 +6,7 @@ import type { Host } from "./host.js";
 import { withProgram } from "./program.js";
 import { Queue } from "./queue.js";
 import { read } from "./read.js";
-import { stat } from "./stat.js";
+import type { Shell } from "./shell.js";
 import type { Access, ConnectionSettings } from "./target.js";
 import { write } from "./write.js";
 
@@ -84,16 +84,19 @@ export class Visit {
   }
 
   #host(): Host {
-    const { shell, system } = this.connection;
+    const { connection } = this;
+    const changing = <Result>(operation: (shell: Shell) => Promise<Result>): Promise<Result> =>
+      this.#call(() => operation(connection.forChange()));
     return {
-      system: async () => system,
-      stat: (path, sizeToHash) => this.#call(() => stat(shell, path, sizeToHash)),
-      read: (path) => this.#call(() => read(shell, path)),
-      write: (path, content, options) => this.#call(() => write(shell, path, content, options)),
-      run: (command, options) => this.#call(() => runCommand(shell, programCommand(command, options), this.#deadline)),
-      shell: (script) => this.#call(() => runCommand(shell, shellCommand(script), this.#deadline)),
+      system: async () => connection.system,
+      stat: (path, sizeToHash) => this.#call(() => connection.stat(path, sizeToHash)),
+      read: (path) => this.#call(() => read(connection.shell, path)),
+      write: (path, content, options) => changing((shell) => write(shell, path, content, options)),
+      run: (command, options) =>
+        changing((shell) => runCommand(shell, programCommand(command, options), this.#deadline)),
+      shell: (script) => changing((shell) => runCommand(shell, shellCommand(script), this.#deadline)),
       runProgram: (program, input) =>
-        this.#call(() =>
+        changing((shell) =>
           withProgram(shell, program, this.settings.env.KOMBUSTION_REMOTE_TMP, (path) =>
             runCommand(shell, uploadedCommand(path, input), this.#deadline),
           ),
