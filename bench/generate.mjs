@@ -2,9 +2,13 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { parse } from "yaml";
+import { synthesising } from "./cdk.mjs";
 import { BIN, execute } from "./measure.mjs";
 
 const PLUGIN = fileURLToPath(new URL("fixtures/service", import.meta.url));
+
+const PEER = "aws-cdk-lib, 100 giving 500";
 
 const service = (index) => `  Service${index}:
     Type: Bench::Service
@@ -70,13 +74,17 @@ export async function prepare(cwd) {
     };
   }
 
+  const ours = () => parse(readFileSync(join(cwd, "compiled/services-100.yaml"), "utf8")).Resources;
+  const cdk = synthesising(100, ours, cwd);
+
   return {
     "generate, no plugin": {
       ...generating("plain", "  Jobs:\n    Type: AWS::SQS::Queue\n", 1),
       target: { ratio: 2.5 },
     },
     "generate, 1 plugin resource": { ...services(1), target: { ratio: 6 } },
-    "generate, 100 giving 500": { ...services(100), target: { ratio: 12, megabytes: 130 } },
+    "generate, 100 giving 500": { ...services(100), target: { ratio: 12, megabytes: 130, faster: 12, than: PEER } },
+    ...(cdk && { [PEER]: cdk }),
     "generate, 1,000 giving 5,000": { ...services(1000), target: { ratio: 11, of: "generate, 100 giving 500" } },
     "generate, 10,000 giving 50,000": { ...services(10000), target: { ratio: 11, of: "generate, 1,000 giving 5,000" } },
     "generate, 50 stacks": { ...(await stacks(50)), target: { ratio: 60 } },

@@ -69,7 +69,7 @@ export async function prepare(scratch, cleanUps) {
 
   const cases = {};
   for (const [label, hosts, faster] of [
-    ["local", undefined, 45],
+    ["local", undefined, 60],
     ["1 host", 1, 20],
     ["10 hosts", 10, 20],
   ]) {
