@@ -70,6 +70,7 @@ export async function applyProject(run: Run, consent: Consent): Promise<ProjectR
     const agreed = planned.plan.action === "none" ? undefined : stackScope(planned.plan, prepared);
 
     async function approve(plan: StackPlan): Promise<void> {
+      if (plan.action !== "none") expected?.refuseEmptySecrets(report);
       flush();
       if (plan.action === "none") return;
       const scope = stackScope(plan, prepared);

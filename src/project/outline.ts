@@ -23,6 +23,7 @@ export interface Outline<Kept> extends Selection {
   readonly needs: Needs;
   /** By the keys of the chosen stacks. */
   readonly stacks: ReadonlyMap<string, Kept>;
+  readonly links: ReadonlyMap<string, Links>;
 }
 
 export interface Expanded<Kept> {
@@ -60,6 +61,7 @@ export async function outlineProject<Kept>(
   return {
     ...selection,
     needs,
+    links,
     order: keys.map((key) => selection.present.get(key) as Entry).filter((entry) => selection.chosen.has(entry)),
     stacks: new Map(summaries.map(({ entry, kept }) => [entry.key, kept])),
   };

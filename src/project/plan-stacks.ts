@@ -44,7 +44,9 @@ export async function planStacks(run: Run, outputs: Outputs, intent: Intent): Pr
       .get(entry.key)
       ?.some(
         ({ key, kind, name = "" }) =>
-          kind === "import" && pending.includes(key) && !results.get(key)?.exports.some((one) => mayBe(name, one)),
+          kind === "import" &&
+          pending.includes(key) &&
+          ![...(results.get(key)?.exports.keys() ?? [])].some((one) => mayBe(name, one)),
       );
     const awaitsCreation = pending.some((key) => results.get(key)?.plan.action !== "update");
     noteNoop(prepared, report);
@@ -60,6 +62,7 @@ export async function planStacks(run: Run, outputs: Outputs, intent: Intent): Pr
       },
     );
     results.set(entry.key, deployed);
+    warnOfExportsInUse(deployed, run, report);
     if (noop === undefined)
       outputs.learn(entry.key, { values: deployed.values, isFinal: deployed.plan.action === "none" });
     const refusals = unallowedDestruction(
@@ -83,4 +86,21 @@ export async function planStacks(run: Run, outputs: Outputs, intent: Intent): Pr
       { fate: fates.get(key) ?? "cancelled", result: results.get(key) },
     ]),
   );
+}
+
+function warnOfExportsInUse({ exports }: Deployed, { outline }: Run, report: Report): void {
+  for (const [name] of [...exports].filter(([, isLost]) => isLost)) {
+    for (const [key, { imports }] of outline.links) {
+      const use = imports.find((one) => mayBe(one.name, name));
+      if (use === undefined) continue;
+      report.warn(
+        "export-in-use",
+        `The plan changes or removes the export ${name}, which ${key} imports. CloudFormation refuses that.`,
+        {
+          ...use.place,
+          hint: `Take the import out of ${key} and apply that first. A value that is passed with !Output can change.`,
+        },
+      );
+    }
+  }
 }

@@ -1,7 +1,7 @@
 import type { Entry } from "../host/manifest/entries.js";
 import { type Needs, ordered } from "./order.js";
 
-/** `blocked` waited for one that failed, and `cancelled` had not begun when the run was stopped. */
+/** `blocked` waited for one that failed, and `cancelled` had not ended when the run was stopped. */
 export type Fate = "done" | "failed" | "blocked" | "cancelled";
 
 export interface Scheduling {
@@ -26,7 +26,7 @@ export async function schedule(
   async function perform(entry: Entry): Promise<void> {
     // What is already running in AWS must still be followed to its end.
     const hasSucceeded = await work(entry).catch((error: unknown) => void bugs.push(error));
-    fates.set(entry.key, hasSucceeded ? "done" : "failed");
+    fates.set(entry.key, hasSucceeded ? "done" : signal.aborted ? "cancelled" : "failed");
     running.delete(entry);
   }
 

@@ -1,7 +1,7 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { suggest } from "../diagnostics/suggest.js";
-import type { Entry } from "../host/manifest/entries.js";
+import { type Entry, inEnvironment, isStack } from "../host/manifest/entries.js";
 import type { Manifest } from "../host/manifest/read.js";
 
 export interface SelectionFlags {
@@ -50,4 +50,33 @@ export function selectEntries(manifest: Manifest | undefined, flags: SelectionFl
   report.throwIfFailed();
   const chosen = [...present.values()].filter(({ key }) => (only?.includes(key) ?? true) && !skip?.includes(key));
   return { environment, present, chosen: new Set(chosen) };
+}
+
+/** One `StackName` for several environments is one stack, unless their regions, accounts or profiles keep them apart. */
+export function warnOfSharedStacks(
+  { chosen, environment }: Selection,
+  { environments }: Manifest,
+  report: Report,
+): void {
+  if (environment === undefined) return;
+  for (const entry of [...chosen].filter(isStack)) {
+    const placeIn = (name: string): string => {
+      const { region, profile, accountIds } = environments.get(name) ?? {};
+      return JSON.stringify([
+        inEnvironment(entry.stackName, name),
+        inEnvironment(entry.region, name) ?? region,
+        profile,
+        accountIds,
+      ]);
+    };
+    const name = inEnvironment(entry.stackName, environment);
+    const twin = [...(entry.environments ?? environments.keys())].find(
+      (one) => one !== environment && placeIn(one) === placeIn(environment),
+    );
+    if (name === undefined || twin === undefined) continue;
+    report.warn("shared-stack", `${entry.key} is the stack ${name} in ${twin} too.`, {
+      ...entry.place,
+      hint: "Make StackName a map by environment or, if the accounts differ, give each environment its AccountIDs.",
+    });
+  }
 }

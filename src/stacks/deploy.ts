@@ -15,7 +15,7 @@ import { buildPlan, type PlanFacts } from "./plan/build.js";
 import { type AllowedToDestroy, unallowedRollback } from "./plan/guard.js";
 import type { StackPlan } from "./plan/model.js";
 import { readChanges } from "./plan/read-changes.js";
-import { keepsOutput } from "./plan/settled-outputs.js";
+import { KEPT, outputFates } from "./plan/settled-outputs.js";
 import { describeResource, hasDeferreds, type Prepared, withDescendants } from "./prepared.js";
 import { propose } from "./proposal.js";
 import { needsRecovery, recover, SUCCESSES, settledStack, stuckFailure } from "./recovery.js";
@@ -132,13 +132,13 @@ export async function deployStack(
     const plan = buildPlan(aws, facts);
     await manners.approve?.(plan);
     if (isEmpty || manners.approve === undefined)
-      return outcome(plan, stack, template, secrets, keepsOutput(plan, prepared.template, template));
+      return outcome(plan, stack, template, secrets, outputFates(plan, prepared.template, template));
     const ended = await changeSet.execute();
     if (!SUCCESSES.includes(ended.stack.status)) throw new KombustionError(await explainFailure(aws, ended, prepared));
     if (ended.stack.status === "DELETE_COMPLETE")
       throw failure("stack-failed", `${ended.stack.name} was deleted meanwhile.`);
     report.add(leftovers(ended));
-    return outcome(plan, ended.stack, prepared.template, secrets, () => true);
+    return outcome(plan, ended.stack, prepared.template, secrets, () => KEPT);
   } finally {
     await changeSet.discard(report);
   }

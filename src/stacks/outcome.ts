@@ -5,6 +5,7 @@ import { type DeployedStack, live, maskedOutputs, outputValues, studyDeployed } 
 import { buildPlan, type PlanFacts } from "./plan/build.js";
 import { changesBetween } from "./plan/foresight.js";
 import type { StackPlan } from "./plan/model.js";
+import { type OutputFate, UNSURE } from "./plan/settled-outputs.js";
 import type { Secrets } from "./secrets.js";
 
 export interface Deployed {
@@ -15,8 +16,8 @@ export interface Deployed {
   readonly outputs: Record<string, string>;
   /** The same for other stacks to use. A plan has only those that applying it would leave as they are. */
   readonly values: ReadonlyMap<string, Value>;
-  /** The names that it exports now. */
-  readonly exports: readonly string[];
+  /** The names that it exports now, each with whether the plan changes or removes it. */
+  readonly exports: ReadonlyMap<string, boolean>;
 }
 
 /** The plan for a stack that can take no change set yet. */
@@ -34,7 +35,7 @@ export async function foresee(
     listed: stack && !template ? [] : changesBetween(template, prepared),
     deployed: stack && { stack, template },
   });
-  return outcome(plan, stack, template, secrets, () => false);
+  return outcome(plan, stack, template, secrets, () => UNSURE);
 }
 
 export function outcome(
@@ -42,12 +43,16 @@ export function outcome(
   stack: DeployedStack | undefined,
   template: Mapping | undefined,
   secrets: Secrets,
-  keeps: (output: string) => boolean,
+  fateOf: (output: string) => OutputFate,
 ): Deployed {
   const values = stack ? [...outputValues(stack, template, secrets)] : [];
   return {
     ...{ plan, status: stack?.status, outputs: stack ? maskedOutputs(stack, template, secrets) : {} },
-    values: new Map(values.filter(([name]) => keeps(name))),
-    exports: stack?.outputs.flatMap(({ ExportName }) => ExportName ?? []) ?? [],
+    values: new Map(values.filter(([name]) => fateOf(name).isKept)),
+    exports: new Map(
+      stack?.outputs.flatMap(({ ExportName, OutputKey = "" }) =>
+        ExportName ? [[ExportName, fateOf(OutputKey).losesExport]] : [],
+      ),
+    ),
   };
 }

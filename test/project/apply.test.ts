@@ -122,6 +122,7 @@ test("Ctrl-C begins nothing more, and says what still runs", async () => {
   const ended = await running;
   expect([ended.code, aws.executed]).toEqual([1, ["Shop-network-test"]]);
   expect(ended.stderr).toContain("still running on Shop-network-test");
+  expect(outcomes(ended)).toEqual({ network: "cancelled", app: "cancelled" });
 });
 
 test("an import waits for its export, and is planned from the templates until that exists", async () => {
@@ -137,6 +138,11 @@ test("an import waits for its export, and is planned from the templates until th
   expect(entries[1].plan.changes).toMatchObject([{ logicalId: "News", action: "change", uncertain: true }]);
   await made.succeed(APPLY);
   expect(aws.named("Shop-user-test").state.resources.News.properties).toEqual({ Tag: "shared" });
+
+  made.write({ "network.yaml": NETWORK });
+  expect((await made.run(PLAN)).stderr).toContain(
+    "removes the export Shop-network-test-123456789012, which user imports",
+  );
 
   made.write({ "network.yaml": "gone", "topic.yaml": "gone" });
   await made.succeed("delete --all -e test --yes");
@@ -236,6 +242,9 @@ Outputs: { Url: { Value: !Sub "db://\${Password}" }, Tricky: { Value: "{{ upcase
   );
   expect(JSON.stringify(said) + made.read("plan.json")).not.toMatch(/hunter2|key-from/);
 
+  expect((await made.run(`${APPLY} --expect plan.json`, { env: { KEY: "" } })).stderr).toContain(
+    "an empty secret is not applied",
+  );
   await made.succeed(`${APPLY} --expect plan.json`, { env: { KEY: "rotated" } });
   expect(parametersOf(aws, "Shop-vault-test").Key).toBe("rotated");
   const unasked = await made.run("apply -e test --no-validate", { env });

@@ -156,3 +156,10 @@ test("an import that is nearly an export, or is another environment's, is warned
   ]);
   expect((await made.succeed("generate user -e test")).stderr).toBe("Wrote compiled/user.yaml\n");
 });
+
+test("a StackName that two environments would share is warned of", async () => {
+  const made = project(shopFiles("Stacks: { news: { Template: topic.yaml, StackName: news } }"));
+  expect((await made.succeed("generate -e test")).stderr).toContain("news is the stack news in live too");
+  made.write({ "kombustion.yaml": made.read("kombustion.yaml").replace("live: {}", "live: { Region: us-east-1 }") });
+  expect((await made.succeed("generate -e test")).stderr).not.toContain("warning");
+});

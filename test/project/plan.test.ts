@@ -22,7 +22,7 @@ test("a first plan shows what it cannot know, and leaves nothing behind", async 
   const markdown = (await made.succeed(`${PLAN} --format markdown`)).stdout;
   expect(markdown).toContain("| `app` | stack | to create; uncertain until `network` is applied |");
   expect(markdown).toContain("### `network`: Create `Shop-network-test`");
-  expect(markdown).toMatch(/```mermaid\n.*\+ network.*\? app.*VpcId.*```/s);
+  expect(markdown).toMatch(/```mermaid\n.*\+ add<\/b><br>network.*\? uncertain<\/b><br>app.*VpcId.*```/s);
 });
 
 test("an output is unknown only if the plan may change it", async () => {
@@ -40,8 +40,15 @@ test("an output is unknown only if the plan may change it", async () => {
   expect(plan.changes).toMatchObject([
     { logicalId: "Subnet", uncertain: true, properties: [{ path: "VpcId", after: "(follows network.VpcId)" }] },
   ]);
-  made.write({ "network.yaml": NETWORK.replace("!Ref Vpc", "!GetAtt Vpc.VpcId") });
-  expect(outcomes(await made.succeed(`${PLAN} --json`)).app).toBe("uncertain");
+  made.write({ "network.yaml": NETWORK.replace("!Ref Vpc", "!Ref Vpc, Export: { Name: vpc }") });
+  expect(outcomes(await made.succeed(`${PLAN} --json`)).app).toBe("unchanged");
+  made.write({
+    "network.yaml": NETWORK.replace("!Ref Vpc", "!GetAtt Vpc.VpcId"),
+    "app.yaml": APP.replace("Seconds: 1", "Seconds: !Ref Vpc"),
+  });
+  expect((await made.succeed(PLAN)).stdout).toContain(
+    "Jobs (AWS::SQS::Queue)  [uncertain, holds data, and may turn out to be replaced]",
+  );
 });
 
 test("a recorded plan lets its own changes through, from nothing and again", async () => {

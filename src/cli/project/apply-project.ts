@@ -31,7 +31,7 @@ export async function run(
     const review: Consent["review"] = async (key, plan, excess) => {
       const [headline, ...rest] = planText(plan, whole);
       const beyond =
-        excess.length === 0
+        excess.length === 0 || (expected && options.yes)
           ? []
           : ["", "This goes beyond what was shown:", ...excess.map((one) => `  ${printable(one)}`)];
       const lines = ["", `${key}: ${headline}`, ...rest, ...beyond];
@@ -45,9 +45,9 @@ export async function run(
     if (options.json) printJson(summary);
     else printResult([...outputLines(summary), "", ...summaryLines(summary, "Result")].join("\n"));
     if (!hasFailure(summary)) return;
-    printStatus(
-      "Not everything was applied. Run the command again to carry on. Playbooks then start afresh, unless you --skip them.",
-    );
+    const hasRun = summary.entries.some(({ recap }) => recap !== undefined);
+    const caution = hasRun ? " Playbooks then start afresh, unless you --skip them." : "";
+    printStatus(`Not everything was applied. With the cause mended, applying again carries on.${caution}`);
     process.exitCode = 1;
   });
 }

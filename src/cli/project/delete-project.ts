@@ -16,7 +16,7 @@ const FATES = {
   done: "deleted",
   failed: "failed",
   blocked: "kept, as a stack that needs it is still there",
-  cancelled: "not begun",
+  cancelled: "interrupted",
 };
 
 export async function run(invocation: Invocation<Options>): Promise<void> {

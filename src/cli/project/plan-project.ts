@@ -1,4 +1,5 @@
 import { planProject, scopesOf } from "../../project/plan.js";
+import { throwIfStopped } from "../../stacks/aws/pause.js";
 import type { Invocation } from "../invocation.js";
 import { writePlanFile } from "../plan-file.js";
 import { printJson, printPrepared, printStatus } from "../print.js";
@@ -15,6 +16,7 @@ export function run(invocation: Invocation<Options>): Promise<void> {
   const whole = options.verbose === true;
   return withRun(invocation, async (project) => {
     const plan = await planProject(project);
+    throwIfStopped(project.signal);
     const summary = summarisePlan(plan, project);
     if (options.json || options.format === "json") printJson(summary);
     else if (options.format === "markdown") printPrepared(projectPlanMarkdown(forPublishing(summary), project, whole));

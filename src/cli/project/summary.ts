@@ -83,15 +83,16 @@ export function describeOutcome(
       .flatMap((one) => (needs.includes(one.name) && outcomes.includes(one.outcome) ? quote(one.name) : []))
       .join(", ");
   const toDo = plan !== undefined && "action" in plan ? `to ${plan.action}` : "to run";
+  const awaited = among(["changes", "uncertain"]);
   const words = {
     changes: toDo,
-    uncertain: `${toDo}; uncertain until ${among(["changes", "uncertain"]) || "it"} is applied`,
+    uncertain: `${toDo}; uncertain until ${awaited || "it"} ${awaited.includes(",") ? "are" : "is"} applied`,
     changed: "changed",
     unchanged: "no changes",
     noop: "only planned, as its template calls noop",
     failed: "failed",
     blocked: `left alone, as it needs ${among(["failed", "blocked"]) || "one that failed"}`,
-    cancelled: "not begun",
+    cancelled: "interrupted",
   };
   return words[outcome];
 }

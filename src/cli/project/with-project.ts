@@ -1,5 +1,6 @@
 import { failure } from "../../diagnostics/diagnostic.js";
-import { type Selection, type SelectionFlags, selectEntries } from "../../project/selection.js";
+import type { Manifest } from "../../host/manifest/read.js";
+import { type Selection, type SelectionFlags, selectEntries, warnOfSharedStacks } from "../../project/selection.js";
 import { Generator } from "../../templates/generate.js";
 import type { Invocation } from "../invocation.js";
 import { generateSettings, type TemplateOptions } from "../template-options.js";
@@ -24,6 +25,7 @@ export async function withProject<T>(
     const selection = selectEntries(generator.manifest, options);
     for (const { name } of givenFlags.filter((flag) => FOR_ONE_FILE.has(flag.name)))
       throw failure("bad-flag", `${name} is for one file, and none was given.`, { hint: FOR_ONE_FILE.get(name) });
+    warnOfSharedStacks(selection, generator.manifest as Manifest, report);
     return await work(generator, selection);
   } finally {
     await generator.close();

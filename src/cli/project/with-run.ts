@@ -36,7 +36,8 @@ export function withRun(
       const connections = new StackConnections(generator, flags, (key) => operator.about(key));
       const playbooks = projectPlaybooks(invocation, generator, { operator, sudoPassword });
       const outline = await prepareProject(generator, selection, { connections, secrets, validator }, report);
-      const tell: Run["tell"] = (found) => printDiagnostics([...report.take(), ...found], options.verbose === true);
+      const tell: Run["tell"] = (found) =>
+        operator.whenFree(() => printDiagnostics([...report.take(), ...found], options.verbose === true));
       tell([]);
       const { signal } = operator;
       await work(

@@ -20,6 +20,7 @@ export async function run(invocation: Invocation<Options>, allowed: AllowedToDes
       keepsParameters: true,
       recovery: { allowed },
       async approve(plan) {
+        if (plan.action !== "none") expected?.refuseEmptySecrets(invocation.report);
         flushWarnings(invocation);
         if (options.json) printStatus([planHeadline(plan), ...planLines(plan, false)].join("\n"));
         else printPlan(plan, options.verbose === true);

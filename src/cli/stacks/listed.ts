@@ -1,5 +1,6 @@
 import { parse, resolve } from "node:path";
 import type { Report } from "../../diagnostics/report.js";
+import { nearest } from "../../diagnostics/suggest.js";
 import { type Entry, isStack } from "../../host/manifest/entries.js";
 import type { EntryValues } from "../../host/manifest/entry-values.js";
 import type { Manifest } from "../../host/manifest/read.js";
@@ -30,6 +31,11 @@ export function stackCalled(
   if (name === undefined) return undefined;
   const entry = manifest?.entries.get(name);
   if (entry !== undefined && isStack(entry)) return entry;
+  const meant = nearest(name, manifest?.entries.keys() ?? [], 2);
+  if (entry === undefined && meant !== undefined)
+    report.warn("unknown-entry", `${name} is not among Stacks, so it is taken for a template's path.`, {
+      hint: `Did you mean ${meant}?`,
+    });
   warnIfListed(name, manifest, report);
   return name;
 }

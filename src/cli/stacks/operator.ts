@@ -23,7 +23,7 @@ export class ConsoleOperator implements Operator {
   readonly #onSignal = (): void => this.#stop.abort();
   readonly #floor = new Queue();
   /** What was said while something else had the terminal. */
-  #held: string[] | undefined;
+  #held: (() => void)[] | undefined;
   readonly signal = this.#stop.signal;
 
   /** `agrees` answers every question. */
@@ -31,10 +31,12 @@ export class ConsoleOperator implements Operator {
     process.once("SIGINT", this.#onSignal).once("SIGTERM", this.#onSignal);
   }
 
-  readonly say = (status: string): void => {
-    if (this.#held === undefined) printStatus(status);
-    else this.#held.push(status);
-  };
+  readonly say = (status: string): void => this.whenFree(() => printStatus(status));
+
+  whenFree(print: () => void): void {
+    if (this.#held === undefined) print();
+    else this.#held.push(print);
+  }
 
   /** For one of several stacks that are worked on at once. */
   about(key: string): Operator {
@@ -58,7 +60,7 @@ export class ConsoleOperator implements Operator {
       } finally {
         const held = this.#held ?? [];
         this.#held = undefined;
-        held.forEach(this.say);
+        for (const print of held) print();
       }
     });
   }

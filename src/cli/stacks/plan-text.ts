@@ -96,10 +96,19 @@ function formatOrigin({ origin, action }: ResourceChange): string {
   return `${place}  ${name} (${type}, plugin ${plugin}${version ? ` ${version}` : ""})`;
 }
 
-function formatResource({ action, logicalId, type, uncertain, destroysData, oldResource }: ResourceChange): string {
+function formatResource({
+  action,
+  logicalId,
+  type,
+  uncertain,
+  destroysData,
+  risksData,
+  oldResource,
+}: ResourceChange): string {
   const notes = [
     uncertain && "uncertain",
     destroysData && "holds data",
+    risksData && "holds data, and may turn out to be replaced",
     oldResource === "retained" && "the old one is retained",
     oldResource === "snapshot" && "a snapshot is taken",
   ].filter(Boolean);

@@ -1,4 +1,5 @@
 import { failure, type KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
 import { readText } from "../../documents/files.js";
 import { formatPath, fromJson } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
@@ -77,6 +78,12 @@ export class Expectation {
     private readonly file: string,
     private readonly allowed: Scopes,
   ) {}
+
+  /** No plan can vouch for a Deferred's value, but an empty one is a secret that the job was not given. */
+  refuseEmptySecrets({ diagnostics }: Report): void {
+    if (diagnostics.some(({ code }) => code === "empty-secret"))
+      throw failure("beyond-plan", "Under --expect, an empty secret is not applied.", { hint: "Set it in this job." });
+  }
 
   /** Throws if the stack's plan goes beyond the recorded one. */
   requireStack(actual: StackScope): void {

@@ -1,6 +1,7 @@
 import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
 import { awaitsOutputs, type ParameterPlan } from "../parameters.js";
 import type { Prepared } from "../prepared.js";
+import { DATA_TYPES } from "./data-types.js";
 import { differences } from "./differences.js";
 import { followersOf } from "./followers.js";
 import type { ResourceChange } from "./model.js";
@@ -41,7 +42,8 @@ export function withFollowers(
       .filter(([path]) => !covered.has(path))
       .map(([path, cause]) => ({ path, after: `(follows ${causes.get(cause)})` }));
     const isCertain = known.action === "replace" && !known.uncertain;
-    byId.set(id, { ...known, uncertain: !isCertain, properties: [...known.properties, ...added] });
+    const risksData = (known.action === "change" && DATA_TYPES.has(known.type)) || undefined;
+    byId.set(id, { ...known, uncertain: !isCertain, risksData, properties: [...known.properties, ...added] });
   }
   return [...byId.values()];
 }

@@ -25,6 +25,8 @@ export interface ResourceChange {
   readonly uncertain: boolean;
   /** It holds data, and would be removed or replaced. */
   readonly destroysData: boolean;
+  /** It holds data, and follows a value that is not known yet, so a replacement cannot be ruled out. */
+  readonly risksData?: true | undefined;
   /** What becomes of the old resource, if it is not simply deleted. */
   readonly oldResource?: "retained" | "snapshot" | undefined;
   readonly origin: Origin | undefined;

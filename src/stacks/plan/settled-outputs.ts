@@ -1,4 +1,4 @@
-import { child, childMapping, type Mapping } from "../../documents/value.js";
+import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
 import { referencesIn } from "../../templates/references.js";
 import { differences } from "./differences.js";
 import { followersOf, mentionsIn } from "./followers.js";
@@ -6,29 +6,49 @@ import type { StackPlan } from "./model.js";
 
 const SHARED_SECTIONS = ["Mappings", "Conditions", "Transform"];
 
-/** Tells whether an output is sure to keep its deployed value when the plan is carried out. */
-export function keepsOutput(
+/** What carrying a plan out does to a deployed output. */
+export interface OutputFate {
+  readonly isKept: boolean;
+  /** Its export is sure, or all but sure, to change or go. */
+  readonly losesExport: boolean;
+}
+
+export const KEPT: OutputFate = { isKept: true, losesExport: false };
+export const UNSURE: OutputFate = { isKept: false, losesExport: false };
+
+export function outputFates(
   plan: StackPlan,
   template: Mapping,
   deployed: Mapping | undefined,
-): (name: string) => boolean {
-  if (plan.action === "none") return () => true;
-  const differs = (section: string): boolean => differences(deployed?.get(section), template.get(section)).length > 0;
+): (name: string) => OutputFate {
+  if (plan.action === "none") return () => KEPT;
+  if (deployed === undefined) return () => UNSURE;
+  const differ = (before: Value | undefined, after: Value | undefined, key: string): boolean =>
+    differences(child(before, key), child(after, key)).length > 0;
   // A transform makes resources whose names the template does not have.
-  if (deployed === undefined || SHARED_SECTIONS.some(differs) || (template.has("Transform") && plan.changes.length > 0))
-    return () => false;
+  const isOpaque =
+    SHARED_SECTIONS.some((section) => differ(deployed, template, section)) ||
+    (template.has("Transform") && plan.changes.length > 0);
   const changing = plan.parameters.filter(({ changes }) => changes !== false).map(({ name }) => name);
   const { names } = followersOf(template, changing);
   const changes = new Map(plan.changes.map((change) => [change.logicalId, change]));
   const resources = childMapping(template, "Resources");
   return (name) => {
-    const output = child(template.get("Outputs"), name);
-    if (output === undefined || differences(child(deployed.get("Outputs"), name), output).length > 0) return false;
-    if ([...mentionsIn(output)].some((one) => names.has(one) && !resources.has(one))) return false;
-    return [...referencesIn([output])].every(([reference, id]) => {
+    const [before, after] = [deployed, template].map((one) => childMapping(one.get("Outputs"), name)) as [
+      Mapping,
+      Mapping,
+    ];
+    const reached = [...referencesIn([after.get("Value") ?? null])].flatMap(([reference, id]) => {
       const change = changes.get(id);
-      // Ref gives the physical ID, which lasts until a replacement. An attribute may change at any update.
-      return change === undefined || (reference === id && change.action === "change" && !change.uncertain);
+      return change === undefined ? [] : [{ ...change, isRef: reference === id }];
     });
+    // Ref gives the physical ID, which lasts until a replacement. An attribute may change at any update.
+    const isTouched = reached.some(({ isRef, action, uncertain }) => !isRef || action !== "change" || uncertain);
+    const isRedefined = differ(before, after, "Value") || differ(before, after, "Condition");
+    const follows = [...mentionsIn(after)].some((one) => names.has(one) && !resources.has(one));
+    return {
+      isKept: after.size > 0 && !(isOpaque || isTouched || isRedefined || follows),
+      losesExport: isRedefined || differ(before, after, "Export") || reached.some(({ action }) => action === "replace"),
+    };
   };
 }
