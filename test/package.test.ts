@@ -62,6 +62,7 @@ test.each([
       "parser",
       "ref",
       "signature",
+      "step",
       "sub",
     ],
   ],

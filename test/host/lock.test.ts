@@ -3,7 +3,7 @@ import { cpSync, readdirSync, rmSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { markerOf, pluginArchive, pluginSource, QUEUE, THING, withByteChanged } from "../support/plugins.js";
-import { project } from "../support/project.js";
+import { DEAD_END, project } from "../support/project.js";
 import { startRegistry } from "../support/registry.js";
 
 const CACHE = "../home/.cache/kombustion";
@@ -37,7 +37,7 @@ describe("against a real registry", () => {
     expect(await colleague.fail("generate stack.yaml --offline")).toContain("--offline forbids the network");
     await colleague.succeed("lock --check --offline");
     await colleague.succeed("install");
-    colleague.write({ "../home/.npmrc": "registry=http://127.0.0.1:9/" });
+    colleague.write({ "../home/.npmrc": `registry=${DEAD_END}/` });
     expect(markerOf(await colleague.generate("stack.yaml --offline"))).toBe("1.10.0");
     expect(colleague.read("kombustion.lock")).toBe(author.read("kombustion.lock"));
   });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { answerAsRegistry } from "../support/fake-registry.js";
 import { markerOf, pluginArchive, THING } from "../support/plugins.js";
 import { requireProgram } from "../support/prerequisites.js";
-import { project } from "../support/project.js";
+import { DEAD_END, project } from "../support/project.js";
 import { serve } from "../support/registry.js";
 import { serveTls } from "../support/tls.js";
 
@@ -15,9 +15,7 @@ const base64 = (text) => Buffer.from(text).toString("base64");
 describe(".npmrc", () => {
   test("a scope has its own registry and token; the project's file beats the user's, and the environment both", async () => {
     const [main, scoped] = [await serve(registry), await serve(registry)];
-    const made = using(
-      `registry=http://127.0.0.1:9/\n@team:registry=http://127.0.0.1:9/\n//${scoped.host}/:_authToken=short`,
-    );
+    const made = using(`registry=${DEAD_END}/\n@team:registry=${DEAD_END}/\n//${scoped.host}/:_authToken=short`);
     made.write({
       ".npmrc": `; note\r\n@team:registry=${scoped.url}npm/team\r\n//${scoped.host}/npm/team/:_authToken=\${TOKEN}\r\n`,
     });
@@ -42,9 +40,9 @@ describe(".npmrc", () => {
 
   test("a proxy is used, from the file or the environment, unless noproxy says not to", async () => {
     const proxy = await serve(registry);
-    await using(`registry=http://127.0.0.1:9/\nproxy=${proxy.url}`).succeed("add acme");
-    await using("registry=http://127.0.0.1:9/").succeed("add acme", { env: { HTTP_PROXY: proxy.url } });
-    expect(proxy.requests.map(({ url }) => url.replace("http://127.0.0.1:9", ""))).toEqual([
+    await using(`registry=${DEAD_END}/\nproxy=${proxy.url}`).succeed("add acme");
+    await using(`registry=${DEAD_END}/`).succeed("add acme", { env: { HTTP_PROXY: proxy.url } });
+    expect(proxy.requests.map(({ url }) => url.replace(DEAD_END, ""))).toEqual([
       "/acme",
       "/acme.tgz",
       "/acme",

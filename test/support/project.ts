@@ -3,20 +3,20 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, inject, onTestFinished, vi } from "vitest";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = join(ROOT, "dist/kombustion.js");
 
-// Port 9 refuses connections, so a test that forgets its own registry fails without leaving loopback.
-const NO_REGISTRY = "registry=http://127.0.0.1:9/\nfetch-retries=0\n";
+export const DEAD_END = inject("deadEnd");
+const NO_REGISTRY = `registry=${DEAD_END}/\nfetch-retries=0\n`;
 
 /** A scratch folder with a home of its own, in which the built CLI is run. */
 export class Project {
   base = realpathSync(mkdtempSync(join(tmpdir(), "kombustion-test-")));
   directory = join(this.base, "project");
   home = join(this.base, "home");
-  env = { PATH: process.env.PATH, HOME: this.home, GITHUB_API_URL: "http://127.0.0.1:9" };
+  env = { PATH: process.env.PATH, HOME: this.home, GITHUB_API_URL: DEAD_END };
 
   constructor(files = {}) {
     mkdirSync(this.directory);
