@@ -1,5 +1,6 @@
 import type { Diagnostic } from "./diagnostics/diagnostic.js";
 import { Report } from "./diagnostics/report.js";
+import { withPluginHost } from "./host/plugin-host.js";
 import { checkOptions } from "./schemas/check-options.js";
 import type { JsonSchema } from "./schemas/json-schema.js";
 import { formatTemplate } from "./templates/format.js";
@@ -69,7 +70,9 @@ export async function generate(file: string, options: GenerateOptions = {}): Pro
   };
   const report = new Report();
   const workspace = { directory, variables: process.env, manifestFile, offline };
-  const templates = await report.attempt(() => generateTemplates([file], settings, workspace, report));
+  const templates = await report.attempt(() =>
+    withPluginHost(workspace, (host) => generateTemplates([file], settings, host, report)),
+  );
   report.throwIfFailed();
   return { text: formatTemplate(templates?.[0]?.template ?? null, format), diagnostics: report.diagnostics };
 }

@@ -10,4 +10,4 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-void createProgram().parseAsync();
+void createProgram(process.argv[2]).parseAsync();

@@ -24,7 +24,11 @@ const GROUPS = {
   "Plugin authors:": AUTHOR_COMMANDS,
 };
 
-export function createProgram(): Command {
+/** Defining every command takes a tenth of a short run, so if `firstWord` names one the others are left out. */
+export function createProgram(firstWord?: string): Command {
+  const named = Object.values(GROUPS)
+    .flat()
+    .find(({ usage }) => usage.split(" ")[0] === firstWord);
   const program = new Command("kombustion")
     .description(packageJson.description)
     .version(packageJson.version, "-v, --version")
@@ -39,7 +43,7 @@ export function createProgram(): Command {
   withGlobalOptions(program);
   for (const [heading, definitions] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
-    for (const definition of definitions) define(program, definition);
+    for (const definition of definitions) if ((named ?? definition) === definition) define(program, definition);
   }
   return program;
 }

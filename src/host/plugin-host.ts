@@ -9,8 +9,9 @@ import { isArchivePath } from "./sources/names.js";
 /** Owns a command's one pool of sandboxes. Until it is started it costs nothing, not even loading their code. */
 export class PluginHost {
   #pool: WorkerPool | undefined;
+  #closing: Promise<void> | undefined;
 
-  constructor(private readonly workspace: Workspace) {}
+  constructor(readonly workspace: Workspace) {}
 
   /** Call it early where plugins are likely, so that the first thread boots beside other work. */
   async start(): Promise<WorkerPool> {
@@ -30,7 +31,8 @@ export class PluginHost {
   }
 
   async close(): Promise<void> {
-    await this.#pool?.close();
+    this.#closing ??= this.#pool?.close();
+    await this.#closing;
   }
 }
 

@@ -17,7 +17,7 @@ import { StaticText } from "./static-text.js";
 
 type Deleting = Pick<Run, "connect" | "secrets" | "atOnce" | "signal" | "tell">;
 
-export interface Doomed extends Pick<Links, "region" | "exports" | "imports"> {
+interface Doomed extends Pick<Links, "region" | "exports" | "imports"> {
   readonly entry: StackEntry;
   readonly aws: Connection;
   /** The logical IDs of resources that hold data and are not retained. */

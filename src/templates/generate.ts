@@ -14,6 +14,7 @@ import { findManifest, type Workspace } from "../host/project.js";
 import { entryParameters } from "./entry-parameters.js";
 import { type StackFlags, type Subject, stackFacts, templateOf } from "./facts.js";
 import { type GeneratedTemplate, generateOne } from "./generate-one.js";
+import { seemsToUsePlugins } from "./likely-plugins.js";
 import {
   lateNames,
   mergeParameters,
@@ -24,10 +25,6 @@ import {
 } from "./parameters.js";
 
 export type { GeneratedTemplate };
-
-// Only guesses, made before parsing so that the sandbox can start meanwhile.
-const LIKELY_PLUGIN_TYPE = /Type"?: *["']?(?!AWS::|Custom::|Alexa::)\w+::/;
-const LIKELY_PLUGIN_CALL = /(Call|Deferred|Function(?="?:))"?:?[\s["'-]*\w+::/;
 
 export interface GenerateSettings extends StackFlags {
   readonly parametersFile?: string | undefined;
@@ -69,13 +66,14 @@ export class Generator {
     readonly settings: GenerateSettings,
     readonly workspace: Workspace,
     private readonly report: Report,
+    host = new PluginHost(workspace),
   ) {
     const { environment, parametersFile, pluginPaths = [] } = settings;
     this.manifest = findManifest(workspace, report);
     if (environment) selectEnvironment(this.manifest, environment);
     this.#fromFile = parametersFile === undefined ? undefined : readParameterFile(workspace.directory, parametersFile);
     this.#plugins = pluginsToLoad(this.manifest, pluginPaths, workspace.directory, settings.lock);
-    this.#host = new PluginHost(workspace);
+    this.#host = host;
   }
 
   /** The project's plugins, loaded on first use. */
@@ -158,7 +156,7 @@ export class Generator {
 
   async #startIfLikely(sources: readonly SourceText[]): Promise<void> {
     const texts = this.#plugins.length > 0 ? sources.map(({ text }) => text) : [];
-    if (!texts.some((text) => LIKELY_PLUGIN_TYPE.test(text) || LIKELY_PLUGIN_CALL.test(text))) return;
+    if (!texts.some(seemsToUsePlugins)) return;
     await Promise.all([
       this.#host.start(),
       import("./expand.js"),
@@ -197,14 +195,15 @@ export class Generator {
   }
 }
 
+/** The threads of `host` are left to stop while the caller goes on. */
 export async function generateTemplates(
   files: readonly string[],
   settings: GenerateSettings,
-  workspace: Workspace,
+  host: PluginHost,
   report: Report,
 ): Promise<GeneratedTemplate[]> {
-  const generator = new Generator(settings, workspace, report);
-  const templates = await generator.generate(files, report).finally(() => generator.close());
+  const generator = new Generator(settings, host.workspace, report, host);
+  const templates = await generator.generate(files, report).finally(() => void generator.close());
   generator.warnOfUnusedParameters(templates, report);
   return templates;
 }

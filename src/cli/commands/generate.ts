@@ -1,108 +1,28 @@
-import { join, parse } from "node:path";
-import type { Report } from "../../diagnostics/report.js";
-import { Deferred, type Mapping } from "../../documents/value.js";
-import { writeFiles } from "../../documents/write-file.js";
-import { type Format, formatTemplate } from "../../templates/format.js";
-import { type GeneratedTemplate, generateTemplates } from "../../templates/generate.js";
-import { formatParameterFile, secretParameters } from "../../templates/parameters.js";
-import { checkDestinations } from "../destinations.js";
+import { statSync } from "node:fs";
+import { readText } from "../../documents/files.js";
+import { PluginHost } from "../../host/plugin-host.js";
+import { seemsToUsePlugins } from "../../templates/likely-plugins.js";
 import type { Invocation } from "../invocation.js";
-import { printStatus } from "../print.js";
-import { withKeysAsOnly } from "../project/keys.js";
-import { generateSettings, type TemplateOptions } from "../template-options.js";
+import type { Options } from "../write-templates.js";
 
-interface Options extends TemplateOptions {
-  writeParameters?: boolean;
-  outputDirectory: string;
-  stdout?: boolean;
-  format: Format;
-}
-
-/** What is written for one template. */
-interface Texts {
-  readonly from: string;
-  readonly name: string;
-  readonly template: string;
-  readonly parameters: string | undefined;
-}
-
-export async function run(given: Invocation<Options>): Promise<void> {
-  const invocation = await withKeysAsOnly(given);
-  const { args, options, workspace } = invocation;
-  const all = await (args.length > 0 ? ofFiles(invocation) : ofProject(invocation));
-  const outputs = (["template", "parameters"] as const).flatMap((part) =>
-    all.flatMap(({ from, name, [part]: text }) => {
-      if (text === undefined || (part === "template" && options.stdout)) return [];
-      const ending = part === "template" ? `.${options.format}` : "-params.json";
-      return [{ from, file: join(options.outputDirectory, name + ending), text }];
-    }),
-  );
-  checkDestinations(
-    outputs,
-    all.map(({ from }) => from),
-    options,
-  );
-  writeFiles(
-    workspace.directory,
-    outputs.map(({ file, text }) => [file, text]),
-  );
-  for (const { file } of outputs) printStatus(`Wrote ${file}`);
-  if (!options.stdout) return;
-  const isYaml = options.format === "yaml";
-  const heading = (name: string): string => (isYaml && args.length === 0 ? `# ${name}\n` : "");
-  process.stdout.write(all.map(({ name, template }) => heading(name) + template).join(isYaml ? "---\n" : ""));
-}
-
-async function ofFiles({ args, options, workspace, report }: Invocation<Options>): Promise<Texts[]> {
-  const generated = await generateTemplates([...new Set(args)], generateSettings(options), workspace, report);
-  const templates = generated.map(({ template }) => template);
-  return generated.map((one) => textsOf(one, parse(one.file).name, templates, options, report));
-}
-
-async function ofProject(invocation: Invocation<Options>): Promise<Texts[]> {
-  const { options, report } = invocation;
-  const [{ withProject }, { generateProject }] = await Promise.all([
-    import("../project/with-project.js"),
-    import("../../project/outline.js"),
-  ]);
-  const keep = (one: GeneratedTemplate, { key }: { key: string }): Texts =>
-    textsOf(one, key, [one.template], options, report);
-  const { order, stacks } = await withProject(invocation, (generator, selection) =>
-    generateProject(generator, selection, keep, report),
-  );
-  if (stacks.size === 0) printStatus("There is no stack to generate.");
-  return order.flatMap(({ key }) => stacks.get(key) ?? []);
-}
-
-/** A parameter is secret if any of `templates` says so. */
-function textsOf(
-  generated: GeneratedTemplate,
-  name: string,
-  templates: readonly Mapping[],
-  options: Options,
-  report: Report,
-): Texts {
-  return {
-    ...{ from: generated.file, name, template: formatTemplate(generated.template, options.format) },
-    parameters: options.writeParameters ? parameterFile(generated, templates, report) : undefined,
-  };
-}
-
-function parameterFile({ parameters }: GeneratedTemplate, templates: readonly Mapping[], report: Report): string {
-  const secrets = secretParameters(templates, parameters);
-  for (const [key, { value, outputs }] of parameters) {
-    if (outputs === undefined && !secrets.includes(key)) continue;
-    const kind = outputs ? "another stack's output" : value instanceof Deferred ? "Deferred" : "NoEcho";
-    report.warn(
-      outputs ? "late-parameter" : "secret-parameter",
-      `${key} is ${kind}, so the parameter file says UsePreviousValue for it.`,
-      {
-        hint:
-          kind === "NoEcho"
-            ? "Supply its value when you deploy."
-            : "kombustion apply works it out. Any other tool must be given its value.",
-      },
-    );
+/** A thread takes longer to boot than the rest takes to load, so it goes first. It stops while files are written. */
+export async function run(invocation: Invocation<Options>): Promise<void> {
+  const { args, workspace } = invocation;
+  const host = new PluginHost(workspace);
+  try {
+    if (args.slice(0, 1).some((file) => wantsSandbox(workspace.directory, file))) await host.start();
+    await (await import("../write-templates.js")).writeTemplates(invocation, host);
+  } finally {
+    await host.close();
   }
-  return formatParameterFile(parameters, (key) => secrets.includes(key));
+}
+
+function wantsSandbox(directory: string, file: string): boolean {
+  try {
+    // A pipe can be read only once.
+    return statSync(file).isFile() && seemsToUsePlugins(readText(directory, file));
+  } catch {
+    // Reported when it is read for use.
+    return false;
+  }
 }

@@ -31,7 +31,7 @@ export type Work =
   | { kind: "module"; name: string; method: string | undefined; task: Uint8Array; fields: readonly string[] }
   | { kind: "step"; name: string; request: Uint8Array; allowsIntrinsics: boolean };
 
-export type BackendMethod = "data_hash" | "lookup_key";
+type BackendMethod = "data_hash" | "lookup_key";
 
 /** `answers` has the outcome of each earlier ask, in order. A call is resumed by running it again with one more. */
 export type Task = { kind: "describe" } | (Work & { answers: Uint8Array });

@@ -11,7 +11,8 @@ import { type Shell, wordsOf } from "./shell.js";
  * a background job would ignore SIGINT. Its output goes to unlinked files, which a child may keep open harmlessly.
  *
  * Meanwhile one watcher waits for the end of the input, which is how the controller stops a task. Another counts
- * down the time limit, for when the controller cannot be heard.
+ * down the time limit, for when the controller cannot be heard. Where /dev/fd shows an output to be empty, no program
+ * is started to read it.
  */
 export const RUN = `
 k_watch_input() { read -r k_line; k_kill_command; }
@@ -28,6 +29,7 @@ k_open_outputs() {
   rm -f "$k_tmp/$1.out" "$k_tmp/$1.err"
   return $k_status
 }
+k_emit() { [ -f /dev/fd/$1 ] && [ ! -s /dev/fd/$1 ] || head -c ${MOST_BYTES + 1} <&$1; }
 k_run() {
   k_open_outputs "$1" 2>&1 || return
   { k_watch_input <&9 2>/dev/null & } 9<&0
@@ -39,9 +41,9 @@ k_run() {
     kill -KILL $k_watchers
     wait $k_watchers
   } 2>/dev/null
-  head -c ${MOST_BYTES + 1} <&4
+  k_emit 4
   k_frame part
-  [ "$4" = merged ] || head -c ${MOST_BYTES + 1} <&6
+  [ "$4" = merged ] || k_emit 6
   k_frame part
   exec 3>&- 4<&- 5>&- 6<&-
   return $k_status

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { lstat, readFile } from "node:fs/promises";
+import { readFileSync } from "node:fs";
+import { lstat } from "node:fs/promises";
 import type { Inspected } from "./host.js";
 
 // A larger file is left to the shell, which can be stopped in the middle of it.
@@ -46,9 +47,7 @@ export class LocalStat {
     if (size > LARGEST_HASHED) return undefined;
     return {
       ...found,
-      sha256: createHash("sha256")
-        .update(await readFile(path))
-        .digest("hex"),
+      sha256: createHash("sha256").update(readFileSync(path)).digest("hex"),
     };
   }
 }

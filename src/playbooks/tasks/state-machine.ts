@@ -1,7 +1,7 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Done, Verdict } from "../../plugin-api/module.js";
 
-export type Method = Exclude<Verdict["need"], "nothing">;
+type Method = Exclude<Verdict["need"], "nothing">;
 
 /** A module with its action, whether it is built in or a plugin's. */
 export interface Actor {

@@ -2,13 +2,13 @@ import { type Arrow, type Box, counted, type Diagram, groupBy } from "./diagram.
 
 type Members = readonly [Box, ...Box[]];
 
-export const sizeOf = (boxes: readonly Box[]): number => boxes.reduce((total, { size }) => total + size, 0);
+const sizeOf = (boxes: readonly Box[]): number => boxes.reduce((total, { size }) => total + size, 0);
 
 /** Only boxes that agree in this are folded together, so no mark is lost. */
 export const stateOf = ({ mark, uncertain }: Box): string => `${mark} ${Boolean(uncertain)}`;
 
 /** A reviewer must see these by name, for as long as there is room. */
-export const isGrave = ({ mark }: Box): boolean => mark === "remove" || mark === "replace" || mark === "failed";
+const isGrave = ({ mark }: Box): boolean => mark === "remove" || mark === "replace" || mark === "failed";
 
 /** Puts one box in place of those that share a key. One with no key stays, as do those that `describe` declines. */
 export function fold(

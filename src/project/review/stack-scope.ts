@@ -23,7 +23,7 @@ export interface StackScope {
 
 const CONTEXT = ["Mappings", "Conditions", "Transform", "Globals"];
 
-export const stackIdentity = ({ account, region, stack }: StackPlan): string => `${account}/${region}/${stack}`;
+const stackIdentity = ({ account, region, stack }: StackPlan): string => `${account}/${region}/${stack}`;
 
 export function stackScope(plan: StackPlan, prepared: Prepared): StackScope {
   const { template } = prepared;
