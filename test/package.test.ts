@@ -44,33 +44,16 @@ console.log(JSON.stringify({ ...good, isOurs: bad instanceof KombustionError, er
   expect({ isOurs, errors }).toMatchObject({ isOurs: true, errors: [{ code: "property", line: 2, column: 51 }] });
 });
 
-test.each([
-  ["kombustion", ["KombustionError", "generate"]],
-  ["kombustion/testing", ["expand"]],
-  [
-    "kombustion/plugin-api",
-    [
-      "Deferred",
-      "Sensitive",
-      "ask",
-      "definePlugin",
-      "eachBranch",
-      "getAtt",
-      "hostModule",
-      "isIntrinsic",
-      "orDefault",
-      "parser",
-      "ref",
-      "signature",
-      "step",
-      "sub",
-    ],
-  ],
-])("%s has exactly its promised exports, to import and to require", async (name, names) => {
-  const script = `import("${name}").then((imported) =>
+test.each(["kombustion", "kombustion/testing", "kombustion/plugin-api"])(
+  "%s has exactly its promised exports, to import and to require",
+  async (name) => {
+    const snapshot = readFileSync(join(ROOT, "test/public-api.txt"), "utf8");
+    const names = Array.from(snapshot.matchAll(new RegExp(`^export ${name} (.+)`, "gm")), ([, exported]) => exported);
+    const script = `import("${name}").then((imported) =>
     console.log(JSON.stringify([imported, require("${name}")].map((all) => Object.keys(all).filter((key) => /^(?!default|__|module)/.test(key)).sort()))))`;
-  expect(JSON.parse((await node("-e", script)).stdout)).toEqual([names, names]);
-});
+    expect(JSON.parse((await node("-e", script)).stdout)).toEqual([names, names]);
+  },
+);
 
 test("the published types infer a parser's properties from its schema", async () => {
   made.write({
