@@ -1,16 +1,12 @@
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { chmodSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { cueProject } from "./support/pipelines.js";
-import { BIN, project, ROOT } from "./support/project.js";
-import { startRegistry } from "./support/registry.js";
-import { APP, NETWORK } from "./support/shop.js";
-import { simulated } from "./support/simulated-aws.js";
-
-const read = (page) => readFileSync(join(ROOT, page), "utf8");
-const blocks = (page, language) =>
-  Array.from(read(page).matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, "gs")), ([, text]) => text);
+import { blocks } from "../support/manual.js";
+import { cueProject } from "../support/pipelines.js";
+import { BIN, project } from "../support/project.js";
+import { startRegistry } from "../support/registry.js";
+import { APP, NETWORK } from "../support/shop.js";
+import { simulated } from "../support/simulated-aws.js";
 
 test("the plugin tutorial's commands run, and give the output that it shows", async () => {
   const registry = await startRegistry();
@@ -70,17 +66,6 @@ test("the playbook and the module in the docs converge", async () => {
   expect([made.read("out/log"), made.read("out/app.conf")]).toEqual(["restarted\n", "other"]);
 });
 
-test("the pages on modules name every key of every one", async () => {
-  const modules = JSON.parse((await project().succeed("docs modules --json")).stdout);
-  const pages = read("docs/modules.md") + read("docs/modules-system.md");
-  const words = Object.entries(modules).flatMap(([tag, { properties }]) => [
-    `!${tag}`,
-    ...Object.keys(properties.properties),
-  ]);
-  expect(Object.keys(modules)).toHaveLength(23);
-  expect(words.filter((word) => !new RegExp(`\`${word}\\*?\``).test(pages))).toEqual([]);
-});
-
 test("the pipelines in the docs run as written", async (context) => {
   const made = cueProject(context, {
     "app.yaml": `${blocks("docs/pipelines.md", "yaml")[0]}  - {Step: own, Function: acme::owner, Input: {Team: web}}`,
@@ -109,24 +94,4 @@ test("the project in the docs is applied by the commands of its workflow", async
     await made.succeed(`${command} --no-validate`);
   expect(aws.executed).toEqual(["Shop-network-production", "Shop-app-production"]);
   expect(made.read("queue")).toMatch(/^jobs-/);
-});
-
-test("every link between pages leads to a file and a heading", () => {
-  const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
-  const anchors = (page) =>
-    Array.from(read(page).matchAll(/^#+ (.*)/gm), ([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-"),
-    );
-  const broken = pages.flatMap((page) =>
-    Array.from(read(page).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g))
-      .filter(([, path, anchor]) => {
-        const target = path ? join(dirname(page), path) : page;
-        return !existsSync(join(ROOT, target)) || (anchor && !anchors(target).includes(anchor));
-      })
-      .map(([link]) => `${page} ${link}`),
-  );
-  expect(broken).toEqual([]);
 });
