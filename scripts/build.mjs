@@ -10,6 +10,8 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const installed = (path) => fileURLToPath(new URL(`../node_modules/${path}`, import.meta.url));
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
+const QUICKJS = "@jitl/quickjs-wasmfile-release-sync";
+
 const forNode = {
   platform: "node",
   external: (id) => [...Object.keys(dependencies), "@napi-rs/nice"].some((name) => `${id}/`.startsWith(`${name}/`)),
@@ -17,6 +19,8 @@ const forNode = {
     alias: {
       // Its Node build reads process.env for every token, and prints the token if LOG_TOKENS is set.
       yaml: installed("yaml/browser/index.js"),
+      // We hand it the compiled module, so it need not load what Node's build uses to find the file.
+      [`${QUICKJS}/emscripten-module`]: installed(`${QUICKJS}/dist/emscripten-module.browser.mjs`),
       // Without the optional native addon.
       msgpackr: installed("msgpackr/index.js"),
     },
@@ -52,7 +56,7 @@ const results = await Promise.all([
   build({ input: "src/plugin-api/index.ts", output: { file: "dist/plugin-api.mjs", comments: false } }),
 ]);
 
-copyFileSync(installed("@jitl/quickjs-wasmfile-release-sync/dist/emscripten-module.wasm"), "dist/quickjs.wasm");
+copyFileSync(installed(`${QUICKJS}/dist/emscripten-module.wasm`), "dist/quickjs.wasm");
 copyFileSync("src/pipelines/run_function.proto", "dist/run_function.proto");
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
 for (const { fileName } of [...results[0].output, ...results[1].output]) writeBytecode(`dist/${fileName}`);

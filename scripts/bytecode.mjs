@@ -1,11 +1,15 @@
 import { readFileSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 
 /** Compiles every function of a chunk ahead of time. The wrapper must be the one in launcher.cjs. */
 export function writeBytecode(file) {
   setFlagsFromString("--no-lazy");
-  const script = new Script(`(function(exports,require,module,__filename,__dirname){${readFileSync(file, "utf8")}\n})`);
+  const script = new Script(
+    `(function(exports,require,module,__filename,__dirname){${readFileSync(file, "utf8")}\n})`,
+    { filename: basename(file) },
+  );
   // The bytecode records the flags, which must be those of an ordinary run.
   setFlagsFromString("--lazy");
   writeFileSync(`${file}.v8`, script.createCachedData());

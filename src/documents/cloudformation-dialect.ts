@@ -16,6 +16,7 @@ const LEADING_ZERO = /^[-+]?0[0-9_]+(\.[0-9_]*)?$/;
 const ATTRIBUTE_PATH = /^((?:\{\{[^{}]*\}\}|[^.{])+)\.(.*)$/s;
 
 const OWN_TAGS = ["Call", "Deferred", "Block", "Var"];
+const COMMON_TAGS = new Set(["Ref", "GetAtt", "Sub", ...OWN_TAGS]);
 const GUESSED_TAGS = new Map([
   ["Lookup", "!Call [lookup, …]"],
   ["Param", "!Call [param, …]"],
@@ -25,8 +26,9 @@ const GUESSED_TAGS = new Map([
 
 /** Any tag passes through, since a macro may define it. */
 function likelyMeant(name: string): string | undefined {
+  if (COMMON_TAGS.has(name)) return undefined;
   const own = nearest(name, OWN_TAGS, 2);
-  return own === undefined || own === name ? GUESSED_TAGS.get(name) : `!${own}`;
+  return own === undefined ? GUESSED_TAGS.get(name) : `!${own}`;
 }
 
 export const cloudFormationDialect: Dialect = {

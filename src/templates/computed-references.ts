@@ -3,7 +3,7 @@ import type { Report } from "../diagnostics/report.js";
 import { rewriteEntries } from "../documents/rewrite.js";
 import { isContainer, isMapping, type Mapping, type Value } from "../documents/value.js";
 import type { Budget } from "./budget.js";
-import { type Loop, unrollLoops } from "./for-each.js";
+import { holdsLoop, type Loop, unrollLoops } from "./for-each.js";
 import { referencesIn } from "./references.js";
 import type { Resolver } from "./resolver.js";
 
@@ -13,6 +13,7 @@ export function revealReferences(
   resolver: Resolver,
   context: { budget: Budget; place: () => Place; report: Report },
 ): Mapping {
+  if (!holdsLoop(sections)) return sections;
   const isLiteral = (loop: Loop): boolean => loop.items !== undefined;
 
   function computesReference(loop: Loop): boolean {

@@ -34,6 +34,15 @@ export function asLoop(key: string, value: Value): Loop | undefined {
   return { key, identifier, items: isLiteral ? (collection as Scalar[]) : undefined, body };
 }
 
+export function holdsLoop(value: Value): boolean {
+  if (!isContainer(value)) return false;
+  let holds = false;
+  value.forEach((item: Value, key: Key) => {
+    holds ||= (typeof key === "string" && key.startsWith(LOOP_PREFIX)) || holdsLoop(item);
+  });
+  return holds;
+}
+
 /** The `Type` of each resource, inside loops too, with the map and key that it stands under. */
 export function* resourceTypes(resources: Mapping): Generator<[type: string, holder: Mapping, id: string]> {
   for (const [id, resource] of resources) {

@@ -21,8 +21,9 @@ const INITIAL_MEGABYTES = 16;
 const STACK_BYTES = 256 * 1024;
 
 // Optimising QuickJS costs more than it saves in any but the longest runs.
-setFlagsFromString("--no-wasm-dynamic-tiering");
-setFlagsFromString("--no-wasm-tier-up");
+setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up --wasm-lazy-validation");
+// By default V8 optimises JavaScript so early that, in a short run, its compiler takes a core from the two threads.
+setFlagsFromString("--interrupt-budget=1500000");
 
 // QuickJS takes its time zone from this thread's Date, and a plugin must give the same answer in every zone.
 Date.prototype.getTimezoneOffset = () => 0;
