@@ -4,7 +4,7 @@ import { revealed } from "../../documents/secrets.js";
 import { survey } from "../../documents/survey.js";
 import { isContainer, isMapping, type Key, Sensitive, type Value } from "../../documents/value.js";
 import { FUNCTION_LIMITS } from "../limits.js";
-import { rubyText } from "../ruby/text.js";
+import { rubyText, strip } from "../ruby/text.js";
 
 export interface Interpolating {
   /** Undefined if there is no such fact. */
@@ -21,14 +21,28 @@ const METHOD = /^(\w+)\((?:"([^"]+)"|'([^']+)')\)$/;
 const refuse = (message: string, hint: string): Error => failure("interpolation", message, { hint });
 
 /** Fills in each `%{…}` in text and keys, once: what a fact or a key gives is never looked at for more. */
-export async function interpolate(value: Value, source: Interpolating): Promise<Value> {
-  if (typeof value === "string") return value.includes("%{") ? interpolateText(value, source) : value;
+export function interpolate(value: Value, source: Interpolating): Promise<Value> {
+  return fill(value, source, { characters: FUNCTION_LIMITS.characters });
+}
+
+/** What all the texts in one value may still take up. */
+interface Room {
+  characters: number;
+}
+
+function checkRoom(room: Room, characters: number): void {
+  if (characters > room.characters)
+    throw refuse("Interpolation makes text past the limit on a result.", "Look for keys that repeat each other.");
+}
+
+async function fill(value: Value, source: Interpolating, room: Room): Promise<Value> {
+  if (typeof value === "string") return value.includes("%{") ? interpolateText(value, source, room) : value;
   if (!isContainer(value) || !needsInterpolation(value)) return value;
   const items = new Map<Key, Value>();
   const keys = new Map<string, string>();
   for (const [key, item] of value.entries()) {
-    items.set(key, await interpolate(item, source));
-    const filled = typeof key === "string" ? await interpolate(key, source) : key;
+    items.set(key, await fill(item, source, room));
+    const filled = typeof key === "string" ? await fill(key, source, room) : key;
     if (typeof filled === "string") keys.set(key as string, filled);
     else if (typeof key === "string")
       throw refuse("A key must be plain text once it is interpolated.", "Keep secrets and aliases out of keys.");
@@ -57,21 +71,24 @@ function needsInterpolation(value: Value): boolean {
   return answered.get(value) as boolean;
 }
 
-async function interpolateText(text: string, source: Interpolating): Promise<Value> {
+async function interpolateText(text: string, source: Interpolating, room: Room): Promise<Value> {
   let [result, done, isSecret] = ["", 0, false];
   for (let open = text.indexOf("%{"); open !== -1; open = text.indexOf("%{", done)) {
     const close = text.indexOf("}", open);
     if (close === -1) break;
     const isWhole = open === 0 && close === text.length - 1;
-    const { value, isAlias } = await evaluate(text.slice(open + 2, close).trim(), isWhole, source).catch(withoutText);
+    const { value, isAlias } = await evaluate(strip(text.slice(open + 2, close)), isWhole, source).catch(withoutText);
     if (isAlias) return value;
-    const { sensitive, deferred } = survey(value);
+    const { sensitive, deferred, characters } = survey(value);
     if (deferred) throw refuse("A Deferred has no value to put into text.", "Use alias, which gives it as it is.");
     isSecret ||= sensitive;
-    result += text.slice(done, open) + rubyText(revealed(value));
+    // Aliases can make a small value print as more than memory holds.
+    checkRoom(room, characters);
+    const piece = text.slice(done, open) + rubyText(revealed(value));
+    checkRoom(room, piece.length);
+    room.characters -= piece.length;
+    result += piece;
     done = close + 1;
-    if (result.length > FUNCTION_LIMITS.characters)
-      throw refuse("Interpolation makes text past the limit on a result.", "Look for keys that repeat each other.");
   }
   result += text.slice(done);
   return isSecret ? new Sensitive(result) : result;
