@@ -1,9 +1,11 @@
 import { asIntrinsic } from "../documents/intrinsics.js";
+import { DOCUMENT_LIMITS } from "../documents/limits.js";
 import {
   Deferred,
   isContainer,
   isMapping,
   type Mapping,
+  mapping,
   type Scalar,
   scalarText,
   type Value,
@@ -62,12 +64,15 @@ export function rewriteSub(argument: Value, replace: (variable: string) => SubRe
     taken.add(replacement && "variable" in replacement ? replacement.variable : variable);
   });
   const names = new Map<string, string>();
+  const counts = new Map<string, number>();
   const define = (variable: string, value: Value): string => {
     let name = names.get(variable);
     if (name === undefined) {
       const stem = variable.replace(/[^A-Za-z0-9]/g, "") + (variable.includes(".") ? "" : "Ref");
       name = stem;
-      for (let count = 2; taken.has(name); count++) name = `${stem}${count}`;
+      let count = counts.get(stem) ?? 2;
+      while (taken.has(name)) name = `${stem}${count++}`;
+      counts.set(stem, count);
       taken.add(name);
       names.set(variable, name);
       variables.set(name, value);
@@ -76,21 +81,33 @@ export function rewriteSub(argument: Value, replace: (variable: string) => SubRe
   };
   const pieces: string[] = [];
   let last = "";
+  // A long scalar that is used many times could make more text than a string can hold.
+  let room: number = DOCUMENT_LIMITS.bytes;
   parts.forEach(({ text, variable = "" }, at) => {
     const replacement = replacements[at];
     let piece = text;
-    if (replacement && "variable" in replacement) piece = `\${${replacement.variable}}`;
-    else if (replacement && (isContainer(replacement.value) || replacement.value instanceof Deferred))
+    if (replacement && "variable" in replacement) {
+      // The Sub's own variable of that name would hide the resource.
+      const isHidden = sub.variables?.has(replacement.variable);
+      piece = isHidden ? define(variable, referenceTo(replacement.variable)) : `\${${replacement.variable}}`;
+    } else if (replacement && (isContainer(replacement.value) || replacement.value instanceof Deferred))
       piece = define(variable, replacement.value);
     else if (replacement) {
       const literal = scalarText(replacement.value as Scalar);
-      piece = inline(literal, last, parts[at + 1]?.text ?? "") ?? define(variable, literal);
+      room -= literal.length;
+      piece = (room < 0 ? undefined : inline(literal, last, parts[at + 1]?.text ?? "")) ?? define(variable, literal);
     }
     pieces.push(piece);
     last = piece.at(-1) ?? last;
   });
   const text = pieces.join("");
   return variables.size > 0 || typeof argument !== "string" ? [text, variables] : text;
+}
+
+/** The intrinsic that `${variable}` is short for. */
+function referenceTo(variable: string): Value {
+  const dot = variable.indexOf(".");
+  return mapping(dot === -1 ? { Ref: variable } : { "Fn::GetAtt": [variable.slice(0, dot), variable.slice(dot + 1)] });
 }
 
 /** `literal` escaped, unless it could form a `${` with its neighbours or leave one open. */
