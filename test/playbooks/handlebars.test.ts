@@ -226,6 +226,15 @@ describe("conditions", () => {
     expect((await faultOf(tested("(eq {{rc}} missing)", scope()))).column).toBe(12);
   });
 
+  test.each([
+    "(eq {{rc~}}   missing)",
+    "{{#if t}}\n(not missing){{/if}}",
+    '(eq "\\{{ \\{{{{" missing)',
+    '(eq "{{rc~}}  \\{{" missing)',
+  ])("white space and backslashes that %j loses do not move a place", async (text) => {
+    expect((await faultOf(tested(text, scope()))).column).toBe(text.indexOf("missing") + 1);
+  });
+
   test("a name that a host chose is data too", async () => {
     const text = '{{#each @root}}{{#if (starts_with @key "(")}}{{@key}}{{/if}}{{/each}}';
     expect(await tested(text, scopeOf({}, { "(not t)": 1 }))).toBe(true);
@@ -264,24 +273,34 @@ describe("limits", () => {
     expect((await faultOf(rendered(text, scope))).message).toContain(limit);
   });
 
+  const zeros = "0".repeat(200_000);
+  test.each([
+    ["a number that is written", `{{#if 1${zeros}}}{{/if}}`],
+    ["a number in a variable", "{{gt @root.huge 1}}"],
+    ["a path", `{{@root.l.${zeros}}}`],
+    ["a key", "{{lookup @root.l @root.zeros}}"],
+    ["a partial's name", `{{> ${zeros}}}`],
+  ])("the length of %s counts as steps", async (_, body) => {
+    const scope = scopeOf({ many: Array(5000).fill(0), zeros, huge: new Numeral(`1${zeros}`, `1${zeros}`) });
+    expect((await faultOf(rendered(`{{#each many}}${body}{{/each}}`, scope))).message).toContain("2000000 steps");
+  });
+
+  test("a list of long numbers is refused before its text is built", async () => {
+    const numbers = Array(5000).fill(new Numeral(`1${zeros}`, `1${zeros}`));
+    expect((await faultOf(rendered("{{numbers}}", scopeOf({ numbers })))).message).toContain("16777216 characters");
+  });
+
   test("100 blocks and any number of else ifs are within them", async () => {
     expect(await rendered(`${"{{#if t}}".repeat(100)}a${"{{/if}}".repeat(100)}`)).toBe("a");
     expect(await rendered(`{{#if f}}${"{{else if f}}".repeat(500)}{{else}}a{{/if}}`)).toBe("a");
   });
 
   test.each([" ", "\u00a0", "\\", "{", "1", "a.", "{{!--}}", "\\{{", '"', "../"])(
-    "a run of %j parses at once",
+    "a long run of %j is read to its end",
     (unit) => {
-      const run = unit.repeat(50_000);
-      const start = performance.now();
-      for (const text of [`${run}x{{~n}}`, `{{f ${run}x}}`, `{{f [${run}`, `{{{{raw}}}}x${run}`]) {
-        try {
-          parseTemplate(text, locate);
-        } catch (error) {
-          expect(error).toBeInstanceOf(KombustionError);
-        }
-      }
-      expect(performance.now() - start).toBeLessThan(2000);
+      const run = unit.repeat(200_000);
+      for (const text of [`${run}x{{~n`, `{{f ${run}x`, `{{f [${run}`, `{{{{raw}}}}x${run}`])
+        expect(() => parseTemplate(text, locate)).toThrow(KombustionError);
     },
   );
 });
@@ -301,6 +320,15 @@ describe("properties", () => {
             expect((await faultOf(Promise.reject(error))).column).toBeLessThanOrEqual(text.length + 1);
           });
         }
+      }),
+      SETTINGS,
+    ));
+
+  test("text with no {{ renders as itself", () =>
+    fc.assert(
+      fc.asyncProperty(anyText, async (any) => {
+        const text = any.replace(/\{+/g, "{");
+        expect(await rendered(text)).toBe(text);
       }),
       SETTINGS,
     ));

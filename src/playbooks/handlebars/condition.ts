@@ -2,7 +2,7 @@ import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { ROOT_FRAME } from "./context.js";
 import { NAME_CHARACTER } from "./cursor.js";
 import { test } from "./evaluate.js";
-import type { Piece } from "./output.js";
+import { authored, type Piece } from "./output.js";
 import { type Predicate, parsePredicate, parseRenderedPredicate } from "./parse-predicate.js";
 import { parseTemplate } from "./parse-template.js";
 import { renderPieces } from "./render.js";
@@ -37,7 +37,7 @@ function outline({ body, locate }: Template): Predicate | undefined {
   const pieces: Piece[] = [];
   for (const statement of body) {
     const { kind, offset } = statement;
-    if (kind === "text") pieces.push({ text: statement.text, offset, origin: "author" });
+    if (kind === "text") pieces.push(authored(statement));
     else if (kind === "print") pieces.push({ text: "", offset, origin: "value" });
     else return undefined;
   }

@@ -1,4 +1,4 @@
-import { type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import { type Mapping, Numeral, Sensitive, type Value } from "../../documents/value.js";
 import type { Run } from "./run.js";
 import { member, opened, sensitiveIf } from "./values.js";
 
@@ -40,8 +40,12 @@ export async function read(run: Run, operand: Operand): Promise<Value | Variable
 }
 
 export async function readWhole(run: Run, operand: Operand, offset: number): Promise<Value> {
-  if (operand instanceof Unread) return (await run.scope.get(operand.name)) ?? null;
-  if (!(operand instanceof Variables)) return operand;
+  if (!(operand instanceof Variables)) {
+    const value = operand instanceof Unread ? ((await run.scope.get(operand.name)) ?? null) : operand;
+    const content = opened(value);
+    if (content instanceof Numeral) run.scanText(offset, content.json);
+    return value;
+  }
   const whole: Mapping = new Map();
   for (const name of operand.names(run, offset)) {
     whole.set(name, await readWhole(run, partOf(run, operand, name) ?? null, offset));

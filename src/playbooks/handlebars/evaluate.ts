@@ -115,6 +115,7 @@ async function lookUp(run: Run, frame: Frame, site: Call): Promise<Operand> {
   const keyContent = opened(key);
   const keyText = typeof keyContent === "string" ? keyContent : integerText(keyContent);
   if (keyText === undefined) refuse(`takes text or an integer as the key, not ${describeKind(keyContent)}`, usage);
+  run.scanText(offset, keyText);
   const part = partOf(run, whole, keyText);
   if (part !== undefined) return key instanceof Sensitive ? new Sensitive(await readWhole(run, part, offset)) : part;
   const isWritten = rest[0]?.kind === "literal" && !rest[0].interpolated;

@@ -1,6 +1,6 @@
-import type { Value } from "../../documents/value.js";
+import { Numeral, type Value } from "../../documents/value.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
-import type { Locate } from "./syntax.js";
+import type { Locate, Text } from "./syntax.js";
 import { opened } from "./values.js";
 
 // Jet indents each piece by itself, and not after a line end that the piece finishes with.
@@ -11,6 +11,11 @@ export interface Piece {
   readonly text: string;
   readonly offset: number;
   readonly origin: "author" | "value" | "secret";
+  readonly escapes?: Text["escapes"];
+}
+
+export function authored({ text, offset, escapes }: Text): Piece {
+  return { text, offset, escapes, origin: "author" };
 }
 
 /** Passes pieces on, within the limit on their total length. */
@@ -45,6 +50,7 @@ export class Output {
 /** No more than the printed length. Counting stops once it is past `room`. */
 function leastLength(value: Value, room: number): number {
   const content = opened(value);
+  if (content instanceof Numeral) return content.text.length;
   if (!Array.isArray(content)) return typeof content === "string" ? content.length : 0;
   let length = 2;
   for (const item of content) {

@@ -27,7 +27,8 @@ export function parsePredicate(text: string, locate: Locate, interpolations?: In
 }
 
 /** Parses what a template gave. With `asData`, the parser never sees the text of a value. */
-export function parseRenderedPredicate(pieces: readonly Piece[], locate: Locate, asData: boolean): Predicate {
+export function parseRenderedPredicate(rendered: readonly Piece[], locate: Locate, asData: boolean): Predicate {
+  const pieces = rendered.flatMap(splitAtEscapes);
   const holes = new Map<number, Hole>();
   const starts: number[] = [];
   let text = "";
@@ -49,6 +50,15 @@ export function parseRenderedPredicate(pieces: readonly Piece[], locate: Locate,
     ...predicate,
     functions: predicate.functions.map(({ name, offset }) => ({ name, offset: original(offset) })),
   };
+}
+
+/** Stretches that are unbroken in the source, so that a place in one is a place there. */
+function splitAtEscapes({ text, offset, origin, escapes = [] }: Piece): Piece[] {
+  return [0, ...escapes].map((start, dropped) => ({
+    text: text.slice(start, escapes[dropped]),
+    offset: offset + start + dropped,
+    origin,
+  }));
 }
 
 /** The last of the ascending `starts` that is not past `offset`. */

@@ -26,8 +26,9 @@ export function parseTemplate(text: string, locate: Locate): Template {
     // Jet drops the white space that a raw block starts with.
     if (isRaw) cursor.take(SPACE);
     const { offset } = cursor;
-    let between = parseText(cursor, isRaw);
-    between = trimAfterTag?.(between) ?? between;
+    const written = parseText(cursor, isRaw);
+    let between = trimAfterTag?.(written.content) ?? written.content;
+    const trimmed = written.content.length - between.length;
     const tagOffset = cursor.offset;
     const tag = cursor.atEnd ? undefined : parseTag(cursor, lastCommentEnd);
     const statement = tag?.content.kind === "statement" ? tag.content.statement : undefined;
@@ -35,7 +36,8 @@ export function parseTemplate(text: string, locate: Locate): Template {
     if (tag?.trimsBefore) between = trimEnd(between);
     // A partial keeps its indentation.
     else if (isAlone && statement === undefined) between = withoutIndent(between);
-    if (between !== "") body.push({ kind: "text", offset, text: between });
+    const escapes = written.escapes.map((at) => at - trimmed);
+    if (between !== "") body.push({ kind: "text", offset: offset + trimmed, text: between, escapes });
     if (tag === undefined) break;
     trimAfterTag = tag.trimsAfter ? trimStart : isAlone ? withoutBlankFirstLine : undefined;
     isRaw = tag.isRaw && tag.content.kind === "open";
@@ -51,17 +53,19 @@ export function parseTemplate(text: string, locate: Locate): Template {
 }
 
 /** Reads up to the next tag. Backslashes before `{{` lose one of their number, and a lone one makes it text. */
-function parseText(cursor: Cursor, isRaw: boolean): string {
+function parseText(cursor: Cursor, isRaw: boolean): { content: string; escapes: number[] } {
   const { text } = cursor;
   let content = "";
+  const escapes: number[] = [];
   for (;;) {
     const start = cursor.offset;
     const braces = text.indexOf("{{", start);
     cursor.offset = braces === -1 ? text.length : braces;
     const hasBackslash = braces > start && text[braces - 1] === "\\";
     content += text.slice(start, cursor.offset - Number(hasBackslash));
+    if (hasBackslash) escapes.push(content.length);
     if (hasBackslash && text[braces - 2] !== "\\") content += cursor.take("{{{{") ?? cursor.take("{{");
-    else if (cursor.atEnd || !isRaw || cursor.sees(RAW_CLOSE)) return content;
+    else if (cursor.atEnd || !isRaw || cursor.sees(RAW_CLOSE)) return { content, escapes };
     else content += cursor.take("{");
   }
 }

@@ -75,6 +75,7 @@ export async function resolvePath(run: Run, frame: Frame, path: PathExpression):
   const { base, ups, segments } = path;
   const [first] = segments;
   run.step(path.offset, segments.length);
+  run.scanText(path.offset, path.text);
   let named: Operand | undefined;
   if (base === "loop") {
     named = loopVariable(ancestor(frame, ups), first);

@@ -4,7 +4,7 @@ import { framesOf } from "./branches.js";
 import { type Frame, type Operand, ROOT_FRAME, read, readShallow, Variables } from "./context.js";
 import { attempt, evaluate, evaluateHash, evaluateWhole } from "./evaluate.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
-import { Output, type Piece } from "./output.js";
+import { authored, Output, type Piece } from "./output.js";
 import { Missing } from "./paths.js";
 import { Run } from "./run.js";
 import type { Scope } from "./scope.js";
@@ -53,7 +53,7 @@ class Renderer {
     for (const statement of body) {
       const { kind, offset } = statement;
       this.run.step(offset);
-      if (kind === "text") this.output.write({ text: statement.text, offset, origin: "author" }, inclusion.indent);
+      if (kind === "text") this.output.write(authored(statement), inclusion.indent);
       else if (kind === "print") await this.print(statement, frame, inclusion.indent);
       else if (kind === "inline") await this.define(statement, frame, inclusion);
       else if (depth >= TEMPLATE_LIMITS.nesting) throw overLimit("nesting", this.run.locate(offset));
@@ -101,6 +101,7 @@ class Renderer {
     const value = await evaluateWhole(this.run, frame, name);
     this.run.isSensitive ||= value instanceof Sensitive;
     const content = opened(value);
+    if (typeof content === "string") this.run.scanText(name.offset, content);
     if (!Array.isArray(content)) return printValue(content);
     throw this.run.error(name.offset, "helper-argument", "A list cannot name a partial.", "Give it text.");
   }

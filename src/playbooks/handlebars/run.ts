@@ -30,6 +30,11 @@ export class Run {
     this.step(offset, nodes / NODES_PER_STEP + characters / CHARACTERS_PER_STEP);
   }
 
+  /** Counts the work of reading a name, a key or a number's digits. */
+  scanText(offset: number, text: string): void {
+    this.step(offset, Math.floor(text.length / CHARACTERS_PER_STEP));
+  }
+
   error(offset: number, code: string, message: string, hint: string): KombustionError {
     return failure(code, message, { ...this.locate(offset), hint });
   }

@@ -59,6 +59,8 @@ export interface Text {
   readonly kind: "text";
   readonly offset: number;
   readonly text: string;
+  /** Each index of `text` before which the source has a backslash that was dropped. */
+  readonly escapes: readonly number[];
 }
 
 export interface Print {
