@@ -1,3 +1,4 @@
+import { firstMatch } from "../../schemas/puppet/ruby-pattern.js";
 import { Refusal } from "../core/declare.js";
 import { BoundedText, checkItemCount } from "../result-size.js";
 import { afterCharacter } from "./text.js";
@@ -7,15 +8,11 @@ import { afterCharacter } from "./text.js";
 export type Replacement = string | ReadonlyMap<string, string>;
 
 function search(text: string, pattern: RegExp, from: number): RegExpExecArray | null {
-  pattern.lastIndex = from;
-  let match = pattern.exec(text);
+  let match = firstMatch(pattern, text, from);
   // V8 can find an empty match between the halves of a surrogate pair.
   while (match !== null && match.index > 0 && afterCharacter(text, match.index - 1) > match.index) {
-    pattern.lastIndex = match.index + 1;
-    match = pattern.exec(text);
+    match = firstMatch(pattern, text, match.index + 1);
   }
-  // Compiled patterns are shared.
-  pattern.lastIndex = 0;
   return match;
 }
 

@@ -47,7 +47,8 @@ export const COLLECTION_TYPES: Record<string, Builder> = {
       test: (value, how) =>
         Array.isArray(value) &&
         (wrongSize(value.length, size) ??
-          (needsNoWalk(value, how, item) || amongEntries(value.entries(), (each) => itemMismatches(each, item, how)))),
+          (needsNoWalk(value, how, item) ||
+            amongEntries(value.entries(), how, (each) => itemMismatches(each, item, how)))),
     };
   },
 
@@ -65,7 +66,7 @@ export const COLLECTION_TYPES: Record<string, Builder> = {
       test: (value, how) =>
         isMapping(value) &&
         (wrongSize(value.size, size) ??
-          (needsNoWalk(value, how, keys, items) || amongEntries(value, (item, key) => check(item, key, how)))),
+          (needsNoWalk(value, how, keys, items) || amongEntries(value, how, (item, key) => check(item, key, how)))),
     };
   },
 
@@ -80,7 +81,9 @@ export const COLLECTION_TYPES: Record<string, Builder> = {
       test: (value, how) =>
         Array.isArray(value) &&
         (wrongSize(value.length, size) ??
-          amongEntries(value.entries(), (item, at) => itemMismatches(item, types[at] ?? types.at(-1) ?? ANY, how))),
+          amongEntries(value.entries(), how, (item, at) =>
+            itemMismatches(item, types[at] ?? types.at(-1) ?? ANY, how),
+          )),
     };
   },
 
@@ -105,7 +108,7 @@ export const COLLECTION_TYPES: Record<string, Builder> = {
       kinds: ["Hash"],
       test(value, how) {
         if (!isMapping(value)) return false;
-        const found = amongEntries(value, (item, key) => check(item, key, how));
+        const found = amongEntries(value, how, (item, key) => check(item, key, how));
         for (const [key, { isRequired, type }] of members) {
           if (!isRequired || value.has(key)) continue;
           const hint = `Add ${key}, of the type ${type.text}.`;

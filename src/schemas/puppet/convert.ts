@@ -1,8 +1,10 @@
-import { withValueAt } from "../../documents/rewrite.js";
-import { child, isNumeric, type Path, scalarText, type Value } from "../../documents/value.js";
+import { rewriteEntries } from "../../documents/rewrite.js";
+import { child, isContainer, isNumeric, type Key, type Path, scalarText, type Value } from "../../documents/value.js";
 import { type CheckOptions, type Mismatch, readAsTyped } from "../check.js";
-import type { PuppetType } from "./matching.js";
+import { MOST_MISMATCHES, type PuppetType } from "./matching.js";
 import { typeMismatches } from "./types.js";
+
+type Change = readonly [Path, Value];
 
 /** As `checkValue` does for a schema: a number that does not fit is tried as its text, and untyped text as a number or boolean. */
 export function checkConverting(
@@ -10,28 +12,40 @@ export function checkConverting(
   type: PuppetType,
   options: CheckOptions,
 ): { value: Value; mismatches: Mismatch[] } {
-  const tried = new Set<string>();
   const otherReading = (path: Path): Value | undefined => {
     const item = path.reduce<Value | undefined>(child, given);
     if (isNumeric(item)) return scalarText(item);
     return typeof item === "string" && options.isUntypedText?.(path) ? readAsTyped(item) : undefined;
   };
   const reported = new Map<string, Mismatch>();
-  // One check lists only the first mismatches.
-  for (let value = given; ; ) {
-    const mismatches = typeMismatches(value, type, options);
-    const before = value;
+  // One check lists only the first mismatches. Asking for twice as many each time keeps the checks few.
+  for (let value = given, mostMismatches = MOST_MISMATCHES; ; mostMismatches *= 2) {
+    const mismatches = typeMismatches(value, type, { ...options, mostMismatches });
+    const changes: Change[] = [];
     for (const found of mismatches) {
       const id = JSON.stringify(found.path);
-      const reading = found.kind === "type" && !tried.has(id) ? otherReading(found.path) : undefined;
+      const reading = found.kind === "type" && !reported.has(id) ? otherReading(found.path) : undefined;
       if (reading === undefined) continue;
-      tried.add(id);
       reported.set(id, found);
-      value = withValueAt(value, found.path, reading);
+      changes.push([found.path, reading]);
     }
-    if (value !== before) continue;
+    value = withChanges(value, changes, 0);
+    if (changes.length > 0) continue;
+    const first = mismatches.length > MOST_MISMATCHES ? typeMismatches(value, type, options) : mismatches;
     const asWritten = (found: Mismatch): Mismatch =>
       (found.kind === "type" && reported.get(JSON.stringify(found.path))) || found;
-    return { value, mismatches: mismatches.map(asWritten) };
+    return { value, mismatches: first.map(asWritten) };
   }
+}
+
+/** Replaces scalars, and copies each container once. `value` is `depth` keys down each path. */
+function withChanges(value: Value, changes: readonly Change[], depth: number): Value {
+  if (changes[0] === undefined) return value;
+  if (!isContainer(value)) return changes[0][1];
+  const byKey = new Map<Key, Change[]>();
+  for (const change of changes) {
+    const key = change[0][depth] as Key;
+    if (byKey.get(key)?.push(change) === undefined) byKey.set(key, [change]);
+  }
+  return rewriteEntries(value, (item, key) => withChanges(item, byKey.get(key) ?? [], depth + 1));
 }

@@ -1,7 +1,7 @@
 import type { JsonSchema, SchemaObject, TypeName } from "../json-schema.js";
 import { isBound, type Range, readRange, readSize, type TypeTerm } from "./parameters.js";
 import { parseTerm, type Term } from "./syntax.js";
-import { parseType } from "./types.js";
+import { typeOf } from "./types.js";
 
 const SCALARS: TypeName[] = ["string", "number", "boolean"];
 
@@ -43,7 +43,7 @@ const CONVERTERS: Record<string, (args: readonly Term[]) => JsonSchema> = {
   struct([hash]) {
     const members = (hash?.form === "hash" ? hash.entries : []).map(([key, type]) => {
       const name = key.form === "type" ? key.args[0] : key;
-      const isRequired = key.form === "type" ? key.name === "NotUndef" : !parseType(type.text).kinds.includes("Undef");
+      const isRequired = key.form === "type" ? key.name === "NotUndef" : !typeOf(type).kinds.includes("Undef");
       return { name: name?.form === "string" ? name.value : "", type, isRequired };
     });
     return {

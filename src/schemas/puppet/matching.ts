@@ -10,6 +10,8 @@ export interface Matching {
   readonly guardsSecrets?: boolean;
   /** Whether each Deferred is a stand-in for a value that is not known yet. */
   readonly isEarly?: boolean;
+  /** A container's other entries are not checked once it has this many mismatches. */
+  readonly mostMismatches?: number;
 }
 
 export interface PuppetType {
@@ -23,12 +25,16 @@ export interface PuppetType {
 
 export const NONE: Mismatch[] = [];
 
-const MOST_MISMATCHES = 20;
+export const MOST_MISMATCHES = 20;
 
 export function mismatchesOf(value: Value, type: PuppetType, how: Matching): Mismatch[] {
   const [intrinsic, branches] = (how.intrinsics && asIntrinsic(value)) || [];
   if (intrinsic === "Fn::If" && Array.isArray(branches) && branches.length === 3) {
-    return [1, 2].flatMap((at) => under([intrinsic, at], mismatchesOf(branches[at] as Value, type, how)));
+    const outcomes = [...branches.entries()].slice(1);
+    return under(
+      [intrinsic],
+      amongEntries(outcomes, how, (branch) => mismatchesOf(branch, type, how)),
+    );
   }
   if (intrinsic !== undefined) return NONE;
   const result = isStandIn(value)
@@ -48,11 +54,13 @@ export function under(path: readonly Key[], mismatches: Mismatch[]): Mismatch[] 
 /** The first mismatches among a container's entries. */
 export function amongEntries<K extends Key>(
   entries: Iterable<[K, Value]>,
+  { mostMismatches = MOST_MISMATCHES }: Matching,
   check: (item: Value, key: K) => Mismatch[],
 ): Mismatch[] {
   const found: Mismatch[] = [];
   for (const [key, item] of entries) {
-    if (found.push(...under([key], check(item, key))) >= MOST_MISMATCHES) break;
+    for (const mismatch of under([key], check(item, key))) found.push(mismatch);
+    if (found.length >= mostMismatches) break;
   }
   return found;
 }

@@ -1,6 +1,7 @@
 import { isNumeric, numberOf } from "../../documents/value.js";
 import { isFloat, type Kind, kindOf } from "../kinds.js";
 import { type Builder, misplaced, readPattern, readRange, readSize, takes, within } from "./parameters.js";
+import { firstMatch } from "./ruby-pattern.js";
 
 const ofKinds =
   (...kinds: Kind[]): Builder =>
@@ -67,7 +68,8 @@ export const SCALAR_TYPES: Record<string, Builder> = {
 
   Pattern({ args }) {
     const patterns = args.flatMap(readPattern);
-    const matches = (text: string): boolean => patterns.length === 0 || patterns.some((one) => text.search(one) !== -1);
+    const matches = (text: string): boolean =>
+      patterns.length === 0 || patterns.some((one) => firstMatch(one, text) !== null);
     return { kinds: ["String"], test: (value) => typeof value === "string" && matches(value) };
   },
 };

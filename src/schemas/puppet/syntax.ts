@@ -12,6 +12,7 @@ export class TypeSyntaxError extends Error {
   }
 }
 
+/** `text` is as it was written, with a space for each line break or comment between its tokens. */
 export type Term = { readonly offset: number; readonly text: string } & (
   | { readonly form: "type"; readonly name: string; readonly args: readonly Term[] }
   | { readonly form: "string" | "regexp"; readonly value: string }
@@ -41,22 +42,31 @@ export function parseTerm(text: string): Term {
 
 class TermParser {
   #at = 0;
+  /** Each token so far, after the gap before it. */
+  readonly #passed: string[] = [];
+  #gap = "";
 
   constructor(private readonly text: string) {}
 
   whole(): Term {
     const term = this.#term(0);
-    this.#match(SPACE);
+    this.#skipGap();
     if (this.#at < this.text.length) throw this.#expected("the end");
     return term;
   }
 
   #term(depth: number): Term {
-    this.#match(SPACE);
+    this.#skipGap();
     const offset = this.#at;
     if (depth > DEEPEST_TYPE) throw tooDeep(offset);
+    if (this.#take("(")) {
+      const inner = this.#term(depth + 1);
+      if (!this.#take(")")) throw this.#expected(")");
+      return inner;
+    }
+    const firstToken = this.#passed.length + 1;
     const content = this.#content(depth);
-    return { ...content, offset, text: this.text.slice(offset, this.#at).trim() } as Term;
+    return Object.assign(content, { offset, text: this.#passed.slice(firstToken).join("") }) as Term;
   }
 
   #content(depth: number): object {
@@ -69,11 +79,6 @@ class TermParser {
       throw new TypeSyntaxError(`${name}[] has no parameters`, offset, "Leave the brackets out.");
     }
     if (this.#take("{")) return { form: "hash", entries: this.#list("}", () => this.#entry(depth + 1)) };
-    if (this.#take("(")) {
-      const inner = this.#term(depth + 1);
-      if (!this.#take(")")) throw this.#expected(")");
-      return inner;
-    }
     const word = this.#match(TOKENS.word);
     if (word === "default" || word === "undef") return { form: word };
     if (word === "true" || word === "false") return { form: "boolean", value: word === "true" };
@@ -130,17 +135,31 @@ class TermParser {
   }
 
   #take(mark: string): boolean {
-    this.#match(SPACE);
+    this.#skipGap();
     const isNext = this.text.startsWith(mark, this.#at);
-    if (isNext) this.#at += mark.length;
+    if (isNext) this.#pass(mark);
     return isNext;
   }
 
   #match(token: RegExp): string | undefined {
     token.lastIndex = this.#at;
     const found = token.exec(this.text)?.[0];
-    this.#at += found?.length ?? 0;
+    if (found !== undefined) this.#pass(found);
     return found;
+  }
+
+  #pass(token: string): void {
+    this.#passed.push(this.#gap, token);
+    this.#gap = "";
+    this.#at += token.length;
+  }
+
+  #skipGap(): void {
+    SPACE.lastIndex = this.#at;
+    const gap = SPACE.exec(this.text)?.[0] ?? "";
+    this.#at += gap.length;
+    this.#gap += /[\n#/]/.test(gap) ? " " : gap;
+    if (this.text.startsWith("/*", this.#at)) throw new TypeSyntaxError("this /* is never closed", this.#at);
   }
 
   #expected(wanted: string): TypeSyntaxError {

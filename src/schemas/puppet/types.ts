@@ -36,9 +36,17 @@ const parsed = new Map<string, PuppetType>();
 export function parseType(text: string): PuppetType {
   if (!parsed.has(text)) {
     if (parsed.size === MOST_KEPT) parsed.clear();
-    parsed.set(text, build(parseTerm(text)));
+    parsed.set(text, typeOf(parseTerm(text)));
   }
   return parsed.get(text) as PuppetType;
+}
+
+const built = new WeakMap<Term, PuppetType>();
+
+/** Each term is built once, however many of the terms around it are asked for. */
+export function typeOf(term: Term): PuppetType {
+  if (!built.has(term)) built.set(term, build(term));
+  return built.get(term) as PuppetType;
 }
 
 function build(term: Term): PuppetType {
@@ -46,7 +54,7 @@ function build(term: Term): PuppetType {
   if (term.form !== "type") throw misplaced(term, "a type");
   const name = NAMES.get(term.name.replace(/^::/, "").toLowerCase());
   if (name === undefined) throw unknownType(term.name, term.offset);
-  return { text: term.text.replace(/\s*\n\s*/g, " "), ...(BUILDERS[name] as Builder)({ ...term, name }, build) };
+  return { text: term.text, ...(BUILDERS[name] as Builder)({ ...term, name }, typeOf) };
 }
 
 function unknownType(name: string, offset: number): TypeSyntaxError {

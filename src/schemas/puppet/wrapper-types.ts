@@ -48,7 +48,8 @@ function itemsOf(value: Value): Value[] | undefined {
   if (Array.isArray(value)) return value;
   if (isMapping(value)) return [...value];
   if (kindOf(value) !== "Integer" || numberOf(value as number) < 0) return undefined;
-  return [0, Math.max(0, numberOf(value as number) - 1)];
+  // Two zeros would double the work at each Iterable inside another.
+  return numberOf(value as number) > 1 ? [0, numberOf(value as number) - 1] : [0];
 }
 
 export const WRAPPER_TYPES: Record<string, Builder> = {
