@@ -21,5 +21,5 @@ test("any bytes are framed the same, wherever the chunks break", () => {
     }
     expect(received).toEqual(sent);
   });
-  fc.assert(property, { seed: 6, numRuns: 200 });
+  fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 200) });
 });

@@ -43,7 +43,7 @@ const awkward = fc.oneof(
 const anyText = fc.string({ unit: awkward, maxLength: 24 });
 const anyWord = anyText.map((text) => text.replaceAll("\0", ""));
 const anyName = anyWord.filter((name) => !name.includes("/") && !/^\.{0,2}$/.test(name));
-const SEEDED = { seed: 6, numRuns: 20 };
+const SEEDED = { seed: 6, numRuns: Number(process.env.RUNS ?? 20) };
 
 describe.for(Object.entries(TARGETS))("on %s", ([, open]) => {
   test("stat describes files, folders and links, and hashes only at the given size", async (context) => {

@@ -187,7 +187,7 @@ describe("a sudo_template", () => {
       const script = await renderTemplate(template(text), user, `printf %s '$a"\\b' "'"`);
       expect(execFileSync("sh", ["-c", script], { encoding: "utf8" })).toBe(`${user}|$a"\\b'`);
     });
-    await fc.assert(property, { seed: 6, numRuns: 30 });
+    await fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 30) });
   });
 
   test.for([
