@@ -32,6 +32,8 @@ test.each([
   ["unique", [["a", "A", "b"], block(["x"], call("downcase", x))], ["a", "b"]],
   ["merge", [["a", "b"], block(["x", "y"], call("prefix", { "": 1 }, y))], { a: 1, b: 1 }],
   ["get", [{ a: 1 }, "a.b", null, block(["x"], "fallback")], "fallback"],
+  ["get", [{ "9007199254740993": [1] }, "9007199254740993"], [1]],
+  ["get", [[1], "9007199254740993", "fallback"], "fallback"],
   ["range", [-1, 1], [-1, 0, 1]],
   ["parsejson", ["false", true], false],
   ["cidrsubnet", ["10.0.0.0/16", 8, 2], "10.0.2.0/24"],
@@ -105,6 +107,7 @@ test.each([
   ["reduce", [300, [], block(["x", "y"], [x])], /200 levels/],
   ["map", [1000, block(["x"], call("range", 1, 900_000))], /limit/],
   ["regsubst", [`${"a".repeat(60)}!`, "^(a+)+$", ""], /pattern ran past the time limit/],
+  ["regsubst", ["a".repeat(15_000_000), "^(a|b)*$", ""], /pattern ran past the limit on its memory/],
   ["is_a", [`${"a".repeat(60)}!`, "Pattern[/^(a+)+$/]"], /pattern ran past the time limit/],
 ])("%s refuses %#", async (name, args, message) => {
   expect((await callCore(name, args)).error).toMatch(message);

@@ -235,6 +235,11 @@ describe("conditions", () => {
     expect((await faultOf(tested(text, scope()))).column).toBe(text.indexOf("missing") + 1);
   });
 
+  test("a call after an escape is listed at its place", () => {
+    const text = '(eq "\\{{" (same 1))';
+    expect(parseCondition(text, locate).functions).toMatchObject([{ offset: text.indexOf("same") }]);
+  });
+
   test("a name that a host chose is data too", async () => {
     const text = '{{#each @root}}{{#if (starts_with @key "(")}}{{@key}}{{/if}}{{/each}}';
     expect(await tested(text, scopeOf({}, { "(not t)": 1 }))).toBe(true);
