@@ -1,5 +1,5 @@
 import { asIntrinsic, isExpressionKey } from "./intrinsics.js";
-import { Deferred, isContainer, type Path, Sensitive, type Value } from "./value.js";
+import { Deferred, isContainer, Numeral, type Path, Sensitive, type Value } from "./value.js";
 
 /** How large a value is with its aliases written out, and what it holds at any depth. */
 export interface Survey {
@@ -23,7 +23,7 @@ export function survey(value: Value): Readonly<Survey> {
   if (known !== undefined) return known;
   const found: Survey = {
     nodes: 1,
-    characters: typeof value === "string" ? value.length : 0,
+    characters: typeof value === "string" ? value.length : value instanceof Numeral ? value.text.length : 0,
     depth: 0,
     sensitive: value instanceof Sensitive,
     deferred: value instanceof Deferred,

@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KombustionError } from "../../src/diagnostics/diagnostic.js";
-import { fromJson } from "../../src/documents/value.js";
+import { fromJson, Numeral } from "../../src/documents/value.js";
 import { interpolate } from "../../src/functions/lookup/interpolate.js";
 import { digInto, findFact, splitKey } from "../../src/functions/lookup/keys.js";
 
 const SETTINGS = { seed: 4, numRuns: Number(process.env.RUNS ?? 1000) };
+const digits = "9".repeat(200_000);
 
 function filled(value, facts) {
   const fact = (name) => findFact(name, facts);
@@ -60,6 +61,7 @@ test("a key with a million parts ends where the value does", () => {
 
 test.each([
   ["one value that aliases make large", "%{a}", Array(100_000).fill("x".repeat(10_000))],
+  ["a long number that aliases repeat", "%{a}", Array(5000).fill(new Numeral(digits, digits))],
   ["many texts together", Array(10_000).fill("%{a}"), ["x".repeat(1_000_000)]],
 ])("the limit on a result holds for %s", async (_, value, a) => {
   await expect(filled(value, new Map([["a", a]]))).rejects.toThrow("past the limit on a result");
