@@ -30,7 +30,7 @@ export class PluginSteps {
     const { input = true, runs } = member.plugin.running.description.steps[member.key] ?? {};
     const faults = [...(runs ? [] : ["It has no run function."]), ...declaredTypeFaults(input, "input")];
     if (faults.length > 0) {
-      throw failure("bad-plugin", `The step ${member.name} cannot be used. ${faults.join(" ")}`, {
+      throw failure("plugin-invalid", `The step ${member.name} cannot be used. ${faults.join(" ")}`, {
         hint: `Correct it in the plugin ${member.plugin.label}.`,
       });
     }

@@ -14,7 +14,7 @@ interface Options extends OutputOptions {
 export async function run(invocation: Invocation<Options>): Promise<void> {
   const { args, options, workspace, report } = invocation;
   if (options.output !== "raw" && options.output !== "cue")
-    report.warn("bad-option", `--output ${options.output} is taken as cue.`, { hint: "Use cue or raw." });
+    report.warn("bad-flag", `--output ${options.output} is taken as cue.`, { hint: "Use cue or raw." });
   const cue = new Cue(workspace);
   const source = new CuePackage(cue, workspace.directory, args[0] as string);
   const script = await packageScript(cue, source, options.request || "#request");

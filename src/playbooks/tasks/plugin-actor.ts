@@ -31,7 +31,7 @@ export async function mismatchesFor(module: Member, keys: Mapping, frame: Frame)
     ...declaredTypeFaults(properties, "properties"),
   ];
   if (faults.length > 0) {
-    throw failure("bad-plugin", `The module ${module.name} cannot be used. ${faults.join(" ")}`, {
+    throw failure("plugin-invalid", `The module ${module.name} cannot be used. ${faults.join(" ")}`, {
       hint: `Correct it in the plugin ${module.plugin.label}.`,
     });
   }

@@ -8,7 +8,7 @@ export const isIdentifier = (name: string): boolean => /^(_?#)?[\p{L}_$][\p{L}\p
 export function packageClause(name = ""): string {
   if (name === "") return "";
   if (isIdentifier(name) && !name.includes("#")) return `package ${name}\n\n`;
-  throw failure("bad-option", `${JSON.stringify(name)} cannot be the name of a CUE package.`, {
+  throw failure("bad-flag", `${JSON.stringify(name)} cannot be the name of a CUE package.`, {
     hint: "Give --pkg only letters, digits and underscores, with no digit first.",
   });
 }
