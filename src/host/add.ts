@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Report } from "../diagnostics/report.js";
 import { lockedPlugins } from "./lock/agreement.js";
 import { type Lock, type LockEntry, readLock } from "./lock/file.js";
@@ -16,6 +18,8 @@ export interface Added {
   readonly plugins: LoadedPlugin[];
   readonly previous: Lock | undefined;
   readonly lock: Lock;
+  /** The `Name` in the manifest, if there was none and this made one. */
+  readonly newName: string | undefined;
 }
 
 const VERSIONED = ["npm", "github", "shipped"];
@@ -29,7 +33,9 @@ export async function addPlugins(
 ): Promise<Added> {
   const { directory, manifestFile } = workspace;
   if (naming.alias !== undefined) checkPrefix(naming.alias);
-  const starter = starterManifest({ name: defaultProjectName(directory), environments: new Map() });
+  const name = defaultProjectName(directory);
+  const isNew = !manifestFile && !existsSync(join(directory, DEFAULT_MANIFEST));
+  const starter = starterManifest({ name, environments: new Map() });
   const draft = new ManifestDraft(directory, manifestFile ?? DEFAULT_MANIFEST, manifestFile ? undefined : starter);
   const present = draft.parse(report).plugins.map(({ label }) => label);
   const previous = readLock(directory);
@@ -56,5 +62,10 @@ export async function addPlugins(
   const manifest = { ...draft.parse(), plugins: requests() };
   const loaded = await withPluginHost(workspace, (host) => host.load(lockedPlugins(manifest, lock), report));
   await saveLock({ plugins: manifest.plugins, draft, previous, lock }, workspace, report);
-  return { plugins: loaded.filter(({ label }) => versions.has(label)), previous, lock };
+  return {
+    plugins: loaded.filter(({ label }) => versions.has(label)),
+    previous,
+    lock,
+    newName: isNew ? name : undefined,
+  };
 }

@@ -8,6 +8,13 @@ import { serve } from "../support/registry.js";
 
 const json = async (made, args) => JSON.parse((await made.succeed(`${args} --json`)).stdout);
 
+test("add says so when it makes a manifest, whose Name changes the default names of stacks", async () => {
+  const made = project({ "plugin.ts": pluginSource(QUEUE) });
+  const said = /^Wrote kombustion.yaml with Name: \w+, which default stack names now start with.$/m;
+  expect((await made.succeed("add ./plugin.ts")).stderr).toMatch(said);
+  expect((await made.succeed("add ./plugin.ts")).stderr).not.toContain("Name:");
+});
+
 describe("init", () => {
   test("honours the original's flags, asks nothing off a terminal, and leaves a stack that generates", async () => {
     const made = project();
