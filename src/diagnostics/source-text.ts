@@ -1,10 +1,12 @@
 import type { Place } from "./diagnostic.js";
+import { findSecretLines } from "./secret-lines.js";
 
 /** A file's text, able to turn an offset into a line and column. */
 export class SourceText {
   #lineStarts: number[] | undefined;
+  #secretLines: ReadonlySet<number> | undefined;
 
-  /** `secret` keeps the file's lines out of diagnostics. */
+  /** `secret` keeps all of the file's lines out of diagnostics, and not only those that seem to hold one. */
   constructor(
     readonly file: string,
     readonly text: string,
@@ -23,6 +25,8 @@ export class SourceText {
     const start = starts[low] as number;
     const place = { file: this.file, line: low + 1, column: offset - start + 1 };
     if (this.secret) return place;
+    this.#secretLines ??= findSecretLines(this.text);
+    if (this.#secretLines.has(low)) return place;
     return { ...place, sourceLine: this.text.slice(start, (starts[low + 1] ?? this.text.length + 1) - 1) };
   }
 }

@@ -7,6 +7,31 @@ const SHORTEST_INSIDE_WORDS = 6;
 
 const isWordAt = (text: string, at: number): boolean => /[A-Za-z0-9]/.test(text.charAt(at));
 
+const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** How JSON, a line of a table, a URL and `Fn::Base64` would repeat a text. */
+function encodingsOf(text: string): string[] {
+  const bytes = Buffer.from(text);
+  return [
+    ...[text, inJson(text), inJson(inJson(text))].flatMap((form) => [form, form.replace(/\s+/g, " ")]),
+    new URLSearchParams({ "": text }).toString().slice(1),
+    // By way of bytes, since half of a surrogate pair would make it throw.
+    encodeURIComponent(bytes.toString()),
+    bytes.toString("base64"),
+    ...insideBase64(bytes),
+  ];
+}
+
+/** In the base64 of a longer text, such as `user:password`, the characters that these bytes alone decide. */
+function insideBase64(bytes: Buffer): string[] {
+  if (bytes.length < SHORTEST_INSIDE_WORDS) return [];
+  return [0, 1, 2].map((before) =>
+    Buffer.concat([Buffer.alloc(before), bytes])
+      .toString("base64")
+      .slice(Math.ceil((before * 4) / 3), Math.floor(((before + bytes.length) * 4) / 3)),
+  );
+}
+
 /** Blanks out known secrets where another program repeats them. Neither adding nor masking slows as more are known. */
 export class SecretMask {
   readonly #forms = new Set<string>();
@@ -19,12 +44,7 @@ export class SecretMask {
     const text = scalarText(value as Scalar);
     // An error may repeat one line of a key, or one item of a list.
     const parts = [...text.split(/\r?\n/), ...text.split(/, */)].filter((part) => part.length >= SHORTEST_INSIDE_WORDS);
-    const encodings = [
-      JSON.stringify(text).slice(1, -1),
-      Buffer.from(text).toString("base64"),
-      new URLSearchParams({ "": text }).toString().slice(1),
-    ];
-    for (const form of /^\**$/.test(text) ? [] : [text, ...parts, ...encodings]) {
+    for (const form of /^\**$/.test(text) ? [] : [text, ...parts, ...encodingsOf(text)]) {
       this.#forms.add(form);
       const lengths = this.#lengths.get(form.charAt(0)) ?? [];
       if (!lengths.includes(form.length))

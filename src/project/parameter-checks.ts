@@ -1,6 +1,7 @@
 import type { Details } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { suggest } from "../diagnostics/suggest.js";
+import { MASK } from "../documents/secret-mask.js";
 import { placeOf } from "../documents/spans.js";
 import { childMapping, type Mapping } from "../documents/value.js";
 import type { StackEntry } from "../host/manifest/entries.js";
@@ -29,9 +30,16 @@ export function checkOwnParameters(
   for (const name of waiting.filter((one) => !declared.has(one)))
     report.error("unknown-parameter", `${file} does not declare the parameter ${name}.`, details(late, name));
   for (const name of [...early.keys()].filter((one) => known?.has(one) === false && !one.startsWith("Fn::")))
-    report.warn("unused-parameter", `${file} does not declare or use the parameter ${name}.`, details(early, name));
+    report.warn(
+      "unused-parameter",
+      `${file} does not declare or use the parameter ${withoutValue(name)}.`,
+      details(early, name),
+    );
   return waiting.filter((name) => declared.has(name) && !isNoEcho(template, name));
 }
+
+/** With no space after its colon, or with `=`, a name in braces takes in its value. */
+const withoutValue = (name: string): string => name.replace(/([:=]).+/s, `$1${MASK}`);
 
 /** `open` are parameters that CloudFormation would show. */
 export function checkSecretOutputs(

@@ -6,7 +6,7 @@ import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { withUnixLineEnds } from "../documents/files.js";
 import { readDocument } from "../documents/read.js";
 import { MASK } from "../documents/secret-mask.js";
-import { isMapping, type Mapping, Sensitive, type Value } from "../documents/value.js";
+import { isContainer, isMapping, type Mapping, Sensitive, type Value } from "../documents/value.js";
 import type { Connection } from "./aws/connection.js";
 import { AwsFailure, type Retrying } from "./aws/requests.js";
 import { type Secrets, usesSecret } from "./secrets.js";
@@ -88,14 +88,19 @@ export async function studyDeployed(
   stack: DeployedStack,
   secrets: Secrets,
 ): Promise<Mapping | undefined> {
-  const supplied = aws.target.environment?.parameters;
-  for (const [name, value] of stack.parameters) if (value === MASK) secrets.add(supplied?.get(name));
+  const { environment, ownParameters } = aws.target;
+  const supplied = (name: string): Value | undefined => {
+    const own = ownParameters?.get(name);
+    // A call's result is not known here.
+    return own === undefined || isContainer(own) ? environment?.parameters.get(name) : own;
+  };
+  for (const [name, value] of stack.parameters) if (value === MASK) secrets.add(supplied(name));
   const template = await new Report().attempt(async () => {
     const { TemplateBody = "" } = await aws.call("getTemplate", { StackName: stack.id, TemplateStage: "Original" });
     return readDocument(new SourceText("", withUnixLineEnds(TemplateBody)), cloudFormationDialect, new Report());
   });
   if (!isMapping(template)) return undefined;
-  secrets.learn(template, (name) => [stack.parameters.get(name), supplied?.get(name)]);
+  secrets.learn(template, (name) => [stack.parameters.get(name), supplied(name)]);
   return template;
 }
 

@@ -1,4 +1,5 @@
 import { failure } from "../diagnostics/diagnostic.js";
+import type { Mapping } from "../documents/value.js";
 import { type Environment, type Manifest, selectEnvironment } from "../host/manifest/read.js";
 import { defaultStackName, flagsFor, type Subject, stemOf } from "../templates/facts.js";
 
@@ -17,6 +18,8 @@ export interface Target {
   readonly stackName: string;
   readonly environmentName: string | undefined;
   readonly environment: Environment | undefined;
+  /** What its entry under `Stacks` gives its parameters, with no call made. */
+  readonly ownParameters?: Mapping | undefined;
   /** Undefined leaves it to the AWS settings. */
   readonly region: string | undefined;
   readonly profile: string | undefined;
@@ -56,6 +59,7 @@ export function resolveTarget(
     ...{ stackName, environmentName, environment, tags },
     region: flags.region || environment?.region || manifest?.region,
     profile: flags.profile || environment?.profile,
+    ownParameters: typeof subject === "object" ? subject.parameters.early : undefined,
     roleArn: flags.roleArn,
     bucket,
   };

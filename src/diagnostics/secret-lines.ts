@@ -1,0 +1,53 @@
+// All of this goes by text and indentation, because it has to work on a file that does not parse.
+
+const NO_ECHO = /\bNoEcho["']?\s*:(?!\s*["']?false)/i;
+const DEFAULT = /\bDefault["']?\s*:/i;
+const SECRET_KIND = /\bkind["']?\s*:\s*["']?Secret\b/;
+const DATA = /\b(data|stringData)["']?\s*:/;
+const BLOCK_CALL = /^\s*(- +)?["']?sensitive["']?,?\s*$/;
+
+/** What such a line is followed by, on it or under it, is secret. */
+const OPENERS = [/\bconnectionDetails["']?\s*:/, /\[\s*["']?sensitive["']?\s*,/];
+
+/** A playbook's `sensitive` of a text, and a URL with a password. */
+const WRITTEN_OUT = [/[{(]\s*sensitive\s+["']/, /:\/\/[^\s/:@]*:[^\s/@${][^\s/@]*@/];
+
+// Most files have none, and are spared the rest.
+const ANY_SIGN = /NoEcho|sensitive|connectionDetails|Secret|:\/\/[^\s/@]*@/i;
+
+/** The indexes of the lines on which a secret seems to be written out. */
+export function findSecretLines(text: string): ReadonlySet<number> {
+  const found = new Set<number>();
+  if (!ANY_SIGN.test(text)) return found;
+  const lines = text.split("\n");
+  const indents = lines.map((line) => line.search(/\S/));
+  const parents = findParents(lines, indents);
+  const parentsOf = (pattern: RegExp): Set<number | undefined> =>
+    new Set(parents.filter((_, at) => pattern.test(lines[at] as string)));
+  const [noEchoes, secrets] = [parentsOf(NO_ECHO), parentsOf(SECRET_KIND)];
+  const opened = new Set<number | undefined>();
+  for (const [at, line] of lines.entries()) {
+    const parent = parents[at];
+    const isOpener =
+      opened.has(parent) ||
+      (noEchoes.has(parent) && DEFAULT.test(line)) ||
+      (secrets.has(parent) && DATA.test(line)) ||
+      BLOCK_CALL.test(lines[at - 1] ?? "") ||
+      OPENERS.some((opener) => opener.test(line));
+    if (isOpener) opened.add(at);
+    if (isOpener || WRITTEN_OUT.some((pattern) => pattern.test(line))) found.add(at);
+  }
+  return found;
+}
+
+/** For each line, the nearest one above it that is indented less. */
+function findParents(lines: readonly string[], indents: readonly number[]): (number | undefined)[] {
+  const open: number[] = [];
+  return indents.map((indent, at) => {
+    if (indent === -1 || lines[at]?.[indent] === "#") return open.at(-1);
+    while (open.length > 0 && (indents[open.at(-1) as number] as number) >= indent) open.pop();
+    const parent = open.at(-1);
+    open.push(at);
+    return parent;
+  });
+}
