@@ -1,12 +1,11 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import spawn from "cross-spawn";
 import { failure } from "../diagnostics/diagnostic.js";
 import { errorMessage } from "../diagnostics/system-error.js";
 import { writeFiles } from "../documents/write-file.js";
 import type { Workspace } from "../host/project.js";
+import { temporaryFolder } from "../host/temporary-folder.js";
 import type { Packed } from "./pack.js";
 
 /** Hands an archive to `npm publish`, on this terminal, so that login and one-time passwords are npm's. */
@@ -16,7 +15,7 @@ export async function publishArchive(
   npmFlags: readonly string[],
   workspace: Workspace,
 ): Promise<void> {
-  const scratch = mkdtempSync(join(tmpdir(), "kombustion-publish-"));
+  const { path: scratch, remove } = temporaryFolder("publish");
   try {
     writeFiles(scratch, [[fileName, archive]]);
     // In the plugin's folder, so that its .npmrc counts.
@@ -31,6 +30,6 @@ export async function publishArchive(
     });
     if (code !== 0) throw failure("publish", "npm publish failed.", { hint: "Its own message, above, says why." });
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    remove();
   }
 }

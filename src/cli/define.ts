@@ -27,11 +27,14 @@ export function withGlobalOptions(command: Command): Command {
     .option("--profile <name>", "the AWS profile");
 }
 
-export function define(parent: Command, { usage, summary, examples, options, load, commands = [] }: Definition): void {
+export function define(
+  parent: Command,
+  { usage, summary, examples, options, load, commands = [] }: Definition,
+): Command {
   const command = parent.command(usage).description(summary);
   command.addHelpText("after", `\nExamples:\n${examples.map((line) => `  kombustion ${line}`).join("\n")}`);
   for (const inner of commands) define(command, inner);
-  if (load === undefined) return;
+  if (load === undefined) return command;
   options?.(command);
-  withGlobalOptions(command).action(() => runCommand(command, load));
+  return withGlobalOptions(command).action(() => runCommand(command, load));
 }

@@ -1,10 +1,12 @@
 import type { Command } from "commander";
-import { KombustionError } from "../diagnostics/diagnostic.js";
+import { type Diagnostic, failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { errorMessage } from "../diagnostics/system-error.js";
 import type { Workspace } from "../host/project.js";
-import { printDiagnostics } from "./print.js";
+import { hideMisplaced, isStrayPair } from "./misplaced-secrets.js";
+import { maskOutput, printDiagnostics } from "./print.js";
 import { downloadProgress } from "./progress.js";
+import { wasAskedToStop } from "./signals.js";
 
 interface GlobalOptions {
   manifestFile?: string;
@@ -30,14 +32,16 @@ export interface CommandModule<Options> {
 
 export async function runCommand(command: Command, load: () => Promise<CommandModule<never>>): Promise<void> {
   const options = mergedOptions(command) as GlobalOptions;
+  refuseStrayPair(command);
   const report = new Report();
   try {
     const workspace: Workspace = {
-      directory: process.cwd(),
+      directory: workingDirectory(),
       variables: process.env,
       manifestFile: options.manifestFile,
       offline: options.offline,
       onDownload: downloadProgress(),
+      onCredentials: maskOutput,
     };
     const givenFlags = command.options
       .filter((option) => command.getOptionValueSource(option.attributeName()) === "cli")
@@ -45,15 +49,44 @@ export async function runCommand(command: Command, load: () => Promise<CommandMo
     await (await load()).run({ args: command.args, options: options as never, workspace, report, givenFlags });
   } catch (error) {
     if (error instanceof KombustionError) report.absorb(error);
-    else {
-      report.error("internal", `Kombustion failed unexpectedly: ${errorMessage(error)}`, {
-        hint: "This is a bug. Please report it, with the output of --verbose.",
-        trace: options.verbose ? (error as Error).stack?.split(/\n\s+at /).slice(1) : undefined,
-      });
-    }
+    else report.add([describeBug(error, options.verbose === true)]);
   }
+  if (report.failed) maskOutput(hideMisplaced(wordsOf(command, options)));
   printDiagnostics(report.diagnostics, options.verbose === true);
   if (report.failed) process.exitCode = 1;
+  // What was given up, such as a download, must not keep the process alive.
+  if (wasAskedToStop()) process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+}
+
+export function describeBug(error: unknown, isVerbose: boolean): Diagnostic {
+  return {
+    ...{ severity: "error", code: "internal", message: `Kombustion failed unexpectedly: ${errorMessage(error)}` },
+    hint: "This is a bug. Please report it, with the output of --verbose.",
+    trace: isVerbose ? (error as Error | undefined)?.stack?.split(/\n\s+at /).slice(1) : undefined,
+  };
+}
+
+function workingDirectory(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw failure("cannot-read", "The working directory no longer exists.", {
+      hint: "Change to one that does. If it was made again, change to it again.",
+    });
+  }
+}
+
+/** A parameter that lost its `-p` would be taken for a template, and go to AWS as the name of a stack. */
+function refuseStrayPair(command: Command): void {
+  if (!command.options.some(({ long }) => long === "--stack-name") || command.name() === "lookup") return;
+  const stray = command.args.find(isStrayPair);
+  if (stray !== undefined) command.error(`${stray} is not a file, and each parameter needs a -p of its own`);
+}
+
+/** The arguments and the values of flags, less those that are meant to be `KEY=VALUE`. */
+function wordsOf(command: Command, options: object): string[] {
+  const values = Object.entries(options).flatMap(([name, value]) => (/^(param|tag|function)$/.test(name) ? [] : value));
+  return [...command.args, ...values].filter((word) => typeof word === "string");
 }
 
 /** A flag after the command beats the same flag before it, and repeatable ones add up. */

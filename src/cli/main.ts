@@ -1,13 +1,22 @@
-import { errorCode } from "../diagnostics/system-error.js";
-import { createProgram } from "./program.js";
+import { CommanderError } from "commander";
+import { describeBug } from "./invocation.js";
+import { printDiagnostics } from "./print.js";
+import { createProgram, UsageError } from "./program.js";
+import { stopChildren, watchChildren } from "./signals.js";
+import { guardStreams } from "./streams.js";
 
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error) => {
-    // A reader such as `head` has all that it wants.
-    if (errorCode(error) === "EPIPE") return;
-    if (stream === process.stdout) process.stderr.write(`error: Cannot write the output: ${error.message}.\n`);
-    process.exit(1);
+guardStreams();
+watchChildren();
+process.on("uncaughtException", (error) => {
+  printDiagnostics([describeBug(error, process.argv.includes("--verbose"))], false);
+  stopChildren();
+  process.exit(1);
+});
+
+void createProgram(process.argv[2])
+  .parseAsync()
+  .catch(async (error: unknown) => {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode;
+    if (error instanceof UsageError) printDiagnostics([(await import("./usage.js")).describeUsage(error)], false);
   });
-}
-
-void createProgram(process.argv[2]).parseAsync();

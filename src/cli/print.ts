@@ -13,9 +13,10 @@ export const colours = (stream: NodeJS.WriteStream = process.stderr): ReturnType
 
 let hide = (text: string): string => text;
 
-/** From now on, everything that is printed goes through `mask`. */
+/** From now on, everything that is printed also goes through `mask`. */
 export function maskOutput(mask: (text: string) => string): void {
-  hide = mask;
+  const earlier = hide;
+  hide = (text) => mask(earlier(text));
 }
 
 /** Text from files and plugins must not be able to steer the terminal. */

@@ -1,5 +1,6 @@
 import type { DownloadEvent } from "../host/project.js";
 import { printStatus, showLiveLines } from "./print.js";
+import { catchSignals } from "./signals.js";
 
 const MOST_NAMED = 3;
 
@@ -7,6 +8,8 @@ const MOST_NAMED = 3;
 export function downloadProgress(): (event: DownloadEvent) => void {
   const running: string[] = [];
   return ({ state, name }) => {
+    // An archive is about to be written to the cache.
+    catchSignals();
     if (state === "retrying") return printStatus(name);
     if (state === "started") running.push(name);
     else running.splice(running.indexOf(name), 1);

@@ -1,6 +1,6 @@
 import { join, parse } from "node:path";
 import type { Report } from "../diagnostics/report.js";
-import { Deferred, type Mapping } from "../documents/value.js";
+import { childMapping, Deferred, type Mapping } from "../documents/value.js";
 import { writeFiles } from "../documents/write-file.js";
 import type { PluginHost } from "../host/plugin-host.js";
 import { type Format, formatTemplate } from "../templates/format.js";
@@ -10,6 +10,7 @@ import { checkDestinations } from "./destinations.js";
 import type { Invocation } from "./invocation.js";
 import { printStatus } from "./print.js";
 import { withKeysAsOnly } from "./project/keys.js";
+import { catchSignals } from "./signals.js";
 import { generateSettings, type TemplateOptions } from "./template-options.js";
 
 export interface Options extends TemplateOptions {
@@ -43,6 +44,7 @@ export async function writeTemplates(given: Invocation<Options>, host: PluginHos
     all.map(({ from }) => from),
     options,
   );
+  if (outputs.length > 0) catchSignals();
   writeFiles(
     workspace.directory,
     outputs.map(({ file, text }) => [file, text]),
@@ -66,8 +68,12 @@ async function ofProject(invocation: Invocation<Options>): Promise<Texts[]> {
     import("./project/with-project.js"),
     import("../project/outline.js"),
   ]);
-  const keep = (one: GeneratedTemplate, { key }: { key: string }): Texts =>
-    textsOf(one, key, [one.template], options, report);
+  const keep = (one: GeneratedTemplate, { key }: { key: string }): Texts => {
+    // The environment's parameters go to every stack, and one that this does not declare may be another's secret.
+    const declared = childMapping(one.template, "Parameters");
+    const parameters = new Map([...one.parameters].filter(([name]) => declared.has(name)));
+    return textsOf({ ...one, parameters }, key, [one.template], options, report);
+  };
   const { order, stacks } = await withProject(invocation, (generator, selection) =>
     generateProject(generator, selection, keep, report),
   );

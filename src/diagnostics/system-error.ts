@@ -9,6 +9,7 @@ const CAUSES: Record<string, [cause: string, hint: string]> = {
   EPERM: ["permission is denied", "Check its owner and mode."],
   EROFS: ["the file system is read-only", "Choose a place that can be written."],
   ENOSPC: ["the disk is full", "Free some space and run the command again."],
+  EFBIG: ["it would pass the limit on a file's size", "Raise the limit, which ulimit -f shows."],
   EDQUOT: ["the disk quota is used up", "Free some space and run the command again."],
 };
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { failure } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { writeFiles } from "../documents/write-file.js";
+import { homeFolder } from "./home.js";
 import { integrityOf, readArchiveFile } from "./packages/archive-file.js";
 import type { Workspace } from "./project.js";
 
@@ -14,12 +14,8 @@ export function userCacheDirectory({ directory, variables }: Workspace): string 
   if (chosen) return resolve(directory, chosen);
   // The XDG specification says to ignore a relative path.
   if (isAbsolute(base)) return join(base, "kombustion");
-  try {
-    const home = variables.HOME || homedir();
-    if (isAbsolute(home)) return join(home, ".cache", "kombustion");
-  } catch {
-    // A container's user may have no entry in /etc/passwd.
-  }
+  const home = homeFolder(variables) ?? "";
+  if (isAbsolute(home)) return join(home, ".cache", "kombustion");
   throw failure("no-cache", "There is no home folder to keep the cache in.", { hint: "Set KOMBUSTION_CACHE_DIR." });
 }
 

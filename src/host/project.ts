@@ -21,6 +21,8 @@ export interface Workspace {
   readonly manifestFile?: string | undefined;
   readonly offline?: boolean | undefined;
   readonly onDownload?: (event: DownloadEvent) => void;
+  /** Given what hides the credentials that are sent to servers, which may repeat them. */
+  readonly onCredentials?: (mask: (text: string) => string) => void;
 }
 
 export function findManifest({ directory, manifestFile }: Workspace, report: Report): Manifest | undefined {

@@ -4,6 +4,7 @@ import type { Mapping } from "../documents/value.js";
 import type { Workspace } from "../host/project.js";
 import type { SuppliedParameters } from "../templates/parameters.js";
 import type { Connection } from "./aws/connection.js";
+import { unlessStopped } from "./aws/pause.js";
 import { ChangeSet } from "./change-set.js";
 import { type DeployedStack, live, PLACEHOLDER, studyDeployed } from "./deployed.js";
 import { STACK_TYPE } from "./events.js";
@@ -59,7 +60,7 @@ export async function deployStack(
   let existing = await settledStack(aws, prepared, manners.approve !== undefined, report);
   const resolved =
     manners.approve && hasDeferreds(prepared)
-      ? await resolveDeferreds(prepared, deploying, report)
+      ? await unlessStopped(resolveDeferreds(prepared, deploying, report), aws.operator.signal)
       : new Map<string, string>();
   const parametersFor = (stack: DeployedStack | undefined): ChosenParameters => {
     const own = new Report();

@@ -25,12 +25,18 @@ export async function runOperation(
   return follow(aws, before, feed, false);
 }
 
-/** Follows the operation that a stack is in the middle of, or replays its last one. */
-export function reattach(aws: Connection, stack: DeployedStack): Promise<Ended> {
-  return follow(aws, stack, EventFeed.fromOperationStart(aws, stack.id), true);
+/** Follows the operation that a stack is in the middle of, or replays its last one, for as long as `isWatched`. */
+export function reattach(aws: Connection, stack: DeployedStack, isWatched?: () => boolean): Promise<Ended> {
+  return follow(aws, stack, EventFeed.fromOperationStart(aws, stack.id), true, isWatched);
 }
 
-async function follow(aws: Connection, before: DeployedStack, feed: EventFeed, isUnderWay: boolean): Promise<Ended> {
+async function follow(
+  aws: Connection,
+  before: DeployedStack,
+  feed: EventFeed,
+  isUnderWay: boolean,
+  isWatched = (): boolean => true,
+): Promise<Ended> {
   const { operator } = aws;
   const events: StackEvent[] = [];
   const pause = backoff(operator.signal, LONGEST_PAUSE);
@@ -49,6 +55,7 @@ async function follow(aws: Connection, before: DeployedStack, feed: EventFeed, i
         operator.onEvent(event);
         if (event.isStack && event.within.length === 0) lastWord = event.status;
       }
+      if (!isWatched()) return { stack, events };
       // Just after the start, the status may still be the one from before, which can look like success.
       hasBegun ||= stack.status !== before.status || stack.lastUpdated !== before.lastUpdated;
       settledPolls = isBusy(stack.status) ? 0 : settledPolls + 1;

@@ -38,3 +38,17 @@ test.each(["generate --nope", "generat", "cache nope", "explain", "plan --format
     expect(dryRun(words(example)).refusal).toBeDefined();
   },
 );
+
+test.each(["help --help", "help help", "cache help -h"])("%s prints help", async (command) => {
+  expect((await project().succeed(command)).stdout).toMatch(/^Usage: kombustion/);
+});
+
+test.each([
+  ["generat", "generat is an unknown command. [usage]\n  hint: Did you mean generate?"],
+  ["help generat", "generat is an unknown command. [usage]\n  hint: Did you mean generate?"],
+  ["generate --stdot", "--stdot is an unknown option. [usage]\n  hint: Did you mean --stdout?"],
+  ["explain", "The argument <template> is missing. [usage]\n  hint: See kombustion explain --help."],
+  ["cache dir extra", "[usage]\n  hint: See kombustion cache dir --help."],
+])("%s is a usage error", async (command, said) => {
+  expect(await project().fail(command)).toContain(said);
+});

@@ -10,6 +10,7 @@ import { readPairs } from "../pairs.js";
 import { printJson, printResult } from "../print.js";
 import { ConsoleOperator, formatEvent } from "../stacks/operator.js";
 import { withStack } from "../stacks/with-stack.js";
+import { isOutputLost } from "../streams.js";
 
 interface Options extends TargetFlags {
   param?: string[];
@@ -41,11 +42,11 @@ export function run(invocation: Invocation<Options>): Promise<void> {
         secrets.learn(template, (name) => [given.get(name)]);
         guard = (event) => withoutUnknownSecrets(event, template, secrets);
       }
-      if (follow) return void (await reattach(aws, stack));
+      if (follow) return void (await reattach(aws, stack, () => !isOutputLost()));
       const events: StackEvent[] = [];
       for await (const event of readEvents(aws, stack.id)) {
         if (!json) operator.onEvent(event);
-        if (events.push(event) === Number(limit)) break;
+        if (events.push(event) === Number(limit) || isOutputLost()) break;
       }
       if (json) printJson(events.map(guard).map(toJson));
     },

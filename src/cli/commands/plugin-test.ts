@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type ExampleResult, testExamples } from "../../authoring/examples.js";
 import { watchFolder } from "../../authoring/watch.js";
 import { failure } from "../../diagnostics/diagnostic.js";
@@ -6,6 +7,7 @@ import { findLocalSource } from "../../host/packages/local-source.js";
 import { printExampleResults } from "../example-results.js";
 import type { Invocation } from "../invocation.js";
 import { printDiagnostics, printJson, printStatus } from "../print.js";
+import { isOutputLost } from "../streams.js";
 
 type Options = { update?: boolean; watch?: boolean; json?: boolean };
 
@@ -19,6 +21,9 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     const report = new Report();
     await report.attempt(() => runOnce({ ...invocation, report }));
     printDiagnostics(report.diagnostics, options.verbose === true);
+    // A failed write is reported on a later turn.
+    await setImmediate();
+    if (isOutputLost()) return;
     printStatus("Waiting for changes. Ctrl-C stops.\n");
   }
 }

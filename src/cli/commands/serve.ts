@@ -7,6 +7,7 @@ import { Cue } from "../../pipelines/cue/program.js";
 import { PluginSteps } from "../../pipelines/plugin-step.js";
 import type { Invocation } from "../invocation.js";
 import { printDiagnostics, printStatus } from "../print.js";
+import { onStopRequest } from "../signals.js";
 import { withSurroundings } from "../surroundings.js";
 
 interface Options {
@@ -61,7 +62,7 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
       },
       responder(cue, new PluginSteps(surroundings), running, logFailure),
     );
-    const stopped = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
+    const stopped = new Promise<void>((resolve) => onStopRequest(resolve));
     const address = await server.listen();
     const steps = plugins.flatMap(({ prefix, running }) =>
       Object.keys(running.description.steps).map((key) => `${prefix.toLowerCase()}::${key}`),

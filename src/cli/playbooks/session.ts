@@ -11,6 +11,7 @@ import { type Job, Runner, readExtraVariables } from "../../playbooks/runner.js"
 import type { Layer } from "../../playbooks/variables/layer.js";
 import type { Invocation } from "../invocation.js";
 import { printDiagnostics, printJson } from "../print.js";
+import { onStopRequest } from "../signals.js";
 import { LiveHosts } from "./live-hosts.js";
 import type { PlaybookOptions } from "./options.js";
 import { readPasswords } from "./passwords.js";
@@ -122,15 +123,14 @@ function sshConfigOf({ options: { sshConfig }, workspace }: Invocation<PlaybookO
 /** The first Ctrl-C stops what runs on the hosts, and the recap follows. A second ends the command. */
 async function untilInterrupted<T>(connections: Connections, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const interruption = new AbortController();
-  const stop = (): void => {
+  const release = onStopRequest(() => {
     interruption.abort();
     void connections.abort();
-  };
-  process.once("SIGINT", stop).once("SIGTERM", stop);
+  });
   try {
     return await work(interruption.signal);
   } finally {
-    process.off("SIGINT", stop).off("SIGTERM", stop);
+    release();
     await connections.abort();
   }
 }

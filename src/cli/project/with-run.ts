@@ -2,6 +2,7 @@ import { isStack } from "../../host/manifest/entries.js";
 import { StackConnections } from "../../project/connections.js";
 import type { Run } from "../../project/run.js";
 import { prepareProject } from "../../project/stack-jobs.js";
+import { unlessStopped } from "../../stacks/aws/pause.js";
 import { Secrets } from "../../stacks/secrets.js";
 import { requireEnvironment, type TargetFlags } from "../../stacks/target.js";
 import { Validator } from "../../stacks/validation/validator.js";
@@ -35,7 +36,10 @@ export function withRun(
     try {
       const connections = new StackConnections(generator, flags, (key) => operator.about(key));
       const playbooks = projectPlaybooks(invocation, generator, { operator, sudoPassword });
-      const outline = await prepareProject(generator, selection, { connections, secrets, validator }, report);
+      const outline = await unlessStopped(
+        prepareProject(generator, selection, { connections, secrets, validator }, report),
+        operator.signal,
+      );
       const tell: Run["tell"] = (found) =>
         operator.whenFree(() => printDiagnostics([...report.take(), ...found], options.verbose === true));
       tell([]);

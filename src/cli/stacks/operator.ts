@@ -5,6 +5,7 @@ import { eventPath, type StackEvent } from "../../stacks/events.js";
 import type { Operator } from "../../stacks/operator.js";
 import { isTerminal, printStatus, showLiveLines } from "../print.js";
 import { canPrompt, prompt } from "../prompt.js";
+import { onStopRequest, stopChildren } from "../signals.js";
 import { formatTable } from "../table.js";
 
 export function formatEvent(event: StackEvent, prefix = ""): string {
@@ -20,16 +21,17 @@ export class ConsoleOperator implements Operator {
   readonly #stop = new AbortController();
   readonly #running = new Map<string, { event: StackEvent; since: number }>();
   readonly #clock = setInterval(() => this.#draw(), 1000).unref();
-  readonly #onSignal = (): void => this.#stop.abort();
+  readonly #release = onStopRequest(() => {
+    this.#stop.abort();
+    stopChildren();
+  });
   readonly #floor = new Queue();
   /** What was said while something else had the terminal. */
   #held: (() => void)[] | undefined;
   readonly signal = this.#stop.signal;
 
   /** `agrees` answers every question. */
-  constructor(private readonly agrees = false) {
-    process.once("SIGINT", this.#onSignal).once("SIGTERM", this.#onSignal);
-  }
+  constructor(private readonly agrees = false) {}
 
   readonly say = (status: string): void => this.whenFree(() => printStatus(status));
 
@@ -100,7 +102,7 @@ export class ConsoleOperator implements Operator {
   close(): void {
     clearInterval(this.#clock);
     showLiveLines([]);
-    process.off("SIGINT", this.#onSignal).off("SIGTERM", this.#onSignal);
+    this.#release();
   }
 
   #draw(): void {

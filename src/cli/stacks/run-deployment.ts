@@ -1,5 +1,6 @@
 import { writeFiles } from "../../documents/write-file.js";
 import type { Connection } from "../../stacks/aws/connection.js";
+import { unlessStopped } from "../../stacks/aws/pause.js";
 import { deployStack, type Manners } from "../../stacks/deploy.js";
 import type { Deployed } from "../../stacks/outcome.js";
 import { hasDeferreds, noopIn, noteNoop, type Prepared, withDescendants } from "../../stacks/prepared.js";
@@ -66,7 +67,10 @@ async function deploy(
       );
       return connecting;
     };
-    const submission = await prepareSubmission(file, { generator, secrets, target, connect }, report);
+    const submission = await unlessStopped(
+      prepareSubmission(file, { generator, secrets, target, connect }, report),
+      operator.signal,
+    );
     const { prepared, body } = submission;
     // A Deferred may be a plugin's function.
     if (!hasDeferreds(prepared)) await generator.close();

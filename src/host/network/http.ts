@@ -74,11 +74,13 @@ async function follow(first: URL, options: DownloadOptions): Promise<{ bytes: Bu
   const signal = AbortSignal.timeout(settings.timeout * SILENCES_PER_ATTEMPT);
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    const authorization = authorize(url);
+    if (authorization !== undefined) settings.onAuthorization(authorization);
     const { statusCode, headers, body } = await settings.dispatcher.request({
       method: "GET",
       origin: url.origin,
       path: url.pathname + url.search,
-      headers: { accept, "user-agent": "kombustion", authorization: authorize(url) },
+      headers: { accept, "user-agent": "kombustion", authorization },
       headersTimeout: settings.timeout,
       bodyTimeout: settings.timeout,
       signal,

@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
+import { devNull } from "node:os";
 import { join } from "node:path";
 import Config from "@npmcli/config";
 import npmOptions from "@npmcli/config/lib/definitions/index.js";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
+import { SecretMask } from "../../documents/secret-mask.js";
+import { homeFolder } from "../home.js";
 import type { Workspace } from "../project.js";
 
 /** The `Authorization` header for one request. It is asked again after each redirect. */
@@ -18,12 +21,16 @@ export interface NpmSettings {
   readonly timeout: number;
   readonly defaultRegistry: URL;
   onRetry(reason: string): void;
+  /** Told each `Authorization` header before it is sent. */
+  onAuthorization(header: string): void;
   registryFor(packageName: string): URL;
   authorizer(registry?: URL): Authorize;
 }
 
 const DEFAULT_TIMEOUT = 30_000;
 const CONNECTIONS_PER_ORIGIN = 8;
+// A shorter one may well be a word, such as the name of a package, and blanking that out would give it away.
+const SHORTEST_HIDDEN = 8;
 
 class ProjectConfig extends Config {
   // npm finds a project by its package.json, which an infrastructure project need not have.
@@ -40,10 +47,18 @@ export function loadNpmSettings(workspace: Workspace): Promise<NpmSettings> {
   return loaded.get(workspace) as Promise<NpmSettings>;
 }
 
-async function load({ directory, variables, onDownload }: Workspace): Promise<NpmSettings> {
+async function load({ directory, variables, onDownload, onCredentials }: Workspace): Promise<NpmSettings> {
   // npmPath is where npm's built-in settings would be. There are none here.
   const npmPath = join(directory, "node_modules", "npm");
-  const config = new ProjectConfig({ ...npmOptions, npmPath, cwd: directory, env: { ...variables }, argv: [] });
+  // With no home folder at all, npm's reader fails.
+  const env = { ...variables, HOME: homeFolder(variables) ?? devNull };
+  const config = new ProjectConfig({ ...npmOptions, npmPath, cwd: directory, env, argv: [] });
+  const secrets = new SecretMask();
+  onCredentials?.(secrets.mask);
+  const onAuthorization = (header: string): void => {
+    const token = header.replace(/^\w+ /, "");
+    if (token.length >= SHORTEST_HIDDEN) secrets.add(token);
+  };
   let dispatcher: Dispatcher;
   try {
     await config.load();
@@ -56,6 +71,7 @@ async function load({ directory, variables, onDownload }: Workspace): Promise<Np
   const timeout = Number(config.get("fetch-timeout"));
   return {
     dispatcher,
+    onAuthorization,
     retries: Number(config.get("fetch-retries")) || 0,
     timeout: timeout > 0 && timeout !== config.get("fetch-timeout", "default") ? timeout : DEFAULT_TIMEOUT,
     defaultRegistry: new URL(npmOptions.definitions.registry.default),

@@ -1,11 +1,11 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorCode, fileFailure } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import type { Workspace } from "../../host/project.js";
+import { temporaryFolder } from "../../host/temporary-folder.js";
 
 const DEFAULT_SECONDS = 10;
 const MOST_SECONDS = 3600;
@@ -105,14 +105,13 @@ let scratch: string | undefined;
 
 function scratchFolder(): string {
   if (scratch !== undefined) return scratch;
+  const made = temporaryFolder("cue").path;
   try {
-    const made = mkdtempSync(join(tmpdir(), "kombustion-cue-"));
-    process.once("exit", () => rmSync(made, { recursive: true, force: true }));
     // cue looks upwards for a module whose files it may import. An empty cue.mod ends that search here.
     for (const name of ["cue.mod", "empty"]) mkdirSync(join(made, name));
     scratch = made;
     return made;
   } catch (error) {
-    throw fileFailure("write", tmpdir(), error);
+    throw fileFailure("write", made, error);
   }
 }

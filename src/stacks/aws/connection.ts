@@ -1,7 +1,9 @@
 import type { Agent } from "node:https";
+import { devNull } from "node:os";
 import { CloudFormation } from "@aws-sdk/client-cloudformation";
 import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { failure } from "../../diagnostics/diagnostic.js";
+import { homeFolder } from "../../host/home.js";
 import type { Operator } from "../operator.js";
 import type { Target } from "../target.js";
 import { type CredentialProvider, createCredentials } from "./credentials.js";
@@ -52,6 +54,8 @@ export class Connection {
     operator: Operator,
     logins: Logins = new Map(),
   ): Promise<Connection> {
+    // With no home folder the SDK fails, even if it needs no file. Unlike HOME, this affects no program that we start.
+    if (homeFolder(process.env) === undefined) process.env.USERPROFILE ??= devNull;
     const { profile } = target;
     const region =
       target.region || variables.AWS_REGION || variables.AWS_DEFAULT_REGION || (await profileRegion(profile));

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 
@@ -6,6 +7,22 @@ const GROWTH = 1.5;
 
 export function throwIfStopped({ aborted, reason }: AbortSignal): void {
   if (aborted) throw reason instanceof KombustionError ? reason : failure("interrupted", "Interrupted.");
+}
+
+/** For work that changes nothing and cannot itself be stopped, such as a download. A stop leaves it behind. */
+export async function unlessStopped<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  let stop = (): void => {};
+  const stopped = new Promise<void>((resolve) => {
+    stop = resolve;
+  });
+  if (signal.aborted) stop();
+  // All the stacks of a project share it.
+  setMaxListeners(0, signal);
+  signal.addEventListener("abort", stop);
+  await Promise.race([work.catch(() => {}), stopped]);
+  signal.removeEventListener("abort", stop);
+  throwIfStopped(signal);
+  return work;
 }
 
 /** Pauses that grow to `longest` milliseconds, with jitter so that parallel runs drift apart. */

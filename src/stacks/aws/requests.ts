@@ -1,9 +1,11 @@
 import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
-import { backoff, throwIfStopped } from "./pause.js";
+import { backoff, throwIfStopped, unlessStopped } from "./pause.js";
 
 const THROTTLING = /Throttl|RequestLimitExceeded|TooManyRequests|SlowDown/;
 const PASSING = /ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|Timeout/;
+// The answer to any other request is awaited even after Ctrl-C, since it says what there is to clean up.
+const MAY_BE_LEFT = /^(Describe|Get|List|Head|Uploading)/;
 
 const PATIENCE = {
   beforeNotice: 10_000,
@@ -69,7 +71,7 @@ async function retry<T>(action: string, send: () => Promise<T>, { signal, isFoll
   for (let retries = isFollowing ? PATIENCE.retriesWhileFollowing : PATIENCE.retries; ; await pause()) {
     if (signal !== undefined) throwIfStopped(signal);
     try {
-      return await send();
+      return await (signal !== undefined && MAY_BE_LEFT.test(action) ? unlessStopped(send(), signal) : send());
     } catch (error) {
       if (error instanceof KombustionError) throw error;
       const refusal = new AwsFailure(action, error);

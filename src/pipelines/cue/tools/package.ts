@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { failure, type KombustionError } from "../../../diagnostics/diagnostic.js";
 import type { SourceText } from "../../../diagnostics/source-text.js";
 import { errorCode, fileFailure } from "../../../diagnostics/system-error.js";
 import { readSource, readText } from "../../../documents/files.js";
+import { temporaryFolder } from "../../../host/temporary-folder.js";
 import type { Cue, CueOutput } from "../program.js";
 
 const MODULE_FILE = "cue.mod/module.cue";
@@ -64,12 +64,12 @@ export class CuePackage {
   async #run(args: readonly string[], input: string): Promise<CueOutput> {
     const output = await this.cue.inFolder(this.#root, args, input);
     if (!output.complaint?.includes(NO_VERSION)) return output;
-    const standIn = mkdtempSync(join(tmpdir(), "kombustion-module-"));
+    const { path: standIn, remove } = temporaryFolder("module");
     try {
       linkWithVersion(this.#root, standIn);
       return await this.cue.inFolder(standIn, args, input);
     } finally {
-      rmSync(standIn, { recursive: true, force: true });
+      remove();
     }
   }
 
@@ -111,6 +111,7 @@ function linkWithVersion(root: string, standIn: string): void {
 
 function hintFor(cause: string): string | undefined {
   if (cause.includes("no cue.mod/module.cue")) return "To import your own packages, run cue mod init above them.";
+  if (cause.includes("system cache directory")) return "Set HOME or CUE_CACHE_DIR to a writable folder.";
   if (/found packages|multiple packages/.test(cause)) return "Give each package a folder of its own.";
   if (/no package (name|clause)/.test(cause)) return "Start each file with a package line.";
   return undefined;

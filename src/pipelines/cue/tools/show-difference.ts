@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createTwoFilesPatch } from "diff";
 import type { Report } from "../../../diagnostics/report.js";
 import { errorCode } from "../../../diagnostics/system-error.js";
 import { DOCUMENT_LIMITS } from "../../../documents/limits.js";
 import type { Workspace } from "../../../host/project.js";
+import { temporaryFolder } from "../../../host/temporary-folder.js";
 import type { Comparison } from "./run-tests.js";
 
 const PLAIN_ARGUMENT = /^[A-Za-z0-9=-]+$/;
@@ -24,7 +24,7 @@ export function showDifference(comparison: Comparison, workspace: Workspace, rep
 
 function runProgram(command: string, comparison: Comparison, workspace: Workspace, report: Report): string | undefined {
   const [program = "", ...words] = command.split(/\s+/);
-  const folder = mkdtempSync(join(tmpdir(), "kombustion-diff-"));
+  const { path: folder, remove } = temporaryFolder("diff");
   try {
     const files = (["expected", "actual"] as const).map((name) => {
       const file = join(folder, `${name}.yaml`);
@@ -44,6 +44,6 @@ function runProgram(command: string, comparison: Comparison, workspace: Workspac
     });
     return undefined;
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    remove();
   }
 }

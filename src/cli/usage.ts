@@ -1,0 +1,39 @@
+import type { Command } from "commander";
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import { nearest } from "../diagnostics/suggest.js";
+import { hideMisplaced } from "./misplaced-secrets.js";
+import type { UsageError } from "./program.js";
+
+/** Commander's complaint, in the form that every other error has. */
+export function describeUsage({ command, code, message }: UsageError): Diagnostic {
+  const text = message.replace(/^error: /, "").replace(/\n\(Did you mean .*\)$/, "");
+  const hide = hideMisplaced(process.argv.slice(2));
+  const quoted = /'(.*)'/s.exec(text)?.[1] ?? "";
+  const help = command.createHelp();
+  const error = (said: string, meant?: string): Diagnostic => ({
+    ...{ severity: "error", code: "usage", message: hide(said) },
+    hint: meant === undefined ? `See ${pathOf(command)} --help.` : `Did you mean ${meant}?`,
+  });
+  switch (code) {
+    case "commander.unknownOption": {
+      // What is joined to a mistyped flag may be a secret.
+      const flag = /^(--[^=\s]*|-.)/su.exec(quoted)?.[0] ?? "";
+      const flags = help.visibleOptions(command).flatMap(({ long }) => long ?? []);
+      return error(`${flag} is an unknown option.`, nearest(flag, flags, 2));
+    }
+    case "commander.unknownCommand": {
+      const names = help.visibleCommands(command).map((one) => one.name());
+      return error(`${quoted} is an unknown command.`, nearest(quoted, names));
+    }
+    case "commander.missingArgument":
+      return error(`The argument <${quoted}> is missing.`);
+    case "commander.optionMissingArgument":
+      return error(`The option ${quoted} has no value.`);
+    default:
+      return error(text.replace(/^[a-z]/, (first) => first.toUpperCase()).replace(/\.?$/, "."));
+  }
+}
+
+function pathOf(command: Command): string {
+  return command.parent === null ? command.name() : `${pathOf(command.parent)} ${command.name()}`;
+}
