@@ -91,7 +91,7 @@ describe("a user with no home and no account", () => {
       "cue.mod/module.cue": 'module: "example.com/a"\nlanguage: version: "v0.9.0"\n',
       "a.cue": "package a\n#A: {b: string}\n",
     });
-    expect((await stranger(context, made)("cue openapi")).stderr).toContain("Set HOME or CUE_CACHE_DIR");
+    expect((await stranger(context, made)("cue openapi .")).stderr).toContain("Set HOME or CUE_CACHE_DIR");
   });
 
   test("can generate with a read-only cache, empty or full, but cannot clean it", async (context) => {
