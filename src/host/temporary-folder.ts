@@ -1,7 +1,12 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { fileFailure } from "../diagnostics/system-error.js";
+
+export interface TemporaryFolder {
+  readonly path: string;
+  remove(): void;
+}
 
 const folders = new Set<string>();
 
@@ -16,12 +21,12 @@ function removeAll(): void {
 }
 
 /** A private folder, which goes when the process exits at the latest. */
-export function temporaryFolder(purpose: string): { path: string; remove(): void } {
+export function temporaryFolder(purpose: string, parent = tmpdir()): TemporaryFolder {
   let path: string;
   try {
-    path = mkdtempSync(join(tmpdir(), `kombustion-${purpose}-`));
+    path = mkdtempSync(resolve(parent, `kombustion-${purpose}-`));
   } catch (error) {
-    throw fileFailure("write", tmpdir(), error);
+    throw fileFailure("write", parent, error);
   }
   if (folders.size === 0) process.on("exit", removeAll);
   folders.add(path);

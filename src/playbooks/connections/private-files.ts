@@ -1,12 +1,12 @@
-import { accessSync, constants, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { accessSync, constants, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
+import { type TemporaryFolder, temporaryFolder } from "../../host/temporary-folder.js";
 import { ChannelEnded } from "./channel.js";
 
 /** Files on the controller that `ssh` needs: the askpass program and public keys. None holds a secret. */
 export class PrivateFiles {
-  #folder: string | undefined;
+  #folder: TemporaryFolder | undefined;
   readonly #paths = new Map<string, string>();
 
   constructor(private readonly env: NodeJS.ProcessEnv) {}
@@ -16,32 +16,31 @@ export class PrivateFiles {
     let path = this.#paths.get(text);
     if (path === undefined) {
       this.#folder ??= this.#makeFolder();
-      path = join(this.#folder, `file-${this.#paths.size}`);
+      path = join(this.#folder.path, `file-${this.#paths.size}`);
       writeFileSync(path, text, { mode: 0o700 });
       this.#paths.set(text, path);
     }
     return path;
   }
 
-  async remove(): Promise<void> {
-    const folder = this.#folder;
+  remove(): void {
+    this.#folder?.remove();
     this.#folder = undefined;
     this.#paths.clear();
-    if (folder !== undefined) await rm(folder, { recursive: true, force: true });
   }
 
-  #makeFolder(): string {
+  #makeFolder(): TemporaryFolder {
     for (const parent of [this.env.TMPDIR ?? tmpdir(), this.env.XDG_RUNTIME_DIR, this.env.HOME]) {
       if (!parent) continue;
-      let folder: string | undefined;
+      let folder: TemporaryFolder | undefined;
       try {
-        folder = mkdtempSync(resolve(parent, ".kombustion-"));
-        writeFileSync(join(folder, "probe"), "", { mode: 0o700 });
+        folder = temporaryFolder("ssh", parent);
+        writeFileSync(join(folder.path, "probe"), "", { mode: 0o700 });
         // Fails on a file system that is mounted noexec.
-        accessSync(join(folder, "probe"), constants.X_OK);
+        accessSync(join(folder.path, "probe"), constants.X_OK);
         return folder;
       } catch {
-        if (folder !== undefined) rmSync(folder, { recursive: true, force: true });
+        folder?.remove();
       }
     }
     throw new ChannelEnded("none of TMPDIR, XDG_RUNTIME_DIR and HOME is a folder from which ssh can run a program");

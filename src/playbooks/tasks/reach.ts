@@ -1,7 +1,7 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { mapping, type Value } from "../../documents/value.js";
+import { homeFolder } from "../../host/home.js";
 import type { Access, Elevation, Target } from "../connections/target.js";
 import { render, type Template } from "../handlebars/index.js";
 import { LOCALHOST } from "../inventory/inventory.js";
@@ -59,7 +59,12 @@ async function findTarget(host: HostState, play: Play, run: RunContext): Promise
       hostname,
       user: given.jet_ssh_user ?? play.sshUser ?? run.settings.user,
       port: given.jet_ssh_port ?? play.sshPort ?? run.settings.port,
-      keyFile: keyFile && resolve(directory, keyFile.replace(/^~(?=\/)/, homedir)),
+      keyFile:
+        keyFile &&
+        resolve(
+          directory,
+          keyFile.replace(/^~(?=\/)/, () => homeFolder(variables) ?? "~"),
+        ),
       passphrase: given.jet_ssh_private_key_passphrase ?? (variables.JET_SSH_PRIVATE_KEY_PASSPHRASE || undefined),
       keyComment: given.jet_ssh_key_comment ?? (variables.JET_SSH_KEY_COMMENT || undefined),
     },
