@@ -99,7 +99,8 @@ function endOf(text: string, item: Entry | ParsedNode): number {
   return last === undefined ? text.slice(0, node.range[1]).trimEnd().length : endOf(text, last);
 }
 
-const indentAt = (text: string, offset: number): string => " ".repeat(offset - text.lastIndexOf("\n", offset) - 1);
+const indentAt = (text: string, offset: number): string =>
+  text.slice(text.lastIndexOf("\n", offset) + 1, offset).replace(/[^\t]/g, " ");
 
 const endOfLine = (text: string, offset: number): number => `${text}\n`.indexOf("\n", offset);
 

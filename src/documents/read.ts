@@ -7,12 +7,13 @@ import { type Masked, maskBraces } from "./braces.js";
 import type { Dialect } from "./dialect.js";
 import { DOCUMENT_LIMITS, MEGABYTE } from "./limits.js";
 import { parseJsonNumber } from "./numbers.js";
+import { doubtAbout, mayBePasted } from "./pasted.js";
 import { recordSpans, type Span, spanOf } from "./spans.js";
-import { hasContents, parseStream, parseSyntax, pastingHint, tooDeep, tooManyNodes } from "./syntax.js";
+import { hasContents, parseStream, parseSyntax, tooDeep, tooManyNodes } from "./syntax.js";
 import { isContainer, isMapping, isNumeric, type Key, type Mapping, type Value } from "./value.js";
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
-// Working out a hint may read the whole document, so a fault on every line must not be followed to the end.
+// Working out a hint may read every anchor, so a fault on every line must not be followed to the end.
 const MOST_ERRORS = 100;
 
 /** Reads YAML or JSON, with aliases and merge keys expanded and positions recorded. Errors are thrown together. */
@@ -58,6 +59,7 @@ class ValueBuilder {
   /** Null while the anchored node is still being read. */
   readonly #anchors = new Map<string, Anchored | null>();
   readonly #isJson: boolean;
+  readonly #mayBePasted: boolean;
   #nodes = 0;
   #characters = 0;
   #deepest = 0;
@@ -70,6 +72,7 @@ class ValueBuilder {
     private readonly report: Report,
   ) {
     this.#isJson = /^\s*(\{\s*"|\[)/.test(source.text);
+    this.#mayBePasted = mayBePasted(source.text, this.#isJson);
   }
 
   build(node: ParsedNode, depth: number): Value {
@@ -111,6 +114,7 @@ class ValueBuilder {
     if (isScalar(node)) {
       const text = this.masked.unmask(node.source);
       this.#count(node, 1, text.length, depth);
+      if (this.#mayBePasted && node.type === "PLAIN") this.#checkPasted(node, text, false);
       content = tag === undefined && node.type === "PLAIN" ? this.#plainScalar(node, text) : text;
     } else {
       this.#count(node, 1, 0, depth + 1);
@@ -130,15 +134,16 @@ class ValueBuilder {
     return null;
   }
 
-  /** To YAML, a no-break space in place of a space, or a comment in JSON, is just part of a scalar. */
-  #checkPasted(node: ParsedNode, text: string): void {
-    if (!(this.#isJson ? /^\/[/*]|\s\/[/*]/ : /^-?\u00a0|^\w+:\u00a0/).test(text)) return;
-    const hint = pastingHint(this.source.text) ?? "Replace the no-break space (U+00A0) with a space.";
-    this.#error(node, "syntax", "Not valid YAML or JSON: this would be read as text.", hint);
+  #checkPasted(node: ParsedNode, text: string, isKey: boolean): void {
+    const isQuoted = (node as Scalar).type !== "PLAIN";
+    // Between quotes, an escape is how to say that a character is meant.
+    const written = isQuoted ? this.source.text.slice(node.range[0] + 1, node.range[1] - 1) : text;
+    const doubt = doubtAbout(written, { isKey, isQuoted, isJson: this.#isJson });
+    if (doubt?.isFault) this.#error(node, "syntax", doubt.message, doubt.hint);
+    else if (doubt) this.#warnAt(node)("syntax", doubt.message, doubt.hint);
   }
 
   #plainScalar(node: ParsedNode, text: string): Value {
-    this.#checkPasted(node, text);
     return (this.#isJson ? parseJsonNumber(text) : undefined) ?? this.dialect.scalar(text, this.#warnAt(node));
   }
 
@@ -205,7 +210,7 @@ class ValueBuilder {
     if (isScalar(node) && (node.tag === undefined || node.tag === `${STANDARD_TAG}str`)) {
       const key = this.masked.unmask(node.source);
       this.#count(node, 1, key.length, depth);
-      if (node.type === "PLAIN") this.#checkPasted(node, key);
+      if (this.#mayBePasted) this.#checkPasted(node, key, true);
       if (node.type === "PLAIN" && key === "")
         this.#error(node, "bad-key", "This colon has no key before it.", "Put it in quotes.");
       if (node.anchor !== undefined) {

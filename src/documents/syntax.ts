@@ -3,8 +3,10 @@ import { failure, type KombustionError } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import type { Masked } from "./braces.js";
+import { conflictPlace } from "./conflicts.js";
 import { lenientLexer } from "./lenient-lexer.js";
 import { DOCUMENT_LIMITS } from "./limits.js";
+import { pastingHint } from "./pasted.js";
 
 const MOST_SYNTAX_ERRORS = 10;
 
@@ -47,6 +49,12 @@ export function parseSyntax(source: SourceText, masked: Masked, report: Report):
 
 /** The same for any number of documents. None after a syntax error. */
 export function parseStream(source: SourceText, { text }: Masked, report: Report): Document.Parsed[] {
+  // Between brackets, git's markers would be read as text.
+  const conflict = conflictPlace(source);
+  if (conflict !== undefined) {
+    const hint = "Keep the lines that you want, and remove those with <<<<<<<, ======= and >>>>>>>.";
+    throw failure("syntax", "The file holds a merge conflict.", { ...conflict, hint });
+  }
   // Lexing costs a tenth of parsing, so a text long enough to hold too many nodes is counted first.
   if (text.length > DOCUMENT_LIMITS.nodes) countNodes(text, source);
   const errorsIn = (parsed: Document.Parsed[]): YAMLError[] => parsed.flatMap((document) => document.errors);
@@ -63,7 +71,7 @@ export function parseStream(source: SourceText, { text }: Masked, report: Report
     // After a colon or a quote the parser's messages repeat the file's own text.
     const cause = source.secret ? error.message.replace(/(: |").*/s, "") : error.message;
     const hint =
-      pastingHint(source.text) ??
+      pastingHint(source.text, lineAt(source.text, error.pos[0])) ??
       (/: +[>|*][^\s#+-]|: +\*\s*([,}]|$)/.test(place.sourceLine ?? "") ? HINTS.BAD_SCALAR_START : undefined) ??
       HINTS[error.code] ??
       "Check the indentation, quotes and brackets here and on the line above.";
@@ -72,14 +80,9 @@ export function parseStream(source: SourceText, { text }: Masked, report: Report
   return errors.length > 0 ? [] : documents;
 }
 
-/** What comes along, unseen or unnoticed, when text is copied from a web page. */
-export function pastingHint(text: string): string | undefined {
-  if (/^```/m.test(text)) return "Remove the ``` lines of the Markdown code fence.";
-  if (/^ *\u00a0|^[^#"'\n]*:\u00a0/m.test(text))
-    return "The file has no-break spaces (U+00A0). Replace them with spaces.";
-  return /^\s*[[{/]/.test(text) && /(^|[\s,])\/[/*]/.test(text)
-    ? "JSON has no comments. Remove any // or /* */."
-    : undefined;
+function lineAt(text: string, offset: number): string {
+  const end = text.indexOf("\n", offset);
+  return text.slice(text.lastIndexOf("\n", offset - 1) + 1, end === -1 ? undefined : end);
 }
 
 function compose(text: string, source: SourceText, strict: boolean): Document.Parsed[] {

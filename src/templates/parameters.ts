@@ -77,9 +77,15 @@ const PARAMETER_FILE: JsonSchema = {
 };
 
 /** Reads the AWS CLI's list of `{ParameterKey, ParameterValue}`. Any of it may be secret, so no line is shown. */
-export function readParameterFile(directory: string, file: string): Map<string, string | undefined> {
+export function readParameterFile(
+  directory: string,
+  file: string,
+  warnings = new Report(),
+): Map<string, string | undefined> {
   const report = new Report();
   const written = readDocument(readSource(directory, file, { secret: true }), cloudFormationDialect, report);
+  // The warnings about numbers quote the value, and a parameter keeps its spelling anyway.
+  warnings.add(report.diagnostics.filter(({ code }) => code === "syntax"));
   const { value, mismatches } = checkValue(written, PARAMETER_FILE);
   for (const mismatch of mismatches) {
     const found = describeMismatch(mismatch, "A parameter file", (path, part) => placeOf(written, path, part));

@@ -4,6 +4,7 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import { manualPage } from "../../diagnostics/manual.js";
 import { Report } from "../../diagnostics/report.js";
 import { cloudFormationDialect } from "../../documents/cloudformation-dialect.js";
+import { conflictPlace } from "../../documents/conflicts.js";
 import { readSource } from "../../documents/files.js";
 import { readDocument } from "../../documents/read.js";
 import { placeOf } from "../../documents/spans.js";
@@ -54,10 +55,10 @@ export function readLock(directory: string, { ignoreGoLock = false } = {}): Lock
   if (!existsSync(resolve(directory, LOCK_FILE))) return undefined;
   const source = readSource(directory, LOCK_FILE);
   if (source.text.trim() === "") return undefined;
-  const conflict = source.text.search(/^<{7} /m);
-  if (conflict !== -1) {
+  const conflict = conflictPlace(source);
+  if (conflict !== undefined) {
     throw failure("bad-lock", "The lock holds a merge conflict.", {
-      ...source.placeAt(conflict),
+      ...conflict,
       hint: "Take either side, then run kombustion lock.",
     });
   }
