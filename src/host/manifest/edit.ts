@@ -5,6 +5,7 @@ import { Report } from "../../diagnostics/report.js";
 import { SourceText } from "../../diagnostics/source-text.js";
 import { cloudFormationDialect } from "../../documents/cloudformation-dialect.js";
 import { removeEntry, setEntry } from "../../documents/edit.js";
+import { Lookalikes } from "../../documents/file-names.js";
 import { readSource } from "../../documents/files.js";
 import { readDocument } from "../../documents/read.js";
 import { withEntry } from "../../documents/rewrite.js";
@@ -23,9 +24,11 @@ export class ManifestDraft {
     readonly file: string,
     initial?: string,
   ) {
+    const isNew = initial !== undefined && !existsSync(resolve(directory, file));
+    if (isNew) refuseLookalike(directory, file);
+    const text = isNew ? "" : readSource(directory, file).text;
     this.#original = this.#onDisk();
-    const text = this.#original === undefined && initial !== undefined ? "" : readSource(directory, file).text;
-    const isBlank = text.split("\n").every((line) => /^\s*(#|$)/.test(line));
+    const isBlank = text.split("\n").every((line) => /^(---)?\s*(#|$)/.test(line));
     this.#text = isBlank ? text.replace(/[^\n]$/, "$&\n") + (initial ?? "") : text;
   }
 
@@ -83,6 +86,15 @@ export class ManifestDraft {
     }
     this.#text = edited;
   }
+}
+
+/** A second manifest would take over the lock, and drop the pins of the first. */
+function refuseLookalike(directory: string, file: string): void {
+  const meant = new Lookalikes(directory).of(file);
+  if (meant === undefined) return;
+  throw failure("no-manifest", `There is no ${file} in this folder, and ${meant} is not read in its place.`, {
+    hint: `Rename it to ${file}, or name it with --manifest-file.`,
+  });
 }
 
 function contentOf(text: string): Mapping {

@@ -143,27 +143,36 @@ function textEntries(map: Mapping): Map<string, string> {
   return new Map(Array.from(map.keys(), (key) => [key, spelledText(map, key)]));
 }
 
+const hiddenLines = new WeakMap<SourceText, boolean[]>();
+
 /** Whether a parameter is secret is the template's to say, so no line that may set one is shown. */
 export function hideParameterValues(diagnostic: Diagnostic, source: SourceText): Diagnostic {
-  const lines = source.text.split("\n");
+  const hidden = hiddenLines.get(source) ?? linesUnderParameters(source.text);
+  hiddenLines.set(source, hidden);
   const hide = <T extends Place>(place: T): T =>
-    place.line !== undefined && place.file === source.file && isUnderParameters(lines, place.line - 1)
+    place.line !== undefined && place.file === source.file && hidden[place.line - 1]
       ? { ...place, sourceLine: undefined }
       : place;
   return { ...hide(diagnostic), ...(diagnostic.related && { related: diagnostic.related.map(hide) }) };
 }
 
 // By indentation, because it has to work on a manifest that does not parse.
-function isUnderParameters(lines: readonly string[], index: number): boolean {
-  let indent = Number.POSITIVE_INFINITY;
-  for (let at = index; at >= 0 && indent > 0; at--) {
-    const line = lines[at] ?? "";
-    const start = line.search(/[^\s#]|#/);
-    if (start === -1 || line[start] === "#" || start >= indent) continue;
-    if (/param|vars/i.test(line)) return true;
-    indent = line.startsWith("\t") ? indent : start;
-  }
-  return false;
+function linesUnderParameters(text: string): boolean[] {
+  const open: { indent: number; isUnder: boolean }[] = [];
+  // Tabs do not say where a section ends.
+  let isUnderTabbed = false;
+  return text.split("\n").map((line) => {
+    const indent = line.search(/\S/);
+    if (indent !== -1 && line[indent] !== "#") {
+      const isNamed = /param|vars/i.test(line);
+      if (line.startsWith("\t")) isUnderTabbed ||= isNamed;
+      else {
+        while ((open.at(-1)?.indent ?? -1) >= indent) open.pop();
+        open.push({ indent, isUnder: isNamed || open.at(-1)?.isUnder === true });
+      }
+    }
+    return isUnderTabbed || open.at(-1)?.isUnder === true;
+  });
 }
 
 export function selectEnvironment(manifest: Manifest | undefined, name: string): Environment {
