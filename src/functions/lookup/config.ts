@@ -72,7 +72,7 @@ const SCHEMA: JsonSchema = {
 };
 
 /** The `hiera.yaml` in the project's root, or else in the working directory. */
-export function readConfig(workspace: Workspace): Config | undefined {
+export function readConfig(workspace: Workspace, warnings: Report): Config | undefined {
   const path = projectRoots(workspace)
     .map((root) => join(root, "hiera.yaml"))
     .find((one) => existsSync(one));
@@ -102,6 +102,7 @@ export function readConfig(workspace: Workspace): Config | undefined {
     report.error("hiera", `Two levels are called ${name}.`, { ...place, hint: "Rename one." });
   }
   report.throwIfFailed();
+  warnings.add(report.diagnostics);
   return { file, folder: dirname(file), levels };
 }
 

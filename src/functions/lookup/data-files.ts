@@ -9,22 +9,25 @@ import type { Workspace } from "../../host/project.js";
 export const BUILT_IN_BACKENDS = ["yaml_data", "json_data"];
 
 // Every template and host of one command sees the same files.
-const read = new WeakMap<Workspace, Map<string, Value>>();
+const read = new WeakMap<Workspace, Map<string, { data: Value; warnings: Report }>>();
 
 /** Null for an empty file. Any line may hold a secret, so errors show none. */
-export function readDataFile(workspace: Workspace, path: string, backend: string): Value {
-  const files = read.get(workspace) ?? new Map<string, Value>();
+export function readDataFile(workspace: Workspace, path: string, backend: string, report: Report): Value {
+  const files = read.get(workspace) ?? new Map<string, { data: Value; warnings: Report }>();
   read.set(workspace, files);
   const id = `${backend} ${path}`;
-  if (!files.has(id)) files.set(id, parse(workspace, path, backend === "json_data"));
-  return files.get(id) as Value;
+  const warnings = new Report();
+  const file = files.get(id) ?? { data: parse(workspace, path, backend === "json_data", warnings), warnings };
+  files.set(id, file);
+  report.add(file.warnings.diagnostics);
+  return file.data;
 }
 
-function parse({ directory }: Workspace, path: string, isJson: boolean): Value {
+function parse({ directory }: Workspace, path: string, isJson: boolean, warnings: Report): Value {
   const source = readSource(directory, path, { secret: true });
   let data: Value;
   try {
-    data = readDocument(source, hieraDialect, new Report());
+    data = readDocument(source, hieraDialect, warnings);
   } catch (error) {
     if (error instanceof KombustionError && error.diagnostics[0]?.code === "empty-file") return null;
     throw error;

@@ -6,6 +6,7 @@ import {
   type Place,
   withPlace,
 } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { redacted } from "../../documents/secrets.js";
 import { placeOf } from "../../documents/spans.js";
@@ -18,6 +19,7 @@ import { interpolate } from "./interpolate.js";
 import { digInto, findFact, splitKey } from "./keys.js";
 import { resolveLevel } from "./locations.js";
 import { readStrategy, type Strategy } from "./merge.js";
+import { doubtsAboutFiles } from "./missed-files.js";
 import { asYamlReadsIt, changedSpelling } from "./numbers.js";
 import { doubtsAboutOptions, isSecretKey, secretEntries } from "./option-layers.js";
 import { convert, isSensitiveConversion, type KeyOptions, LOOKUP_OPTIONS, optionsFor } from "./options.js";
@@ -44,7 +46,7 @@ export type Step =
 
 interface Options {
   readonly merged: Mapping;
-  readonly secrets: readonly string[];
+  readonly secrets: ReadonlySet<string>;
 }
 
 const DEEPEST_INTERPOLATION = 100;
@@ -96,6 +98,7 @@ export class Hiera {
       severity: "warning",
       code: "hiera",
       message: "There is no hiera.yaml, so lookup gives its default.",
+      hint: "Put one beside the manifest. No other name is read, not even hiera.yml.",
     });
   }
 
@@ -190,7 +193,9 @@ export class Hiera {
   }
 
   async #readLevels(frame: Frame): Promise<Source[][]> {
-    const config = readConfig(this.surroundings.workspace);
+    const { workspace } = this.surroundings;
+    const warnings = new Report();
+    const config = readConfig(workspace, warnings);
     this.#config = config;
     const levels: Source[][] = [];
     for (const level of config?.levels ?? []) {
@@ -200,6 +205,8 @@ export class Hiera {
       levels.push(resolved.found.map((location) => new Source(resolved, location)));
     }
     this.#sources = levels.flat();
+    for (const doubt of [...warnings.diagnostics, ...doubtsAboutFiles(this.#sources, workspace)])
+      this.#warnOnce(frame, doubt);
     return levels;
   }
 

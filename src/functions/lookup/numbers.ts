@@ -2,7 +2,7 @@ import type { Diagnostic, Place } from "../../diagnostics/diagnostic.js";
 import { numberSpelt } from "../../documents/numbers.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import { isContainer, Numeral, Sensitive, type Value } from "../../documents/value.js";
+import { type Container, isContainer, Numeral, Sensitive, type Value } from "../../documents/value.js";
 import { isFloat } from "../../schemas/kinds.js";
 
 /** The number as Puppet would print it. */
@@ -37,7 +37,7 @@ export function changedSpelling(
   const message = isSecret
     ? "YAML reads this Sensitive value as a number, which changes its spelling."
     : `YAML reads ${numeral.text} as the number ${plain}, which changes its spelling.`;
-  const place = Array.from(files, (data) => placeOfNumeral(numeral, data)).find(Boolean);
+  const place = Array.from(files, (data) => numeralsIn(data).get(numeral)).find(Boolean)?.();
   return {
     severity: "error",
     code: "number-spelling",
@@ -48,11 +48,22 @@ export function changedSpelling(
   };
 }
 
-function placeOfNumeral(numeral: Numeral, value: Value): Place | undefined {
-  if (!isContainer(value)) return undefined;
-  for (const [key, item] of value.entries()) {
-    const place = item === numeral ? placeOf(value, [key], "value") : placeOfNumeral(numeral, item);
-    if (place !== undefined) return place;
+type NumeralPlaces = Map<Numeral, () => Place>;
+
+// A file of modes or versions may have a warning for every line.
+const numeralPlaces = new WeakMap<Container, NumeralPlaces>();
+
+function numeralsIn(data: Value): NumeralPlaces {
+  if (!isContainer(data)) return new Map();
+  const places = numeralPlaces.get(data) ?? collectNumerals(data, new Map());
+  numeralPlaces.set(data, places);
+  return places;
+}
+
+function collectNumerals(container: Container, places: NumeralPlaces): NumeralPlaces {
+  for (const [key, item] of container.entries()) {
+    if (isContainer(item)) collectNumerals(item, places);
+    else if (item instanceof Numeral && !places.has(item)) places.set(item, () => placeOf(container, [key], "value"));
   }
-  return undefined;
+  return places;
 }

@@ -3,19 +3,20 @@ import { nearest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { child, childMapping, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { withinPatternLimit } from "../../schemas/time-limit.js";
-import { isSensitiveConversion, LOOKUP_OPTIONS, matchesPattern } from "./options.js";
+import { isSensitiveConversion, LOOKUP_OPTIONS, matchesPattern, patternsIn } from "./options.js";
 
 /** The entries of each level's `lookup_options` that make keys Sensitive. */
-export function secretEntries(layers: readonly (Value | undefined)[]): string[] {
-  return layers
+export function secretEntries(layers: readonly (Value | undefined)[]): Set<string> {
+  const entries = layers
     .filter(isMapping)
     .flatMap((layer) => [...layer.keys()].filter((key) => isSensitiveConversion(child(layer.get(key), "convert_to"))));
+  return new Set(entries);
 }
 
 /** One entry replaces another, so without this a `merge` for a key would quietly make its secret plain. */
-export function isSecretKey(root: string, entries: readonly string[]): boolean {
-  if (entries.includes(root)) return true;
-  const patterns = entries.filter((entry) => entry.startsWith("^"));
+export function isSecretKey(root: string, entries: ReadonlySet<string>): boolean {
+  if (entries.has(root)) return true;
+  const patterns = patternsIn(entries);
   return patterns.length > 0 && withinPatternLimit(() => patterns.some((pattern) => matchesPattern(pattern, root)));
 }
 

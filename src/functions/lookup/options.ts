@@ -29,9 +29,20 @@ export interface KeyOptions {
 
 const KEYS = ["merge", "convert_to"];
 
+type Entries = Mapping | ReadonlySet<string>;
+
+// Every key that is looked up is tried against the same entries.
+const patternLists = new WeakMap<Entries, string[]>();
+
+export function patternsIn(entries: Entries): readonly string[] {
+  const patterns = patternLists.get(entries) ?? [...entries.keys()].filter((key) => key.startsWith("^"));
+  patternLists.set(entries, patterns);
+  return patterns;
+}
+
 /** The entry with the key's own name, or else the first whose pattern it matches. */
 export function optionsFor(root: string, all: Mapping): KeyOptions | undefined {
-  const patterns = all.has(root) ? [] : [...all.keys()].filter((key) => key.startsWith("^"));
+  const patterns = all.has(root) ? [] : patternsIn(all);
   const entry =
     patterns.length === 0 ? root : withinPatternLimit(() => patterns.find((pattern) => matchesPattern(pattern, root)));
   const options = all.get(entry ?? root);

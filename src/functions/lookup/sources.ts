@@ -1,4 +1,5 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
 import { describeKind, isMapping, type Mapping, mapping, Sensitive, type Value } from "../../documents/value.js";
 import type { Frame } from "../frame.js";
 import { callBackend } from "../plugin-call.js";
@@ -47,9 +48,11 @@ export class Source {
         hint: "Give it a path or a glob.",
       });
     }
+    const warnings = new Report();
     const data = this.isPlugin
       ? await this.#call([], frame)
-      : readDataFile(frame.engine.surroundings.workspace, path as string, backend);
+      : readDataFile(frame.engine.surroundings.workspace, path as string, backend, warnings);
+    for (const warning of warnings.diagnostics) frame.journal.report(warning);
     const content = data instanceof Sensitive ? data.unwrap() : data;
     if (isMapping(content))
       return data === content ? content : new Map(Array.from(content, ([key, value]) => [key, new Sensitive(value)]));
