@@ -13,9 +13,9 @@ import { describeMismatch } from "../../schemas/report-mismatches.js";
 import { withPointer } from "./pointers.js";
 
 /** Null for an empty file. The lines of a file of variables may hold secrets, so errors about one show none. */
-export function readJetFile(directory: string, file: string, { secret = false } = {}): Value {
+export function readJetFile(directory: string, file: string, { secret = false, report = new Report() } = {}): Value {
   try {
-    return readDocument(readSource(directory, file, { secret }), jetDialect, new Report());
+    return readDocument(readSource(directory, file, { secret }), jetDialect, report);
   } catch (error) {
     if (error instanceof KombustionError && error.diagnostics[0]?.code === "empty-file") return null;
     throw error;

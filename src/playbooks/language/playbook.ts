@@ -59,7 +59,7 @@ class Playbook {
 
   async read(): Promise<Play[]> {
     const { file, reading } = this;
-    const list = readJetFile(reading.directory, file);
+    const list = readJetFile(reading.directory, file, { report: reading.report });
     if (!Array.isArray(list) || list.length === 0) {
       const found = Array.isArray(list) ? "an empty list" : describeKind(list);
       throw failure("bad-playbook", `A playbook must be a list of plays, and this file has ${found}.`, {

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
+import { Lookalikes } from "../../documents/file-names.js";
 import { placeOf } from "../../documents/spans.js";
 import { child } from "../../documents/value.js";
 import { readLayer } from "../variables/layer.js";
@@ -24,6 +25,13 @@ export function findRole(name: string, folders: readonly string[], directory: st
     .map((folder) => pathIn(folder, name))
     .find((one) => existsSync(resolve(directory, one, "role.yml")));
   if (found !== undefined) return found;
+  const lookalikes = new Lookalikes(directory);
+  for (const folder of folders) {
+    const wanted = join(pathIn(folder, name), "role.yml");
+    const misnamed = lookalikes.of(wanted);
+    if (misnamed === undefined || basename(misnamed) === "role.yml") continue;
+    throw failure("unknown-role", `There is no role called ${name}.`, { hint: `Rename ${misnamed} to ${wanted}.` });
+  }
   const present = folders.map((folder) => resolve(directory, folder)).filter((folder) => existsSync(folder));
   const meant = nearest(
     name,
@@ -39,7 +47,7 @@ export function findRole(name: string, folders: readonly string[], directory: st
 export async function readRole(folder: string, paths: SearchPaths, reading: Reading): Promise<Role> {
   const { directory, report } = reading;
   const file = join(folder, "role.yml");
-  const written = readJetFile(directory, file);
+  const written = readJetFile(directory, file, { report });
   const shape = readShape(written, ROLE, { code: "bad-role", subject: "The role", place: { file } });
   const home = { folder, moduleFolders: paths.modules };
 
@@ -47,7 +55,8 @@ export async function readRole(folder: string, paths: SearchPaths, reading: Read
     const lists: Task[][] = [];
     for (const [at, name] of (shape[kind] ?? []).entries()) {
       const listed = pathIn(join(folder, kind), name);
-      const read = (): Promise<Task[]> => readTasks(readJetFile(directory, listed), { file: listed }, home, reading);
+      const read = (): Promise<Task[]> =>
+        readTasks(readJetFile(directory, listed, { report }), { file: listed }, home, reading);
       lists.push((await report.attempt(read, placeOf(written, [kind, at]))) ?? []);
     }
     return lists.flat();

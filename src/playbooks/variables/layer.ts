@@ -60,7 +60,7 @@ export function readLayer(written: Value | undefined, label: string, place: Plac
 }
 
 export function readLayerFile(directory: string, file: string, label: string, report: Report): Layer {
-  return readLayer(readJetFile(directory, file, { secret: true }), label, { file }, report);
+  return readLayer(readJetFile(directory, file, { secret: true, report }), label, { file }, report);
 }
 
 /** In a variable, a number is only its value: `0o755` prints as 493. */

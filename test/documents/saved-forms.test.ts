@@ -1,0 +1,162 @@
+import { describe, expect, test } from "vitest";
+import { Report } from "../../src/diagnostics/report.js";
+import { SourceText } from "../../src/diagnostics/source-text.js";
+import { cloudFormationDialect } from "../../src/documents/cloudformation-dialect.js";
+import { setEntry } from "../../src/documents/edit.js";
+import { readSource } from "../../src/documents/files.js";
+import { readDocument } from "../../src/documents/read.js";
+import { fromJson } from "../../src/documents/value.js";
+import { Engine } from "../../src/functions/engine.js";
+import { Evaluator } from "../../src/functions/expressions.js";
+import { ManifestDraft } from "../../src/host/manifest/edit.js";
+import { parseManifest } from "../../src/host/manifest/read.js";
+import { readInventory } from "../../src/playbooks/inventory/read.js";
+import { findRole } from "../../src/playbooks/language/role.js";
+import { readParameterFile } from "../../src/templates/parameters.js";
+import { call } from "../support/functions.js";
+import { project } from "../support/project.js";
+
+/** The diagnostics of `work`, whether it reports or throws them. */
+async function said(work) {
+  const report = new Report();
+  await report.attempt(() => work(report));
+  return report.diagnostics;
+}
+
+const saidOf = (text) => said((report) => readDocument(new SourceText("t", text), cloudFormationDialect, report));
+const having = (text) => expect.stringContaining(text);
+
+describe("pasted text", () => {
+  test.each([
+    ['{"a": “b”}', 1, "curly quotes"],
+    ['[{\n“a”: "b"}]', 2, "curly quotes"],
+    ['{"a":\u200b1}', 1, "U+200B"],
+    ["a:\n  b: 1\n\u3000\u3000c\nd: 1", 3, "U+3000"],
+    ["a:\n  - b\n  – c\n", 3, "hyphen"],
+    ["a:\n  b: 1\n\tc: 2\n", 3, "Indent with spaces"],
+    ["a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", 2, "Keep the lines"],
+    ['{\n<<<<<<< HEAD\n"a": 1,\n=======\n"a": 2,\n>>>>>>> x\n"b": 3}', 2, "Keep the lines"],
+  ])("%j is refused at its line, with the remedy", async (text, line, hint) => {
+    expect((await saidOf(text))[0]).toMatchObject({ severity: "error", line, hint: having(hint) });
+  });
+
+  test.each([
+    ["a: 1\nb: “x”", "Curly quotes"],
+    ["a: 1\nb: ‘x’", "Curly quotes"],
+    ["a:\n  – b\n  – c", "long dash"],
+    ["a: 1\nb: x\u00a0", "no-break space"],
+    ["a: 1\nb\u200b: x", "U+200B"],
+    ["a: 1\n\ufeffb: x", "U+FEFF"],
+    ['{"a": 1,\n"b\u200b": 2}', "U+200B"],
+  ])("%j may be meant, so it is read with a warning", async (text, message) => {
+    expect(await saidOf(text)).toMatchObject([{ severity: "warning", line: 2, message: having(message) }]);
+  });
+
+  test.each([
+    "a: The “best” queue – ever, 10\u00a0GB",
+    'a: "“x”"\nb: \'– c\'\n"d\\u200B": "e\u00a0"',
+    "a: |\n  “x”\n  – y\n  <<<<<<< z\n# “note”\u00a0",
+    '{"a": "http://x /* y */"}',
+  ])("%j is left alone", async (text) => {
+    expect(await saidOf(text)).toEqual([]);
+  });
+
+  test("in a parameters file, it is pointed at and not shown", async () => {
+    const text = "- {ParameterKey: A, ParameterValue: 0123}\n- {ParameterKey: B, ParameterValue: “hunter2”}";
+    const { directory } = project({ "p.yaml": text });
+    const found = await said((report) => readParameterFile(directory, "p.yaml", report));
+    expect(found).toMatchObject([{ severity: "warning", file: "p.yaml", line: 2 }]);
+    expect(JSON.stringify(found)).not.toContain("hunter2");
+  });
+});
+
+describe("names of files", () => {
+  test.each([
+    ["stacks/app.yaml", "stacks/app.yml", "Did you mean stacks/app.yml?"],
+    ["stacks/app.yaml", "stacks/app.yaml.txt", "Did you mean stacks/app.yaml.txt?"],
+    ["Stacks\\app.yaml", "stacks/app.yaml", "Did you mean stacks/app.yaml? Write paths with /"],
+  ])("%s is missing, and %s is suggested", async (asked, present, hint) => {
+    const { directory } = project({ [present]: "a: 1" });
+    expect(await said(() => readSource(directory, asked))).toMatchObject([{ code: "cannot-read", hint: having(hint) }]);
+  });
+
+  test("a role with role.yaml is told to rename it", async () => {
+    const { directory } = project({ "roles/web/role.yaml": "name: web" });
+    expect(await said(() => findRole("web", ["roles"], directory))).toMatchObject([
+      { hint: "Rename roles/web/role.yaml to roles/web/role.yml." },
+    ]);
+  });
+});
+
+describe("the manifest", () => {
+  test("no second one is started beside kombustion.yml", async () => {
+    const { directory } = project({ "kombustion.yml": "Name: Shop" });
+    expect(await said(() => new ManifestDraft(directory, "kombustion.yaml", "Name: New\n"))).toMatchObject([
+      { code: "no-manifest", message: having("kombustion.yml") },
+    ]);
+  });
+
+  test("one with only --- and comments is filled in", () => {
+    const { directory } = project({ "kombustion.yaml": "---\r\n# soon\r\n" });
+    const draft = new ManifestDraft(directory, "kombustion.yaml", "Name: New\n");
+    expect(draft.content()).toBe("---\r\n# soon\r\nName: New\r\n");
+  });
+
+  test("an edit to JSON keeps its tabs", () => {
+    expect(setEntry('{\n\t"Name": "a"\n}\n', ["Region"], "b")).toMatch(/^\{\n\t"Name": "a",\n\t"Region"/);
+  });
+
+  test.each([
+    ["  ", "Environments:\n  a:\n    Parameters:\n\n      P: “x”\nName: “y”\n", [undefined, "Name: “y”"]],
+    ["\t", "Environments:\n\ta:\n\t\tParameters:\n\t\t\tP: hunter2\n", expect.not.arrayContaining([having("hunter2")])],
+  ])("indented with %j, it shows no line under Parameters", async (_, text, lines) => {
+    const found = await said((report) => parseManifest(new SourceText("m", text), report));
+    expect(found.map(({ sourceLine }) => sourceLine)).toEqual(lines);
+  });
+});
+
+describe("an inventory", () => {
+  const WEB = { "i/groups/web": "hosts: [web1]" };
+  const saidOfInventory = (files) => said((report) => readInventory(["i"], project({ ...WEB, ...files }), report));
+
+  test("what editors and Windows leave in it is passed over", async () => {
+    const names = ["Thumbs.db", "desktop.ini", "web:Zone.Identifier", "#web#", "web~", ".DS_Store"];
+    expect(await saidOfInventory(Object.fromEntries(names.map((name) => [`i/groups/${name}`, "[x"])))).toEqual([]);
+  });
+
+  test.each([
+    [{ "i/groups/web.bak": "hosts: [old]" }, "old copy"],
+    [{ "i/groups/db.txt": "hosts: [db1]" }, "This group is called db.txt"],
+    [{ "i/group_vars/web.yml.txt": "a: 1" }, "not read"],
+    [{ "i/host_vars/web1.json": "{}" }, "not read"],
+    [{ "i/host_vars/WEB1.yml": "a: 1" }, "the host is spelt web1"],
+    [{ "i/group_vars/web": "a: 1", "i/group_vars/web.yml": "b: 1" }, "web.yml replaces it"],
+    [{ "i/group_vars/web/main.yml": "a: 1" }, "it is a folder"],
+    [{ "i/group_vars/web": "a: “b”" }, "Curly quotes"],
+    [{ "i/groups/db": "hosts: [db1\u200b]" }, "U+200B"],
+  ])("%j is pointed out", async (files, message) => {
+    expect(await saidOfInventory(files)).toMatchObject([{ message: having(message) }]);
+  });
+});
+
+describe("Hiera data", () => {
+  async function saidOfLookup(paths, files) {
+    const made = project({ "hiera.yaml": `version: 5\nhierarchy: [{name: L, paths: [${paths}]}]`, ...files });
+    const workspace = { directory: made.directory, variables: {} };
+    const frame = new Engine({ workspace, facts: new Map(), plugins: async () => [] }).frame();
+    await new Evaluator().evaluate(fromJson(call("lookup", "a", null, null, 0)), frame);
+    return frame.journal.takeDiagnostics();
+  }
+
+  test.each([
+    ["prod.yaml", { "data/prod.yml": "a: 1" }, "data/prod.yml is not read"],
+    ["'env\\prod.yaml'", { "data/env/prod.yaml": "a: 1" }, "finds no file"],
+    ["prod.yaml", { "data/prod.yaml": "a\u200b: 1" }, "U+200B"],
+  ])("the level %s warns of %j", async (paths, files, message) => {
+    expect(await saidOfLookup(paths, files)).toMatchObject([{ severity: "warning", message: having(message) }]);
+  });
+
+  test("a level may try both suffixes", async () => {
+    expect(await saidOfLookup("prod.yaml, prod.yml, absent.yaml", { "data/prod.yml": "a: 1" })).toEqual([]);
+  });
+});
