@@ -70,12 +70,15 @@ export function parseStream(source: SourceText, { text }: Masked, report: Report
     reportedLine = place.line;
     // After a colon or a quote the parser's messages repeat the file's own text.
     const cause = source.secret ? error.message.replace(/(: |").*/s, "") : error.message;
+    const pasting = pastingHint(source.text, lineAt(source.text, error.pos[0]));
     const hint =
-      pastingHint(source.text, lineAt(source.text, error.pos[0])) ??
+      pasting ??
       (/: +[>|*][^\s#+-]|: +\*\s*([,}]|$)/.test(place.sourceLine ?? "") ? HINTS.BAD_SCALAR_START : undefined) ??
       HINTS[error.code] ??
       "Check the indentation, quotes and brackets here and on the line above.";
     report.error("syntax", `Not valid YAML or JSON: ${cause}.`, { ...place, hint });
+    // The errors after it are its echoes, on lines that are right.
+    if (pasting !== undefined) break;
   }
   return errors.length > 0 ? [] : documents;
 }

@@ -40,6 +40,10 @@ describe("pasted text", () => {
     expect((await saidOf(text))[0]).toMatchObject({ severity: "error", line, hint: having(hint) });
   });
 
+  test("one tab gives one error", async () => {
+    expect(await saidOf("- a:\n\tb: 1\n    c: 2\n  d:\n    - e\n")).toMatchObject([{ line: 2 }]);
+  });
+
   test.each([
     ["a: 1\nb: “x”", "Curly quotes"],
     ["a: 1\nb: ‘x’", "Curly quotes"],
