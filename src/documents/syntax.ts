@@ -102,12 +102,38 @@ function compose(text: string, source: SourceText, strict: boolean): Document.Pa
 
 function* tokens(lexer: Lexer, text: string, source: SourceText): Generator<CST.Token> {
   const parser = new Parser();
-  for (const lexeme of lexer.lex(text)) {
+  const lexemes = lexer.lex(text);
+  for (const lexeme of text.length > DOCUMENT_LIMITS.nodes ? joiningEmptyLines(lexemes) : lexemes) {
     yield* parser.next(lexeme);
     // The stack also holds the document and the current scalar. The exact depth is checked on the tree.
     if (parser.stack.length > DOCUMENT_LIMITS.depth + 2) throw tooDeep(source, parser.offset);
   }
   yield* parser.end();
+}
+
+/**
+ * The parser keeps a token for each blank line and comment, and no limit counts those. So a run of them becomes one
+ * comment of the same length, which keeps every offset.
+ */
+function* joiningEmptyLines(lexemes: Iterable<string>): Generator<string> {
+  let run = 0;
+  /** What the line starts with, until it turns out to have content. */
+  let start: string[] | undefined;
+  for (const lexeme of lexemes) {
+    if (start !== undefined && lexeme === "\n") {
+      run += start.splice(0).join("").length + 1;
+    } else if (start !== undefined && /^[ #]/.test(lexeme)) {
+      start.push(lexeme);
+    } else {
+      if (run > 1) yield "#".repeat(run - 1);
+      if (run > 0) yield "\n";
+      if (start !== undefined) yield* start;
+      yield lexeme;
+      run = 0;
+      // A block scalar ends with its own line end.
+      start = lexeme.endsWith("\n") ? [] : undefined;
+    }
+  }
 }
 
 /** A lower bound on the nodes in `text`: every value is one, and every entry marker has a value. */

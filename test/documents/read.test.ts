@@ -35,6 +35,14 @@ test("an unclosed bracket is reported near it, not at the end of the file", () =
   expect(() => read("a: [1\nb: 2\nc: 3\nd: 4\n")).toThrow(/^t:2:/);
 });
 
+test("blank lines and comments in a long document change no value and no line number", () => {
+  const text =
+    "a:\n\n  # c\n  - |+\n    # x\n\n# c\n\n  - [1,\n\n  # c\n    2]\nb: !Ref\n \n  c\n\n  d\n\ne: 0644\n\n# c";
+  const report = new Report();
+  expect(read(`---\n${"# twenty characters\n\n".repeat(50_000)}${text}`, report)).toEqual(read(text));
+  expect(report.diagnostics).toMatchObject([{ line: 100_020, column: 4 }]);
+});
+
 test("YAML output keeps each number's spelling", () => {
   const text = "a:\n  - 0x1F\n  - 1_000\n  - 5.10\n  - 12345678901234567890\n";
   expect(writeYaml(read(text))).toBe(text);
