@@ -3,8 +3,10 @@ import { failure, type KombustionError } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import type { Masked } from "./braces.js";
+import { conflictPlace } from "./conflicts.js";
 import { lenientLexer } from "./lenient-lexer.js";
 import { DOCUMENT_LIMITS } from "./limits.js";
+import { pastingHint } from "./pasted.js";
 
 const MOST_SYNTAX_ERRORS = 10;
 
@@ -47,6 +49,12 @@ export function parseSyntax(source: SourceText, masked: Masked, report: Report):
 
 /** The same for any number of documents. None after a syntax error. */
 export function parseStream(source: SourceText, { text }: Masked, report: Report): Document.Parsed[] {
+  // Between brackets, git's markers would be read as text.
+  const conflict = conflictPlace(source);
+  if (conflict !== undefined) {
+    const hint = "Keep the lines that you want, and remove those with <<<<<<<, ======= and >>>>>>>.";
+    throw failure("syntax", "The file holds a merge conflict.", { ...conflict, hint });
+  }
   // Lexing costs a tenth of parsing, so a text long enough to hold too many nodes is counted first.
   if (text.length > DOCUMENT_LIMITS.nodes) countNodes(text, source);
   const errorsIn = (parsed: Document.Parsed[]): YAMLError[] => parsed.flatMap((document) => document.errors);
@@ -62,24 +70,22 @@ export function parseStream(source: SourceText, { text }: Masked, report: Report
     reportedLine = place.line;
     // After a colon or a quote the parser's messages repeat the file's own text.
     const cause = source.secret ? error.message.replace(/(: |").*/s, "") : error.message;
+    const pasting = pastingHint(source.text, lineAt(source.text, error.pos[0]));
     const hint =
-      pastingHint(source.text) ??
+      pasting ??
       (/: +[>|*][^\s#+-]|: +\*\s*([,}]|$)/.test(place.sourceLine ?? "") ? HINTS.BAD_SCALAR_START : undefined) ??
       HINTS[error.code] ??
       "Check the indentation, quotes and brackets here and on the line above.";
     report.error("syntax", `Not valid YAML or JSON: ${cause}.`, { ...place, hint });
+    // The errors after it are its echoes, on lines that are right.
+    if (pasting !== undefined) break;
   }
   return errors.length > 0 ? [] : documents;
 }
 
-/** What comes along, unseen or unnoticed, when text is copied from a web page. */
-export function pastingHint(text: string): string | undefined {
-  if (/^```/m.test(text)) return "Remove the ``` lines of the Markdown code fence.";
-  if (/^ *\u00a0|^[^#"'\n]*:\u00a0/m.test(text))
-    return "The file has no-break spaces (U+00A0). Replace them with spaces.";
-  return /^\s*[[{/]/.test(text) && /(^|[\s,])\/[/*]/.test(text)
-    ? "JSON has no comments. Remove any // or /* */."
-    : undefined;
+function lineAt(text: string, offset: number): string {
+  const end = text.indexOf("\n", offset);
+  return text.slice(text.lastIndexOf("\n", offset - 1) + 1, end === -1 ? undefined : end);
 }
 
 function compose(text: string, source: SourceText, strict: boolean): Document.Parsed[] {
@@ -96,12 +102,38 @@ function compose(text: string, source: SourceText, strict: boolean): Document.Pa
 
 function* tokens(lexer: Lexer, text: string, source: SourceText): Generator<CST.Token> {
   const parser = new Parser();
-  for (const lexeme of lexer.lex(text)) {
+  const lexemes = lexer.lex(text);
+  for (const lexeme of text.length > DOCUMENT_LIMITS.nodes ? joiningEmptyLines(lexemes) : lexemes) {
     yield* parser.next(lexeme);
     // The stack also holds the document and the current scalar. The exact depth is checked on the tree.
     if (parser.stack.length > DOCUMENT_LIMITS.depth + 2) throw tooDeep(source, parser.offset);
   }
   yield* parser.end();
+}
+
+/**
+ * The parser keeps a token for each blank line and comment, and no limit counts those. So a run of them becomes one
+ * comment of the same length, which keeps every offset.
+ */
+function* joiningEmptyLines(lexemes: Iterable<string>): Generator<string> {
+  let run = 0;
+  /** What the line starts with, until it turns out to have content. */
+  let start: string[] | undefined;
+  for (const lexeme of lexemes) {
+    if (start !== undefined && lexeme === "\n") {
+      run += start.splice(0).join("").length + 1;
+    } else if (start !== undefined && /^[ #]/.test(lexeme)) {
+      start.push(lexeme);
+    } else {
+      if (run > 1) yield "#".repeat(run - 1);
+      if (run > 0) yield "\n";
+      if (start !== undefined) yield* start;
+      yield lexeme;
+      run = 0;
+      // A block scalar ends with its own line end.
+      start = lexeme.endsWith("\n") ? [] : undefined;
+    }
+  }
 }
 
 /** A lower bound on the nodes in `text`: every value is one, and every entry marker has a value. */
