@@ -131,3 +131,8 @@ function formatExcerpt(place: Place): string[] {
   const caret = `${" ".repeat(Math.max(0, Math.min(column - 1 - start, excerpt.length)))}^`;
   return [heading, `${dim(`${gutter} |`)} ${excerpt}`, `${dim(`${" ".repeat(gutter.length)} |`)} ${caret}`];
 }
+
+export const oneLine = (text: string): string => printable(text).replaceAll("\n", "\\n");
+
+/** In quotes only where it is empty, or its ends would not be seen. */
+export const quoted = (text = ""): string => (text === "" || text.trim() !== text ? JSON.stringify(text) : text);

@@ -6,7 +6,3 @@ export function formatTable(rows: readonly (readonly string[])[], indent = ""): 
   }
   return rows.map((row) => (indent + row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ")).trimEnd());
 }
-
-export function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
-}

@@ -51,3 +51,10 @@ export function withValueAt(root: Value, [key, ...rest]: Path, value: Value): Va
     ? withEntry(root, key as string, inner)
     : inheritSpans((root as Value[]).with(key as number, inner), root as Value[]);
 }
+
+/** A copy whose maps are sorted by key, at any depth. */
+export function withSortedKeys(value: Value): Value {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isMapping(value)) return value;
+  return new Map([...value.keys()].sort().map((key) => [key, withSortedKeys(value.get(key) as Value)]));
+}

@@ -108,3 +108,7 @@ export function toJson(value: Value): unknown {
     ? new Sensitive(toJson(value.unwrap()))
     : new Deferred(value.name, value.args.map(toJson));
 }
+
+export function hasEntries(value: Value): value is Container {
+  return isContainer(value) && (isMapping(value) ? value.size : value.length) > 0;
+}

@@ -1,5 +1,5 @@
 import { parseYamlNumber } from "./numbers.js";
-import { type Container, isContainer, isMapping, Numeral, type Value } from "./value.js";
+import { type Container, hasEntries, isContainer, isMapping, Numeral, type Value } from "./value.js";
 
 // Text stays unquoted only if every YAML version, and the service, reads it back as the same text.
 const PLAIN = /^[A-Za-z_/$][A-Za-z0-9_/$.:@*+=,()'{}!?<>[\]%^~;|& -]*$/;
@@ -18,10 +18,6 @@ const LONGEST_IMPLICIT_KEY = 1000;
  */
 export function writeYaml(value: Value): string {
   return hasEntries(value) ? writeEntries(value, "", "") : `${writeLeaf(value, "  ")}\n`;
-}
-
-function hasEntries(value: Value): value is Container {
-  return isContainer(value) && (isMapping(value) ? value.size : value.length) > 0;
 }
 
 /** `lead` stands in for the indent of the first line, which may follow a list's dash. */

@@ -1,3 +1,4 @@
+import { counted } from "../diagnostics/counted.js";
 import { failure, KombustionError, type Place } from "../diagnostics/diagnostic.js";
 import { isExpressionKey } from "../documents/intrinsics.js";
 import { rewriteEntries } from "../documents/rewrite.js";
@@ -101,7 +102,7 @@ export class Evaluator {
       run: async (args, { journal, depth, lookups, engine }) => {
         engine.allowance.begin(place);
         if (args.length !== parameters.length) {
-          const message = `The block has ${parameters.length} parameter${parameters.length === 1 ? "" : "s"}, but is called with ${args.length}.`;
+          const message = `The block has ${counted(parameters.length, "parameter")}, but is called with ${args.length}.`;
           throw failure("wrong-block", message, { ...place(), hint: "List one name under Params for each value." });
         }
         const variables = new Map(scope.variables);

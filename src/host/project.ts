@@ -26,8 +26,13 @@ export interface Workspace {
 }
 
 export function findManifest({ directory, manifestFile }: Workspace, report: Report): Manifest | undefined {
-  if (manifestFile === undefined && !existsSync(resolve(directory, DEFAULT_MANIFEST))) return undefined;
-  return parseManifest(readSource(directory, manifestFile ?? DEFAULT_MANIFEST), report);
+  if (manifestFile !== undefined || existsSync(resolve(directory, DEFAULT_MANIFEST)))
+    return parseManifest(readSource(directory, manifestFile ?? DEFAULT_MANIFEST), report);
+  if (existsSync(resolve(directory, "kombustion.yml"))) {
+    const hint = `Rename it to ${DEFAULT_MANIFEST}, or name it with --manifest-file.`;
+    report.warn("no-manifest", "kombustion.yml is not read.", { hint });
+  }
+  return undefined;
 }
 
 export function requireManifest(workspace: Workspace, report: Report): Manifest {

@@ -1,3 +1,4 @@
+import { counted } from "../diagnostics/counted.js";
 import { isMapping, isNumeric, toJson, type Value } from "../documents/value.js";
 import { compilePattern, type SchemaObject, type TypeName } from "./json-schema.js";
 
@@ -72,6 +73,6 @@ function* brokenNumberConstraints(number: number, schema: SchemaObject): Generat
 }
 
 function* brokenSize(size: number, least = 0, most = Number.POSITIVE_INFINITY, unit: string): Generator<string> {
-  if (size < least) yield `must have at least ${least} ${unit}${least === 1 ? "" : "s"}`;
-  if (size > most) yield `must have at most ${most} ${unit}${most === 1 ? "" : "s"}`;
+  if (size < least) yield `must have at least ${counted(least, unit)}`;
+  if (size > most) yield `must have at most ${counted(most, unit)}`;
 }

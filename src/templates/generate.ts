@@ -71,7 +71,8 @@ export class Generator {
     const { environment, parametersFile, pluginPaths = [] } = settings;
     this.manifest = findManifest(workspace, report);
     if (environment) selectEnvironment(this.manifest, environment);
-    this.#fromFile = parametersFile === undefined ? undefined : readParameterFile(workspace.directory, parametersFile);
+    this.#fromFile =
+      parametersFile === undefined ? undefined : readParameterFile(workspace.directory, parametersFile, report);
     this.#plugins = pluginsToLoad(this.manifest, pluginPaths, workspace.directory, settings.lock);
     this.#host = host;
   }

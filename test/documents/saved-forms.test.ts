@@ -10,6 +10,7 @@ import { Engine } from "../../src/functions/engine.js";
 import { Evaluator } from "../../src/functions/expressions.js";
 import { ManifestDraft } from "../../src/host/manifest/edit.js";
 import { parseManifest } from "../../src/host/manifest/read.js";
+import { findManifest } from "../../src/host/project.js";
 import { readInventory } from "../../src/playbooks/inventory/read.js";
 import { findRole } from "../../src/playbooks/language/role.js";
 import { readParameterFile } from "../../src/templates/parameters.js";
@@ -97,6 +98,13 @@ describe("the manifest", () => {
     const { directory } = project({ "kombustion.yml": "Name: Shop" });
     expect(await said(() => new ManifestDraft(directory, "kombustion.yaml", "Name: New\n"))).toMatchObject([
       { code: "no-manifest", message: having("kombustion.yml") },
+    ]);
+  });
+
+  test("kombustion.yml is not passed over in silence", async () => {
+    const { directory } = project({ "kombustion.yml": "Name: Shop" });
+    expect(await said((report) => findManifest({ directory, variables: {} }, report))).toMatchObject([
+      { severity: "warning", message: "kombustion.yml is not read." },
     ]);
   });
 

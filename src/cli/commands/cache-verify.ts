@@ -1,8 +1,8 @@
+import { counted } from "../../diagnostics/counted.js";
 import { PROJECT_CACHE, userCacheDirectory } from "../../host/cache.js";
 import { verifyArchives } from "../../host/cache-upkeep.js";
 import type { Invocation } from "../invocation.js";
 import { printJson, printResult } from "../print.js";
-import { count } from "../table.js";
 
 export async function run({ options, workspace, report }: Invocation<{ json?: boolean }>): Promise<void> {
   const remedies = new Map([
@@ -18,6 +18,6 @@ export async function run({ options, workspace, report }: Invocation<{ json?: bo
   if (options.json) printJson(archives);
   else
     printResult(
-      `${count(archives.length, "archive")} checked, ${archives.filter(({ intact }) => !intact).length} damaged.`,
+      `${counted(archives.length, "archive")} checked, ${archives.filter(({ intact }) => !intact).length} damaged.`,
     );
 }

@@ -1,9 +1,9 @@
+import { counted } from "../../diagnostics/counted.js";
 import { detectDrift } from "../../stacks/drift.js";
 import type { TargetFlags } from "../../stacks/target.js";
 import type { Invocation } from "../invocation.js";
 import { printJson, printResult } from "../print.js";
 import { withStack } from "../stacks/with-stack.js";
-import { count } from "../table.js";
 
 export function run(invocation: Invocation<TargetFlags & { json?: boolean; exitCode?: boolean }>): Promise<void> {
   const { options, report } = invocation;
@@ -17,7 +17,7 @@ export function run(invocation: Invocation<TargetFlags & { json?: boolean; exitC
     const total =
       drifts.length === 0
         ? `No drift was found in ${stack}.`
-        : `${count(drifts.length, "resource")} of ${stack} drifted.`;
+        : `${counted(drifts.length, "resource")} of ${stack} drifted.`;
     if (options.json) printJson({ stack, drifts });
     else printResult([...lines, total].join("\n"));
     if (options.exitCode && drifts.length > 0) process.exitCode = 2;

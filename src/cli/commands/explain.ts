@@ -11,7 +11,7 @@ import {
 } from "../../templates/explain.js";
 import type { Invocation } from "../invocation.js";
 import { generateNamed } from "../one-template.js";
-import { printable, printJson, printPrepared, printStatus } from "../print.js";
+import { oneLine, printable, printJson, printPrepared, printStatus } from "../print.js";
 import { formatTable } from "../table.js";
 import type { TemplateOptions } from "../template-options.js";
 
@@ -103,7 +103,6 @@ function describeStep(part: StepPart): Row {
 const describeLine = ({ file = "", line }: Line): string => (line === undefined ? file : `${file}:${line}`);
 const describePlugin = ({ label, version }: PluginIdentity): string => `plugin ${label}${version ? ` ${version}` : ""}`;
 const describeLink = ({ name, type, plugin }: Link): string => `${name} (${type}, ${describePlugin(plugin)})`;
-const oneLine = (text: string): string => printable(text).replaceAll("\n", "\\n");
 
 /** Secrets are masked before the value is written, as quoting would hide them from the mask. */
 function masked(value: Value, mask: Mask, spell = (numeral: Numeral): Value => numeral): Value {

@@ -1,3 +1,4 @@
+import { counted } from "../../diagnostics/counted.js";
 import { withDescendants } from "../../stacks/prepared.js";
 import { Secrets } from "../../stacks/secrets.js";
 import { validateTemplate } from "../../stacks/validation/validate.js";
@@ -6,7 +7,6 @@ import { Generator } from "../../templates/generate.js";
 import type { Invocation } from "../invocation.js";
 import { maskOutput, printJson, printStatus } from "../print.js";
 import { withKeysAsOnly } from "../project/keys.js";
-import { count } from "../table.js";
 import { generateSettings, type TemplateOptions } from "../template-options.js";
 
 export async function run(given: Invocation<TemplateOptions & { json?: boolean }>): Promise<void> {
@@ -32,5 +32,5 @@ async function validateFiles(
     .finally(() => generator.close());
   const generated = prepared.flatMap(withDescendants).map((one) => one.generated);
   if (prepared.length === files.length) generator.warnOfUnusedParameters(generated, report);
-  return count(files.length, "template");
+  return counted(files.length, "template");
 }

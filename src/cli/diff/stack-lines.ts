@@ -1,5 +1,5 @@
 import type { AccessDiff, Change, Grant, Origin, StackDiff, Vanished } from "../../project/diff/model.js";
-import { groupBy } from "../../project/diff/values.js";
+import { groupBy } from "../../project/group-by.js";
 import { changeLines, propertyLine, shortPath } from "./value-lines.js";
 
 const MARKS = { add: "+", change: "~", remove: "-" };

@@ -1,5 +1,6 @@
+import { counted } from "../../diagnostics/counted.js";
 import type { PluginDiff, PluginState, ProjectDiff } from "../../project/diff/model.js";
-import { colours, printable, printPrepared } from "../print.js";
+import { colours, oneLine, printPrepared } from "../print.js";
 import type { Comparison } from "./show-diff.js";
 import { type Section, stackSections } from "./stack-lines.js";
 
@@ -15,9 +16,6 @@ type Stack = ProjectDiff["stacks"][number];
 type Quote = (name: string) => string;
 
 const VERBS = { add: "Add", change: "Change", replace: "Replace", remove: "Remove" };
-
-const oneLine = (text: string): string => printable(text).replaceAll("\n", "\\n");
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function headline({ diff, against }: View, quote: Quote): string {
   const lead = diff.plugins.length + diff.stacks.length > 0 ? "Changes" : "No changes";

@@ -1,11 +1,9 @@
 import { structuredPatch } from "diff";
 import type { Change } from "../../project/diff/model.js";
-import { printable } from "../print.js";
+import { printable, quoted } from "../print.js";
 
 const WIDEST_NEW_VALUE = 100;
 const PATCH = { context: 2, maxEditLength: 1000 };
-
-const quoted = (text = ""): string => (text === "" || text.trim() !== text ? JSON.stringify(text) : text);
 
 export const shortPath = (path: string): string => path.replace(/^Properties\./, "");
 

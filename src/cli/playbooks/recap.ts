@@ -1,7 +1,8 @@
+import { counted } from "../../diagnostics/counted.js";
 import { quote } from "../../playbooks/connections/quote.js";
 import type { Counts, Recap } from "../../playbooks/run/events.js";
 import { colours, printable } from "../print.js";
-import { count, formatTable } from "../table.js";
+import { formatTable } from "../table.js";
 import { hostList, paintStatus, STATUSES, statusWord } from "./status-words.js";
 
 const CHANGES = ["created", "modified", "removed", "executed", "notified"] as const;
@@ -17,8 +18,8 @@ export function recapLines({ hosts, failed, pending, stopped }: Recap, isPlannin
     all.reduce((sum, counts) => statuses.reduce((inner, status) => inner + (counts[status] ?? 0), sum), 0);
   const [changes, unknown] = [total(CHANGES), total(["unknown"])];
   const verdict = [
-    `${changes === 0 ? "No changes" : count(changes, "change")} ${isPlanning ? "to make" : "made"} on ${count(all.length, "host")}.`,
-    unknown > 0 && `${count(unknown, "task")} can be known only at apply.`,
+    `${changes === 0 ? "No changes" : counted(changes, "change")} ${isPlanning ? "to make" : "made"} on ${counted(all.length, "host")}.`,
+    unknown > 0 && `${counted(unknown, "task")} can be known only at apply.`,
     failed.length > 0 && `Failed: ${hostList(failed, 20)}.`,
     stopped,
   ];

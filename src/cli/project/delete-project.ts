@@ -1,3 +1,4 @@
+import { counted } from "../../diagnostics/counted.js";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { StackConnections } from "../../project/connections.js";
 import { deleteProject, planDeletion } from "../../project/delete.js";
@@ -7,7 +8,7 @@ import type { TargetFlags } from "../../stacks/target.js";
 import type { Invocation } from "../invocation.js";
 import { maskOutput, printDiagnostics, printResult, printStatus } from "../print.js";
 import { ConsoleOperator } from "../stacks/operator.js";
-import { count, formatTable } from "../table.js";
+import { formatTable } from "../table.js";
 import { type ProjectOptions, withProject } from "./with-project.js";
 
 type Options = ProjectOptions & TargetFlags & { yes?: boolean; force?: boolean; parallel: number };
@@ -45,7 +46,7 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     ]);
     printResult(["To delete, in this order:", ...formatTable(rows, "  ")].join("\n"));
     tell([]);
-    await operator.confirm(`Delete ${count(stacks.length, "stack")} of ${options.environment}?`);
+    await operator.confirm(`Delete ${counted(stacks.length, "stack")} of ${options.environment}?`);
     const fates = await deleteProject(deletion, options.force, deleting);
     const results = stacks.map(({ entry: { key } }) => [key, FATES[fates.get(key) ?? "cancelled"]]);
     printResult(["", `Result for ${options.environment}`, ...formatTable(results, "  ")].join("\n"));

@@ -1,8 +1,8 @@
+import { counted } from "../../diagnostics/counted.js";
 import type { PlannedChange, PlaybookPlan } from "../../playbooks/run/plan.js";
 import { hostList, statusWord } from "../playbooks/status-words.js";
 import { printable } from "../print.js";
 import { planText } from "../stacks/plan-text.js";
-import { count } from "../table.js";
 import { type ProjectSummary, summaryLines } from "./summary.js";
 
 const MARKS: Record<string, string> = { created: "+", removed: "-", unknown: "?" };
@@ -13,7 +13,7 @@ export function playbookHeadline(
   quote = printable,
 ): string {
   if (unplanned !== undefined) return `Run ${quote(playbook)}  [uncertain: ${quote(unplanned)}]`;
-  const where = `${quote(playbook)} on ${count(Object.keys(hosts).length, "host")}`;
+  const where = `${quote(playbook)} on ${counted(Object.keys(hosts).length, "host")}`;
   return `${changes.length > 0 ? "Run" : "No changes from"} ${where}${uncertain ? "  [uncertain]" : ""}`;
 }
 

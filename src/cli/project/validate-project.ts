@@ -1,3 +1,4 @@
+import { counted } from "../../diagnostics/counted.js";
 import { isStack, type PlaybookEntry } from "../../host/manifest/entries.js";
 import { outlineProject } from "../../project/outline.js";
 import { checkPlaybook } from "../../project/plan-playbooks.js";
@@ -5,7 +6,6 @@ import type { Secrets } from "../../stacks/secrets.js";
 import { validateTemplate } from "../../stacks/validation/validate.js";
 import type { Validator } from "../../stacks/validation/validator.js";
 import type { Invocation } from "../invocation.js";
-import { count } from "../table.js";
 import { projectPlaybooks } from "./playbooks.js";
 import { type ProjectOptions, withProject } from "./with-project.js";
 
@@ -30,6 +30,6 @@ export function validateProject(
     const entries = [...selection.chosen].filter((entry): entry is PlaybookEntry => !isStack(entry));
     const playbooks = projectPlaybooks(invocation, generator);
     await report.gather(entries, (entry, own) => checkPlaybook(entry, { generator, playbooks }, own));
-    return `${count(selection.chosen.size - entries.length, "stack")} and ${count(entries.length, "playbook")}`;
+    return `${counted(selection.chosen.size - entries.length, "stack")} and ${counted(entries.length, "playbook")}`;
   });
 }

@@ -1,6 +1,6 @@
 import type { ParameterPlan } from "../../stacks/parameters.js";
 import type { Origin, ResourceChange, StackPlan, ValueChange } from "../../stacks/plan/model.js";
-import { colours, printable, printPrepared } from "../print.js";
+import { colours, printable, printPrepared, quoted } from "../print.js";
 
 const MARKS = { add: "+", change: "~", replace: "!", remove: "-", import: "<" };
 const SOURCES = {
@@ -137,5 +137,3 @@ function formatParameter(parameter: ParameterPlan): string {
   ];
   return `    ${name}: ${value}  [${notes.filter(Boolean).join(", ")}]`;
 }
-
-const quoted = (text = ""): string => (text === "" || text.trim() !== text ? JSON.stringify(text) : text);

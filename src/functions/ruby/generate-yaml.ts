@@ -1,4 +1,4 @@
-import { type Container, isContainer, isMapping, type Scalar, type Value } from "../../documents/value.js";
+import { type Container, hasEntries, isMapping, type Scalar, type Value } from "../../documents/value.js";
 import { BoundedText } from "../result-size.js";
 import { characterCount } from "./text.js";
 import { yamlScalar } from "./yaml-scalars.js";
@@ -10,9 +10,6 @@ export interface YamlLayout {
 }
 
 const LONGEST_SIMPLE_KEY = 128;
-
-const hasEntries = (value: Value): value is Container =>
-  isContainer(value) && (isMapping(value) ? value.size : value.length) > 0;
 
 /** One YAML document, laid out as Ruby's Psych does: it starts with ---, and a list is not indented under its key. */
 export function generateYaml(root: Value, layout: YamlLayout): string {

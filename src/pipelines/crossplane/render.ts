@@ -1,17 +1,9 @@
 import { failure, withPlace } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { suggest } from "../../diagnostics/suggest.js";
+import { withSortedKeys } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import {
-  child,
-  childMapping,
-  isContainer,
-  isMapping,
-  type Mapping,
-  mapping,
-  sameValue,
-  type Value,
-} from "../../documents/value.js";
+import { child, childMapping, type Mapping, mapping, sameValue } from "../../documents/value.js";
 import type { Cue } from "../cue/program.js";
 import type { PluginSteps } from "../plugin-step.js";
 import { Redactor } from "../redaction.js";
@@ -52,7 +44,8 @@ export interface Rendered {
 /** Runs a Composition's pipeline as Crossplane does: nothing is desired at first, and each step gets the last one's output. */
 export async function render(rendering: Rendering, report: Report): Promise<Rendered> {
   const { available, running } = rendering;
-  const observed = sorted(rendering.observed) as Mapping;
+  // In a cluster, a step gets every map sorted.
+  const observed = withSortedKeys(rendering.observed) as Mapping;
   const found = await findSteps(rendering, report);
   const redactor = new Redactor(observed, [...available]);
   let [desired, context] = [new Map() as Mapping, rendering.context];
@@ -62,7 +55,7 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
     const { name, input, required, place } = composed;
     const request = mapping({
       meta: mapping({ capabilities: CAPABILITIES }),
-      ...{ observed, desired: sorted(desired), context: sorted(context), input },
+      ...{ observed, desired: withSortedKeys(desired), context: withSortedKeys(context), input },
       requiredResources: required.size > 0 ? fetchAll(required, available) : undefined,
     });
     const response = await runSettled(step, request, available, running).catch((error) =>
@@ -142,11 +135,4 @@ async function findSteps({ steps, remotes, cue, plugins }: Rendering, report: Re
   for (const one of steps) await report.attempt(async () => found.push([one, await find(one)]), one.place);
   report.throwIfFailed();
   return found;
-}
-
-/** In a cluster, a step gets every map sorted. */
-function sorted(value: Value): Value {
-  if (!isContainer(value)) return value;
-  if (!isMapping(value)) return value.map(sorted);
-  return new Map([...value.keys()].sort().map((key) => [key, sorted(value.get(key) as Value)]));
 }

@@ -55,7 +55,7 @@ export class Connections {
   /** Closes every connection, after the uses that were already asked for. A later use connects again. */
   async close(): Promise<void> {
     await Promise.all(Array.from(this.#lines.values(), (line) => line.uses.add(() => this.#disconnect(line))));
-    await this.#dialer.removeFiles();
+    this.#dialer.removeFiles();
   }
 
   /** Stops what is running on the hosts and closes. Uses that are pending, and all later ones, reject. */

@@ -39,8 +39,8 @@ export class Dialer {
     }
   }
 
-  removeFiles(): Promise<void> {
-    return this.#files.remove();
+  removeFiles(): void {
+    this.#files.remove();
   }
 
   async #dialSsh(address: SshAddress): Promise<Connection> {

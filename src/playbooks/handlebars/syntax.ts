@@ -20,7 +20,7 @@ export interface Template {
 
 export type Expression = Literal | PathExpression | Call;
 
-export interface Literal {
+interface Literal {
   readonly kind: "literal";
   readonly offset: number;
   readonly value: Value;

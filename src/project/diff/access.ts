@@ -1,9 +1,10 @@
 import type { Value } from "../../documents/value.js";
 import { grantsAccess } from "../../stacks/plan/callouts.js";
+import { groupBy } from "../group-by.js";
 import { namesUsedBy } from "./inputs.js";
 import type { AccessDiff, Change, Grant, Pair, ResourceIdentity } from "./model.js";
 import { ATTACHMENTS, grantsIn, type Written } from "./policies.js";
-import { fingerprint, groupBy, show } from "./values.js";
+import { fingerprint, show } from "./values.js";
 
 const DIMENSIONS = ["actions", "resources", "principals", "attachedTo"] as const;
 // Splitting multiplies a statement's lists. One that would give more than this is compared whole.

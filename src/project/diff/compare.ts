@@ -3,13 +3,14 @@ import type { LockedPlugin } from "../../host/lock/agreement.js";
 import { inOrder } from "../../host/runtime/in-order.js";
 import { withDescendants } from "../../stacks/prepared.js";
 import type { Generator } from "../../templates/generate.js";
+import { groupBy } from "../group-by.js";
 import { reportSides } from "./faults.js";
 import type { Pair, PluginDiff, PluginState, ProjectDiff, StackDiff } from "./model.js";
 import { findScope, type Match, type Request, type Scope } from "./scope.js";
 import type { DiffSecrets } from "./secrets.js";
 import { type Expanded, Side, type Source } from "./side.js";
 import { compareStack } from "./stack.js";
-import { groupBy, keysOf } from "./values.js";
+import { keysOf } from "./values.js";
 
 // Only the differences are kept, so memory does not grow with what is unchanged.
 const COMPARED_AT_ONCE = 4;

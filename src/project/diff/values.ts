@@ -112,13 +112,3 @@ function alignBy(before: Item[], after: Item[], [comparator, ...looser]: readonl
   }
   return parts.flat();
 }
-
-/** `Map.groupBy`, which Node.js 20 lacks. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.get(key)?.push(item) === undefined) groups.set(key, [item]);
-  }
-  return groups;
-}

@@ -1,9 +1,10 @@
 import { child, childMapping, type Value } from "../../documents/value.js";
 import { DATA_TYPES } from "../../stacks/plan/data-types.js";
 import type { GeneratedTemplate } from "../../templates/generate.js";
+import { groupBy } from "../group-by.js";
 import type { Pair, Vanished } from "./model.js";
 import { resourcesOf, typeOf } from "./resources.js";
-import { fingerprint, groupBy } from "./values.js";
+import { fingerprint } from "./values.js";
 
 const FATES = new Map<Value | undefined, Vanished["oldResource"]>([
   ["Retain", "retained"],

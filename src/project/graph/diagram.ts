@@ -43,14 +43,3 @@ export interface GraphOptions {
   /** Hides secrets. It is given each name before that is cut or escaped, after which no mask would know them. */
   readonly mask?: ((text: string) => string) | undefined;
 }
-
-export const counted = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
-
-export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Map<Key, [T, ...T[]]> {
-  const groups = new Map<Key, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.get(key)?.push(item) === undefined) groups.set(key, [item]);
-  }
-  return groups;
-}

@@ -1,4 +1,6 @@
-import { type Arrow, type Box, counted, type Diagram, type GraphOptions, groupBy, MARKS } from "./diagram.js";
+import { counted } from "../../diagnostics/counted.js";
+import { groupBy } from "../group-by.js";
+import { type Arrow, type Box, type Diagram, type GraphOptions, MARKS } from "./diagram.js";
 import { setAside } from "./fold.js";
 import { writeMermaid } from "./mermaid.js";
 

@@ -1,4 +1,6 @@
-import { type Arrow, type Box, counted, type Diagram, groupBy } from "./diagram.js";
+import { counted } from "../../diagnostics/counted.js";
+import { groupBy } from "../group-by.js";
+import type { Arrow, Box, Diagram } from "./diagram.js";
 
 type Members = readonly [Box, ...Box[]];
 

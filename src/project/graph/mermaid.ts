@@ -1,4 +1,5 @@
-import { type Box, type Diagram, type GraphOptions, groupBy, type Mark } from "./diagram.js";
+import { groupBy } from "../group-by.js";
+import type { Box, Diagram, GraphOptions, Mark } from "./diagram.js";
 
 const LONGEST_NAME = 60;
 const MOST_LABELS = 3;

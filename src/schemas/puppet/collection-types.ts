@@ -1,3 +1,4 @@
+import { counted } from "../../diagnostics/counted.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { mergesIntoMap } from "../../documents/intrinsics.js";
 import { isContainer, isMapping, type Value } from "../../documents/value.js";
@@ -11,7 +12,7 @@ function wrongSize(size: number, range: Range): Mismatch[] | undefined {
   if (within(size, range)) return undefined;
   const limit = size < range.least ? range.least : range.most;
   const bound = range.least === range.most ? "" : size < range.least ? "at least " : "at most ";
-  const message = `must have ${bound}${limit} item${limit === 1 ? "" : "s"}, not ${size}`;
+  const message = `must have ${bound}${counted(limit, "item")}, not ${size}`;
   return [{ severity: "error", kind: "value", path: [], message }];
 }
 

@@ -47,7 +47,7 @@ export function mismatchesOf(value: Value, type: PuppetType, how: Matching): Mis
   return [{ severity: "error", kind: isRightKind ? "value" : "type", path: [], message }];
 }
 
-export function under(path: readonly Key[], mismatches: Mismatch[]): Mismatch[] {
+function under(path: readonly Key[], mismatches: Mismatch[]): Mismatch[] {
   return mismatches.length === 0 ? NONE : mismatches.map((found) => ({ ...found, path: [...path, ...found.path] }));
 }
 

@@ -1,3 +1,4 @@
+import { counted } from "../../diagnostics/counted.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import type { PuppetType } from "./matching.js";
 import { compileRubyPattern } from "./ruby-pattern.js";
@@ -19,7 +20,7 @@ export const isBound = (term: Term | undefined): boolean => term?.form === "inte
 
 export function takes({ name, args, offset }: TypeTerm, counts: readonly number[], usage: string): void {
   if (args.length === 0 || counts.includes(args.length)) return;
-  const message = `${name} cannot take ${args.length} parameter${args.length === 1 ? "" : "s"}`;
+  const message = `${name} cannot take ${counted(args.length, "parameter")}`;
   throw new TypeSyntaxError(message, offset, `Write ${usage}.`);
 }
 

@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
 import type { Diagnostic } from "../../../diagnostics/diagnostic.js";
 import { Report } from "../../../diagnostics/report.js";
-import { fromJson, isMapping, type Value } from "../../../documents/value.js";
+import { withSortedKeys } from "../../../documents/rewrite.js";
+import { fromJson, type Value } from "../../../documents/value.js";
 import { writeYaml } from "../../../documents/write-yaml.js";
 import { DebugLog } from "../../debug.js";
 import { readMessage } from "../../messages.js";
@@ -80,8 +81,8 @@ async function compare(suite: Suite, tag: string, report: Report): Promise<Compa
   log?.message("response", response);
   try {
     return {
-      expected: writeYaml(sorted(isDesiredOnly ? new Map([["desired", expected]]) : expected)),
-      actual: writeYaml(sorted(readScriptResponse(response, isDesiredOnly))),
+      expected: writeYaml(withSortedKeys(isDesiredOnly ? new Map([["desired", expected]]) : expected)),
+      actual: writeYaml(withSortedKeys(readScriptResponse(response, isDesiredOnly))),
     };
   } catch (error) {
     throw redactedFailure(error, request);
@@ -98,10 +99,4 @@ async function readCase(tests: CuePackage, tag: string, expression: string, what
       `A file in ${tests.folder} must start with @if(${tag}), and give ${expression === "." ? "it" : expression} a concrete value.`,
   );
   return fromJson(JSON.parse(json));
-}
-
-function sorted(value: Value): Value {
-  if (Array.isArray(value)) return value.map(sorted);
-  if (!isMapping(value)) return value;
-  return new Map([...value.keys()].sort().map((key) => [key, sorted(value.get(key) ?? null)]));
 }
