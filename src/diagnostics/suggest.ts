@@ -26,5 +26,7 @@ export function suggest(given: string, known: Iterable<string>): string | undefi
   const meant = nearest(given, names) ?? (abbreviated.length === 1 ? abbreviated[0] : undefined);
   if (meant !== undefined) return `Did you mean ${meant}?`;
   if (names.length === 0) return undefined;
-  return `Use one of: ${names.slice(0, MOST_LISTED).join(", ")}${names.length > MOST_LISTED ? ", …" : "."}`;
+  if (names.length <= MOST_LISTED) return `Use one of: ${names.join(", ")}.`;
+  const alike = names.filter((name) => name.toLowerCase().includes(given.toLowerCase()));
+  return `Use one of: ${[...new Set([...alike, ...names])].slice(0, MOST_LISTED).join(", ")}, …`;
 }

@@ -42,7 +42,7 @@ export async function addPlugins(
   /** The version asked for, by label. None leaves a plugin that is already there at its pin. */
   const versions = new Map<string, string | undefined>();
   for (const addition of words.map((word) => readAddition(word, directory))) {
-    const label = chooseLabel(addition, naming.label, draft.parse().plugins);
+    const label = chooseLabel(addition, naming, draft.parse().plugins);
     const Version =
       addition.version ?? (VERSIONED.includes(addition.kind) && !present.includes(label) ? "latest" : undefined);
     draft.setPlugin(label, { Name: addition.name, Version, Alias: naming.alias });

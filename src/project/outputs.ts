@@ -55,9 +55,10 @@ export class Outputs {
     if (!this.#stacks.has(stack)) this.#stacks.set(stack, this.#readDeployed(stack));
     const { values, isFinal } = await (this.#stacks.get(stack) as Promise<Known>);
     if (values.has(output) || !isFinal) return values.get(output);
+    const others = suggest(output, values.keys()) ?? "It has none at all, as is usual on the emulator moto.";
     throw failure("unknown-output", `The deployed stack ${stack} has no output ${output}.`, {
       ...place,
-      hint: `Apply ${stack} first, and check any Condition on that output. ${suggest(output, values.keys()) ?? ""}`.trim(),
+      hint: `Apply ${stack} if this run left it out, and check any Condition on that output. ${others}`,
     });
   }
 

@@ -76,7 +76,9 @@ export function requireEnvironment({ environment }: TargetFlags, manifest: Manif
 
 function stackNameFor(project: string | undefined, file: string | undefined, environment: string | undefined): string {
   if (file !== undefined) return defaultStackName(project, file, environment);
-  throw failure("stack-name", "No stack was named.", { hint: "Give its template's path, or --stack-name." });
+  throw failure("stack-name", "No stack was named.", {
+    hint: "Give its key under Stacks, its template's path, or --stack-name. To delete every stack, use delete --all.",
+  });
 }
 
 function checkTags(tags: ReadonlyMap<string, string>): void {

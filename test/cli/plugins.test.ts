@@ -82,6 +82,22 @@ describe("add and remove", () => {
     expect(await made.fail("remove qq")).toContain("Did you mean q?");
   });
 
+  test("another version of an archive takes its entry, unless one has an alias", async () => {
+    const versions = ["1.0.0", "1.1.0", "2.0.0"];
+    const made = project(
+      Object.fromEntries(versions.map((version) => [`p-${version}.tgz`, pluginArchive({ version })])),
+    );
+    await made.succeed("add p-1.0.0.tgz --label mine");
+    made.write({ "p-1.0.0.tgz": pluginArchive({ marker: "packed again" }) });
+    await made.succeed("add p-1.1.0.tgz");
+    await made.succeed("add p-2.0.0.tgz --alias Next");
+    expect(parse(made.read("kombustion.yaml")).Plugins).toEqual({
+      mine: { Name: "p-1.1.0.tgz" },
+      p: { Name: "p-2.0.0.tgz", Alias: "Next" },
+    });
+    await made.succeed("lock --check");
+  });
+
   test("a first-party plugin is copied into cache/, where a later release leaves it alone", async () => {
     const made = project({ "stack.yaml": "Resources: {Net: {Type: Kombustion::Network::Vpc}}" });
     expect(await made.fail("add kombustion:netwrok")).toContain("Did you mean kombustion:network?");

@@ -232,8 +232,11 @@ Outputs: { Url: { Value: !Sub "db://\${Password}" }, Tricky: { Value: "{{ upcase
       "templates/queue.hb": "{{ queue }} {{ url }} {{ key }}\n",
     },
   );
+  const keyless = await made.run(`apply -e test --no-validate -p Password=${secret}`);
+  expect(keyless.stderr).toContain("vault will fail when its turn comes, as it needs the variable KEY.");
   const env = { KEY: "key-from-the-environment" };
   const said = [await made.succeed(`${APPLY} -p Password=${secret} --verbose`, { env })];
+  expect(said[0].stderr).not.toContain("will fail");
   expect(made.read("queue.txt")).toBe(`{{ upcase 'a' }} db://${secret} ${env.KEY}\n`);
   expect(parametersOf(aws, "Shop-user-test").Key).toBe(`db://${secret}`);
   said.push(

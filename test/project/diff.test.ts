@@ -31,6 +31,17 @@ Environments: {dev: {Parameters: {Size: small}}, staging: {Parameters: {Size: sm
 Stacks: {${stacks}}`;
   const app = (name) => `Parameters: {Size: {Type: String}}\n${topic(name)}`;
 
+  test("names the local code and the playbooks, which it does not compare", async () => {
+    const made = await repository({
+      "kombustion.yaml": "Stacks: {app: {Template: stacks/app.yaml}}\nPlaybooks: {web: {Playbook: site.yml}}",
+      "stacks/app.yaml": "Resources: {It: {Type: AWS::Lambda::Function, Properties: {Code: ../src}}}",
+      "src/index.py": "print(1)",
+      "site.yml": "[]",
+    });
+    expect((await made.succeed("diff")).stdout).toContain("0 changed. Not compared: src, site.yml.");
+    expect((await made.diff("stacks/app.yaml")).unread).toEqual(["src"]);
+  });
+
   test("folds environments that change alike, and exits 2 only on changes", async () => {
     const stacks = "app: {Template: app.yaml}";
     const made = await repository({ "kombustion.yaml": manifest(stacks), "app.yaml": app("a") });

@@ -43,7 +43,7 @@ export const STACK_COMMANDS: Definition[] = [
     summary: "show what applying a template, a playbook or the whole project would change",
     examples: [
       "plan stacks/app.yaml -e production",
-      "plan stacks/app.yaml -e production --format markdown",
+      "plan app -e production --format markdown",
       "plan site.yml --inventory inventory",
       "plan -e production --out plan.json",
     ],
@@ -62,7 +62,7 @@ export const STACK_COMMANDS: Definition[] = [
     summary: "show the changes to a stack or the whole project, ask, and make them; or run a playbook",
     examples: [
       "apply stacks/app.yaml -e production",
-      "apply stacks/app.yaml -e production --yes --allow-destroy OldTable",
+      "apply app -e production --yes --allow-destroy OldTable",
       "apply site.yml --inventory inventory --limit-groups web",
       "apply -e production --yes --expect plan.json",
     ],
@@ -90,6 +90,7 @@ export const STACK_COMMANDS: Definition[] = [
     summary: "delete a stack, without asking; or all of the project's",
     examples: [
       "delete stacks/app.yaml -e staging",
+      "delete app -e staging",
       "delete --stack-name Shop-app-staging --retain Uploads",
       "delete --all -e staging",
     ],

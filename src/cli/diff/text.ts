@@ -35,9 +35,10 @@ export function stackTotals({ resources }: Stack): string {
   return `${["add", "change", "remove"].map(total).join(", ")}.`;
 }
 
-export function summary({ compared, stacks, skipped }: ProjectDiff, quote: Quote): string {
+export function summary({ compared, stacks, skipped, unread }: ProjectDiff, quote: Quote): string {
   const differing = new Set(stacks.map(({ name }) => name)).size;
-  const rest = skipped.length > 0 ? ` Not compared: ${skipped.map(quote).join(", ")}.` : "";
+  const left = [...skipped, ...unread];
+  const rest = left.length > 0 ? ` Not compared: ${left.map(quote).join(", ")}.` : "";
   return `${counted(compared.length, "stack")} compared, ${differing} changed.${rest}`;
 }
 

@@ -1,5 +1,6 @@
 import { applyProject, type Consent, requireExpected } from "../../project/apply.js";
 import { changesStacks, planProject } from "../../project/plan.js";
+import { warnOfUnsetVariables } from "../../project/unset-variables.js";
 import { throwIfStopped } from "../../stacks/aws/pause.js";
 import type { AllowedToDestroy } from "../../stacks/plan/guard.js";
 import type { Invocation } from "../invocation.js";
@@ -24,6 +25,7 @@ export async function run(
     const shown = await planProject(project, { allowed, plansPlaybooks });
     throwIfStopped(project.signal);
     show(projectPlanText(summarisePlan(shown, project), whole));
+    warnOfUnsetVariables(project);
     if (expected !== undefined) await requireExpected(shown, expected, project, report);
     if (changesStacks(shown, project))
       await operator.confirm(`Apply this${options.environment ? ` to ${options.environment}` : ""}?`);

@@ -38,7 +38,7 @@ export const DEFERRED_ONLY: CoreFunctions = {
           if (value !== undefined) return value;
           throw new Refusal("the variable is not set", {
             detail: name,
-            hint: "Set it, or pass a default after its name.",
+            hint: "Set it. For one that is optional and no secret, pass a default after its name.",
           });
         },
       },

@@ -27,8 +27,18 @@ export function readAddition(word: string, directory: string): Addition {
   return { name: written, kind: sourceKind(written), version: version || undefined };
 }
 
-/** A plugin that is already there keeps its entry, unless another label asks for a second one. */
-export function chooseLabel({ name }: Addition, label: string | undefined, plugins: readonly PluginRequest[]): string {
+const ARCHIVE_ENDING = /-v?\d+\.\d+\.\d+[\w.+-]*\.(tgz|tar\.gz)$/;
+
+const isSameButForVersion = (one: string, other: string): boolean =>
+  [one, other].every((path) => ARCHIVE_ENDING.test(path)) &&
+  one.replace(ARCHIVE_ENDING, "") === other.replace(ARCHIVE_ENDING, "");
+
+/** A plugin that is already there keeps its entry, unless a label or an alias asks for a second one. */
+export function chooseLabel(
+  { name, kind }: Addition,
+  { label, alias }: Naming,
+  plugins: readonly PluginRequest[],
+): string {
   const holder = (wanted: string): PluginRequest | undefined => plugins.find((plugin) => plugin.label === wanted);
   if (label !== undefined) {
     if ((holder(label)?.name ?? name) === name) return label;
@@ -38,6 +48,9 @@ export function chooseLabel({ name }: Addition, label: string | undefined, plugi
   }
   const present = plugins.filter((plugin) => plugin.name === name);
   if (present.length > 0) return onlyOne(present).label;
+  // With an alias on either, two versions can stand side by side.
+  const replaced = plugins.filter((plugin) => plugin.alias === undefined && isSameButForVersion(plugin.name, name));
+  if (kind === "file" && alias === undefined && replaced.length > 0) return onlyOne(replaced).label;
   const stem =
     name
       .replace(/[?#].*/, "")

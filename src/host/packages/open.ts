@@ -18,7 +18,7 @@ export function openPackage(archive: Uint8Array, label: string): Package {
   const files = unpack(archive, label);
   const notPlugin = (reason: string): Error =>
     failure("bad-package", `${label} is not a Kombustion plugin: ${reason}.`, {
-      hint: "Check the name. A plugin's archive is made by kombustion plugin pack.",
+      hint: "Check the name; a first-party plugin starts with kombustion:. A plugin's archive is made by kombustion plugin pack.",
     });
   const text = (path: string): string | undefined =>
     files.has(path) ? new TextDecoder().decode(files.get(path)) : undefined;

@@ -50,7 +50,8 @@ export function absenceHint(run: Run, whole: Value | Variables, key: string | un
     return alike.length === 0
       ? "ENV_ names work only in !template files."
       : `Set ${key.slice("ENV_".length)} in this machine's environment.`;
-  return suggest(key, alike) ?? GUARD_HINT;
+  // item is there in every task, so alone it is no help.
+  return (alike.some((name) => name !== "item") ? suggest(key, alike) : undefined) ?? GUARD_HINT;
 }
 
 function ancestor(frame: Frame, ups: number): Frame | undefined {

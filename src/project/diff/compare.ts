@@ -1,7 +1,10 @@
+import { dirname, isAbsolute, join } from "node:path";
 import { Report } from "../../diagnostics/report.js";
 import type { LockedPlugin } from "../../host/lock/agreement.js";
+import { isStack } from "../../host/manifest/entries.js";
 import { inOrder } from "../../host/runtime/in-order.js";
-import { withDescendants } from "../../stacks/prepared.js";
+import { localPaths } from "../../stacks/artifacts/local-paths.js";
+import { type Prepared, withDescendants } from "../../stacks/prepared.js";
 import type { Generator } from "../../templates/generate.js";
 import { groupBy } from "../group-by.js";
 import { reportSides } from "./faults.js";
@@ -24,6 +27,7 @@ interface Outcome {
   /** It was only guessed to be a template, and has expanded on neither side. */
   readonly isSkipped: boolean;
   readonly parts: readonly string[];
+  readonly code: readonly string[];
   readonly knownParameters: ReadonlySet<string>;
 }
 
@@ -54,13 +58,21 @@ export async function compareProjects(
   const known = new Set(compared.flatMap(({ knownParameters }) => [...knownParameters]));
   for (const key of sources[1].settings.parameters?.keys() ?? [])
     if (!known.has(key)) report.warn("unused-parameter", `No template declares or uses the parameter ${key}.`);
+  const entries = request.files.length > 0 ? [] : [...(sides[1].manifest?.entries.values() ?? [])];
+  const playbooks = entries.filter((entry) => !isStack(entry)).map(({ file }) => file);
   const namesOf = (list: readonly Outcome[]): string[] => [...new Set(list.map(({ name }) => name))];
   return {
     plugins: comparePlugins(sides),
     stacks: folded(compared),
     compared: namesOf(compared),
     skipped: namesOf(skipped),
+    unread: [...new Set([...compared.flatMap(({ code }) => code), ...playbooks])],
   };
+}
+
+function localCode({ generated: { file, template } }: Prepared): string[] {
+  const code = [...localPaths(template)].filter(({ content }) => content !== "template");
+  return code.map(({ written }) => (isAbsolute(written) ? written : join(dirname(file), written)));
 }
 
 async function compareEnvironment(
@@ -89,6 +101,7 @@ async function compareEnvironment(
         ...{ name, environment, reports, diff: hasFailed ? undefined : compareStack(name, expanded) },
         isSkipped: scope.isDiscovered && reports[0].failed && present.length === 0,
         parts: present.flatMap(({ parts }) => parts),
+        code: (expanded[1] ? withDescendants(expanded[1].prepared) : []).flatMap(localCode),
         knownParameters: new Set(templates.flatMap(({ generated }) => [...generated.knownParameters])),
       },
     ];

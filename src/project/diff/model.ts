@@ -114,4 +114,6 @@ export interface ProjectDiff {
   readonly compared: readonly string[];
   /** Files that look like templates, and expand on neither side. */
   readonly skipped: readonly string[];
+  /** What `apply` would also use, and whose contents are not compared: local code and playbooks. */
+  readonly unread: readonly string[];
 }
