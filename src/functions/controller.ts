@@ -11,7 +11,7 @@ import { writeFiles } from "../documents/write-file.js";
 import type { Workspace } from "../host/project.js";
 import type { FileStatus, RunResult } from "../plugin-api/asks.js";
 import { Refusal } from "./core/declare.js";
-import { MACHINE_LIMITS, type Machine } from "./machine.js";
+import { MACHINE_LIMITS, type Machine, TOO_SLOW } from "./machine.js";
 
 const [MOST_BYTES, MOST_MILLISECONDS] = [MACHINE_LIMITS.megabytes * MEGABYTE, MACHINE_LIMITS.seconds * 1000];
 
@@ -68,24 +68,31 @@ export class Controller implements Machine {
 
   async download(url: URL, headers: ReadonlyMap<string, string>): Promise<string> {
     const { EnvHttpProxyAgent, fetch } = await import("undici");
-    const dispatcher = new EnvHttpProxyAgent({ maxResponseSize: MOST_BYTES, proxyTunnel: false });
+    const dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false });
     const refuse = (cause: string, hint: string): Error =>
       new Refusal(cause, { code: "cannot-read", detail: url.origin, hint });
     let response: Awaited<ReturnType<typeof fetch>>;
-    let body: ArrayBuffer;
+    const chunks: Uint8Array[] = [];
+    let length = 0;
     try {
       response = await fetch(url, {
         dispatcher,
-        // Compression would get round the limit on size, and a redirect would take a token to another server.
-        headers: [...headers, ["accept-encoding", "identity"]],
+        headers: [...headers],
+        // A redirect would take a token to another server.
         redirect: headers.size > 0 ? "manual" : "follow",
         signal: AbortSignal.timeout(MOST_MILLISECONDS),
       });
-      body = await response.arrayBuffer();
+      // Counted here, once any compression is undone.
+      for await (const chunk of response.body ?? []) {
+        length += chunk.length;
+        if (length > MOST_BYTES) break;
+        chunks.push(chunk);
+      }
     } catch (error) {
       const cause = (error as Error).cause ?? error;
+      const { name } = cause as Error;
       throw refuse(
-        `the request failed with ${errorCode(cause) ?? (cause as Error).name}`,
+        name === "TimeoutError" ? TOO_SLOW : `the request failed with ${errorCode(cause) ?? name}`,
         "Check the address, the network and the proxy variables.",
       );
     } finally {
@@ -96,8 +103,10 @@ export class Controller implements Machine {
         `the server answered HTTP ${response.status}`,
         "Check the address and the headers. With headers, a redirect is not followed.",
       );
+    if (length > MOST_BYTES)
+      throw refuse(`the answer is larger than the limit of ${MACHINE_LIMITS.megabytes} MB`, "Check the address.");
     try {
-      return new TextDecoder("utf-8", { fatal: true }).decode(body);
+      return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
     } catch {
       throw refuse("the answer is not UTF-8 text", "Serve it as base64.");
     }

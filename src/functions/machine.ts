@@ -21,3 +21,5 @@ export interface Machine extends Commands {
 }
 
 export const MACHINE_LIMITS = { seconds: 60, megabytes: 16 } as const;
+
+export const TOO_SLOW = `the answer took longer than the limit of ${MACHINE_LIMITS.seconds} s`;

@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { fn, functionPlugin, HIERA, SECRET } from "../support/functions.js";
 import { project } from "../support/project.js";
@@ -148,6 +149,17 @@ test("read_url sends headers, keeps them from a redirect, and does not repeat it
   expect((await applied(`[read_url, "${url}moved"]`)).value).toBe("open");
   expect((await applied(`[read_url, "${url}moved", ${token}]`)).stderr).toContain("HTTP 302");
   expect((await applied(`[read_url, "${url}denied?key=${SECRET}"]`)).stderr).toContain("HTTP 403");
+});
+
+test("read_url names its limit on size, which compression does not get round", async () => {
+  const large = Buffer.alloc(16 * 2 ** 20 + 1, "a");
+  const { url } = await serve(({ url: path }, response) => {
+    if (path === "/plain") response.end(large);
+    else response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(path === "/large" ? large : "small"));
+  });
+  expect((await applied(`[read_url, "${url}small"]`)).value).toBe("small");
+  for (const path of ["plain", "large"])
+    expect((await applied(`[read_url, "${url}${path}"]`)).stderr).toContain("larger than the limit of 16 MB");
 });
 
 const COMMANDS = functionPlugin(`functions: {

@@ -1,7 +1,7 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { Halt } from "../../functions/allowance.js";
 import { Refusal } from "../../functions/core/declare.js";
-import { MACHINE_LIMITS, type Machine } from "../../functions/machine.js";
+import { MACHINE_LIMITS, type Machine, TOO_SLOW } from "../../functions/machine.js";
 import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
 import type { Host } from "../connections/host.js";
 import { contentOf } from "./content.js";
@@ -13,6 +13,7 @@ const NAME_OF = `getent hosts -- "$1" 2>/dev/null | awk '{ print $2; exit }' | g
   dscacheutil -q host -a ip_address "$1" 2>/dev/null | awk '/^name:/ { print $2; exit }'`;
 
 const STATUS_DIGITS = 3;
+const CURL_TIMED_OUT = 28;
 
 /** A playbook's host, as deferred calls and plugins' modules see it. */
 export class HostMachine implements Machine {
@@ -62,7 +63,10 @@ export class HostMachine implements Machine {
     const refuse = (cause: string, hint: string): Error =>
       new Refusal(cause, { code: "cannot-read", detail: url.origin, hint });
     if (rc === 127) throw refuse("the host has no curl", "Install it in an earlier task.");
-    if (rc !== 0) throw refuse(`curl exited with ${rc}`, "Check the address, and that the host can reach it.");
+    if (rc !== 0) {
+      const cause = rc === CURL_TIMED_OUT ? TOO_SLOW : `curl exited with ${rc}`;
+      throw refuse(cause, "Check the address, and that the host can reach it.");
+    }
     const status = out.slice(-STATUS_DIGITS);
     if (status.startsWith("2")) return out.slice(0, -STATUS_DIGITS);
     throw refuse(
