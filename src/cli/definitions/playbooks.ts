@@ -42,6 +42,7 @@ export function withPlaybookOptions(command: Command, hasJetShorts = false): Com
     .option("--batch-size <count>", "hosts to take through a whole play before the next start", wholeNumber())
     .option("--max-connections <count>", "connections to keep open (default: 256)", wholeNumber())
     .option("--timeout <seconds>", "the limit for one attempt at a task", seconds)
+    .option("--show-secrets", "show the diffs of files that only their owner or group may read")
     .option("--allow-localhost-delegation", "let a task of another host run on this machine");
 }
 

@@ -20,6 +20,7 @@ export interface PlaybookOptions {
   maxConnections?: number;
   timeout?: number;
   allowLocalhostDelegation?: boolean;
+  showSecrets?: boolean;
   environment?: string;
   json?: boolean;
 }

@@ -109,6 +109,7 @@ function settingsOf(options: Invocation<PlaybookOptions>["options"], isPlanning:
     ...{ isPlanning, limitHosts, limitGroups, tags, notify, user: user || undefined, port, sudo, batchSize, threads },
     timeoutSeconds: options.timeout,
     allowsLocalDelegation: options.allowLocalhostDelegation,
+    showsPrivateFiles: options.showSecrets,
     showsResults: options.verbose,
   };
 }

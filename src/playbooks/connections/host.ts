@@ -26,6 +26,8 @@ export interface Inspected extends FileStatus {
 export interface RunOptions {
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly input?: string | undefined;
+  /** For a program that must not be stopped halfway, such as a package manager. Nothing on the host kills it. */
+  readonly mustFinish?: boolean | undefined;
 }
 
 export interface WriteOptions extends Attributes {

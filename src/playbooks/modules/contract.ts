@@ -14,6 +14,10 @@ export interface Preparing {
   readonly scope: VariableScope;
   /** Only a plan has one. */
   readonly forecast: Forecast | undefined;
+  /** Whether a secret has gone into the task so far. */
+  readonly isSecret: boolean;
+  /** Whether a plan shows the lines of a file that not everyone may read. */
+  readonly showsPrivateFiles: boolean;
   /** A key of the task as it was written, for those listed under `unrendered`. */
   written(key: string): Value | undefined;
   /** A key with its text rendered and its calls made. A secret in it is given whole, and the task's output withheld. */

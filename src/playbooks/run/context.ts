@@ -28,6 +28,8 @@ export interface RunSettings {
   readonly allowsLocalDelegation?: boolean | undefined;
   /** Whether events have each task's result. */
   readonly showsResults?: boolean | undefined;
+  /** Whether a plan shows the lines of a file that not everyone may read. */
+  readonly showsPrivateFiles?: boolean | undefined;
 }
 
 /** What all the tasks of one run share. */

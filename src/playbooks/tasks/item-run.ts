@@ -113,13 +113,10 @@ export class ItemRun {
         scopes.calls(),
         preparation.keys(),
       ]);
-      const onSecret = (): void => {
-        preparation.isSecret = true;
-      };
       return (on, work) =>
         calls.within(
           () => task.place,
-          (frame) => work(pluginActor(task, keys, on, frame, onSecret)),
+          (frame) => work(pluginActor(task, keys, on, frame, preparation)),
         );
     } catch (error) {
       throw new KombustionError(explainFailure(error, task, preparation.isSecret));

@@ -39,8 +39,14 @@ export async function mismatchesFor(module: Member, keys: Mapping, frame: Frame)
     .mismatches;
 }
 
-/** `onSecret` is called once the module has seen one, after which nothing that it says may be shown. */
-export function pluginActor(task: Task, keys: Mapping, host: Host, frame: Frame, onSecret: () => void): Actor {
+/** `secrecy.isSecret` is set once the module has seen a secret, after which nothing that it says may be shown. */
+export function pluginActor(
+  task: Task,
+  keys: Mapping,
+  host: Host,
+  frame: Frame,
+  secrecy: { isSecret: boolean; readonly showsPrivateFiles: boolean },
+): Actor {
   const module = task.module as Member;
   const machine = new HostMachine((work) => work(host));
   let hasSeenSecret = false;
@@ -59,7 +65,7 @@ export function pluginActor(task: Task, keys: Mapping, host: Host, frame: Frame,
       const session = new PluginSession(module.plugin, module.name, { ...frame, isSecret: hasSeenSecret }, given);
       const outcome = await session.run(workFor(module, keys, method, fields)).finally(() => {
         hasSeenSecret ||= session.isSecret;
-        if (hasSeenSecret) onSecret();
+        secrecy.isSecret ||= hasSeenSecret;
       });
       if (outcome.status !== "done") {
         const about = { code: "bad-task", subject: `!${task.tag}`, place: task.place };
@@ -71,7 +77,7 @@ export function pluginActor(task: Task, keys: Mapping, host: Host, frame: Frame,
           hint: "A module is on its host already: ask for the value.",
         });
       }
-      if (survey(result).sensitive) onSecret();
+      secrecy.isSecret ||= survey(result).sensitive;
       return toJson(revealed(result));
     },
   };

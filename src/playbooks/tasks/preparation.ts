@@ -36,6 +36,10 @@ export class Preparation implements Preparing {
     private readonly within: { run: RunContext; host: HostState; scopes: TaskScopes },
   ) {}
 
+  get showsPrivateFiles(): boolean {
+    return this.within.run.settings.showsPrivateFiles === true;
+  }
+
   /** For a plugin's module, which is given a secret as one. */
   async keys(withheld: readonly string[] = []): Promise<Mapping> {
     const { keys } = this.task;
