@@ -1,4 +1,5 @@
 import picocolors from "picocolors";
+import { withoutAddressPasswords } from "../diagnostics/address-passwords.js";
 import { type Diagnostic, formatPlace, type Place } from "../diagnostics/diagnostic.js";
 
 const WIDEST_EXCERPT = 140;
@@ -20,6 +21,8 @@ const masks: Record<"names" | "results" | "messages", Mask[]> = { names: [], res
 
 const hide = (kind: keyof typeof masks, text: string): string => masks[kind].reduce((left, mask) => mask(left), text);
 
+const hideInMessage = (text: string): string => withoutAddressPasswords(hide("messages", text));
+
 /** From now on, everything that is printed also goes through `mask`. */
 export function maskOutput(mask: Mask): void {
   for (const list of Object.values(masks)) list.push(mask);
@@ -37,7 +40,7 @@ export const withoutControls = (text: string): string =>
 
 export const printable = (text: string): string => withoutControls(hide("results", text));
 
-const printableMessage = (text: string): string => withoutControls(hide("messages", text));
+const printableMessage = (text: string): string => withoutControls(hideInMessage(text));
 
 let liveLines: readonly string[] = [];
 
@@ -93,7 +96,7 @@ export function maskedJson(result: unknown, indent = 2): string {
   function masked(this: unknown, key: string, value: unknown): unknown {
     if (key === "outputValues") outputs.add(value);
     if (typeof value !== "string" || OWN_WORDS.test(key) || outputs.has(this)) return value;
-    return hide(NAMES.test(key) ? "names" : MESSAGES.test(key) ? "messages" : "results", value);
+    return MESSAGES.test(key) ? hideInMessage(value) : hide(NAMES.test(key) ? "names" : "results", value);
   }
   return JSON.stringify(result, masked, indent);
 }
@@ -147,7 +150,7 @@ function formatDiagnostic(diagnostic: Diagnostic): string {
   // Indented, so that a plugin's text cannot pass for a line of its own in a CI log.
   const indented = (text: string): string => printableMessage(text).replaceAll("\n", "\n  | ");
   // Its text is CUE between markers, to be copied into a test.
-  if (code === "debug") return `${printableMessage(message)}\n`;
+  if (code === "debug") return `${withoutControls(hide("messages", message))}\n`;
   if (severity === "note") return `${dim(code === "notice" ? "notice:" : "note:")} ${indented(message)}\n`;
   const lines = [
     `${bold((severity === "error" ? red : yellow)(`${severity}:`))} ${indented(message)} ${dim(`[${code}]`)}`,

@@ -45,7 +45,7 @@ export const jetDialect: Dialect = {
   scalar,
   tagged(tag, content) {
     const name = tag.slice(1);
-    if (isExpressionKey(`Fn::${name}`)) return new Map([[`Fn::${name}`, content]]);
+    if (isExpressionKey(`Fn::${name}`) || name === "Replace") return new Map([[`Fn::${name}`, content]]);
     const map = isMapping(content) ? content : new Map();
     tags.set(map, { name, hasKeys: isMapping(content) || content === "" });
     return map;

@@ -1,10 +1,12 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
 import { describeKind, isContainer, Sensitive, type Value } from "../../documents/value.js";
 import { type Frame, type Operand, partOf, read, readShallow, Variables } from "./context.js";
 import { attempt, test } from "./evaluate.js";
 import { Missing } from "./paths.js";
 import type { Run } from "./run.js";
 import type { Branch } from "./syntax.js";
-import { isTruthy, opened, sensitiveIf } from "./values.js";
+import { isTruthy } from "./truth.js";
+import { opened, sensitiveIf } from "./values.js";
 
 /** A frame for each time that the branch's body is rendered. Undefined if the branch is not taken. */
 export async function framesOf(
@@ -27,10 +29,13 @@ export async function framesOf(
   const whole = await read(run, found);
   run.isSensitive ||= whole instanceof Sensitive;
   const content = opened(await readShallow(run, whole, offset));
+  const place = (): Place => run.locate(subject.offset);
   if (helper === "with") {
-    return isTruthy(content) ? [{ context: whole, parent: frame, parameters, bound: [whole] }] : undefined;
+    // Text that spells false is a value to print here, and no test.
+    const isGiven = typeof content === "string" ? content !== "" : isTruthy(content, place);
+    return isGiven ? [{ context: whole, parent: frame, parameters, bound: [whole] }] : undefined;
   }
-  if (isContainer(content)) return isTruthy(content) ? turns(run, frame, branch, whole, content) : undefined;
+  if (isContainer(content)) return isTruthy(content, place) ? turns(run, frame, branch, whole, content) : undefined;
   if (hasElse || content === null) return undefined;
   const message = `each needs a list or a map, but was given ${describeKind(content)}.`;
   throw run.error(subject.offset, "helper-argument", message, "Make the value a list, or give the block an {{else}}.");

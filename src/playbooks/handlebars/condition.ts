@@ -9,6 +9,7 @@ import { renderPieces } from "./render.js";
 import { Run } from "./run.js";
 import type { Scope } from "./scope.js";
 import type { Expression, FunctionUse, Locate, Template } from "./syntax.js";
+import { spelledBoolean } from "./truth.js";
 
 const WORDS = new RegExp(`${NAME_CHARACTER}+`, "g");
 
@@ -61,6 +62,10 @@ function variablesIn(expression: Expression): string[] {
 export async function holds({ source }: Condition, scope: Scope): Promise<boolean> {
   const { expression, includeZero, locate } = "body" in source ? await renderPredicate(source, scope) : source;
   const run = new Run(scope, locate);
+  if (expression.kind === "path" && spelledBoolean(expression.text) === true && !scope.has(expression.text)) {
+    const message = `The condition is the word ${expression.text}, which names no variable, so it would never hold.`;
+    throw run.error(expression.offset, "ambiguous-condition", message, "Write true, in lower case and with no quotes.");
+  }
   return test(run, ROOT_FRAME, expression, includeZero !== undefined && (await test(run, ROOT_FRAME, includeZero)));
 }
 
@@ -85,10 +90,11 @@ async function renderPredicate(template: Template, scope: Scope): Promise<Predic
     },
     has: (name) => scope.has(name),
     isAuthored: (name) => scope.isAuthored(name),
+    provenanceOf: (name) => scope.provenanceOf(name),
     onReveal: (secret) => scope.onReveal(secret),
   };
   const run = new Run(watched, template.locate);
   const pieces: Piece[] = [];
-  await renderPieces(run, template, undefined, (piece) => pieces.push(piece));
+  await renderPieces(run, template, (piece) => pieces.push(piece));
   return parseRenderedPredicate(pieces, template.locate, !isAuthored || run.isSensitive);
 }

@@ -5,7 +5,8 @@ import { HELPERS, type Refuse } from "./helpers.js";
 import { absenceHint, Missing, resolvePath } from "./paths.js";
 import type { Run } from "./run.js";
 import type { Arguments, Call, Expression } from "./syntax.js";
-import { integerText, isTruthy, opened, sensitiveIf } from "./values.js";
+import { isTruthy } from "./truth.js";
+import { integerText, opened, sensitiveIf } from "./values.js";
 
 /** For the uses that allow an undefined name. */
 export function attempt(run: Run, frame: Frame, expression: Expression): Value | Promise<Operand | Missing> {
@@ -39,7 +40,7 @@ export async function test(run: Run, frame: Frame, expression: Expression, inclu
   }
   const value = await readShallow(run, found, expression.offset);
   run.isSensitive ||= value instanceof Sensitive;
-  return isTruthy(value, includeZero);
+  return isTruthy(value, () => run.locate(expression.offset), includeZero);
 }
 
 async function call(run: Run, frame: Frame, site: Call): Promise<Operand> {
@@ -53,6 +54,10 @@ async function call(run: Run, frame: Frame, site: Call): Promise<Operand> {
   if (name === "log") {
     await run.scope.call("notice", args, () => run.locate(offset));
     return null;
+  }
+  if (name === "not") {
+    const [value = null] = args;
+    return sensitiveIf(value instanceof Sensitive, !isTruthy(value, () => run.locate(offset)));
   }
   const apply = HELPERS.get(name)?.apply;
   if (apply === undefined) return callFunction(run, frame, site, args);
@@ -85,7 +90,7 @@ async function connect(run: Run, frame: Frame, { args, offset }: Call, decisive:
     if (isDecided) continue;
     const value = await readShallow(run, operand, offset);
     isSensitive ||= value instanceof Sensitive;
-    isDecided = isTruthy(value) === decisive;
+    isDecided = isTruthy(value, () => run.locate(argument.offset)) === decisive;
   }
   return sensitiveIf(isSensitive, isDecided === decisive);
 }

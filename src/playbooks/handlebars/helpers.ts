@@ -1,6 +1,7 @@
 import { describeKind, isMapping, isNumeric, type Value } from "../../documents/value.js";
 import type { Branch } from "./syntax.js";
-import { areEqual, compareIntegers, integerText, isTruthy } from "./values.js";
+import { spelledBoolean } from "./truth.js";
+import { areEqual, compareIntegers, integerText } from "./values.js";
 import { trimEnd, trimStart } from "./whitespace.js";
 
 export type Refuse = (problem: string, hint: string) => never;
@@ -10,7 +11,7 @@ export interface Helper {
   readonly most: number;
   /** Its arguments, for a hint. */
   readonly usage: string;
-  /** Gets the content of Sensitive arguments. Absent where the helper decides which arguments to evaluate. */
+  /** Gets the content of Sensitive arguments. Absent where the evaluator does the work. */
   readonly apply?: (args: readonly Value[], refuse: Refuse) => Value;
 }
 
@@ -19,7 +20,20 @@ function unary(apply: (value: Value) => Value): Helper {
 }
 
 function equality(wanted: boolean): Helper {
-  return { least: 2, most: 2, usage: "a b", apply: ([left = null, right = null]) => areEqual(left, right) === wanted };
+  return {
+    least: 2,
+    most: 2,
+    usage: "a b",
+    apply([left = null, right = null], refuse) {
+      if (spelledBoolean(left) === right || spelledBoolean(right) === left) {
+        refuse(
+          "compares a boolean with text that only spells it, so the two would differ",
+          "Write true or false, with no quotes, where the value is set, or compare it with text.",
+        );
+      }
+      return areEqual(left, right) === wanted;
+    },
+  };
 }
 
 function comparison(accepts: (order: number) => boolean): Helper {
@@ -71,7 +85,7 @@ export const HELPERS: ReadonlyMap<string, Helper> = new Map(
     gte: comparison((order) => order >= 0),
     lt: comparison((order) => order < 0),
     lte: comparison((order) => order <= 0),
-    not: unary((value) => !isTruthy(value)),
+    not: { least: 1, most: 1, usage: "value" },
     len: unary(sizeOf),
     to_lower_case: textual(1, (text) => text.toLowerCase()),
     to_upper_case: textual(1, (text) => text.toUpperCase()),

@@ -12,6 +12,7 @@ export interface Piece {
   readonly offset: number;
   readonly origin: "author" | "value" | "secret";
   readonly escapes?: Text["escapes"];
+  readonly printed?: { readonly value: Value; readonly variable?: string; readonly escapings: number };
 }
 
 export function authored({ text, offset, escapes }: Text): Piece {

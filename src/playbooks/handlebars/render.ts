@@ -3,16 +3,15 @@ import { isMapping, Sensitive } from "../../documents/value.js";
 import { framesOf } from "./branches.js";
 import { type Frame, type Operand, ROOT_FRAME, read, readShallow, Variables } from "./context.js";
 import { attempt, evaluate, evaluateHash, evaluateWhole } from "./evaluate.js";
+import { describePrinted, type Fragment, type Screen } from "./fragments.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
 import { authored, Output, type Piece } from "./output.js";
+import { unknownPartial } from "./partials.js";
 import { Missing } from "./paths.js";
 import { Run } from "./run.js";
 import type { Scope } from "./scope.js";
 import type { Block, Body, Expression, Include, Inline, Print, Template } from "./syntax.js";
 import { opened, printRevealing, printValue, sensitiveIf } from "./values.js";
-
-/** Sees the text of an interpolated value, and throws to refuse it. */
-export type Screen = (printed: string, place: () => Place) => void;
 
 /** The template itself, or one use of a partial. */
 interface Inclusion {
@@ -25,20 +24,26 @@ interface Inclusion {
 
 export async function render(template: Template, scope: Scope, screen?: Screen): Promise<string | Sensitive<string>> {
   const run = new Run(scope, template.locate);
+  const fragments: Fragment[] = [];
   let text = "";
-  await renderPieces(run, template, screen, (piece) => {
-    text += piece.text;
+  await renderPieces(run, template, (piece) => {
+    if (screen === undefined) text += piece.text;
+    else fragments.push(fragmentOf(piece, run));
   });
+  if (screen !== undefined) text = screen(fragments);
   return run.isSensitive ? new Sensitive(text) : text;
 }
 
-export function renderPieces(
-  run: Run,
-  template: Template,
-  screen: Screen | undefined,
-  emit: (piece: Piece) => void,
-): Promise<void> {
-  const renderer = new Renderer(run, new Output(run.locate, emit), screen);
+function fragmentOf({ text, offset, printed }: Piece, { scope, locate }: Run): Fragment {
+  const place = (): Place => locate(offset);
+  if (printed === undefined) return { text, place, source: "template" };
+  const { value, variable, escapings } = printed;
+  const provenance = variable === undefined ? { source: "data" as const } : scope.provenanceOf(variable);
+  return { text, place, value, escapings, ...provenance };
+}
+
+export function renderPieces(run: Run, template: Template, emit: (piece: Piece) => void): Promise<void> {
+  const renderer = new Renderer(run, new Output(run.locate, emit));
   return renderer.body(template.body, ROOT_FRAME, { partials: new Map(), indent: "" }, 0);
 }
 
@@ -46,7 +51,6 @@ class Renderer {
   constructor(
     private readonly run: Run,
     private readonly output: Output,
-    private readonly screen: Screen | undefined,
   ) {}
 
   async body(body: Body, frame: Frame, inclusion: Inclusion, depth: number): Promise<void> {
@@ -78,9 +82,7 @@ class Renderer {
       run.isSensitive = true;
       run.scope.onReveal(secret);
     });
-    const isEscaped = expression.kind === "call" && expression.name === "shell_escape";
-    if (!isEscaped) this.screen?.(text, () => run.locate(offset));
-    this.output.write({ text, offset, origin }, indent);
+    this.output.write({ text, offset, origin, printed: { value, ...describePrinted(expression, frame) } }, indent);
   }
 
   private async block(block: Block, frame: Frame, inclusion: Inclusion, depth: number): Promise<void> {
@@ -122,7 +124,8 @@ class Renderer {
     let block = isBlock ? outer.block?.outer : outer.block;
     if (body !== undefined && include.body !== undefined) block = { body: include.body, outer: outer.block };
     const chosen = body ?? include.body;
-    if (chosen === undefined) return;
+    if (chosen === undefined && isBlock) return;
+    if (chosen === undefined) throw unknownPartial(include, this.run.locate, [...outer.partials.keys()]);
     const inclusion: Inclusion = { outer, partials: new Map(), indent: include.indent, block };
     await this.body(chosen, await partialFrame(this.run, frame, include), inclusion, depth);
   }

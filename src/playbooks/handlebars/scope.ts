@@ -1,5 +1,6 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Sensitive, Value } from "../../documents/value.js";
+import type { Provenance } from "./fragments.js";
 
 /** What a template or a condition can see. Its failures pass through the renderer untouched. */
 export interface Scope {
@@ -10,6 +11,7 @@ export interface Scope {
   names(): Iterable<string>;
   /** False if a host had a part in the variable's value, so that its text must never become an expression. */
   isAuthored(name: string): boolean;
+  provenanceOf(name: string): Provenance;
   /** Calls a core or plugin function. It throws for an unknown name, and never gives a Deferred. */
   call(name: string, args: readonly Value[], place: () => Place): Promise<Value>;
   /** Told of each secret whose content is printed. */

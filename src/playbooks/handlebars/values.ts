@@ -29,15 +29,6 @@ export function sensitiveIf(isSensitive: boolean, value: Value): Value {
   return isSensitive ? new Sensitive(value) : value;
 }
 
-export function isTruthy(value: Value, includeZero = false): boolean {
-  const content = opened(value);
-  if (Array.isArray(content)) return content.length > 0;
-  if (isMapping(content)) return content.size > 0;
-  if (!isNumeric(content)) return Boolean(content);
-  const number = numberOf(content);
-  return !Number.isNaN(number) && (includeZero || number !== 0);
-}
-
 /** An entry of a map or an item of a list. */
 export function member(container: Value, key: string): Value | undefined {
   if (isMapping(container)) return container.get(key);

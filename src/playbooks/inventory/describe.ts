@@ -1,9 +1,11 @@
+import { withoutAddressPasswords } from "../../diagnostics/address-passwords.js";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { REDACTED } from "../../documents/secrets.js";
 import { child, isContainer, type Mapping, mapping, type Value } from "../../documents/value.js";
-import { blend, isSecretName, type Layer, type Variable } from "../variables/layer.js";
+import { blended } from "../variables/blend.js";
+import { isSecretName, type Layer, type Variable } from "../variables/layer.js";
 import { ALL, type Inventory } from "./inventory.js";
 
 /** The hosts and groups that are named, or else the group `all`. No function is called. */
@@ -49,18 +51,17 @@ function describeVariables(layers: readonly Layer[]): { variables: Mapping; orig
   const shown = (name: string): Value =>
     isSecretName(name)
       ? REDACTED
-      : definitions(name)
-          .map(({ value }) => withoutCalls(value))
-          .reduce(blend);
+      : blended(definitions(name).map(({ value, replaces }) => ({ value: withoutSecrets(value), replaces })));
   return {
     variables: new Map(names.map((name) => [name, shown(name)])),
     origins: new Map(names.map((name) => [name, definitions(name).map(({ origin }) => origin())])),
   };
 }
 
-/** A call's arguments may hold a secret. */
-function withoutCalls(value: Value): Value {
+/** A call's arguments may hold a secret, and so may an address. */
+function withoutSecrets(value: Value): Value {
+  if (typeof value === "string") return withoutAddressPasswords(value);
   const call = child(value, "Fn::Call") ?? child(value, "Fn::Deferred");
   if (call !== undefined) return `(a call of ${Array.isArray(call) ? call[0] : call})`;
-  return isContainer(value) ? rewriteEntries(value, withoutCalls) : value;
+  return isContainer(value) ? rewriteEntries(value, withoutSecrets) : value;
 }

@@ -3,7 +3,9 @@ import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Container, child, childMapping, isMapping, type Key, type Value } from "../../documents/value.js";
-import type { FunctionUse, Locate } from "../handlebars/index.js";
+import { PATH_KEYS, refuseHome } from "../guards/path.js";
+import type { FunctionUse, Locate, Template } from "../handlebars/index.js";
+import { checkPartials } from "../handlebars/partials.js";
 import type { BuiltIn } from "../modules/contract.js";
 import { actionKeys } from "../tasks/action-keys.js";
 import { explainFailure } from "../tasks/failures.js";
@@ -69,9 +71,14 @@ export class Checker {
     const isVerbatim = (holder: Container): boolean =>
       assigned !== undefined && holder !== assigned && holder !== modifiers;
     for (const [holder, at] of rendered)
-      if (!isVerbatim(holder)) await report.attempt(() => this.#functions(templateAt(holder, at)));
+      if (!isVerbatim(holder)) await report.attempt(() => this.#template(templateAt(holder, at)));
     await this.#calls([keys, modifiers]);
     if (builtIn?.source !== undefined) await this.#source(task, builtIn.source);
+    for (const key of PATH_KEYS) {
+      const path = keys.get(key);
+      if (typeof path === "string")
+        await report.attempt(() => refuseHome(path, key, () => placeOf(keys, [key], "value")));
+    }
     for (const key of ["cmd", "dest", "path"]) if (keys.has(key)) this.#commands.push(String(keys.get(key)));
     if (modifiers.get("ignore_errors") === true && modifiers.has("retry")) {
       report.warn("unused-retry", "This task is not retried, as ignore_errors turns that off.", {
@@ -141,9 +148,14 @@ export class Checker {
     }
     await report.attempt(
       () =>
-        (folder === "templates" ? this.#functions(this.sources.template(file)) : this.sources.inspect(file)) as unknown,
+        (folder === "templates" ? this.#template(this.sources.template(file)) : this.sources.inspect(file)) as unknown,
       place,
     );
+  }
+
+  async #template(template: Template): Promise<void> {
+    checkPartials(template);
+    await this.#functions(template);
   }
 
   async #functions({ functions, locate }: { functions: readonly FunctionUse[]; locate: Locate }): Promise<void> {

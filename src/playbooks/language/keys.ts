@@ -2,6 +2,7 @@ import { type Container, child, isContainer, type Key, type Mapping, type Value 
 import type { Mismatch } from "../../schemas/check.js";
 import type { BuiltIn } from "../modules/contract.js";
 import { isExpression } from "./expressions.js";
+import type { Task } from "./model.js";
 import { isTemplated } from "./texts.js";
 
 /** Whether a call or a template has a part in it. */
@@ -26,6 +27,14 @@ export const keptBack = ({ unrendered = [], conditions = [], data = [] }: BuiltI
   ...conditions,
   ...data,
 ];
+
+/** The keys of a plugin's module that its schema marks with `format: "shell"`. */
+export function shellKeysOf({ module }: Task): string[] {
+  if ("builtIn" in module) return [];
+  const schema = module.plugin.running.description.modules[module.key]?.properties;
+  const declared: Record<string, unknown> = Object(Object(schema).properties);
+  return Object.keys(declared).filter((key) => Object(declared[key]).format === "shell");
+}
 
 /** Where the conditions under a key are: it has one, or a list of them. */
 export function conditionEntries(keys: Mapping, key: string): [Container, Key][] {

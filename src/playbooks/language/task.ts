@@ -14,7 +14,7 @@ import {
 } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
 import { BUILT_INS } from "../modules/index.js";
-import { asVariables } from "../variables/layer.js";
+import { asVariables } from "../variables/written.js";
 import { describeMismatches, withoutNulls } from "./files.js";
 import { isSettled } from "./keys.js";
 import type { Home, Task } from "./model.js";

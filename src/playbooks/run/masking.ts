@@ -1,3 +1,4 @@
+import { withoutAddressPasswords } from "../../diagnostics/address-passwords.js";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { PlaybookEvent } from "./events.js";
 
@@ -5,7 +6,8 @@ const LONGEST_ERROR = 4000;
 const LONGEST_ITEM = 60;
 
 /** `event` with secrets blanked out of all that a host or a value put in it. Text is cut only after that. */
-export function masked(event: PlaybookEvent, mask: (text: string) => string): PlaybookEvent {
+export function masked(given: PlaybookEvent, maskSecrets: (text: string) => string): PlaybookEvent {
+  const mask = (text: string): string => withoutAddressPasswords(maskSecrets(text));
   const hide = (text: string | undefined): string | undefined => text && mask(text);
   const hideIn = (found: Diagnostic): Diagnostic => ({
     ...found,
@@ -13,14 +15,19 @@ export function masked(event: PlaybookEvent, mask: (text: string) => string): Pl
     hint: hide(found.hint),
     sourceLine: hide(found.sourceLine),
   });
+  const event = "task" in given ? { ...given, task: withoutAddressPasswords(given.task) } : given;
   if (event.event === "diagnostic") return { ...event, diagnostic: hideIn(event.diagnostic) };
   if (event.event !== "result" && event.event !== "retry") return event;
   const { item, delegate, fields, message, diff, result, errors } = event;
   return {
     ...event,
     item: item && withoutMiddle(mask(item).replace(/\s+/g, " "), LONGEST_ITEM),
-    ...{ delegate: hide(delegate), message: hide(message), diff: hide(diff), result: hide(result) },
-    fields: fields?.map(mask),
+    delegate: hide(delegate),
+    message: hide(message),
+    diff: hide(diff),
+    result: hide(result),
+    // Only a plugin can put anything but a key's name there.
+    fields: event.module.includes("::") ? fields?.map(mask) : fields,
     errors: errors?.map(hideIn),
   };
 }

@@ -11,6 +11,11 @@ import type { VariableScope } from "../variables/scope.js";
 
 const item = (value: Value, isAuthored: boolean): Variable => ({ value, isAuthored, origin: () => "with.items" });
 
+const renderedItem = async (list: Value[], at: number, scope: VariableScope): Promise<Variable> => ({
+  ...(await scope.renderVariable(templateAt(list, at))),
+  origin: () => "with.items",
+});
+
 /** The value of `item` outside a loop. */
 export const NO_ITEM: Variable = item(true, true);
 
@@ -19,7 +24,10 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
   const written = modifiers.get("items");
   const items: Variable[] = [];
   if (Array.isArray(written)) {
-    for (const [at, one] of written.entries()) items.push(item(await scope.compute(written, at), !isComputed(one)));
+    for (const [at, one] of written.entries()) {
+      if (isTemplated(one)) items.push(await renderedItem(written, at, scope));
+      else items.push(item(await scope.compute(written, at), !isComputed(one)));
+    }
     return items;
   }
   const place = placeOf(modifiers, ["items"], "value");
@@ -39,9 +47,10 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
     throw failure("bad-task", `with.items must be a list, not ${describeKind(content)}.`, { ...place, hint });
   }
   const isAuthored = name !== undefined && scope.isAuthored(name);
+  const isArgument = isAuthored && scope.provenanceOf(name).source === "argument";
   for (const [at, one] of content.entries()) {
-    if (isAuthored && isTemplated(one)) items.push(item(await scope.render(templateAt(content, at)), false));
-    else items.push(item(list instanceof Sensitive ? new Sensitive(one) : one, isAuthored));
+    if (isAuthored && isTemplated(one)) items.push(await renderedItem(content, at, scope));
+    else items.push({ ...item(list instanceof Sensitive ? new Sensitive(one) : one, isAuthored), isArgument });
   }
   return items;
 }

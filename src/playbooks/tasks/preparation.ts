@@ -1,14 +1,17 @@
-import { withPlace } from "../../diagnostics/diagnostic.js";
-import { rewriteEntries } from "../../documents/rewrite.js";
-import { redacted } from "../../documents/secrets.js";
+import { type Place, withPlace } from "../../diagnostics/diagnostic.js";
+import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
+import { redacted, revealed } from "../../documents/secrets.js";
 import { placeOf } from "../../documents/spans.js";
 import { survey } from "../../documents/survey.js";
-import { isContainer, type Key, type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import { child, isContainer, type Key, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import type { Content } from "../connections/host.js";
-import { printValue, type Screen } from "../handlebars/index.js";
-import { isExpression } from "../language/expressions.js";
+import { flattened } from "../guards/empty-parts.js";
+import { checkPath, PATH_KEYS } from "../guards/path.js";
+import { screenShell } from "../guards/shell.js";
+import { joined, type Provenance, printValue, type Screen } from "../handlebars/index.js";
+import { sensitiveIf } from "../handlebars/values.js";
 import { withoutNulls } from "../language/files.js";
-import { conditionEntries, keptBack } from "../language/keys.js";
+import { conditionEntries, keptBack, shellKeysOf } from "../language/keys.js";
 import type { Task } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
 import type { BuiltIn, Preparing } from "../modules/contract.js";
@@ -43,13 +46,21 @@ export class Preparation implements Preparing {
   /** For a plugin's module, which is given a secret as one. */
   async keys(withheld: readonly string[] = []): Promise<Mapping> {
     const { keys } = this.task;
-    const rendered = await this.scope.compute(
-      [rewriteEntries(keys, (value, key) => (withheld.includes(key as string) ? null : value))],
-      0,
-    );
-    const settled = await this.scope.settled(rendered);
+    const commands = shellKeysOf(this.task);
+    const screened = [...PATH_KEYS, ...commands];
+    const isLater = (key: Key): boolean =>
+      withheld.includes(key as string) || (screened.includes(key as string) && isTemplated(keys.get(key as string)));
+    const rendered = await this.scope.compute([rewriteEntries(keys, (value, key) => (isLater(key) ? null : value))], 0);
+    let settled = (await this.scope.settled(rendered)) as Mapping;
+    const isSet = (key: string): boolean => /^true$/i.test(printValue(revealed(settled.get(key) ?? null)));
+    for (const key of screened.filter((one) => settled.has(one))) {
+      const isCommand = commands.includes(key);
+      const screen = isCommand ? screenShell : this.#pathScreen(key, isSet("remove") || isSet("recurse"));
+      const value = await this.#screened(key, settled.get(key) ?? null, isCommand && isSet("unsafe") ? joined : screen);
+      settled = withEntry(settled, key, value);
+    }
     this.#open(settled);
-    return settled as Mapping;
+    return settled;
   }
 
   async action(module: BuiltIn): Promise<never> {
@@ -63,7 +74,8 @@ export class Preparation implements Preparing {
       ({ path, kind }) => kind === "missing-key" || !withheld.includes(path[0] as string),
     );
     module.check?.(given as never);
-    if (module.subject !== undefined) this.#noteSubject(module.subject, given as Record<string, unknown>);
+    const { [module.subject ?? ""]: path, recurse } = given as Record<string, unknown>;
+    if (typeof path === "string") this.subject = { path, recurses: recurse === true };
     if (module.source !== undefined) this.#source = String(keys.get(module.source.key));
     return (module.prepare === undefined ? given : await module.prepare(given as never, this)) as never;
   }
@@ -114,27 +126,39 @@ export class Preparation implements Preparing {
     this.within.host.learn(facts);
   }
 
-  #noteSubject(key: string, given: Record<string, unknown>): void {
-    const path = given[key] as string;
-    this.subject = { path, recurses: given.recurse === true };
-    if (path === path.trim()) return;
-    this.within.scopes.onDiagnostic({
-      severity: "warning",
-      code: "odd-path",
-      message: `${key} starts or ends with a space or a line end, which is taken as part of the name.`,
-      hint: "If that is not meant, write {{ trim name }}.",
-      ...placeOf(this.task.keys, [key], "value"),
-    });
+  #pathScreen(key: string, isSweeping: boolean): Screen {
+    return (fragments) => {
+      const { run, scopes } = this.within;
+      const place = (): Place => placeOf(this.task.keys, [key], "value");
+      const isVariable = (name: string): boolean => name !== "item" && this.scope.has(name);
+      checkPath(fragments, { key, place, isSweeping, isVariable, warn: scopes.onDiagnostic });
+      const path = joined(fragments);
+      // A path that the user wrote is no secret, even where it happens to spell one.
+      if (flattened(fragments).every(({ source }) => source !== "data")) run.secrets.spare(path);
+      return path;
+    };
   }
 
   async #value(key: string, screen?: Screen): Promise<Value | undefined> {
     const { keys } = this.task;
     const written = keys.get(key);
+    if (written === undefined) return undefined;
+    const computed = isContainer(written) ? await this.scope.settled(await this.scope.compute(keys, key)) : written;
+    return this.#screened(key, computed, screen);
+  }
+
+  /** A key's text, through `screen`. `computed` is its value unless it is a template. */
+  async #screened(key: string, computed: Value, screen: Screen | undefined): Promise<Value> {
+    const { keys } = this.task;
+    const written = keys.get(key);
     if (isTemplated(written)) return this.scope.render(templateAt(keys, key), screen);
-    if (!isContainer(written)) return written;
-    const value = await this.scope.settled(await this.scope.compute(keys, key));
-    if (isExpression(written)) screen?.(printValue(this.within.scopes.reveal(value)), () => placeOf(keys, [key]));
-    return value;
+    const text = computed instanceof Sensitive ? computed.unwrap() : computed;
+    if (screen === undefined || typeof text !== "string") return computed;
+    const variable = child(written, "Fn::Var");
+    let provenance: Provenance = { source: typeof written === "string" ? "template" : "data" };
+    if (typeof variable === "string") provenance = this.scope.provenanceOf(variable.replace(/\..*/s, ""));
+    const passed = screen([{ text, place: () => placeOf(keys, [key]), ...provenance }]);
+    return passed === text ? computed : sensitiveIf(computed instanceof Sensitive, passed);
   }
 
   #open(value: Value): Value {

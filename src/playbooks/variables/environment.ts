@@ -8,7 +8,8 @@ const LEFT_OUT = new Set([
 
 // Masking such a value as `root` or `1` would garble all other output.
 const WELL_KNOWN = /^(HOME|USER|LOGNAME|HOSTNAME|PATH|SHELL|TERM|TMPDIR|TZ|LANG|LC_\w+)$/;
-const SHORTEST_MASKED = 6;
+const SWITCH = /^(.{0,2}|true|false|yes|off)$/i;
+const SECRET_NAME = /PIN|PASS|PW|SECRET|TOKEN|KEY|CODE|OTP|CRED|AUTH/i;
 
 const harmless = new WeakSet<Sensitive<Value>>();
 
@@ -18,7 +19,7 @@ export function environmentLayer(variables: NodeJS.ProcessEnv): Layer {
   for (const [name, text] of Object.entries(variables)) {
     if (text === undefined || LEFT_OUT.has(name)) continue;
     const secret = new Sensitive(text);
-    if (WELL_KNOWN.test(name) || text.length < SHORTEST_MASKED) harmless.add(secret);
+    if (WELL_KNOWN.test(name) || (SWITCH.test(text) && !SECRET_NAME.test(name))) harmless.add(secret);
     values.set(`ENV_${name}`, secret);
   }
   return dataLayer(values, "the environment");

@@ -1,27 +1,25 @@
 import { formatPlace, type Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
-import { jetDataDialect, tagOf } from "../../documents/jet-dialect.js";
-import { numberSpelt } from "../../documents/numbers.js";
-import { rewriteEntries } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import {
-  type Container,
-  describeKind,
-  isContainer,
-  isMapping,
-  type Key,
-  type Mapping,
-  Numeral,
-  Sensitive,
-  scalarText,
-  type Value,
-} from "../../documents/value.js";
+import { describeKind, isMapping, type Mapping, type Path, type Value } from "../../documents/value.js";
+import type { Fragment } from "../handlebars/index.js";
 import { readJetFile } from "../language/files.js";
+import { asVariables, replacedPaths } from "./written.js";
+
+export { asVariables };
 
 export interface Variable {
   readonly value: Value;
   /** Only what the user wrote may be evaluated. What a host or a program gave is data. */
   readonly isAuthored: boolean;
+  /** Whether it was typed on the command line, where an unset shell variable leaves it empty. */
+  readonly isArgument?: boolean;
+  /** The parts of it that are marked `!Replace`. */
+  readonly replaces?: readonly Path[];
+  /** For text that was rendered, what it was made from. */
+  readonly parts?: readonly Fragment[];
+  /** Where the user wrote it. */
+  place?(): Place;
   /** Where it came from, for people. */
   origin(): string;
 }
@@ -53,50 +51,19 @@ export function readLayer(written: Value | undefined, label: string, place: Plac
   const values = asVariables(written, report);
   return new Map(
     Array.from(values, ([name, value]) => {
-      const origin = (): string => [label, formatPlace(placeOf(values, [name]))].filter(Boolean).join(", ");
-      return [name, { value, isAuthored: true, origin }];
+      const variable: Variable = {
+        value,
+        isAuthored: true,
+        isArgument: place.file === undefined,
+        replaces: replacedPaths(values, name),
+        place: () => placeOf(values, [name]),
+        origin: () => [label, formatPlace(placeOf(values, [name]))].filter(Boolean).join(", "),
+      };
+      return [name, variable];
     }),
   );
 }
 
 export function readLayerFile(directory: string, file: string, label: string, report: Report): Layer {
   return readLayer(readJetFile(directory, file, { secret: true, report }), label, { file }, report);
-}
-
-/** In a variable, a number is only its value: `0o755` prints as 493. */
-export function asVariables<T extends Container>(container: T, report: Report): T {
-  return rewriteEntries(container, (value: Value, key: Key) => {
-    const place = (): Place => placeOf(container, [key], "value");
-    const tag = tagOf(value);
-    if (tag !== undefined) {
-      report.error("bad-tag", `The tag !${tag.name} has no meaning in a value.`, {
-        ...place(),
-        hint: "A value may have !Call, !Deferred or !Var. Quote text that starts with !.",
-      });
-    }
-    if (isContainer(value)) return asVariables(value, report);
-    if (!(value instanceof Numeral)) return value;
-    if (!/[.eE]/.test(value.json)) return numberSpelt(value.json, value.json);
-    const shortest = jetDataDialect.scalar(String(Number(value.json)).replace(/^-?\d+$/, "$&.0"), () => {});
-    if (/\.\d+0$/.test(value.text)) {
-      const message = `As a number, this loses its last zero and prints as ${scalarText(shortest)}.`;
-      report.warn("changed-number", message, { ...place(), hint: "If it is a version, put it in quotes." });
-    }
-    return shortest;
-  });
-}
-
-/** Maps merge deeply, lists concatenate, null leaves a map alone, and anything else replaces. */
-export function blend(lower: Value, higher: Value): Value {
-  if (higher instanceof Sensitive || lower instanceof Sensitive) {
-    const [low, high] = [lower, higher].map((one) => (one instanceof Sensitive ? one.unwrap() : one));
-    const blended = blend(low as Value, high as Value);
-    return blended === high ? higher : new Sensitive(blended);
-  }
-  if (Array.isArray(lower) && Array.isArray(higher)) return [...lower, ...higher];
-  if (!isMapping(lower)) return higher;
-  if (!isMapping(higher)) return higher ?? lower;
-  const blended = new Map(lower);
-  for (const [key, value] of higher) blended.set(key, lower.has(key) ? blend(lower.get(key) as Value, value) : value);
-  return blended;
 }

@@ -13,12 +13,22 @@ import {
   type Value,
 } from "../../documents/value.js";
 import { replaceDeferreds } from "../../functions/deferred/walk.js";
-import { holds, render, type Scope, type Screen, type Template } from "../handlebars/index.js";
-import { isTruthy } from "../handlebars/values.js";
+import {
+  type Fragment,
+  holds,
+  joined,
+  type Provenance,
+  render,
+  type Scope,
+  type Screen,
+  type Template,
+} from "../handlebars/index.js";
+import { isTruthy } from "../handlebars/truth.js";
 import { isExpression, variablesRead } from "../language/expressions.js";
 import { conditionAt, templateAt, templatedEntries } from "../language/texts.js";
+import { blended } from "./blend.js";
 import type { Calls } from "./calls.js";
-import { blend, isSecretName, type Layer, type Variable } from "./layer.js";
+import { isSecretName, type Layer, type Variable } from "./layer.js";
 import { awaiting, Unresolved } from "./pending.js";
 
 /** What variables need from the task that reads them. */
@@ -59,12 +69,19 @@ export class VariableScope implements Scope {
     const all = this.layers.flatMap((layer) => layer.get(name) ?? []);
     const isFinal = ({ value }: Variable): boolean => typeof value !== "object";
     const hiding = all.findLastIndex(isFinal);
-    return hiding === all.length - 1 ? all.slice(hiding) : all.slice(hiding + 1);
+    const replacing = all.findLastIndex(({ replaces }) => replaces?.some((path) => path.length === 0));
+    return all.slice(Math.max(replacing, hiding === all.length - 1 ? hiding : hiding + 1));
   }
 
   isAuthored(name: string): boolean {
     const definitions = this.definitions(name);
     return definitions.length > 0 && definitions.every((one) => one.isAuthored && !survey(one.value).expression);
+  }
+
+  provenanceOf(name: string): Provenance {
+    const highest = this.definitions(name).at(-1);
+    if (!this.isAuthored(name)) return { source: "data", parts: highest?.parts };
+    return { source: highest?.isArgument ? "argument" : "file" };
   }
 
   async get(name: string): Promise<Value | undefined> {
@@ -81,11 +98,11 @@ export class VariableScope implements Scope {
         hint: "Give one of them another name. !Var reads a variable's final value, not that of a lower layer.",
       });
     }
-    const values: Value[] = [];
-    for (const { value, isAuthored } of this.definitions(name))
-      values.push(isAuthored ? await this.#evaluate(value, [...readers, name]) : value);
-    const blended = values.length === 0 ? this.reader.facts : values.reduce(blend);
-    this.#blended.set(name, isSecretName(name) ? new Sensitive(blended) : blended);
+    const evaluated: Variable[] = [];
+    for (const one of this.definitions(name))
+      evaluated.push(one.isAuthored ? { ...one, value: await this.#evaluate(one.value, [...readers, name]) } : one);
+    const value = evaluated.length === 0 ? this.reader.facts : blended(evaluated);
+    this.#blended.set(name, isSecretName(name) ? new Sensitive(value) : value);
     return this.#blended.get(name) as Value;
   }
 
@@ -99,6 +116,16 @@ export class VariableScope implements Scope {
 
   render(template: Template, screen?: Screen): Promise<string | Sensitive<string>> {
     return this.#resolving(() => render(template, this, screen));
+  }
+
+  /** Rendered text for a variable to hold. Its parts are kept, as a later task may use it as a path. */
+  async renderVariable(template: Template): Promise<Pick<Variable, "value" | "isAuthored" | "parts">> {
+    let parts: readonly Fragment[] = [];
+    const value = await this.render(template, (fragments) => {
+      parts = fragments;
+      return joined(fragments);
+    });
+    return { value, isAuthored: false, parts };
   }
 
   /** An entry that the user wrote, with its text rendered and then its calls made. Deferreds are left as they are. */
@@ -131,8 +158,8 @@ export class VariableScope implements Scope {
   }
 
   async test(container: Container, key: Key): Promise<boolean> {
-    if (isExpression(child(container, key))) return isTruthy(await this.settled(await this.compute(container, key)));
-    return this.#resolving(() => holds(conditionAt(container, key), this));
+    if (!isExpression(child(container, key))) return this.#resolving(() => holds(conditionAt(container, key), this));
+    return isTruthy(await this.settled(await this.compute(container, key)), () => placeOf(container, [key]));
   }
 
   async #evaluate(value: Value, readers: readonly string[], place?: () => Place): Promise<Value> {

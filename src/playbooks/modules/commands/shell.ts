@@ -1,24 +1,9 @@
-import { failure } from "../../../diagnostics/diagnostic.js";
 import { describeKind, isContainer, type Mapping, mapping } from "../../../documents/value.js";
-import { printValue, type Screen } from "../../handlebars/index.js";
+import { screenShell } from "../../guards/shell.js";
+import { printValue } from "../../handlebars/index.js";
 import { host } from "../asks.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
 import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
-
-// Spaces are allowed, as Jet playbooks pass several arguments in one variable.
-const SHELL_SYNTAX = /[;&|<>()$`\\"'*?[\]{}\n\r]|(?<!\S)#/;
-
-const refuseSyntax: Screen = (printed, place) => {
-  if (!SHELL_SYNTAX.test(printed)) return;
-  throw failure(
-    "unsafe-command",
-    "shell: this value has shell syntax in it, so it could change what the command does.",
-    {
-      ...place(),
-      hint: "Write {{ shell_escape name }}, outside any quotes, to pass it as one argument. If it is meant as shell text, set unsafe: true.",
-    },
-  );
-};
 
 export const shell = builtIn({
   description: "Runs shell text, every time. It saves {rc, out}, also when it fails; out has both streams.",
@@ -30,13 +15,13 @@ export const shell = builtIn({
     additionalProperties: false,
     required: ["cmd"],
     properties: {
-      cmd: text("Run by sh. A value put into it may have shell syntax only through shell_escape."),
-      unsafe: flag("Let values put shell syntax into cmd.", false),
+      cmd: text("Run by sh. A value put into it stays one word, and may have shell syntax only through shell_escape."),
+      unsafe: flag("Let values put shell syntax, or several words, into cmd.", false),
       ...JUDGING_KEYS,
     },
   },
   async prepare({ unsafe }, task) {
-    const command = (await task.render("cmd", unsafe ? undefined : refuseSyntax)) ?? null;
+    const command = (await task.render("cmd", unsafe ? undefined : screenShell)) ?? null;
     if (isContainer(command)) throw new Refusal(`cmd must be text, not ${describeKind(command)}`);
     const script = printValue(command);
     if (script.trim() === "") throw new Refusal("cmd is empty once it is rendered");

@@ -6,6 +6,7 @@ import { isExpression } from "../../language/expressions.js";
 import { isTemplated, templateAt } from "../../language/texts.js";
 import { dataLayer, type Layer, type Variable } from "../../variables/layer.js";
 import type { VariableScope } from "../../variables/scope.js";
+import { replacedPaths } from "../../variables/written.js";
 import { builtIn, Refusal } from "../contract.js";
 
 export const set = builtIn({
@@ -40,11 +41,10 @@ async function compute(written: Mapping, scope: VariableScope): Promise<Layer> {
   }
   const variables = new Map<string, Variable>();
   for (const [name, value] of written) {
-    variables.set(name, {
-      value: isTemplated(value) ? await scope.render(templateAt(written, name)) : await scope.evaluate(value),
-      isAuthored: !isTemplated(value) && !survey(value).expression,
-      origin: () => originOf(name),
-    });
+    const computed = isTemplated(value)
+      ? await scope.renderVariable(templateAt(written, name))
+      : { value: await scope.evaluate(value), isAuthored: !survey(value).expression };
+    variables.set(name, { ...computed, replaces: replacedPaths(written, name), origin: () => originOf(name) });
   }
   return variables;
 }

@@ -1,0 +1,45 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { type Fragment, joined } from "../handlebars/index.js";
+
+/** A path's fragments, with each variable that was itself rendered taken apart. */
+export const flattened = (fragments: readonly Fragment[]): Fragment[] =>
+  fragments.flatMap((one) => (one.parts === undefined ? one : flattened(one.parts)));
+
+/**
+ * Refuses a path in which a value leaves a whole part empty, as `{{ base }}/{{ name }}` then means all of `base`. A
+ * task that `isSweeping` removes or recurses, and is held to more.
+ */
+export function refuseEmptyParts(given: readonly Fragment[], isSweeping: boolean): void {
+  const fragments = flattened(given);
+  const path = joined(fragments);
+  if (!path.includes("/")) return;
+  let end = 0;
+  for (const fragment of fragments) {
+    const { text, source, value } = fragment;
+    const start = end;
+    end += text.length;
+    if (source === "template") continue;
+    const isWholePart = (start === 0 || path[start - 1] === "/") && (end === path.length || path[end] === "/");
+    const isLast = !/[^/]/.test(path.slice(end));
+    if (isWholePart && text === "") {
+      // An install prefix is written so.
+      const isPrefix = start === 0 && !isLast && source === "file" && value !== null;
+      if (isPrefix && !isSweeping) continue;
+      throw refusal(fragment, "is empty", "Give it a value. If the part may be left out, put it inside {{#if}}.");
+    }
+    if (!isSweeping) continue;
+    const climbs = start > 0 && isLast && /(^|\/)\.{0,2}\/*$/.test(text.replace(/(?<=[^/])\/+$/, "")) && isWholePart;
+    if (climbs) throw refusal(fragment, "names no entry of its folder", "Give it a name.");
+    if (source === "data" && (/[^:]\/\//.test(text) || (end === path.length && /.\/$/.test(text)))) {
+      const hint = "Check what it was computed from. If it is meant, leave out the spare slash.";
+      throw refusal(fragment, "has a slash with no name after it", hint);
+    }
+  }
+}
+
+function refusal({ place }: Fragment, cause: string, hint: string): Error {
+  return failure("unsafe-path", `This value ${cause}, so the path would mean another file or folder.`, {
+    ...place(),
+    hint,
+  });
+}

@@ -1,0 +1,152 @@
+import type { Fragment } from "../handlebars/index.js";
+
+/** `literal` is a here-document whose delimiter has quotes, and `escaped` is straight after a backslash. */
+export type Quoting = "none" | "single" | "double" | "document" | "literal" | "escaped" | "comment";
+
+/** A word, or a line of a here-document, with its quotes taken off. */
+export interface Word {
+  readonly fragments: Fragment[];
+  readonly isRedirection: boolean;
+  hasQuotes: boolean;
+  /** For a line of a here-document, whether it is the delimiter. */
+  endsDocument?: boolean;
+}
+
+export interface Command {
+  readonly words: Word[];
+  pipesInto?: Command;
+}
+
+/** Where a value stands in a script. */
+export interface Slot {
+  readonly fragment: Fragment;
+  readonly quoting: Quoting;
+  readonly word: Word;
+  readonly command: Command;
+}
+
+interface HereDocument {
+  readonly command: Command;
+  readonly delimiter: Word;
+  readonly dropsTabs: boolean;
+}
+
+export const textOf = ({ fragments }: Word): string => fragments.map(({ text }) => text).join("");
+
+/** Follows the quotes and operators of the author's own text as `sh` does. A value's text is never read as syntax. */
+export function findSlots(fragments: readonly Fragment[]): Slot[] {
+  const scanner = new Scanner(fragments.flatMap<Token>((one) => (one.source === "template" ? [...one.text] : [one])));
+  scanner.commands();
+  return scanner.slots;
+}
+
+type Token = string | Fragment;
+
+const ownText = (text: string): Fragment => ({ text, source: "template", place: () => ({}) });
+
+class Scanner {
+  readonly slots: Slot[] = [];
+  #at = 0;
+
+  constructor(private readonly tokens: readonly Token[]) {}
+
+  /** Reads up to and past `closer`. */
+  commands(closer?: string): void {
+    let command: Command = { words: [] };
+    const documents: HereDocument[] = [];
+    while (this.#next !== undefined && !this.#takes(closer)) {
+      const token = this.#next;
+      if (this.#takesAny(" \t") || this.#takes("\\\n")) continue;
+      if (this.#takes("(")) this.commands(")");
+      else if (token === "#") this.#comment(command);
+      else if (token === "<" || token === ">") this.#redirection(command, documents, closer);
+      else if (this.#takes("||") || this.#takesAny(";&)")) command = { words: [] };
+      else if (this.#takes("|")) {
+        command.pipesInto = { words: [] };
+        command = command.pipesInto;
+      } else if (this.#takes("\n")) {
+        for (const document of documents.splice(0)) this.#hereDocument(document);
+        if (command.words.length > 0) command = { words: [] };
+      } else this.#word(command, false, closer);
+    }
+  }
+
+  get #next(): Token | undefined {
+    return this.tokens[this.#at];
+  }
+
+  #takes(text: string | undefined): boolean {
+    if (text === undefined || ![...text].every((one, ahead) => this.tokens[this.#at + ahead] === one)) return false;
+    this.#at += text.length;
+    return true;
+  }
+
+  #takesAny(characters: string): boolean {
+    return [...characters].some((one) => this.#takes(one));
+  }
+
+  #add(word: Word, command: Command, quoting: Quoting): void {
+    const token = this.tokens[this.#at++];
+    if (token === undefined) return;
+    word.fragments.push(typeof token === "string" ? ownText(token) : token);
+    if (typeof token !== "string") this.slots.push({ fragment: token, quoting, word, command });
+  }
+
+  #comment(command: Command): void {
+    const word: Word = { fragments: [], isRedirection: false, hasQuotes: false };
+    while (this.#next !== undefined && this.#next !== "\n") this.#add(word, command, "comment");
+  }
+
+  #redirection(command: Command, documents: HereDocument[], closer: string | undefined): void {
+    const isDocument = !this.#takes("<<<") && this.#takes("<<");
+    const dropsTabs = isDocument && this.#takes("-");
+    while (this.#takesAny("<>&| \t"));
+    const delimiter = this.#word(command, true, closer);
+    if (isDocument) documents.push({ command, delimiter, dropsTabs });
+  }
+
+  #word(command: Command, isRedirection: boolean, closer: string | undefined): Word {
+    const word: Word = { fragments: [], isRedirection, hasQuotes: false };
+    command.words.push(word);
+    for (let token = this.#next; token !== undefined && token !== closer; token = this.#next) {
+      if (typeof token === "string" && " \t\n;&|<>()".includes(token)) break;
+      word.hasQuotes ||= token === "'" || token === '"' || token === "\\";
+      if (this.#takes("\\")) this.#add(word, command, "escaped");
+      else if (this.#takes("'")) this.#verbatim(word, command, "single", "'");
+      else if (this.#takes('"')) this.#expanded(word, command, "double", '"');
+      else if (!this.#substitution(word)) this.#add(word, command, "none");
+    }
+    return word;
+  }
+
+  #verbatim(word: Word, command: Command, quoting: Quoting, closer: string): void {
+    while (this.#next !== undefined && !this.#takes(closer)) this.#add(word, command, quoting);
+  }
+
+  #expanded(word: Word, command: Command, quoting: Quoting, closer: string): void {
+    while (this.#next !== undefined && !this.#takes(closer)) {
+      if (this.#takes("\\")) this.#add(word, command, "escaped");
+      else if (!this.#substitution(word)) this.#add(word, command, quoting);
+    }
+  }
+
+  /** Quotes start afresh inside one. */
+  #substitution(word: Word): boolean {
+    const closer = this.#takes("$(") ? ")" : this.#takes("`") ? "`" : undefined;
+    if (closer === undefined) return false;
+    this.commands(closer);
+    word.fragments.push(ownText("$_"));
+    return true;
+  }
+
+  #hereDocument({ command, delimiter, dropsTabs }: HereDocument): void {
+    while (this.#next !== undefined) {
+      const line: Word = { fragments: [], isRedirection: true, hasQuotes: true };
+      while (dropsTabs && this.#takes("\t"));
+      if (delimiter.hasQuotes) this.#verbatim(line, command, "literal", "\n");
+      else this.#expanded(line, command, "document", "\n");
+      line.endsDocument = textOf(line) === textOf(delimiter);
+      if (line.endsDocument) return;
+    }
+  }
+}

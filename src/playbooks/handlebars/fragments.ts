@@ -1,0 +1,43 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Value } from "../../documents/value.js";
+import { type Frame, Variables } from "./context.js";
+import type { Expression } from "./syntax.js";
+
+/** Who chose a text: the template's author, a file of variables, the command line, or else a host or a function. */
+export type Source = "template" | "file" | "argument" | "data";
+
+export interface Provenance {
+  readonly source: Source;
+  /** For a variable that was itself rendered, what it was made from. */
+  readonly parts?: readonly Fragment[] | undefined;
+}
+
+/** A stretch of a template's own text, or one printed value. */
+export interface Fragment extends Provenance {
+  readonly text: string;
+  /** What was printed. */
+  readonly value?: Value | undefined;
+  /** How many times it has been through `shell_escape`. */
+  readonly escapings?: number;
+  place(): Place;
+}
+
+/** Joins what a template gave, and throws to refuse a value in it. */
+export type Screen = (fragments: readonly Fragment[]) => string;
+
+export const joined: Screen = (fragments) => fragments.map(({ text }) => text).join("");
+
+/** What a printed expression is, under any calls of `shell_escape`. `variable` is the top-level one that it reads. */
+export function describePrinted(printed: Expression, frame: Frame): { variable?: string; escapings: number } {
+  let expression = printed;
+  let escapings = 0;
+  while (expression.kind === "call" && expression.name === "shell_escape" && expression.args[0] !== undefined) {
+    expression = expression.args[0];
+    escapings++;
+  }
+  if (expression.kind !== "path") return { escapings };
+  const isTopLevel =
+    expression.base === "root" || (expression.base === "context" && frame.context instanceof Variables);
+  const [variable] = expression.segments;
+  return isTopLevel && variable !== undefined ? { variable, escapings } : { escapings };
+}

@@ -1,0 +1,40 @@
+import { failure, type KombustionError } from "../../diagnostics/diagnostic.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import type { Body, Expression, Include, Locate, Statement, Template } from "./syntax.js";
+
+const writtenName = (name: Expression): string | undefined =>
+  name.kind === "literal" && typeof name.value === "string" ? name.value : undefined;
+
+/** A computed name may be a secret, so it is not shown. */
+export function unknownPartial({ name, offset }: Include, locate: Locate, known: readonly string[]): KombustionError {
+  const written = writtenName(name);
+  return failure("undefined-variable", `There is no partial called ${written ?? "what this gives"}.`, {
+    ...locate(offset),
+    hint:
+      (written && suggest(written, known)) ??
+      'Define it above, in the same template, with {{#*inline "name"}}. A partial cannot be another file.',
+  });
+}
+
+function* statementsIn(body: Body): Generator<Statement> {
+  for (const statement of body) {
+    yield statement;
+    if (statement.kind === "block") {
+      for (const branch of statement.branches) yield* statementsIn(branch.body);
+      yield* statementsIn(statement.otherwise ?? []);
+    } else if (statement.kind === "inline" || statement.kind === "include") yield* statementsIn(statement.body ?? []);
+  }
+}
+
+/** Throws if a template uses a partial that it defines nowhere. */
+export function checkPartials({ body, locate }: Template): void {
+  const statements = [...statementsIn(body)];
+  const defined = new Set(statements.flatMap((one) => (one.kind === "inline" ? [writtenName(one.name)] : [])));
+  if (defined.has(undefined)) return;
+  for (const one of statements) {
+    if (one.kind !== "include" || one.body !== undefined) continue;
+    const name = writtenName(one.name);
+    if (name !== undefined && name !== "@partial-block" && !defined.has(name))
+      throw unknownPartial(one, locate, [...defined] as string[]);
+  }
+}

@@ -1,0 +1,124 @@
+import type { Report } from "../../diagnostics/report.js";
+import { placeOf } from "../../documents/spans.js";
+import {
+  type Container,
+  childMapping,
+  isContainer,
+  isMapping,
+  type Key,
+  Numeral,
+  type Path,
+  type Value,
+} from "../../documents/value.js";
+import { Assigned, assignmentsOf, definitionsIn } from "../variables/definable.js";
+import type { Layer, Variable } from "../variables/layer.js";
+import { variableInBraces } from "./braces.js";
+import { isExpression } from "./expressions.js";
+import type { Play, Step } from "./model.js";
+
+/** Reports where Jet's rules for variables give what the author is unlikely to expect. */
+export function checkVariables(
+  plays: readonly Play[],
+  inventory: readonly Layer[],
+  extra: readonly Layer[],
+  report: Report,
+): void {
+  const steps = plays.flatMap((play) => play.steps);
+  const ofRoles = steps.flatMap(({ use }) => (use ? [use.role.defaults, use.vars] : []));
+  const lower = new Set([...inventory, ...plays.flatMap((play) => [play.defaults, ...play.vars]), ...ofRoles]);
+  warnOfBraces([...lower, ...extra], steps, report);
+  warnOfJoinedLists([...lower], extra, report);
+  for (const play of plays) for (const step of play.steps) warnOfHiddenAssignments(step, play, extra, report);
+  for (const step of steps) refuseRespeltNumbers(step, report);
+}
+
+function* scalarsIn(container: Container): Generator<[holder: Container, key: Key, value: Value]> {
+  for (const [key, value] of container.entries()) {
+    if (isContainer(value)) yield* scalarsIn(value);
+    else yield [container, key, value];
+  }
+}
+
+function warnOfBraces(layers: readonly Layer[], steps: readonly Step[], report: Report): void {
+  const names = new Set(layers.flatMap((layer) => [...layer.keys()]));
+  const assigned = new Assigned();
+  for (const { task } of steps) assigned.add(task);
+  const isVariable = (name: string): boolean => names.has(name) || assigned.names.has(name);
+  // The texts of a list that a task loops over are rendered.
+  const looped = new Set(
+    steps
+      .map(({ task }) => task.modifiers.get("items"))
+      .flatMap((items) => (typeof items === "string" ? (items.match(/[\w-]+/) ?? []) : [])),
+  );
+  const check = (name: string, whole: Value, place: Variable["place"]): void => {
+    const scalars = isContainer(whole) ? scalarsIn(whole) : [[undefined, name, whole] as const];
+    for (const [holder, key, value] of scalars) {
+      const meant = typeof value === "string" ? variableInBraces(value, isVariable) : undefined;
+      if (meant === undefined || (Array.isArray(holder) && looped.has(name))) continue;
+      report.warn(
+        "unrendered-variable",
+        `{{ ${meant} }} in the value of ${name} is not rendered, and stays as it is.`,
+        {
+          ...(holder === undefined ? place?.() : placeOf(holder, [key], "value")),
+          hint: "Compute it directly under a name in a !set task, or with !Call and !Var.",
+        },
+      );
+    }
+  };
+  for (const layer of layers)
+    for (const [name, { value, isAuthored, place }] of layer) if (isAuthored) check(name, value, place);
+  for (const { task } of steps) {
+    const assigns = "builtIn" in task.module ? task.module.builtIn.assigns : undefined;
+    for (const [name, value] of childMapping(task.keys, assigns ?? ""))
+      if (isContainer(value)) check(name, value, undefined);
+  }
+}
+
+/** The paths at which both values have a list, and the lower one is not empty. */
+function* joinedPaths(lower: Value | undefined, higher: Value, path: Path): Generator<Path> {
+  if (Array.isArray(lower) && Array.isArray(higher) && lower.length > 0) yield path;
+  if (!isMapping(lower) || !isMapping(higher) || isExpression(higher as Value)) return;
+  for (const [key, value] of higher) yield* joinedPaths(lower.get(key), value, [...path, key]);
+}
+
+/** Whoever gives a list on the command line usually means it to be the whole list. */
+function warnOfJoinedLists(lower: readonly Layer[], extra: readonly Layer[], report: Report): void {
+  if (extra.length === 0) return;
+  const definitions = definitionsIn(lower);
+  for (const [name, { value, replaces = [], place }] of extra.flatMap((layer) => [...layer])) {
+    const isReplaced = (path: Path): boolean => replaces.some((start) => start.every((key, at) => key === path[at]));
+    for (const other of definitions.get(name) ?? []) {
+      const path = [...joinedPaths(other.value, value, [])].find((one) => !isReplaced(one));
+      if (path === undefined) continue;
+      report.warn("joined-list", `${[name, ...path].join(".")} is added to the list in ${other.origin()}.`, {
+        ...place?.(),
+        hint: `To replace that list, write !Replace before this one, as in {"${path.at(-1) ?? name}": !Replace ["a"]}.`,
+      });
+      break;
+    }
+  }
+}
+
+function warnOfHiddenAssignments({ task, use }: Step, play: Play, extra: readonly Layer[], report: Report): void {
+  const higher = [...play.vars, ...(use ? [use.vars] : []), ...extra];
+  for (const [name, holder, key] of assignmentsOf(task) ?? []) {
+    const hiding = higher.findLast((layer) => layer.has(name))?.get(name);
+    if (hiding === undefined) continue;
+    report.warn("hidden-variable", `What this task puts in ${name} is hidden by ${hiding.origin()}.`, {
+      ...placeOf(holder, [key]),
+      hint: "Choose another name, or move that variable to defaults, which a task can override.",
+    });
+  }
+}
+
+/** An external module's parser reads a number, and cannot get its spelling back. */
+function refuseRespeltNumbers({ task }: Step, report: Report): void {
+  if (task.tag !== "external") return;
+  for (const [holder, key, value] of scalarsIn(childMapping(task.keys, "params"))) {
+    if (!(value instanceof Numeral) || !/\.\d+0$|^\d+e\d+$|^0x/i.test(value.text)) continue;
+    report.error("changed-number", "The program would get this as a number, which has another spelling.", {
+      ...placeOf(holder, [key], "value"),
+      hint: "If it is a version, a hash or an ID, put it in quotes. Otherwise write the plain number.",
+    });
+  }
+}
