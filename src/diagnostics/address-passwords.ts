@@ -1,7 +1,7 @@
 const MASK = "****";
 
-// A password may have a raw / or @ in it. Digits and then a path are a port, and $NAME only stands for a password.
-const PASSWORD = /^([^\s:/?#]*:)(?!\d*[/?#]|\$\{?\w+\}?@)(?:[^\s/]+|[^\s@]+)@/;
+// A password may have a raw /, @ or quote in it. Digits that end the address's host are a port, and $NAME is no password.
+const PASSWORD = /^([^\s:/?#"']*:)(?!\d+[/?#"']|\$\{?\w+\}?@)(?:[^\s/"']+|[^\s@]+)@/;
 /** A token in place of a user's name. */
 const TOKEN = /^[\w.~%-]{20,}(?=@)/;
 const QUERY_SECRET =

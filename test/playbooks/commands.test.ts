@@ -92,7 +92,7 @@ describe("a value in a command", () => {
         cmd: "printf '[%s]' {{ shell_escape item }} >>out; test -n \"$HOME\"",
         with: { items: [...HOSTILE, ""] },
       }),
-      task("shell", { cmd: "printf '<%s>' {{ words }} >>out" }),
+      task("shell", { cmd: "printf '<%s>' {{ words }} >>out", unsafe: true }),
       task("shell", { cmd: "{{ script }}", unsafe: true }),
     ];
     const { code } = await run("apply", tasks.join(""), {

@@ -38,6 +38,7 @@ function scopeOf(authored = {}, host = {}) {
       if (name === "acme::split") return args[0].split(",");
       return name === "same" || name === "shell_escape" ? args[0] : `<${name}>`;
     },
+    provenanceOf: (name) => ({ source: Object.hasOwn(host, name) ? "data" : "file" }),
     onReveal: (revealed) => seen.revealed.push(revealed.unwrap()),
   };
 }
@@ -57,7 +58,7 @@ describe("templates", () => {
   test.each([
     ["", ""],
     ["{{#if u}}a{{else}}b{{/if}}{{#unless u.v}}c{{/unless}}", "bc"],
-    ['{{#each [false, null, 0, 0.0, "", [], {}, "false", [0] ]}}{{#if this}}T{{^}}F{{/if}}{{/each}}', "FFFFFFFTT"],
+    ['{{#each [false, null, 0, 0.0, "", [], {}, "0", [0] ]}}{{#if this}}T{{^}}F{{/if}}{{/each}}', "FFFFFFFTT"],
     ["{{#if zero includeZero=true}}a{{/if}}", "a"],
     ["{{nil}}|{{float}}|{{hex}}|{{l}}|{{grid}}|{{m}}|{{t}}", "|1.0|0x1F|[a, b, ]|[[1, 2, ], [3, ], ]|[object]|true"],
     ["{{m.k}}{{m/j/x}}{{l.[0]}}{{l.1}}{{[my key]}}{{a-b}}{{this.n}}{{./n}}{{404}}{{len}}", "v1ab2155goneL"],
@@ -79,7 +80,7 @@ describe("templates", () => {
     ["  {{#if t}}\n a\n  {{else}}\nb\n\t{{/if}} \n  {{! c }}\nd", " a\nd"],
     ["a\r\n{{#each l}}\r\n{{this}}\r\n{{/each}}\r\nz\r\n", "a\r\na\r\nb\r\nz\r\n"],
     ["  {{#if t}}a{{/if}}\n  {{n}}\n{{#if t}}\nb\n  {{/if}}", "  a\n  5\nb\n  "],
-    [`${inline("[{{k}}]")}{{> p m}}{{> p k=1}}{{> p m k=2}}{{> unknown}}`, "[v][1][2]"],
+    [`${inline("[{{k}}]")}{{> p m}}{{> p k=1}}{{> p m k=2}}`, "[v][1][2]"],
     [`${inline("{{n}}{{t}}{{@root.n}}")}{{> p n=1}}{{> (same "p")}}`, "1true55true5"],
     [`${inline("<{{> @partial-block}}>")}{{#> p m}}{{k}}{{/p}}{{#> q}}default{{/q}}`, "<v>default"],
     [`${inline("<{{> title}}>")}{{#> p}}{{#*inline "title"}}T{{/inline}}{{/p}}`, "<T>"],
@@ -154,13 +155,17 @@ describe("templates", () => {
     expect(scope.read).toEqual(["t", "f", "n", "zero"]);
   });
 
-  test("values are screened unless shell_escape is outermost, and literal parts never", async () => {
-    const screened = [];
-    const text = "a; {{n}} {{shell_escape s}} {{same (shell_escape 'x')}} {{#each l}}|{{this}}{{/each}} {{password}}";
-    await rendered(text, scopeOf(), (printed) => screened.push(printed));
-    expect(screened).toEqual(["5", "x", "a", "b", "hunter2"]);
-    const refuse = (_, place) => {
-      throw place();
+  test("a screen is told which text is the author's, and which values were escaped", async () => {
+    const text = "a; {{n}} {{shell_escape out}} {{same (shell_escape 'x')}} {{#each l}}|{{this}}{{/each}} {{password}}";
+    const describeAll = (fragments) =>
+      fragments
+        .flatMap((one) => (one.source === "template" ? [] : `${one.text}:${one.source}:${one.escapings}`))
+        .join(" ");
+    expect((await rendered(text, scopeOf({}, { out: "o" }), describeAll)).unwrap()).toBe(
+      "5:file:0 o:data:1 x:data:0 a:data:0 b:data:0 hunter2:file:0",
+    );
+    const refuse = (fragments) => {
+      throw fragments.find(({ source }) => source !== "template").place();
     };
     await expect(rendered("a {{n}}", scopeOf(), refuse)).rejects.toEqual(locate(2));
   });
@@ -205,7 +210,7 @@ describe("conditions", () => {
   const scope = () => scopeOf({ check: "(eq n 5)", name: "f", word: "hunter2" }, host);
 
   test.each([
-    ...["t", "eq n 5", "(eq n 5)", " (and t (not f))\n", "true", '"false"', "password", "zero includeZero=true"],
+    ...["t", "eq n 5", "(eq n 5)", " (and t (not f))\n", "true", '"none"', "password", "zero includeZero=true"],
     ...["{{check}}", "(not {{name}})", "{{#if t}}(eq n 5){{else}}f{{/if}}", "{{eq n 5}}", "(gt {{rc}} 1)"],
     ...['(eq {{out}} "t")', "(eq {{digits}} 2)", '(eq "{{digits}}" "2")', "(eq '<{{attack}}>' '<\") (same \"x>')"],
     ...['(eq {{password}} "hunter2")', '(eq {{same name}} "f")', "(and {{rc}} {{name}})", "(eq [{{rc}}] [2])"],
@@ -284,7 +289,7 @@ describe("limits", () => {
     ["a number in a variable", "{{gt @root.huge 1}}"],
     ["a path", `{{@root.l.${zeros}}}`],
     ["a key", "{{lookup @root.l @root.zeros}}"],
-    ["a partial's name", `{{> ${zeros}}}`],
+    ["a partial's name", `{{#> ${zeros}}}{{/${zeros}}}`],
   ])("the length of %s counts as steps", async (_, body) => {
     const scope = scopeOf({ many: Array(5000).fill(0), zeros, huge: new Numeral(`1${zeros}`, `1${zeros}`) });
     expect((await faultOf(rendered(`{{#each many}}${body}{{/each}}`, scope))).message).toContain("2000000 steps");

@@ -153,7 +153,7 @@ test("ignore_errors covers neither a fault in rendering nor a retry", async (con
   const and = { ignore_errors: true, retry: 3, delay: 0 };
   const { results, code, stderr } = await run(
     "apply",
-    task("shell", { cmd: "echo x >>tries; false", and }) + echo("{{ absent }}", { and }) + echo("never"),
+    task("shell", { cmd: "echo x >>tries; false", and }) + echo("{{ trim 1 }}", { and }) + echo("never"),
   );
   expect(results.map(({ ignored }) => ignored)).toEqual([true, undefined]);
   expect([code, made.read("tries")]).toEqual([1, "x\n"]);

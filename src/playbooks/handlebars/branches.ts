@@ -4,7 +4,7 @@ import { type Frame, type Operand, partOf, read, readShallow, Variables } from "
 import { attempt, test } from "./evaluate.js";
 import { Missing } from "./paths.js";
 import type { Run } from "./run.js";
-import type { Branch } from "./syntax.js";
+import { type Branch, type Expression, statementsIn } from "./syntax.js";
 import { isTruthy } from "./truth.js";
 import { opened, sensitiveIf } from "./values.js";
 
@@ -18,7 +18,8 @@ export async function framesOf(
   const { helper, subject, parameters, offset } = branch;
   if (helper === "if" || helper === "unless") {
     const includeZero = branch.includeZero !== undefined && (await test(run, frame, branch.includeZero));
-    return (await test(run, frame, subject, includeZero)) === (helper === "if") ? [frame] : undefined;
+    const holds = await test(run, frame, subject, includeZero, () => helper === "if" && printsSubject(branch));
+    return holds === (helper === "if") ? [frame] : undefined;
   }
   const found = await attempt(run, frame, subject);
   if (found instanceof Missing) {
@@ -39,6 +40,23 @@ export async function framesOf(
   if (hasElse || content === null) return undefined;
   const message = `each needs a list or a map, but was given ${describeKind(content)}.`;
   throw run.error(subject.offset, "helper-argument", message, "Make the value a list, or give the block an {{else}}.");
+}
+
+const printers = new WeakMap<Branch, boolean>();
+
+/** Whether the block prints what it tests, as in `{{#if root}}PermitRootLogin {{ root }}{{/if}}`. */
+function printsSubject(branch: Branch): boolean {
+  const { subject, body } = branch;
+  const mentions = (one: Expression): boolean =>
+    one.kind === "call"
+      ? one.args.some(mentions)
+      : one.kind === "path" && subject.kind === "path" && one.text === subject.text;
+  if (!printers.has(branch))
+    printers.set(
+      branch,
+      [...statementsIn(body)].some((one) => one.kind === "print" && mentions(one.expression)),
+    );
+  return printers.get(branch) as boolean;
 }
 
 function* turns(

@@ -5,7 +5,7 @@ import { HELPERS, type Refuse } from "./helpers.js";
 import { absenceHint, Missing, resolvePath } from "./paths.js";
 import type { Run } from "./run.js";
 import type { Arguments, Call, Expression } from "./syntax.js";
-import { isTruthy } from "./truth.js";
+import { isTruthy, spelledBoolean } from "./truth.js";
 import { integerText, opened, sensitiveIf } from "./values.js";
 
 /** For the uses that allow an undefined name. */
@@ -31,8 +31,14 @@ export async function evaluateHash(run: Run, frame: Frame, hash: Arguments["hash
   return values;
 }
 
-/** The test of `#if`, in which an undefined name is false. */
-export async function test(run: Run, frame: Frame, expression: Expression, includeZero = false): Promise<boolean> {
+/** The test of `#if`, in which an undefined name is false. If `asksIfGiven`, text such as `no` is a value like any. */
+export async function test(
+  run: Run,
+  frame: Frame,
+  expression: Expression,
+  includeZero = false,
+  asksIfGiven = (): boolean => false,
+): Promise<boolean> {
   const found = await attempt(run, frame, expression);
   if (found instanceof Missing) {
     run.isSensitive ||= found.isSensitive;
@@ -40,6 +46,7 @@ export async function test(run: Run, frame: Frame, expression: Expression, inclu
   }
   const value = await readShallow(run, found, expression.offset);
   run.isSensitive ||= value instanceof Sensitive;
+  if (spelledBoolean(opened(value)) === false && asksIfGiven()) return true;
   return isTruthy(value, () => run.locate(expression.offset), includeZero);
 }
 

@@ -1,6 +1,6 @@
 import { failure, type KombustionError } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
-import type { Body, Expression, Include, Locate, Statement, Template } from "./syntax.js";
+import { type Expression, type Include, type Locate, statementsIn, type Template } from "./syntax.js";
 
 const writtenName = (name: Expression): string | undefined =>
   name.kind === "literal" && typeof name.value === "string" ? name.value : undefined;
@@ -14,16 +14,6 @@ export function unknownPartial({ name, offset }: Include, locate: Locate, known:
       (written && suggest(written, known)) ??
       'Define it above, in the same template, with {{#*inline "name"}}. A partial cannot be another file.',
   });
-}
-
-function* statementsIn(body: Body): Generator<Statement> {
-  for (const statement of body) {
-    yield statement;
-    if (statement.kind === "block") {
-      for (const branch of statement.branches) yield* statementsIn(branch.body);
-      yield* statementsIn(statement.otherwise ?? []);
-    } else if (statement.kind === "inline" || statement.kind === "include") yield* statementsIn(statement.body ?? []);
-  }
 }
 
 /** Throws if a template uses a partial that it defines nowhere. */

@@ -108,3 +108,14 @@ export interface Include {
   /** Of `{{#> name}}`: the partial's `@partial-block`, and its stand-in if it is unknown. */
   readonly body?: Body;
 }
+
+/** Every statement, at any depth. */
+export function* statementsIn(body: Body): Generator<Statement> {
+  for (const statement of body) {
+    yield statement;
+    if (statement.kind === "block") {
+      for (const branch of statement.branches) yield* statementsIn(branch.body);
+      yield* statementsIn(statement.otherwise ?? []);
+    } else if (statement.kind === "inline" || statement.kind === "include") yield* statementsIn(statement.body ?? []);
+  }
+}
