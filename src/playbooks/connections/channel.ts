@@ -34,12 +34,14 @@ export class Channel {
   #errorText = "";
   #isOpen = true;
   #isGone = false;
+  #letGo: () => void = () => {};
 
   constructor({ program, args, env }: Launch) {
     // In a session of its own, so that Ctrl-C reaches only the controller and nothing can prompt on the terminal.
     const child = spawn(program, args, { env, detached: true });
     this.#child = child;
     this.#gone = new Promise<void>((resolve) => {
+      this.#letGo = resolve;
       child.on("error", (error) => {
         this.#errorText += `cannot start ${program}: ${error.message}`;
         resolve();
@@ -113,7 +115,16 @@ export class Channel {
     return this.#gone;
   }
 
-  /** For a process that has started nothing on the host yet. */
+  /** Lets go of the process, which exits by itself once its command has ended. */
+  abandon(): Promise<void> {
+    this.#isOpen = false;
+    for (const stream of this.#child.stdio) stream?.destroy();
+    this.#child.unref();
+    this.#letGo();
+    return this.#gone;
+  }
+
+  /** For a process that has nothing on the host to stop. */
   kill(): Promise<void> {
     this.#signal("SIGTERM");
     return this.end();

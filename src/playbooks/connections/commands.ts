@@ -1,51 +1,40 @@
 import { Refusal } from "../../functions/core/declare.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 import { randomToken } from "./channel.js";
-import { MOST_BYTES } from "./frames.js";
 import type { RunOptions } from "./host.js";
+import { outputName, readOutputs } from "./outputs.js";
+import { reopensOutput, throughPipe, withoutEnd } from "./piped-output.js";
 import { quote } from "./quote.js";
-import { type Shell, wordsOf } from "./shell.js";
+import type { Shell } from "./shell.js";
 
 /**
  * The command is read from a pipe by a new `sh`, so it is in no process's arguments, and runs in the foreground, as
- * a background job would ignore SIGINT. Its output goes to unlinked files, which a child may keep open harmlessly.
+ * a background job would ignore SIGINT.
  *
- * Meanwhile one watcher waits for the end of the input, which is how the controller stops a task. Another counts
- * down the time limit, for when the controller cannot be heard. Where /dev/fd shows an output to be empty, no program
- * is started to read it.
+ * Meanwhile one watcher reads the input: a line is the controller's order to stop, and the end of the input is a lost
+ * connection. Another counts down the time limit, for when the controller cannot be heard. A command that must finish
+ * has no watchers. With a session of its own and files for its output, it gets neither SIGHUP nor SIGPIPE.
  */
 export const RUN = `
-k_watch_input() { read -r k_line; k_kill_command; }
+k_watch_input() { read -r k_line || ! k_runs_package_manager || exit; k_kill_command; }
 k_watch_clock() {
   while [ "$1" -gt 0 ]; do sleep 1; kill -0 $$ || exit; set -- $(($1 - 1)); done
   k_kill_command
 }
-k_open_outputs() {
-  k_find_tmp
-  set -C
-  command exec 3>"$k_tmp/$1.out" 4<"$k_tmp/$1.out" && command exec 5>"$k_tmp/$1.err" 6<"$k_tmp/$1.err"
-  k_status=$?
-  set +C
-  rm -f "$k_tmp/$1.out" "$k_tmp/$1.err"
-  return $k_status
-}
-k_emit() { [ -f /dev/fd/$1 ] && [ ! -s /dev/fd/$1 ] || head -c ${MOST_BYTES + 1} <&$1; }
 k_run() {
   k_open_outputs "$1" 2>&1 || return
-  { k_watch_input <&9 2>/dev/null & } 9<&0
-  k_watchers=$!
-  if [ "$2" ]; then k_watch_clock "$2" >/dev/null 2>&1 & k_watchers="$k_watchers $!"; fi
+  k_watchers=
+  if [ "$5" = stoppable ]; then
+    { k_watch_input <&9 2>/dev/null & } 9<&0
+    k_watchers=$!
+    if [ "$2" ]; then k_watch_clock "$2" >/dev/null 2>&1 & k_watchers="$k_watchers $!"; fi
+  fi
   {
     printf %s "$3" | { k_as_found; exec $k_setsid sh >&3 2>&5 3>&- 4<&- 5>&- 6<&-; }
     k_status=$?
-    kill -KILL $k_watchers
-    wait $k_watchers
+    [ -z "$k_watchers" ] || { kill -KILL $k_watchers; wait $k_watchers; }
+    k_send_outputs "$1" "$4"
   } 2>/dev/null
-  k_emit 4
-  k_frame part
-  [ "$4" = merged ] || k_emit 6
-  k_frame part
-  exec 3>&- 4<&- 5>&- 6<&-
   return $k_status
 }`;
 
@@ -53,6 +42,9 @@ k_run() {
 export interface Command {
   readonly script: string;
   readonly streams: "merged" | "apart";
+  readonly mustFinish?: boolean | undefined;
+  /** Ends the output, and is no part of it. */
+  readonly lastLine?: string;
 }
 
 /** A shell word cannot hold a NUL, so that goes as an escape. */
@@ -61,7 +53,7 @@ function withInput(command: string, input: string | undefined): string {
   return `printf %b ${quote(input.replaceAll("\\", "\\\\").replaceAll("\0", "\\0000"))} 2>/dev/null | (exec ${command})`;
 }
 
-export function programCommand(words: readonly string[], { env = {}, input }: RunOptions = {}): Command {
+export function programCommand(words: readonly string[], { env = {}, input, mustFinish }: RunOptions = {}): Command {
   const [program] = words;
   if (!program || program.startsWith("-"))
     throw new Refusal("a command must start with a program's name", { detail: program });
@@ -74,14 +66,17 @@ export function programCommand(words: readonly string[], { env = {}, input }: Ru
   return {
     script: `export ${defaults}${exports.join("")}; ${withInput(words.map(quote).join(" "), input)}`,
     streams: "apart",
+    mustFinish,
   };
 }
 
-/** The space keeps a leading dash from being an option of `eval`. */
-export const shellCommand = (script: string): Command => ({
-  script: `export LANG=C; eval ${quote(` ${script}`)} </dev/null 2>&1`,
-  streams: "merged",
-});
+export function shellCommand(script: string): Command {
+  // The space keeps a leading dash from being an option of `eval`.
+  const evaluation = `eval ${quote(` ${script}`)} </dev/null 2>&1`;
+  if (!reopensOutput(script)) return { script: `export LANG=C; ${evaluation}`, streams: "merged" };
+  const lastLine = randomToken();
+  return { script: `export LANG=C; ${throughPipe(evaluation, lastLine)}`, streams: "merged", lastLine };
+}
 
 export const uploadedCommand = (path: string, input: string): Command => ({
   script: `export LANG=C; ${withInput(quote(path), input)}`,
@@ -91,26 +86,17 @@ export const uploadedCommand = (path: string, input: string): Command => ({
 /** `deadline` is on the clock of `performance.now()`. */
 export async function runCommand(
   shell: Shell,
-  { script, streams }: Command,
+  { script, streams, mustFinish, lastLine }: Command,
   deadline: number | undefined,
 ): Promise<RunResult> {
   // A second late, so that it is the controller that reports the time-out.
   const seconds = deadline === undefined ? "''" : Math.ceil((deadline - performance.now()) / 1000) + 1;
+  const name = outputName();
   // In braces, none of the script runs unless all of it arrived.
+  const text = quote(`{ ${script}\n}`);
   const reply = await shell.request(
-    `k_run .kombustion-${randomToken()} ${seconds} ${quote(`{ ${script}\n}`)} ${streams}`,
+    `k_run ${name} ${seconds} ${text} ${streams} ${mustFinish ? "whole" : "stoppable"}`,
   );
-  const [out, err] = reply.parts;
-  if (out === undefined || err === undefined) {
-    throw new Refusal("cannot create a temporary file on the host for the command's output", {
-      detail: wordsOf(reply),
-      hint: "Make room in /tmp, or set TMPDIR on the host.",
-    });
-  }
-  if (Math.max(out.length, err.length) > MOST_BYTES) {
-    throw new Refusal(`the command exited with ${reply.status}, and its output is over the limit of 16 MB`, {
-      hint: "Send the output to a file.",
-    });
-  }
-  return { rc: reply.status, out: out.toString(), err: err.toString() };
+  const result = readOutputs(reply, name);
+  return lastLine === undefined ? result : withoutEnd(result, lastLine);
 }

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Refusal } from "../../functions/core/declare.js";
 import type { Channel } from "./channel.js";
-import { handshake, type System } from "./handshake.js";
+import { type Greeting, handshake, type System } from "./handshake.js";
 import type { Inspected } from "./host.js";
 import { LocalStat } from "./local-stat.js";
 import { quote } from "./quote.js";
@@ -14,12 +14,13 @@ import type { Access, ConnectionSettings } from "./target.js";
 export class Connection {
   /** The command that started the nested shell, while there is one. */
   #elevatedBy: string | undefined;
+  #elevated: Greeting | undefined;
   #directory: string | undefined;
   readonly #localStat = new LocalStat();
 
   private constructor(
     readonly shell: Shell,
-    readonly system: System,
+    private readonly login: Greeting,
     private readonly isLocal: boolean,
   ) {}
 
@@ -32,6 +33,19 @@ export class Connection {
     return this.shell.channel.isOpen;
   }
 
+  get system(): System {
+    return this.login.system;
+  }
+
+  get loginPid(): number {
+    return this.login.pid;
+  }
+
+  /** The working directory, if the present user cannot enter it. */
+  get closedFolder(): string | undefined {
+    return this.#elevated?.closedFolder ?? this.login.closedFolder;
+  }
+
   /** Costs nothing if the last task had the same access. */
   async enter({ sudo, directory }: Access, settings: ConnectionSettings): Promise<void> {
     const commands = sudo && (await sudoCommands(sudo));
@@ -39,12 +53,13 @@ export class Connection {
     if (!mustMove && commands?.first === this.#elevatedBy) return;
     if (this.#elevatedBy !== undefined) await leave(this.shell);
     this.#elevatedBy = undefined;
+    this.#elevated = undefined;
     // As the login user, since the other may have no way there.
     if (mustMove) await this.#moveTo(directory);
     if (commands === undefined) return;
     try {
       await elevate(this.shell, commands, settings);
-      await handshake(this.shell, "elevated");
+      this.#elevated = await handshake(this.shell, "elevated");
       this.#elevatedBy = commands.first;
     } catch (error) {
       await this.close();
@@ -65,9 +80,19 @@ export class Connection {
     return this.shell;
   }
 
-  /** Also stops whatever is running. */
   close(): Promise<void> {
     return this.shell.channel.end();
+  }
+
+  /** Closes, after telling the host to stop the command that it is running. */
+  stopCommand(): Promise<void> {
+    void this.shell.channel.send("stop\n");
+    return this.close();
+  }
+
+  /** Closes without waiting for the command that is running. A local shell is the command's parent, and is spared. */
+  leaveCommand(): Promise<void> {
+    return this.isLocal ? this.shell.channel.abandon() : this.shell.channel.kill();
   }
 
   async #moveTo(directory: string): Promise<void> {

@@ -3,13 +3,14 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import type { Connection } from "./connection.js";
 import { Dialer } from "./dialer.js";
 import type { Host } from "./host.js";
+import type { HostMemory } from "./left-running.js";
 import { Queue } from "./queue.js";
 import type { Access, ConnectionSettings, Target } from "./target.js";
 import { Visit } from "./visit.js";
 
 const DEFAULT_MOST_OPEN = 256;
 
-interface Line {
+interface Line extends HostMemory {
   readonly uses: Queue;
   /** While it has one, it holds one of the places under the cap. */
   connection?: Connection | undefined;
@@ -38,7 +39,7 @@ export class Connections {
     return line.uses.add(async () => {
       signal.throwIfAborted();
       this.#idle.delete(line);
-      const visit = new Visit(target.name, await this.#connect(line, target), this.settings);
+      const visit = new Visit(target.name, await this.#connect(line, target), this.settings, line);
       const stop = (): void => visit.stop(signal.reason);
       signal.addEventListener("abort", stop);
       try {

@@ -68,6 +68,7 @@ export class Dialer {
     try {
       return await Connection.over(channel, isLocal);
     } catch (error) {
+      await channel.end();
       throw isLate ? new ChannelEnded(`no shell answered in ${seconds} seconds\n${channel.errorText}`.trim()) : error;
     } finally {
       clearTimeout(timer);

@@ -1,8 +1,12 @@
+import { Refusal } from "../../functions/core/declare.js";
+import { randomToken } from "./channel.js";
 import { RUN } from "./commands.js";
 import { KILL_TREE } from "./kill-tree.js";
+import { OUTPUTS } from "./outputs.js";
 import { STAGE_PROGRAM } from "./program.js";
 import { READ } from "./read.js";
 import { FRAMING, type Shell } from "./shell.js";
+import { STAND_IN_FOLDER } from "./stand-in-folder.js";
 import { STAT } from "./stat.js";
 import { WRITE } from "./write.js";
 
@@ -21,7 +25,7 @@ k_as_found() {
   if [ "$k_locale" ]; then LC_ALL=$k_locale; else unset LC_ALL; fi
 }
 k_tidy() { [ -z "$k_litter" ] || rm -rf "$k_litter"; k_litter=; }
-trap k_tidy EXIT
+trap 'k_tidy; k_remove_stand_in' EXIT
 trap exit HUP PIPE TERM`;
 
 const FIND_TOOLS = `
@@ -40,21 +44,49 @@ k_find_tmp() {
   k_tmp=/tmp
 }`;
 
-const LIBRARY = [FRAMING, SETTINGS, FIND_TOOLS, STAT, READ, WRITE, KILL_TREE, RUN, STAGE_PROGRAM].join("");
+const LIBRARY = [
+  FRAMING,
+  SETTINGS,
+  FIND_TOOLS,
+  STAND_IN_FOLDER,
+  STAT,
+  READ,
+  WRITE,
+  KILL_TREE,
+  OUTPUTS,
+  RUN,
+  STAGE_PROGRAM,
+].join("");
 
 const OPENINGS = {
-  local: 'printf %s "$k_marker" >&2',
-  // A login script may have gone elsewhere.
-  remote: 'cd; printf %s "$k_marker" >&2',
+  local: () => 'printf %s "$k_marker" >&2',
+  // A login script may have gone elsewhere, and sshd starts in / if there is no home.
+  remote: (name: string) => `printf %s "$k_marker" >&2; cd 2>/dev/null || k_enter_stand_in ${name} "$HOME"`,
   // Its two streams are one, on which nothing may come unasked.
-  elevated: "exec 2>/dev/null",
+  elevated: (name: string) => `exec 2>/dev/null; [ -x . ] || k_enter_stand_in ${name} "$PWD"`,
 };
 
+/** What a new shell says of itself. */
+export interface Greeting {
+  readonly system: System;
+  readonly pid: number;
+  /** The working directory, if the shell's user cannot enter it. */
+  readonly closedFolder: string | undefined;
+}
+
 /** Teaches a new shell its functions. Whatever a login printed ends at the first marker on each stream. */
-export async function handshake(shell: Shell, kind: keyof typeof OPENINGS): Promise<System> {
-  const { body } = await shell.request(
-    `k_marker=${shell.channel.marker}${LIBRARY}\n${OPENINGS[kind]}; k_frame part; uname -sm`,
+export async function handshake(shell: Shell, kind: keyof typeof OPENINGS): Promise<Greeting> {
+  const opening = OPENINGS[kind](`.kombustion-${randomToken()}`);
+  const { parts, body } = await shell.request(
+    `k_marker=${shell.channel.marker}${LIBRARY}\nk_frame part; ${opening}; k_status=$?; k_frame part
+    echo $k_status $$; uname -sm`,
   );
-  const [kernel = "", ...machine] = body.toString().trim().split(" ");
-  return { kernel, architecture: machine.join(" ") };
+  const [status, pid, kernel = "", ...machine] = body.toString().trim().split(/\s/);
+  const closedFolder = parts[1]?.toString() || undefined;
+  if (closedFolder !== undefined && status !== "0") {
+    throw new Refusal(`the task's user cannot enter ${closedFolder}, nor make a temporary folder to work in`, {
+      hint: "Make room in /tmp on the host, or let the user enter that folder.",
+    });
+  }
+  return { system: { kernel, architecture: machine.join(" ") }, pid: Number(pid), closedFolder };
 }

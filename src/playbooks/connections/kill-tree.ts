@@ -6,6 +6,8 @@
  *
  * The work is done in a subshell, which outlives the watcher when the shell kills that, and it is repeated while the
  * watcher lives, because the command may not have started yet.
+ *
+ * `k_runs_package_manager` tells whether there is one in the tree, as when `!shell` upgrades the system.
  */
 export const KILL_TREE = `
 k_processes() {
@@ -33,16 +35,30 @@ k_grow_tree() {
     done
   done
 }
+k_find_self() { k_self=$(exec sh -c 'echo $PPID'); }
+k_find_tree() {
+  k_tree=
+  for k_row in $k_table; do
+    case $k_row in "$k_self":*) ;; *:$$:*) k_tree="$k_tree \${k_row%%:*}" ;; esac
+  done
+  k_grow_tree
+}
+k_runs_package_manager() {
+  k_find_self
+  k_table=$(k_processes)
+  k_find_tree
+  for k_pid in $k_alive; do
+    if [ "$k_proc" ]; then read -r k_name </proc/$k_pid/comm; else k_name=$(ps -o comm= -p $k_pid); fi
+    case \${k_name##*/} in apt | apt-get | aptitude | dpkg | dnf | dnf5 | dnf-3 | yum | rpm | zypper | pacman | apk) return ;; esac
+  done
+  return 1
+}
 k_pause() { sleep 0.1 || sleep 1; }
 k_kill_command() {
-  k_self=$(exec sh -c 'echo $PPID')
+  k_find_self
   (
     while k_table=$(k_processes) && kill -0 "$k_self" && kill -0 $$; do
-      k_tree=
-      for k_row in $k_table; do
-        case $k_row in "$k_self":*) ;; *:$$:*) k_tree="$k_tree \${k_row%%:*}" ;; esac
-      done
-      k_grow_tree
+      k_find_tree
       kill -TERM $k_alive
       for k_try in 1 2 3 4 5 6 7 8 9 10; do
         k_pause

@@ -1,12 +1,15 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import type { RunResult } from "../../plugin-api/asks.js";
 import { ChannelEnded } from "./channel.js";
-import { programCommand, runCommand, shellCommand, uploadedCommand } from "./commands.js";
+import { type Command, programCommand, runCommand, shellCommand, uploadedCommand } from "./commands.js";
 import type { Connection } from "./connection.js";
-import type { Host } from "./host.js";
+import type { Host, RunOptions } from "./host.js";
+import { type HostMemory, sayLeftRunning, waitFor } from "./left-running.js";
 import { withProgram } from "./program.js";
 import { Queue } from "./queue.js";
 import { read } from "./read.js";
 import type { Shell } from "./shell.js";
+import { relativePathRefusal } from "./stand-in-folder.js";
 import type { Access, ConnectionSettings } from "./target.js";
 import { write } from "./write.js";
 
@@ -17,6 +20,10 @@ export class Visit {
   readonly #calls = new Queue();
   #callsOpen = 0;
   #deadline: number | undefined;
+  /** Set from the start of a command until its reply. */
+  #running: { readonly mustFinish: boolean } | undefined;
+  /** Whether the task is waiting for the program in `memory`, which it may have started itself. */
+  #awaitsProgram = false;
   /** Why the host can no longer be used. */
   #ended: Error | undefined;
   #interrupt: (reason: Error) => void = () => {};
@@ -25,6 +32,7 @@ export class Visit {
     private readonly name: string,
     private readonly connection: Connection,
     private readonly settings: ConnectionSettings,
+    private readonly memory: HostMemory,
   ) {}
 
   async run<Result>(access: Access, work: (host: Host) => Promise<Result>): Promise<Result> {
@@ -37,16 +45,21 @@ export class Visit {
       const result = await Promise.race([interrupted, working]);
       if (this.#ended !== undefined) throw this.#ended;
       return result;
+    } catch (error) {
+      const { leftRunning } = this.memory;
+      throw this.#awaitsProgram && leftRunning ? sayLeftRunning(error, leftRunning) : error;
     } finally {
       clearTimeout(timer);
       const wasStopped = this.#ended !== undefined;
       this.#ended ??= new Error("A host was used after its task had ended.");
       // A call that was left running would answer the next task's request.
-      if (wasStopped || this.#callsOpen > 0) await this.connection.close();
+      if (this.#running?.mustFinish) await this.connection.leaveCommand();
+      else if (this.#running) await this.connection.stopCommand();
+      else if (wasStopped || this.#callsOpen > 0) await this.connection.close();
     }
   }
 
-  /** `run` rejects with `reason`, once what was running on the host is gone. */
+  /** `run` rejects with `reason`, once what was running on the host is gone or has been left to finish. */
   stop(reason: Error): void {
     this.#ended ??= reason;
     this.#interrupt(this.#ended);
@@ -83,22 +96,65 @@ export class Visit {
     });
   }
 
+  /** Keeps `#running` if the reply never comes. */
+  async #whileRunning<Result>(mustFinish: boolean, operation: () => Promise<Result>): Promise<Result> {
+    if (this.#ended !== undefined) throw this.#ended;
+    this.#running = { mustFinish };
+    try {
+      return await operation();
+    } finally {
+      if (this.connection.isOpen) this.#running = undefined;
+    }
+  }
+
+  #runCommand(shell: Shell, command: Command): Promise<RunResult> {
+    return this.#whileRunning(command.mustFinish === true, () => runCommand(shell, command, this.#deadline));
+  }
+
+  async #runWords(shell: Shell, words: readonly string[], options: RunOptions | undefined): Promise<RunResult> {
+    const { connection, memory } = this;
+    const command = programCommand(words, options);
+    const [program = ""] = words;
+    if (program.includes("/")) this.#reachable(program);
+    const earlier = memory.leftRunning;
+    try {
+      if (earlier !== undefined) {
+        this.#awaitsProgram = true;
+        await this.#whileRunning(false, () => waitFor(shell, earlier, this.#deadline));
+        if (this.#ended !== undefined) throw this.#ended;
+      }
+      this.#awaitsProgram = command.mustFinish === true;
+      memory.leftRunning = command.mustFinish ? { program, shellPid: connection.loginPid } : undefined;
+      return await this.#runCommand(shell, command);
+    } finally {
+      if (connection.isOpen) {
+        this.#awaitsProgram = false;
+        if (memory.leftRunning !== earlier) memory.leftRunning = undefined;
+      }
+    }
+  }
+
+  #reachable(path: string): string {
+    const { closedFolder } = this.connection;
+    if (closedFolder !== undefined && !path.startsWith("/")) throw relativePathRefusal(path, closedFolder);
+    return path;
+  }
+
   #host(): Host {
     const { connection } = this;
     const changing = <Result>(operation: (shell: Shell) => Promise<Result>): Promise<Result> =>
       this.#call(() => operation(connection.forChange()));
     return {
       system: async () => connection.system,
-      stat: (path, sizeToHash) => this.#call(() => connection.stat(path, sizeToHash)),
-      read: (path) => this.#call(() => read(connection.shell, path)),
-      write: (path, content, options) => changing((shell) => write(shell, path, content, options)),
-      run: (command, options) =>
-        changing((shell) => runCommand(shell, programCommand(command, options), this.#deadline)),
-      shell: (script) => changing((shell) => runCommand(shell, shellCommand(script), this.#deadline)),
+      stat: (path, sizeToHash) => this.#call(() => connection.stat(this.#reachable(path), sizeToHash)),
+      read: (path) => this.#call(() => read(connection.shell, this.#reachable(path))),
+      write: (path, content, options) => changing((shell) => write(shell, this.#reachable(path), content, options)),
+      run: (words, options) => changing((shell) => this.#runWords(shell, words, options)),
+      shell: (script) => changing((shell) => this.#runCommand(shell, shellCommand(script))),
       runProgram: (program, input) =>
         changing((shell) =>
           withProgram(shell, program, this.settings.env.KOMBUSTION_REMOTE_TMP, (path) =>
-            runCommand(shell, uploadedCommand(path, input), this.#deadline),
+            this.#runCommand(shell, uploadedCommand(path, input)),
           ),
         ),
     };

@@ -18,6 +18,11 @@ export function compare<T extends string | number>(field: string, found: T, want
   return wanted === undefined || wanted === found ? [] : [difference(field, found, wanted)];
 }
 
+/** Adds a consequence of a change to what a plan shows. */
+export function noting(differences: readonly Difference[], note: string): Difference[] {
+  return differences.map(({ field, diff }) => ({ field, diff: `${diff} (${note})` }));
+}
+
 export function modifying(differences: readonly Difference[]): Verdict {
   if (differences.length === 0) return { need: "nothing" };
   return {

@@ -15,6 +15,15 @@ function* activeState(service: string): Asking<string> {
   return result.out.trim();
 }
 
+const RELOAD: Difference = { field: "daemon-reload", diff: "unit files: changed on disk -> reloaded" };
+
+/** Whether systemd would start the unit as it was before its file changed. */
+function* isStale(service: string): Asking<boolean> {
+  // Where systemd does not answer this, the start fails too, and says why.
+  const { out } = yield* host.probe(["systemctl", "show", "--property=NeedDaemonReload", "--", service]);
+  return /^NeedDaemonReload=yes$/m.test(out);
+}
+
 function enabling(state: string, enabled: boolean | undefined, isAliased: boolean): Difference[] {
   if (enabled === undefined || (enabled ? state === "enabled" : DISABLED.includes(state))) return [];
   // An alias that an administrator linked makes a disabled unit indirect.
@@ -51,11 +60,12 @@ function* query({ service, enabled, started, restart }: Task): Asking<Verdict> {
   if (file.startsWith("masked") && steps.some(({ field }) => field !== "stop")) {
     throw new Refusal("the unit is masked", { hint: "Undo that with systemctl unmask." });
   }
-  return modifying(steps);
+  const starts = steps.some(({ field }) => field === "start" || field === "restart");
+  return modifying(starts && (yield* isStale(name)) ? [RELOAD, ...steps] : steps);
 }
 
 export const sdService = builtIn({
-  description: "Enables, disables, starts, stops or restarts a systemd unit. It does not reload systemd's unit files.",
+  description: "Enables, disables, starts, stops or restarts a systemd unit.",
   properties: {
     type: "object",
     additionalProperties: false,
@@ -80,7 +90,7 @@ export const sdService = builtIn({
     const systemctl = (...command: string[]): Asking<string> =>
       host.change(["systemctl", "--no-ask-password", ...command, "--", name]);
     for (const verb of fields) {
-      yield* systemctl(verb);
+      yield* verb === RELOAD.field ? host.change(["systemctl", "--no-ask-password", verb]) : systemctl(verb);
       // A link under /run keeps it enabled until the next boot.
       if (verb === "disable" && (yield* unitFileState(name)) === "enabled-runtime") {
         yield* systemctl("disable", "--runtime");

@@ -16,9 +16,11 @@ export const accountNumber = <const Description extends string>(description: Des
   ({ type: "integer", minimum: 0, maximum: 2 ** 32 - 2, description }) as const;
 
 export interface UserEntry {
+  readonly name: string;
   readonly uid: number;
   readonly gid: number;
   readonly gecos: string;
+  readonly home: string;
   readonly shell: string;
 }
 
@@ -42,10 +44,23 @@ export function* requireLinux(): Asking<void> {
   if (kernel !== "Linux") throw new Refusal(`accounts can be managed only on Linux, and this host runs ${kernel}`);
 }
 
+function userEntry([name = "", , uid, gid, gecos = "", home = "", shell = ""]: readonly string[]): UserEntry {
+  return { name, uid: Number(uid), gid: Number(gid), gecos, home, shell };
+}
+
 export function* findUser(name: string): Asking<UserEntry | undefined> {
   const [row] = yield* entries("passwd", [name]);
-  return row && { uid: Number(row[2]), gid: Number(row[3]), gecos: row[4] ?? "", shell: row[6] ?? "" };
+  return row && userEntry(row);
 }
+
+export function* allUsers(): Asking<UserEntry[]> {
+  const rows = (yield* host.output(["getent", "passwd"])).match(/.+/g) ?? [];
+  return rows.map((row) => userEntry(row.split(":")));
+}
+
+/** A shadow tool that is stopped halfway leaves the account files at odds with each other, and locked. */
+export const changeAccounts = (command: readonly string[]): Asking<string> =>
+  host.change(command, { mustFinish: true });
 
 /** Those that exist, out of these names and numbers. */
 export function* findGroups(keys: readonly string[]): Asking<GroupEntry[]> {
@@ -67,8 +82,21 @@ export function* requireAll(kind: "user" | "group", keys: readonly string[]): As
 }
 
 /** Whether a list of members or of groups has to change. */
-export function membershipDiffers<T>(found: readonly T[], wanted: readonly T[], append: boolean): boolean {
+export function membershipDiffers<T>(found: readonly T[], wanted: readonly T[], append = false): boolean {
   return wanted.some((item) => !found.includes(item)) || (!append && found.some((item) => !wanted.includes(item)));
+}
+
+/** The key `append`, which has no default. */
+export const appendKey = <const Description extends string>(description: Description) =>
+  ({ type: "boolean", description }) as const;
+
+/** A list that leaves out a membership, such as that of sudo, ends it only if the task says so. */
+export function requireAppend(append: boolean | undefined, cause: string, ended: readonly string[]): void {
+  if (append !== undefined || ended.length === 0) return;
+  throw new Refusal(cause, {
+    detail: listed(ended),
+    hint: "Write `append: true` to keep these memberships, or `append: false` to end them.",
+  });
 }
 
 export const listed = (names: readonly string[]): string => [...new Set(names)].sort().join(",");

@@ -1,20 +1,22 @@
 import type { Asking } from "../../../plugin-api/asks.js";
-import { host } from "../asks.js";
 import { builtIn, flag } from "../contract.js";
-import { compare, creating, difference, modifying } from "../differences.js";
+import { compare, creating, difference, modifying, noting } from "../differences.js";
 import {
   accountName,
   accountNumber,
+  appendKey,
+  changeAccounts,
   findGroups,
   listed,
   membershipDiffers,
   option,
   requireAll,
+  requireAppend,
   requireLinux,
 } from "./database.js";
 
 const setMembers = (name: string, users: readonly string[]): Asking<string> =>
-  host.change(["gpasswd", "--members", listed(users), "--", name]);
+  changeAccounts(["gpasswd", "--members", listed(users), "--", name]);
 
 export const group = builtIn({
   description: "Creates, changes or removes a group on Linux.",
@@ -28,9 +30,9 @@ export const group = builtIn({
       users: {
         type: "array",
         items: accountName("A user's name."),
-        description: "Its members. Others are taken out, unless `append` is set.",
+        description: "Its members. If it has others, `append` must be given.",
       },
-      append: flag("Keep the members that `users` does not list.", false),
+      append: appendKey("Whether to keep the members that `users` does not list."),
       system: flag("Create it with a number from the system range. Ignored with `gid`.", false),
       remove: flag("Remove the group.", false),
     },
@@ -43,8 +45,10 @@ export const group = builtIn({
       yield* requireAll("user", users ?? []);
       return creating({ group: name, gid, users: users && listed(users) });
     }
-    const differences = compare("gid", found.gid, gid);
+    const differences = noting(compare("gid", found.gid, gid), `files of the group keep the gid ${found.gid}`);
     if (users && membershipDiffers(found.members, users, append)) {
+      const unlisted = found.members.filter((member) => !users.includes(member));
+      requireAppend(append, "the group has members that `users` does not list", unlisted);
       yield* requireAll("user", append ? users.filter((user) => !found.members.includes(user)) : users);
       differences.push(
         difference("users", listed(found.members), listed(append ? [...found.members, ...users] : users)),
@@ -54,23 +58,23 @@ export const group = builtIn({
   },
   *create({ group: name, gid, users, system }) {
     const range = system && gid === undefined ? ["--system"] : [];
-    yield* host.change(["groupadd", ...option("--gid", gid), ...range, "--", name]);
+    yield* changeAccounts(["groupadd", ...option("--gid", gid), ...range, "--", name]);
     if (users?.length) yield* setMembers(name, users);
   },
   *modify({ group: name, gid, users = [], append }, fields) {
-    if (fields.includes("gid")) yield* host.change(["groupmod", ...option("--gid", gid), "--", name]);
+    if (fields.includes("gid")) yield* changeAccounts(["groupmod", ...option("--gid", gid), "--", name]);
     if (!fields.includes("users")) return;
-    if (!append) {
+    if (append === false) {
       yield* setMembers(name, users);
       return;
     }
     // One by one, since a whole list is refused if an old member no longer exists.
     const [found] = yield* findGroups([name]);
     for (const user of new Set(users)) {
-      if (!found?.members.includes(user)) yield* host.change(["gpasswd", "--add", user, "--", name]);
+      if (!found?.members.includes(user)) yield* changeAccounts(["gpasswd", "--add", user, "--", name]);
     }
   },
   *remove({ group: name }) {
-    yield* host.change(["groupdel", "--", name]);
+    yield* changeAccounts(["groupdel", "--", name]);
   },
 });

@@ -1,11 +1,14 @@
 import type { Asking } from "../../../plugin-api/asks.js";
+import type { Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
 import { host } from "../asks.js";
 import { builtIn, flag, text } from "../contract.js";
-import { compare, creating, type Difference, difference, modifying } from "../differences.js";
+import { compare, creating, type Difference, difference, modifying, noting } from "../differences.js";
 import {
   accountName,
   accountNumber,
+  appendKey,
+  changeAccounts,
   findGroups,
   findUser,
   listed,
@@ -13,9 +16,11 @@ import {
   nameOrNumber,
   option,
   requireAll,
+  requireAppend,
   requireLinux,
   type UserEntry,
 } from "./database.js";
+import { requireOwnHome } from "./home.js";
 
 const PROPERTIES = {
   type: "object",
@@ -28,9 +33,9 @@ const PROPERTIES = {
     groups: {
       type: "array",
       items: nameOrNumber("A group's name or number."),
-      description: "The other groups. The user leaves any that are not listed, unless `append` is set.",
+      description: "The other groups. If the user is in any more, `append` must be given.",
     },
-    append: flag("Keep the groups that `groups` does not list.", false),
+    append: appendKey("Whether to keep the groups that `groups` does not list."),
     system: flag("Create a system account. Ignored with `uid`.", false),
     create_home: flag("Make the home directory when creating the user.", true),
     create_user_group: flag("Without `gid`, give a new user a primary group of the same name.", true),
@@ -44,7 +49,7 @@ const PROPERTIES = {
 type Task = ValueOf<typeof PROPERTIES>;
 
 function* groupNumbers(user: string): Asking<number[]> {
-  const { out } = yield* host.probe(["id", "-G", "--", user]);
+  const out = yield* host.output(["id", "-G", "--", user]);
   return (out.match(/\d+/g) ?? []).map(Number);
 }
 
@@ -66,6 +71,13 @@ function* groupDifferences(task: Task, found: UserEntry): Asking<Difference[]> {
   yield* requireAll("group", groupKeys(task));
   const named = [...known, ...(yield* findGroups(current.map(String)))];
   const nameOf = (key: number | string): string => named.find((entry) => entry.gid === key)?.name ?? String(key);
+  if (wanted !== undefined) {
+    // The old primary group may also list the user as a member.
+    const alsoLists = named.some((entry) => entry.gid === found.gid && entry.members.includes(task.user));
+    const held = primary !== found.gid && alsoLists ? [...others, found.gid] : others;
+    const unlisted = held.filter((number) => !wanted.includes(number));
+    requireAppend(append, "the user is in groups that `groups` does not list", unlisted.map(nameOf));
+  }
   const differences = primary === found.gid ? [] : [difference("gid", nameOf(found.gid), nameOf(primary))];
   if (othersDiffer) {
     const after = append ? [...others, ...wanted] : wanted;
@@ -81,27 +93,35 @@ function* primaryGroupOptions({ user: name, gid, create_user_group }: Task): Ask
   return (yield* findGroups([name])).length > 0 ? ["--gid", name] : ["--user-group"];
 }
 
+function* removing(found: UserEntry, cleanup: boolean): Asking<Verdict> {
+  if (!cleanup) return { need: "remove", diff: `uid: ${found.uid}` };
+  yield* requireOwnHome(found);
+  return { need: "remove", diff: `uid: ${found.uid}\nalso removes: ${found.home}, and the mail spool` };
+}
+
 export const user = builtIn({
   description: "Creates, changes or removes a user on Linux.",
   properties: PROPERTIES,
   *query(task) {
-    const { user: name, uid, gid, groups, gecos, shell } = task;
+    const { user: name, uid, groups, gecos, shell } = task;
     yield* requireLinux();
     const found = yield* findUser(name);
-    if (task.remove) return found ? { need: "remove", diff: `uid: ${found.uid}` } : { need: "nothing" };
+    if (task.remove) return found ? yield* removing(found, task.cleanup) : { need: "nothing" };
     if (!found) {
       yield* requireAll("group", groupKeys(task));
+      const [, existing] = yield* primaryGroupOptions(task);
+      const gid = task.gid ?? (existing && `${existing} (a group that is already there)`);
       return creating({ user: name, uid, gid, groups: groups && listed(groups), gecos, shell });
     }
     return modifying([
-      ...compare("uid", found.uid, uid),
+      ...noting(compare("uid", found.uid, uid), `files outside ${found.home} keep the uid ${found.uid}`),
       ...(yield* groupDifferences(task, found)),
       ...compare("gecos", found.gecos, gecos),
       ...compare("shell", found.shell, shell),
     ]);
   },
   *create(task) {
-    yield* host.change([
+    yield* changeAccounts([
       "useradd",
       ...option("--uid", task.uid),
       ...(task.system && task.uid === undefined ? ["--system"] : []),
@@ -117,12 +137,13 @@ export const user = builtIn({
   *modify({ user: name, uid, gid, groups, append, gecos, shell }, fields) {
     const changed = (field: string, options: string[]): string[] => (fields.includes(field) ? options : []);
     // The old primary group may also list the user as a member, which shows only once it is no longer primary.
-    const setsGroups = groups !== undefined && (fields.includes("groups") || (fields.includes("gid") && !append));
-    yield* host.change([
+    const setsGroups =
+      groups !== undefined && (fields.includes("groups") || (fields.includes("gid") && append === false));
+    yield* changeAccounts([
       "usermod",
       ...changed("uid", option("--uid", uid)),
       ...changed("gid", option("--gid", gid)),
-      ...(setsGroups ? [...(append ? ["--append"] : []), "--groups", listed(groups)] : []),
+      ...(setsGroups ? [...(append === false ? [] : ["--append"]), "--groups", listed(groups)] : []),
       ...changed("gecos", option("--comment", gecos)),
       ...changed("shell", option("--shell", shell)),
       "--",
@@ -130,6 +151,6 @@ export const user = builtIn({
     ]);
   },
   *remove({ user: name, cleanup }) {
-    yield* host.change(["userdel", ...(cleanup ? ["--remove"] : []), "--", name]);
+    yield* changeAccounts(["userdel", ...(cleanup ? ["--remove"] : []), "--", name]);
   },
 });

@@ -4,6 +4,7 @@ import { host } from "../asks.js";
 import { builtIn, flag, Refusal } from "../contract.js";
 
 const FLAVOURS = { rhel: "EL", debian: "Debian", arch: "Arch" };
+const OS_RELEASE = ["/etc/os-release", "/usr/lib/os-release"];
 
 export const facts = builtIn({
   description:
@@ -40,8 +41,16 @@ export const facts = builtIn({
 });
 
 function* osRelease(): Asking<Map<string, string>> {
-  const { out } = yield* host.probe(["sh", "-c", "cat /etc/os-release || cat /usr/lib/os-release"]);
-  const entries = Array.from(out.matchAll(/^(\w+)=(["']?)(.*?)\2\s*$/gm), ([, key = "", , value = ""]) => {
+  // A host may have neither file, but one that is there must be read.
+  const result = yield* host.probe([
+    "sh",
+    "-c",
+    'for file; do [ ! -e "$file" ] || exec cat "$file"; done',
+    "sh",
+    ...OS_RELEASE,
+  ]);
+  if (result.rc !== 0) throw new Refusal("cannot read os-release", { detail: result.err.trim() || undefined });
+  const entries = Array.from(result.out.matchAll(/^(\w+)=(["']?)(.*?)\2\s*$/gm), ([, key = "", , value = ""]) => {
     return [key.toLowerCase(), value.replace(/\\(.)/g, "$1")] as const;
   });
   return new Map(entries);

@@ -3,7 +3,8 @@ import type { Attributes, RunOptions } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
 import { Refusal } from "../contract.js";
-import { gitFailure } from "./remote.js";
+import { gitFailure, type Remote, type Tag, transferring } from "./remote.js";
+import { readSettings, requireHarmless, settingOf } from "./settings.js";
 
 export function* changeWithGit(command: readonly string[], options?: RunOptions): Asking<void> {
   const result = yield* host.attempt(command, options);
@@ -12,22 +13,37 @@ export function* changeWithGit(command: readonly string[], options?: RunOptions)
 
 export interface CloneState {
   readonly origin: string | undefined;
+  readonly sshCommand: string | undefined;
   /** The branch that is checked out, unless HEAD is detached or has no commit. */
   readonly current: string | undefined;
   /** Of each local branch. */
   readonly commits: ReadonlyMap<string, string>;
+  /** Of each of origin's branches, when it was last fetched. */
+  readonly fetched: ReadonlyMap<string, string>;
+  readonly tags: ReadonlyMap<string, string>;
 }
+
+const OTHERS_MAY_WRITE = 0o022;
 
 /** A working copy on the host. Nothing here discards a commit or an edit. */
 export class Clone {
   /** The program, with the options that make it work on this clone. */
   readonly git: readonly string[];
+  /** Whether the task may let another user edit it. */
+  readonly #isShared: boolean;
 
-  constructor(path: string, { owner, mode }: Attributes) {
+  constructor(
+    path: string,
+    private readonly attributes: Attributes,
+  ) {
+    const { owner, mode } = attributes;
+    this.#isShared = owner !== undefined || ((mode ?? 0) & OTHERS_MAY_WRITE) !== 0;
     this.git = [
       ...["git", "-C", asOperand(path)],
-      // git will not discover a repository that the task gave away, so it is named. Its owner's hooks must not run.
-      ...(owner === undefined ? [] : ["--git-dir=.git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="]),
+      // git will not discover a repository that the task gave away, so it is named. Another user's hooks must not run.
+      ...(this.#isShared ? ["--git-dir=.git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="] : []),
+      // Each submodule has settings and hooks of its own.
+      ...(this.#isShared ? ["-c", "submodule.recurse=false", "-c", "fetch.recurseSubmodules=false"] : []),
       // The task's own chmod is not a local change.
       ...(mode === undefined ? [] : ["-c", "core.fileMode=false"]),
       // Maintenance in the background would make files after the attributes are set.
@@ -35,53 +51,98 @@ export class Clone {
     ];
   }
 
-  private probe(...args: string[]): Asking<RunResult> {
+  private probe(args: readonly string[], input?: string): Asking<RunResult> {
     // In a partial clone, looking for a commit would fetch it.
-    return host.probe([...this.git, ...args], { env: { GIT_NO_LAZY_FETCH: "1" } });
+    return host.probe([...this.git, ...args], { env: { GIT_NO_LAZY_FETCH: "1" }, input });
   }
 
+  private *output(args: readonly string[], input?: string): Asking<string> {
+    const result = yield* this.probe(args, input);
+    if (result.rc !== 0) throw gitFailure(result);
+    return result.out;
+  }
+
+  /** Stopped halfway, git would leave a lock, or the files of two commits. */
   private change(...args: string[]): Asking<void> {
-    return changeWithGit([...this.git, ...args]);
+    return changeWithGit([...this.git, ...args], { mustFinish: true });
+  }
+
+  private *isOnlyOurs(): Asking<boolean> {
+    const { owner = "", mode = 0 } = this.attributes;
+    if ((mode & OTHERS_MAY_WRITE) !== 0) return false;
+    return (yield* host.output(["id", /^\d+$/.test(owner) ? "-u" : "-un"])).trim() === owner;
   }
 
   *state(): Asking<CloneState> {
-    const branches = yield* this.probe("for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", "refs/heads");
-    if (branches.rc !== 0) throw gitFailure(branches);
-    const origin = yield* this.probe("config", "--local", "--get", "remote.origin.url");
-    const rows = [...branches.out.matchAll(/^([* ])(\w+) refs\/heads\/(.+)$/gm)];
+    const settings = yield* readSettings(this.git);
+    if (this.#isShared) yield* requireHarmless(this.git, settings, () => this.isOnlyOurs());
+    const format = "--format=%(HEAD)%(objectname) %(refname)";
+    const listed = yield* this.output(["for-each-ref", format, "refs/heads", "refs/remotes/origin", "refs/tags"]);
+    const below = (prefix: string): Map<string, string> => {
+      const rows = listed.matchAll(new RegExp(`^[* ](\\w+) refs/${prefix}/(.+)$`, "gm"));
+      return new Map(Array.from(rows, ([, object = "", name = ""]) => [name, object]));
+    };
     return {
-      origin: origin.rc === 0 ? origin.out.replace(/\n$/, "") : undefined,
-      current: rows.find(([, mark]) => mark === "*")?.[3],
-      commits: new Map(rows.map(([, , commit = "", name = ""]) => [name, commit])),
+      origin: settingOf(settings, "remote.origin.url"),
+      sshCommand: settingOf(settings, "core.sshcommand"),
+      current: /^\*\w+ refs\/heads\/(.+)$/m.exec(listed)?.[1],
+      commits: below("heads"),
+      fetched: below("remotes/origin"),
+      tags: below("tags"),
     };
   }
 
-  /** Whether `local` lacks something of `remote`. It refuses if each is known to have what the other lacks. */
-  *isBehind(local: string, remote: string): Asking<boolean> {
-    if (local === remote) return false;
-    const { rc, out } = yield* this.probe("merge-base", local, remote);
-    const isFetched = rc <= 1;
-    if (!isFetched || out.trim() === local) return true;
-    if (out.trim() === remote) return false;
-    throw new Refusal("the local branch and the repository's have diverged", {
-      hint: "Merge or reset it on the host, or remove the clone.",
-    });
+  /** The last commit that two have in common. It is empty if there is none, and undefined if one is not fetched. */
+  *mergeBase(one: string, other: string): Asking<string | undefined> {
+    if (one === other) return one;
+    const result = yield* this.probe(["merge-base", one, other]);
+    if (result.rc <= 1) return result.out.trim();
+    if (/not a valid (commit|object) name/i.test(result.err)) return undefined;
+    throw gitFailure(result);
+  }
+
+  /** Those of `objects` that are `commit` or one of its ancestors. */
+  *withinHistory(commit: string, objects: readonly string[]): Asking<Set<string>> {
+    const lines = (texts: readonly string[]): string => texts.map((text) => `${text}\n`).join("");
+    if (objects.length === 0) return new Set();
+    const known = (yield* this.output(["cat-file", "--batch-check"], lines(objects))).match(/^\w+(?= commit )/gm);
+    if (known === null) return new Set();
+    const outside = new Set((yield* this.output(["rev-list", "--stdin"], lines([...known, `^${commit}`]))).split("\n"));
+    return new Set(known.filter((object) => !outside.has(object)));
   }
 
   *requireHeadOnSomeRef(): Asking<void> {
-    const { rc, out } = yield* this.probe("for-each-ref", "--count=1", "--contains", "HEAD");
-    if (rc === 0 && out === "") {
+    const hasCommit = (yield* this.probe(["rev-parse", "--verify", "--quiet", "HEAD"])).rc !== 1;
+    if (hasCommit && (yield* this.output(["for-each-ref", "--count=1", "--contains", "HEAD"])) === "") {
       throw new Refusal("HEAD has commits that are on no branch, and switching would lose them", {
         hint: "Put them on a branch on the host.",
       });
     }
   }
 
-  fetch(repo: string, branch: string, options: RunOptions): Asking<void> {
-    return changeWithGit(
-      [...this.git, "fetch", "--quiet", "--", repo, `+refs/heads/${branch}:${tracking(branch)}`],
-      options,
-    );
+  /** Gives the branch's tip, and moves no ref, so that a refusal afterwards leaves the clone as it was. */
+  *fetch(remote: Remote): Asking<string> {
+    yield* this.fetchRefs(remote, [`refs/heads/${remote.branch}`]);
+    return (yield* this.output(["rev-parse", "--verify", "FETCH_HEAD"])).trim();
+  }
+
+  noteFetched(branch: string, tip: string): Asking<void> {
+    return this.change("update-ref", tracking(branch), tip);
+  }
+
+  /** A tag that is replaced may have been made on the host, so it is kept under another ref. */
+  *fetchTags(remote: Remote, tags: readonly Tag[], present: CloneState["tags"]): Asking<void> {
+    for (const { name } of tags) {
+      const old = present.get(name);
+      if (old !== undefined) yield* this.change("update-ref", `refs/replaced-tags/${name}-${old.slice(0, 12)}`, old);
+    }
+    const refspecs = tags.map(({ name }) => `+refs/tags/${name}:refs/tags/${name}`);
+    if (refspecs.length > 0) yield* this.fetchRefs(remote, refspecs);
+  }
+
+  private fetchRefs(remote: Remote, refspecs: readonly string[]): Asking<void> {
+    const command = [...this.git, "fetch", "--quiet", "--no-tags", "--", remote.location, ...refspecs];
+    return changeWithGit(command, transferring(remote));
   }
 
   *switchTo(branch: string, isLocal: boolean): Asking<void> {

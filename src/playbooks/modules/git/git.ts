@@ -1,5 +1,5 @@
 import type { Asking } from "../../../plugin-api/asks.js";
-import type { Verdict } from "../../../plugin-api/module.js";
+import type { Done, Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
 import type { Attributes } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
@@ -7,8 +7,12 @@ import { host } from "../asks.js";
 import { ATTRIBUTES, differingBelow, octal, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
 import { creating, type Difference, difference, modifying, provisionally } from "../differences.js";
-import { Clone, changeWithGit } from "./clone.js";
-import { absoluteAddress, branchCommit, transferring, withoutCredentials } from "./remote.js";
+import { locationOf, readAddress, shownAddress, usesSsh } from "./address.js";
+import { Clone, type CloneState, changeWithGit } from "./clone.js";
+import { isBehind, requireNothingWithdrawn } from "./history.js";
+import { absoluteAddress, list, type Remote, transferring } from "./remote.js";
+import { readSettings, settingOf } from "./settings.js";
+import { tagDifferences, tagsToFetch } from "./tags.js";
 
 const PROPERTIES = {
   type: "object",
@@ -22,7 +26,7 @@ const PROPERTIES = {
       default: "main",
       pattern: "^(?!-)[^\\s~^:?*[\\\\]+$",
     },
-    update: flag("Fast-forward an existing clone to the tip of the branch.", true),
+    update: flag("Fast-forward an existing clone to the tip of the branch, and fetch its tags.", true),
     accept_keys: flag("Accept the key of an SSH server that is not yet known. A changed key is still refused.", true),
     ssh_options: {
       type: "object",
@@ -35,6 +39,9 @@ const PROPERTIES = {
 
 type Task = ValueOf<typeof PROPERTIES>;
 
+// The working directory may be inside a clone, whose settings git clone would not use.
+const GIT_OUTSIDE_CLONES = ["git", "-C", "/"];
+
 const short = (commit: string): string => commit.slice(0, 12);
 
 function* attributeDifferences(path: string, attributes: Attributes): Asking<Difference[]> {
@@ -44,61 +51,120 @@ function* attributeDifferences(path: string, attributes: Attributes): Asking<Dif
   return fields.map((field) => ({ field, diff: `${field}: ${shown[field]} throughout` }));
 }
 
+/** Without `state`, there is no clone yet. */
+function* remoteOf(task: Task, state?: CloneState): Asking<Remote> {
+  const address = readAddress(task.repo);
+  const location = yield* absoluteAddress(address.location);
+  const sshCommand =
+    state === undefined && usesSsh(location)
+      ? settingOf(yield* readSettings(GIT_OUTSIDE_CLONES), "core.sshcommand")
+      : state?.sshCommand;
+  const { branch, accept_keys: acceptsKeys, ssh_options: sshOptions = {} } = task;
+  return { ...address, location, branch, acceptsKeys, sshOptions, sshCommand };
+}
+
+const isOtherRepository = ({ origin }: CloneState, { location }: Remote): boolean =>
+  origin === undefined || locationOf(origin) !== location;
+
+function* queryAbsent(task: Task): Asking<Verdict> {
+  const { path, branch } = task;
+  if ((yield* host.stat(path)) !== null && (yield* host.output(["ls", "-A", asOperand(path)])) !== "") {
+    throw new Refusal("the path is neither a clone nor an empty directory", { detail: path });
+  }
+  const remote = yield* remoteOf(task);
+  // git clone would take a tag too, and leave a clone that is on no branch.
+  yield* list(GIT_OUTSIDE_CLONES, remote);
+  return creating({ repo: shownAddress(remote.location), branch });
+}
+
 function* query(task: Task): Asking<Verdict> {
   const { path, branch, update } = task;
-  const repo = yield* absoluteAddress(task.repo);
-  if ((yield* host.stat(`${path}/.git`)) === null) {
-    if ((yield* host.probe(["ls", "-A", asOperand(path)])).out !== "") {
-      throw new Refusal("the path is neither a clone nor an empty directory", { detail: path });
-    }
-    // git clone would take a tag too, and leave a clone that is on no branch.
-    yield* branchCommit(["git"], { ...task, repo });
-    return creating({ repo: withoutCredentials(repo), branch });
-  }
+  if ((yield* host.stat(`${path}/.git`)) === null) return yield* queryAbsent(task);
   const attributes = readAttributes(task.attributes);
   const clone = new Clone(path, attributes);
   const state = yield* clone.state();
+  const remote = yield* remoteOf(task, state);
   const differences: Difference[] = [];
-  if (state.origin !== repo) {
-    differences.push(difference("repo", withoutCredentials(state.origin ?? ""), withoutCredentials(repo)));
+  if (state.origin !== remote.location) {
+    differences.push(difference("repo", shownAddress(state.origin ?? ""), shownAddress(remote.location)));
   }
   if (state.current === undefined) yield* clone.requireHeadOnSomeRef();
   if (state.current !== branch) differences.push(difference("branch", state.current ?? "", branch));
   const local = state.commits.get(branch);
-  const remote = update || local === undefined ? yield* branchCommit(clone.git, { ...task, repo }) : undefined;
-  if (local !== undefined && remote !== undefined && (yield* clone.isBehind(local, remote))) {
-    differences.push(difference("version", short(local), short(remote)));
+  const isOther = isOtherRepository(state, remote);
+  const listing = update || isOther || local === undefined ? yield* list(clone.git, remote) : undefined;
+  if (local !== undefined && listing !== undefined) {
+    const { tip, tags } = listing;
+    yield* requireNothingWithdrawn(clone, state, branch, tip, isOther);
+    if (update && (yield* isBehind(clone, local, tip)))
+      differences.push(difference("version", short(local), short(tip)));
+    if (update) differences.push(...tagDifferences(state, yield* tagsToFetch(clone, state, tags, local)));
   }
   return modifying([...differences, ...(yield* attributeDifferences(path, attributes))]);
+}
+
+function* bringUpToDate(task: Task, clone: Clone, fields: readonly string[]): Asking<void> {
+  const { branch } = task;
+  const state = yield* clone.state();
+  const remote = yield* remoteOf(task, state);
+  const local = state.commits.get(branch);
+  const isOther = isOtherRepository(state, remote);
+  const advances = fields.includes("version") || local === undefined;
+  let head = local;
+  if (advances || isOther) {
+    const tip = yield* clone.fetch(remote);
+    yield* requireNothingWithdrawn(clone, state, branch, tip, isOther);
+    yield* clone.noteFetched(branch, tip);
+    if (advances) head = tip;
+  }
+  if (fields.includes("branch")) yield* clone.switchTo(branch, local !== undefined);
+  if (fields.includes("version")) yield* clone.fastForward(branch);
+  if (fields.includes("repo")) yield* clone.setOrigin(remote.location, state.origin !== undefined);
+  if (head !== undefined && (advances || fields.includes("tags"))) {
+    const { tags } = yield* list(clone.git, remote);
+    yield* clone.fetchTags(remote, yield* tagsToFetch(clone, state, tags, head), state.tags);
+  }
+}
+
+function* noteSubmodules(path: string): Asking<Done> {
+  if ((yield* host.stat(`${path}/.gitmodules`)) === null) return {};
+  return { message: "Its submodules were not checked out. Run `git submodule update --init` in a later task." };
 }
 
 export const git = builtIn({
   description: "Clones a git repository and keeps it at the tip of a branch. It never discards local changes.",
   properties: PROPERTIES,
+  check({ repo, path }) {
+    readAddress(repo);
+    for (const [key, value] of Object.entries({ repo, path })) {
+      if (!value.startsWith("~")) continue;
+      throw new Refusal(`\`${key}\` starts with ~, which is not expanded`, {
+        hint: "Write the whole path. For a folder whose name starts with ~, write ./ before it.",
+      });
+    }
+  },
   query: (task) => provisionally(query(task)),
   *create(task) {
     const { path, branch } = task;
-    const repo = yield* absoluteAddress(task.repo);
+    const remote = yield* remoteOf(task);
     // Through a hard link, the attributes would reach the files of a local repository.
     const options = ["--quiet", "--no-hardlinks", "--origin=origin", `--branch=${branch}`];
-    yield* changeWithGit(["git", "clone", ...options, "--", repo, asOperand(path)], transferring(task));
+    // Stopped during its checkout, it would leave a clone that lacks files and seems to be up to date.
+    yield* changeWithGit(["git", "clone", ...options, "--", remote.location, asOperand(path)], {
+      ...transferring(remote),
+      mustFinish: true,
+    });
     yield* setAttributes(`${path}/.`, readAttributes(task.attributes), true);
+    return yield* noteSubmodules(path);
   },
   *modify(task, fields) {
-    const { path, branch } = task;
-    const repo = yield* absoluteAddress(task.repo);
     const attributes = readAttributes(task.attributes);
-    const clone = new Clone(path, attributes);
-    const state = yield* clone.state();
-    const isLocal = state.commits.has(branch);
     try {
-      if (fields.includes("version") || !isLocal) yield* clone.fetch(repo, branch, transferring(task));
-      if (fields.includes("branch")) yield* clone.switchTo(branch, isLocal);
-      if (fields.includes("version")) yield* clone.fastForward(branch);
-      if (fields.includes("repo")) yield* clone.setOrigin(repo, state.origin !== undefined);
+      yield* bringUpToDate(task, new Clone(task.path, attributes), fields);
     } finally {
       // Even a step that failed may have made files.
-      yield* setAttributes(`${path}/.`, attributes, true);
+      yield* setAttributes(`${task.path}/.`, attributes, true);
     }
+    return fields.includes("version") || fields.includes("branch") ? yield* noteSubmodules(task.path) : {};
   },
 });

@@ -1,20 +1,32 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
 import type { RunOptions } from "../../connections/host.js";
 import { quote } from "../../connections/quote.js";
+import { isStandIn } from "../../connections/stand-in-folder.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
+import { type Address, type Login, withoutCredentials } from "./address.js";
 
 /** A branch of a repository, and how to reach it. */
-export interface Remote {
-  readonly repo: string;
+export interface Remote extends Address {
   readonly branch: string;
-  readonly accept_keys: boolean;
-  readonly ssh_options?: Readonly<Record<string, string>>;
+  readonly acceptsKeys: boolean;
+  readonly sshOptions: Readonly<Record<string, string>>;
+  /** git's `core.sshCommand`, which is shell text. */
+  readonly sshCommand: string | undefined;
 }
 
-/** Hides all before the `@` of a URL, since a token is often given as the user name, and any query. */
-export const withoutCredentials = (text: string): string =>
-  text.replace(/(:\/\/)[^/\n]*@/g, "$1***@").replace(/(:\/\/[^\s?]*\?)[^\s']+/g, "$1***");
+export interface Tag {
+  readonly name: string;
+  readonly object: string;
+  /** What it points to in the end, which for an annotated tag is not `object`. */
+  readonly target: string;
+}
+
+/** What the repository has now. */
+export interface Listing {
+  readonly tip: string;
+  readonly tags: readonly Tag[];
+}
 
 export function gitFailure({ rc, out, err }: RunResult): Refusal {
   if (err.includes("dubious ownership")) {
@@ -28,40 +40,74 @@ export function gitFailure({ rc, out, err }: RunResult): Refusal {
 /** A relative path would mean something else from inside the clone. */
 export function* absoluteAddress(repo: string): Asking<string> {
   if (repo.startsWith("/") || /^[^/]*:/.test(repo)) return repo;
-  return `${(yield* host.output(["pwd", "-P"])).replace(/\/?\n$/, "")}/${repo}`;
+  const folder = (yield* host.output(["pwd", "-P"])).replace(/\/?\n$/, "");
+  // There, looking at a relative path fails with the cause.
+  if (isStandIn(folder)) yield* host.stat(repo);
+  return `${folder}/${repo}`;
+}
+
+const CREDENTIAL_HELPER = `!f() { [ "$1" != get ] || printf 'password=%s\\n' "$KOMBUSTION_GIT_PASSWORD"; }; f`;
+
+/** In the environment, which other users cannot read, and for this server only, so that no redirect gets them. */
+function credentialsFor({ server, user, password }: Login): Record<string, string> {
+  const settings = [
+    // The host's own helpers would store a password. Without one, they may supply it.
+    ...(password === undefined ? [] : ["credential.helper="]),
+    `credential.${server}.username=${user}`,
+    `credential.${server}.helper=${CREDENTIAL_HELPER}`,
+  ];
+  return { GIT_CONFIG_PARAMETERS: settings.map(quote).join(" "), KOMBUSTION_GIT_PASSWORD: password ?? "" };
 }
 
 /** ssh keeps the first value that it is given for an option. */
-function unattended({ ssh_options = {} }: Remote, defaults: string[], overrides: string[] = []): RunOptions {
-  const own = Object.entries(ssh_options).map(([name, value]) => `${name}=${value}`);
+function unattended(
+  { sshOptions, sshCommand, login }: Remote,
+  defaults: string[],
+  overrides: string[] = [],
+): RunOptions {
+  const own = Object.entries(sshOptions).map(([name, value]) => `${name}=${value}`);
   const options = [...overrides, ...own, "BatchMode=yes", ...defaults].map((option) => `-o ${quote(option)}`);
-  return { env: { GIT_TERMINAL_PROMPT: "0", GCM_INTERACTIVE: "never", GIT_SSH_COMMAND: `ssh ${options.join(" ")}` } };
+  return {
+    env: {
+      GIT_TERMINAL_PROMPT: "0",
+      GCM_INTERACTIVE: "never",
+      GIT_SSH_COMMAND: `${sshCommand || "ssh"} ${options.join(" ")}`,
+      ...(login && credentialsFor(login)),
+    },
+  };
 }
 
 /** For a clone or a fetch, which may record the key of a new server. */
 export const transferring = (remote: Remote): RunOptions =>
-  unattended(remote, remote.accept_keys ? ["StrictHostKeyChecking=accept-new"] : []);
+  unattended(remote, remote.acceptsKeys ? ["StrictHostKeyChecking=accept-new"] : []);
 
-function* listBranch(git: readonly string[], remote: Remote): Asking<RunResult> {
-  const command = [...git, "ls-remote", "--", remote.repo, `refs/heads/${remote.branch}`];
-  const strict = remote.accept_keys ? ["StrictHostKeyChecking=yes"] : [];
+function* listRefs(git: readonly string[], remote: Remote): Asking<RunResult> {
+  const command = [...git, "ls-remote", "--", remote.location, `refs/heads/${remote.branch}`, "refs/tags/*"];
+  const strict = remote.acceptsKeys ? ["StrictHostKeyChecking=yes"] : [];
   const result = yield* host.probe(command, unattended(remote, [...strict, "UpdateHostKeys=no"]));
   // ssh says this only of a server that it has no key for. A changed key has a message of its own.
-  if (!remote.accept_keys || !/No \S+ host key is known/.test(result.err)) return result;
+  if (!remote.acceptsKeys || !/No \S+ host key is known/.test(result.err)) return result;
   const forgetful = unattended(remote, ["StrictHostKeyChecking=accept-new"], ["UserKnownHostsFile=/dev/null"]);
   return yield* host.probe(command, forgetful);
 }
 
-/** Asks for the branch's commit, and records no host key. `git` is the program with its global options. */
-export function* branchCommit(git: readonly string[], remote: Remote): Asking<string> {
-  const { branch } = remote;
-  const listing = yield* listBranch(git, remote);
-  if (listing.rc !== 0) throw gitFailure(listing);
-  const rows = listing.out.split("\n").map((line) => line.split("\t"));
-  const commit = rows.find(([, ref]) => ref === `refs/heads/${branch}`)?.[0];
-  if (commit !== undefined) return commit;
-  throw new Refusal("the repository has no such branch", {
-    detail: branch,
-    hint: "`branch` is main unless it is given. It cannot name a tag or a commit.",
+/** Asks for the branch's commit and the tags, and records no host key. `git` is the program with its global options. */
+export function* list(git: readonly string[], remote: Remote): Asking<Listing> {
+  const result = yield* listRefs(git, remote);
+  if (result.rc !== 0) throw gitFailure(result);
+  const refs = new Map(
+    Array.from(result.out.matchAll(/^(\w+)\t(.+)$/gm), ([, object = "", ref = ""]) => [ref, object]),
+  );
+  const tip = refs.get(`refs/heads/${remote.branch}`);
+  if (tip === undefined) {
+    throw new Refusal("the repository has no such branch", {
+      detail: remote.branch,
+      hint: "`branch` is main unless it is given. It cannot name a tag or a commit.",
+    });
+  }
+  const tags = [...refs].flatMap(([ref, object]) => {
+    const name = /^refs\/tags\/([^^*:]+)$/.exec(ref)?.[1];
+    return name === undefined ? [] : [{ name, object, target: refs.get(`${ref}^{}`) ?? object }];
   });
+  return { tip, tags };
 }

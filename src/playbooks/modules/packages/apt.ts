@@ -1,7 +1,7 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
-import { type Installed, packageModule } from "./base.js";
+import { cannot, type Installed, type Operation, packageModule } from "./base.js";
 
 const APT_ERROR = 100;
 
@@ -24,10 +24,14 @@ const NO_PROMPTS = {
   UCF_FORCE_CONFFOLD: "1",
 };
 
-const aptGet = (command: readonly string[], operand: string): Asking<string> =>
-  host.change(["apt-get", "--yes", "--quiet", ...EXACT_NAMES, ...UNATTENDED, ...command, "--", operand], {
-    env: NO_PROMPTS,
-  });
+function commandFor({ verb, name, version }: Operation): string[] {
+  if (verb === "remove") return ["remove", "--no-purge", "--", name];
+  // The candidate is older only if the host's preferences pin it so.
+  if (verb === "upgrade") return ["install", "--only-upgrade", "--allow-downgrades", "--", name];
+  return version === undefined
+    ? ["install", "--", name]
+    : ["install", "--allow-downgrades", "--", `${name}=${version}`];
+}
 
 const aptCache = (command: string, name: string): Asking<string> =>
   host.output(["apt-cache", ...EXACT_NAMES, ...CACHE_IN_MEMORY, command, "--", name]);
@@ -79,20 +83,17 @@ export const apt = packageModule({
   *newer(name) {
     return /^ +Candidate: ([^\s(]+)$/m.exec(yield* aptCache("policy", name))?.[1];
   },
-  *rehearse(name, version) {
-    const options = ["--simulate", "--quiet", "--allow-downgrades", ...EXACT_NAMES, ...CACHE_IN_MEMORY, ...NO_LOG];
-    const operand = version === undefined ? name : `${name}=${version}`;
-    const result = yield* host.probe(["apt-get", ...options, "install", "--", operand]);
-    if (result.rc === APT_ERROR) throw new Refusal("apt cannot install the package", { detail: result.err.trim() });
+  *simulate(operation) {
+    const options = ["--simulate", "--yes", "--quiet", ...EXACT_NAMES, ...CACHE_IN_MEMORY, ...NO_LOG];
+    const result = yield* host.probe(["apt-get", ...options, ...commandFor(operation)]);
+    if (result.rc === APT_ERROR) throw cannot("apt", operation, result.err);
     if (result.rc !== 0) throw exitFailure("apt-get", result);
+    return result.out.match(/(?<=^(?:Remv|Purg) )\S+/gm) ?? [];
   },
-  *install(name, version) {
+  *perform(operation) {
     // Any other unfinished state only needs configuring, which a plain install does.
-    const repair = (yield* installed(name))?.unfinished === "half-installed" ? ["--reinstall"] : [];
-    if (version === undefined) yield* aptGet(["install", ...repair], name);
-    else yield* aptGet(["install", "--allow-downgrades", ...repair], `${name}=${version}`);
+    const repairs = operation.verb === "install" && (yield* installed(operation.name))?.unfinished === "half-installed";
+    const options = ["--yes", "--quiet", ...EXACT_NAMES, ...UNATTENDED, ...(repairs ? ["--reinstall"] : [])];
+    yield* host.change(["apt-get", ...options, ...commandFor(operation)], { env: NO_PROMPTS, mustFinish: true });
   },
-  // The candidate is older only if the host's preferences pin it so.
-  upgrade: (name) => aptGet(["install", "--only-upgrade", "--allow-downgrades"], name),
-  remove: (name) => aptGet(["remove", "--no-purge"], name),
 });

@@ -15,6 +15,14 @@ export interface Installed {
   readonly isHeld?: boolean;
 }
 
+/** What a task asks of its package manager. */
+export interface Operation {
+  readonly verb: "install" | "upgrade" | "remove";
+  readonly name: string;
+  /** To install. An installed package moves up or down to it. */
+  readonly version?: string | undefined;
+}
+
 /** What differs from one package manager to the next. */
 export interface PackageTool {
   readonly description: string;
@@ -29,13 +37,15 @@ export interface PackageTool {
   provider?(name: string): Asking<string | undefined>;
   /** The version that `upgrade` would install, going by the index that the host has. */
   newer(name: string): Asking<string | undefined>;
-  /** Refuses what `install` would. A tool that refreshes its index as it installs cannot tell beforehand. */
-  rehearse?(name: string, version: string | undefined): Asking<void>;
-  /** Also moves an installed package up or down to `version`. */
-  install(name: string, version: string | undefined): Asking<unknown>;
-  upgrade(name: string): Asking<unknown>;
-  remove(name: string): Asking<unknown>;
+  /** Changes nothing. It refuses what `perform` would, and gives the names of the packages that would be removed. */
+  simulate(operation: Operation): Asking<string[]>;
+  /** Runs the tool with `mustFinish`. */
+  perform(operation: Operation): Asking<unknown>;
 }
+
+/** For a simulation that failed. */
+export const cannot = (tool: string, { verb }: Operation, words: string, hint?: string): Refusal =>
+  new Refusal(`${tool} cannot ${verb} the package`, { detail: words.trim() || undefined, hint });
 
 const schema = (versions: string) =>
   ({
@@ -46,7 +56,7 @@ const schema = (versions: string) =>
       // These tools expand wildcards themselves, and read a leading sign as an option or as "remove".
       package: { ...text("The name of one package, with no wildcards."), pattern: "^[\\w@/.][^\\s*?[\\]]*$" },
       version: { ...text(versions), pattern: "^\\w[^\\s*?[\\]]*$" },
-      update: flag("Keep it at the newest version in the host's index, whatever `version` says.", false),
+      update: flag("Keep it at the newest version in the host's index.", false),
       remove: flag("Remove the package.", false),
     },
   }) as const;
@@ -62,7 +72,7 @@ interface Wanted {
 
 function readTask(tool: PackageTool, { package: name, version, update, remove }: Task): Wanted {
   if (version !== undefined && tool.versionedName) return { name: tool.versionedName(name, version), update, remove };
-  return { name, version: update ? undefined : version, update, remove };
+  return { name, version, update, remove };
 }
 
 function* find(tool: PackageTool, wanted: Wanted): Asking<(Installed & { name: string }) | undefined> {
@@ -87,12 +97,22 @@ function* query(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
   return modifying([difference("version", found.version, target)]);
 }
 
-/** An apply needs no rehearsal, as the installation itself fails. */
+function* operationFor(tool: PackageTool, wanted: Wanted, need: Verdict["need"]): Asking<Operation> {
+  const { name, version, update } = wanted;
+  if (need === "remove") return { verb: "remove", name };
+  if (need === "modify" && update) return { verb: "upgrade", name: (yield* find(tool, wanted))?.name ?? name };
+  return { verb: "install", name, version };
+}
+
+/** An apply needs no simulation, as the change itself fails. */
 function* plan(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
   const verdict = yield* query(tool, wanted);
-  const installs = verdict.need === "create" || (verdict.need === "modify" && !wanted.update);
-  if (installs && tool.rehearse) yield* tool.rehearse(wanted.name, wanted.version);
-  return verdict;
+  if (verdict.need === "nothing") return verdict;
+  const operation = yield* operationFor(tool, wanted, verdict.need);
+  const others = new Set(yield* tool.simulate(operation));
+  others.delete(operation.name);
+  if (others.size === 0) return verdict;
+  return { ...verdict, diff: `${verdict.diff}\nalso removes: ${[...others].sort().join(", ")}` };
 }
 
 /** These tools may exit with 0 having done nothing, as when a dependency blocks an upgrade. */
@@ -105,25 +125,27 @@ function* confirm(tool: PackageTool, wanted: Wanted): Asking<Done> {
   throw new Refusal("the package manager reported success, but did not make the change", { detail: String(diff) });
 }
 
+function* change(tool: PackageTool, wanted: Wanted, need: Verdict["need"]): Asking<Done> {
+  yield* tool.perform(yield* operationFor(tool, wanted, need));
+  return yield* confirm(tool, wanted);
+}
+
 export function packageModule(tool: PackageTool): BuiltIn<Task, Wanted & { isPlanning: boolean }> {
   return builtIn({
     description: tool.description,
     properties: schema(tool.versions),
-    check: (task) => tool.check?.(task.package),
+    check({ package: name, version, update, remove }) {
+      tool.check?.(name);
+      if (update && version !== undefined && !remove && !tool.versionedName) {
+        throw new Refusal("`update` contradicts `version`", {
+          hint: "Keep `version` to stay at that version, or `update` to follow the newest.",
+        });
+      }
+    },
     prepare: async (task, { forecast }) => ({ ...readTask(tool, task), isPlanning: forecast !== undefined }),
     query: (wanted) => provisionally(wanted.isPlanning ? plan(tool, wanted) : query(tool, wanted)),
-    *create(wanted) {
-      yield* tool.install(wanted.name, wanted.version);
-      return yield* confirm(tool, wanted);
-    },
-    *modify(wanted) {
-      if (wanted.update) yield* tool.upgrade((yield* find(tool, wanted))?.name ?? wanted.name);
-      else yield* tool.install(wanted.name, wanted.version);
-      return yield* confirm(tool, wanted);
-    },
-    *remove(wanted) {
-      yield* tool.remove(wanted.name);
-      return yield* confirm(tool, wanted);
-    },
+    create: (wanted) => change(tool, wanted, "create"),
+    modify: (wanted) => change(tool, wanted, "modify"),
+    remove: (wanted) => change(tool, wanted, "remove"),
   });
 }

@@ -1,6 +1,6 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { packageModule } from "./base.js";
+import { cannot, type Operation, packageModule } from "./base.js";
 import { installedRpm, rpmProvider } from "./rpm.js";
 
 const UPDATES_AVAILABLE = 100;
@@ -28,8 +28,41 @@ function* newer(name: string): Asking<string | undefined> {
   return /^\S+\.\w+\s+(\S+-\S+)\s/m.exec(updates)?.[1];
 }
 
-function* change(command: string, operand: string): Asking<void> {
-  yield* host.change([yield* program(), "--assumeyes", command, operand]);
+const operandOf = ({ name, version }: Operation): string => (version === undefined ? name : `${name}-${version}`);
+
+/** The rows under each heading such as "Removing dependent packages:", and the packages that others replace. */
+function removedIn(table: string): string[] {
+  const sections = table.match(/^Removing.*:\n( .*\n)*/gm) ?? [];
+  const replaced = table.match(/(?<=^ +replacing +)\S+/gm) ?? [];
+  return [
+    ...(sections.join("").match(/(?<=^ )\S+/gm) ?? []),
+    ...replaced.map((name) => name.replace(/\.(noarch|x86_64|i686|aarch64|ppc64le|s390x|riscv64)$/, "")),
+  ];
+}
+
+function* simulate(operation: Operation): Asking<string[]> {
+  const tool = yield* program();
+  const decline = (script: string): Asking<RunResult> =>
+    host.probe(["sh", "-c", script, "sh", tool, "--assumeno", operation.verb, operandOf(operation)]);
+  // Declining a transaction gives the same status as an error.
+  const isResolved = ({ rc, out }: RunResult): boolean => rc === 0 || /^Transaction Summary/m.test(out);
+  let result = yield* decline(FROM_CACHE);
+  // The cache may be missing, or older than the index that an install would read.
+  if (!isResolved(result)) result = yield* decline(FROM_REPOSITORIES);
+  if (isResolved(result)) return removedIn(result.out);
+  throw result.rc === 1 ? cannot(tool, operation, result.err) : exitFailure(tool, result);
+}
+
+function* perform(operation: Operation): Asking<void> {
+  const { verb, name, version } = operation;
+  const tool = yield* program();
+  const change = (command: string): Asking<string> =>
+    host.change([tool, "--assumeyes", command, operandOf(operation)], { mustFinish: true });
+  yield* change(verb);
+  // yum's install does nothing when a later version is there.
+  if (version !== undefined && (yield* installedRpm(name))?.spellings.includes(version) === false) {
+    yield* change("downgrade");
+  }
 }
 
 export const dnf = packageModule({
@@ -38,14 +71,6 @@ export const dnf = packageModule({
   installed: installedRpm,
   provider: rpmProvider,
   newer,
-  *install(name, version) {
-    if (version === undefined) return yield* change("install", name);
-    yield* change("install", `${name}-${version}`);
-    // yum's install does nothing when a later version is there.
-    if ((yield* installedRpm(name))?.spellings.includes(version) === false) {
-      yield* change("downgrade", `${name}-${version}`);
-    }
-  },
-  upgrade: (name) => change("upgrade", name),
-  remove: (name) => change("remove", name),
+  simulate,
+  perform,
 });

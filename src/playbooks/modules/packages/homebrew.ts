@@ -1,9 +1,20 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
-import { type Installed, packageModule } from "./base.js";
+import { cannot, type Installed, packageModule } from "./base.js";
 
-const UNATTENDED = { env: { NONINTERACTIVE: "1", HOMEBREW_NO_AUTO_UPDATE: "1", HOMEBREW_NO_ENV_HINTS: "1" } };
+const UNATTENDED = {
+  env: {
+    NONINTERACTIVE: "1",
+    HOMEBREW_NO_AUTO_UPDATE: "1",
+    HOMEBREW_NO_ENV_HINTS: "1",
+    // It would otherwise remove formulae that nothing depends on, which no plan has shown.
+    HOMEBREW_NO_AUTOREMOVE: "1",
+  },
+};
+
+// Without --force, older versions would stay and the formula would still be installed.
+const COMMANDS = { install: ["install"], upgrade: ["upgrade"], remove: ["uninstall", "--force"] };
 
 /** The part of `brew info --json=v2` that is used. */
 interface Info {
@@ -53,8 +64,14 @@ export const homebrew = packageModule({
   *newer(name) {
     return (yield* inspect(name))?.newer;
   },
-  install: (name) => host.change(["brew", "install", name], UNATTENDED),
-  upgrade: (name) => host.change(["brew", "upgrade", name], UNATTENDED),
-  // Without --force, older versions would stay and the formula would still be installed.
-  remove: (name) => host.change(["brew", "uninstall", "--force", name], UNATTENDED),
+  *simulate(operation) {
+    // An install adds the tap that a name such as acme/tools/demo needs.
+    if (operation.verb === "install" && !operation.name.includes("/")) {
+      const { rc, err } = yield* host.probe(["brew", "info", "--json=v2", operation.name], UNATTENDED);
+      if (rc !== 0) throw cannot("brew", operation, err);
+    }
+    // brew fails rather than remove a formula that conflicts or that depends on this one.
+    return [];
+  },
+  perform: ({ verb, name }) => host.change(["brew", ...COMMANDS[verb], name], { ...UNATTENDED, mustFinish: true }),
 });

@@ -1,7 +1,6 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { Refusal } from "../contract.js";
-import { packageModule } from "./base.js";
+import { cannot, type Operation, packageModule } from "./base.js";
 
 const withoutRepository = (name: string): string => name.slice(name.indexOf("/") + 1);
 
@@ -22,11 +21,10 @@ function* newerInRepository(name: string): Asking<string | undefined> {
   return offered !== current && Number(yield* host.output(["vercmp", offered, current])) > 0 ? offered : undefined;
 }
 
-const target = (name: string, version: string | undefined): string =>
-  version === undefined ? name : `${name}=${version}`;
-
-const change = (command: readonly string[], operand: string): Asking<string> =>
-  host.change(["pacman", ...command, "--noconfirm", "--noprogressbar", "--", operand]);
+function commandFor({ verb, name, version }: Operation, option: string): string[] {
+  if (verb === "remove") return ["pacman", "--remove", "--noconfirm", option, "--", withoutRepository(name)];
+  return ["pacman", "--sync", "--needed", "--noconfirm", option, "--", version ? `${name}=${version}` : name];
+}
 
 export const pacman = packageModule({
   description: "Installs, updates or removes one package with pacman. It never refreshes the sync databases.",
@@ -47,11 +45,11 @@ export const pacman = packageModule({
     if (remark === "[ignored]") return undefined;
     return name.includes("/") ? yield* newerInRepository(name) : offered;
   },
-  *rehearse(name, version) {
-    const { rc, err } = yield* host.probe(["pacman", "--sync", "--print", "--noconfirm", "--", target(name, version)]);
-    if (rc !== 0) throw new Refusal("pacman cannot install the package", { detail: err.trim() });
+  *simulate(operation) {
+    const { rc, out, err } = yield* host.probe(commandFor(operation, "--print"));
+    if (rc !== 0) throw cannot("pacman", operation, `${err}${out}`);
+    // Unattended, pacman fails rather than remove a package that conflicts or that depends on this one.
+    return [];
   },
-  install: (name, version) => change(["--sync", "--needed"], target(name, version)),
-  upgrade: (name) => change(["--sync", "--needed"], name),
-  remove: (name) => change(["--remove"], withoutRepository(name)),
+  perform: (operation) => host.change(commandFor(operation, "--noprogressbar"), { mustFinish: true }),
 });

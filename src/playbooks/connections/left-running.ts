@@ -1,0 +1,46 @@
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { Refusal } from "../../functions/core/declare.js";
+import { programCommand, runCommand } from "./commands.js";
+import type { Shell } from "./shell.js";
+
+/** For a task that has no time limit of its own. */
+const PATIENCE_SECONDS = 120;
+
+/** A program that had to finish, and was still running when its task ended. */
+export interface LeftRunning {
+  readonly program: string;
+  /** Of the login shell, which exits when the program does. */
+  readonly shellPid: number;
+}
+
+/** What is remembered of a host from one connection to the next. */
+export interface HostMemory {
+  leftRunning?: LeftRunning | undefined;
+}
+
+// In a container with no init, a shell that has exited stays as a zombie.
+const WAIT = `left=$2
+while kill -0 "$1" && ! grep -q ') Z ' "/proc/$1/stat"; do
+  [ $((left -= 1)) != -1 ] || exit 1
+  sleep 1
+done`;
+
+/** So that a module neither judges a change that is half made, nor starts it a second time. */
+export async function waitFor(shell: Shell, left: LeftRunning, deadline: number | undefined): Promise<void> {
+  const seconds = deadline === undefined ? PATIENCE_SECONDS : -1;
+  const command = programCommand(["sh", "-c", WAIT, "sh", String(left.shellPid), String(seconds)]);
+  if ((await runCommand(shell, command, deadline)).rc === 0) return;
+  throw new Refusal(`${left.program}, which an earlier task started, is still running on the host`, {
+    hint: "Run the playbook again once it has ended.",
+  });
+}
+
+/** Adds to the reason why a task was stopped. */
+export function sayLeftRunning(error: unknown, { program }: LeftRunning): unknown {
+  const [reason] = error instanceof KombustionError ? error.diagnostics : [];
+  if (reason === undefined) return error;
+  const note = `${program} was left running on the host, as it must not be stopped halfway.`;
+  return failure(reason.code, `${reason.message.replace(/\.?$/, ".")}\n${note}`, {
+    hint: "Run the playbook again once it has ended.",
+  });
+}

@@ -1,0 +1,67 @@
+import { Refusal } from "../contract.js";
+
+/** A repository's address, taken apart so that git's arguments and files never hold its credentials. */
+export interface Address {
+  readonly location: string;
+  readonly login?: Login;
+}
+
+export interface Login {
+  /** The scheme, host and port. */
+  readonly server: string;
+  /** It may be a token. */
+  readonly user: string;
+  readonly password: string | undefined;
+}
+
+const URL_PARTS = /^([a-z][a-z\d+.-]*):\/\/(?:([^/]*)@)?([^/]*)(.*)$/is;
+const HOST_AND_PORT = /^(\[[^\]]*\](:\d+)?|[^:]*(:\d*)?)$/;
+const REMOTE_HELPER = /^[a-z][a-z\d+.-]*::/i;
+
+const decoded = (text: string): string =>
+  text.replace(/(%[\da-f]{2})+/gi, (escapes) => Buffer.from(escapes.replaceAll("%", ""), "hex").toString());
+
+/** Undefined if git would take a password for part of a host or a path, and so print it or send it elsewhere. */
+function parse(repo: string): Address | undefined {
+  const [, scheme, credentials, server = "", path = ""] = URL_PARTS.exec(repo) ?? [];
+  if (scheme === undefined) {
+    if (REMOTE_HELPER.test(repo)) {
+      const inner = parse(repo.replace(REMOTE_HELPER, ""));
+      return inner && inner.login?.password === undefined ? { location: repo } : undefined;
+    }
+    return /:.*@|:\/\//s.test(repo) ? undefined : { location: repo };
+  }
+  const hasStrayAt = path.includes("@") && (credentials !== undefined || `${server}${path}`.includes(":"));
+  if (hasStrayAt || !HOST_AND_PORT.test(server)) return undefined;
+  if (credentials === undefined) return { location: repo };
+  if (!/^(ht|f)tps?$/i.test(scheme)) return credentials.includes(":") ? undefined : { location: repo };
+  const [user = "", password] = credentials.split(/:(.*)/s, 2).map(decoded);
+  if (/[\0\r\n]/.test(`${user}${password}`)) return undefined;
+  return { location: `${scheme}://${server}${path}`, login: { server: `${scheme}://${server}`, user, password } };
+}
+
+export function readAddress(repo: string): Address {
+  const address = parse(repo);
+  if (address !== undefined) return address;
+  throw new Refusal("`repo` is not a valid address. It is not shown, as it may hold a password", {
+    hint: "A password goes only in https://USER:PASSWORD@HOST/PATH, with any / in it as %2F. In a URL's path, write @ as %40.",
+  });
+}
+
+/** For an address that a clone has, which may be of any shape. */
+export const locationOf = (origin: string): string => parse(origin)?.location ?? origin;
+
+export const usesSsh = (location: string): boolean =>
+  location.includes("://") ? /^[\w+]*ssh[\w+]*:/.test(location) : /^[^/]*:/.test(location);
+
+/** Hides all before the last `@` but a scheme, since a token is often given as the user name, and any query. */
+export function shownAddress(address: string): string {
+  const isPlain = /^[^:]*$|^[\w.-]+@[^@]*$/.test(address) && !address.includes("://");
+  if (isPlain) return address;
+  const shown = address.replace(/^([a-z+]+:\/\/)?.*@/is, "$1***@").replace(/\?.*/s, "?***");
+  return shown === address && parse(address) === undefined ? "***" : shown;
+}
+
+/** The same for each address in what git printed. */
+export const withoutCredentials = (text: string): string =>
+  text.replace(/(:\/\/)[^\n']*@/g, "$1***@").replace(/(:\/\/[^\s?]*\?)[^\s']+/g, "$1***");
