@@ -5,8 +5,9 @@ import { aptRoot, dnfRoot, pacmanRoot, zypperRoot } from "../support/package-roo
 import { onHost, TRANSPORTS } from "../support/playbooks.js";
 
 // SQLite's side files and the tools' locks come with any read, and dnf makes its scratch folder inside the root.
-// zypper derives AutoInstalled from its history when it first reads one.
-const INCIDENTAL = /-(shm|wal)$|AutoInstalled$|\.lock$|\.pid$|^(tmp|run|var\/run|var\/tmp)(\/|$)/;
+// zypper derives AutoInstalled from its history when it first reads one, and dnf's first use makes its state files.
+const INCIDENTAL =
+  /-(shm|wal)$|AutoInstalled$|\.lock$|\.pid$|^(tmp|run|var\/run|var\/tmp)(\/|$)|^var\/(cache|cache\/dnf(\/expired_repos.json)?|lib\/dnf(\/history.sqlite)?)$/;
 
 async function managing(context, transport, tag, prepare) {
   const host = await onHost(context, transport, { env: binFirst });
@@ -58,19 +59,38 @@ describe.each(TOOLS)("$tag", ({ tag, prepare, old, upgrade }) => {
   });
 });
 
-test.for([TOOLS[0], TOOLS[3]])(
-  "$tag plans only what the index offers, unless it may yet change",
-  async (tool, context) => {
-    const { results } = await managing(context, "local", tool.tag, tool.prepare);
-    const later = { package: "later", ...GO_ON };
-    expect(await results("plan", later, { version: "9-1", ...GO_ON }, {}, later)).toMatchObject([
-      failure("cannot install"),
-      failure("cannot install"),
-      { status: "created" },
-      { status: "unknown", message: expect.stringContaining("known at apply") },
-    ]);
-  },
-);
+test.for(TOOLS)("$tag plans only what the index offers, unless it may yet change", async (tool, context) => {
+  const { results } = await managing(context, "local", tool.tag, tool.prepare);
+  const later = { package: "later", ...GO_ON };
+  expect(await results("plan", later, { version: "9-1", ...GO_ON }, {}, later)).toMatchObject([
+    failure("cannot install"),
+    failure("cannot install"),
+    { status: "created" },
+    { status: "unknown", message: expect.stringContaining("known at apply") },
+  ]);
+});
+
+test.for(TOOLS.slice(0, 3))("$tag plans the removal of each package that would go", async (tool, context) => {
+  const { plan, apply, converge } = await managing(context, "local", tool.tag, tool.prepare);
+  await apply({});
+  expect((await plan({ remove: true })).diff).not.toContain("also");
+  await apply({ package: "shop", ...(tool.tag !== "apt" && { version: "2.0" }) });
+  expect((await plan({ package: "rival" })).diff).toBe("package: rival\nalso removes: shop");
+  expect((await converge({ remove: true })).diff).toMatch(/\nalso removes: shop$/);
+  expect(await plan({ package: "shop", remove: true })).toMatchObject({ status: "matched" });
+});
+
+test("pacman's plan fails, as its apply does, on removing what another package needs", async (context) => {
+  const { plan, apply } = await managing(context, "local", "pacman", pacmanRoot);
+  await apply({ package: "shop" });
+  for (const command of [plan, apply])
+    expect(await command({ remove: true })).toMatchObject(failure("required by shop"));
+});
+
+test("a version is not given up for an update", async (context) => {
+  const { plan } = await managing(context, "local", "apt", aptRoot);
+  expect(await plan({ update: true, version: "1:1.0-1" })).toMatchObject(failure("`update` contradicts `version`"));
+});
 
 test("a plan goes on past a program that an earlier task may install", async (context) => {
   const { made, run } = await onHost(context, "local", { env: binFirst });
@@ -108,7 +128,7 @@ describe("apt", () => {
     expect(await plan({ update: true })).toMatchObject({ status: "matched" });
 
     sh(made, "sed -i 's/Status: hold/Status: install/' root/var/lib/dpkg/status; printf mine >root/etc/demo.conf");
-    expect(await apply({ update: true, version: "1:1.0-1" })).toMatchObject({ status: "modified" });
+    expect(await apply({ update: true })).toMatchObject({ status: "modified" });
     expect(installed()).toBe("2.0");
     await apply({ remove: true });
     expect(made.read("root/etc/demo.conf")).toBe("mine");
@@ -156,7 +176,7 @@ test("pacman upgrades one package, not the system", async (context) => {
 function scriptedBrew(_context, made) {
   made.write({ "root/offered": "2.0" });
   wrap(made, {
-    brew: `[ "$HOMEBREW_NO_AUTO_UPDATE$NONINTERACTIVE" = 11 ] || exit 9
+    brew: `[ "$HOMEBREW_NO_AUTO_UPDATE$NONINTERACTIVE$HOMEBREW_NO_AUTOREMOVE" = 111 ] || exit 9
 cd "$project/root"; for name; do :; done
 case $name in demo@2 | viewer) ;; *) echo "Error: No available formula with the name \\"$name\\"." >&2; exit 1 ;; esac
 offered=$(cat offered) have=$(cat "$name" 2>/dev/null) outdated=false kegs= app=null
@@ -184,6 +204,7 @@ describe("homebrew, against a scripted brew", () => {
   test("plans a formula of a tap to come, and fails if an upgrade does nothing", async (context) => {
     const { made, plan, apply } = await managing(context, "local", "homebrew", scriptedBrew);
     expect(await plan({ package: "acme/tools/later" })).toMatchObject({ status: "created" });
+    expect(await plan({ package: "unknown" })).toMatchObject(failure("cannot install"));
     made.write({ "root/viewer": "1.0", "root/stuck": "" });
     expect((await apply({ package: "viewer", update: true })).message).toContain("did not make the change");
   });

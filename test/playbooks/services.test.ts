@@ -12,6 +12,7 @@ case $verb in
   is-active) cat state; grep -qx active state ;;
   start | restart) if [ -e broken ]; then echo "Job failed." >&2; exit 1; fi; echo active >state; echo $verb >>calls ;;
   stop) echo inactive >state; echo $verb >>calls ;;
+  daemon-reload) rm booted; echo $verb >>calls ;;
   show) if [ -e booted ]; then cat booted; else exec "$real" --root="$project/root" "$@"; fi ;;
   *) exec "$real" --root="$project/root" "$@" ;;
 esac`;
@@ -55,6 +56,16 @@ describe("sd_service", () => {
     expect(made.read("root/calls")).toBe("start\nrestart\n");
     made.write({ "root/broken": "" });
     expect(await apply({ restart: true })).toMatchObject({ status: "failed", message: expect.stringMatching(/Job f/) });
+  });
+
+  test("a unit whose file has changed is reloaded before it is started or restarted", async (context) => {
+    const { made, plan, apply } = await systemd(context, "local");
+    for (const verb of ["start", "restart"]) {
+      made.write({ "root/booted": "NeedDaemonReload=yes\n" });
+      expect(await plan({ restart: true })).toMatchObject({ fields: ["daemon-reload", verb] });
+      await apply({ restart: true });
+    }
+    expect(made.read("root/calls")).toBe("daemon-reload\nstart\ndaemon-reload\nrestart\n");
   });
 
   test("a link under /run is not enough", async (context) => {

@@ -2,7 +2,8 @@ import { requireRoot, sh, wrap } from "./alternate-root.js";
 import { requireProgram } from "./prerequisites.js";
 
 // Each function here gives a package manager an empty `root`, and a repository in which `demo` is at 1.0-1 and 2.0-1.
-// It provides `demo-alias`, and its file /opt/demo holds its version.
+// It provides `demo-alias`, and its file /opt/demo holds its version. `shop` depends on it. With apt and rpm, `rival`
+// takes the place of `shop`.
 
 export function aptRoot(context, made) {
   requireProgram(context, "apt-get", "apt");
@@ -17,6 +18,12 @@ Provides: demo-alias\nMaintainer: Nobody <nobody@example.com>\nDescription: demo
       [`build/${version}/DEBIAN/postinst`]: '#!/bin/sh\ntest ! -e "$DPKG_ROOT/fail"\n',
       [`build/${version}/etc/demo.conf`]: `default of ${version}`,
       [`build/${version}/opt/demo`]: version,
+    });
+  }
+  for (const [name, relation] of Object.entries({ shop: "Depends: demo", rival: "Conflicts: shop" })) {
+    made.write({
+      [`build/${name}/DEBIAN/control`]: `Package: ${name}\nVersion: 1\nArchitecture: all\n${relation}
+Maintainer: Nobody <nobody@example.com>\nDescription: ${name}\n`,
     });
   }
   made.write({
@@ -36,7 +43,7 @@ DPkg::Options { "--root=${root}"; "--log=/dev/null"; "--force-script-chrootless"
     `mkdir repository
     (cd root; mkdir -p etc/apt/apt.conf.d etc/apt/preferences.d var/cache/apt/archives var/log/apt var/lib/dpkg/updates)
     chmod 755 build/*/DEBIAN build/*/DEBIAN/postinst
-    for version in 1.0 2.0; do dpkg-deb -Znone --build build/$version repository; done
+    for folder in build/*; do dpkg-deb -Znone --build $folder repository; done
     (cd repository; dpkg-scanpackages --multiversion . >Packages)
     apt-get update`,
   );
@@ -49,7 +56,9 @@ function rpmRepository(context, made) {
   made.write({
     "demo.spec": `Name: demo\nVersion: %{wanted}\nRelease: 1\nSummary: demo\nLicense: MIT\nBuildArch: noarch
 Provides: demo-alias\nAutoReqProv: no\n%description\ndemo\n%package -n base\nSummary: base\n%description -n base\nbase
-%install\nmkdir -p %{buildroot}/opt\nprintf %{wanted} >%{buildroot}/opt/demo\n%files\n/opt/demo\n%files -n base\n`,
+%package -n shop\nSummary: shop\nRequires: demo\n%description -n shop\nshop
+%package -n rival\nSummary: rival\nObsoletes: shop\n%description -n rival\nrival
+%install\nmkdir -p %{buildroot}/opt\nprintf %{wanted} >%{buildroot}/opt/demo\n%files\n/opt/demo\n%files -n base\n%files -n shop\n%files -n rival\n`,
     // Debian's rpm keeps its database in the home directory.
     "rpm-home/.rpmmacros": "%_dbpath /var/lib/rpm\n%__os_install_post %{nil}\n",
   });
@@ -93,6 +102,7 @@ export function pacmanRoot(context, made) {
     made.write({
       [`${repository}/.PKGINFO`]: `pkgname = demo\npkgver = ${version}-1\narch = any\nprovides = demo-alias\n`,
       [`${repository}/other/.PKGINFO`]: `pkgname = other\npkgver = ${version}-1\narch = any\n`,
+      [`${repository}/shop/.PKGINFO`]: `pkgname = shop\npkgver = ${version}-1\narch = any\ndepend = demo\n`,
       [`${repository}/opt/demo`]: version,
     });
   }
@@ -108,6 +118,7 @@ GPGDir = ${root}/keys\nLogFile = ${root}/log\nSigLevel = Never
     for name in new old; do
       bsdtar -czf $name/demo-$name.pkg.tar.gz -C $name .PKGINFO opt
       bsdtar -czf $name/other-$name.pkg.tar.gz -C $name/other .PKGINFO
+      bsdtar -czf $name/shop-$name.pkg.tar.gz -C $name/shop .PKGINFO
       repo-add $name/$name.db.tar.gz $name/*.pkg.tar.gz
     done
     pacman --sync --refresh`,

@@ -43,8 +43,8 @@ function parse(repo: string): Address | undefined {
 export function readAddress(repo: string): Address {
   const address = parse(repo);
   if (address !== undefined) return address;
-  throw new Refusal("`repo` is not a valid address. It is not shown, as it may hold a password", {
-    hint: "A password goes only in https://USER:PASSWORD@HOST/PATH, with any / in it as %2F. In a URL's path, write @ as %40.",
+  throw new Refusal("`repo` is not a valid address, and may hold a password that git would show", {
+    hint: "Only an http or https URL takes a password, as USER:PASSWORD@ before the host, with any / in it as %2F. In a URL's path, write @ as %40.",
   });
 }
 

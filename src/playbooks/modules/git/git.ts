@@ -134,13 +134,10 @@ function* noteSubmodules(path: string): Asking<Done> {
 export const git = builtIn({
   description: "Clones a git repository and keeps it at the tip of a branch. It never discards local changes.",
   properties: PROPERTIES,
-  check({ repo, path }) {
+  check({ repo }) {
     readAddress(repo);
-    for (const [key, value] of Object.entries({ repo, path })) {
-      if (!value.startsWith("~")) continue;
-      throw new Refusal(`\`${key}\` starts with ~, which is not expanded`, {
-        hint: "Write the whole path. For a folder whose name starts with ~, write ./ before it.",
-      });
+    if (repo.startsWith("~")) {
+      throw new Refusal("`repo` starts with ~, which is not expanded", { hint: "Write the whole path." });
     }
   },
   query: (task) => provisionally(query(task)),
