@@ -17,4 +17,5 @@ RUN if [ -f kombustion.yaml ]; then kombustion install --offline; fi
 # Crossplane runs a function as this user.
 USER 2000:2000
 EXPOSE 9443
-ENTRYPOINT ["kombustion", "serve", "--offline"]
+# With no address, --insecure would listen only inside the container.
+ENTRYPOINT ["kombustion", "serve", "--offline", "--address", ":9443"]

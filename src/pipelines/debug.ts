@@ -1,11 +1,13 @@
+import { findSecretLines } from "../diagnostics/secret-lines.js";
 import { rewriteEntries } from "../documents/rewrite.js";
+import { MASK } from "../documents/secret-mask.js";
 import { child, isContainer, isMapping, type Key, type Mapping, type Value } from "../documents/value.js";
 import { writeCue } from "./cue/write.js";
 import { SERVER_OWNED } from "./merge.js";
 import { LAST_APPLIED, Redactor } from "./redaction.js";
 import type { Running } from "./step.js";
 
-const ANNOTATION = "cue.fn.crossplane.io/debug";
+export const DEBUG_ANNOTATION = "cue.fn.crossplane.io/debug";
 
 /** By the key of the map that they are in. */
 const NOISE = new Map<Key, readonly string[]>([
@@ -13,31 +15,57 @@ const NOISE = new Map<Key, readonly string[]>([
   ["annotations", [LAST_APPLIED]],
 ]);
 
-export function asksForDebug(request: Mapping, running: Running): boolean {
-  const path = ["observed", "composite", "resource", "metadata", "annotations", ANNOTATION];
-  return running.debugs === true || path.reduce<Value | undefined>(child, request) === "true";
+// A comment comes first, so that an apostrophe in one opens nothing.
+const LITERAL =
+  /\/\/.*|(\b(?:apiVersion|kind):\s*)?(#+"""[\s\S]*?"""#+|#+".*?"#+|#+'.*?'#+|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')([?!]?:)?/g;
+
+export function hasDebugAnnotation(request: Mapping): boolean {
+  const path = ["observed", "composite", "resource", "metadata", "annotations", DEBUG_ANNOTATION];
+  return path.reduce<Value | undefined>(child, request) === "true";
 }
 
-/** The debug output of one request. */
+export function asksForDebug(request: Mapping, running: Running): boolean {
+  return running.debugs === true || (running.allowsDebugAnnotation === true && hasDebugAnnotation(request));
+}
+
+/** The debug output of one request. It is written once the step has run, since its response shows what else is secret. */
 export class DebugLog {
   readonly #redactor: Redactor | undefined;
 
+  /** `response` is undefined if the step failed. */
   constructor(
     request: Mapping,
+    private readonly response: Value | undefined,
     private readonly running: Running,
     isRaw = false,
   ) {
-    this.#redactor = isRaw ? undefined : new Redactor(request);
+    this.#redactor = isRaw ? undefined : new Redactor(request, response ?? null, running.confidential ?? null);
   }
 
   /** With no noise and no secret, unless the log is raw. */
   shown(message: Value): Value {
-    this.#redactor?.learn(message);
     return this.#redactor === undefined ? message : this.#redactor.redact(withoutNoise(message, ""));
   }
 
-  message(label: "request" | "response", message: Value): void {
-    this.text(label, writeCue(this.shown(message)));
+  /** With no secret among its literals, unless the log is raw. */
+  shownScript(script: string): string {
+    if (this.#redactor === undefined) return script;
+    const { mask, maskName } = this.#redactor;
+    // With no response to say which literals are secrets, the look of their lines must do.
+    const secretLines = this.response === undefined ? findSecretLines(script) : new Set();
+    const masked = script.replace(LITERAL, (all: string, type, literal: string | undefined, colon, at: number) => {
+      if (type !== undefined || colon !== undefined) return all;
+      const isSecret = secretLines.size > 0 && secretLines.has(script.slice(0, at).split("\n").length - 1);
+      return isSecret && literal !== undefined ? `"${MASK}"` : mask(all);
+    });
+    return maskName(masked);
+  }
+
+  /** Logs the request as the step saw it, then the program if there is one, then the response. */
+  exchange(seen: Mapping, program?: string): void {
+    this.text("request", writeCue(this.shown(seen)));
+    if (program !== undefined) this.text("script", program);
+    if (this.response !== undefined) this.text("response", writeCue(this.shown(this.response)));
   }
 
   text(label: string, text: string): void {

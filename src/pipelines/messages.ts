@@ -8,6 +8,8 @@ import { DURATION, type MessageName, messageType, STRUCT } from "./protocol.js";
 const BASE64 = /^[\w+/-]*={0,2}$/;
 const SECONDS = /^-?\d{1,12}(\.\d{1,9})?s$/;
 
+const unpadded = (base64: string): string => base64.replace(/={1,2}$/, "");
+
 /**
  * Checks a message in protobuf's JSON form, and gives it in the one spelling that Crossplane writes: camelCase, enums
  * by name, padded base64, and no field that is unset. `subject` starts a sentence about it.
@@ -57,8 +59,11 @@ export function readMessage(name: MessageName, given: Value, subject: string, pl
     if (typeof value !== "string") refuse(path, `must be text, not ${describeKind(value)}`);
     if (resolved !== null && !SECONDS.test(value)) refuse(path, "must be a number of seconds", 'Write it as "60s".');
     if (type !== "bytes") return value;
-    if (!BASE64.test(value) || value.length % 4 === 1) refuse(path, "must be base64", "Encode it first.");
-    return Buffer.from(value, "base64").toString("base64");
+    const encoded = Buffer.from(value, "base64").toString("base64");
+    // No encoder gives text that changes when it is decoded and encoded again.
+    if (!BASE64.test(value) || unpadded(encoded) !== unpadded(value.replaceAll("-", "+").replaceAll("_", "/")))
+      refuse(path, "must be base64", "Encode it first. CUE does that for bytes, such as 'text' in single quotes.");
+    return encoded;
   }
 
   return message(messageType(name), given, []);

@@ -13,8 +13,9 @@ import { describeMismatch } from "../schemas/report-mismatches.js";
 import { asksForDebug, DebugLog } from "./debug.js";
 import { mergeResponse } from "./merge.js";
 import { readMessage } from "./messages.js";
-import { Redactor, redactedFailure } from "./redaction.js";
-import { pick, type Step } from "./step.js";
+import { refuseRoundedNumbers } from "./numbers.js";
+import { Redactor, redactedFailure, withMaskedMessages } from "./redaction.js";
+import { pick, REQUIRED_FIELDS, type Step } from "./step.js";
 
 /** Finds the steps of a project's plugins. */
 export class PluginSteps {
@@ -38,17 +39,20 @@ export class PluginSteps {
       // An engine's limits are for one request.
       const frame = this.#engine().frame(() => place);
       const seen = seenByPlugin(request);
-      const log = asksForDebug(request, running) ? new DebugLog(request, running) : undefined;
-      log?.message("request", seen);
+      const known = [request, running.confidential ?? null];
+      let returned: Value | undefined;
       try {
-        const returned = await call(member, seen, frame);
-        log?.message("response", returned);
-        return mergeResponse(request, readMessage("RunFunctionResponse", returned, `What ${member.name} returned`));
+        returned = await call(member, seen, frame);
+        const subject = `What ${member.name} returned`;
+        const response = readMessage("RunFunctionResponse", returned, subject);
+        refuseRoundedNumbers(response, request, subject);
+        return withMaskedMessages(mergeResponse(request, response), known);
       } catch (error) {
-        throw redactedFailure(error, request);
+        throw redactedFailure(error, known, returned ?? null);
       } finally {
+        if (asksForDebug(request, running)) new DebugLog(request, returned, running).exchange(seen);
         const said = frame.journal.takeDiagnostics();
-        for (const diagnostic of said.length > 0 ? said.map(new Redactor(request).hideIn) : [])
+        for (const diagnostic of said.length > 0 ? said.map(new Redactor(known, returned ?? null).hideIn) : [])
           running.onDiagnostic(diagnostic);
       }
     };
@@ -63,7 +67,7 @@ export class PluginSteps {
 /** Never the credentials: a plugin has no network to use them on. */
 function seenByPlugin(request: Mapping): Mapping {
   const always = ["observed", "desired", "context", "input"].map((key) => [key, childMapping(request, key)] as const);
-  return new Map([...always, ...pick(request, ["requiredResources", "extraResources", "requiredSchemas"])]);
+  return new Map([...always, ...pick(request, REQUIRED_FIELDS)]);
 }
 
 async function call({ name, plugin, key }: Member, request: Mapping, frame: Frame): Promise<Value> {

@@ -40,6 +40,11 @@ export async function runSettled(
   );
 }
 
+/** The ResourceSelectors of a response, under either spelling. */
+export function selectorsOf(response: Mapping): Mapping {
+  return new Map(Object.keys(ANSWERED_IN).flatMap((kind) => [...childMapping(response.get("requirements"), kind)]));
+}
+
 /** For each ResourceSelector, its Resources. One that selects nothing still has an entry. */
 export function fetchAll(selectors: Mapping, available: readonly Mapping[]): Mapping {
   return new Map(

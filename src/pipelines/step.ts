@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import { child, type Mapping } from "../documents/value.js";
+import { child, type Mapping, type Value } from "../documents/value.js";
 
 /** What a step needs from whoever runs it. */
 export interface Running {
@@ -7,11 +7,18 @@ export interface Running {
   onDiagnostic(diagnostic: Diagnostic): void;
   /** Turns debug output on, whatever the request says. */
   readonly debugs?: boolean | undefined;
+  /** Lets an annotation on the composite turn debug output on. */
+  readonly allowsDebugAnnotation?: boolean | undefined;
+  /** Messages beside the request whose secrets must not be shown either. */
+  readonly confidential?: Value | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
 /** Takes a RunFunctionRequest and gives a whole RunFunctionResponse, as `readMessage` spells them. It throws its failure. */
 export type Step = (request: Mapping, running: Running) => Promise<Mapping>;
+
+/** The fields of a request that answer a step's requirements. */
+export const REQUIRED_FIELDS = ["requiredResources", "extraResources", "requiredSchemas"];
 
 export const FATAL = "SEVERITY_FATAL";
 

@@ -72,7 +72,7 @@ import "other.io/meta"
         type: "object",
         properties: { inner: { type: "object", properties: { leaf: { type: "boolean" } } } },
       },
-      free: { type: "object", additionalProperties: {} },
+      free: { type: "object", "x-kubernetes-preserve-unknown-fields": true },
       pay: {
         type: "object",
         properties: { kind: { type: "string" }, digits: { type: "integer" } },
@@ -226,7 +226,7 @@ describe("cue-test", () => {
   test("runs every test, in order, and compares canonical forms", async (context) => {
     const made = cueProject(context, {
       ...APP,
-      "app/tests/same.test.cue": counting("same", "9007199254740993", "9007199254740992"),
+      "app/tests/same.test.cue": counting("same", "1.0", "1"),
       "app/tests/differs.cue": counting("differs", 1, 2),
       "app/tests/broken.cue": testFile("broken", "{}", "{}"),
       "app/tests/misspelt.cue": testFile("misspelt", "{}", "desird: {}"),

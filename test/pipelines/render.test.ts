@@ -70,7 +70,10 @@ test("steps start from nothing desired, hand on their context, and the resources
       ownerReferences: [{ kind: "XApp", name: "shop" }],
     },
   });
-  expect([b.metadata.name, stderr]).toEqual(["b-x1", ""]);
+  expect([b.metadata.name, stderr.match(/warning.*\n.*/g)]).toEqual([
+    "b-x1",
+    [expect.stringContaining("context.yaml:1")],
+  ]);
 });
 
 test("it says which observed resources would be dropped, and one that is carried forward loses what the server owns", async (context) => {
@@ -193,8 +196,8 @@ const withMode = (mode) => ({
 test.for([
   [{}, "render composition.yaml xr.yaml", "not a Composition"],
   [{ "xr.yaml": stringify({ ...XR, kind: "App" }) }, RENDER, "not a claim"],
-  [{ "xr.yaml": stringify({ ...XR, kind: "XApps" }) }, RENDER, "Did you mean XApps?"],
-  [{ "xr.yaml": stringify({ ...XR, apiVersion: "example.com/v2" }) }, RENDER, "Did you mean example.com/v2?"],
+  [{ "xr.yaml": stringify({ ...XR, kind: "XAPP" }) }, RENDER, "Did you mean XApp in the composite resource?"],
+  [{ "xr.yaml": stringify({ ...XR, apiVersion: "example.com/v2" }) }, RENDER, "Did you mean example.com/v1 in"],
   [withMode("Resources"), RENDER, "Write mode: Pipeline"],
   [withMode("Pipline"), RENDER, "Did you mean Pipeline?"],
   [files({ ...plugin("a"), input: { scirpt: "response: {}" } }), RENDER, "Did you mean script?"],

@@ -55,7 +55,11 @@ test("both versions merge as function-cue does, and pass on results, conditions 
       meta: { tag: "t", ttl: "60s" },
       desired: { composite: old, resources: { a: old, b: { resource: { new: null }, ready: "READY_TRUE" } } },
       context: { a: 1, b: { new: 1 } },
-      results: [warning, SUCCESS],
+      results: [
+        warning,
+        SUCCESS,
+        expect.objectContaining({ message: expect.stringContaining("part of the resource b") }),
+      ],
     });
   }
   expect((await grpcurl("list")).stdout).toMatch(
@@ -82,7 +86,7 @@ test("function-cue's requests and responses pass through the wire unchanged", as
   }
 });
 
-test("request data stays data, in a fixed order, and the script sees nothing else", async (context) => {
+test("request data stays data, in a fixed order, and the script sees no credentials", async (context) => {
   const { call } = await serving(context, cueProject(context));
   const deep = Array.from({ length: 60 }).reduce((inner) => ({ inner }), "end");
   const data = JSON.parse('{"__proto__": {"a": 1}}');
@@ -101,7 +105,7 @@ test("request data stays data, in a fixed order, and the script sees nothing els
   const { context: back } = await call(
     scripted(`${ECHO}\nresponse: context: order: [for key, _ in #request.context {key}]`, request),
   );
-  expect(back.seen).toEqual({ context: data });
+  expect(back.seen).toEqual({ context: data, extraResources: request.extraResources });
   expect(back.order).toEqual(Object.keys(data).sort());
 });
 
@@ -200,24 +204,22 @@ describe("TLS", () => {
     expect(await made.fail(rendering(address))).toContain("If it serves TLS, give --tls-certs-dir");
     expect(await made.fail(rendering(address, "stranger"))).toContain("may have refused the tls.crt");
     const [plain, misnamed, untrusted] = await Promise.all([
-      serving(context, made, ["--insecure", "--tls-certs-dir", "server"]),
+      serving(context, made, ["--insecure"], { TLS_SERVER_CERTS_DIR: "server" }),
       serving(context, made, ["--tls-certs-dir", "authority"]),
       serving(context, made, ["--tls-certs-dir", "stranger"]),
     ]);
-    expect(plain.log()).toContain("--insecure wins over --tls-certs-dir");
+    expect(plain.log()).toContain("--insecure turns TLS off, although TLS_SERVER_CERTS_DIR is set");
     expect(await made.fail(rendering(plain.address, "client"))).toContain("Leave out --tls-certs-dir");
     expect(await made.fail(rendering(misnamed.address, "client"))).toMatch(
       /127\.0\.0\.1 is not in.*a name that its certificate has/s,
     );
     expect(await made.fail(rendering(untrusted.address, "client"))).toContain("authority that signed its certificate");
-    expect((await serving(context, made, ["--insecure"], { TLS_SERVER_CERTS_DIR: "server" })).log()).not.toContain(
-      "wins",
-    );
   });
 
   test.for([
     ["", "--insecure"],
-    [" --insecure --tls-certs-dir absent", "absent/tls.crt"],
+    [" --tls-certs-dir absent", "absent/tls.crt"],
+    [" --insecure --tls-certs-dir junk", "Leave out one of the two"],
     [" --tls-server-certs-dir junk", "cannot be used"],
   ])("serve%s does not start", async ([flags, cause]) => {
     const made = project({ "junk/tls.crt": "a", "junk/tls.key": "b", "junk/ca.crt": "c" });
@@ -250,7 +252,7 @@ test("a locked plugin's step is served with no cue, and outlives one that hits a
 });
 
 test("debug output is filtered and redacted, unless it is raw", async (context) => {
-  const { call, log } = await serving(context, cueProject(context));
+  const { call, log } = await serving(context, cueProject(context), ["--insecure", "--allow-debug-annotation"]);
   const metadata = {
     name: "x",
     uid: "noisy-uid",
@@ -278,6 +280,7 @@ test("debug output is filtered and redacted, unless it is raw", async (context) 
   expect(await logged({ debugNew: true }, { composite })).toContain("[request:begin]");
   const annotated = { ...composite, resource: { metadata: { annotations: { "cue.fn.crossplane.io/debug": "true" } } } };
   expect(await logged({}, { composite: annotated })).toContain("[response:begin]");
+  expect(await logged({ debugRaw: true }, { composite: annotated })).not.toContain(SECRET);
   const failed = await call(
     scripted("response: context: a: #request.observed.composite.connectionDetails.password & 1", {
       observed: { composite },

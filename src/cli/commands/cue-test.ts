@@ -17,6 +17,7 @@ interface Options {
   response: string;
   legacyResponse?: boolean;
   debug?: boolean;
+  showSecrets?: boolean;
 }
 
 export async function run(invocation: Invocation<Options>): Promise<void> {
@@ -35,6 +36,7 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     responseVar: options.response || "response",
     isDesiredOnly: options.legacyResponse === true,
     debugs: options.debug === true,
+    showsSecrets: options.showSecrets === true,
   };
   let failed = 0;
   for await (const result of runTests(suite, tags)) {

@@ -1,7 +1,5 @@
 import { failure } from "../../diagnostics/diagnostic.js";
-import { child, isMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
-import { writeJson } from "../../documents/write-json.js";
-import { writeYaml } from "../../documents/write-yaml.js";
+import { child, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { readComposition } from "../../pipelines/crossplane/composition.js";
 import { asObjects, placeOfObject, readOneObject, readYamlStream } from "../../pipelines/crossplane/objects.js";
 import { observedState } from "../../pipelines/crossplane/observed.js";
@@ -11,7 +9,8 @@ import { Cue } from "../../pipelines/cue/program.js";
 import { PluginSteps } from "../../pipelines/plugin-step.js";
 import type { Invocation } from "../invocation.js";
 import { readPairs } from "../pairs.js";
-import { printDiagnostics, printPrepared } from "../print.js";
+import { printDiagnostics } from "../print.js";
+import { printRendered } from "../rendered.js";
 import { withSurroundings } from "../surroundings.js";
 
 interface Options {
@@ -32,10 +31,10 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
   const { directory } = workspace;
   const [compositeFile, compositionFile] = args as [string, string];
   const stream = (path: string | undefined): Value[] =>
-    path === undefined ? [] : readYamlStream(directory, path, { secret: true });
-  const composite = readOneObject(directory, compositeFile, "the composite resource");
+    path === undefined ? [] : readYamlStream(directory, path, report, { secret: true });
+  const composite = readOneObject(directory, compositeFile, "the composite resource", report);
   const steps = readComposition(
-    readOneObject(directory, compositionFile, "the Composition"),
+    readOneObject(directory, compositionFile, "the Composition", report),
     composite,
     compositionFile,
   );
@@ -48,7 +47,7 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
   const addresses = readPairs("--function", options.function) ?? [];
   const given = {
     steps,
-    observed: observedState(composite, stream(options.observed), options.observed ?? ""),
+    observed: observedState(composite, stream(options.observed), options.observed ?? "", report),
     available: asObjects(stream(options.requiredResources), options.requiredResources ?? ""),
     context: asContext(stream(options.context), options.context),
     remotes: new Map(
@@ -60,32 +59,23 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     cue: new Cue(workspace),
     running: {
       debugs: options.debug,
+      allowsDebugAnnotation: true,
       onDiagnostic: (found: (typeof report.diagnostics)[number]) => printDiagnostics([found], options.verbose === true),
     },
   };
-  const { objects, results, context, dropped, redactor } = await withSurroundings(invocation, (surroundings) =>
+  const rendered = await withSurroundings(invocation, (surroundings) =>
     render({ ...given, plugins: new PluginSteps(surroundings) }, report),
   );
-  for (const name of dropped) {
+  for (const name of rendered.dropped) {
     report.warn(
       "dropped-resource",
-      `The observed resource ${name} would be dropped: no step desires it, so Crossplane would delete it.`,
+      `The observed resource ${rendered.redactor.maskName(name)} would be dropped: no step desires it, so Crossplane would delete it.`,
       {
         hint: "To keep it, return it on every run.",
       },
     );
   }
-  const shown = (value: Value): Value => (options.showSecrets ? value : redactor.redact(value));
-  const [rendered, ...resources] = objects;
-  if (options.json)
-    printPrepared(writeJson(shown(mapping({ composite: rendered, resources, dropped, results, context }))).trimEnd());
-  else
-    printPrepared(
-      objects
-        .map((object) => `---\n${writeYaml(shown(object))}`)
-        .join("")
-        .trimEnd(),
-    );
+  printRendered(rendered, options, report);
 }
 
 /** gRPC would take a URL, or a port alone, for the name of a host. Its own dns: and unix: forms pass. */

@@ -54,6 +54,7 @@ export const CUE_COMMANDS: Definition[] = [
             .option("--legacy-response", "the response is only {composite, resources}")
             .option("--test-dir <folder>", "the tests (default: <folder>/tests)")
             .option("--tag <tags>", "run only these tests; repeatable, or separated by commas", collect)
+            .option("--show-secrets", "print secrets in diffs, where they are otherwise masked")
             .option("--debug", "show each request and response, filtered and redacted"),
       },
       {

@@ -19,7 +19,7 @@ export const PIPELINE_COMMANDS: Definition[] = [
         .option("--function <name=address>", "call this function, or step, over gRPC; repeatable", collect)
         .option("--tls-certs-dir <folder>", "call them with mutual TLS: tls.crt, tls.key and ca.crt")
         .option("--timeout <seconds>", "the limit for one gRPC call", seconds, 60)
-        .option("--show-secrets", "print the data of Secrets, which is otherwise redacted")
+        .option("--show-secrets", "print connection details and the data of Secrets, which are otherwise masked")
         .option("-d, --debug", "show what each script or plugin is given, and what it returns"),
   },
   {
@@ -29,7 +29,10 @@ export const PIPELINE_COMMANDS: Definition[] = [
     load: () => import("../commands/serve.js"),
     options: (command) =>
       withEnvironment(command)
-        .option("--address <host:port>", "where to listen; with no host, on every interface", ":9443")
+        .option(
+          "--address <host:port>",
+          "where to listen (default: :9443, on every interface; with --insecure, 127.0.0.1:9443)",
+        )
         .addOption(
           new Option("--network <kind>", "the kind of address").choices(["tcp", "tcp4", "tcp6", "unix"]).default("tcp"),
         )
@@ -52,6 +55,7 @@ export const PIPELINE_COMMANDS: Definition[] = [
             .argParser(wholeNumber())
             .default(8),
         )
-        .option("-d, --debug", "log every request and response, filtered and redacted"),
+        .option("-d, --debug", "log every request and response, filtered and redacted")
+        .option("--allow-debug-annotation", "do so for each composite that has the debug annotation"),
   },
 ];

@@ -116,7 +116,7 @@ function hintForType(wanted: Mapping, composite: Mapping, field: string): string
   const [kind, given] = [String(wanted.get("kind")), String(composite.get("kind"))];
   if ([`X${given}`, `Composite${given}`].includes(kind)) return "Give the composite resource itself, not a claim.";
   if (field === "apiVersion" || nearest(kind, [given]) !== undefined)
-    return `Did you mean ${composite.get(field)}? Otherwise correct the composite resource's ${field}.`;
+    return `Did you mean ${wanted.get(field)} in the composite resource? Otherwise correct the Composition's ${field}.`;
   return `Give a composite resource of the kind ${kind}, or another Composition. A claim cannot be rendered.`;
 }
 

@@ -1,22 +1,24 @@
 import { readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { failure, type Place } from "../../diagnostics/diagnostic.js";
-import { Report } from "../../diagnostics/report.js";
+import type { Report } from "../../diagnostics/report.js";
 import { readSource } from "../../documents/files.js";
-import { kubernetesDialect } from "../../documents/kubernetes-dialect.js";
 import { readDocuments } from "../../documents/read.js";
 import { placeOf } from "../../documents/spans.js";
 import { child, isMapping, type Mapping, type Value } from "../../documents/value.js";
+import { asDoubles, warningDialect } from "./values.js";
 
 /** The documents of a file, or of the files in a folder. What came from a cluster may hold Secrets, so no error shows its lines. */
-export function readYamlStream(directory: string, path: string, { secret = false } = {}): Value[] {
+export function readYamlStream(directory: string, path: string, report: Report, { secret = false } = {}): Value[] {
   const isFolder = statSync(resolve(directory, path), { throwIfNoEntry: false })?.isDirectory();
   const names = isFolder
     ? readdirSync(resolve(directory, path)).filter((name) => /\.(ya?ml|json)$/.test(name))
     : undefined;
   const files = names?.sort().map((name) => join(path, name)) ?? [path];
   return files.flatMap((file) =>
-    readDocuments(readSource(directory, file, { secret }), kubernetesDialect, new Report()),
+    readDocuments(readSource(directory, file, { secret }), warningDialect, report).map((document) =>
+      asDoubles(document, report),
+    ),
   );
 }
 
@@ -38,8 +40,8 @@ export function asObjects(documents: readonly Value[], file: string): Mapping[] 
   });
 }
 
-export function readOneObject(directory: string, file: string, what: string): Mapping {
-  const [object, second] = asObjects(readYamlStream(directory, file), file);
+export function readOneObject(directory: string, file: string, what: string, report: Report): Mapping {
+  const [object, second] = asObjects(readYamlStream(directory, file, report), file);
   if (object === undefined) {
     throw failure("bad-object", `The file is empty, and must hold ${what}.`, {
       file,

@@ -1,16 +1,21 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
 import { withEntry } from "../../documents/rewrite.js";
+import { placeOf } from "../../documents/spans.js";
 import { child, childMapping, isMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
 import { readMessage } from "../messages.js";
+import { valueAt } from "../omissions.js";
 import { asObjects, placeOfObject } from "./objects.js";
+import { isText } from "./warnings.js";
 
 export const RESOURCE_NAME = "crossplane.io/composition-resource-name";
 
 /** The observed State: from objects as a cluster or `render` prints them, or from one State, which can have connection details. */
-export function observedState(composite: Mapping, documents: readonly Value[], file: string): Mapping {
+export function observedState(composite: Mapping, documents: readonly Value[], file: string, report: Report): Mapping {
   const [only] = documents;
   if (documents.length === 1 && isMapping(only) && !only.has("kind")) {
     const state = readMessage("State", only, "The observed state", { file });
+    warnOfPlainDetails(state, only, file, report);
     return withEntry(state, "composite", withEntry(childMapping(state, "composite"), "resource", composite));
   }
   const resources: Mapping = new Map();
@@ -31,4 +36,21 @@ export function observedState(composite: Mapping, documents: readonly Value[], f
     composite: mapping({ resource: composite }),
     resources: resources.size > 0 ? resources : undefined,
   });
+}
+
+function warnOfPlainDetails(state: Mapping, written: Mapping, file: string, report: Report): void {
+  const entries = [
+    ["composite"],
+    ...Array.from(childMapping(state, "resources").keys(), (name) => ["resources", name]),
+  ];
+  for (const entry of entries) {
+    for (const [key, value] of childMapping(valueAt(state, entry), "connectionDetails")) {
+      if (isText(Buffer.from(value as string, "base64"))) continue;
+      report.warn("ambiguous-value", `The observed connection detail ${key} is not text once decoded.`, {
+        file,
+        ...placeOf(written, [...entry, "connectionDetails", key]),
+        hint: "Write it in base64, as a Secret has it.",
+      });
+    }
+  }
 }

@@ -5,7 +5,7 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import type { Version } from "../protocol.js";
-import { redactedFailure } from "../redaction.js";
+import { redactedFailure, withMaskedMessages } from "../redaction.js";
 import type { Step } from "../step.js";
 import { type Certificates, methodOf } from "./service.js";
 import { decode, encode } from "./wire.js";
@@ -22,7 +22,7 @@ export interface Remote {
 /** Any Crossplane function. Its response is taken as it is, so it may remove what earlier steps desired. */
 export const remoteStep =
   ({ address, certificates: tls, seconds }: Remote): Step =>
-  async (request) => {
+  async (request, { confidential = null }) => {
     setLogVerbosity(logVerbosity.NONE);
     let client: Client | undefined;
     const call = (version: Version): Promise<Buffer> =>
@@ -43,13 +43,14 @@ export const remoteStep =
       const bytes = await call("v1").catch((error: ServiceError) =>
         error.code === status.UNIMPLEMENTED ? call("v1beta1") : Promise.reject(error),
       );
-      return decode("RunFunctionResponse", bytes);
+      return withMaskedMessages(decode("RunFunctionResponse", bytes), [request, confidential]);
     } catch (error) {
       const { code, details = errorMessage(error) } = error as Partial<ServiceError>;
       const message = `The function at ${address} failed: ${details.replace(/\s*Resolution note:.*/s, "")}`;
       throw redactedFailure(
         failure("function-failed", message, { hint: hintFor(code, details, tls !== undefined) }),
         request,
+        confidential,
       );
     } finally {
       client?.close();

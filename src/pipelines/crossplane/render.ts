@@ -7,13 +7,14 @@ import { child, childMapping, type Mapping, mapping, sameValue } from "../../doc
 import type { Cue } from "../cue/program.js";
 import type { PluginSteps } from "../plugin-step.js";
 import { Redactor } from "../redaction.js";
-import { fetchAll, runSettled } from "../requirements.js";
+import { fetchAll, runSettled, selectorsOf } from "../requirements.js";
 import { describeResults } from "../results.js";
 import { type Running, resultsOf, type Step } from "../step.js";
 import type { ComposedStep } from "./composition.js";
 import type { Remote } from "./remote-step.js";
 import { renderedObjects } from "./rendered.js";
 import { misspelling, stepFor } from "./responder.js";
+import { withWarnings } from "./warnings.js";
 
 const CAPABILITIES = ["CAPABILITIES", "REQUIRED_RESOURCES", "CONDITIONS"].map((name) => `CAPABILITY_${name}`);
 
@@ -35,6 +36,8 @@ export interface Rendered {
   readonly objects: Mapping[];
   readonly results: Mapping[];
   readonly context: Mapping;
+  /** The composite's, in base64. */
+  readonly connectionDetails: Mapping;
   /** The observed resources that Crossplane would delete. */
   readonly dropped: string[];
   /** Knows every secret that was seen on the way. */
@@ -43,11 +46,14 @@ export interface Rendered {
 
 /** Runs a Composition's pipeline as Crossplane does: nothing is desired at first, and each step gets the last one's output. */
 export async function render(rendering: Rendering, report: Report): Promise<Rendered> {
-  const { available, running } = rendering;
   // In a cluster, a step gets every map sorted.
   const observed = withSortedKeys(rendering.observed) as Mapping;
+  const available = rendering.available.map(withSortedKeys) as Mapping[];
   const found = await findSteps(rendering, report);
-  const redactor = new Redactor(observed, [...available]);
+  // A step may hand on a copy of a secret that it required, in a request that lacks the Secret.
+  const confidential = [available, mapping({ context: rendering.context })];
+  const running = { ...rendering.running, confidential };
+  const redactor = new Redactor(observed, confidential);
   let [desired, context] = [new Map() as Mapping, rendering.context];
   const [results, conditions]: [Mapping[], Mapping[]] = [[], []];
   const lastChangedBy = new Map<string, ComposedStep>();
@@ -55,15 +61,23 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
     const { name, input, required, place } = composed;
     const request = mapping({
       meta: mapping({ capabilities: CAPABILITIES }),
-      ...{ observed, desired: withSortedKeys(desired), context: withSortedKeys(context), input },
+      observed,
+      desired: withSortedKeys(desired),
+      context: withSortedKeys(context),
+      input,
       requiredResources: required.size > 0 ? fetchAll(required, available) : undefined,
     });
     const response = await runSettled(step, request, available, running).catch((error) =>
       Promise.reject(withPlace(error, place)),
     );
-    redactor.learn(response);
-    report.add(describeResults(response, name, () => place).map(redactor.hideIn));
+    redactor.learn([response, input ?? null]);
+    report.add(describeResults(response, name, () => place));
     report.throwIfFailed();
+    for (const key of unmet(new Map([...required, ...selectorsOf(response)]), available))
+      report.warn("unmet-requirement", `The step ${name} requires ${redactor.maskName(key)}, and was given none.`, {
+        ...place,
+        hint: "If the cluster has it, put it in the file of --required-resources.",
+      });
     for (const [key, entry] of childMapping(response.get("desired"), "resources")) {
       const before = child(desired.get("resources"), key);
       if (before === undefined || !sameValue(childMapping(before, "resource"), childMapping(entry, "resource")))
@@ -79,7 +93,7 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
     const step = lastChangedBy.get(name) as ComposedStep;
     report.error(
       "bad-object",
-      `The step ${step.name} gave ${redactor.mask(name)} with no ${missing.join(" and no ")}.`,
+      `The step ${step.name} gave ${redactor.maskName(name)} with no ${missing.join(" and no ")}.`,
       {
         ...step.place,
         hint: "A resource replaces the earlier one, so give it whole, under the key resource.",
@@ -90,7 +104,17 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
   const dropped = [...childMapping(observed, "resources").keys()].filter(
     (name) => !childMapping(desired, "resources").has(name),
   );
-  return { objects: renderedObjects(observed, desired, conditions), results, context, dropped, redactor };
+  const objects = renderedObjects(observed, desired, conditions);
+  const connectionDetails = childMapping(desired.get("composite"), "connectionDetails");
+  return { objects, connectionDetails, results, context, dropped, redactor };
+}
+
+/** Labels may rightly match nothing, so they count only if there was nothing to match. */
+function unmet(selectors: Mapping, available: readonly Mapping[]): string[] {
+  return [...fetchAll(selectors, available)]
+    .filter(([, found]) => child(found, "items") === undefined)
+    .map(([key]) => key)
+    .filter((key) => available.length === 0 || child(selectors.get(key), "matchName") !== undefined);
 }
 
 /** All of them, before any runs. */
@@ -106,9 +130,9 @@ async function findSteps({ steps, remotes, cue, plugins }: Rendering, report: Re
     const remote = remotes.get(name) ?? remotes.get(functionName);
     if (remote !== undefined) {
       if (hasCredentials) report.warn("credentials", `The step ${name} is sent none of its credentials.`, place);
-      return (await import("./remote-step.js")).remoteStep(remote);
+      return withWarnings((await import("./remote-step.js")).remoteStep(remote), { isRemote: true });
     }
-    if (functionName.includes("::")) return (await plugins.find(functionName, place)).step;
+    if (functionName.includes("::")) return withWarnings((await plugins.find(functionName, place)).step);
     if (
       input.has("function") ||
       input.has("script") ||

@@ -5,10 +5,13 @@ import { placeOf } from "../../documents/spans.js";
 import { childMapping, describeKind, type Mapping, mapping } from "../../documents/value.js";
 import type { Cue } from "../cue/program.js";
 import { cueStep } from "../cue/script-step.js";
+import { DEBUG_ANNOTATION, hasDebugAnnotation } from "../debug.js";
 import { mergeResponse } from "../merge.js";
 import type { PluginSteps } from "../plugin-step.js";
+import { Redactor } from "../redaction.js";
 import { FATAL, type Running, type Step } from "../step.js";
 import type { Responder } from "./server.js";
+import { withWarnings } from "./warnings.js";
 
 /** The step that a Composition's input asks for: a plugin's if it has `function`, and otherwise its CUE script. */
 export async function stepFor(input: Mapping, cue: Cue, plugins: PluginSteps): Promise<Step> {
@@ -20,8 +23,8 @@ export async function stepFor(input: Mapping, cue: Cue, plugins: PluginSteps): P
       hint: "Did you mean function?",
     });
   }
-  if (name === undefined) return cueStep(cue);
-  if (typeof name === "string") return (await plugins.find(name)).step;
+  if (name === undefined) return withWarnings(cueStep(cue));
+  if (typeof name === "string") return withWarnings((await plugins.find(name)).step);
   throw failure("bad-input", `The input's function must be a step's name, not ${describeKind(name)}.`, {
     hint: "Write it as acme::name.",
   });
@@ -37,7 +40,13 @@ export function responder(
   running: Omit<Running, "signal">,
   onFailure: (request: Mapping, text: string) => void,
 ): Responder {
+  let mentionsAnnotation = !running.debugs && !running.allowsDebugAnnotation;
   return async (request, signal) => {
+    if (mentionsAnnotation && hasDebugAnnotation(request)) {
+      mentionsAnnotation = false;
+      const message = `The annotation ${DEBUG_ANNOTATION} is ignored, as serve has no --allow-debug-annotation.`;
+      running.onDiagnostic({ severity: "note", code: "notice", message });
+    }
     try {
       const step = await stepFor(childMapping(request, "input"), cue, plugins);
       return await step(request, { ...running, signal });
@@ -45,7 +54,7 @@ export function responder(
       const message =
         error instanceof KombustionError
           ? error.diagnostics.map(asText).join("\n")
-          : `Kombustion failed unexpectedly: ${errorMessage(error)}`;
+          : `Kombustion failed unexpectedly: ${new Redactor(request).mask(errorMessage(error))}`;
       onFailure(request, message);
       return mergeResponse(
         request,

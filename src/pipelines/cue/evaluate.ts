@@ -1,10 +1,14 @@
 import { type Diagnostic, failure, KombustionError, type Place } from "../../diagnostics/diagnostic.js";
-import { fromJson, type Value } from "../../documents/value.js";
+import type { Value } from "../../documents/value.js";
+import type { Redactor } from "../redaction.js";
 import type { Cue } from "./program.js";
+import { readOutput } from "./read-output.js";
 import { cueLiteral } from "./write.js";
 
 const MOST_ERRORS = 10;
 const LONGEST_MESSAGE = 1000;
+// What an error is about, before its cause.
+const FIELD_PATH = /^(?:[\w#$]+|"(?:\\.|[^"\\])*")(?:\.(?:[\w#$]+|"(?:\\.|[^"\\])*"))*: /;
 const POSITION = /^ +-:(\d+):(\d+)$/gm;
 
 export interface Script {
@@ -17,17 +21,20 @@ export interface Script {
   readonly locate?: ((offset: number) => Place) | undefined;
 }
 
+export interface Evaluation {
+  readonly signal?: AbortSignal | undefined;
+  /** Whether a decimal keeps the digits that the script gave it, as it can in a template. */
+  readonly keepsDecimals?: boolean | undefined;
+  /** Made only if there is an error to mask. */
+  redactor(): Redactor;
+}
+
 /** The script comes first, so that its lines keep their numbers. */
 export const programOf = ({ script, requestVar }: Script, request: Value): string =>
   `${script}\n${requestVar}: ${cueLiteral(request)}\n`;
 
-/** The value of the script's response, for this request. `hide` blanks secrets out of cue's errors. */
-export async function evaluateScript(
-  cue: Cue,
-  script: Script,
-  request: Value,
-  how: { signal?: AbortSignal | undefined; hide?(text: string): string } = {},
-): Promise<Value> {
+/** The value of the script's response, for this request. */
+export async function evaluateScript(cue: Cue, script: Script, request: Value, how: Evaluation): Promise<Value> {
   const program = programOf(script, request);
   const isWhole = script.responseVar === ".";
   const [exported, vetted] = await Promise.all([
@@ -40,13 +47,9 @@ export async function evaluateScript(
     isWhole ? undefined : cue.isolated(["vet", "-c=false", "-"], program, how.signal),
   ]);
   const complaint = vetted?.complaint ?? exported.complaint;
-  if (complaint !== undefined) throw new KombustionError(explainComplaint(how.hide?.(complaint) ?? complaint, script));
+  if (complaint !== undefined) throw new KombustionError(explainComplaint(complaint, script, how.redactor()));
   try {
-    return fromJson(
-      JSON.parse(exported.out, (_key, value) =>
-        Math.abs(value) === Number.POSITIVE_INFINITY && typeof value === "number" ? BigInt(value) : value,
-      ),
-    );
+    return readOutput(exported.out, how.keepsDecimals ? script.script : "");
   } catch {
     throw failure("cue", "The CUE script's response cannot be read as JSON.", {
       hint: "Look for a number that is too large, or very deep nesting.",
@@ -55,10 +58,12 @@ export async function evaluateScript(
 }
 
 /** cue gives each error as a line of text, and then its positions, indented. */
-function explainComplaint(complaint: string, given: Script): Diagnostic[] {
+function explainComplaint(complaint: string, given: Script, redactor: Redactor): Diagnostic[] {
   const { script, locate } = given;
   const lines = script.split("\n");
-  const errors = complaint.split(/\n(?=\S)/).slice(0, MOST_ERRORS);
+  const errors = masked(complaint, redactor)
+    .split(/\n(?=\S)/)
+    .slice(0, MOST_ERRORS);
   return errors.map((error) => {
     const positions = Array.from(error.matchAll(POSITION), ([, line, column]) => ({
       line: Number(line),
@@ -81,14 +86,29 @@ function explainComplaint(complaint: string, given: Script): Diagnostic[] {
         ? script.trimEnd().length - 1
         : 0;
     const shown = cause.length > LONGEST_MESSAGE ? `${cause.slice(0, LONGEST_MESSAGE)}…` : cause;
+    const place = locate?.(offset);
     return {
       severity: "error",
       code: "cue",
       message: `CUE script${where}: ${shown}`,
       hint: hintFor(cause, given, own.length < positions.length),
-      ...locate?.(offset),
+      ...place,
+      sourceLine: place?.sourceLine && redactor.maskName(place.sourceLine),
     };
   });
+}
+
+/** Leaves the positions and the path of each error alone. It is split at positions only, as a secret may have several lines. */
+function masked(complaint: string, { mask, maskName }: Redactor): string {
+  return complaint
+    .split(/((?:\n {4}\S*:\d+:\d+$)+\n?)/m)
+    .map((part, at) => {
+      if (at % 2 === 1) return part;
+      const certain = maskName(part);
+      const [path = ""] = FIELD_PATH.exec(certain) ?? [];
+      return path + mask(certain.slice(path.length));
+    })
+    .join("");
 }
 
 function hintFor(cause: string, { requestVar, responseVar }: Script, involvesRequest: boolean): string | undefined {
@@ -98,6 +118,8 @@ function hintFor(cause: string, { requestVar, responseVar }: Script, involvesReq
     return "A script may import only the standard library. kombustion cue package-script inlines the rest.";
   if (/^#\w+.*field not allowed/.test(cause))
     return "A definition is closed. Add ... to the part of the request that you describe.";
+  if (/undefined field: (required|extra)Resources/.test(cause))
+    return `On its first run a script has nothing that it requires. Give a default, as in *${requestVar}.requiredResources.NAME.items | [].`;
   if (cause.includes("field not allowed"))
     return `A definition${requestVar.includes("#") ? `, such as ${requestVar},` : ""} is closed, so & cannot add a field to any part of it. Embed that part: write {old, added: 1} in place of old & {added: 1}.`;
   if (involvesRequest && cause.startsWith(`${responseVar}.`) && cause.includes("conflicting values"))

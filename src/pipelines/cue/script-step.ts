@@ -3,42 +3,61 @@ import { childMapping, type Mapping, mapping, type Value } from "../../documents
 import { asksForDebug, DebugLog } from "../debug.js";
 import { mergeResponse } from "../merge.js";
 import { readMessage } from "../messages.js";
-import { Redactor, redactedFailure } from "../redaction.js";
-import { isFatal, pick, resultsOf, type Step } from "../step.js";
-import { evaluateScript, programOf } from "./evaluate.js";
-import { readCueInput } from "./input.js";
+import { refuseRoundedNumbers } from "../numbers.js";
+import { redactedFailure, withMaskedMessages } from "../redaction.js";
+import { isFatal, type Running, resultsOf, type Step } from "../step.js";
+import { programOf } from "./evaluate.js";
+import { type CueInput, readCueInput } from "./input.js";
 import type { Cue } from "./program.js";
+import { runScript, seenByScript } from "./script-request.js";
 
 export const CUE_SUCCEEDED = "cue module executed successfully";
+
+export const SUBJECT = "The CUE script's response";
 
 const SUCCESS = mapping({ severity: "SEVERITY_NORMAL", message: CUE_SUCCEEDED, target: "TARGET_COMPOSITE" });
 
 /** Runs the script in the request's input, as function-cue does. */
 export const cueStep =
-  (cue: Cue): Step =>
+  (cue: Cue, { isForTemplate = false } = {}): Step =>
   async (request, running) => {
     const input = readCueInput(childMapping(request, "input"));
-    const seen = pick(request, ["observed", "desired", "context"]);
-    const isNew = childMapping(request.get("observed"), "resources").size === 0;
-    const debugs = input.debug || (input.debugNew && isNew) || asksForDebug(request, running);
-    const log = debugs || input.debugScript ? new DebugLog(request, running, input.debugRaw) : undefined;
-    if (debugs) log?.message("request", seen);
-    if (input.debugScript) log?.text("script", programOf(input, log.shown(seen)));
-    const hide = (text: string): string => new Redactor(request).mask(text);
-    const value = await evaluateScript(cue, input, seen, { signal: running.signal, hide });
-    if (debugs) log?.message("response", value);
+    const { signal, confidential = null } = running;
+    const known = [request, confidential];
+    let value: Value | undefined;
     try {
-      const response = mergeResponse(request, readScriptResponse(value, input.legacyDesiredOnlyResponse));
+      value = await runScript(cue, input, request, { signal, confidential, keepsDecimals: isForTemplate });
+    } finally {
+      logDebugOutput(input, request, value, running);
+    }
+    try {
+      const returned = readScriptResponse(value, input.legacyDesiredOnlyResponse);
+      if (!isForTemplate) refuseRoundedNumbers(returned, request, SUBJECT);
+      const response = withMaskedMessages(mergeResponse(request, returned), known);
       return isFatal(response) ? response : withEntry(response, "results", [...resultsOf(response), SUCCESS]);
     } catch (error) {
-      throw redactedFailure(error, request);
+      throw redactedFailure(error, known, value);
     }
   };
 
+function logDebugOutput(input: CueInput, request: Mapping, response: Value | undefined, running: Running): void {
+  const isNew = childMapping(request.get("observed"), "resources").size === 0;
+  const isAsked = input.debug || (input.debugNew && isNew) || running.debugs === true;
+  const debugs = isAsked || asksForDebug(request, running);
+  if (!debugs && !input.debugScript) return;
+  // Whoever annotates a composite may have no right to its secrets, so that alone never gives a raw log.
+  const log = new DebugLog(request, response, running, input.debugRaw && (isAsked || input.debugScript));
+  const seen = seenByScript(request);
+  const program = input.debugScript
+    ? programOf({ ...input, script: log.shownScript(input.script) }, log.shown(seen))
+    : undefined;
+  if (debugs) log.exchange(seen, program);
+  else log.text("script", program as string);
+}
+
 /** What a script gave as a RunFunctionResponse, before any merge. */
 export function readScriptResponse(value: Value, isDesiredOnly: boolean): Mapping {
-  const subject = "The CUE script's response";
   return isDesiredOnly
-    ? mapping({ desired: readMessage("State", value, subject) })
-    : readMessage("RunFunctionResponse", value, subject);
+    ? mapping({ desired: readMessage("State", value, SUBJECT) })
+    : readMessage("RunFunctionResponse", value, SUBJECT);
 }

@@ -18,6 +18,7 @@ import {
 } from "../../../documents/value.js";
 import { writeJson } from "../../../documents/write-json.js";
 import { placeOfObject } from "../../crossplane/objects.js";
+import { warningDialect } from "../../crossplane/values.js";
 import type { Cue } from "../program.js";
 import { GENERATED } from "./generated-file.js";
 
@@ -25,7 +26,7 @@ const TYPES = ["array", "boolean", "integer", "number", "object", "string"];
 
 /** A CUE definition for each version of a CRD or XRD. They are converted together, so they share one list of imports. */
 export async function extractSchema(cue: Cue, source: SourceText, report: Report): Promise<string> {
-  const [definition, second] = readDocuments(source, kubernetesDialect, report);
+  const [definition, second] = readDocuments(source, warningDialect, report);
   if (!isMapping(definition) || second !== undefined) {
     throw failure("bad-object", "The input must be one CRD or XRD.", {
       ...placeOfObject(second, source.file),

@@ -1,16 +1,18 @@
 import { availableParallelism } from "node:os";
-import type { Diagnostic } from "../../../diagnostics/diagnostic.js";
+import { type Diagnostic, failure, type Place } from "../../../diagnostics/diagnostic.js";
 import { Report } from "../../../diagnostics/report.js";
-import { withSortedKeys } from "../../../documents/rewrite.js";
-import { fromJson, type Value } from "../../../documents/value.js";
+import { rewriteEntries, withSortedKeys } from "../../../documents/rewrite.js";
+import { child, isContainer, mapping, sameValue, type Value } from "../../../documents/value.js";
 import { writeYaml } from "../../../documents/write-yaml.js";
+import { asDoubles } from "../../crossplane/values.js";
 import { DebugLog } from "../../debug.js";
 import { readMessage } from "../../messages.js";
+import { refuseRoundedNumbers } from "../../numbers.js";
 import { Redactor, redactedFailure } from "../../redaction.js";
-import { pick } from "../../step.js";
-import { evaluateScript } from "../evaluate.js";
 import type { Cue } from "../program.js";
-import { readScriptResponse } from "../script-step.js";
+import { readOutput } from "../read-output.js";
+import { runScript, seenByScript } from "../script-request.js";
+import { readScriptResponse, SUBJECT } from "../script-step.js";
 import type { CuePackage } from "./package.js";
 import { scriptText } from "./package-script.js";
 import { hintForUnusedTag } from "./tags.js";
@@ -26,6 +28,7 @@ export interface Suite {
   readonly responseVar: string;
   readonly isDesiredOnly: boolean;
   readonly debugs: boolean;
+  readonly showsSecrets: boolean;
 }
 
 /** Two responses, as YAML with sorted keys. */
@@ -61,35 +64,43 @@ async function runTest(suite: Suite, tag: string): Promise<TestResult> {
 
 async function compare(suite: Suite, tag: string, report: Report): Promise<Comparison> {
   const { cue, tests, script, requestVar, responseVar, isDesiredOnly } = suite;
-  const given = await readCase(tests, tag, requestVar, "request");
-  const request = pick(readMessage("RunFunctionRequest", given, "The test's request"), [
-    "observed",
-    "desired",
-    "context",
-  ]);
-  const log = suite.debugs ? new DebugLog(request, { onDiagnostic: (found) => report.add([found]) }) : undefined;
-  log?.message("request", request);
+  const given = asDoubles(await readCase(tests, tag, requestVar, "request"), report);
+  const request = readMessage("RunFunctionRequest", given, "The test's request");
   const wanted = await readCase(tests, tag, responseVar, "expected response");
-  const expected = readMessage(isDesiredOnly ? "State" : "RunFunctionResponse", wanted, "The expected response");
+  const read = readMessage(isDesiredOnly ? "State" : "RunFunctionResponse", wanted, "The expected response");
+  const expected = isDesiredOnly ? mapping({ desired: read }) : read;
   const text = scriptText(script);
-  const response = await evaluateScript(
-    cue,
-    { script, requestVar, responseVar, locate: (offset) => (offset > 0 ? text.placeAt(offset) : {}) },
-    request,
-    { hide: new Redactor(request).mask },
-  );
-  log?.message("response", response);
+  const locate = (offset: number): Place => (offset > 0 ? text.placeAt(offset) : {});
+  let response: Value | undefined;
   try {
+    response = await runScript(cue, { script, requestVar, responseVar, locate }, request);
+  } finally {
+    if (suite.debugs)
+      new DebugLog(request, response, { onDiagnostic: (found) => report.add([found]) }).exchange(seenByScript(request));
+  }
+  try {
+    const actual = readScriptResponse(response, isDesiredOnly);
+    refuseRoundedNumbers(actual, request, SUBJECT);
+    const redactor = new Redactor(request, expected, actual);
+    const shown = (value: Value): Value => (suite.showsSecrets ? value : redactor.redact(value));
     return {
-      expected: writeYaml(withSortedKeys(isDesiredOnly ? new Map([["desired", expected]]) : expected)),
-      actual: writeYaml(withSortedKeys(readScriptResponse(response, isDesiredOnly))),
+      expected: writeYaml(withSortedKeys(shown(expected))),
+      actual: writeYaml(withSortedKeys(marked(expected, actual, shown(expected), shown(actual)))),
     };
   } catch (error) {
-    throw redactedFailure(error, request);
+    throw redactedFailure(error, request, response);
   }
 }
 
-/** JSON.parse makes every number a double, as protobuf does. */
+/** `shown`, which is `actual` masked, with a mark wherever masking alone has made it like `other`, the masked `expected`. */
+function marked(expected: Value | undefined, actual: Value | undefined, other: Value | undefined, shown: Value): Value {
+  if (sameValue(expected, actual)) return shown;
+  const inner = isContainer(shown)
+    ? rewriteEntries(shown, (item, key) => marked(child(expected, key), child(actual, key), child(other, key), item))
+    : shown;
+  return sameValue(other, inner) ? "(a secret that differs; --show-secrets prints it)" : inner;
+}
+
 async function readCase(tests: CuePackage, tag: string, expression: string, what: string): Promise<Value> {
   const json = await tests.output(
     ["export", "--out=json", `--inject=${tag}`, ...(expression === "." ? [] : [`--expression=${expression}`])],
@@ -98,5 +109,11 @@ async function readCase(tests: CuePackage, tag: string, expression: string, what
       (cause.includes(`tag "${tag}" not used`) ? hintForUnusedTag(tests, tag) : undefined) ??
       `A file in ${tests.folder} must start with @if(${tag}), and give ${expression === "." ? "it" : expression} a concrete value.`,
   );
-  return fromJson(JSON.parse(json));
+  try {
+    return readOutput(json);
+  } catch {
+    throw failure("cue", `The test's ${what} cannot be read as JSON.`, {
+      hint: "Look for a number that is too large.",
+    });
+  }
 }

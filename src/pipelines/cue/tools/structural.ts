@@ -1,5 +1,5 @@
 import { withEntry } from "../../../documents/rewrite.js";
-import { childMapping, isMapping, type Mapping, type Value } from "../../../documents/value.js";
+import { childMapping, isMapping, type Mapping, sameValue, type Value } from "../../../documents/value.js";
 import { withSubschemas } from "./expand-schemas.js";
 
 const CHOICES = ["oneOf", "anyOf"];
@@ -68,9 +68,11 @@ function filledIn(own: Mapping, outline: Mapping): Mapping {
   return filled;
 }
 
-/** cue gives `{...}` only a type. Builds look for the empty `additionalProperties`, to stop Kubernetes pruning it. */
+/** cue gives `{...}` only a type, and Kubernetes would prune all that is in it. */
 function markOpen(schema: Mapping): Mapping {
   const marked = withSubschemas(schema, markOpen);
   const isBare = marked.get("type") === "object" && !SHAPES.some((key) => marked.has(key));
-  return isBare ? withEntry(marked, "additionalProperties", new Map()) : marked;
+  const takesAnything = isBare || sameValue(marked.get("additionalProperties"), new Map());
+  if (!takesAnything) return marked;
+  return withEntry(withEntry(marked, "additionalProperties", undefined), "x-kubernetes-preserve-unknown-fields", true);
 }

@@ -1,0 +1,86 @@
+import { isUtf8 } from "node:buffer";
+import { withEntry } from "../../documents/rewrite.js";
+import { holdsText } from "../../documents/survey.js";
+import { child, childMapping, isMapping, type Mapping, mapping, type Path, type Value } from "../../documents/value.js";
+import { listOmitted, missingKeys, type Omission, unintended, valueAt } from "../omissions.js";
+import { Redactor } from "../redaction.js";
+import { isFatal, resultsOf, type Step } from "../step.js";
+
+// A Secret may well hold a binary file, whose base64 is longer than this or is padded.
+const LIKE_PLAIN_TEXT = /^[^=]{1,64}$/;
+
+const ENCODE = "Give it in base64, which CUE makes of bytes such as 'text'.";
+
+interface Entry {
+  readonly label: string;
+  readonly path: Path;
+}
+
+/**
+ * The step, with a warning among its results for what the protocol allows and its author cannot have wanted. Another's
+ * function is not run twice, so what it leaves out is not judged.
+ */
+export const withWarnings =
+  (step: Step, { isRemote = false } = {}): Step =>
+  async (request, running) => {
+    const response = await step(request, running);
+    if (isFatal(response)) return response;
+    const entries = entriesOf(response);
+    const found = isRemote ? [] : entries.flatMap(({ path }) => omissionsIn(path, request, response));
+    const omitted = await unintended(found, step, request, running);
+    const messages = entries.flatMap((entry) => {
+      const own = omitted.filter((one) => one.entry === entry.path);
+      const loss = `It returned only part of ${entry.label}, which loses what an earlier step gave it: ${listOmitted(own)}. Copy the rest from the request's desired state.`;
+      return [...(own.length > 0 ? [loss] : []), ...unencoded(entry, request, response)];
+    });
+    if (messages.length === 0) return response;
+    const { maskName } = new Redactor(request, response);
+    const warnings = messages.map((message) =>
+      mapping({ severity: "SEVERITY_WARNING", message: maskName(message), target: "TARGET_COMPOSITE" }),
+    );
+    return withEntry(response, "results", [...resultsOf(response), ...warnings]);
+  };
+
+function entriesOf(response: Mapping): Entry[] {
+  const names = childMapping(response.get("desired"), "resources").keys();
+  return [
+    { label: "the composite", path: ["desired", "composite"] },
+    ...Array.from(names, (name) => ({ label: `the resource ${name}`, path: ["desired", "resources", name] })),
+  ];
+}
+
+function omissionsIn(entry: Path, request: Mapping, response: Mapping): Omission[] {
+  function compare(before: Value | undefined, after: Value | undefined, within: Path): Omission[] {
+    if (before === after || !isMapping(before) || !isMapping(after)) return [];
+    const keys = missingKeys(before, after);
+    const deeper = [...before].flatMap(([key, item]) => compare(item, after.get(key), [...within, key]));
+    return keys.length > 0 ? [{ entry, within, keys }, ...deeper] : deeper;
+  }
+  return ["resource", "connectionDetails"].flatMap((field) =>
+    compare(valueAt(request, [...entry, field]), childMapping(valueAt(response, entry), field), [field]),
+  );
+}
+
+/** Much plain text is valid base64, such as `postgres` and `5432`, and then stands for other bytes. */
+function unencoded({ label, path }: Entry, request: Mapping, response: Mapping): string[] {
+  const entry = valueAt(response, path);
+  const resource = child(entry, "resource");
+  const data = child(resource, "kind") === "Secret" ? [...childMapping(resource, "data")] : [];
+  // What is observed of this very entry may be the same mistake, from the last run.
+  const others = [...childMapping(request.get("observed"), "resources")].filter(([name]) => name !== path[2]);
+  const sources = [...others, ...[...request].filter(([key]) => key !== "observed" && key !== "input")].map(
+    ([, value]) => value,
+  );
+  const isSuspect = (value: Value): boolean =>
+    typeof value === "string" && !isText(Buffer.from(value, "base64")) && !holdsText(sources, value);
+  return [
+    ...[...childMapping(entry, "connectionDetails")]
+      .filter(([, value]) => isSuspect(value))
+      .map(([key]) => `The connection detail ${key} of ${label} is not text once decoded. ${ENCODE}`),
+    ...data
+      .filter(([, value]) => LIKE_PLAIN_TEXT.test(String(value)) && isSuspect(value))
+      .map(([key]) => `The value of data.${key} in ${label} is not text once decoded. ${ENCODE}`),
+  ];
+}
+
+export const isText = (bytes: Buffer): boolean => isUtf8(bytes) && !/(?![\t\r\n])\p{Cc}/u.test(bytes.toString());

@@ -1,0 +1,45 @@
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Mapping, Value } from "../../documents/value.js";
+import { Redactor } from "../redaction.js";
+import { pick, REQUIRED_FIELDS, type Running } from "../step.js";
+import { type Evaluation, evaluateScript, type Script } from "./evaluate.js";
+import type { Cue } from "./program.js";
+
+const ALWAYS = ["observed", "desired", "context"];
+
+/** Never the credentials: a script has no network to use them on. */
+export const seenByScript = (request: Mapping): Mapping => pick(request, [...ALWAYS, ...REQUIRED_FIELDS]);
+
+/** The script's response to a whole request. Its errors have no secret of that request in them. */
+export async function runScript(
+  cue: Cue,
+  script: Script,
+  request: Mapping,
+  { confidential = null, ...options }: Omit<Evaluation, "redactor"> & Pick<Running, "confidential"> = {},
+): Promise<Value> {
+  refuseOtherSpelling(script, request);
+  const how = { ...options, redactor: () => new Redactor(request, confidential, script.script) };
+  const seen = seenByScript(request);
+  try {
+    return await evaluateScript(cue, script, seen, how);
+  } catch (error) {
+    // A script for function-cue may close its request to the three fields that it had there.
+    const named = pick(seen, [...ALWAYS, ...REQUIRED_FIELDS.filter((field) => script.script.includes(field))]);
+    if (named.size === seen.size || !(error instanceof KombustionError && error.message.includes("not allowed")))
+      throw error;
+    return evaluateScript(cue, script, named, how);
+  }
+}
+
+/** With a default for what it does not find, such a script would succeed and desire nothing. */
+function refuseOtherSpelling({ script, requestVar, locate }: Script, request: Mapping): void {
+  const fields = ["requiredResources", "extraResources"];
+  const [given, absent] = fields.sort((left, right) => Number(request.has(right)) - Number(request.has(left)));
+  if (!request.has(given as string) || request.has(absent as string)) return;
+  const at = script.indexOf(`${requestVar}.${absent}`);
+  if (at === -1 || new RegExp(String.raw`(?<!requirements)[."]${given}\b`).test(script)) return;
+  throw failure("bad-input", `The script reads ${requestVar}.${absent}, but what it requires arrives in ${given}.`, {
+    ...locate?.(at),
+    hint: `Read ${requestVar}.${given}.`,
+  });
+}

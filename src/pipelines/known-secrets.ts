@@ -1,0 +1,188 @@
+import { MASK } from "../documents/secret-mask.js";
+import { asBytes, findSpelled, fromBytes, type Range } from "./spellings.js";
+
+const SHORTEST_INSIDE_WORDS = 6;
+const SHORTEST_PIECE = 8;
+// A Secret can hold megabytes. What is cut short keeps its start.
+const LONGEST_CUT = 4096;
+// Nothing this long is a word that a resource happens to use.
+const LONGER_THAN_WORDS = 12;
+
+const START = 3;
+const FEW_FORMS = 200;
+
+const PASSWORD_NAME = /pass|pwd|secret|token|key|credential|auth|\bpin\b/i;
+const PLAIN_NAME =
+  /(user|login|name|namespace|host|server|endpoint|address|port|database|db|region|zone|bucket|id|arn|type|version|path|ref|url|uri)$/i;
+
+// A number before a slash is a port, a quote before a comma ends a string of JSON, and an image has @ before its digest.
+const ADDRESS_PASSWORD =
+  /(?<=:\/\/)([^\s/:@"]{0,256}:)(?!\d+[/?#,"'])((?:(?!",)[^\s/]){1,2048}|[^\s@"']{1,256})@(?!sha256:)/g;
+const PLACEHOLDER = /^(\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|\\#*\(.*\)|%s|\*+)$/;
+// As in JSON, YAML, an INI file or a connection string.
+const SETTING = /(?<![\w.-])([\w.-]{1,64})["']?[ \t]*[:=][ \t]*(?=("(?:\\.|[^"\\])*"|[^\s;&,"=][^\s;&,"]{0,4095}))/g;
+
+const PATH = new RegExp(
+  [
+    String.raw`(?<![\w.-])(?:response|request|observed|desired|context|resources|spec|status|metadata)(?:\.(?:[\w#-]+|"[\w./-]+")|\[\d+\])+`,
+    String.raw`(?<![^\s"'(=])[.~]{0,2}/[\w./-]+`,
+    String.raw`(?<![\w./@-])[\w.-]+/v\d\w*`,
+  ].join("|"),
+  "g",
+);
+
+/** Where the passwords are in addresses such as `scheme://user:password@host`. */
+function addressPasswords(text: string): Range[] {
+  if (!text.includes("@")) return [];
+  return Array.from(text.matchAll(ADDRESS_PASSWORD))
+    .filter(([, , password = ""]) => !PLACEHOLDER.test(password))
+    .map(({ 0: all, 1: user = "", index }) => [index + user.length, index + all.length - 1]);
+}
+
+interface Form {
+  /** Whether it cannot be a coincidence, as the user name `postgres` can. */
+  readonly isCertain: boolean;
+  readonly standsAlone: boolean;
+}
+
+/** Finds secrets in text, however CUE or a plugin spelled them, and also when they were cut short. */
+export class KnownSecrets {
+  readonly #forms = new Map<string, Form>();
+  /** The forms by their first bytes. Each line of a bundle of certificates is one, so there can be thousands. */
+  readonly #starts = new Map<string, string[]>();
+  readonly #pieces = new Set<string>();
+
+  /** `name` is the key that it was under, which tells a password from a user name or a port. */
+  add(name: string, secret: Buffer): void {
+    const bytes = secret.toString("latin1");
+    const inner = addressPasswords(bytes).map(([start, end]) => bytes.slice(start, end));
+    for (const [, key = "", value = ""] of bytes.matchAll(SETTING))
+      if (isPasswordName(key)) inner.push(asBytes(unquoted(fromBytes(value))));
+    for (const password of inner) this.#add("password", password);
+    // The rest of a secret that has a password inside it is ordinary text, whose pieces are everywhere.
+    this.#add(inner.length > 0 ? "url" : name, bytes);
+  }
+
+  addAddressesIn(text: string): void {
+    for (const [start, end] of addressPasswords(text)) {
+      const password = asBytes(text.slice(start, end));
+      this.#add("password", password);
+      this.#add(
+        "password",
+        password.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number(`0x${hex}`))),
+      );
+    }
+  }
+
+  /** For a value or a message. A path in it stays whole, unless a secret is certainly there. */
+  readonly mask = (text: string): string =>
+    blanked(text, (bytes) => {
+      const paths = Array.from(bytes.matchAll(PATH), ({ 0: path, index }): Range => [index, index + path.length]);
+      const isInPath = ([start, end]: Range): boolean =>
+        paths.some(([from, to]) => from <= start && end <= to && end - start < to - from);
+      const likely = (plain: string): Range[] => [...this.#whole(plain, false), ...this.#cut(plain)];
+      return [...this.#certain(bytes), ...findSpelled(bytes, likely).filter((range) => !isInPath(range))];
+    });
+
+  /** For a key, a name or a path, in which a secret that may be a coincidence is taken for one. */
+  readonly maskName = (text: string): string => blanked(text, (bytes) => this.#certain(bytes));
+
+  #add(name: string, bytes: string): void {
+    if (/^[\s*]*$/.test(bytes)) return;
+    const isLong = bytes.length >= LONGER_THAN_WORDS;
+    const isPassword = isPasswordName(name);
+    const isWord = !isLong && (bytes.length < SHORTEST_INSIDE_WORDS || /^[A-Za-z]+$/.test(bytes));
+    const isCertain = isPassword ? !isWord : isLong && !PLAIN_NAME.test(name);
+    const buffer = Buffer.from(bytes, "latin1");
+    const base64 = buffer.toString("base64");
+    const remember = (form: string, certain: boolean): void => {
+      if (this.#forms.get(form)?.isCertain) return;
+      const standsAlone = form.length < SHORTEST_INSIDE_WORDS || (isWord && !isPassword);
+      if (!this.#forms.has(form)) {
+        const start = form.slice(0, START);
+        this.#starts
+          .set(start, this.#starts.get(start) ?? [])
+          .get(start)
+          ?.push(form);
+      }
+      this.#forms.set(form, { isCertain: certain, standsAlone });
+    };
+    // YAML doubles a quote, a query has + for a space, and text has a substitute for bytes that are not UTF-8.
+    const texts = [buffer.toString(), buffer.toString().replace(/\ufffd+/g, "\ufffd")];
+    const altered = [bytes.replaceAll("'", "''"), bytes.replaceAll(" ", "+"), ...texts.map(asBytes)];
+    for (const form of [bytes, bytes.replace(/^[ \t\r\n]+|[ \t\r\n]+$/g, ""), base64, ...altered])
+      remember(form, isCertain);
+    if (bytes.length >= SHORTEST_INSIDE_WORDS) remember(buffer.toString("hex"), isCertain);
+    const lines = bytes.split(/[ \t]*\r?\n[ \t]*/);
+    for (const part of [...lines, ...bytes.split(/, */)])
+      if (part.length >= SHORTEST_INSIDE_WORDS) remember(part, false);
+    if (!isCertain) return;
+    for (const line of [base64, ...lines.filter((one) => lines.length <= 2 || !one.includes(" "))])
+      for (let at = 0; at + SHORTEST_PIECE <= Math.min(line.length, LONGEST_CUT); at++)
+        this.#pieces.add(line.slice(at, at + SHORTEST_PIECE));
+  }
+
+  #certain(bytes: string): Range[] {
+    return [...addressPasswords(bytes), ...findSpelled(bytes, (plain) => this.#whole(plain, true))];
+  }
+
+  #whole(plain: string, certain: boolean): Range[] {
+    const found: Range[] = [];
+    const isWordAt = (at: number): boolean => /[A-Za-z0-9]/.test(plain.charAt(at));
+    for (const form of this.#candidates(plain)) {
+      const { isCertain, standsAlone } = this.#forms.get(form) as Form;
+      if (isCertain !== certain) continue;
+      for (let at = plain.indexOf(form); at !== -1; at = plain.indexOf(form, at + 1))
+        if (!standsAlone || !(isWordAt(at - 1) || isWordAt(at + form.length))) found.push([at, at + form.length]);
+    }
+    return found;
+  }
+
+  #candidates(plain: string): Iterable<string> {
+    if (this.#forms.size <= FEW_FORMS) return this.#forms.keys();
+    const starts = new Set<string>();
+    for (let at = 0; at < plain.length; at++)
+      for (let length = 1; length <= START; length++) starts.add(plain.slice(at, at + length));
+    return [...starts].flatMap((start) => this.#starts.get(start) ?? []);
+  }
+
+  /** Parts of a secret, except for a short word: `postgres` says nothing of `my-postgres-password`. */
+  #cut(plain: string): Range[] {
+    const found: Range[] = [];
+    for (let at = 0; this.#pieces.size > 0 && at + SHORTEST_PIECE <= plain.length; at++)
+      if (this.#pieces.has(plain.slice(at, at + SHORTEST_PIECE))) found.push([at, at + SHORTEST_PIECE]);
+    return joined(found).filter(
+      ([start, end]) => end - start >= LONGER_THAN_WORDS || !/^[ ._-]*[A-Z]?[a-z ._-]*$/.test(plain.slice(start, end)),
+    );
+  }
+}
+
+const isPasswordName = (name: string): boolean => PASSWORD_NAME.test(name) && !PLAIN_NAME.test(name);
+
+function unquoted(value: string): string {
+  try {
+    return value.startsWith('"') ? JSON.parse(value) : value.replace(/^'(.*)'$/, "$1");
+  } catch {
+    return value.slice(1, -1);
+  }
+}
+
+function joined(ranges: readonly Range[]): Range[] {
+  const all: Range[] = [];
+  for (const [start, end] of ranges.toSorted(([left], [right]) => left - right)) {
+    const last = all.at(-1);
+    if (last !== undefined && start <= last[1]) all[all.length - 1] = [last[0], Math.max(last[1], end)];
+    else all.push([start, end]);
+  }
+  return all;
+}
+
+function blanked(text: string, find: (bytes: string) => Range[]): string {
+  const bytes = asBytes(text);
+  let [masked, copied] = ["", 0];
+  for (const [start, end] of joined(find(bytes))) {
+    masked += bytes.slice(copied, start) + MASK;
+    copied = end;
+  }
+  return masked === "" ? text : fromBytes(masked + bytes.slice(copied));
+}

@@ -1,0 +1,67 @@
+import { KombustionError } from "../diagnostics/diagnostic.js";
+import { withEntry, withValueAt } from "../documents/rewrite.js";
+import { child, isContainer, isMapping, type Mapping, type Path, type Value } from "../documents/value.js";
+import type { Running, Step } from "./step.js";
+
+const PROBE = "KombustionProbe";
+// It is also base64, as a connection detail must be.
+const PROBE_VALUE = "a2V5";
+const MOST_NAMED = 8;
+
+/** Keys that a map of the desired state had before a step, and lacks after it. */
+export interface Omission {
+  /** The path of the composite's or the resource's entry, in the request. */
+  readonly entry: Path;
+  /** The path of the map, in that entry. */
+  readonly within: Path;
+  readonly keys: readonly string[];
+}
+
+export const valueAt = (root: Value | undefined, path: Path): Value | undefined =>
+  path.reduce<Value | undefined>(child, root);
+
+export function missingKeys(before: Value | undefined, after: Value | undefined): string[] {
+  return isMapping(before) && isMapping(after) ? [...before.keys()].filter((key) => !after.has(key)) : [];
+}
+
+/**
+ * Those that come of returning only part of a resource. A step that copies a map and removes a key gives the same response
+ * as one that never copied it. So the step is run again with one more key in each map, which only a copy brings back.
+ */
+export async function unintended(
+  omissions: readonly Omission[],
+  step: Step,
+  request: Mapping,
+  { signal }: Running,
+): Promise<Omission[]> {
+  if (omissions.length === 0) return [];
+  const probed = omissions.reduce<Value>((root, { entry, within }, at) => {
+    const path = [...entry, ...within];
+    return withValueAt(root, path, withEntry(valueAt(root, path) as Mapping, PROBE + at, PROBE_VALUE));
+  }, request);
+  const response = await step(probed as Mapping, { onDiagnostic() {}, signal }).catch((error) =>
+    error instanceof KombustionError && error.diagnostics.every(({ code }) => !/cancelled|-limit$/.test(code))
+      ? undefined
+      : Promise.reject(error),
+  );
+  return omissions.filter(({ entry, within, keys }, at) => {
+    // An entry that the step passed over this time has the key too.
+    const isSameAnswer = keys.every((key) => valueAt(response, [...entry, ...within, key]) === undefined);
+    return !isSameAnswer || !holdsKey(valueAt(response, entry), PROBE + at);
+  });
+}
+
+function holdsKey(value: Value | undefined, key: string): boolean {
+  return (
+    isContainer(value) && (child(value, key) !== undefined || [...value.values()].some((one) => holdsKey(one, key)))
+  );
+}
+
+/** As in `DeletionPolicy, Properties.QueueName`. */
+export function listOmitted(omissions: readonly Omission[]): string {
+  const names = omissions.flatMap(({ within, keys }) =>
+    keys.map((key) => [...within.slice(within[0] === "resource" ? 1 : 0), key].join(".")),
+  );
+  const rest = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+  return names.slice(0, MOST_NAMED).join(", ") + rest;
+}
