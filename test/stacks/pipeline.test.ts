@@ -53,3 +53,20 @@ test("a plan calls out IAM that a step made, and a step's local path is never up
     "The step extra made up the local path",
   );
 });
+
+test("a plan calls out IAM that a step changed in a loop over a parameter", async () => {
+  const role = { Type: "AWS::IAM::Role" };
+  const Input = { "Role${N}": { resource: { ...role, Properties: { Path: "/" } } } };
+  const { aws, made } = await scripted({
+    "acme.ts": PLUGIN,
+    "app.yaml": {
+      Transform: "AWS::LanguageExtensions",
+      Parameters: { Names: { Type: "CommaDelimitedList", Default: "A" } },
+      Resources: { "Fn::ForEach::Roles": ["N", { Ref: "Names" }, { "Role${N}": role }] },
+      Pipeline: [{ Step: "extra", Function: "acme::give", Input }],
+    },
+  });
+  aws.changeSet.Changes = [change("Add", "RoleA", { ResourceType: role.Type })];
+  const plan = JSON.parse((await made.succeed(`${PLAN} --load-plugin acme.ts --json`)).stdout);
+  expect(plan.callouts).toMatchObject([{ kind: "IAM", madeBy: "the step extra (acme::give)" }]);
+});

@@ -60,19 +60,19 @@ test("a step sees what the parsers made, the observed file and the earlier conte
   });
 });
 
-test("the resources of a literal loop are seen, and any other loop is warned of", async () => {
+test("a literal loop is unrolled, any other is seen as written, and a transform is warned of", async () => {
   const loop = (name, items) => `  Fn::ForEach::${name}: [N, ${items}, {"${name}\${N}": {Type: AWS::SNS::Topic}}]\n`;
   const made = project({
     "acme.ts": PLUGIN,
-    "app.yaml": `Transform: AWS::LanguageExtensions\nResources:\n${loop("A", "[x, y]")}${loop("B", "!Ref List")}Pipeline: [{Step: s, Function: acme::seen}]`,
+    "app.yaml": `Transform: AWS::LanguageExtensions\nResources:\n${loop("A", "[x, y]")}${loop("B", "!Ref List")}  Fn::Transform: {Name: More}\nPipeline: [{Step: s, Function: acme::seen}]`,
   });
   const { stdout, stderr } = await made.succeed(`${GENERATE} --format json`);
   const { Resources } = JSON.parse(stdout);
   expect([Object.keys(Resources), Object.keys(Resources.Seen.Properties.desired.resources)]).toEqual([
-    ["Ax", "Ay", "Fn::ForEach::B", "Seen"],
-    ["Ax", "Ay"],
+    ["Ax", "Ay", "Fn::ForEach::B", "Fn::Transform", "Seen"],
+    ["Ax", "Ay", "B${N}"],
   ]);
-  expect(stderr).toContain("cannot see the resources that Fn::ForEach::B makes");
+  expect(stderr).toContain("cannot see the resources that Fn::Transform makes");
 });
 
 const giving = (name, resource) => ["acme::give", { response: { desired: { resources: { [name]: { resource } } } } }];

@@ -13,6 +13,27 @@ export interface Touch {
   readonly changed: readonly string[] | undefined;
 }
 
+/** By logical ID. Those of a loop's `Queue${Name}` are also found under `QueueA`, which is how a plan names it. */
+export class Touches extends Map<string, Touch[]> {
+  readonly #patterns = new Map<string, RegExp>();
+
+  /** `isWritten` says whether an ID is one of the template's own, and so came out of no loop. */
+  constructor(private readonly isWritten: (id: string) => boolean) {
+    super();
+  }
+
+  add(id: string, touch: Touch): void {
+    this.set(id, [...(super.get(id) ?? []), touch]);
+    if (id.includes("{")) this.#patterns.set(id, new RegExp(`^${id.replace(/[$&]\{\w+\}|\W/g, ".*")}$`));
+  }
+
+  override get(id: string): Touch[] | undefined {
+    if (this.has(id) || this.isWritten(id)) return super.get(id);
+    const found = [...this.#patterns].flatMap(([key, pattern]) => (pattern.test(id) ? (super.get(key) ?? []) : []));
+    return found.length > 0 ? found : undefined;
+  }
+}
+
 export const describeTouch = ({ step, functionName }: Touch): string => `the step ${step} (${functionName})`;
 
 /** What is unchanged must be the very same value, as `restored` leaves it. */

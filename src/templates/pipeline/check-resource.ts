@@ -1,0 +1,51 @@
+import { failure } from "../../diagnostics/diagnostic.js";
+import { findTrait } from "../../documents/survey.js";
+import { child, formatPath, type Value } from "../../documents/value.js";
+import { writeCompactJson } from "../../documents/write-json.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
+import { reservedPrefix } from "../../host/prefixes.js";
+import { PluginTypes } from "../plugin-types.js";
+import { isLogicalId } from "../template.js";
+import { IDENTIFIER } from "./visible.js";
+
+const REACH = /\{\{resolve:[^"]*|"Fn::Transform":\{[^{}]*/g;
+
+export interface Returned {
+  readonly id: string;
+  readonly before: Value | undefined;
+  readonly body: Value;
+  /** Whether it is in a loop that CloudFormation unrolls. */
+  readonly isInLoop: boolean;
+}
+
+/** Throws for a resource that a step may not put in the template. `plugin` is undefined for a CUE script. */
+export async function checkResource(
+  { id, before, body, isInLoop }: Returned,
+  step: { readonly name: string; readonly plugin: LoadedPlugin | undefined },
+  plugins: () => Promise<readonly LoadedPlugin[]>,
+): Promise<void> {
+  const refuse = (fault: string, hint: string): Error =>
+    failure("bad-step-result", `The step ${step.name} gave ${fault}.`, { hint });
+  const type = child(body, "Type");
+  if (!isLogicalId(isInLoop ? id.replace(IDENTIFIER, "X") : id))
+    throw refuse(`a resource the name ${id}, which is no logical ID`, "Use only letters and digits.");
+  if (typeof type !== "string")
+    throw refuse(
+      `${id} with no Type`,
+      "A resource replaces the earlier one, so give it whole, under the key resource.",
+    );
+  if (reservedPrefix(type) === undefined && new PluginTypes(await plugins()).owner(type) !== undefined)
+    throw refuse(`${id} the plugin type ${type}`, "The pipeline runs after the parsers, so give plain CloudFormation.");
+  const call = findTrait(body, "expression");
+  if (call !== undefined)
+    throw refuse(formatPath([id, ...call]), "What a step returns is data, and is never evaluated.");
+  if (!isInLoop || step.plugin === undefined) return;
+  // A plan lists those that a plugin adds, and cannot find them inside a loop.
+  const known = new Set(writeCompactJson(before ?? null).match(REACH));
+  if (
+    writeCompactJson(body)
+      .match(REACH)
+      ?.some((reach) => !known.has(reach))
+  )
+    throw refuse(`${id}, which is in a loop, a dynamic reference or a transform`, "Give the loop a literal list.");
+}
