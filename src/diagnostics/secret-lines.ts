@@ -9,11 +9,15 @@ const BLOCK_CALL = /^\s*(- +)?["']?sensitive["']?,?\s*$/;
 /** What such a line is followed by, on it or under it, is secret. */
 const OPENERS = [/\bconnectionDetails["']?\s*:/, /\[\s*["']?sensitive["']?\s*,/];
 
-/** A playbook's `sensitive` of a text, and a URL with a password. */
-const WRITTEN_OUT = [/[{(]\s*sensitive\s+["']/, /:\/\/[^\s/:@]*:[^\s/@${][^\s/@]*@/];
+/** A playbook's `sensitive` of a text, a URL with a password, and a repository's address with one in the wrong place. */
+const WRITTEN_OUT = [
+  /[{(]\s*sensitive\s+["']/,
+  /:\/\/[^\s/:@]*:[^\s/@${][^\s/@]*@/,
+  /\brepo["']?\s*:\s*[^\s:@]*(:[^\s@]*@|@\w+:\/\/)/,
+];
 
 // Most files have none, and are spared the rest.
-const ANY_SIGN = /NoEcho|sensitive|connectionDetails|Secret|:\/\/[^\s/@]*@/i;
+const ANY_SIGN = /NoEcho|sensitive|connectionDetails|Secret|repo|:\/\/[^\s/@]*@/i;
 
 /** The indexes of the lines on which a secret seems to be written out. */
 export function findSecretLines(text: string): ReadonlySet<number> {

@@ -5,9 +5,9 @@ import { child, isContainer, isMapping, type Key, type Mapping, type Value } fro
 import { writeCue } from "./cue/write.js";
 import { SERVER_OWNED } from "./merge.js";
 import { LAST_APPLIED, Redactor } from "./redaction.js";
-import type { Running } from "./step.js";
+import { REQUIRED_FIELDS, type Running } from "./step.js";
 
-export const DEBUG_ANNOTATION = "cue.fn.crossplane.io/debug";
+const DEBUG_ANNOTATION = "cue.fn.crossplane.io/debug";
 
 /** By the key of the map that they are in. */
 const NOISE = new Map<Key, readonly string[]>([
@@ -19,13 +19,22 @@ const NOISE = new Map<Key, readonly string[]>([
 const LITERAL =
   /\/\/.*|(\b(?:apiVersion|kind):\s*)?(#+"""[\s\S]*?"""#+|#+".*?"#+|#+'.*?'#+|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')([?!]?:)?/g;
 
-export function hasDebugAnnotation(request: Mapping): boolean {
+/** Whoever can annotate a composite need not be allowed to read these. */
+const WITHHELD_FIELDS = ["context", "input", ...REQUIRED_FIELDS];
+const SHORTEST_COPY = 4;
+
+function hasDebugAnnotation(request: Mapping): boolean {
   const path = ["observed", "composite", "resource", "metadata", "annotations", DEBUG_ANNOTATION];
   return path.reduce<Value | undefined>(child, request) === "true";
 }
 
-export function asksForDebug(request: Mapping, running: Running): boolean {
-  return running.debugs === true || (running.allowsDebugAnnotation === true && hasDebugAnnotation(request));
+/** How much is logged of a request. */
+export type Detail = "raw" | "all" | "partial";
+
+/** Undefined unless a flag or the annotation asks for debug output. */
+export function detailAsked(request: Mapping, running: Running): Detail | undefined {
+  if (running.debugs) return "all";
+  return hasDebugAnnotation(request) ? running.annotationLogs : undefined;
 }
 
 /** The debug output of one request. It is written once the step has run, since its response shows what else is secret. */
@@ -37,14 +46,24 @@ export class DebugLog {
     request: Mapping,
     private readonly response: Value | undefined,
     private readonly running: Running,
-    isRaw = false,
+    private readonly detail: Detail,
   ) {
-    this.#redactor = isRaw ? undefined : new Redactor(request, response ?? null, running.confidential ?? null);
+    if (detail === "raw") return;
+    const redactor = new Redactor(request, response ?? null, running.confidential ?? null);
+    this.#redactor = redactor;
+    // A step may copy them anywhere.
+    const learn = (value: Value): Value => {
+      if (typeof value === "string" && value.length >= SHORTEST_COPY) redactor.addSecret(value);
+      return value;
+    };
+    if (detail === "partial") replaceWithheld(request, learn);
   }
 
   /** With no noise and no secret, unless the log is raw. */
   shown(message: Value): Value {
-    return this.#redactor === undefined ? message : this.#redactor.redact(withoutNoise(message, ""));
+    if (this.#redactor === undefined) return message;
+    const allowed = this.detail === "partial" ? replaceWithheld(message, () => MASK) : message;
+    return this.#redactor.redact(withoutNoise(allowed, ""));
   }
 
   /** With no secret among its literals, unless the log is raw. */
@@ -75,6 +94,16 @@ export class DebugLog {
       message: `[${label}:begin]\n${text.trimEnd()}\n[${label}:end]`,
     });
   }
+}
+
+/** Replaces each value of the withheld fields, but for those that say what something is. */
+function replaceWithheld(message: Value, replace: (value: Value) => Value): Value {
+  const visit = (value: Value, key: Key): Value => {
+    if (isContainer(value)) return rewriteEntries(value, visit);
+    return /^(apiVersion|kind|function)$/.test(String(key)) ? value : replace(value);
+  };
+  if (!isMapping(message)) return message;
+  return rewriteEntries(message, (value, key) => (WITHHELD_FIELDS.includes(key as string) ? visit(value, key) : value));
 }
 
 function withoutNoise(value: Value, parent: Key): Value {

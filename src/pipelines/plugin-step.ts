@@ -10,7 +10,7 @@ import { PluginSession } from "../functions/plugin-session.js";
 import { encodeValue } from "../host/runtime/wire.js";
 import { declaredTypeFaults } from "../schemas/declared-type.js";
 import { describeMismatch } from "../schemas/report-mismatches.js";
-import { asksForDebug, DebugLog } from "./debug.js";
+import { DebugLog, detailAsked } from "./debug.js";
 import { mergeResponse } from "./merge.js";
 import { readMessage } from "./messages.js";
 import { refuseRoundedNumbers } from "./numbers.js";
@@ -50,7 +50,8 @@ export class PluginSteps {
       } catch (error) {
         throw redactedFailure(error, known, returned ?? null);
       } finally {
-        if (asksForDebug(request, running)) new DebugLog(request, returned, running).exchange(seen);
+        const detail = detailAsked(request, running);
+        if (detail !== undefined) new DebugLog(request, returned, running, detail).exchange(seen);
         const said = frame.journal.takeDiagnostics();
         for (const diagnostic of said.length > 0 ? said.map(new Redactor(known, returned ?? null).hideIn) : [])
           running.onDiagnostic(diagnostic);

@@ -7,8 +7,8 @@ export interface Running {
   onDiagnostic(diagnostic: Diagnostic): void;
   /** Turns debug output on, whatever the request says. */
   readonly debugs?: boolean | undefined;
-  /** Lets an annotation on the composite turn debug output on. */
-  readonly allowsDebugAnnotation?: boolean | undefined;
+  /** What the debug annotation on a composite turns on. `partial` leaves out what its author may have no right to. */
+  readonly annotationLogs?: "all" | "partial" | undefined;
   /** Messages beside the request whose secrets must not be shown either. */
   readonly confidential?: Value | undefined;
   readonly signal?: AbortSignal | undefined;

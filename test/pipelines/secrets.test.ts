@@ -149,16 +149,22 @@ test("render shows the composite's connection details, and their values only on 
   expect((await rendered(made)).connectionDetails).toEqual({ key: base64("<redacted>") });
 });
 
-test("by default, an annotation cannot make serve log a request", async (context) => {
-  const made = project({ "acme.ts": functionPlugin("steps: { idle: { run: () => ({}) } }") });
-  const { call, log } = await serving(context, made, ["--insecure", "--load-plugin", "acme.ts"]);
-  const resource = { metadata: { annotations: { "cue.fn.crossplane.io/debug": "true" } } };
-  await call({ observed: { composite: { resource } }, context: { a: SECRET }, input: { function: "acme::idle" } });
-  await call({ input: { function: "the-end" } });
-  await expect.poll(log).toContain("the-end");
-  expect(log()).toContain("--allow-debug-annotation");
-  expect(log()).not.toContain(SECRET);
-});
+test.for([[[]], [["--ignore-debug-annotation"]]])(
+  "an annotation cannot make serve log the context or the input, with the flags %s",
+  async ([flags], context) => {
+    const run =
+      "({ context, input }) => ({ desired: { resources: { a: { resource: { b: `is ${context.a}`, c: input.c } } } } })";
+    const made = project({ "acme.ts": functionPlugin(`steps: { copy: { run: ${run} } }`) });
+    const { call, log } = await serving(context, made, ["--insecure", "--load-plugin", "acme.ts", ...flags]);
+    const resource = { metadata: { name: "mine", annotations: { "cue.fn.crossplane.io/debug": "true" } } };
+    const input = { function: "acme::copy", c: "in-the-input" };
+    await call({ observed: { composite: { resource } }, context: { a: "from-the-environment", pin: 4821 }, input });
+    await call({ input: { function: "the-end" } });
+    await expect.poll(log).toContain("the-end");
+    expect(log().includes('name: "mine"')).toBe(flags.length === 0);
+    expect(log()).not.toMatch(/from-the-environment|in-the-input|4821/);
+  },
+);
 
 test("cue-test fails on a secret that differs, and prints it only on request", async (context) => {
   const giving = (text) => `response: desired: composite: connectionDetails: key: '${text}'`;

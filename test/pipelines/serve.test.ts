@@ -204,22 +204,24 @@ describe("TLS", () => {
     expect(await made.fail(rendering(address))).toContain("If it serves TLS, give --tls-certs-dir");
     expect(await made.fail(rendering(address, "stranger"))).toContain("may have refused the tls.crt");
     const [plain, misnamed, untrusted] = await Promise.all([
-      serving(context, made, ["--insecure"], { TLS_SERVER_CERTS_DIR: "server" }),
+      serving(context, made, ["--insecure", "--tls-certs-dir", "server"]),
       serving(context, made, ["--tls-certs-dir", "authority"]),
       serving(context, made, ["--tls-certs-dir", "stranger"]),
     ]);
-    expect(plain.log()).toContain("--insecure turns TLS off, although TLS_SERVER_CERTS_DIR is set");
+    expect(plain.log()).toContain("--insecure wins over --tls-certs-dir");
     expect(await made.fail(rendering(plain.address, "client"))).toContain("Leave out --tls-certs-dir");
     expect(await made.fail(rendering(misnamed.address, "client"))).toMatch(
       /127\.0\.0\.1 is not in.*a name that its certificate has/s,
     );
     expect(await made.fail(rendering(untrusted.address, "client"))).toContain("authority that signed its certificate");
+    expect((await serving(context, made, ["--insecure"], { TLS_SERVER_CERTS_DIR: "server" })).log()).not.toContain(
+      "wins",
+    );
   });
 
   test.for([
     ["", "--insecure"],
-    [" --tls-certs-dir absent", "absent/tls.crt"],
-    [" --insecure --tls-certs-dir junk", "Leave out one of the two"],
+    [" --insecure --tls-certs-dir absent", "absent/tls.crt"],
     [" --tls-server-certs-dir junk", "cannot be used"],
   ])("serve%s does not start", async ([flags, cause]) => {
     const made = project({ "junk/tls.crt": "a", "junk/tls.key": "b", "junk/ca.crt": "c" });
@@ -252,7 +254,7 @@ test("a locked plugin's step is served with no cue, and outlives one that hits a
 });
 
 test("debug output is filtered and redacted, unless it is raw", async (context) => {
-  const { call, log } = await serving(context, cueProject(context), ["--insecure", "--allow-debug-annotation"]);
+  const { call, log } = await serving(context, cueProject(context));
   const metadata = {
     name: "x",
     uid: "noisy-uid",

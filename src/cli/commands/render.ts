@@ -59,7 +59,7 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     cue: new Cue(workspace),
     running: {
       debugs: options.debug,
-      allowsDebugAnnotation: true,
+      annotationLogs: "all" as const,
       onDiagnostic: (found: (typeof report.diagnostics)[number]) => printDiagnostics([found], options.verbose === true),
     },
   };

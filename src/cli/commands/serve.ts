@@ -19,7 +19,7 @@ interface Options {
   maxRecvMessageSize: number;
   maxConcurrency: number;
   debug?: boolean;
-  allowDebugAnnotation?: boolean;
+  ignoreDebugAnnotation?: boolean;
   environment?: string;
 }
 
@@ -31,18 +31,14 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
       hint: "Give --tls-server-certs-dir, or set TLS_SERVER_CERTS_DIR. For local work, pass --insecure.",
     });
   }
+  const certificates = folder ? readCertificates(workspace.directory, folder) : undefined;
   // Crossplane sets the variable in every pod, so only a flag shows that someone expects TLS.
   const typed = givenFlags.find(({ name }) => name.endsWith("-certs-dir"));
-  if (folder && options.insecure) {
-    if (typed !== undefined)
-      throw failure("bad-flag", `--insecure turns off the TLS that ${typed.name} asks for.`, {
-        hint: "Leave out one of the two.",
-      });
-    report.warn("bad-flag", "--insecure turns TLS off, although TLS_SERVER_CERTS_DIR is set.", {
-      hint: "Leave out --insecure to serve with those certificates.",
+  if (folder && options.insecure && typed !== undefined) {
+    report.warn("bad-flag", `--insecure wins over ${typed.name}: the certificates are ignored, and there is no TLS.`, {
+      hint: "Leave out --insecure to serve with them.",
     });
   }
-  const certificates = folder && !options.insecure ? readCertificates(workspace.directory, folder) : undefined;
   const isVerbose = options.verbose === true || options.debug === true;
   await withSurroundings(invocation, async (surroundings) => {
     const cue = new Cue(workspace);
@@ -55,14 +51,14 @@ export async function run(invocation: Invocation<Options>): Promise<void> {
     printDiagnostics(report.take(), isVerbose);
     const running = {
       debugs: options.debug,
-      allowsDebugAnnotation: options.allowDebugAnnotation,
+      annotationLogs: options.ignoreDebugAnnotation ? undefined : ("partial" as const),
       onDiagnostic: (found: (typeof report.diagnostics)[number]) => printDiagnostics([found], isVerbose),
     };
     const server = new FunctionServer(
       {
         network: options.network,
         address: options.address ?? defaultAddress(options),
-        certificates,
+        certificates: options.insecure ? undefined : certificates,
         mostMegabytes: options.maxRecvMessageSize,
         mostAtOnce: options.maxConcurrency,
       },

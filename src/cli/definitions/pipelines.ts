@@ -56,6 +56,6 @@ export const PIPELINE_COMMANDS: Definition[] = [
             .default(8),
         )
         .option("-d, --debug", "log every request and response, filtered and redacted")
-        .option("--allow-debug-annotation", "do so for each composite that has the debug annotation"),
+        .option("--ignore-debug-annotation", "log nothing for a composite that has the debug annotation"),
   },
 ];

@@ -5,7 +5,6 @@ import { placeOf } from "../../documents/spans.js";
 import { childMapping, describeKind, type Mapping, mapping } from "../../documents/value.js";
 import type { Cue } from "../cue/program.js";
 import { cueStep } from "../cue/script-step.js";
-import { DEBUG_ANNOTATION, hasDebugAnnotation } from "../debug.js";
 import { mergeResponse } from "../merge.js";
 import type { PluginSteps } from "../plugin-step.js";
 import { Redactor } from "../redaction.js";
@@ -40,13 +39,7 @@ export function responder(
   running: Omit<Running, "signal">,
   onFailure: (request: Mapping, text: string) => void,
 ): Responder {
-  let mentionsAnnotation = !running.debugs && !running.allowsDebugAnnotation;
   return async (request, signal) => {
-    if (mentionsAnnotation && hasDebugAnnotation(request)) {
-      mentionsAnnotation = false;
-      const message = `The annotation ${DEBUG_ANNOTATION} is ignored, as serve has no --allow-debug-annotation.`;
-      running.onDiagnostic({ severity: "note", code: "notice", message });
-    }
     try {
       const step = await stepFor(childMapping(request, "input"), cue, plugins);
       return await step(request, { ...running, signal });

@@ -1,6 +1,6 @@
 import { withEntry } from "../../documents/rewrite.js";
 import { childMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
-import { asksForDebug, DebugLog } from "../debug.js";
+import { DebugLog, detailAsked } from "../debug.js";
 import { mergeResponse } from "../merge.js";
 import { readMessage } from "../messages.js";
 import { refuseRoundedNumbers } from "../numbers.js";
@@ -43,10 +43,12 @@ export const cueStep =
 function logDebugOutput(input: CueInput, request: Mapping, response: Value | undefined, running: Running): void {
   const isNew = childMapping(request.get("observed"), "resources").size === 0;
   const isAsked = input.debug || (input.debugNew && isNew) || running.debugs === true;
-  const debugs = isAsked || asksForDebug(request, running);
-  if (!debugs && !input.debugScript) return;
+  const ofAnnotation = detailAsked(request, running);
+  const debugs = isAsked || ofAnnotation !== undefined;
   // Whoever annotates a composite may have no right to its secrets, so that alone never gives a raw log.
-  const log = new DebugLog(request, response, running, input.debugRaw && (isAsked || input.debugScript));
+  const detail = isAsked || input.debugScript ? (input.debugRaw ? "raw" : "all") : ofAnnotation;
+  if (detail === undefined) return;
+  const log = new DebugLog(request, response, running, detail);
   const seen = seenByScript(request);
   const program = input.debugScript
     ? programOf({ ...input, script: log.shownScript(input.script) }, log.shown(seen))

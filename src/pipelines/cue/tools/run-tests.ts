@@ -76,7 +76,9 @@ async function compare(suite: Suite, tag: string, report: Report): Promise<Compa
     response = await runScript(cue, { script, requestVar, responseVar, locate }, request);
   } finally {
     if (suite.debugs)
-      new DebugLog(request, response, { onDiagnostic: (found) => report.add([found]) }).exchange(seenByScript(request));
+      new DebugLog(request, response, { onDiagnostic: (found) => report.add([found]) }, "all").exchange(
+        seenByScript(request),
+      );
   }
   try {
     const actual = readScriptResponse(response, isDesiredOnly);
