@@ -11,12 +11,15 @@ import type { Play } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
 import { Reading, type SearchPaths } from "./language/reading.js";
 import type { Hosts, RunContext, RunSettings } from "./run/context.js";
+import { DueHandlers } from "./run/due-handlers.js";
 import type { PlaybookEvent, Recap } from "./run/events.js";
 import { Forecast } from "./run/forecast.js";
+import { checkUnnamedHosts, type UnnamedHosts } from "./run/forgotten-hosts.js";
 import { HostState } from "./run/host-state.js";
 import { masked } from "./run/masking.js";
 import { runPlays } from "./run/plays.js";
 import { type Selected, select } from "./run/select.js";
+import { checkSshNames } from "./run/ssh-names.js";
 import { SourceFiles } from "./tasks/source-files.js";
 import { environmentLayer } from "./variables/environment.js";
 import { type Layer, readLayer, readLayerFile } from "./variables/layer.js";
@@ -29,6 +32,9 @@ export interface Job {
   readonly extraVariables: readonly Layer[];
   /** Its facts are those that all hosts share. */
   readonly surroundings: Surroundings;
+  readonly unnamedHosts?: UnnamedHosts | undefined;
+  /** Its key in the manifest, and those of the other playbooks there, which may have the same file. */
+  readonly entry?: { readonly key: string; readonly others: readonly string[] } | undefined;
 }
 
 /** Finds every fault that does not depend on which hosts there are. */
@@ -41,6 +47,7 @@ export async function readAndCheck(job: Job, report: Report): Promise<{ plays: P
     ({ variables }) => variables ?? [],
   );
   await new Checker(reading, sources).check(plays, [...ofInventory, ...job.extraVariables]);
+  checkSshNames(plays, inventory, job.extraVariables, report);
   return { plays, sources };
 }
 
@@ -50,15 +57,17 @@ export class Runner {
   static async load(job: Job, settings: RunSettings, report: Report): Promise<Runner> {
     const { plays, sources } = await readAndCheck(job, report);
     const selected = await select(plays, job.inventory, settings, report);
+    checkUnnamedHosts(plays, job, report);
     report.throwIfFailed();
-    return new Runner(job, settings, selected, sources);
+    return new Runner(job, settings, selected, sources, new DueHandlers(plays, selected, job, settings, report));
   }
 
   private constructor(
     private readonly job: Job,
     private readonly settings: RunSettings,
-    private readonly selected: readonly Selected[],
+    readonly selected: readonly Selected[],
     private readonly sources: SourceFiles,
+    private readonly handlers: DueHandlers,
   ) {}
 
   async run(connections: Hosts, signal: AbortSignal, onEvent: (event: PlaybookEvent) => void): Promise<Recap> {
@@ -69,7 +78,14 @@ export class Runner {
     const forecasts = new Map<string, Forecast>();
     const secrets = new SecretMask();
     const run: RunContext = {
-      ...{ settings, directory, connections, secrets, signal, sources: this.sources },
+      settings,
+      directory,
+      inventory,
+      connections,
+      secrets,
+      signal,
+      sources: this.sources,
+      handlers: this.handlers,
       environment: environmentLayer(variables),
       host(name) {
         if (inventory.hosts.has(name) && !hosts.has(name))

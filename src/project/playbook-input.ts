@@ -1,4 +1,4 @@
-import type { Place } from "../diagnostics/diagnostic.js";
+import { KombustionError, type Place } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { inheritSpans, placeOf } from "../documents/spans.js";
 import { survey } from "../documents/survey.js";
@@ -35,6 +35,9 @@ export interface Giving {
   /** Whether an output may name this machine as a host. */
   readonly allowsLocalHost?: boolean;
 }
+
+export const namesHosts = ({ inventory, hosts }: PlaybookEntry): boolean =>
+  inventory.length + hosts.early.size + hosts.late.size > 0;
 
 /** For checking a playbook before any output is known. */
 export function withoutOutputs({ hosts, variables }: PlaybookEntry): Pick<Giving, "hosts" | "variables"> {
@@ -76,12 +79,18 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
     giving.variables.unknown,
     ([name, outputs]) => [name, unknown(outputs.join(" and "))] as const,
   );
-  const isLocal = entry.inventory.length === 0 && entry.hosts.early.size + entry.hosts.late.size === 0;
+  const layer = dataLayer(new Map([...variables, ...awaited]), `Vars of ${entry.key} in the manifest`);
+  const address = layer.get("jet_ssh_hostname");
+  // The user wrote this one, so it may mean this machine, as an output may not.
+  if (address !== undefined && entry.variables.early.get("jet_ssh_hostname") === LOCALHOST)
+    layer.set("jet_ssh_hostname", { ...address, isAuthored: true });
   const reading = { given: inventory, runsPrograms: purpose !== "check" };
   return {
     entry,
-    inventory: isLocal ? Inventory.local() : await readInventory(entry.inventory, generator.workspace, report, reading),
-    variables: dataLayer(new Map([...variables, ...awaited]), `Vars of ${entry.key} in the manifest`),
+    inventory: namesHosts(entry)
+      ? await readInventory(entry.inventory, generator.workspace, report, reading)
+      : Inventory.local(),
+    variables: layer,
   };
 }
 
@@ -99,8 +108,15 @@ async function evaluate(early: Mapping, late: Mapping, generator: Generator, rep
     });
     return new Map();
   };
-  return (await evaluateEntryValues(written, { workspace, plugins, facts, isForCloudFormation: false }, read, report))
-    .value;
+  const own = new Report();
+  const surroundings = { workspace, plugins, facts, isForCloudFormation: false };
+  const evaluated = await own.attempt(() => evaluateEntryValues(written, surroundings, read, own));
+  // A number that a lookup has respelt must not reach a host.
+  report.add(
+    own.diagnostics.map((found) => (found.code === "number-spelling" ? { ...found, severity: "error" } : found)),
+  );
+  if (evaluated === undefined) throw new KombustionError(report.diagnostics);
+  return evaluated.value;
 }
 
 function mentions(value: Value | undefined, text: string): boolean {

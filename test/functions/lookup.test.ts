@@ -218,8 +218,11 @@ test("a secret that lookup_options interpolates is still a secret", async () => 
 });
 
 test.each([
-  ["lookup_option: {v: {convert_to: Sensitive}}\nv: 1", "Did you mean lookup_options?"],
-  ["lookup_options: {'.*v$': {convert_to: Sensitive}}\nv: 1", "A pattern must start with ^."],
+  ["lookup_option: {v: {merge: deep}}\nv: 1", "Did you mean lookup_options?"],
+  ["lookup_options: {'.*v$': {merge: deep}}\nv: 1", "A pattern must start with ^."],
+  ["lookup_options: {'.*pw$': {convert_to: Sensitive}}\nv: 1", "A pattern must start with ^."],
+  ["lookup_options: {v.a: {merge: deep}}\nv: 1", "not for a part of one"],
+  ["lookup_options: {usres: {merge: deep}}\nv: 1\nusers: {}", "Did you mean users?"],
   ["v: 'a%{hidden}b'", "names no fact"],
   ["v: 0644", "YAML reads 0644 as the number 420"],
 ])("doubtful data warns, with its line: %s", async (low, expected) => {

@@ -24,3 +24,9 @@ export interface PlaybookOptions {
   environment?: string;
   json?: boolean;
 }
+
+const SSH_FLAGS = ["--user", "--port", "--ssh-config", "--forward-agent", "--ask-login-password", "--max-connections"];
+
+/** Those that were typed. `JET_SSH_USER` and the like are set for every run, and say nothing of this one. */
+export const sshFlagsIn = (givenFlags: readonly { readonly name: string }[]): string[] =>
+  givenFlags.map(({ name }) => name).filter((name) => SSH_FLAGS.includes(name));

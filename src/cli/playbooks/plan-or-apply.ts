@@ -6,7 +6,8 @@ import { hasChanges, hasFailed, planOf, recapOf, withoutHostText } from "../../p
 import { type Job, readAndCheck } from "../../playbooks/runner.js";
 import type { PlaybookScope } from "../../project/review/playbook-scope.js";
 import type { Invocation } from "../invocation.js";
-import type { PlaybookOptions } from "./options.js";
+import { checkListed } from "./listed-playbook.js";
+import { type PlaybookOptions, sshFlagsIn } from "./options.js";
 import { withPlaybooks } from "./with-playbooks.js";
 
 interface Options extends PlaybookOptions {
@@ -24,18 +25,12 @@ export async function run(invocation: Invocation<Options>, isPlanning: boolean):
     });
   if (/^[{@]/.test(options.environment ?? ""))
     throw failure("bad-flag", "Here -e names an environment.", { hint: "Give variables with --extra-vars." });
-  // Without an environment, a playbook has no need of the manifest.
-  if (options.environment) {
-    const [{ warnIfListed }, { findManifest }] = await Promise.all([
-      import("../stacks/listed.js"),
-      import("../../host/project.js"),
-    ]);
-    warnIfListed(args[0] as string, findManifest(invocation.workspace, new Report()), report);
-  }
+  for (const file of args) await checkListed(file, invocation);
   const prints = options.json || options.format === "json" ? "json" : "transcript";
   const planFiles = (options.out ?? options.expect) === undefined ? undefined : await import("../plan-file.js");
   const expected = await planFiles?.readExpectation(invocation);
-  const recap = await withPlaybooks(invocation, args, async (session, job) => {
+  const recap = await withPlaybooks(invocation, args, async (session, given) => {
+    const job = withHostsChecked(given, invocation);
     if (expected !== undefined) {
       const events = await session.record(job, { isPlanning: true, prints: "failures" }, report);
       if (hasFailed(recapOf(events)))
@@ -59,6 +54,16 @@ export async function run(invocation: Invocation<Options>, isPlanning: boolean):
   });
   if (hasFailed(recap)) process.exitCode = 1;
   else if (options.exitCode && hasChanges(recap)) process.exitCode = 2;
+}
+
+function withHostsChecked(job: Job, { options, givenFlags }: Invocation<Options>): Job {
+  const flags = sshFlagsIn(givenFlags);
+  if (options.inventory === undefined) return { ...job, unnamedHosts: { flags } };
+  const address = flags.find((flag) => flag === "--port" || flag === "--user");
+  if (!job.inventory.isLocal || address === undefined) return job;
+  throw failure("bad-flag", `${address} is for SSH, and -i localhost means this machine, with no SSH.`, {
+    hint: "Leave it out, or list localhost in an inventory, with its jet_ssh_port or jet_ssh_user.",
+  });
 }
 
 async function scopeOf(job: Job, events: readonly PlaybookEvent[]): Promise<PlaybookScope> {

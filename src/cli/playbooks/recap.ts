@@ -31,19 +31,24 @@ export function recapLines({ hosts, failed, pending, stopped }: Recap, isPlannin
     ),
     "",
     bold(printable(verdict.filter(Boolean).join(" "))),
-    ...pendingLines(pending).map(printable),
+    ...pendingLines(pending, isPlanning).map(printable),
   ];
 }
 
 /** The task that notified them will match next time, and so will not notify again. */
-function pendingLines(pending: Recap["pending"]): string[] {
+function pendingLines(pending: Recap["pending"], isPlanning: boolean): string[] {
   const hostsByName = new Map<string, Set<string>>();
   for (const { notify, host } of pending) hostsByName.set(notify, (hostsByName.get(notify) ?? new Set()).add(host));
   if (hostsByName.size === 0) return [];
   const word = (text: string): string => (/^[\w.:@-]+$/.test(text) ? text : quote(text));
+  const heading = isPlanning
+    ? "Handlers that --tags would leave pending. To run them too, add these flags:"
+    : pending.some(({ unrecorded }) => unrecorded)
+      ? "Handlers left pending. To run them, apply again with these flags:"
+      : "Handlers left pending, for the next apply from this machine. From another, add these flags:";
   return [
     "",
-    "Handlers left pending. To run them, apply again with these flags:",
+    heading,
     ...Array.from(
       hostsByName,
       ([name, hosts]) => `  --notify ${word(name)} --limit-hosts ${word([...hosts].join(":"))}`,

@@ -7,7 +7,9 @@ import { Connections } from "../../playbooks/connections/connections.js";
 import type { Inventory } from "../../playbooks/inventory/inventory.js";
 import type { Hosts, RunSettings } from "../../playbooks/run/context.js";
 import type { PlaybookEvent, Recap } from "../../playbooks/run/events.js";
+import type { Selected } from "../../playbooks/run/select.js";
 import { type Job, Runner, readExtraVariables } from "../../playbooks/runner.js";
+import { needsHost } from "../../playbooks/tasks/traits.js";
 import type { Layer } from "../../playbooks/variables/layer.js";
 import type { Invocation } from "../invocation.js";
 import { printDiagnostics, printJson } from "../print.js";
@@ -15,10 +17,11 @@ import { onStopRequest } from "../signals.js";
 import { LiveHosts } from "./live-hosts.js";
 import type { PlaybookOptions } from "./options.js";
 import { readPasswords } from "./passwords.js";
-import { printFailures } from "./print-failures.js";
+import { printFailures, repeatFinder, withHost } from "./print-failures.js";
 import { Transcript } from "./transcript.js";
 
 const DEFAULT_THREADS = 20;
+const DEFAULT_MAX_CONNECTIONS = 256;
 
 export interface Performance {
   readonly isPlanning: boolean;
@@ -48,6 +51,7 @@ export class PlaybookSession {
     private readonly sudoPassword: string | undefined,
   ) {
     const { options, workspace, report } = invocation;
+    refuseEmptyFlags(invocation);
     this.#sshConfig = sshConfigOf(invocation);
     this.#extraVariables = (options.extraVars ?? []).map((one) => readExtraVariables(one, workspace.directory, report));
   }
@@ -73,7 +77,13 @@ export class PlaybookSession {
   async perform(job: Job, { isPlanning, prints, hosts, onEvent }: Performance, report: Report): Promise<Recap> {
     const { options, workspace } = this.invocation;
     const isVerbose = options.verbose === true;
-    const runner = await Runner.load(job, settingsOf(options, isPlanning), report);
+    const settings = {
+      ...settingsOf(options, isPlanning),
+      sshConfig: this.#sshConfig,
+      isSimulated: hosts !== undefined,
+    };
+    const runner = await Runner.load(job, settings, report);
+    if (options.maxConnections === undefined) noteRepeatedLogins(runner.selected, settings, report);
     if (prints !== "nothing") printDiagnostics(report.take(), isVerbose);
     const live = new LiveHosts();
     this.#live = live;
@@ -81,15 +91,18 @@ export class PlaybookSession {
     const connections = new Connections({
       ...{ env: workspace.variables, sshConfig: this.#sshConfig, forwardsAgent: options.forwardAgent },
       ...(await this.#passwords),
-      mostOpen: options.maxConnections,
+      mostOpen: options.maxConnections ?? DEFAULT_MAX_CONNECTIONS,
     });
     const transcript = prints === "transcript" ? new Transcript(isPlanning) : undefined;
+    const isRepeat = repeatFinder();
     return untilInterrupted(connections, (signal) =>
       runner.run(hosts ?? connections, signal, (event) => {
         live.follow(event);
         if (prints === "json") printJson(event, 0);
         transcript?.follow(event);
-        if (prints !== "nothing") printFailures(event, isVerbose);
+        if (prints !== "nothing" && !isRepeat(event)) printFailures(event, isVerbose);
+        else if (event.event === "diagnostic" && prints === "nothing" && !isRepeat(event))
+          report.add([withHost(event.diagnostic, event.host)]);
         onEvent?.(event);
       }),
     ).finally(() => live.close());
@@ -98,9 +111,32 @@ export class PlaybookSession {
   /** The same, giving every event. The last is the recap. */
   async record(job: Job, performance: Performance, report: Report): Promise<PlaybookEvent[]> {
     const events: PlaybookEvent[] = [];
-    await this.perform(job, { ...performance, onEvent: (event) => void events.push(event) }, report);
+    await this.perform(job, { ...performance, onEvent: (event) => void events.push(forReview(event)) }, report);
     return events;
   }
+}
+
+/** A command that counts as no change still runs, so a plan's reviewer must see it, and `--expect` compare it. */
+function forReview(event: PlaybookEvent): PlaybookEvent {
+  return event.event === "result" && event.notRun ? { ...event, status: "executed" } : event;
+}
+
+/** An unset variable in a script must not change who acts. */
+function refuseEmptyFlags({ options, givenFlags }: Invocation<PlaybookOptions>): void {
+  const values = { "--user": options.user, "--sudo": options.sudo, "--ssh-config": options.sshConfig };
+  for (const [flag, value] of Object.entries(values))
+    if (value?.trim() === "" && givenFlags.some(({ name }) => name === flag))
+      throw failure("bad-flag", `${flag} is empty.`, { hint: "Give it a value, or leave it out." });
+}
+
+function noteRepeatedLogins(selected: readonly Selected[], { batchSize }: RunSettings, report: Report): void {
+  const sizes = selected
+    .filter(({ steps }) => steps.slice(1).some(({ task }) => needsHost(task)))
+    .map(({ play, hosts }) => Math.min(hosts.length, play.batchSize ?? batchSize ?? hosts.length));
+  const most = Math.max(0, ...sizes);
+  if (most <= DEFAULT_MAX_CONNECTIONS) return;
+  const cause = `${most} hosts share ${DEFAULT_MAX_CONNECTIONS} connections, so some log in again for each task.`;
+  report.note("notice", `${cause} To spare that, pass --max-connections ${most}.`);
 }
 
 function settingsOf(options: Invocation<PlaybookOptions>["options"], isPlanning: boolean): RunSettings {

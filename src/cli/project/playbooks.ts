@@ -1,11 +1,14 @@
 import { mapping } from "../../documents/value.js";
+import { isStack, type PlaybookEntry } from "../../host/manifest/entries.js";
 import { digestOf } from "../../playbooks/language/digest.js";
+import { checkUnnamedHosts } from "../../playbooks/run/forgotten-hosts.js";
 import { checkGroups } from "../../playbooks/run/select.js";
 import { type Job, readAndCheck } from "../../playbooks/runner.js";
+import { namesHosts } from "../../project/playbook-input.js";
 import type { PlaybookInput, Playbooks } from "../../project/run.js";
 import type { Generator } from "../../templates/generate.js";
 import type { Invocation } from "../invocation.js";
-import type { PlaybookOptions } from "../playbooks/options.js";
+import { type PlaybookOptions, sshFlagsIn } from "../playbooks/options.js";
 import { PlaybookSession } from "../playbooks/session.js";
 import { printResult } from "../print.js";
 import type { ConsoleOperator } from "../stacks/operator.js";
@@ -13,7 +16,7 @@ import type { ConsoleOperator } from "../stacks/operator.js";
 /** A project's playbooks use the plugins that its stacks have loaded. */
 export function projectPlaybooks(
   invocation: Invocation<PlaybookOptions>,
-  { workspace, plugins }: Generator,
+  { workspace, plugins, manifest }: Generator,
   { operator, sudoPassword }: { operator?: ConsoleOperator; sudoPassword?: string | undefined } = {},
 ): Playbooks {
   const { options } = invocation;
@@ -23,13 +26,26 @@ export function projectPlaybooks(
     { workspace, plugins, facts, isForCloudFormation: false },
     sudoPassword,
   );
-  const jobOf = ({ entry, inventory, variables }: PlaybookInput): Job =>
-    session.job([entry.file], inventory, variables);
+  const entries = [...(manifest?.entries.values() ?? [])].filter((one): one is PlaybookEntry => !isStack(one));
+  // The flags are for every entry, so they say nothing of one if another has hosts.
+  const flags = entries.some(namesHosts) ? [] : sshFlagsIn(invocation.givenFlags);
+  const jobOf = ({ entry, inventory, variables }: PlaybookInput): Job => {
+    const { key, file, place } = entry;
+    const others = entries.filter((one) => one.key !== key).map((one) => one.key);
+    return {
+      ...session.job([file], inventory, variables),
+      unnamedHosts: namesHosts(entry) ? undefined : { flags, entry: place },
+      entry: { key, others },
+    };
+  };
   return {
     async check(input, report) {
-      const { plays, sources } = await readAndCheck(jobOf(input), report);
+      const job = jobOf(input);
+      const { plays, sources } = await readAndCheck(job, report);
       // An inventory may be a program, whose groups are not known yet.
-      if (input.entry.inventory.length === 0) for (const play of plays) checkGroups(play, input.inventory, report);
+      if (input.entry.inventory.length === 0 || input.inventory.isLocal)
+        for (const play of plays) checkGroups(play, input.inventory, report);
+      checkUnnamedHosts(plays, job, report);
       report.throwIfFailed();
       const { hosts, variables } = input.entry;
       const computed = Array.from(input.variables.values(), ({ value }) => value);

@@ -10,18 +10,35 @@ import { Report } from "../../diagnostics/report.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { redacted } from "../../documents/secrets.js";
 import { placeOf } from "../../documents/spans.js";
-import { Deferred, isContainer, isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import {
+  Deferred,
+  isContainer,
+  isMapping,
+  type Mapping,
+  Sensitive,
+  scalarText,
+  type Value,
+} from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Surroundings } from "../engine.js";
 import type { Frame } from "../frame.js";
+import { doubtsAboutBooleans } from "./booleans.js";
 import { type Config, readConfig } from "./config.js";
+import { type FactHost, Facts, outOfReach } from "./facts.js";
 import { interpolate } from "./interpolate.js";
-import { digInto, findFact, splitKey } from "./keys.js";
-import { resolveLevel } from "./locations.js";
+import { digInto, splitKey } from "./keys.js";
+import { type ResolvedLevel, resolveLevel } from "./locations.js";
 import { readStrategy, type Strategy } from "./merge.js";
 import { doubtsAboutFiles } from "./missed-files.js";
 import { asYamlReadsIt, changedSpelling } from "./numbers.js";
-import { doubtsAboutOptions, isSecretKey, secretEntries } from "./option-layers.js";
+import {
+  doubtsAboutOptions,
+  isSecretKey,
+  refuseMissedSecret,
+  type SecretMark,
+  secretEntries,
+  secretMarks,
+} from "./option-layers.js";
 import { convert, isSensitiveConversion, type KeyOptions, LOOKUP_OPTIONS, optionsFor } from "./options.js";
 import { Source } from "./sources.js";
 
@@ -47,6 +64,12 @@ export type Step =
 interface Options {
   readonly merged: Mapping;
   readonly secrets: ReadonlySet<string>;
+  readonly marks: readonly SecretMark[];
+}
+
+interface LevelSources {
+  readonly level: ResolvedLevel;
+  readonly sources: readonly Source[];
 }
 
 const DEEPEST_INTERPOLATION = 100;
@@ -56,14 +79,21 @@ export class Hiera {
   /** Told of each step of a search that the user asked for. */
   onStep: ((step: Step) => void) | undefined;
   #config: Config | undefined;
-  #levels: Promise<Source[][]> | undefined;
+  #levels: Promise<LevelSources[]> | undefined;
+  readonly #facts: Facts;
   #sources: Source[] = [];
   #options: Promise<Options> | undefined;
   readonly #warned = new Set<string>();
   readonly #settled = new WeakMap<object, Value>();
   readonly #results = new Map<string, Value | undefined>();
 
-  constructor(private readonly surroundings: Surroundings) {}
+  /** `host` is given for a playbook. */
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly host?: FactHost,
+  ) {
+    this.#facts = new Facts(surroundings.facts, host);
+  }
 
   /** Undefined if no level has the key. */
   async find(key: string, search: Search, frame: Frame): Promise<Value | undefined> {
@@ -81,14 +111,17 @@ export class Hiera {
     const [root] = splitKey(key);
     if (root === LOOKUP_OPTIONS)
       return "That key is reserved. kombustion lookup KEY --explain shows the options that apply.";
-    const meant = nearest(
-      root,
-      this.#sources.flatMap(({ data }) => [...(data?.keys() ?? [])]),
-      2,
+    return (
+      this.#nearKeyHint(key) ??
+      "Add it to the data, or pass a default. kombustion lookup --explain shows where it was sought."
     );
-    return meant && meant !== root
-      ? `Did you mean ${meant}?`
-      : "Add it to the data, or pass a default. kombustion lookup --explain shows where it was sought.";
+  }
+
+  #nearKeyHint(key: string): string | undefined {
+    const [root] = splitKey(key);
+    const keys = this.#sources.flatMap(({ data }) => [...(data?.keys() ?? [])]);
+    const meant = nearest(root, keys, 2);
+    return meant && meant !== root ? `Did you mean ${meant}?` : undefined;
   }
 
   /** In the wrong folder, every default would be used without a word. */
@@ -130,6 +163,7 @@ export class Hiera {
     const all = await this.#lookupOptions(frame);
     const options = optionsFor(root, all.merged);
     const isSecret = isSecretKey(root, all.secrets);
+    if (!isSecret && all.marks.length > 0) refuseMissedSecret(root, all.marks, this.#files());
     const merge = search.merge ?? options?.merge ?? "first";
     const strategy = readStrategy(merge, search.merge === undefined ? options?.place : undefined);
     const explain = frame.lookups.length === 0 ? this.onStep : undefined;
@@ -146,12 +180,17 @@ export class Hiera {
       strategy,
       search,
       { ...frame, lookups: [...frame.lookups, key] },
-      (source, value) =>
+      (source, value) => {
         explain?.({
           kind: "location",
           source,
           value: value !== undefined && isSecret ? new Sensitive(value) : value,
-        }),
+        });
+        if (value === undefined || source.data === undefined || options?.convertTo === "Boolean") return;
+        const path = parts.map((part) => (typeof part === "number" ? part : scalarText(part)));
+        for (const doubt of doubtsAboutBooleans(source.data, root, path, isSecret || frame.isSecret))
+          this.#warnOnce(frame, doubt);
+      },
     );
     const found = digInto(merged, parts, key);
     let result = found === undefined || !isSecret || found instanceof Deferred ? found : new Sensitive<Value>(found);
@@ -171,7 +210,9 @@ export class Hiera {
     tried?: (source: Source, value: Value | undefined) => void,
   ): Promise<Value | undefined> {
     const byLevel: Value[] = [];
-    for (const sources of await this.#levelsFor(frame)) {
+    for (const { level, sources } of await this.#levelsFor(frame)) {
+      if (level.awaitedFact !== undefined && root !== LOOKUP_OPTIONS)
+        throw withPlace(outOfReach(level.awaitedFact), level.place);
       const values: Value[] = [];
       for (const source of sources) {
         let value = await source.get(root, frame);
@@ -187,35 +228,42 @@ export class Hiera {
     return byLevel.length === 0 ? undefined : strategy.finish(strategy.join(byLevel));
   }
 
-  #levelsFor(frame: Frame): Promise<Source[][]> {
+  #levelsFor(frame: Frame): Promise<LevelSources[]> {
     this.#levels ??= this.#readLevels(frame);
     return this.#levels;
   }
 
-  async #readLevels(frame: Frame): Promise<Source[][]> {
+  async #readLevels(frame: Frame): Promise<LevelSources[]> {
     const { workspace } = this.surroundings;
     const warnings = new Report();
     const config = readConfig(workspace, warnings);
     this.#config = config;
-    const levels: Source[][] = [];
+    const levels: LevelSources[] = [];
     for (const level of config?.levels ?? []) {
-      const resolved = await resolveLevel(level, config as Config, frame).catch((error: unknown) =>
+      const resolved = await resolveLevel(level, config as Config, this.#facts, frame).catch((error: unknown) =>
         Promise.reject(withPlace(error, level.place)),
       );
-      levels.push(resolved.found.map((location) => new Source(resolved, location)));
+      levels.push({ level: resolved, sources: resolved.found.map((location) => new Source(resolved, location)) });
     }
-    this.#sources = levels.flat();
-    for (const doubt of [...warnings.diagnostics, ...doubtsAboutFiles(this.#sources, workspace)])
-      this.#warnOnce(frame, doubt);
+    this.#sources = levels.flatMap(({ sources }) => sources);
+    const missed = config === undefined ? [] : doubtsAboutFiles(this.#sources, config, workspace);
+    for (const doubt of [...warnings.diagnostics, ...missed]) this.#warnOnce(frame, doubt);
     return levels;
+  }
+
+  /** The data files that have been read. */
+  #files(): Mapping[] {
+    return this.#sources.flatMap(({ data, isPlugin }) => (data && !isPlugin ? [data] : []));
   }
 
   /** A lookup made while they are being gathered knows only which keys the files mark as Sensitive. */
   async #lookupOptions(frame: Frame): Promise<Options> {
     if (frame.lookups.includes(LOOKUP_OPTIONS)) {
-      const files = (await this.#levelsFor(frame)).flat().filter(({ isPlugin }) => !isPlugin);
+      const files = (await this.#levelsFor(frame))
+        .flatMap(({ sources }) => sources)
+        .filter(({ isPlugin }) => !isPlugin);
       const layers = await Promise.all(files.map((source) => source.get(LOOKUP_OPTIONS, frame)));
-      return { merged: new Map(), secrets: secretEntries(layers) };
+      return { merged: new Map(), secrets: secretEntries(layers), marks: [] };
     }
     this.#options ??= this.#gatherOptions({ ...frame, isSecret: false, lookups: [LOOKUP_OPTIONS] });
     return this.#options;
@@ -232,9 +280,9 @@ export class Hiera {
         hint: "Check its indentation, or remove it.",
       });
     });
-    const files = this.#sources.flatMap(({ data, isPlugin }) => (data && !isPlugin ? [data] : []));
+    const files = this.#files();
     for (const doubt of doubtsAboutOptions(files)) this.#warnOnce(frame, doubt);
-    return { merged: (merged ?? new Map()) as Mapping, secrets: secretEntries(layers) };
+    return { merged: (merged ?? new Map()) as Mapping, secrets: secretEntries(layers), marks: secretMarks(files) };
   }
 
   async #interpolateAt(value: Value, place: Place, search: Search, frame: Frame): Promise<Value> {
@@ -246,23 +294,38 @@ export class Hiera {
 
   #interpolate(value: Value, place: Place, { override, defaults }: Search, frame: Frame): Promise<Value> {
     return interpolate(value, {
-      fact: (name) => {
-        const fact = findFact(name, this.surroundings.facts, override, defaults);
-        // Its name is not given, as it may be a piece of a password.
-        if (fact === undefined)
-          this.#warnOnce(frame, {
-            severity: "warning",
-            code: "unknown-fact",
-            message: "This value has a %{…} that names no fact, so that part is left empty.",
-            ...place,
-            hint: "Check the name. To keep the text, write %{literal('%')} for its %.",
-          });
-        return fact;
+      fact: async (name) => {
+        const fact = await this.#facts.find(name, frame, override, defaults);
+        if (fact !== undefined) return fact;
+        if (this.#facts.isOutOfReach(name)) throw outOfReach(name);
+        // Any other name may be a piece of a password.
+        const isNamed = !frame.isSecret && this.#facts.looksLikeOne(name);
+        this.#warnOnce(frame, {
+          severity: "warning",
+          code: "unknown-fact",
+          message: `This value has a %{${isNamed ? name : "…"}} that names no fact, so that part is left empty.`,
+          ...place,
+          hint:
+            (isNamed && this.#facts.hintFor(name)) ||
+            "Check the name. To keep the text, write %{literal('%')} for its %.",
+        });
+        return undefined;
       },
       lookup: async (key) => {
         frame.engine.allowance.begin(frame.place);
         const found = await this.#find(key, { override, defaults }, frame);
-        return found === undefined ? defaults?.get(key) : found;
+        if (found !== undefined) return found;
+        if (defaults?.has(key)) return defaults.get(key);
+        this.#warnOnce(frame, {
+          severity: "warning",
+          code: "interpolation",
+          message: `This value uses ${frame.isSecret ? "a key" : `the key ${key}`}, which is in no level, so that part is left empty.`,
+          ...place,
+          hint: frame.isSecret
+            ? undefined
+            : (this.#nearKeyHint(key) ?? "Add it to the data, with the value '' if it is meant to be empty."),
+        });
+        return undefined;
       },
       settle: (found) => this.#settle(found, frame),
     });
@@ -274,7 +337,7 @@ export class Hiera {
     const settled = asYamlReadsIt(value, (numeral, plain, isSecret) => {
       const files = this.#sources.map(({ data }) => data ?? null);
       const found = changedSpelling(numeral, plain, isSecret || frame.isSecret, files, frame.place());
-      if (this.surroundings.isForCloudFormation) throw new KombustionError([found]);
+      if (this.surroundings.isForCloudFormation || this.host !== undefined) throw new KombustionError([found]);
       this.#warnOnce(frame, found);
     });
     if (isContainer(value)) this.#settled.set(value, settled);

@@ -8,7 +8,7 @@ import { rubyText, strip } from "../ruby/text.js";
 
 export interface Interpolating {
   /** Undefined if there is no such fact. */
-  fact(name: string): Value | undefined;
+  fact(name: string): Promise<Value | undefined>;
   /** Absent in `hiera.yaml`, where only facts may be used. */
   lookup?(key: string): Promise<Value | undefined>;
   /** Checks a looked-up value that is about to become text. */
@@ -111,10 +111,10 @@ async function evaluate(
   if (EMPTY.test(expression)) return { value: "" };
   const [, method, double, single] = METHOD.exec(expression) ?? [];
   const argument = double ?? single ?? expression;
-  if (method === undefined) return { value: source.fact(expression) ?? "" };
+  if (method === undefined) return { value: (await source.fact(expression)) ?? "" };
   if (source.lookup === undefined) throw refuse("Only facts can be interpolated here.", "Write %{facts.name}.");
   if (method === "literal") return { value: argument };
-  if (method === "scope") return { value: source.fact(argument) ?? "" };
+  if (method === "scope") return { value: (await source.fact(argument)) ?? "" };
   if (method !== "lookup" && method !== "hiera" && method !== "alias") {
     throw refuse("This interpolation has an unknown method.", "Use lookup, alias, literal or scope.");
   }

@@ -1,12 +1,11 @@
 import { statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
-import { suggest } from "../../diagnostics/suggest.js";
 import { isMapping, type Mapping, type Value } from "../../documents/value.js";
 import type { Frame } from "../frame.js";
 import type { Config, Level } from "./config.js";
+import type { Facts } from "./facts.js";
 import { type Interpolating, interpolate } from "./interpolate.js";
-import { findFact } from "./keys.js";
 
 /** One place where a level may have data. It has neither `path` nor `uri` if the level names none. */
 export interface Location {
@@ -20,15 +19,22 @@ export interface Location {
 
 export interface ResolvedLevel extends Level {
   readonly found: readonly Location[];
+  /** A fact that it needs, of a host that cannot be asked yet. */
+  readonly awaitedFact: string | undefined;
 }
 
 /** A level with its facts filled in and its globs matched. */
-export async function resolveLevel(level: Level, { folder }: Config, frame: Frame): Promise<ResolvedLevel> {
-  const { facts, workspace } = frame.engine.surroundings;
+export async function resolveLevel(
+  level: Level,
+  { folder }: Config,
+  facts: Facts,
+  frame: Frame,
+): Promise<ResolvedLevel> {
+  const { workspace } = frame.engine.surroundings;
   const unknown = new Set<string>();
   const source = (variables?: Mapping): Interpolating => ({
-    fact(name) {
-      const value = findFact(name, facts, variables);
+    async fact(name) {
+      const value = await facts.find(name, frame, variables);
       if (value === undefined) unknown.add(name);
       return value;
     },
@@ -55,7 +61,7 @@ export async function resolveLevel(level: Level, { folder }: Config, frame: Fram
   const found: Location[] = kind === undefined ? [{ exists: true }] : [];
   if (kind === "mapped_paths") {
     const [fact = "", variable = "", template = ""] = written;
-    for (const item of itemsOf(source().fact(fact)))
+    for (const item of itemsOf(await source().fact(fact)))
       found.push(file(await under(datadir, template, new Map([[variable, item]])), template));
   }
   for (const one of kind === "mapped_paths" ? [] : written) {
@@ -70,17 +76,18 @@ export async function resolveLevel(level: Level, { folder }: Config, frame: Fram
       if (matches.length === 0) found.push({ path: join(datadir, pattern), written: one, exists: false });
     }
   }
-  for (const name of unknown) {
+  const awaitedFact = [...unknown].find((name) => facts.isOutOfReach(name));
+  for (const name of awaitedFact === undefined ? unknown : []) {
     const message = `The fact ${name} is unknown, so the level ${level.name} has nothing in its place.`;
     frame.journal.report({
       severity: "warning",
       code: "unknown-fact",
       message,
-      hint: hintFor(name, facts),
+      hint: facts.hintFor(name),
       ...level.place,
     });
   }
-  return { ...level, found, options: (await interpolate(level.options, source())) as Mapping };
+  return { ...level, found, awaitedFact, options: (await interpolate(level.options, source())) as Mapping };
 }
 
 const climbs = (path: string): number => path.split(/[\\/]/).filter((part) => part === "..").length;
@@ -97,15 +104,4 @@ function isFile(path: string): boolean {
 function itemsOf(value: Value | undefined): Value[] {
   if (value === undefined || value === null || value === "") return [];
   return Array.isArray(value) ? value : isMapping(value) ? [...value] : [value];
-}
-
-const SET_BY: Record<string, string> = {
-  environment: "Pass --environment.",
-  region: "Pass --region, or set Region in the manifest.",
-  stack: "Pass --stack-name.",
-};
-
-function hintFor(name: string, facts: Mapping): string | undefined {
-  const bare = name.replace(/^(::)?(facts\.)?/, "");
-  return Object.hasOwn(SET_BY, bare) ? SET_BY[bare] : suggest(bare, facts.keys());
 }

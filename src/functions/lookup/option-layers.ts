@@ -1,5 +1,5 @@
-import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import { nearest } from "../../diagnostics/suggest.js";
+import { type Diagnostic, failure } from "../../diagnostics/diagnostic.js";
+import { nearest, nearMiss } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { child, childMapping, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { withinPatternLimit } from "../../schemas/time-limit.js";
@@ -20,19 +20,95 @@ export function isSecretKey(root: string, entries: ReadonlySet<string>): boolean
   return patterns.length > 0 && withinPatternLimit(() => patterns.some((pattern) => matchesPattern(pattern, root)));
 }
 
-/** Slips that leave options unused, and so a secret unmarked. */
+const WHOLE_KEY = "Options are for a whole key, and not for a part of one.";
+const PATTERN_SYNTAX = /[*$|+?\\[\]()]|^\/.*\/$/;
+
+/** Why an entry applies to no key, whatever the data. */
+function faultOf(entry: string): string | undefined {
+  if (entry.startsWith("^")) return undefined;
+  if (PATTERN_SYNTAX.test(entry)) return "A pattern must start with ^.";
+  return entry.includes(".") ? WHOLE_KEY : undefined;
+}
+
+/** Slips that leave options unused. */
 export function* doubtsAboutOptions(files: readonly Mapping[]): Generator<Diagnostic> {
   const warning = { severity: "warning", code: "hiera" } as const;
+  const keys = new Set(files.flatMap((data) => [...data.keys()]));
   for (const data of files) {
-    const misspelt = data.has(LOOKUP_OPTIONS) ? undefined : nearest(LOOKUP_OPTIONS, data.keys(), 2);
+    const misspelt = misspeltOptions(data);
     if (misspelt !== undefined) {
       const message = `${misspelt} is an ordinary key, and sets no options.`;
       yield { ...warning, message, ...placeOf(data, [misspelt]), hint: `Did you mean ${LOOKUP_OPTIONS}?` };
     }
     for (const entry of childMapping(data, LOOKUP_OPTIONS).keys()) {
-      if (entry.startsWith("^") || !/[*$]/.test(entry) || files.some((one) => one.has(entry))) continue;
+      if (keys.has(entry) || entry.startsWith("^")) continue;
+      // The key may be in another environment's file, so only a near miss is doubted.
+      const meant = [...keys].find((key) => isMisspelling(entry, key, files));
+      const hint = faultOf(entry) ?? (meant && `Did you mean ${meant}?`);
       const message = `${LOOKUP_OPTIONS}.${entry} applies to no key.`;
-      yield { ...warning, message, ...placeOf(data, [LOOKUP_OPTIONS, entry]), hint: "A pattern must start with ^." };
+      if (hint !== undefined) yield { ...warning, message, ...placeOf(data, [LOOKUP_OPTIONS, entry]), hint };
     }
+  }
+}
+
+const misspeltOptions = (data: Mapping): string | undefined =>
+  nearest(
+    LOOKUP_OPTIONS,
+    [...data.keys()].filter((key) => key !== LOOKUP_OPTIONS),
+    2,
+  );
+
+function isMisspelling(entry: string, key: string, files: readonly Mapping[]): boolean {
+  if (entry === key || entry.replace(/\D/g, "") !== key.replace(/\D/g, "") || !nearMiss(entry, [key])) return false;
+  return !files.some((data) => data.has(entry) || childMapping(data, LOOKUP_OPTIONS).has(key));
+}
+
+/** An entry that says Sensitive, and the file and key that it is under. */
+export interface SecretMark {
+  readonly data: Mapping;
+  readonly section: string;
+  readonly entry: string;
+}
+
+export function secretMarks(files: readonly Mapping[]): SecretMark[] {
+  return files.flatMap((data) =>
+    [LOOKUP_OPTIONS, misspeltOptions(data) ?? []]
+      .flat()
+      .flatMap((section) => Array.from(secretEntries([data.get(section)]), (entry) => ({ data, section, entry }))),
+  );
+}
+
+/** For a key that is not Sensitive. Throws if one of `marks` was meant to make it so, as its value would be printed. */
+export function refuseMissedSecret(root: string, marks: readonly SecretMark[], files: readonly Mapping[]): void {
+  for (const { data, section, entry } of marks) {
+    const isSection = section === LOOKUP_OPTIONS;
+    const isNear = isMisspelling(entry, root, files);
+    if (!isNear && !isMeantFor(entry, root) && (isSection || !isSecretKey(root, new Set([entry])))) continue;
+    const hint = !isSection
+      ? `Did you mean ${LOOKUP_OPTIONS}?`
+      : isNear
+        ? `Correct the name. If ${root} is no secret, give it an entry of its own, such as {merge: first}.`
+        : (faultOf(entry) ?? WHOLE_KEY);
+    throw failure("hiera", `${section}.${entry} seems meant to make ${root} Sensitive, and does not.`, {
+      ...placeOf(data, [section, entry]),
+      hint,
+    });
+  }
+}
+
+/** Whether it would match if it were read as a pattern, as a glob, or as a part of the key. */
+function isMeantFor(entry: string, root: string): boolean {
+  if ((entry.startsWith(`${root}.`) && !PATTERN_SYNTAX.test(entry)) || entry.startsWith(`^${root}\\.`)) return true;
+  if (entry.startsWith("^") || !PATTERN_SYNTAX.test(entry)) return false;
+  const pattern = entry.replace(/^\/(.*)\/$/, "$1");
+  const asGlob = `^${pattern.replace(/(?<!\.)\*/g, ".*")}$`;
+  return withinPatternLimit(() => [pattern, asGlob].some((one) => isValidMatch(one, root)));
+}
+
+function isValidMatch(pattern: string, key: string): boolean {
+  try {
+    return matchesPattern(pattern, key);
+  } catch {
+    return false;
   }
 }

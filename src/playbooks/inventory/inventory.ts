@@ -18,9 +18,14 @@ export class Inventory {
   readonly hosts = new Map<string, { variables?: Layer }>();
   /** Each host's groups, from the least specific. */
   readonly #memberships = new Map<string, string[]>();
+  /** The inventory program that lists `localhost`, if nothing that the user wrote does. */
+  localhostProgram: string | undefined;
+
+  /** With `isLocal`, its one host is this machine, whatever SSH settings a play has. */
+  constructor(readonly isLocal = false) {}
 
   static local(): Inventory {
-    const inventory = new Inventory();
+    const inventory = new Inventory(true);
     inventory.addHost(ALL, LOCALHOST);
     return inventory.sealed();
   }
@@ -30,7 +35,8 @@ export class Inventory {
     return this.groups.get(name) as Group;
   }
 
-  addHost(group: string, host: string): void {
+  addHost(group: string, host: string, program?: string): void {
+    if (host === LOCALHOST && (program === undefined || !this.hosts.has(host))) this.localhostProgram = program;
     this.group(group).hosts.add(host);
     if (!this.hosts.has(host)) this.hosts.set(host, {});
   }

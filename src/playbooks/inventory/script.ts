@@ -13,6 +13,7 @@ import { readShape } from "../language/files.js";
 import { NAMES } from "../language/names.js";
 import { dataLayer } from "../variables/layer.js";
 import { ALL, type Inventory } from "./inventory.js";
+import { replaceVariables } from "./ssh-variables.js";
 
 const MOST_SECONDS = 300;
 const LONGEST_COMPLAINT = 2000;
@@ -44,12 +45,13 @@ export async function readScript(inventory: Inventory, path: string, workspace: 
     const { hosts = [], children = [], vars } = readShape(written, GROUP, about);
     const group = inventory.group(name);
     if (vars !== undefined)
-      group.variables = dataLayer(childMapping(written, "vars"), `vars of group ${name}, ${path}`);
-    for (const host of hosts) inventory.addHost(name, host);
+      replaceVariables(group, dataLayer(childMapping(written, "vars"), `vars of group ${name}, ${path}`), path);
+    for (const host of hosts) inventory.addHost(name, host, path);
     for (const subgroup of children) inventory.addSubgroup(name, subgroup);
     for (const [host, values] of childMapping(written, "hostvars")) {
-      inventory.addHost(name, host);
-      inventory.hosts.set(host, { variables: dataLayer(values as Mapping, `vars of host ${host}, ${path}`) });
+      inventory.addHost(name, host, path);
+      const variables = dataLayer(values as Mapping, `vars of host ${host}, ${path}`);
+      replaceVariables(inventory.hosts.get(host) as object, variables, `The group ${key} of ${path}`);
     }
   }
 }

@@ -50,6 +50,8 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly assigns?: string;
   /** The key with the one path that it changes. Without this, a plan takes it that it may change anything. */
   readonly subject?: string;
+  /** Whether it asks nothing of its host. One that `assigns` never does. */
+  readonly isHostless?: boolean;
   /** Whether it has a result for `save`. */
   readonly saves?: boolean;
   /** A key that names a file of the playbook, and the folder to find it in. */

@@ -1,8 +1,10 @@
 import type { SecretMask } from "../../documents/secret-mask.js";
 import type { Host } from "../connections/host.js";
 import type { Access, Target } from "../connections/target.js";
+import type { Inventory } from "../inventory/inventory.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
+import type { DueHandlers } from "./due-handlers.js";
 import type { PlaybookEvent } from "./events.js";
 import type { Forecast } from "./forecast.js";
 import type { HostState } from "./host-state.js";
@@ -24,6 +26,9 @@ export interface RunSettings {
   readonly sudo?: string | undefined;
   readonly threads: number;
   readonly batchSize?: number | undefined;
+  readonly sshConfig?: string | undefined;
+  /** Whether no real host is reached, so that handlers are neither recorded nor taken from the record. */
+  readonly isSimulated?: boolean | undefined;
   readonly timeoutSeconds?: number | undefined;
   readonly allowsLocalDelegation?: boolean | undefined;
   /** Whether events have each task's result. */
@@ -36,7 +41,9 @@ export interface RunSettings {
 export interface RunContext {
   readonly settings: RunSettings;
   readonly directory: string;
+  readonly inventory: Inventory;
   readonly connections: Hosts;
+  readonly handlers: DueHandlers;
   readonly sources: SourceFiles;
   readonly secrets: SecretMask;
   /** `ENV_NAME`, for template files. */

@@ -22,6 +22,8 @@ export interface Outcome {
   readonly result?: string | undefined;
   readonly errors?: readonly Diagnostic[] | undefined;
   readonly ignored?: true | undefined;
+  /** In a plan, for a command that applying would run, and whose `changed_when` is false. */
+  readonly notRun?: true | undefined;
 }
 
 export interface Result extends TaskNames, Outcome {
@@ -32,12 +34,20 @@ export interface Result extends TaskNames, Outcome {
 
 export type Counts = Partial<Record<Status | "ignored", number>>;
 
+/** A subscription that was notified, and whose handlers have not all run. In a plan, one that `--tags` leaves out. */
+export interface PendingHandler {
+  readonly host: string;
+  readonly play: string;
+  readonly notify: string;
+  /** The next run will not know of it. */
+  readonly unrecorded?: true | undefined;
+}
+
 export interface Recap {
   /** For each host that was selected, how many of its results had each status. */
   readonly hosts: Record<string, Counts>;
   readonly failed: readonly string[];
-  /** Handlers that were notified and have not run. */
-  readonly pending: readonly { readonly host: string; readonly play: string; readonly notify: string }[];
+  readonly pending: readonly PendingHandler[];
   /** Why the run ended early. */
   readonly stopped?: string | undefined;
 }

@@ -1,6 +1,7 @@
 import type { Mapping, Value } from "../../documents/value.js";
 import type { Surroundings } from "../../functions/engine.js";
 import type { Inventory } from "../inventory/inventory.js";
+import { ADDRESS_NAMES } from "../inventory/ssh-variables.js";
 import type { Play, RoleUse } from "../language/model.js";
 import { dataLayer, type Layer, NO_VARIABLES, type Variable } from "../variables/layer.js";
 import type { Counts } from "./events.js";
@@ -11,6 +12,8 @@ export class HostState {
   /** The subscriptions that this play's tasks have notified. */
   readonly notified = new Set<string>();
   hasFailed = false;
+  /** How often a task has set a variable that says where the host is. */
+  addressChanges = 0;
   #surroundings: Surroundings;
   readonly #groups: readonly Layer[];
   readonly #own: Map<string, Variable>;
@@ -41,7 +44,13 @@ export class HostState {
     ];
   }
 
+  /** Whether the variable is among the host's own, and not only inherited. */
+  hasOwn(name: string): boolean {
+    return this.#own.has(name);
+  }
+
   assign(variables: Layer): void {
+    if (ADDRESS_NAMES.some((name) => variables.has(name))) this.addressChanges++;
     for (const [name, variable] of variables) this.#own.set(name, variable);
   }
 

@@ -2,14 +2,12 @@ import { inOrder } from "../../host/runtime/in-order.js";
 import type { Play, Step } from "../language/model.js";
 import { namesOf, runTask } from "../tasks/task-run.js";
 import type { RunContext } from "./context.js";
-import type { Recap } from "./events.js";
+import type { PendingHandler, Recap } from "./events.js";
 import type { HostState } from "./host-state.js";
 import type { Selected } from "./select.js";
 
-type Pending = Recap["pending"][number];
-
 export async function runPlays(selected: readonly Selected[], run: RunContext): Promise<Recap> {
-  const pending: Pending[] = [];
+  const pending: PendingHandler[] = [];
   let stopped: string | undefined;
   for (const one of selected) {
     stopped = await runPlay(one, run, pending, one === selected.at(-1));
@@ -19,7 +17,7 @@ export async function runPlays(selected: readonly Selected[], run: RunContext): 
   return {
     hosts: Object.fromEntries(hosts.map(({ name, counts }) => [name, counts])),
     failed: hosts.filter(({ hasFailed }) => hasFailed).map(({ name }) => name),
-    pending: run.settings.isPlanning ? [] : pending,
+    pending,
     stopped,
   };
 }
@@ -28,7 +26,7 @@ export async function runPlays(selected: readonly Selected[], run: RunContext): 
 async function runPlay(
   { play, hosts: names, steps }: Selected,
   run: RunContext,
-  pending: Pending[],
+  pending: PendingHandler[],
   isLast: boolean,
 ): Promise<string | undefined> {
   const hosts = names.map((name) => run.host(name) as HostState).filter(({ hasFailed }) => !hasFailed);
@@ -61,13 +59,13 @@ async function runBatch(
   play: Play,
   steps: readonly Step[],
   run: RunContext,
-): Promise<Pending[]> {
-  const { threads, notify = [], isPlanning } = run.settings;
+): Promise<PendingHandler[]> {
+  const { threads, isPlanning } = run.settings;
   const finished = new Map(hosts.map((host) => [host, new Set<Step>()]));
-  for (const { notified } of hosts) {
-    notified.clear();
-    for (const name of notify) notified.add(name);
-  }
+  const handlers = play.steps.filter(({ isHandler }) => isHandler);
+  const isLeft = (name: string, host: HostState): boolean =>
+    handlers.some((step) => step.task.subscription === name && !finished.get(host)?.has(step));
+  for (const host of hosts) await run.handlers.startPlay(host, play, run);
   for (const step of steps) {
     const subscription = step.isHandler ? step.task.subscription : undefined;
     const due = hosts.filter(
@@ -78,18 +76,24 @@ async function runBatch(
     run.emit({ event: "task", ...names, file: step.task.place.file, line: step.task.place.line });
     await inOrder(due, threads, async (host) => {
       if (run.signal.aborted) return;
-      if (isPlanning && subscription !== undefined)
-        return run.emit({ event: "result", host: host.name, ...names, status: "notified" });
       run.emit({ event: "start", host: host.name, ...names });
       await runTask(step, host, play, run);
       run.emit({ event: "finish", host: host.name, ...names });
-      if (step.isHandler && !host.hasFailed && !run.signal.aborted) finished.get(host)?.add(step);
+      if (subscription === undefined || host.hasFailed || run.signal.aborted) return;
+      finished.get(host)?.add(step);
+      if (!isLeft(subscription, host)) run.handlers.finish(subscription, host, run);
     });
   }
-  const handlers = play.steps.filter(({ isHandler }) => isHandler);
-  return hosts.flatMap((host) =>
-    [...host.notified]
-      .filter((name) => handlers.some((step) => step.task.subscription === name && !finished.get(host)?.has(step)))
-      .map((name) => ({ host: host.name, play: play.name, notify: name })),
-  );
+  return hosts
+    .filter((host) => !isPlanning || !(host.hasFailed || run.signal.aborted))
+    .flatMap((host) =>
+      [...host.notified]
+        .filter((name) => isLeft(name, host))
+        .map((name) => ({
+          host: host.name,
+          play: play.name,
+          notify: name,
+          unrecorded: isPlanning || run.handlers.isRecorded(name, host) ? undefined : true,
+        })),
+    );
 }

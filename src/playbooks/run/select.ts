@@ -16,6 +16,9 @@ export interface Selected {
 
 const tagsOf = ({ task, use }: Step): string[] => [...task.tags, ...(use?.tags ?? [])];
 
+export const subscriptionsOf = (steps: readonly Step[]): Set<string> =>
+  new Set(steps.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
+
 /** What is to run, and where. Whatever names something that does not exist is reported. */
 export async function select(
   plays: readonly Play[],
@@ -35,7 +38,7 @@ export async function select(
         report.error("bad-flag", `${flag} names ${name}, ${absence}.`, { hint: suggest(name, known) });
   };
   const all = plays.flatMap(({ steps }) => steps);
-  const subscriptions = new Set(all.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
+  const subscriptions = subscriptionsOf(all);
   requireKnown("--limit-hosts", limitHosts, new Set(inventory.hosts.keys()), "which is not a host of the inventory");
   requireKnown(
     "--limit-groups",
@@ -78,8 +81,7 @@ export async function select(
 export function checkGroups(play: Play, inventory: Inventory, report: Report): boolean {
   const unknown = play.groups.filter(({ name }) => !inventory.groups.has(name));
   for (const { name, place } of unknown) {
-    const isLocal = inventory.groups.size === 1 && inventory.hosts.size === 1 && inventory.hosts.has(LOCALHOST);
-    const hint = isLocal
+    const hint = inventory.isLocal
       ? "With no --inventory, or Hosts in the manifest, there is only localhost, in the group all."
       : suggest(name, inventory.groups.keys());
     report.error("unknown-group", `There is no group called ${name}.`, { ...place, hint });

@@ -9,9 +9,11 @@ import type { HostState } from "../run/host-state.js";
 import type { Variable } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
 import { explainFailure } from "./failures.js";
-import { ItemRun } from "./item-run.js";
+import { ItemRun, NOT_RUN } from "./item-run.js";
 import { expandItems, labelOf, NO_ITEM } from "./items.js";
-import { TaskScopes } from "./task-scopes.js";
+import { neverChanges } from "./traits.js";
+
+const LEFT_PENDING = "left pending by an earlier run";
 
 export function namesOf({ task, use, isHandler }: Step): TaskNames {
   return { task: task.name ?? task.tag, module: task.tag, role: use?.role.name, handler: isHandler || undefined };
@@ -28,9 +30,9 @@ export async function runTask(step: Step, host: HostState, play: Play, run: RunC
     if (!said.has(id)) run.emit({ event: "diagnostic", host: host.name, diagnostic });
     said.add(id);
   };
-  // Each has scopes of its own, so that one item's limit is not another's.
-  const runOf = (item: Variable): ItemRun =>
-    new ItemRun({ ...step, run, play, host, scopes: new TaskScopes(run, host, play, step.use, onDiagnostic) }, item);
+  const runOf = (item: Variable): ItemRun => new ItemRun({ ...step, run, play, host, onDiagnostic }, item);
+  const subscription = step.isHandler ? task.subscription : undefined;
+  const wasLeft = subscription !== undefined && run.handlers.wasLeftPending(subscription, host);
   const resultOf = (outcome: Outcome, { delegate }: ItemRun, item?: string): Result => ({
     host: host.name,
     ...namesOf(step),
@@ -50,10 +52,12 @@ export async function runTask(step: Step, host: HostState, play: Play, run: RunC
     } catch (error) {
       if (error instanceof KnownAtApply) {
         await one.assumeAnything();
-        outcome = { status: "unknown", message: `known at apply: ${error.message}` };
+        outcome = unknownOutcome(task, error);
       } else outcome = { status: "failed", errors: explainFailure(error, task) };
     }
     if (outcome === undefined) return;
+    if (subscription !== undefined && run.settings.isPlanning) outcome = asNotified(outcome, onDiagnostic);
+    if (wasLeft) outcome = { ...outcome, message: outcome.message ?? LEFT_PENDING };
     host.hasFailed ||= outcome.status === "failed" && !outcome.ignored;
     run.emit({ event: "result", ...resultOf(outcome, one, label) });
   }
@@ -82,6 +86,23 @@ export async function runTask(step: Step, host: HostState, play: Play, run: RunC
     }
     return items.length === 0 ? { status: "skipped" } : undefined;
   });
+}
+
+/** A command that only reads is no change, whatever a result or a secret that no plan has would put into it. */
+function unknownOutcome(task: Task, { message }: KnownAtApply): Outcome {
+  const isNeverKnown = /a task that was not run|deferred/i.test(message);
+  if (!neverChanges(task) || !isNeverKnown) return { status: "unknown", message: `known at apply: ${message}` };
+  const command = task.keys.get("cmd");
+  return { ...NOT_RUN, diff: typeof command === "string" ? command : undefined };
+}
+
+/** A plan sees a handler's host without the change that notified it, so what the handler finds is only a guide. */
+function asNotified(outcome: Outcome, onDiagnostic: (diagnostic: Diagnostic) => void): Outcome {
+  const { status, fields, diff, errors = [] } = outcome;
+  if (status === "skipped" || errors.some(({ code }) => code === "unreachable")) return outcome;
+  for (const found of errors)
+    onDiagnostic({ ...found, severity: "warning", message: `This handler may fail: ${found.message}` });
+  return { status: "notified", fields, diff };
 }
 
 /** Any other condition is tested once, before the list is looked at, so that it can guard a list that is not defined. */

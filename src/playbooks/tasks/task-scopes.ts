@@ -6,7 +6,7 @@ import type { Machine } from "../../functions/machine.js";
 import type { Play, RoleUse } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import type { HostState } from "../run/host-state.js";
-import type { Calls } from "../variables/calls.js";
+import type { Calls, GatherFacts } from "../variables/calls.js";
 import { isHarmless } from "../variables/environment.js";
 import type { Layer } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
@@ -22,11 +22,13 @@ export class TaskScopes {
     private readonly play: Play,
     private readonly use: RoleUse | undefined,
     readonly onDiagnostic: (diagnostic: Diagnostic) => void,
+    /** Absent for the variables that say where the host is. */
+    private readonly gatherFacts?: GatherFacts,
   ) {}
 
   readonly calls = (): Promise<Calls> => {
     this.#calls ??= import("../variables/calls.js").then(
-      (loaded) => new loaded.Calls(this.host.surroundings, this.onDiagnostic),
+      (loaded) => new loaded.Calls(this.host.surroundings, this.onDiagnostic, this.gatherFacts),
     );
     return this.#calls;
   };

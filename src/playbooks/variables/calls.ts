@@ -1,15 +1,29 @@
 import type { Diagnostic, Place } from "../../diagnostics/diagnostic.js";
-import type { Value } from "../../documents/value.js";
+import type { Mapping, Value } from "../../documents/value.js";
 import { Resolver } from "../../functions/deferred/resolver.js";
 import { Engine, type Surroundings } from "../../functions/engine.js";
 import type { Variables } from "../../functions/expression-forms.js";
 import { Evaluator } from "../../functions/expressions.js";
 import type { Frame } from "../../functions/frame.js";
 import { Journal } from "../../functions/journal.js";
+import type { FactSource } from "../../functions/lookup/facts.js";
 import { Hiera } from "../../functions/lookup/hiera.js";
 import type { Machine } from "../../functions/machine.js";
 
+/** Asks the host for facts that a lookup needs. */
+export type GatherFacts = (source: FactSource) => Promise<Mapping>;
+
+// The tasks of a host share its data, and each reaches the host in its own way.
 const hieras = new WeakMap<Surroundings, Hiera>();
+const gatherers = new WeakMap<Engine, GatherFacts>();
+
+function sharedHiera(surroundings: Surroundings): Hiera {
+  if (!hieras.has(surroundings)) {
+    const gather = (source: FactSource, { engine }: Frame) => (gatherers.get(engine) as GatherFacts)(source);
+    hieras.set(surroundings, new Hiera(surroundings, { gather }));
+  }
+  return hieras.get(surroundings) as Hiera;
+}
 
 /** The function calls of one task on one host. A limit that one of them hits ends that task and no other. */
 export class Calls {
@@ -19,9 +33,10 @@ export class Calls {
   constructor(
     surroundings: Surroundings,
     private readonly onDiagnostic: (diagnostic: Diagnostic) => void,
+    gatherFacts?: GatherFacts,
   ) {
-    if (!hieras.has(surroundings)) hieras.set(surroundings, new Hiera(surroundings));
-    this.#engine = new Engine(surroundings, hieras.get(surroundings));
+    this.#engine = new Engine(surroundings, gatherFacts ? sharedHiera(surroundings) : new Hiera(surroundings, {}));
+    if (gatherFacts) gatherers.set(this.#engine, gatherFacts);
   }
 
   call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {

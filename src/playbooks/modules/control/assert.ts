@@ -7,6 +7,7 @@ const EXPECTED = { true: true, false: false, all_true: true, all_false: false } 
 
 export const assert = builtIn({
   description: "Fails the host unless every test that is given passes.",
+  isHostless: true,
   unrendered: ["msg"],
   conditions: [...Object.keys(EXPECTED), "some_true"],
   properties: {

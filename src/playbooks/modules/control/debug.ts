@@ -10,6 +10,7 @@ const NOT_KNOWN = "(known at apply)";
 
 export const debug = builtIn({
   description: "Prints variables as YAML, with no secret.",
+  isHostless: true,
   properties: {
     type: "object",
     additionalProperties: false,

@@ -2,6 +2,7 @@ import { builtIn, Refusal } from "../contract.js";
 
 export const echo = builtIn({
   description: "Prints a message.",
+  isHostless: true,
   unrendered: ["msg"],
   properties: {
     type: "object",
@@ -16,6 +17,7 @@ export const echo = builtIn({
 
 export const fail = builtIn({
   description: "Fails the host.",
+  isHostless: true,
   unrendered: ["msg"],
   properties: {
     type: "object",

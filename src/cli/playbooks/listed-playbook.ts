@@ -1,0 +1,38 @@
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
+import { failure } from "../../diagnostics/diagnostic.js";
+import { Report } from "../../diagnostics/report.js";
+import { readText } from "../../documents/files.js";
+import type { Invocation } from "../invocation.js";
+import type { PlaybookOptions } from "./options.js";
+
+const MANIFEST = "kombustion.yaml";
+
+const realPath = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
+
+/** A playbook that is named by its path stands apart from its entry, which the user says by choosing its hosts. */
+export async function checkListed(file: string, { options, workspace, report }: Invocation<PlaybookOptions>) {
+  const { directory } = workspace;
+  const path = resolve(directory, file);
+  for (const folder of new Set([directory, dirname(path), dirname(dirname(path))])) {
+    const name = (folder === directory && workspace.manifestFile) || MANIFEST;
+    const manifestFile = relative(directory, resolve(folder, name));
+    // Otherwise a playbook has no need of the manifest, nor of the code that reads it.
+    if (!existsSync(resolve(folder, name)) || !readText(directory, manifestFile).includes("Playbooks")) continue;
+    const [{ addsNothing }, { findManifest }] = await Promise.all([
+      import("../stacks/listed.js"),
+      import("../../host/project.js"),
+    ]);
+    const entries = [...(findManifest({ ...workspace, manifestFile }, new Report())?.entries.values() ?? [])];
+    const entry = entries.find((one) => realPath(resolve(folder, one.file)) === realPath(path) && !addsNothing(one));
+    if (entry === undefined) continue;
+    const message = `${file} is named by its path, so what the manifest gives ${entry.key} does not apply.`;
+    const where = folder === directory ? "" : `, in the folder ${relative(directory, folder)}`;
+    const hint = `For that playbook, write ${entry.key} in place of the path${where}.`;
+    if (options.inventory !== undefined) return report.warn("listed-file", message, { hint });
+    throw failure("ambiguous-target", message, {
+      ...entry.place,
+      hint: `${hint} To run the file by itself, choose its hosts with -i, or this machine with -i localhost.`,
+    });
+  }
+}

@@ -1,0 +1,95 @@
+import type { Report } from "../../diagnostics/report.js";
+import { nearMiss, suggest } from "../../diagnostics/suggest.js";
+import { looseName } from "../../documents/file-names.js";
+import type { Inventory } from "./inventory.js";
+
+const DATA_SUFFIX = /(\.(ya?ml|json))?(\.txt)?$/i;
+const COPY_SUFFIX = /\.(bak|backup|orig|rej|save|tmp|disabled|dpkg-\w+|rpm(new|save))$/i;
+// A group could be called web.old, so these mark a copy only beside its original.
+const POSSIBLE_COPY_SUFFIX = /(\.old|( -)? copy( \d+)?| ?\(\d+\))$/i;
+
+const SUFFIX_RULE = "only the suffix .yml is dropped from a name";
+
+const stemOf = (name: string): string => name.replace(DATA_SUFFIX, "");
+const looseStem = (name: string): string => looseName(stemOf(name));
+const numbersIn = (name: string): string => (name.match(/\d+/g) ?? []).map(Number).join();
+
+/** `names` are those of all the files in `groups`. */
+export function checkGroupFile(name: string, file: string, names: readonly string[], report: Report): void {
+  const stem = stemOf(name);
+  const original = stemOf(stem.replace(POSSIBLE_COPY_SUFFIX, ""));
+  if (COPY_SUFFIX.test(stem) || (original !== stem && names.some((other) => stemOf(other) === original))) {
+    report.error("inventory", "This looks like an old copy. Read as a group, it would put its hosts in all.", {
+      file,
+      hint: "Delete it, or move it out of the folder. If it is a group, give it another name.",
+    });
+  } else if (stem !== name) {
+    report.warn("inventory", `This group is called ${name}: ${SUFFIX_RULE}.`, {
+      file,
+      hint: "Rename it to end in .yml.",
+    });
+  }
+}
+
+/** A file of variables whose name was that of no group or host. */
+export interface UnreadFile {
+  readonly kind: "group" | "host";
+  readonly name: string;
+  readonly file: string;
+}
+
+/** Hosts come and go, so a file for an unknown name is no fault, unless it is plainly meant for a known one. */
+export function checkUnreadFiles(files: readonly UnreadFile[], inventory: Inventory, report: Report): void {
+  for (const kind of ["group", "host"] as const) {
+    const owners = kind === "group" ? inventory.groups : inventory.hosts;
+    const byStem = new Map(Array.from(owners.keys(), (name) => [looseStem(name), name]));
+    const lacking = [...owners].flatMap(([name, { variables }]) => (variables === undefined ? name : []));
+    for (const { name, file } of files.filter((one) => one.kind === kind)) {
+      const stem = stemOf(name);
+      const meant = byStem.get(looseStem(name));
+      const unread = (cause: string): string => `This file is not read: ${cause}.`;
+      if (owners.has(name)) {
+        const hint = "Move the file to that inventory, or give that inventory first.";
+        report.error("inventory", unread(`the ${kind} ${name} is only in a later inventory`), { file, hint });
+      } else if (meant === stem) {
+        report.error("inventory", unread(SUFFIX_RULE), { file, hint: "Rename it to end in .yml." });
+      } else if (meant !== undefined) {
+        report.error("inventory", unread(`the ${kind} is spelt ${meant}`), {
+          file,
+          hint: `Rename it to ${meant}.yml.`,
+        });
+      } else {
+        const alike = lacking.filter((other) => numbersIn(other) === numbersIn(stem));
+        const near = nearMiss(stem, alike) ?? lacking.find((other) => other.startsWith(`${stem}.`));
+        if (near !== undefined)
+          report.warn("inventory", unread(`there is no ${kind} ${stem}`), { file, hint: `Did you mean ${near}?` });
+      }
+    }
+  }
+}
+
+/** `entries` are those of the folder that holds `group_vars` and `host_vars`. */
+export function misnamedFolders(entries: readonly string[]): [written: string, meant: string][] {
+  return entries.flatMap((entry): [string, string][] => {
+    const [, kind] = /^(group|host)s?[-_ ]?var(iable)?s?$/i.exec(entry) ?? [];
+    const meant = `${kind?.toLowerCase()}_vars`;
+    return kind === undefined || entries.includes(meant) ? [] : [[entry, meant]];
+  });
+}
+
+/** `mentions` has a file that lists each subgroup, and `defined` the groups that have a file. */
+export function checkSubgroups(
+  mentions: ReadonlyMap<string, string>,
+  defined: ReadonlySet<string>,
+  { groups }: Inventory,
+  report: Report,
+): void {
+  for (const [name, file] of mentions) {
+    const group = groups.get(name);
+    if (defined.has(name) || group?.hosts.size || group?.subgroups.size) continue;
+    const message = `The subgroup ${name} has no file, and so no hosts.`;
+    const meant = [...defined].find((other) => looseStem(other) === looseStem(name));
+    if (meant !== undefined) report.error("inventory", message, { file, hint: `The group is called ${meant}.` });
+    else report.warn("inventory", message, { file, hint: suggest(name, defined) });
+  }
+}

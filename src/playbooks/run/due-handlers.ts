@@ -1,0 +1,166 @@
+import { dirname } from "node:path";
+import { KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { groupBy } from "../../documents/group-by.js";
+import type { Target } from "../connections/target.js";
+import type { Play } from "../language/model.js";
+import type { Job } from "../runner.js";
+import { targetOf } from "../tasks/target.js";
+import type { RunContext, RunSettings } from "./context.js";
+import { digestOf, HandlerRecords, removeRecord, type StoredRecord } from "./handler-records.js";
+import type { HostState } from "./host-state.js";
+import { type Selected, subscriptionsOf } from "./select.js";
+
+/** The records of one subscription, on one host in the play that it is in. */
+interface Kept {
+  readonly earlier: StoredRecord[];
+  own?: StoredRecord | undefined;
+}
+
+/** Keeps the handlers that are due on the controller's disk, since the task that notified one will match next time. */
+export class DueHandlers {
+  readonly #stores = new Map<string, HandlerRecords>();
+  /** What earlier runs left, by the play that is to run it and then by host. */
+  readonly #left = new Map<Play, Map<string, StoredRecord[]>>();
+  readonly #kept = new Map<HostState, Map<string, Kept>>();
+  #hasWarned = false;
+
+  constructor(
+    private readonly plays: readonly Play[],
+    selected: readonly Selected[],
+    private readonly job: Job,
+    private readonly settings: RunSettings,
+    report: Report,
+  ) {
+    const { workspace, facts } = job.surroundings;
+    const hosts = new Set(selected.flatMap((one) => one.hosts));
+    for (const playbook of new Set(settings.isSimulated ? [] : job.playbooks)) {
+      const store = new HandlerRecords(playbook, facts.get("environment") as string | undefined, workspace);
+      this.#stores.set(playbook, store);
+      const records = store
+        .read(report)
+        .filter(({ host, entry = "" }) => hosts.has(host) && !job.entry?.others.includes(entry));
+      const orphans: StoredRecord[] = [];
+      for (const [play, some] of groupBy(records, (record) => this.#playFor(record, playbook))) {
+        if (play === undefined) orphans.push(...some);
+        else
+          this.#left.set(
+            play,
+            groupBy(some, ({ host }) => host),
+          );
+      }
+      for (const [folder, some] of groupBy(orphans, ({ file }) => dirname(file))) {
+        const names = [...new Set(some.map(({ host }) => host))].sort().join(", ");
+        const message = `An earlier run left ${some[0]?.notify} pending on ${names}, and no handler subscribes to that there.`;
+        report.warn("pending-handler", message, {
+          file: playbook,
+          hint: `If it has another name now, run it with --notify. Then delete ${folder}.`,
+        });
+      }
+    }
+  }
+
+  /** Notifies what earlier runs left pending, and what `--notify` names. */
+  async startPlay(host: HostState, play: Play, run: RunContext): Promise<void> {
+    host.notified.clear();
+    this.#kept.delete(host);
+    const left = this.#left.get(play)?.get(host.name) ?? [];
+    const asked = (this.settings.notify ?? []).filter((name) => subscriptionsOf(play.steps).has(name));
+    for (const name of asked) host.notified.add(name);
+    if (left.length + asked.length === 0) return;
+    // The host's first task reports an address that cannot be worked out.
+    const target = await targetOf(host, play, run).catch(() => undefined);
+    if (target === undefined) return;
+    for (const record of left) {
+      const { notify, address, file } = record;
+      if (address === this.#addressOf(target)) {
+        host.notified.add(notify);
+        this.#keptFor(notify, host).earlier.push(record);
+        continue;
+      }
+      const message = `An earlier run left ${notify} pending on a host of this name at another address.`;
+      warn(host, run, message, `If it is the same machine, run it with --notify, and then delete ${file}.`);
+    }
+    for (const name of asked) await this.record(name, host, play, run);
+  }
+
+  wasLeftPending(name: string, host: HostState): boolean {
+    return this.#keptFor(name, host).earlier.length > 0;
+  }
+
+  isRecorded(name: string, host: HostState): boolean {
+    return this.wasLeftPending(name, host) || this.#keptFor(name, host).own !== undefined;
+  }
+
+  /** Call it before the change is made. What it gives takes the record back, for a step that changed nothing. */
+  async record(name: string, host: HostState, play: Play, run: RunContext): Promise<() => void> {
+    const store = this.#stores.get(play.playbook);
+    const kept = this.#keptFor(name, host);
+    if (this.settings.isPlanning || store === undefined || kept.own !== undefined) return () => {};
+    const record = {
+      play: play.name,
+      namesakes: this.#namesakesOf(play),
+      notify: name,
+      host: host.name,
+      address: this.#addressOf(await targetOf(host, play, run)),
+      entry: this.job.entry?.key,
+    };
+    kept.own = this.#attempt(() => store.write(record), host, run);
+    return () => {
+      const { own } = kept;
+      kept.own = undefined;
+      if (own !== undefined) this.#attempt(() => removeRecord(own), host, run);
+    };
+  }
+
+  /** Call it once all the handlers of the subscription have run. */
+  finish(name: string, host: HostState, run: RunContext): void {
+    if (this.settings.isPlanning) return;
+    const { earlier, own = [] } = this.#keptFor(name, host);
+    for (const record of earlier.concat(own)) this.#attempt(() => removeRecord(record), host, run);
+  }
+
+  #keptFor(name: string, host: HostState): Kept {
+    const ofHost = this.#kept.get(host) ?? new Map<string, Kept>();
+    this.#kept.set(host, ofHost);
+    if (!ofHost.has(name)) ofHost.set(name, { earlier: [] });
+    return ofHost.get(name) as Kept;
+  }
+
+  /** If its play has been renamed or its handler moved, another play of the host that subscribes. */
+  #playFor({ play: name, namesakes, notify, host }: StoredRecord, playbook: string): Play | undefined {
+    const { inventory } = this.job;
+    const candidates = this.plays.filter(
+      (play) =>
+        play.playbook === playbook &&
+        play.groups.some((group) => inventory.groupsOf(host).includes(group.name)) &&
+        subscriptionsOf(play.steps).has(notify),
+    );
+    return candidates.find((play) => play.name === name && this.#namesakesOf(play) === namesakes) ?? candidates[0];
+  }
+
+  #namesakesOf(play: Play): number {
+    return this.plays.filter(({ playbook, name }) => playbook === play.playbook && name === play.name).indexOf(play);
+  }
+
+  #addressOf({ ssh }: Target): string {
+    return ssh === undefined ? "local" : digestOf(ssh.hostname, ssh.port, this.settings.sshConfig);
+  }
+
+  #attempt<T>(work: () => T, host: HostState, run: RunContext): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof KombustionError)) throw error;
+      const message = `The record of pending handlers cannot be kept, so a run that is cut short may lose one. ${error.message}`;
+      if (!this.#hasWarned) warn(host, run, message, "Set XDG_STATE_HOME to a folder that can be written.");
+      this.#hasWarned = true;
+      return undefined;
+    }
+  }
+}
+
+function warn({ name }: HostState, run: RunContext, message: string, hint: string): void {
+  const diagnostic = { severity: "warning", code: "pending-handler", message, hint } as const;
+  run.emit({ event: "diagnostic", host: name, diagnostic });
+}

@@ -1,0 +1,44 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { inventoriesNear } from "../inventory/nearby.js";
+import type { Play } from "../language/model.js";
+import type { Job } from "../runner.js";
+import { namesSetBy, variablesOf } from "./ssh-names.js";
+
+/** For a job that would run on this machine only because no hosts were named. */
+export interface UnnamedHosts {
+  /** Those for SSH that the command was given. */
+  readonly flags: readonly string[];
+  /** Set if it is an entry of the manifest. */
+  readonly entry?: Place | undefined;
+}
+
+/** Refuses the job if anything suggests that it was meant for other hosts. */
+export function checkUnnamedHosts(plays: readonly Play[], job: Job, report: Report): void {
+  if (job.unnamedHosts === undefined || report.failed) return;
+  const { flags, entry } = job.unnamedHosts;
+  const [inventory] = inventoriesNear(job.playbooks, job.surroundings.workspace.directory);
+  const sign =
+    (inventory && `there is an inventory at ${inventory}`) ??
+    (flags[0] && `${flags[0]} is for SSH`) ??
+    signIn(plays, job);
+  if (sign === undefined) return;
+  const path = inventory ?? "PATH";
+  report.error("no-hosts", `No hosts are named, so ${job.playbooks[0]} would run on this machine, but ${sign}.`, {
+    ...entry,
+    hint: entry
+      ? `Give the entry Hosts, or Inventory: ${path}. For this machine, write Inventory: localhost.`
+      : `Choose the hosts with -i ${path}, or this machine with -i localhost.`,
+  });
+}
+
+function signIn(plays: readonly Play[], { extraVariables }: Job): string | undefined {
+  for (const { name, sshUser, sshPort } of plays)
+    if ((sshUser ?? sshPort) !== undefined) return `the play ${name} has ${sshUser ? "ssh_user" : "ssh_port"}`;
+  const names = [
+    ...[...extraVariables, ...plays.flatMap(variablesOf)].flatMap((layer) => [...layer.keys()]),
+    ...plays.flatMap(({ steps }) => steps.flatMap(({ task }) => namesSetBy(task))),
+  ];
+  const variable = names.find((name) => name.startsWith("jet_ssh_"));
+  return variable && `the variable ${variable} is for SSH`;
+}

@@ -1,0 +1,139 @@
+import { createHash, randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { failure } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { errorCode, fileFailure } from "../../diagnostics/system-error.js";
+import { writeFiles } from "../../documents/write-file.js";
+import { homeFolder } from "../../host/home.js";
+import type { Workspace } from "../../host/project.js";
+import { isRunning, type ProcessId, thisProcess } from "./process-id.js";
+
+const VERSION = 1;
+const MOST_TRIES = 3;
+
+/** One subscription that is due on one host. */
+export interface HandlerRecord {
+  readonly play: string;
+  /** How many earlier plays of the playbook have the same name. */
+  readonly namesakes: number;
+  readonly notify: string;
+  readonly host: string;
+  /** A digest, as an address may be a secret. */
+  readonly address: string;
+  /** The playbook's key in the manifest. */
+  readonly entry?: string | undefined;
+}
+
+export interface StoredRecord extends HandlerRecord {
+  readonly file: string;
+}
+
+export const digestOf = (...parts: unknown[]): string =>
+  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
+
+/**
+ * The records of one playbook in one environment. Each is a file that only one run ever writes, so runs need no lock.
+ * Those of one play and subscription share a folder.
+ */
+export class HandlerRecords {
+  readonly #playbook: string;
+  readonly #folder: string | undefined;
+
+  constructor(
+    playbook: string,
+    private readonly environment: string | undefined,
+    { directory, variables }: Workspace,
+  ) {
+    this.#playbook = realPath(resolve(directory, playbook));
+    const { XDG_STATE_HOME: chosen = "" } = variables;
+    // The XDG specification says to ignore a relative path.
+    const base = isAbsolute(chosen) ? chosen : join(homeFolder(variables) ?? "", ".local", "state");
+    if (isAbsolute(base)) this.#folder = join(base, "kombustion", "handlers", digestOf(this.#playbook, environment));
+  }
+
+  /** Those of the runs that have ended. A run that is still going answers for its own. */
+  read(report: Report): StoredRecord[] {
+    const attempt = <T>(path: string, read: () => T[]): T[] => {
+      try {
+        return read();
+      } catch (error) {
+        if (!["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) {
+          const { message } = fileFailure("read", path, error);
+          report.warn("pending-handler", `${message} A handler that an earlier run left pending may be missed.`, {
+            hint: "If one is due, run it with --notify. Then mend or delete that path.",
+          });
+        }
+        return [];
+      }
+    };
+    const inside = (folder: string): string[] =>
+      attempt(folder, () => readdirSync(folder).map((name) => join(folder, name)));
+    const files = this.#folder === undefined ? [] : inside(this.#folder).flatMap(inside);
+    return files.filter((file) => file.endsWith(".json")).flatMap((file) => attempt(file, () => readRecord(file)));
+  }
+
+  /** It is on the disk when this returns. */
+  write(record: HandlerRecord): StoredRecord {
+    if (this.#folder === undefined) throw failure("cannot-write", "There is no home folder.");
+    const folder = join(this.#folder, digestOf(record.play, record.namesakes, record.notify));
+    const file = join(folder, `${randomBytes(12).toString("hex")}.json`);
+    const { environment } = this;
+    const content = { version: VERSION, playbook: this.#playbook, environment, ...record, process: thisProcess() };
+    for (let tries = 1; ; tries++) {
+      try {
+        makeFolder(folder);
+        writeFiles(folder, [[file, `${JSON.stringify(content)}\n`, 0o600]]);
+        return { ...record, file };
+      } catch (error) {
+        // Another run may have removed the folder while it was empty.
+        if (tries === MOST_TRIES || existsSync(folder)) throw error;
+      }
+    }
+  }
+}
+
+export function removeRecord({ file }: StoredRecord): void {
+  try {
+    rmSync(file, { force: true });
+  } catch (error) {
+    throw fileFailure("write", file, error);
+  }
+  try {
+    rmdirSync(dirname(file));
+    rmdirSync(dirname(dirname(file)));
+  } catch {
+    // It has other records.
+  }
+}
+
+function readRecord(file: string): StoredRecord[] {
+  const text = readFileSync(file, "utf8");
+  let stored: HandlerRecord & { version?: unknown; process: ProcessId };
+  try {
+    stored = Object(JSON.parse(text));
+  } catch {
+    throw new Error("it is not JSON");
+  }
+  const { version, play, namesakes, notify, host, address, entry } = stored;
+  if (version !== VERSION || [play, notify, host, address].some((part) => typeof part !== "string"))
+    throw new Error("it is not in a format that this version knows");
+  return isRunning(Object(stored.process)) ? [] : [{ play, namesakes, notify, host, address, entry, file }];
+}
+
+function makeFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw fileFailure("write", folder, error);
+  }
+}
+
+/** A playbook that came through a pipe has none. */
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return path;
+  }
+}

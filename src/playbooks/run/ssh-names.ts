@@ -1,0 +1,55 @@
+import type { Place } from "../../diagnostics/diagnostic.js";
+import type { Report } from "../../diagnostics/report.js";
+import { nearMiss, suggest } from "../../diagnostics/suggest.js";
+import { childMapping } from "../../documents/value.js";
+import type { Inventory } from "../inventory/inventory.js";
+import { SSH_NAMES } from "../inventory/ssh-variables.js";
+import type { Play, Task } from "../language/model.js";
+import type { Layer } from "../variables/layer.js";
+
+/** The layers that a play and its roles bring. */
+export function variablesOf({ defaults, vars, steps }: Play): Layer[] {
+  return [...new Set([defaults, ...vars, ...steps.flatMap(({ use }) => (use ? [use.role.defaults, use.vars] : []))])];
+}
+
+/** The variables that a task such as `!set` names. */
+export function namesSetBy({ module, keys }: Task): string[] {
+  const assigns = "builtIn" in module ? module.builtIn.assigns : undefined;
+  return assigns === undefined ? [] : [...childMapping(keys, assigns).keys()];
+}
+
+/** A `jet_ssh_` variable that is passed over would leave its host to be reached at another address. */
+export function checkSshNames(
+  plays: readonly Play[],
+  inventory: Inventory,
+  extraVariables: readonly Layer[],
+  report: Report,
+): void {
+  if (inventory.isLocal) return;
+  const checked = new Set(SSH_NAMES);
+  const checkSpelling = (name: string, origin: () => string, place?: Place): void => {
+    if (checked.has(name)) return;
+    checked.add(name);
+    const meant = /^.?j/i.test(name) ? nearMiss(name, SSH_NAMES) : undefined;
+    if (meant === undefined && !/^jet[-_]?ssh[-_]/i.test(name)) return;
+    report.error("bad-variables", `${name} (${origin()}) is not one of the variables that say how to reach a host.`, {
+      ...place,
+      hint: name === "jet_ssh_host" ? "Did you mean jet_ssh_hostname?" : suggest(meant ?? name, SSH_NAMES),
+    });
+  };
+  const ofInventory = [...inventory.groups.values(), ...inventory.hosts.values()].flatMap((one) => one.variables ?? []);
+  for (const layer of [...ofInventory, ...extraVariables, ...plays.flatMap(variablesOf)])
+    for (const [name, { origin }] of layer) checkSpelling(name, origin);
+  const steps = plays.flatMap((play) => play.steps);
+  for (const { task } of steps) for (const name of namesSetBy(task)) checkSpelling(name, () => "!set", task.place);
+  for (const use of new Set(steps.flatMap((step) => step.use ?? []))) {
+    for (const name of SSH_NAMES) {
+      const variable = use.vars.get(name) ?? use.role.defaults.get(name);
+      if (variable === undefined) continue;
+      // A role's default may be there only for its templates, which put the port in a firewall's rules.
+      const severity = use.vars.has(name) ? "error" : "warning";
+      const message = `${name} (${variable.origin()}) belongs to a role, so it has no part in how a host is reached.`;
+      report.add([{ severity, code: "bad-variables", message, hint: "Move it to the inventory or the play." }]);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import type { Mapping } from "../../documents/value.js";
+import { Halt } from "../../functions/allowance.js";
+import type { FactSource } from "../../functions/lookup/facts.js";
+import type { Host } from "../connections/host.js";
+import type { Task } from "../language/model.js";
+import type { BuiltIn } from "../modules/contract.js";
+import { BUILT_INS } from "../modules/index.js";
+import { builtInActor } from "./built-in-actor.js";
+import { explainFailure } from "./failures.js";
+
+/** Does what `!facts` does, for a lookup of `task` that needs one of its facts. */
+export async function gatherFacts(
+  source: FactSource,
+  task: Task,
+  onHost: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
+): Promise<Mapping> {
+  const facts = BUILT_INS.get("facts") as BuiltIn;
+  const action = { facter: source === "facter", ohai: source === "ohai" };
+  try {
+    const done = await onHost((host) =>
+      builtInActor("facts", facts, action as never, host).perform("passive", [], false),
+    );
+    return (done as { result: Mapping }).result;
+  } catch (error) {
+    // No plugin may catch this, and go on with a default.
+    throw new Halt(explainFailure(error, task));
+  }
+}
