@@ -41,7 +41,8 @@ export async function prepare(scratch, cleanUps) {
     const env = { HOME: scratch, LC_ALL: "C.UTF-8" };
     await execute([process.execPath, WORKLOAD, cwd, String(hosts ?? 1), String(server.port)], { cwd: scratch, env });
     const rootOf = (side) => JSON.stringify({ root: join(cwd, side) });
-    const remote = hosts === undefined ? [] : ["-i", "jet/inventory", "--ssh-config", server.sshConfig];
+    const remote =
+      hosts === undefined ? ["-i", "localhost"] : ["-i", "jet/inventory", "--ssh-config", server.sshConfig];
     const ours = {
       cwd,
       env,

@@ -7,6 +7,8 @@ import { SecretMask } from "../documents/secret-mask.js";
 import type { Surroundings } from "../functions/engine.js";
 import type { Inventory } from "./inventory/inventory.js";
 import { Checker } from "./language/check.js";
+import { checkNames } from "./language/check-names.js";
+import { checkVariables } from "./language/check-variables.js";
 import type { Play } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
 import { Reading, type SearchPaths } from "./language/reading.js";
@@ -43,12 +45,35 @@ export async function readAndCheck(job: Job, report: Report): Promise<{ plays: P
   const reading = new Reading(surroundings, report);
   const sources = new SourceFiles(reading.directory);
   const plays = await readPlaybooks(job.playbooks, job.paths, reading);
-  const ofInventory = [...inventory.groups.values(), ...inventory.hosts.values()].flatMap(
-    ({ variables }) => variables ?? [],
-  );
-  await new Checker(reading, sources).check(plays, [...ofInventory, ...job.extraVariables]);
+  await new Checker(reading, sources).check(plays, [...inventory.allLayers(), ...job.extraVariables]);
+  checkVariables(plays, inventory.allLayers(), job.extraVariables, report);
   checkSshNames(plays, inventory, job.extraVariables, report);
   return { plays, sources };
+}
+
+/** Finds the names that would be undefined if every task ran. The run may be given one of the inventories in `maybe`. */
+export function checkAllNames(
+  { inventory, extraVariables }: Job,
+  { plays, sources }: { plays: readonly Play[]; sources: SourceFiles },
+  report: Report,
+  maybe: readonly Inventory[] = [],
+): void {
+  if (report.failed) return;
+  const inventories = [inventory, ...maybe];
+  const groups = plays.flatMap((play) => play.groups);
+  const outside = {
+    layers: [...inventories.flatMap((one) => one.allLayers()), ...extraVariables],
+    environment: undefined,
+    isComplete:
+      inventories.every(({ isPartial }) => !isPartial) &&
+      groups.every(({ name }) => inventories.some((one) => one.groups.has(name))),
+  };
+  checkNames(
+    plays.map((play) => ({ play, steps: play.steps })),
+    outside,
+    sources,
+    report,
+  );
 }
 
 /** Playbooks whose files have all been read and checked. */
@@ -58,6 +83,10 @@ export class Runner {
     const { plays, sources } = await readAndCheck(job, report);
     const selected = await select(plays, job.inventory, settings, report);
     checkUnnamedHosts(plays, job, report);
+    const layers = [...job.inventory.allLayers(), ...job.extraVariables];
+    const environment = environmentLayer(job.surroundings.workspace.variables);
+    // After another fault, such as a role that cannot be read, a name may only seem to be undefined.
+    if (!report.failed) checkNames(selected, { layers, environment, isComplete: true }, sources, report);
     report.throwIfFailed();
     return new Runner(job, settings, selected, sources, new DueHandlers(plays, selected, job, settings, report));
   }

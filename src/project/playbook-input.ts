@@ -15,8 +15,9 @@ import {
 import type { PlaybookEntry } from "../host/manifest/entries.js";
 import { Inventory, LOCALHOST } from "../playbooks/inventory/inventory.js";
 import { readInventory } from "../playbooks/inventory/read.js";
-import { asVariables, dataLayer } from "../playbooks/variables/layer.js";
+import { dataLayer } from "../playbooks/variables/layer.js";
 import { unknown } from "../playbooks/variables/pending.js";
+import { asVariables, replacedPaths } from "../playbooks/variables/written.js";
 import { readsOnlyVariables } from "../stacks/empty-secrets.js";
 import type { Generator } from "../templates/generate.js";
 import type { Filled } from "./outputs.js";
@@ -54,6 +55,8 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
   const inventory = new Inventory();
   const groups = await evaluate(entry.hosts.early, giving.hosts.known, generator, report);
   for (const group of giving.hosts.unknown.keys()) inventory.group(group);
+  // The variables of a host that is not known yet cannot be read.
+  inventory.isPartial = giving.hosts.unknown.size > 0 && entry.inventory.length > 0;
   for (const [group, value] of groups) {
     const isOutput = entry.hosts.late.has(group);
     const place = {
@@ -72,14 +75,15 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
       });
     }
   }
-  let variables = asVariables(await evaluate(entry.variables.early, giving.variables.known, generator, report), report);
+  const written = asVariables(await evaluate(entry.variables.early, giving.variables.known, generator, report), report);
   report.throwIfFailed();
-  if (survey(variables).deferred) variables = await withDeferreds(variables, giving, report);
+  const variables = survey(written).deferred ? await withDeferreds(written, giving, report) : written;
   const awaited = Array.from(
     giving.variables.unknown,
     ([name, outputs]) => [name, unknown(outputs.join(" and "))] as const,
   );
   const layer = dataLayer(new Map([...variables, ...awaited]), `Vars of ${entry.key} in the manifest`);
+  for (const [name, variable] of layer) layer.set(name, { ...variable, replaces: replacedPaths(written, name) });
   const address = layer.get("jet_ssh_hostname");
   // The user wrote this one, so it may mean this machine, as an output may not.
   if (address !== undefined && entry.variables.early.get("jet_ssh_hostname") === LOCALHOST)

@@ -131,12 +131,10 @@ describe("localhost", () => {
   });
 
   test.for([[{ web: { hosts: ["localhost"] } }], [{ web: { hostvars: { w: { jet_ssh_hostname: "localhost" } } } }]])(
-    "from a program that prints %j needs a flag",
+    "from a program that prints %j is this machine",
     async ([groups]) => {
       const made = site({ list: printing(groups) });
-      expect((await made.run("apply site.yml -i list")).stderr).toContain("which means this machine");
-      expect(made.has("ran")).toBe(false);
-      await made.succeed("apply site.yml -i list --allow-localhost-delegation");
+      await made.succeed("apply site.yml -i list");
       expect(made.has("ran")).toBe(true);
     },
   );

@@ -15,14 +15,22 @@ const collectSplit =
 const paths = collectSplit(/:/);
 const names = collectSplit(/[:,]/);
 
-/** `plan` and `apply` have other uses for some of Jet's short flags. */
-export function withPlaybookOptions(command: Command, hasJetShorts = false): Command {
-  const short = (letter: string): string => (hasJetShorts ? `-${letter}, ` : "");
+/** Other commands have other uses for some of Jet's short flags. */
+const shortFlags = (hasJetShorts: boolean) => (letter: string) => (hasJetShorts ? `-${letter}, ` : "");
+
+/** What a playbook is read with. */
+export function withPlaybookInputs(command: Command, hasJetShorts = false): Command {
+  const short = shortFlags(hasJetShorts);
   return command
-    .option("-i, --inventory <path>", "a folder or a program that lists hosts; repeatable", paths)
+    .option("-i, --inventory <path>", "a folder or a program that lists hosts, or localhost; repeatable", paths)
     .option(`${short("e")}--extra-vars <json>`, "a JSON map, or @ and a YAML file; repeatable", collect)
     .option(`${short("r")}--roles <folder>`, "look for roles here first; repeatable", paths)
-    .option("-m, --modules <folder>", "look for external modules here first; repeatable", paths)
+    .option("-m, --modules <folder>", "look for external modules here first; repeatable", paths);
+}
+
+export function withPlaybookOptions(command: Command, hasJetShorts = false): Command {
+  const short = shortFlags(hasJetShorts);
+  return withPlaybookInputs(command, hasJetShorts)
     .option("--tags <a:b>", "run only tasks with one of these tags", names)
     .option("--limit-hosts <a:b>", "run only on these hosts", names)
     .option("--limit-groups <a:b>", "run only on hosts of these groups", names)

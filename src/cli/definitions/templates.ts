@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { type Definition, withJson } from "../define.js";
 import { withFactOptions, withObserved, withSelection, withTemplateOptions } from "./options.js";
+import { withPlaybookInputs } from "./playbooks.js";
 
 export const TEMPLATE_COMMANDS: Definition[] = [
   {
@@ -20,10 +21,11 @@ export const TEMPLATE_COMMANDS: Definition[] = [
         .addOption(new Option("--format <format>", "what to write").choices(["yaml", "json"]).default("yaml")),
   },
   {
-    usage: "validate [templates...]",
-    summary: "check templates against AWS's schemas, rules and quotas, or the whole project",
-    examples: ["validate stacks/*.yaml -e production", "validate -e production"],
+    usage: "validate [files...]",
+    summary: "check templates against AWS's schemas, rules and quotas, playbooks, or the whole project",
+    examples: ["validate stacks/*.yaml -e production", "validate site.yml -i inventory", "validate -e production"],
     load: () => import("../commands/validate.js"),
-    options: (command) => withJson(withObserved(withFactOptions(withSelection(withTemplateOptions(command))))),
+    options: (command) =>
+      withJson(withPlaybookInputs(withObserved(withFactOptions(withSelection(withTemplateOptions(command)))))),
   },
 ];

@@ -8,15 +8,20 @@ import type { Invocation } from "../invocation.js";
 // The first line that is not blank, a comment, a directive or a document's start.
 const FIRST_CONTENT = /^(?:--- +)?[ \t]*(?!---|%)([^\s#].?)/m;
 
-/** A playbook is a list, and a template a map. Flags that are for the other kind are refused. */
+/** A playbook is a list, and a template a map. Undefined if the file cannot tell. */
+export function isPlaybookFile(directory: string, file: string): boolean | undefined {
+  // A pipe can be read only once.
+  const isFile = statSync(resolve(directory, file), { throwIfNoEntry: false })?.isFile();
+  const start = isFile ? FIRST_CONTENT.exec(readText(directory, file))?.[1] : undefined;
+  return start === undefined ? undefined : /^(-\s?$|\[)/.test(start);
+}
+
+/** Whether the command's file is a playbook. Flags that are for the other kind are refused. */
 export function namesPlaybook({ args: [file], workspace, givenFlags }: Invocation<object>): boolean {
   const flagUnder = (heading: string): string | undefined => givenFlags.find((flag) => flag.heading === heading)?.name;
   if (file === undefined) return false;
-  // A pipe can be read only once.
-  const isFile = statSync(resolve(workspace.directory, file), { throwIfNoEntry: false })?.isFile();
-  const start = isFile ? FIRST_CONTENT.exec(readText(workspace.directory, file))?.[1] : undefined;
-  if (start === undefined) return flagUnder(PLAYBOOK_HEADING) !== undefined;
-  const isPlaybook = /^(-\s?$|\[)/.test(start);
+  const isPlaybook = isPlaybookFile(workspace.directory, file);
+  if (isPlaybook === undefined) return flagUnder(PLAYBOOK_HEADING) !== undefined;
   const stray = flagUnder(isPlaybook ? STACK_HEADING : PLAYBOOK_HEADING);
   if (stray === undefined) return isPlaybook;
   const [actual, other] = isPlaybook ? ["playbook", "template"] : ["template", "playbook"];

@@ -3,6 +3,8 @@ import { dirname, relative, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
 import { readText } from "../../documents/files.js";
+import type { Entry } from "../../host/manifest/entries.js";
+import type { Workspace } from "../../host/project.js";
 import type { Invocation } from "../invocation.js";
 import type { PlaybookOptions } from "./options.js";
 
@@ -10,8 +12,11 @@ const MANIFEST = "kombustion.yaml";
 
 const realPath = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
-/** A playbook that is named by its path stands apart from its entry, which the user says by choosing its hosts. */
-export async function checkListed(file: string, { options, workspace, report }: Invocation<PlaybookOptions>) {
+/** The manifest's entry for a playbook's path, if it gives hosts or variables, and the folder of that manifest. */
+export async function findListed(
+  file: string,
+  workspace: Workspace,
+): Promise<{ entry: Entry; folder: string } | undefined> {
   const { directory } = workspace;
   const path = resolve(directory, file);
   for (const folder of new Set([directory, dirname(path), dirname(dirname(path))])) {
@@ -25,14 +30,25 @@ export async function checkListed(file: string, { options, workspace, report }: 
     ]);
     const entries = [...(findManifest({ ...workspace, manifestFile }, new Report())?.entries.values() ?? [])];
     const entry = entries.find((one) => realPath(resolve(folder, one.file)) === realPath(path) && !addsNothing(one));
-    if (entry === undefined) continue;
-    const message = `${file} is named by its path, so what the manifest gives ${entry.key} does not apply.`;
-    const where = folder === directory ? "" : `, in the folder ${relative(directory, folder)}`;
-    const hint = `For that playbook, write ${entry.key} in place of the path${where}.`;
-    if (options.inventory !== undefined) return report.warn("listed-file", message, { hint });
-    throw failure("ambiguous-target", message, {
-      ...entry.place,
-      hint: `${hint} To run the file by itself, choose its hosts with -i, or this machine with -i localhost.`,
-    });
+    if (entry !== undefined) return { entry, folder };
   }
+  return undefined;
+}
+
+/** A playbook that is named by its path stands apart from its entry, which the user says by choosing its hosts. */
+export async function checkListed(
+  file: string,
+  { options, workspace, report }: Invocation<PlaybookOptions>,
+): Promise<void> {
+  const listed = await findListed(file, workspace);
+  if (listed === undefined) return;
+  const { entry, folder } = listed;
+  const message = `${file} is named by its path, so what the manifest gives ${entry.key} does not apply.`;
+  const where = folder === workspace.directory ? "" : `, in the folder ${relative(workspace.directory, folder)}`;
+  const hint = `For that playbook, write ${entry.key} in place of the path${where}.`;
+  if (options.inventory !== undefined) return report.warn("listed-file", message, { hint });
+  throw failure("ambiguous-target", message, {
+    ...entry.place,
+    hint: `${hint} To run the file by itself, choose its hosts with -i, or this machine with -i localhost.`,
+  });
 }

@@ -26,12 +26,13 @@ export function playbookLines({ changes }: PlaybookPlan): string[] {
     alike.get(id)?.hosts.push(change.host);
   }
   const lines = [...alike.values()].flatMap(
-    ({ change: { status, role, task, item, fields, message, diff }, hosts }) => {
+    ({ change: { status, role, task, item, delegate, fields, message, diff }, hosts }) => {
       const details = [
         role && `${role}:`,
         task,
         item && `[${item}]`,
         `on ${hostList(hosts.sort())}`,
+        delegate && `-> ${delegate}`,
         fields?.length && `(${fields.join(", ")})`,
       ];
       const heading = `${MARKS[status] ?? "~"}   ${statusWord(status, true).replace(/^to /, "")} ${details.filter(Boolean).join(" ")}`;

@@ -3,7 +3,7 @@ import { isStack, type PlaybookEntry } from "../../host/manifest/entries.js";
 import { digestOf } from "../../playbooks/language/digest.js";
 import { checkUnnamedHosts } from "../../playbooks/run/forgotten-hosts.js";
 import { checkGroups } from "../../playbooks/run/select.js";
-import { type Job, readAndCheck } from "../../playbooks/runner.js";
+import { checkAllNames, type Job, readAndCheck } from "../../playbooks/runner.js";
 import { namesHosts } from "../../project/playbook-input.js";
 import type { PlaybookInput, Playbooks } from "../../project/run.js";
 import type { Generator } from "../../templates/generate.js";
@@ -46,6 +46,8 @@ export function projectPlaybooks(
       if (input.entry.inventory.length === 0 || input.inventory.isLocal)
         for (const play of plays) checkGroups(play, input.inventory, report);
       checkUnnamedHosts(plays, job, report);
+      // Of a run that leaves tasks out, only the run itself knows which names it needs.
+      if (!options.tags && !options.limitHosts && !options.limitGroups) checkAllNames(job, { plays, sources }, report);
       report.throwIfFailed();
       const { hosts, variables } = input.entry;
       const computed = Array.from(input.variables.values(), ({ value }) => value);

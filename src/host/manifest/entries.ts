@@ -2,7 +2,7 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
-import { child, childMapping, isMapping, type Path, type Value } from "../../documents/value.js";
+import { child, childMapping, hasEntries, isMapping, type Path, type Value } from "../../documents/value.js";
 import { type EntryValues, type OutputReference, readEntryValues } from "./entry-values.js";
 
 /** The manifest's maps of entries, each with the keys whose values may have calls and outputs. */
@@ -79,6 +79,12 @@ export function readEntries(checked: Value, written: Value, report: Report): Map
       };
       checkKey(key, entries, placeAt(), report);
       checkEnvironments("Environments", listAt("Environments"));
+      for (const name of ["Hosts", "Inventory"]) {
+        const given = child(child(child(written, section), key), name);
+        if (given === undefined || (given !== null && (typeof given === "string" || hasEntries(given)))) continue;
+        const hint = "Name the hosts. For this machine, write Inventory: localhost.";
+        report.error("manifest", `${name} of ${key} is empty.`, { ...placeAt(name), hint });
+      }
       const common = {
         key,
         file: String(child(body, "Template") ?? child(body, "Playbook")),

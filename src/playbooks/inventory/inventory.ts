@@ -18,8 +18,9 @@ export class Inventory {
   readonly hosts = new Map<string, { variables?: Layer }>();
   /** Each host's groups, from the least specific. */
   readonly #memberships = new Map<string, string[]>();
-  /** The inventory program that lists `localhost`, if nothing that the user wrote does. */
-  localhostProgram: string | undefined;
+
+  /** Whether a run will have more hosts or variables, as when a program has not been run. */
+  isPartial = false;
 
   /** With `isLocal`, its one host is this machine, whatever SSH settings a play has. */
   constructor(readonly isLocal = false) {}
@@ -35,8 +36,7 @@ export class Inventory {
     return this.groups.get(name) as Group;
   }
 
-  addHost(group: string, host: string, program?: string): void {
-    if (host === LOCALHOST && (program === undefined || !this.hosts.has(host))) this.localhostProgram = program;
+  addHost(group: string, host: string): void {
     this.group(group).hosts.add(host);
     if (!this.hosts.has(host)) this.hosts.set(host, {});
   }
@@ -72,6 +72,11 @@ export class Inventory {
   /** Lowest first. */
   groupLayers(host: string): Layer[] {
     return this.groupsOf(host).flatMap((name) => this.group(name).variables ?? []);
+  }
+
+  /** Those of every group and host. */
+  allLayers(): Layer[] {
+    return [...this.groups.values(), ...this.hosts.values()].flatMap(({ variables }) => variables ?? []);
   }
 
   /** The length of the longest way from `all` to each group. */

@@ -40,8 +40,10 @@ export async function readInventory(
       await files.readVariables(isFolder ? path : dirname(path));
     });
   }
+  report.throwIfFailed();
   // A program that was not run may list the names that seem to be missing.
-  if (!report.failed && (runsPrograms || paths.every((path) => isFolderAt(directory, path)))) files.checkNames();
+  if (runsPrograms || paths.every((path) => isFolderAt(directory, path))) files.checkNames();
+  else inventory.isPartial = true;
   report.throwIfFailed();
   return inventory.sealed();
 }

@@ -46,10 +46,10 @@ export async function readScript(inventory: Inventory, path: string, workspace: 
     const group = inventory.group(name);
     if (vars !== undefined)
       replaceVariables(group, dataLayer(childMapping(written, "vars"), `vars of group ${name}, ${path}`), path);
-    for (const host of hosts) inventory.addHost(name, host, path);
+    for (const host of hosts) inventory.addHost(name, host);
     for (const subgroup of children) inventory.addSubgroup(name, subgroup);
     for (const [host, values] of childMapping(written, "hostvars")) {
-      inventory.addHost(name, host, path);
+      inventory.addHost(name, host);
       const variables = dataLayer(values as Mapping, `vars of host ${host}, ${path}`);
       replaceVariables(inventory.hosts.get(host) as object, variables, `The group ${key} of ${path}`);
     }

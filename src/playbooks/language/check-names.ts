@@ -135,7 +135,8 @@ class TaskNames {
     if (key.startsWith("ENV_")) return "ENV_ names work only in !template files.";
     if (isFact(key)) return "Put a !facts task before this one.";
     const advice = suggest(key, new Set(known)) ?? "Define it, or test for it first with isdefined.";
-    return this.outside.isComplete ? advice : `${advice} If the inventory defines it, pass --inventory.`;
+    if (!this.outside.isComplete) return `${advice} If the inventory defines it, pass --inventory.`;
+    return this.outside.environment ? advice : `${advice} If --extra-vars defines it, pass that here too.`;
   }
 }
 

@@ -27,6 +27,13 @@ export function withoutNulls(map: Mapping): Mapping {
   return inheritSpans(new Map([...map].filter(([, value]) => value !== null)), map);
 }
 
+/** For the keys that say where or as whom a task acts, whose absence would send it elsewhere. */
+export function refuseEmpty(map: Mapping, keys: readonly string[], code: string): void {
+  const key = keys.find((one) => map.get(one) === null);
+  if (key === undefined) return;
+  throw failure(code, `${key} has no value.`, { ...placeOf(map, [key]), hint: "Give it one, or remove the key." });
+}
+
 /** `subject` names the map, and `place` is where it stands. */
 export function describeMismatches(
   mismatches: readonly Mismatch[],

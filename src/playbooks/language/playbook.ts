@@ -4,7 +4,7 @@ import { placeOf } from "../../documents/spans.js";
 import { child, describeKind, isMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
 import type { Template } from "../handlebars/index.js";
 import { type Layer, readLayer, readLayerFile } from "../variables/layer.js";
-import { pathIn, readJetFile, readShape } from "./files.js";
+import { pathIn, readJetFile, readShape, refuseEmpty } from "./files.js";
 import type { Play, Role, RoleUse, Step, Task } from "./model.js";
 import { NAME, NAMES } from "./names.js";
 import type { Reading, SearchPaths } from "./reading.js";
@@ -82,6 +82,7 @@ class Playbook {
       readShape(written, PLAY, { code: "bad-play", subject: "The play", place }),
     );
     if (!isMapping(written)) return undefined;
+    await report.attempt(() => refuseEmpty(written, ["ssh_user", "ssh_port", "sudo"], "bad-play"));
     const home = { folder: dirname(file), moduleFolders: this.paths.modules };
     const layer = (key: string): Layer => readLayer(written.get(key), `play ${key}`, placeOf(written, [key]), report);
     const own = (key: string): Promise<Task[]> => readTasks(written.get(key), placeOf(written, [key]), home, reading);

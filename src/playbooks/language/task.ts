@@ -15,7 +15,7 @@ import {
 import { checkValue } from "../../schemas/check.js";
 import { BUILT_INS } from "../modules/index.js";
 import { asVariables } from "../variables/written.js";
-import { describeMismatches, withoutNulls } from "./files.js";
+import { describeMismatches, refuseEmpty, withoutNulls } from "./files.js";
 import { isSettled } from "./keys.js";
 import type { Home, Task } from "./model.js";
 import { AND, SAVE, WITH } from "./modifiers.js";
@@ -70,6 +70,7 @@ async function readTask(written: Value, place: Place, home: Home, reading: Readi
     Object.hasOwn(OWN_KEYS.properties, key) && (key !== "save" || builtIn === undefined || builtIn.saves === true);
   const part = (wanted: boolean): Mapping =>
     inheritSpans(new Map([...written].filter(([key]) => isOwn(key) === wanted)), written);
+  refuseEmpty(childMapping(written, "with"), ["delegate_to", "sudo"], "bad-task");
   const own = withoutNulls(rewriteEntries(part(true), (value) => (isMapping(value) ? withoutNulls(value) : value)));
   const { value, mismatches } = checkValue(own, OWN_KEYS, { isUntypedText: () => true });
   const certain = mismatches.filter(

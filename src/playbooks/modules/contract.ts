@@ -24,6 +24,8 @@ export interface Preparing {
   render(key: string, screen?: Screen): Promise<Value | undefined>;
   /** The same as text to show, and so with no secret. */
   show(key: string): Promise<string | undefined>;
+  /** Blanks out the run's secrets. */
+  mask(text: string): string;
   /** Whether the condition under a key holds, or each of a list of them. `result` adds variables. */
   test(key: string, result?: Mapping): Promise<{ at: Key; holds: boolean }[]>;
   /** The file that the task's `source` names, rendered if it is a template. */

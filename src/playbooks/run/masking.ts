@@ -23,7 +23,7 @@ export function masked(given: PlaybookEvent, maskSecrets: (text: string) => stri
     ...event,
     item: item && withoutMiddle(mask(item).replace(/\s+/g, " "), LONGEST_ITEM),
     delegate: hide(delegate),
-    message: hide(message),
+    message: event.module === "debug" ? message : hide(message),
     diff: hide(diff),
     result: hide(result),
     // Only a plugin can put anything but a key's name there.

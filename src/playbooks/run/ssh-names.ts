@@ -37,8 +37,7 @@ export function checkSshNames(
       hint: name === "jet_ssh_host" ? "Did you mean jet_ssh_hostname?" : suggest(meant ?? name, SSH_NAMES),
     });
   };
-  const ofInventory = [...inventory.groups.values(), ...inventory.hosts.values()].flatMap((one) => one.variables ?? []);
-  for (const layer of [...ofInventory, ...extraVariables, ...plays.flatMap(variablesOf)])
+  for (const layer of [...inventory.allLayers(), ...extraVariables, ...plays.flatMap(variablesOf)])
     for (const [name, { origin }] of layer) checkSpelling(name, origin);
   const steps = plays.flatMap((play) => play.steps);
   for (const { task } of steps) for (const name of namesSetBy(task)) checkSpelling(name, () => "!set", task.place);

@@ -1,3 +1,4 @@
+import { withoutAddressPasswords } from "../../diagnostics/address-passwords.js";
 import { type Place, withPlace } from "../../diagnostics/diagnostic.js";
 import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
 import { redacted, revealed } from "../../documents/secrets.js";
@@ -93,6 +94,8 @@ export class Preparation implements Preparing {
     const value = await this.#value(key);
     return value === undefined ? undefined : printValue(redacted(value));
   }
+
+  readonly mask = (text: string): string => withoutAddressPasswords(this.within.run.secrets.mask(text));
 
   async test(key: string, result?: Mapping): Promise<{ at: Key; holds: boolean }[]> {
     const scope = result === undefined ? this.scope : this.scope.beneath(dataLayer(result, "the task's result"));

@@ -76,7 +76,7 @@ async function findTarget(host: HostState, play: Play, run: RunContext): Promise
   const place = await read(isNamed ? ["jet_ssh_port"] : ["jet_ssh_hostname", "jet_ssh_port"]);
   const { jet_ssh_hostname: hostname = name, jet_ssh_port: port = play.sshPort ?? run.settings.port } = place;
   if (hostname === LOCALHOST && port === undefined && !hasOwnLogin(host, play)) {
-    requireLocalMeant(name, isNamed ? undefined : scope, run);
+    if (!isNamed) requireLocalMeant(name, scope, run);
     return { name, ssh: undefined };
   }
   const given = await read(SSH_NAMES.filter((key) => key !== "jet_ssh_hostname"));
@@ -116,12 +116,17 @@ function hasOwnLogin(host: HostState, play: Play): boolean {
   return LOGIN_NAMES.some((key) => host.hasOwn(key) || withAddress.some((layer) => layer.has(key)));
 }
 
-/** A cloud's tag or a host's output may say localhost of itself, and mean another machine. */
-function requireLocalMeant(host: string, scope: VariableScope | undefined, { inventory, settings }: RunContext): void {
-  const variable = scope?.definitions("jet_ssh_hostname").at(-1);
-  const source = variable === undefined ? inventory.localhostProgram : !variable.isAuthored && variable.origin();
-  if (!source || settings.allowsLocalDelegation) return;
-  throw failure("inventory", `The address of ${host} is localhost (from ${source}), which means this machine.`, {
-    hint: "Correct the address or, if this machine is meant, pass --allow-localhost-delegation.",
-  });
+/** A task's result or a stack's output may say localhost of itself, and mean another machine. */
+function requireLocalMeant(host: string, scope: VariableScope, { inventory, settings }: RunContext): void {
+  const variable = scope.definitions("jet_ssh_hostname").at(-1);
+  const ofInventory = [...inventory.groupLayers(host), inventory.hosts.get(host)?.variables];
+  if (variable === undefined || variable.isAuthored || settings.allowsLocalDelegation) return;
+  if (ofInventory.some((layer) => layer?.get("jet_ssh_hostname") === variable)) return;
+  throw failure(
+    "inventory",
+    `The address of ${host} is localhost (from ${variable.origin()}), which means this machine.`,
+    {
+      hint: "Correct the address or, if this machine is meant, pass --allow-localhost-delegation.",
+    },
+  );
 }

@@ -6,8 +6,6 @@ import type { Fragment } from "../handlebars/index.js";
 import { readJetFile } from "../language/files.js";
 import { asVariables, replacedPaths } from "./written.js";
 
-export { asVariables };
-
 export interface Variable {
   readonly value: Value;
   /** Only what the user wrote may be evaluated. What a host or a program gave is data. */

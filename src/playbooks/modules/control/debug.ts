@@ -1,6 +1,6 @@
 import { rewriteEntries } from "../../../documents/rewrite.js";
-import { redacted } from "../../../documents/secrets.js";
-import { isContainer, type Value } from "../../../documents/value.js";
+import { REDACTED, redacted } from "../../../documents/secrets.js";
+import { isContainer, isNumeric, scalarText, type Value } from "../../../documents/value.js";
 import { writeYaml } from "../../../documents/write-yaml.js";
 import { KnownAtApply, UNKNOWN } from "../../variables/pending.js";
 import type { VariableScope } from "../../variables/scope.js";
@@ -19,18 +19,26 @@ export const debug = builtIn({
       explain: flag("Also say where each was defined, from the lowest precedence to the highest.", false),
     },
   },
-  async prepare({ vars, explain }, { scope }) {
+  async prepare({ vars, explain }, { scope, mask }) {
     const entries: string[] = [];
     for (const name of vars ?? [...scope.names()].sort()) {
       if (name === "item" || !scope.has(name)) continue;
       if (explain) entries.push(...scope.definitions(name).map(({ origin }) => `# ${origin()}\n`));
-      entries.push(writeYaml(new Map([[name, await shownValue(scope, name)]])));
+      entries.push(writeYaml(new Map([[name, withMaskedValues(await shownValue(scope, name), mask)]])));
     }
     return { message: entries.join("").trimEnd() || "{}" };
   },
   query: () => ({ need: "passive" }),
   passive: ({ message }) => ({ message }),
 });
+
+/** The run's mask passes this task's message over, so that no key is altered. */
+function withMaskedValues(value: Value, mask: (text: string) => string): Value {
+  if (isContainer(value)) return rewriteEntries(value, (inner) => withMaskedValues(inner, mask));
+  if (value === REDACTED || value === NOT_KNOWN || (typeof value !== "string" && !isNumeric(value))) return value;
+  const text = scalarText(value);
+  return mask(text) === text ? value : mask(text);
+}
 
 async function shownValue(scope: VariableScope, name: string): Promise<Value> {
   const marked = (value: Value): Value =>
