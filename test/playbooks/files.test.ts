@@ -62,11 +62,11 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
       "root/app.conf": "a\nport=1\nz\n",
       "templates/app.hb": "a\nport={{ port }}\nz\n",
     });
-    chmodSync(at("app.conf"), 0o600);
+    chmodSync(at("app.conf"), 0o604);
     const done = await converge(task("template", { src: "app.hb", dest: at("app.conf") }), { more: "vars: {port: 2}" });
     expect(done).toMatchObject({ status: "modified", fields: ["content"] });
     expect(done.diff).toBe(`--- ${at("app.conf")}\n+++ ${at("app.conf")}\n@@ -1,3 +1,3 @@\n a\n-port=1\n+port=2\n z`);
-    expect([made.read("root/app.conf"), mode("app.conf")]).toEqual(["a\nport=2\nz\n", "600"]);
+    expect([made.read("root/app.conf"), mode("app.conf")]).toEqual(["a\nport=2\nz\n", "604"]);
   });
 
   test("stat saves what is there, also in a plan", async (context) => {

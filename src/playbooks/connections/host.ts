@@ -4,6 +4,8 @@ import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
 export interface Content {
   readonly size: number;
   readonly sha256: string;
+  /** Whether it comes from a file that not everyone may read. */
+  readonly isPrivate?: boolean | undefined;
   chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 }
 
@@ -31,8 +33,17 @@ export interface RunOptions {
 }
 
 export interface WriteOptions extends Attributes {
-  /** Overwrites the file itself, for one that cannot be renamed over, such as a bind mount. */
+  /** Overwrites the file itself, through a link if it is one, even where a rename would do. */
   readonly inPlace?: boolean | undefined;
+  /** A new file gets mode 0600, unless a mode is given. */
+  readonly isPrivate?: boolean | undefined;
+  /** The SHA-256 that the file must still have, or null if it must still be absent. Otherwise a `Conflict` is thrown. */
+  readonly expected?: string | null | undefined;
+}
+
+export interface Written {
+  /** Sentences for the user. */
+  readonly notes: readonly string[];
 }
 
 /** One host, as one user, for one task. Every argument is quoted here, and nowhere else. */
@@ -41,8 +52,8 @@ export interface Host {
   system(): Promise<{ readonly kernel: string; readonly architecture: string }>;
   stat(path: string, sizeToHash?: number): Promise<Inspected | null>;
   read(path: string): Promise<Buffer>;
-  /** Stages it beside `path`, verifies it and renames it. Attributes that are not given are kept. */
-  write(path: string, content: Content, options: WriteOptions): Promise<void>;
+  /** Stages it beside `path`, verifies it and puts it in place. The old file's links and attributes are kept. */
+  write(path: string, content: Content, options: WriteOptions): Promise<Written>;
   /** With `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program. */
   run(command: readonly string[], options?: RunOptions): Promise<RunResult>;
   /** The user's own shell text. `out` has both of its streams. */

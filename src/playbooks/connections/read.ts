@@ -13,11 +13,13 @@ k_read() {
   head -c ${MOST_BYTES + 1} "$1"
 }`;
 
+export class NoSuchFile extends Refusal {}
+
 export async function read(shell: Shell, path: string): Promise<Buffer> {
   const reply = await shell.request(`k_read ${quotePath(path)} 2>&1`);
   if (reply.status === NOT_A_FILE) throw new Refusal("the path to read is not a regular file", { detail: path });
   if (reply.status !== 0) {
-    if (isMissing(reply)) throw new Refusal("the file to read does not exist", { detail: path });
+    if (isMissing(reply)) throw new NoSuchFile("the file to read does not exist", { detail: path });
     // After part of the file, the error cannot be told from the content, which may be secret.
     const isOnlyError = reply.body.toString("latin1", 0, 6) === "head: ";
     throw isOnlyError

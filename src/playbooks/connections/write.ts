@@ -1,131 +1,134 @@
 import { posix } from "node:path";
-import { Refusal } from "../../functions/core/declare.js";
 import { randomToken } from "./channel.js";
-import type { Content, WriteOptions } from "./host.js";
+import type { Content, WriteOptions, Written } from "./host.js";
+import { IS_PUBLIC } from "./public-file.js";
 import { quote, quotePath } from "./quote.js";
-import { type Reply, type Shell, wordsOf } from "./shell.js";
-import { fileRefusal } from "./stat.js";
+import type { Shell } from "./shell.js";
 import { upload } from "./upload.js";
-
-/** The exit status for each step that can fail. */
-const FAILED = {
-  directory: 10,
-  special: 11,
-  parent: 12,
-  noHashTool: 13,
-  stage: 14,
-  store: 15,
-  verify: 16,
-  owner: 17,
-  mode: 18,
-  rename: 19,
-  overwrite: 20,
-} as const;
+import { OVERWRITE } from "./write-in-place.js";
+import { LOCK } from "./write-lock.js";
+import { directoryAsDestination, explainWrite, FAILED, note, notesOf } from "./write-outcomes.js";
 
 /**
+ * The bytes go into a folder that nobody else may enter, as a default ACL would open a bare file whatever the umask.
+ * There the file is made as any other would be, and so starts with the mode, group and ACL that a new file should have.
+ * It is reached through open descriptors where that is possible, as whoever owns the destination's folder could swap
+ * a name for a link.
+ *
  * `k_receive` reads all of the payload even when the disk is full, which keeps the connection in step.
- * Attributes are set through the open descriptor where that is possible, as whoever owns the folder could swap the
- * staged name for a link.
  */
-export const WRITE = `
+const STAGE = `
 k_receive() {
   [ "$1" = 0 ] && return
   k_frame ready
   head -c "$1" | { cat >&3 || { cat >/dev/null; false; }; }
 }
-k_keep_attributes() {
-  k_line=$($k_stat -L "$k_path") || exit
-  k_bits=\${k_line%%:*} k_line=\${k_line#*:*:}
-  k_uid=\${k_line%%:*} k_line=\${k_line#*:}
-  k_owner=\${k_owner:-$k_uid} k_group=\${k_group:-\${k_line%%:*}}
-  k_mode=\${k_mode:-$(printf %o $((0x$k_bits & 07777)))}
+k_has_sum() { case $($k_sha256 <"$1") in *"$2"*) ;; *) false ;; esac; }
+k_stage() {
+  k_room=$1/$k_name k_in=$1/$k_name
+  mkdir -m 700 "$k_room" || return
+  k_staged=yes
+  [ ! -g "$1" ] || [ -g "$k_room" ] || chmod g+s "$k_room"
+  if [ "$k_proc" ]; then
+    command exec 4<"$k_room" && [ ! -h "$k_room" ] && [ "$k_room" -ef /proc/self/fd/4 ] || return
+    k_in=/proc/self/fd/4 k_new=/proc/self/fd/3
+  else k_new=$k_in/new; fi
+  command exec 3>"$k_in/new"
 }
-k_chown() { [ -z "$k_owner$k_group" ] || chown -- "$k_owner\${k_group:+:$k_group}" "$1" || exit ${FAILED.owner}; }
+k_clear_up() {
+  [ -z "$k_staged" ] || { rm -f "$k_in/new"; rmdir "$k_room"; }
+  [ -z "$k_claim" ] || rm -f "$k_claim"
+}`;
+
+/**
+ * A rename is used only if the new file can be all that the old one was. GNU cp carries over the ACL and the extended
+ * attributes, among them the SELinux label and the capabilities, and also takes away an ACL that the folder gave.
+ * macOS's ls marks a file that has any. Other hosts cannot tell, so they overwrite the file itself.
+ *
+ * A running program cannot be overwritten. It is then renamed over, unless its group's bits may be an ACL's mask.
+ */
+const PUT = `
+k_describe() {
+  k_line=$($k_stat -L "$1") || exit
+  IFS=:; set -f; set -- $k_line; set +f; unset IFS
+  k_old_mode=$(printf %o $((0x$1 & 07777))) k_old_size=$2 k_uid=$3 k_gid=$4 k_old_owner=$5 k_old_group=$6
+}
+k_has_one_name() { ls -ldnL "$1" | { read -r k_marks k_links k_line; [ "$k_links" = 1 ]; }; }
+k_is_unmarked() { ls -ldnL "$1" | { read -r k_marks k_line; [ \${#k_marks} = 10 ]; }; }
+k_copy_attributes() {
+  if [ "$k_gnu" ]; then cp --attributes-only --preserve=mode,xattr "$k_old" "$k_new"
+  else [ "$(uname)" = Darwin ] && k_is_unmarked "$k_old" && k_is_unmarked "$k_new"; fi
+}
+k_keep_owner() { chown -- "\${k_owner:-$k_uid}:\${k_group:-$k_gid}" "$k_new"; }
+k_rename() { chmod "$k_mode" "$k_new" && mv -f "$k_in/new" "$k_path" </dev/null; }
+k_replace() {
+  k_describe "$k_old"
+  [ -z "$k_private" ] || ! k_is_public "$k_path" || ${note("exposed")}
+  k_plain_mode=$k_mode k_mode=\${k_mode:-$k_old_mode} k_gnu=
+  [ $((0$k_mode >> 3 & ~0$k_mode & 7)) != 0 ] || k_plain_mode=$k_mode
+  case $(cp --version 2>/dev/null) in *'GNU coreutils'*) k_gnu=yes ;; esac
+  [ "$k_in_place" ] || [ -w "$k_old" ] || [ -O "$k_old" ] || k_keep_owner || exit ${FAILED.owner}
+  if [ -z "$k_in_place" ] && k_has_one_name "$k_old" && k_keep_owner; then
+    if k_copy_attributes; then k_rename && return
+    elif [ "$k_plain_mode" ] && [ -w "$k_old" ] && ! true 1<>"$k_old"; then k_rename && ${note("attributes")} && return
+    fi
+  fi 2>/dev/null
+  k_overwrite
+}
+k_create() {
+  if [ "$k_private" ] || { [ -z "$k_mode" ] && [ -f "$k_path" ] && ! k_is_public "$k_path"; }; then
+    k_mode=600
+    ${note("private")}
+  elif [ -z "$k_mode" ] && [ -f "$k_path" ]; then
+    k_describe "$k_path"
+    k_mode=$k_old_mode
+    k_describe "$k_new"
+    k_mode=$(printf %o $((0$k_old_mode & (0$k_mode | 0700))))
+  fi
+  [ -z "$k_owner$k_group" ] || chown -- "$k_owner\${k_group:+:$k_group}" "$k_new" || exit ${FAILED.owner}
+  [ -z "$k_mode" ] || chmod "$k_mode" "$k_new" || exit ${FAILED.mode}
+  exec 3>&-
+  if [ "$k_expected" = absent ]; then
+    # Unlike a rename, a link fails if the name has been taken meanwhile.
+    ln "$k_in/new" "$k_path" 2>/dev/null && return
+    [ ! -e "$k_path" ] || exit ${FAILED.conflict}
+  fi
+  mv -f "$k_in/new" "$k_path" </dev/null || exit ${FAILED.rename}
+}`;
+
+export const WRITE = `${IS_PUBLIC}${LOCK}${STAGE}${OVERWRITE}${PUT}
+k_is_kept() { [ -f "$k_path" ] && { [ "$k_in_place" ] || [ ! -h "$k_path" ]; }; }
 k_write() (
   k_path=$1 k_folder=$2 k_name=$3 k_size=$4 k_sum=$5 k_owner=$6 k_group=$7 k_mode=$8 k_in_place=$9
+  k_private=\${10} k_expected=\${11} k_staged= k_claim=
   PATH=$PATH:/usr/sbin:/sbin
   [ ! -d "$k_path" ] || exit ${FAILED.directory}
   [ ! -e "$k_path" ] || [ -f "$k_path" ] || [ -h "$k_path" ] || exit ${FAILED.special}
   [ -d "$k_folder" ] || { $k_stat -L "$k_folder/."; exit ${FAILED.parent}; }
   [ "$k_sha256" ] || exit ${FAILED.noHashTool}
-  [ -f "$k_path" ] || k_in_place=
-  if [ "$k_in_place" ] && [ ! -w "$k_folder" ]; then k_find_tmp; k_folder=$k_tmp; fi
+  k_tmp=$k_folder
+  if [ ! -w "$k_folder" ] && k_is_kept; then k_in_place=yes; k_find_tmp; fi
 
-  k_staged=$k_folder/$k_name
-  trap '[ ! -e "$k_staged" ] || rm -f "$k_staged"' EXIT
+  trap k_clear_up EXIT
   trap 'exit 1' HUP PIPE TERM
   set -C
-  command exec 3>"$k_staged" || exit ${FAILED.stage}
+  umask "$k_umask"
+  k_stage "$k_tmp" || exit ${FAILED.stage}
   k_receive "$k_size" || exit ${FAILED.store}
-  [ $(wc -c <"$k_staged") = "$k_size" ] || exit ${FAILED.verify}
-  case $($k_sha256 <"$k_staged") in *"$k_sum"*) ;; *) exit ${FAILED.verify} ;; esac
+  [ $(wc -c <"$k_in/new") = "$k_size" ] && k_has_sum "$k_in/new" "$k_sum" || exit ${FAILED.verify}
 
-  if [ "$k_in_place" ]; then
-    [ -z "$k_owner$k_group" ] || k_keep_attributes
-    k_chown "$k_path"
-    cat "$k_staged" >|"$k_path" || exit ${FAILED.overwrite}
-    [ -z "$k_mode" ] || chmod "$k_mode" "$k_path" || exit ${FAILED.mode}
-    exit 0
-  fi
-  if [ -f "$k_path" ] && [ ! -h "$k_path" ]; then k_keep_attributes; fi
-  if [ "$k_proc" ]; then k_open=/proc/self/fd/3; else k_open=$k_staged; fi
-  k_chown "$k_open"
-  chmod "\${k_mode:-$(printf %o $((0666 & ~0$k_umask)))}" "$k_open" || exit ${FAILED.mode}
-  exec 3>&-
-  mv -f "$k_staged" "$k_path" </dev/null || exit ${FAILED.rename}
+  k_lock
+  case $k_expected in
+    '') ;;
+    absent) [ ! -e "$k_path" ] || exit ${FAILED.conflict} ;;
+    *) [ -f "$k_old" ] && k_has_sum "$k_old" "$k_expected" || exit ${FAILED.conflict} ;;
+  esac
+  if k_is_kept; then k_replace; else k_create; fi
 )`;
 
-export const missingDirectory = (path: string): Refusal =>
-  new Refusal("the destination's directory does not exist", {
-    detail: path,
-    hint: path.startsWith("~") ? "A ~ is not expanded. Write the whole path." : "Create it first, with !directory.",
-  });
-
-function explain(reply: Reply, path: string): Refusal {
-  const words = wordsOf(reply) ?? "";
-  const told = { ...reply, body: Buffer.from(words.replaceAll("/proc/self/fd/3", () => path)) };
-  switch (reply.status) {
-    case FAILED.directory:
-      return new Refusal("the destination is a directory", { detail: path, hint: "Give the file's own name too." });
-    case FAILED.special:
-      return new Refusal("the destination is not a regular file", { detail: path });
-    case FAILED.parent:
-      if (words.endsWith("Permission denied")) return fileRefusal("cannot reach the destination's directory", told);
-      return missingDirectory(posix.dirname(path));
-    case FAILED.noHashTool:
-      return new Refusal("the host has no program to verify a file with", {
-        hint: "Install sha256sum, shasum or openssl.",
-      });
-    case FAILED.stage:
-      return fileRefusal("cannot create a file in the destination's directory", told);
-    case FAILED.store:
-      return fileRefusal("cannot store the file on the host", told);
-    case FAILED.verify:
-      return fileRefusal(
-        "the file that arrived does not match its source",
-        told,
-        "If the source changed, run the task again.",
-      );
-    case FAILED.owner:
-      return fileRefusal("cannot set the file's owner and group", told);
-    case FAILED.mode:
-      return fileRefusal("cannot set the file's mode", told);
-    case FAILED.overwrite:
-      return fileRefusal("cannot overwrite the file, which may now be incomplete", told);
-    default:
-      if (reply.status !== FAILED.rename || !/busy$/i.test(words))
-        return fileRefusal("cannot put the file in place", told);
-      return fileRefusal(
-        "the destination is a bind mount, so it cannot be renamed over",
-        told,
-        "Set `in_place: true` to overwrite the file itself.",
-      );
-  }
-}
-
-export async function write(shell: Shell, path: string, content: Content, options: WriteOptions): Promise<void> {
+export async function write(shell: Shell, path: string, content: Content, options: WriteOptions): Promise<Written> {
   const target = quotePath(path);
-  if (path.endsWith("/")) throw explain({ status: FAILED.directory, parts: [], body: Buffer.alloc(0) }, path);
+  if (path.endsWith("/")) throw directoryAsDestination(path);
   const details = [
     // Not made from the file's own name, which may already be as long as a name can be.
     `.kombustion-${randomToken()}`,
@@ -135,6 +138,8 @@ export async function write(shell: Shell, path: string, content: Content, option
     options.group ?? "",
     options.mode?.toString(8) ?? "",
     options.inPlace ? "yes" : "",
+    options.isPrivate && options.mode === undefined ? "yes" : "",
+    options.expected === null ? "absent" : (options.expected ?? ""),
   ];
   const reply = await shell.request(
     `k_write ${target} ${quotePath(posix.dirname(path))} ${details.map(quote).join(" ")} 2>&1`,
@@ -142,5 +147,6 @@ export async function write(shell: Shell, path: string, content: Content, option
   );
   // Some of the payload may not have been read.
   if (reply.status === FAILED.verify) await shell.channel.end();
-  if (reply.status !== 0) throw explain(reply, path);
+  if (reply.status !== 0) throw explainWrite(reply, path);
+  return { notes: notesOf(reply) };
 }

@@ -1,4 +1,5 @@
 import type { Asking, RunResult } from "../../plugin-api/asks.js";
+import type { Verdict } from "../../plugin-api/module.js";
 import type { Host, RunOptions } from "../connections/host.js";
 import { Refusal } from "./contract.js";
 
@@ -8,6 +9,14 @@ export interface HostAsk {
   readonly args: readonly unknown[];
   /** Such an ask is refused in a query, and in check mode. */
   readonly writes: boolean;
+}
+
+/** A verdict, with what only a built-in module may add. */
+export interface Findings extends Verdict {
+  /** Sentences for the user, which must hold no secret. Unlike the diff, `--expect` does not compare them. */
+  readonly notes?: readonly string[];
+  /** Whether the diff's new lines are private, whatever the file is now. */
+  readonly isPrivate?: boolean;
 }
 
 function asking<Name extends keyof Host>(ask: Name, writes: boolean) {

@@ -5,6 +5,7 @@ import type { Attributes, Inspected } from "../connections/host.js";
 import { asOperand } from "../connections/quote.js";
 import { host } from "./asks.js";
 import { text } from "./contract.js";
+import { exactMode, ownershipOf, setInTree, surveyTree } from "./tree-attributes.js";
 
 export const ATTRIBUTES = {
   type: "object",
@@ -51,31 +52,24 @@ export function compareAttributes(wanted: Attributes, found: Inspected): Verdict
   return fields.length === 0 ? { need: "nothing" } : { need: "modify", fields, diff: describeDiffering(wanted, found) };
 }
 
-/** The names that differ anywhere in a tree. A link's own owner counts, and its mode does not. */
-export function* differingBelow(path: string, { owner, group, mode }: Attributes): Asking<string[]> {
-  const tests = {
-    owner: owner === undefined ? undefined : ["!", "-user", owner],
-    group: group === undefined ? undefined : ["!", "-group", group],
-    mode: mode === undefined ? undefined : ["!", "-type", "l", "!", "-perm", mode.toString(8)],
+/** Setting an owner that a file has already would still clear its capabilities. A new owner clears bits of its mode. */
+export function onlyFields({ owner, group, mode }: Attributes, fields: readonly string[]): Attributes {
+  return {
+    owner: fields.includes("owner") ? owner : undefined,
+    group: fields.includes("group") ? group : undefined,
+    mode,
   };
-  const fields: string[] = [];
-  for (const [field, test] of Object.entries(tests)) {
-    if (test === undefined) continue;
-    // find fails on an owner that does not exist yet, whom an earlier task may create.
-    const { rc, out } = yield* host.probe(["sh", "-c", 'find "$@" 2>&1 | head -c 1', "sh", asOperand(path), ...test]);
-    if (rc !== 0 || out !== "") fields.push(field);
-  }
-  return fields;
 }
 
-/** Sets the owner before the mode, as chown clears the setuid and setgid bits. */
-export function* setAttributes(path: string, { owner, group, mode }: Attributes, recurses = false): Asking<void> {
-  const target = asOperand(path);
-  const depth = recurses ? ["-R", "-h"] : [];
-  if (owner !== undefined || group !== undefined) {
-    yield* host.change(["chown", ...depth, "--", `${owner ?? ""}${group === undefined ? "" : `:${group}`}`, target]);
-  }
-  // With fewer than five digits, GNU chmod would keep a directory's setgid bit.
-  if (mode !== undefined)
-    yield* host.change(["chmod", ...(recurses ? ["-R"] : []), mode.toString(8).padStart(5, "0"), target]);
+/** The names that differ anywhere in a working copy. */
+export function* differingBelow(path: string, attributes: Attributes): Asking<string[]> {
+  return [...(yield* surveyTree(path, attributes, "keys")).differing.keys()];
+}
+
+/** Sets the owner before the mode, as chown clears the setuid and setgid bits. `recurses` is for a working copy. */
+export function* setAttributes(path: string, attributes: Attributes, recurses = false): Asking<void> {
+  if (recurses) return yield* setInTree(path, attributes, "keys");
+  const ownership = ownershipOf(attributes);
+  if (ownership !== "") yield* host.change(["chown", "--", ownership, asOperand(path)]);
+  if (attributes.mode !== undefined) yield* host.change(["chmod", exactMode(attributes.mode), asOperand(path)]);
 }

@@ -16,14 +16,24 @@ export class Forecast {
   /** For each path that changes, whether all that is below it does too. */
   readonly #changed = new Map<string, boolean>();
   readonly #parents = new Set<string>();
+  readonly #private = new Set<string>();
 
   /** With no path, the change could be any. */
   add(path?: string, reachesBelow = false): void {
     this.isAhead = true;
     this.isOpen ||= path === undefined;
     if (path === undefined) return;
-    this.#changed.set(keyOf(path), reachesBelow);
+    this.#changed.set(keyOf(path), reachesBelow || this.#changed.get(keyOf(path)) === true);
     for (const parent of ancestors(keyOf(path))) this.#parents.add(parent);
+  }
+
+  /** For a file that others would not be able to read, or a folder that they could not enter. */
+  addPrivate(path: string): void {
+    this.#private.add(keyOf(path));
+  }
+
+  isPrivate(path: string): boolean {
+    return [keyOf(path), ...ancestors(keyOf(path))].some((key) => this.#private.has(key));
   }
 
   changes(path: string): boolean {

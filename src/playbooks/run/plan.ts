@@ -1,7 +1,14 @@
 import type { PlaybookEvent, Recap, Result } from "./events.js";
 
+/** The key of a private file's diff. No output has a symbol's entry, nor a function's result. */
+export const PRIVATE_DIFF = Symbol("private diff");
+
+export interface WithPrivateDiff {
+  readonly [PRIVATE_DIFF]?: () => string | undefined;
+}
+
 /** One task, or one of its items, that applying would not leave alone. */
-export interface PlannedChange extends Result {
+export interface PlannedChange extends Result, WithPrivateDiff {
   readonly play: string;
 }
 
@@ -46,6 +53,12 @@ export const unplanned = (playbook: string, why: string): PlaybookPlan => ({
   hosts: {},
   changes: [],
 });
+
+/** Only to be hashed, never shown: it has the diffs of private files, so that `--expect` sees another change to one. */
+export function forComparison(plan: PlaybookPlan): PlaybookPlan {
+  const changes = plan.changes.map((change) => ({ ...change, diff: change[PRIVATE_DIFF]?.() ?? change.diff }));
+  return withoutHostText({ ...plan, changes });
+}
 
 /** For a plan that others will read. A file on a host may hold any secret, so a diff keeps only the lines that it adds. */
 export function withoutHostText(plan: PlaybookPlan): PlaybookPlan {

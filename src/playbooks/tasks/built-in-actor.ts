@@ -1,30 +1,54 @@
 import type { Asking } from "../../plugin-api/asks.js";
-import type { Host } from "../connections/host.js";
-import type { HostAsk } from "../modules/asks.js";
+import type { Host, Written } from "../connections/host.js";
+import { NOTES } from "../connections/write-outcomes.js";
+import type { Findings, HostAsk } from "../modules/asks.js";
 import { type BuiltIn, Refusal } from "../modules/contract.js";
+import { arePublic } from "./private-diff.js";
 import type { Actor } from "./state-machine.js";
 
 export const writeRefusal = (method: string): string =>
   method === "query" ? "a query may not change the host" : "nothing may change the host in a plan";
 
 export function builtInActor(name: string, module: BuiltIn, action: never, host: Host): Actor {
+  const notes = new Set<string>();
+  let findings: Partial<Findings> = {};
+
+  async function answer(task: Asking<unknown>, method: string, mayWrite: boolean): Promise<unknown> {
+    let step = task.next();
+    while (!step.done) {
+      const { ask, args, writes } = step.value as unknown as HostAsk;
+      if (writes && !mayWrite) throw new Refusal(writeRefusal(method), { code: "ask-refused" });
+      const [answered] = await Promise.allSettled([Reflect.apply(host[ask], host, args)]);
+      // A module can make nothing of a lost connection or a time-out.
+      if (answered.status === "rejected" && !(answered.reason instanceof Refusal)) throw answered.reason;
+      if (answered.status === "fulfilled" && ask === "write")
+        for (const note of (answered.value as Written).notes) notes.add(note);
+      step = answered.status === "fulfilled" ? task.next(answered.value) : task.throw(answered.reason);
+    }
+    return step.value;
+  }
+
   return {
     name,
+    notes,
     has: (method) => module[method] !== undefined,
     async perform(method, fields, mayWrite) {
       const returned = module[method]?.(action, fields);
-      if (!(Symbol.iterator in Object(returned))) return returned;
-      const task = returned as Asking<unknown>;
-      let step = task.next();
-      while (!step.done) {
-        const { ask, args, writes } = step.value as unknown as HostAsk;
-        if (writes && !mayWrite) throw new Refusal(writeRefusal(method), { code: "ask-refused" });
-        const [answered] = await Promise.allSettled([Reflect.apply(host[ask], host, args)]);
-        // A module can make nothing of a lost connection or a time-out.
-        if (answered.status === "rejected" && !(answered.reason instanceof Refusal)) throw answered.reason;
-        step = answered.status === "fulfilled" ? task.next(answered.value) : task.throw(answered.reason);
+      const isAsking = Symbol.iterator in Object(returned);
+      const result = isAsking ? await answer(returned as Asking<unknown>, method, mayWrite) : returned;
+      if (method === "query") {
+        findings = Object(result);
+        notes.clear();
+        for (const note of findings.notes ?? []) notes.add(note);
       }
-      return step.value;
+      return result;
+    },
+    async isPrivate({ diff }) {
+      if (typeof diff !== "object") return false;
+      if (await arePublic(host, diff.path === undefined ? [] : [diff.path])) return findings.isPrivate === true;
+      // The module saw only the file's own mode, and not a closed folder above it.
+      notes.delete(NOTES.exposed);
+      return true;
     },
   };
 }

@@ -3,29 +3,35 @@ import { writeCompactJson } from "../../documents/write-json.js";
 import type { Verdict } from "../../plugin-api/module.js";
 import type { RunSettings } from "../run/context.js";
 import type { Outcome } from "../run/events.js";
+import { PRIVATE_DIFF, type WithPrivateDiff } from "../run/plan.js";
 import { WITHHELD } from "./failures.js";
 import type { Converged } from "./state-machine.js";
 
 // Comparing takes time in proportion to this, times the number of lines.
 const MOST_CHANGED_LINES = 2000;
+const PRIVATE = "The content changes. It is private, so only --show-secrets shows it.";
 
 /** What is shown of a task that went well. */
 export async function describeConverged(
-  { status, verdict, done }: Converged,
+  { status, verdict, done, notes, isPrivate }: Converged,
   isSecret: boolean,
-  { isPlanning, showsResults }: RunSettings,
-): Promise<Outcome> {
+  { isPlanning, showsResults, showsPrivateFiles }: RunSettings,
+): Promise<Outcome & WithPrivateDiff> {
   const shown = (text: string | undefined): string | undefined => (text && isSecret ? WITHHELD : text || undefined);
   // A plugin that has seen a secret could spell it in a field's name.
   const fields = verdict.fields?.filter((field) => !isSecret || /^[a-z_]{1,16}$/.test(field));
   const result = showsResults && done?.result !== undefined ? writeCompactJson(fromJson(done.result)) : undefined;
-  return {
+  const diff = isPlanning && status !== "matched" ? shown(await diffText(verdict.diff)) : undefined;
+  const outcome = {
     status,
     fields: fields?.length ? fields : undefined,
-    message: shown(done?.message),
-    diff: isPlanning && status !== "matched" ? shown(await diffText(verdict.diff)) : undefined,
+    message: [shown(done?.message), ...notes].filter(Boolean).join("\n") || undefined,
+    diff,
     result: shown(result),
   };
+  if (diff === undefined || !isPrivate || isSecret || showsPrivateFiles) return outcome;
+  const path = typeof verdict.diff === "object" ? verdict.diff.path : undefined;
+  return { ...outcome, diff: path ? `path: ${path}\n${PRIVATE}` : PRIVATE, [PRIVATE_DIFF]: () => diff };
 }
 
 async function diffText(diff: Verdict["diff"]): Promise<string | undefined> {

@@ -5,6 +5,7 @@ import { MACHINE_LIMITS, type Machine, TOO_SLOW } from "../../functions/machine.
 import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
 import type { Host } from "../connections/host.js";
 import { contentOf } from "./content.js";
+import { Footprint } from "./footprint.js";
 
 // getent asks every source that the system does. macOS has dscacheutil in its place.
 const ADDRESS_OF = `{ getent ahostsv4 -- "$1" || getent hosts -- "$1"; } 2>/dev/null | awk '{ print $1; exit }' | grep . ||
@@ -19,17 +20,21 @@ const CURL_TIMED_OUT = 28;
 export class HostMachine implements Machine {
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly reach: <T>(work: (host: Host) => Promise<T>) => Promise<T>) {}
+  /** By default all that is written is secret, as all that a deferred call knows is. */
+  constructor(
+    private readonly reach: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
+    private readonly footprint = new Footprint(() => true),
+  ) {}
 
   readonly stat = async (path: string): Promise<FileStatus | null> => {
-    const found = await this.#use("read", path, (host) => host.stat(path));
+    const found = await this.#use("read", path, (host) => this.footprint.stat(host, path));
     if (found === null) return null;
     const { type, mode, size, uid, gid, owner, group } = found;
     return { type, mode, size, uid, gid, owner, group };
   };
 
   readonly read = async (path: string): Promise<string> => {
-    const bytes = await this.#use("read", path, (host) => host.read(path));
+    const bytes = await this.#use("read", path, (host) => this.footprint.read(host, path));
     try {
       // A module that edits the text must be able to write the rest back as it was.
       return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
@@ -39,10 +44,10 @@ export class HostMachine implements Machine {
   };
 
   readonly write = (path: string, content: string, mode?: number): Promise<void> =>
-    this.#use("write", path, (host) => host.write(path, contentOf(content), { mode }));
+    this.#use("write", path, (host) => this.footprint.write(host, path, contentOf(content), mode));
 
   readonly run = (command: readonly string[], input?: string): Promise<RunResult> =>
-    this.#use("run", command[0] ?? "", (host) => host.run(command, { input }));
+    this.#use("run", command[0] ?? "", (host) => this.footprint.run(host, command, input));
 
   async variable(name: string): Promise<string | undefined> {
     const { rc, out } = await this.run(["printenv", "--", name]);
@@ -96,9 +101,9 @@ export class HostMachine implements Machine {
       if (error instanceof KombustionError) throw new Halt(error.diagnostics);
       if (!(error instanceof Refusal)) throw error;
       const { detail, hint } = error.more;
-      throw failure(`cannot-${verb}`, `Cannot ${verb} ${subject}: ${error.message}${detail ? ` (${detail})` : ""}.`, {
-        hint,
-      });
+      const message = `Cannot ${verb} ${subject}: ${error.message}${detail ? ` (${detail})` : ""}.`;
+      const failed = failure(`cannot-${verb}`, message, { hint });
+      throw error === this.footprint.conflict ? new Halt(failed.diagnostics) : failed;
     });
   }
 }

@@ -1,20 +1,28 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { revealed } from "../../documents/secrets.js";
 import { survey } from "../../documents/survey.js";
-import { type Mapping, toJson } from "../../documents/value.js";
+import { isMapping, isNumeric, type Mapping, scalarText, toJson } from "../../documents/value.js";
+import { Halt } from "../../functions/allowance.js";
 import type { Member } from "../../functions/catalogue.js";
 import type { Frame } from "../../functions/frame.js";
 import type { Commands } from "../../functions/machine.js";
 import { PluginSession } from "../../functions/plugin-session.js";
 import type { Work } from "../../host/runtime/protocol.js";
+import type { CallOutcome } from "../../host/runtime/running-plugin.js";
 import { encodeValue } from "../../host/runtime/wire.js";
+import type { Verdict } from "../../plugin-api/module.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { declaredTypeFaults } from "../../schemas/declared-type.js";
 import type { Host } from "../connections/host.js";
+import { othersMayRead } from "../connections/public-file.js";
+import { NOTES } from "../connections/write-outcomes.js";
 import { describeMismatches } from "../language/files.js";
 import type { Task } from "../language/model.js";
+import type { Forecast } from "../run/forecast.js";
 import { writeRefusal } from "./built-in-actor.js";
+import { Footprint } from "./footprint.js";
 import { HostMachine } from "./host-machine.js";
+import { drawsOnPrivateFile } from "./private-diff.js";
 import type { Actor } from "./state-machine.js";
 
 const declarationOf = ({ plugin, key }: Member) => plugin.running.description.modules[key];
@@ -45,13 +53,41 @@ export function pluginActor(
   keys: Mapping,
   host: Host,
   frame: Frame,
-  secrecy: { isSecret: boolean; readonly showsPrivateFiles: boolean },
+  secrecy: { isSecret: boolean; readonly forecast: Forecast | undefined },
 ): Actor {
   const module = task.module as Member;
-  const machine = new HostMachine((work) => work(host));
-  let hasSeenSecret = false;
+  let session: PluginSession | undefined;
+  const footprint = new Footprint(() => secrecy.isSecret || session?.isSecret === true);
+  const { stat, read, run, write } = new HostMachine((work) => work(host), footprint);
+
+  function call(method: string, fields: readonly string[], commands: Commands): Promise<CallOutcome> {
+    const inner = { ...frame, isSecret: session?.isSecret === true };
+    session = new PluginSession(module.plugin, module.name, inner, { args: [keys], host: commands });
+    return session.run(workFor(module, keys, method, fields)).finally(() => {
+      secrecy.isSecret ||= session?.isSecret === true;
+    });
+  }
+
+  /** Follows the step as far as its first write or command, neither of which is done, to learn the file's mode. */
+  async function modeToWrite({ need, fields = [] }: Verdict): Promise<number | undefined> {
+    let wanted: number | undefined;
+    const stop = async (): Promise<never> => {
+      throw new Halt(failure("ask-refused", writeRefusal(need)).diagnostics);
+    };
+    const note = (_path: string, _content: string, mode?: number): Promise<never> => {
+      wanted ??= mode;
+      return stop();
+    };
+    await call(need, fields, { stat, read, run: stop, write: note }).catch((error) => {
+      // Applying will report the step's own failure.
+      if (!(error instanceof KombustionError)) throw error;
+    });
+    return wanted;
+  }
+
   return {
     name: module.name,
+    notes: footprint.notes,
     has: (method) => declarationOf(module)?.methods.includes(method) === true,
     async perform(method, fields, mayWrite) {
       const refuse = async (): Promise<never> => {
@@ -59,13 +95,10 @@ export function pluginActor(
           hint: "Write in create, modify, remove or execute.",
         });
       };
-      const { stat, read, run, write } = machine;
-      const commands: Commands = { stat, read, run, write: mayWrite ? write : refuse };
-      const given = { args: [keys], host: commands };
-      const session = new PluginSession(module.plugin, module.name, { ...frame, isSecret: hasSeenSecret }, given);
-      const outcome = await session.run(workFor(module, keys, method, fields)).finally(() => {
-        hasSeenSecret ||= session.isSecret;
-        secrecy.isSecret ||= hasSeenSecret;
+      if (method === "query") footprint.clear();
+      footprint.isChanging = mayWrite;
+      const outcome = await call(method, fields, { stat, read, run, write: mayWrite ? write : refuse }).finally(() => {
+        if (footprint.conflict !== undefined) throw footprint.conflict;
       });
       if (outcome.status !== "done") {
         const about = { code: "bad-task", subject: `!${task.tag}`, place: task.place };
@@ -80,5 +113,25 @@ export function pluginActor(
       secrecy.isSecret ||= survey(result).sensitive;
       return toJson(revealed(result));
     },
+    async isPrivate(verdict) {
+      const { diff = "" } = verdict;
+      if (await drawsOnPrivateFile(diff, footprint, host, secrecy.forecast)) return true;
+      if (typeof diff === "string" && footprint.files.size === 0) return false;
+      const mode = (verdict.need === "passive" ? undefined : await modeToWrite(verdict)) ?? modeAmong(keys);
+      const isReplaced = typeof diff === "object" && footprint.hasRead(diff.path);
+      if (secrecy.isSecret && isReplaced && mode === undefined) footprint.notes.add(NOTES.exposed);
+      return mode !== undefined && !othersMayRead(mode);
+    },
   };
+}
+
+/** The task's `mode` or `attributes.mode`, which is how modules take one. */
+function modeAmong(keys: Mapping): number | undefined {
+  const attributes = keys.get("attributes");
+  const mode = keys.get("mode") ?? (isMapping(attributes) ? attributes.get("mode") : undefined);
+  const text = isNumeric(mode) ? scalarText(mode) : mode;
+  const octal = typeof text === "string" ? /^(?:0o)?([0-7]+)$/.exec(text)?.[1] : undefined;
+  const asOctal = octal === undefined ? undefined : Number.parseInt(octal, 8);
+  // A bare 416 may be meant in either base, so only what both allow counts.
+  return typeof mode === "number" ? mode & (asOctal ?? mode) : asOctal;
 }

@@ -6,6 +6,7 @@ import { nearest } from "../../diagnostics/suggest.js";
 import { fileFailure } from "../../diagnostics/system-error.js";
 import { readText } from "../../documents/files.js";
 import type { Content } from "../connections/host.js";
+import { othersMayRead } from "../connections/public-file.js";
 import { parseTemplate, type Template } from "../handlebars/index.js";
 import { pathIn } from "../language/files.js";
 import type { Home } from "../language/model.js";
@@ -45,9 +46,11 @@ export class SourceFiles {
   }
 
   content(file: string): Promise<Content> {
-    const { path, size, version } = this.inspect(file);
-    const read = async (): Promise<Content> =>
-      size > LARGEST_KEPT ? streamedContentOf(path) : contentOf(readFileSync(path));
+    const { path, size, version, isPrivate } = this.inspect(file);
+    const read = async (): Promise<Content> => ({
+      ...(size > LARGEST_KEPT ? await streamedContentOf(path) : contentOf(readFileSync(path))),
+      isPrivate,
+    });
     if (!this.#contents.has(version))
       this.#contents.set(
         version,
@@ -69,10 +72,13 @@ export class SourceFiles {
   }
 
   /** Throws unless it is a file. */
-  inspect(file: string): { path: string; size: number; version: string } {
+  inspect(file: string): { path: string; size: number; version: string; isPrivate: boolean } {
     const path = resolve(this.directory, file);
     const found = statSync(path, { throwIfNoEntry: false });
-    if (found?.isFile()) return { path, size: found.size, version: `${found.ctimeMs} ${found.size} ${path}` };
+    if (found?.isFile()) {
+      const { size, ctimeMs, mode } = found;
+      return { path, size, version: `${ctimeMs} ${size} ${path}`, isPrivate: !othersMayRead(mode) };
+    }
     throw failure("cannot-read", `Cannot read ${file}: it is not a file.`, {
       hint: "A task sends one file. For several, list them under with.items.",
     });

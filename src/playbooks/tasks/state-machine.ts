@@ -1,5 +1,7 @@
+import { setTimeout } from "node:timers/promises";
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Done, Verdict } from "../../plugin-api/module.js";
+import { Conflict } from "../connections/write-outcomes.js";
 
 type Method = Exclude<Verdict["need"], "nothing">;
 
@@ -9,6 +11,10 @@ export interface Actor {
   has(method: Method): boolean;
   /** Unless `mayWrite`, each ask that writes is refused. The result is not trusted. */
   perform(method: Method | "query", fields: readonly string[], mayWrite: boolean): Promise<unknown>;
+  /** In a plan, whether the diff may have lines of a file that not everyone may read. */
+  isPrivate(verdict: Verdict): Promise<boolean>;
+  /** Sentences for the user about the last query and its step. They hold no secret, and so are always shown. */
+  readonly notes: ReadonlySet<string>;
 }
 
 const STATUSES = {
@@ -25,17 +31,45 @@ export interface Converged {
   readonly verdict: Verdict;
   /** Absent if no step followed the query. */
   readonly done?: Done;
+  readonly notes: readonly string[];
+  readonly isPrivate?: boolean;
 }
+
+// Each conflict means that another writer got through, so this is how many may overtake one task.
+const MOST_CONFLICTS = 100;
+const LONGEST_PAUSE_MS = 100;
 
 export const isChange = (status: string): boolean => ["created", "modified", "removed", "executed"].includes(status);
 
-/** The query, then the one step that it names. A plan takes that step only if it is passive, and lets nothing write. */
+/**
+ * The query, then the one step that it names. A plan takes that step only if it is passive, and lets nothing write.
+ * If a file changes between the two, both are done again.
+ */
 export async function converge(actor: Actor, isPlanning: boolean): Promise<Converged> {
-  const verdict = checkVerdict(await actor.perform("query", [], false), actor);
-  const { need, fields = [] } = verdict;
-  if (need === "nothing" || (isPlanning && need !== "passive")) return { status: STATUSES[need], verdict };
+  let partlyDone: Verdict | undefined;
+  for (let conflicts = 0; ; conflicts++) {
+    const verdict = checkVerdict(await actor.perform("query", [], false), actor);
+    // What an earlier attempt changed must still notify its handlers.
+    if (verdict.need === "nothing" && partlyDone !== undefined)
+      return { status: STATUSES[partlyDone.need], verdict: partlyDone, done: { result: verdict.result }, notes: [] };
+    try {
+      return await follow(verdict, actor, isPlanning);
+    } catch (error) {
+      if (!(error instanceof Conflict) || conflicts === MOST_CONFLICTS) throw error;
+      if (error.followsChange) partlyDone = verdict;
+      await setTimeout(Math.random() * Math.min(10 * conflicts, LONGEST_PAUSE_MS));
+    }
+  }
+}
+
+async function follow(verdict: Verdict, actor: Actor, isPlanning: boolean): Promise<Converged> {
+  const { need, fields = [], diff } = verdict;
+  const status = STATUSES[need];
+  if (need === "nothing") return { status, verdict, notes: [...actor.notes] };
+  const isPrivate = isPlanning && diff !== undefined && (await actor.isPrivate(verdict));
+  if (isPlanning && need !== "passive") return { status, verdict, isPrivate, notes: [...actor.notes] };
   const done = checkDone(await actor.perform(need, fields, !isPlanning), need, actor);
-  return { status: STATUSES[need], verdict, done };
+  return { status, verdict, done, isPrivate, notes: [...actor.notes] };
 }
 
 function broken({ name }: Actor, fault: string, hint: string): Error {

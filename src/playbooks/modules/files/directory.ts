@@ -1,9 +1,36 @@
 import { posix } from "node:path";
+import type { Asking } from "../../../plugin-api/asks.js";
+import type { Attributes } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
-import { host } from "../asks.js";
-import { ATTRIBUTES, compareAttributes, differingBelow, readAttributes, setAttributes } from "../attributes.js";
+import { exitFailure, type Findings, host } from "../asks.js";
+import { ATTRIBUTES, compareAttributes, octal, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, NOT_YET, Refusal, text } from "../contract.js";
+import { countOf, ownershipOf, setInTree, surveyTree } from "../tree-attributes.js";
 import { inspect, requireAccounts } from "./foresight.js";
+import { queryRemoval, rootRefusal } from "./removal.js";
+
+// A parent that cannot be given its owner goes again, or the next run would take it for one that was there.
+const MAKE_PARENTS = `ownership=$1
+shift
+for folder; do
+  [ ! -d "$folder" ] || continue
+  mkdir "$folder" || { [ -d "$folder" ] && continue; exit 1; }
+  chown -h -- "$ownership" "$folder" || { rmdir "$folder"; exit 1; }
+done`;
+
+const parentsOf = (path: string): string[] =>
+  Array.from(path.matchAll(/(?<=[^/])\//g), ({ index }) => asOperand(path.slice(0, index)));
+
+function* queryTree(path: string, attributes: Attributes): Asking<Findings> {
+  const { differing, spared } = yield* surveyTree(path, attributes, "private");
+  const fields = [...differing.keys()];
+  const notes = Array.from(differing, ([field, count]) => `The ${field} differs on ${count ? countOf(count) : "all"}.`);
+  if (spared > 0) notes.push(`Kept private: ${countOf(spared)} in it. To open one, name it in a task of its own.`);
+  if (fields.length === 0) return { need: "nothing", notes };
+  const wanted = { ...attributes, mode: attributes.mode === undefined ? undefined : octal(attributes.mode) };
+  const diff = [`path: ${path}`, ...fields.map((field) => `${field}: ${wanted[field]} throughout`)].join("\n");
+  return { need: "modify", fields, diff, notes };
+}
 
 export const directory = builtIn({
   description: "Makes sure that a directory exists, with its parents, or that it does not.",
@@ -15,12 +42,12 @@ export const directory = builtIn({
     properties: {
       path: text("It must not be a file or a symbolic link."),
       remove: flag("Remove it. Unless it is empty, that needs recurse.", false),
-      recurse: flag("Remove, or give the attributes to, all that is in it too.", false),
+      recurse: flag("Remove, or give the attributes to, all that is in it too. What is private stays so.", false),
       attributes: ATTRIBUTES,
     },
   },
   check({ path, remove }) {
-    if (remove && posix.normalize(path) === "/") throw new Refusal("the root directory cannot be removed");
+    if (remove && posix.normalize(path) === "/") throw rootRefusal();
   },
   prepare: async ({ path, attributes, ...given }, { forecast }) => ({
     ...given,
@@ -30,31 +57,32 @@ export const directory = builtIn({
     attributes: readAttributes(attributes),
   }),
   *query({ path, remove, recurse, attributes, forecast }) {
+    if (attributes.mode !== undefined && (attributes.mode & 0o001) === 0) forecast?.addPrivate(path);
     const found = yield* inspect(path, forecast);
     if (!remove) yield* requireAccounts(attributes, forecast);
     if (found === null) return { need: remove ? "nothing" : "create" };
     if (found.type !== "directory") {
       throw new Refusal(`the path is ${found.type === "link" ? "a symbolic link" : "a file"}, not a directory`, {
-        ...{ detail: path, code: NOT_YET },
+        detail: path,
+        code: NOT_YET,
         hint: found.type === "link" ? "Name what it points to, or remove it with !file." : "Use !file for it.",
       });
     }
-    if (remove) {
-      if (recurse || (yield* host.output(["sh", "-c", 'ls -A "$1" | head -c 1', "sh", asOperand(path)])) === "")
-        return { need: "remove" };
-      const hint = "Set recurse: true to remove all that is in it.";
-      throw new Refusal("the directory is not empty", { detail: path, hint, code: NOT_YET });
-    }
-    if (!recurse) return compareAttributes(attributes, found);
-    const fields = yield* differingBelow(path, attributes);
-    return fields.length === 0 ? { need: "nothing" } : { need: "modify", fields };
+    if (remove) return yield* queryRemoval(path, recurse, forecast !== undefined);
+    return recurse ? yield* queryTree(path, attributes) : compareAttributes(attributes, found);
   },
   *create({ path, attributes }) {
+    const ownership = ownershipOf(attributes);
+    if (ownership !== "") {
+      const result = yield* host.attempt(["sh", "-c", MAKE_PARENTS, "sh", ownership, ...parentsOf(path)]);
+      if (result.rc !== 0) throw exitFailure("making its parents", result);
+    }
     // Nobody else gets in before it has its mode.
     yield* host.change(["mkdir", "-p", ...(attributes.mode === undefined ? [] : ["-m", "700"]), asOperand(path)]);
     yield* setAttributes(path, attributes);
   },
-  modify: ({ path, attributes, recurse }) => setAttributes(path, attributes, recurse),
+  modify: ({ path, attributes, recurse }) =>
+    recurse ? setInTree(path, attributes, "private") : setAttributes(path, attributes),
   *remove({ path, recurse }) {
     yield* host.change([...(recurse ? ["rm", "-rf"] : ["rmdir"]), asOperand(path)]);
   },

@@ -1,7 +1,8 @@
+import { othersMayRead } from "../../connections/public-file.js";
 import { asOperand } from "../../connections/quote.js";
 import { contentOf } from "../../tasks/content.js";
 import { host } from "../asks.js";
-import { ATTRIBUTES, compareAttributes, readAttributes, setAttributes } from "../attributes.js";
+import { ATTRIBUTES, compareAttributes, onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, NOT_YET, Refusal, text } from "../contract.js";
 import { inspect, requireAccounts, requireParent } from "./foresight.js";
 
@@ -25,21 +26,24 @@ export const file = builtIn({
     attributes: readAttributes(attributes),
   }),
   *query({ path, remove, attributes, forecast }) {
+    if (attributes.mode !== undefined && !othersMayRead(attributes.mode)) forecast?.addPrivate(path);
     const found = yield* inspect(path, forecast);
     if (!remove) yield* requireAccounts(attributes, forecast);
     if (found === null) {
       if (!remove) yield* requireParent(path, forecast);
       return { need: remove ? "nothing" : "create" };
     }
-    if (remove && found.type !== "directory") return { need: "remove" };
+    if (remove && found.type !== "directory") return { need: "remove", diff: `path: ${path}` };
     const target = found.type === "link" ? found.followed : found;
     if (target === undefined) throw new Refusal("the path is a broken symbolic link", { detail: path, code: NOT_YET });
     if (target.type === "directory")
       throw new Refusal("the path is a directory", { detail: path, hint: "Use !directory for it.", code: NOT_YET });
     return compareAttributes(attributes, target);
   },
-  create: ({ path, attributes }) => host.write(path, contentOf(""), attributes),
-  modify: ({ path, attributes }) => setAttributes(path, attributes),
+  *create({ path, attributes }) {
+    yield* host.write(path, contentOf(""), { ...attributes, expected: null });
+  },
+  modify: ({ path, attributes }, fields) => setAttributes(path, onlyFields(attributes, fields)),
   *remove({ path }) {
     yield* host.change(["rm", "-f", asOperand(path)]);
   },

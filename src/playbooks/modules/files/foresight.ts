@@ -1,11 +1,12 @@
 import { posix } from "node:path";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Attributes, Inspected } from "../../connections/host.js";
-import { missingDirectory } from "../../connections/write.js";
+import { directoryAsDestination, missingDirectory } from "../../connections/write-outcomes.js";
 import type { Forecast } from "../../run/forecast.js";
 import { KnownAtApply } from "../../variables/pending.js";
 import { host } from "../asks.js";
 import { Refusal } from "../contract.js";
+import { lacksAccount } from "../tree-attributes.js";
 
 // These let a plan say what applying will find. With no `forecast` it is applying, and the step itself will fail.
 
@@ -28,15 +29,7 @@ export function* requireParent(path: string, forecast: Forecast | undefined): As
 export function* requireAccounts({ owner, group }: Attributes, forecast: Forecast | undefined): Asking<void> {
   if (forecast === undefined || forecast.isOpen) return;
   for (const [kind, name] of Object.entries({ user: owner, group })) {
-    // find looks a name up as chown does, on every system.
-    if (
-      name !== undefined &&
-      !/^\d+$/.test(name) &&
-      (yield* host.probe(["find", "/", "-prune", `-${kind}`, name])).rc === 1
-    )
+    if (name !== undefined && (yield* lacksAccount(kind, name)))
       throw new Refusal(`the host has no such ${kind}`, { detail: name, hint: `Create it first, with !${kind}.` });
   }
 }
-
-export const directoryAsDestination = (path: string): Refusal =>
-  new Refusal("the destination is a directory", { detail: path, hint: "Give the file's own name too." });

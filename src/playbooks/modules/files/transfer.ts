@@ -2,11 +2,13 @@ import { isUtf8 } from "node:buffer";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
 import type { Attributes, Content, Inspected } from "../../connections/host.js";
+import { othersMayRead } from "../../connections/public-file.js";
+import { directoryAsDestination, NOTES } from "../../connections/write-outcomes.js";
 import type { Forecast } from "../../run/forecast.js";
-import { host } from "../asks.js";
-import { ATTRIBUTES, describeDiffering, differing, readAttributes, setAttributes } from "../attributes.js";
+import { type Findings, host } from "../asks.js";
+import { ATTRIBUTES, describeDiffering, differing, onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
-import { directoryAsDestination, inspect, requireAccounts, requireParent } from "./foresight.js";
+import { inspect, requireAccounts, requireParent } from "./foresight.js";
 
 const LARGEST_SHOWN = 256 * 1024;
 
@@ -15,6 +17,8 @@ interface Transfer {
   readonly content: Content;
   readonly attributes: Attributes;
   readonly inPlace: boolean;
+  /** Whether a secret went into it, or its source is a file that not everyone may read. */
+  readonly isPrivate: boolean;
   readonly forecast: Forecast | undefined;
   /** Only a plan compares line by line. It has the bytes, unless they are too many to show. */
   readonly shown?: { readonly bytes: Buffer | undefined } | undefined;
@@ -33,13 +37,17 @@ function transfer(description: string, folder: "files" | "templates") {
         src: text(`One file. A relative name is looked for in ${folder}/ of the role, or beside the playbook.`),
         dest: text("The file's own path. Its directory must exist."),
         attributes: ATTRIBUTES,
-        in_place: flag("Overwrite the file itself, as a bind mount needs. That is not atomic.", false),
+        in_place: flag("Always overwrite the file itself, through a link if it is one.", false),
       },
     },
     async prepare({ dest, attributes, in_place: inPlace }, task): Promise<Transfer> {
       const content = await task.content();
       return {
-        ...{ dest, content, inPlace, attributes: readAttributes(attributes) },
+        dest,
+        content,
+        inPlace,
+        attributes: readAttributes(attributes),
+        isPrivate: task.isSecret || content.isPrivate === true,
         forecast: task.forecast,
         shown: task.forecast && { bytes: await bytesToShow(content) },
       };
@@ -49,24 +57,39 @@ function transfer(description: string, folder: "files" | "templates") {
     modify: (action, fields) =>
       fields.includes("content") || fields.includes("type")
         ? write(action)
-        : setAttributes(action.dest, action.attributes),
+        : setAttributes(action.dest, onlyFields(action.attributes, fields)),
   });
 }
 
 export const copy = transfer("Puts a file on the host.", "files");
 export const template = transfer("Renders a Handlebars file, and puts the result on the host.", "templates");
 
-function write({ dest, content, attributes, inPlace }: Transfer): Asking<void> {
-  return host.write(dest, content, { ...attributes, inPlace });
+function* write({ dest, content, attributes, inPlace, isPrivate }: Transfer): Asking<void> {
+  yield* host.write(dest, content, { ...attributes, inPlace, isPrivate });
 }
 
-function* query(action: Transfer): Asking<Verdict> {
+/** What a plan says of who may read the new content. Applying hears the same from the write. */
+function privacy(action: Transfer, kept: Inspected | undefined): Pick<Findings, "isPrivate" | "notes"> {
+  const { dest, attributes, isPrivate, forecast } = action;
+  if (forecast === undefined) return {};
+  const notes: string[] = [];
+  if (isPrivate && attributes.mode === undefined) {
+    if (kept === undefined) {
+      notes.push(NOTES.private);
+      forecast.addPrivate(dest);
+    } else if (othersMayRead(kept.mode)) notes.push(NOTES.exposed);
+  }
+  return { notes, isPrivate: isPrivate || forecast.isPrivate(dest) };
+}
+
+function* query(action: Transfer): Asking<Findings> {
   const { dest, content, attributes, inPlace, forecast } = action;
+  if (attributes.mode !== undefined && !othersMayRead(attributes.mode)) forecast?.addPrivate(dest);
   const found = yield* inspect(dest, forecast, content.size);
   yield* requireAccounts(attributes, forecast);
   if (found === null) {
     yield* requireParent(dest, forecast);
-    return { need: "create", diff: yield* contentDiff(action, undefined) };
+    return { need: "create", diff: yield* contentDiff(action, undefined), ...privacy(action, undefined) };
   }
   const old = found.type === "link" ? found.followed : found;
   if (old?.type === "directory") throw directoryAsDestination(dest);
@@ -75,10 +98,17 @@ function* query(action: Transfer): Asking<Verdict> {
   const fields = [...(isSame ? [] : ["content"]), ...(old === undefined ? [] : differing(attributes, old))];
   if (old !== undefined && fields.length === 0) return { need: "nothing" };
   // Whoever owns the directory may have planted the link, so nothing is changed through it.
-  if (found.type === "link" && !inPlace)
-    return { need: "modify", fields: ["type", ...fields], diff: "type: symbolic link -> file" };
-  const diff = old !== undefined && isSame ? describeDiffering(attributes, old) : yield* contentDiff(action, old);
-  return { need: "modify", fields, diff };
+  if (found.type === "link" && !inPlace) {
+    const isPrivate = action.isPrivate || (old?.type === "file" && !othersMayRead(old.mode));
+    return {
+      need: "modify",
+      fields: ["type", ...fields],
+      diff: "type: symbolic link -> file",
+      ...privacy({ ...action, isPrivate }, undefined),
+    };
+  }
+  if (old !== undefined && isSame) return { need: "modify", fields, diff: describeDiffering(attributes, old) };
+  return { need: "modify", fields, diff: yield* contentDiff(action, old), ...privacy(action, old) };
 }
 
 function* contentDiff({ dest, content, shown }: Transfer, old: Inspected | undefined): Asking<Verdict["diff"]> {
@@ -89,7 +119,7 @@ function* contentDiff({ dest, content, shown }: Transfer, old: Inspected | undef
   return isText(before) ? { path: dest, before: before.toString(), after: shown.bytes.toString() } : sizes;
 }
 
-/** A file can be replaced by someone who may not read it. */
+/** Without the old text, a plan shows only the sizes. */
 function* readIfAllowed(path: string): Asking<Buffer | undefined> {
   try {
     return yield* host.read(path);

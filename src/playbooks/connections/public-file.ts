@@ -1,0 +1,23 @@
+/**
+ * `k_is_public PATH` succeeds if anyone on the host may read the file, or could once it was made. Whatever it cannot
+ * find out counts as private.
+ *
+ * A folder that others cannot enter hides all that is below it. Two kinds are closed whatever they hold, and so say
+ * nothing of a file: the playbook's own, with those above it, and one made directly in a folder such as /tmp.
+ */
+export const IS_PUBLIC = `
+k_allows() { [ "$(find "$1" -prune -perm "-$2")" ]; }
+k_is_public() (
+  exec 2>/dev/null
+  if [ -h "$1" ]; then k_at=$(readlink -f "$1") || exit; else k_at=$1; fi
+  if [ -e "$k_at" ]; then k_allows "$k_at" 004 || exit; else [ $((0$(umask) & 4)) = 0 ] || exit; fi
+  until [ -d "$k_at/" ]; do case $k_at in */*) k_at=\${k_at%/*} ;; *) exit 1 ;; esac; done
+  if [ . -ef "\${HOME-}" ]; then k_own=; else k_own=$(pwd -P); fi
+  k_at=$(cd -P "$k_at/" && pwd -P) || exit
+  while [ "\${k_at#/}" ] && [ "$k_at" != "$k_own" ]; do
+    k_allows "$k_at" 001 || k_allows "\${k_at%/*}/" 1002 || exit
+    k_at=\${k_at%/*}
+  done
+)`;
+
+export const othersMayRead = (mode: number): boolean => (mode & 0o004) !== 0;

@@ -1,0 +1,112 @@
+import { posix } from "node:path";
+import { Refusal } from "../../functions/core/declare.js";
+import { type Reply, wordsOf } from "./shell.js";
+import { fileRefusal } from "./stat.js";
+
+/** The exit status for each step of a write that can fail. */
+export const FAILED = {
+  directory: 10,
+  special: 11,
+  parent: 12,
+  noHashTool: 13,
+  stage: 14,
+  store: 15,
+  verify: 16,
+  owner: 17,
+  mode: 18,
+  rename: 19,
+  open: 20,
+  restore: 21,
+  conflict: 22,
+} as const;
+
+/** What a user should know of a write that went well. None names the path, which may be a secret. */
+export const NOTES = {
+  private:
+    "The new file has mode 0o600, as it holds a secret, or copies or replaces a private file. Give a mode to share it.",
+  exposed:
+    "Warning: anyone on the host may read this file, though its content is secret or its source is private. Give it a mode, such as 0o600.",
+  capabilities: "Warning: any capabilities that the file had are gone. Set them again as root, with setcap.",
+  attributes:
+    "Warning: any ACL, extended attributes or capabilities of this running program are gone. To keep them, install GNU coreutils on the host.",
+} as const;
+
+const NOTE_LINE = /^note:(\w+)$\n?/gm;
+
+/** Shell text that reports one of the notes. */
+export const note = (name: keyof typeof NOTES): string => `echo note:${name}`;
+
+export const notesOf = ({ body }: Reply): string[] =>
+  Array.from(body.toString().matchAll(NOTE_LINE)).flatMap(([, name]) => NOTES[name as keyof typeof NOTES] ?? []);
+
+/** A file is not as the task found it, so the task must begin again. */
+export class Conflict extends Refusal {
+  /** Whether the attempt may have changed something else first. */
+  followsChange = false;
+
+  constructor(path: string) {
+    super("another program keeps changing the file, so it was not written", {
+      detail: path,
+      hint: "Run the task again when that program has finished.",
+    });
+  }
+}
+
+export const missingDirectory = (path: string): Refusal =>
+  new Refusal("the destination's directory does not exist", {
+    detail: path,
+    hint: path.startsWith("~") ? "A ~ is not expanded. Write the whole path." : "Create it first, with !directory.",
+  });
+
+export const directoryAsDestination = (path: string): Refusal =>
+  new Refusal("the destination is a directory", { detail: path, hint: "Give the file's own name too." });
+
+export function explainWrite(reply: Reply, path: string): Refusal {
+  const words = (wordsOf(reply) ?? "")
+    .replace(NOTE_LINE, "")
+    .replace(/\/proc\/self\/fd\/\d(\/new|\/old)?/g, () => path);
+  const told = { ...reply, body: Buffer.from(words) };
+  switch (reply.status) {
+    case FAILED.directory:
+      return directoryAsDestination(path);
+    case FAILED.special:
+      return new Refusal("the destination is not a regular file", { detail: path });
+    case FAILED.parent:
+      if (words.endsWith("Permission denied")) return fileRefusal("cannot reach the destination's directory", told);
+      return missingDirectory(posix.dirname(path));
+    case FAILED.noHashTool:
+      return new Refusal("the host has no program to verify a file with", {
+        hint: "Install sha256sum, shasum or openssl.",
+      });
+    case FAILED.stage:
+      return fileRefusal("cannot create a file in the destination's directory", told);
+    case FAILED.store:
+      return fileRefusal("cannot store the file on the host", told);
+    case FAILED.verify:
+      return fileRefusal(
+        "the file that arrived does not match its source",
+        told,
+        "If the source changed, run the task again.",
+      );
+    case FAILED.owner:
+      return fileRefusal("cannot set the file's owner and group", told);
+    case FAILED.mode:
+      return fileRefusal("cannot set the file's mode", told);
+    case FAILED.open:
+      return fileRefusal(
+        "cannot overwrite the file, and a new one would not keep its owner, links or attributes",
+        told,
+        /busy$/.test(words) ? "Stop the program first, or remove the file with !file." : undefined,
+      );
+    case FAILED.restore:
+      return fileRefusal(
+        "cannot overwrite the file, nor put its old content back",
+        told,
+        "Mend the disk, and restore the file from the copy.",
+      );
+    case FAILED.conflict:
+      return new Conflict(path);
+    default:
+      return fileRefusal("cannot put the file in place", told);
+  }
+}

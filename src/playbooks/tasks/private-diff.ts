@@ -1,0 +1,44 @@
+import type { Verdict } from "../../plugin-api/module.js";
+import type { Host } from "../connections/host.js";
+import { IS_PUBLIC } from "../connections/public-file.js";
+import { asOperand } from "../connections/quote.js";
+import type { Forecast } from "../run/forecast.js";
+import type { Footprint } from "./footprint.js";
+
+const ALL_PUBLIC = `${IS_PUBLIC}\nfor path; do k_is_public "$path" || exit; done`;
+// A link is left out, as a command that names one mostly asks where it leads.
+const FILES_PUBLIC = `${IS_PUBLIC}\nfor path; do [ ! -f "$path" ] || [ -h "$path" ] || k_is_public "$path" || exit; done`;
+
+async function passes(host: Host, script: string, paths: readonly string[]): Promise<boolean> {
+  return paths.length === 0 || (await host.run(["sh", "-c", script, "sh", ...paths.map(asOperand)])).rc === 0;
+}
+
+/** Whether anyone on the host may read each of the files, or could once it was made. */
+export const arePublic = (host: Host, paths: readonly string[]): Promise<boolean> => passes(host, ALL_PUBLIC, paths);
+
+/** Whether a plugin's diff may have lines of a private file, to judge by what its query asked for. */
+export async function drawsOnPrivateFile(
+  diff: NonNullable<Verdict["diff"]>,
+  footprint: Footprint,
+  host: Host,
+  forecast: Forecast | undefined,
+): Promise<boolean> {
+  const paths = footprint.pathsRead;
+  if (typeof diff === "object" && diff.path) paths.push(diff.path);
+  if (paths.some((path) => forecast?.isPrivate(path)) || !(await arePublic(host, paths))) return true;
+  const { commands } = footprint;
+  if (commands.length === 0) return false;
+
+  const text = typeof diff === "object" ? `${diff.before}\n${diff.after}` : diff;
+  const quoted = commands.filter(({ out }) =>
+    out.split("\n").some((line) => line.trim() !== "" && text.includes(line)),
+  );
+  const words = quoted.flatMap(({ command }) => command.slice(1));
+  if (quoted.some(({ command }) => command.includes("crontab")) || !(await passes(host, FILES_PUBLIC, words)))
+    return true;
+  if (typeof diff === "string" || footprint.hasRead(diff.path) || footprint.isAbsent(diff.path)) return false;
+  // The two texts may be what a program keeps to itself, such as a crontab, unless they are of a file.
+  if (!diff.path) return footprint.pathsRead.length === 0 || quoted.length > 0;
+  const found = await host.stat(diff.path);
+  return (found?.followed ?? found)?.size !== Buffer.byteLength(diff.before);
+}

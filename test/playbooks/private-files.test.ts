@@ -1,0 +1,145 @@
+import { describe, expect, test } from "vitest";
+import { failure, sh, task } from "../support/alternate-root.js";
+import { functionPlugin } from "../support/functions.js";
+import { onHost, play, TRANSPORTS } from "../support/playbooks.js";
+
+const PLUGIN = functionPlugin(`
+modules: {
+  put: {
+    properties: "Struct[{path => String, Optional[text] => Sensitive[String], Optional[closed] => Boolean}]",
+    *query({ path }) { return (yield* ask.stat(path)) ? { need: "nothing" } : { need: "create", diff: { path, before: "", after: "password=NEW" } }; },
+    *create({ path, text = "password=NEW", closed }) { yield* ask.write(path, text.unwrap?.() ?? text, closed ? { mode: 0o600 } : {}); },
+  },
+  reads: { *query({ path }) { return { need: "execute", diff: "was " + (yield* ask.read(path)) }; }, execute() {} },
+  cats: { *query({ path }) { return { need: "execute", diff: "was " + (yield* ask.run(["cat", path])).out }; }, execute() {} },
+  backup: { query: () => ({ need: "execute" }), *execute({ path, to }) { yield* ask.write(to, yield* ask.read(path)); } },
+  careless: {
+    query: () => ({ need: "execute" }),
+    *execute({ path }) { let text = ""; try { text = yield* ask.read(path); } catch {} yield* ask.write(path, text + "more"); },
+  },
+  overtaken: {
+    *query({ path }) { return (yield* ask.read(path)).includes("mine") ? { need: "nothing" } : { need: "execute" }; },
+    *execute({ path, rival }) {
+      const text = yield* ask.read(path);
+      yield* ask.run(rival);
+      try { yield* ask.write(path, text + "mine\\n"); } catch {}
+    },
+  },
+}`);
+
+async function prepared(context, setup, transport = "local") {
+  const files = {
+    "acme.ts": PLUGIN,
+    "kombustion.yaml":
+      "Name: Shop\nPlugins:\n  acme: {Name: ./acme.ts, Allow: [commands]}\nPlaybooks:\n  site: {Playbook: site.yml}\n",
+    "files/a": "password=NEW\n",
+    "files/key": "password=NEW\n",
+    "templates/secret.hb": "pw={{ pw }}\n",
+    "root/open": "password=OLD\n",
+    "root/closed": "password=OLD\n",
+    "root/folder/open": "password=OLD\n",
+    "site.yml": play(task("echo", { msg: "a" })),
+  };
+  const host = await onHost(context, transport, { files });
+  sh(host.made, `chmod 600 files/key; cd root; chmod 640 closed; chmod 750 folder; ${setup}`);
+  await host.made.succeed("lock");
+  const at = (name) => host.made.path(`root/${name}`);
+  return { ...host, at, modes: (names) => sh(host.made, `cd root; stat -c %a ${names}`).split("\n") };
+}
+
+const SECRET = { more: "vars:\n  pw: !Call [sensitive, hunter2hunter2]" };
+
+describe.for(TRANSPORTS)("over %s", (transport) => {
+  test("a plan shows no line of a private file, in any module, unless it is asked to", async (context) => {
+    const { at, run } = await prepared(context, "ln -s closed link", transport);
+    const copy = (name, keys) => task("copy", { src: "a", dest: at(name), ...keys });
+    const tasks = [
+      task("acme::reads", { path: at("link") }),
+      task("acme::cats", { path: at("closed") }),
+      task("acme::put", { path: at("put"), closed: true }),
+      copy("closed", { attributes: { mode: "0o644" } }),
+      copy("open", { attributes: { mode: "0o600" } }),
+      copy("new", { attributes: { mode: "0o640" } }),
+      copy("folder/open"),
+      copy("from-key", { src: "key" }),
+      task("directory", { path: at("later"), attributes: { mode: "0o700" } }),
+      copy("later/new"),
+    ].join("");
+    const hidden = await run("plan", tasks);
+    expect([hidden.code, hidden.stdout + hidden.stderr]).toEqual([0, expect.not.stringContaining("password=")]);
+    const { results } = await run("plan", tasks, { args: ["--show-secrets"] });
+    expect(results.filter(({ diff }) => diff?.includes("password="))).toHaveLength(9);
+  });
+
+  test("a file that anyone may read keeps its diff", async (context) => {
+    const { at, run } = await prepared(context, "true", transport);
+    const tasks = [
+      task("acme::reads", { path: at("open") }),
+      task("acme::cats", { path: at("open") }),
+      task("acme::put", { path: at("put") }),
+      task("copy", { src: "a", dest: at("open") }),
+      task("copy", { src: "a", dest: at("new") }),
+    ];
+    const shown = { diff: expect.stringContaining("password=") };
+    expect((await run("plan", tasks.join(""))).results).toMatchObject(tasks.map(() => shown));
+  });
+});
+
+test("text, Markdown and a plan file have no line of a private file, and the plan file can be applied", async (context) => {
+  const { made } = await prepared(context, "true");
+  made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/closed" })) });
+  for (const command of ["plan site.yml", "plan", "plan --json", "plan --format markdown --out plan.json"]) {
+    const { stdout, stderr } = await made.succeed(command);
+    expect(stdout + stderr, command).toContain("--show-secrets");
+    expect(stdout + stderr, command).not.toContain("password=");
+  }
+  expect(made.read("plan.json")).not.toContain("password=");
+  await made.succeed("apply --yes --expect plan.json");
+  expect(made.read("root/closed")).toBe("password=NEW\n");
+});
+
+test("a new file made from a secret or a private file is private, unless a mode is given", async (context) => {
+  const { at, run, modes } = await prepared(context, "true");
+  const tasks = [
+    task("template", { src: "secret.hb", dest: at("a") }),
+    task("copy", { src: "key", dest: at("b") }),
+    task("acme::put", { path: at("c"), text: "{{ pw }}" }),
+    task("acme::backup", { path: at("closed"), to: at("d") }),
+    task("template", { src: "secret.hb", dest: at("e"), attributes: { mode: "0o644" } }),
+    task("copy", { src: "a", dest: at("f") }),
+    task("acme::backup", { path: at("open"), to: at("g") }),
+  ];
+  const { results } = await run("apply", tasks.join(""), SECRET);
+  expect(modes("a b c d e f g")).toEqual(["600", "600", "600", "600", "644", "644", "644"]);
+  expect(results.filter(({ message }) => message?.includes("mode 0o600"))).toHaveLength(4);
+});
+
+test("a secret that goes into a file that anyone may read is warned of, and the mode is kept", async (context) => {
+  const { at, plan, apply, modes } = await prepared(context, "true");
+  const tasks = task("template", { src: "secret.hb", dest: at("open") });
+  for (const command of [plan, apply]) expect((await command(tasks, SECRET)).message).toContain("anyone on the host");
+  expect(modes("open")).toEqual(["644"]);
+});
+
+describe("a plugin's write", () => {
+  test("is refused for a file that it could not read", async (context) => {
+    const { made, at, apply } = await prepared(context, "printf '\\351' >latin");
+    expect(await apply(task("acme::careless", { path: at("latin") }))).toMatchObject(failure("could not read"));
+    expect([...made.bytes("root/latin")]).toEqual([0xe9]);
+  });
+
+  test("starts the task again if the file has changed, though the plugin would ignore an error", async (context) => {
+    const { made, at, apply } = await prepared(context, "true");
+    made.write({ "rival.sh": "grep -q theirs root/open || echo theirs >>root/open" });
+    expect(await apply(task("acme::overtaken", { path: at("open"), rival: ["sh", "rival.sh"] }))).toMatchObject({
+      status: "executed",
+    });
+    expect(made.read("root/open")).toBe("password=OLD\ntheirs\nmine\n");
+  });
+
+  test("takes a change by its own command for no conflict", async (context) => {
+    const { made, at, apply } = await prepared(context, "true");
+    await apply(task("acme::overtaken", { path: at("open"), rival: ["sh", "-c", "echo own >>root/open"] }));
+    expect(made.read("root/open")).toBe("password=OLD\nmine\n");
+  });
+});
