@@ -3,7 +3,7 @@ import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { binFirst, failure, GO_ON, isolate, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
-import { onHost, TRANSPORTS } from "../support/playbooks.js";
+import { onHost, play, runEvents, TRANSPORTS } from "../support/playbooks.js";
 import { requireProgram } from "../support/prerequisites.js";
 import { ROOT } from "../support/project.js";
 
@@ -36,7 +36,7 @@ const cron = (keys) => task("kombustion::host::cron", { entry: "backup", ...keys
 
 test.for(TRANSPORTS)("each module creates, changes and removes (%s)", async (transport, context) => {
   requireProgram(context, "crontab", "cron");
-  const { made, at, read, line, link, results, converge } = await withPlugin(context, transport, { "one/file": "" });
+  const { made, at, read, line, link, run, converge } = await withPlugin(context, transport, { "one/file": "" });
   isolate(context, made, ["crontab"]);
   const file = "new/it's a file";
   // This user exists only in the namespace.
@@ -55,7 +55,7 @@ test.for(TRANSPORTS)("each module creates, changes and removes (%s)", async (tra
     line(file, { line: "port=2", regexp: "^port=" }) +
     link("current/", { target: "-it's two" }) +
     job({ special_time: "daily", job: "true", disabled: true });
-  expect(await results("plan", changes)).toMatchObject([
+  expect((await run("plan", changes, { args: ["--show-secrets"] })).results).toMatchObject([
     { status: "modified", fields: ["content"], diff: expect.stringContaining("-port=1\n+port=2") },
     { status: "modified", fields: ["target"], diff: "target: one -> -it's two" },
     { status: "modified", fields: ["entry"], diff: expect.stringContaining("+#@daily true") },
@@ -132,6 +132,25 @@ describe("line_in_file", () => {
     expect(runs.map(({ stdout, stderr }) => stdout + stderr).join()).not.toContain("s3cret");
   });
 
+  test("keeps the line of a file that it would make private out of the plan", async (context) => {
+    const { results } = await withPlugin(context, "local");
+    const tasks = ["0o600", "0640", "'0o600'", "0o644"].map(
+      (mode) => `- !kombustion::host::line_in_file {path: new, line: hunter2, create: true, mode: ${mode}}\n`,
+    );
+    const shown = (await results("plan", ...tasks)).map(({ diff }) => diff.includes("hunter2"));
+    expect(shown).toEqual([false, false, false, true]);
+  });
+
+  test("changes every name of a hard link, and closes a file to its mode before a secret goes in", async (context) => {
+    const { made, at, read, line, apply } = await withPlugin(context, "local", { one: "a=1\n" });
+    sh(made, "ln root/one root/two");
+    await apply(line("one", { regexp: "^a=", line: "a=2" }));
+    expect(read("two")).toBe("a=2\n");
+    const more = "vars:\n  password: !Call [sensitive, new-s3cret]";
+    await apply(line("one", { line: "{{ password }}", mode: "0o660" }), { more });
+    expect(statSync(at("two")).mode & 0o777).toBe(0o640);
+  });
+
   test("refuses what would damage a file or never settle", async (context) => {
     const { line, results } = await withPlugin(context, "local", { latin: Uint8Array.of(0xe9, 10), text: "a\n" });
     expect(
@@ -146,7 +165,94 @@ describe("line_in_file", () => {
   });
 });
 
+describe("a pattern", () => {
+  test("that cannot match as it was meant is refused, and the file is left alone", async (context) => {
+    const { read, line, results } = await withPlugin(context, "local", { text: "port=1\n" });
+    const patterns = {
+      "\\Aport": "write ^",
+      "1\\Z": "write $",
+      "1\\z": "write $",
+      "port\\h*=": "write [ \\t]",
+      "[\\h]": "write [ \\t]",
+      "\\<port\\>": "start of a word",
+      "\\p{L}": "plain p",
+      "\\x{70}": "plain x",
+      "(?i)PORT": "flag",
+      "(?P<key>port)": "(?<name>",
+      "^port=1\n": "line break",
+      "^port=1\\n": "line break",
+      "\bport": "single quotes",
+      "t{,2}": "{0,N}",
+      "[]p]ort": "starts with ]",
+      "^$port": "dollar sign",
+      "^\\(port\\|host\\)=": "as grep would",
+      "=[0-9]\\+": "as grep would",
+    };
+    const tasks = Object.keys(patterns).map((regexp) => line("text", { regexp, line: "port=2", ...GO_ON }));
+    const unused = line("text", { line: "port=1", insert_after: "\\Aport" });
+    expect(await results("apply", ...tasks, unused)).toMatchObject(
+      [...Object.values(patterns), "insert_after has"].map(failure),
+    );
+    expect(read("text")).toBe("port=1\n");
+  });
+
+  test("of ordinary JavaScript is let through", async (context) => {
+    const text = "a (ALL) $x ^ c:\\Apps\n";
+    const { line, results } = await withPlugin(context, "local", { text });
+    const patterns = [
+      "\\(ALL\\)",
+      "\\$x",
+      "[$^]",
+      "\\bALL\\b",
+      "c:\\\\Apps",
+      "s\\r?$",
+      "[^\\n]+",
+      "s(\\n|$)",
+      "(?:^|\\s)a",
+      "(?<l>L)\\k<l>",
+    ];
+    const tasks = patterns.map((regexp) => line("text", { regexp, line: text.trim(), backrefs: true }));
+    expect(await results("plan", ...tasks)).toMatchObject(patterns.map(() => ({ status: "matched" })));
+  });
+});
+
+describe("two applies at once", () => {
+  const items = Array.from({ length: 20 }, (_, at) => at);
+  async function together(made, taskFor) {
+    const runs = ["A", "B"].map((name) => {
+      made.write({ [`${name}.yml`]: play(taskFor(name)) });
+      return runEvents(made, `apply ${name}.yml`, { env: binFirst(made) });
+    });
+    for (const { code, stdout } of await Promise.all(runs)) expect(code, stdout).toBe(0);
+  }
+  const all = ["A", "B"].flatMap((name) => items.map((item) => `${name}${item}`)).sort();
+
+  test("lose no line of a file", async (context) => {
+    const { made, at, read, line } = await withPlugin(context, "local");
+    await together(made, (name) => line("shared", { line: `${name}{{ item }}`, create: true, with: { items } }));
+    expect(read("shared").trim().split("\n").sort()).toEqual(all);
+    expect(readdirSync(at(""))).toEqual(["keep", "shared"]);
+  });
+
+  test("lose no job of a crontab", async (context) => {
+    requireProgram(context, "crontab", "cron");
+    const { made } = await withPlugin(context, "local");
+    isolate(context, made, ["crontab"]);
+    await together(made, (name) => cron({ entry: `${name}{{ item }}`, job: `${name}{{ item }}`, with: { items } }));
+    expect(
+      sh(made, "crontab -l")
+        .match(/(?<=\* )[AB]\d+/g)
+        .sort(),
+    ).toEqual(all);
+  });
+});
+
 describe("symlink", () => {
+  test("refuses a ~, which would make a broken link", async (context) => {
+    const { link, results } = await withPlugin(context, "local");
+    expect(await results("plan", link("link", { target: "~/app" }))).toMatchObject([failure("not expanded")]);
+  });
+
   test("replaces a file only by force, and a directory never", async (context) => {
     const { at, link, results } = await withPlugin(context, "local", { file: "", "folder/file": "" });
     expect(
@@ -179,6 +285,46 @@ describe("symlink", () => {
 });
 
 describe("cron", () => {
+  test("adopts an identical line, unless another entry has it, and keeps a user's table out of the plan", async (context) => {
+    requireProgram(context, "crontab", "cron");
+    const { made, converge } = await withPlugin(context, "local");
+    isolate(context, made, ["crontab"]);
+    made.write({ table: "TOKEN=hunter2\n30  3 * * *\tbackup\n@reboot a\\b\n" });
+    sh(made, "crontab - <table");
+    const job = { minute: 30, hour: 3, job: "backup" };
+    const { status, diff } = await converge(cron(job));
+    expect([status, diff]).toEqual(["modified", expect.not.stringMatching(/hunter2|backup/)]);
+    const adopted = "TOKEN=hunter2\n# kombustion: backup\n30 3 * * * backup\n@reboot a\\b";
+    expect(sh(made, "crontab -l")).toBe(adopted);
+    await converge(cron({ ...job, entry: "again" }));
+    expect(sh(made, "crontab -l")).toBe(`${adopted}\n# kombustion: again\n30 3 * * * backup`);
+  });
+
+  test("refuses a job that would never run", async (context) => {
+    const { at, results } = await withPlugin(context, "local");
+    const cases = [
+      [{ month: "jum" }, "no month jum"],
+      [{ weekday: "mon-fry" }, "no weekday fry"],
+      [{ weekday: "fri-mon" }, "backwards"],
+      [{ day: 30, month: "feb" }, "never comes"],
+      [{ day: 31, month: "4,6" }, "never comes"],
+      [{ minute: "*/90" }, "step of 90"],
+      [{ job: "x".repeat(999) }, "998"],
+      [{ cron_file: "~/jobs" }, "not expanded"],
+    ];
+    const inFile = (keys) => cron({ cron_file: at("jobs"), job: "true", ...GO_ON, ...keys });
+    expect(
+      await results("plan", ...cases.map(([keys]) => inFile(keys)), inFile({ day: 29, month: "FEB", minute: "*/60" })),
+    ).toMatchObject([...cases.map(([, cause]) => failure(cause)), { status: "created" }]);
+  });
+
+  test("does not take a missing crontab program for an empty table", async (context) => {
+    const { made, plan, apply } = await withPlugin(context, "local");
+    wrap(made, { crontab: "exit 127" });
+    expect(await plan(cron({ job: "true" }))).toMatchObject({ diff: expect.stringContaining("not installed") });
+    expect(await apply(cron({ remove: true }))).toMatchObject(failure("not installed"));
+  });
+
   test("a system file names the user, has variables on top, and gives the shell each job whole", async (context) => {
     const { at, read, converge } = await withPlugin(context, "local");
     const jobs = ["printf '%s|' 100% a", "echo 'one\n* * * * * two'\necho \"it's\"", "printf %s 'a\\%b\\\\c' d\\\\"];

@@ -1,33 +1,14 @@
-const TIME_FIELDS = ["minute", "hour", "day", "month", "weekday"] as const;
+import { type Schedule, scheduleText, TIME_FIELDS } from "./schedule.js";
 
-export interface CronEntry extends Partial<Record<(typeof TIME_FIELDS)[number], string>> {
+const LONGEST_COMMAND = 998;
+
+export interface CronEntry extends Schedule {
   readonly entry: string;
   readonly job?: string;
   readonly value?: string;
-  readonly special_time?: string;
   readonly user?: string;
   readonly cron_file?: string;
   readonly disabled: boolean;
-}
-
-const RANGES = { minute: [0, 59], hour: [0, 23], day: [1, 31], month: [1, 12], weekday: [0, 7] } as const;
-
-/** cron ignores a whole file in /etc/cron.d for one bad field, and tells only its log. */
-function timeField(entry: CronEntry, field: (typeof TIME_FIELDS)[number]): string {
-  const text = entry[field] ?? "*";
-  const [lowest, highest] = RANGES[field];
-  const numbers = text.replace(/\/\d+/g, "").match(/\d+/g) ?? [];
-  if (numbers.some((number) => Number(number) < lowest || Number(number) > highest)) {
-    throw new Error(`${field} must be from ${lowest} to ${highest}`);
-  }
-  return text;
-}
-
-function schedule(entry: CronEntry): string {
-  if (entry.special_time === undefined) return TIME_FIELDS.map((field) => timeField(entry, field)).join(" ");
-  const clash = TIME_FIELDS.find((field) => entry[field] !== undefined);
-  if (clash) throw new Error(`special_time and ${clash} cannot both be given`);
-  return `@${entry.special_time}`;
 }
 
 /** Text that cron hands to the shell as exactly `job`. To cron, a bare % ends the command. */
@@ -54,7 +35,11 @@ function jobLine(entry: CronEntry): string {
   const job = entry.job?.replace(/\n+$/, "");
   if (!job?.trim()) throw new Error("job or value is required, unless remove is set");
   const user = entry.cron_file === undefined ? [] : [entry.user ?? "root"];
-  return [schedule(entry), ...user, command(job)].join(" ");
+  const text = command(job);
+  // The crontab program refuses such a line itself, but nothing checks a file.
+  if (entry.cron_file !== undefined && text.length > LONGEST_COMMAND)
+    throw new Error(`job is over the ${LONGEST_COMMAND} characters that cron reads; put it in a script`);
+  return [scheduleText(entry), ...user, text].join(" ");
 }
 
 export function cronLine(entry: CronEntry): string {

@@ -1,9 +1,12 @@
-import { type Asking, hostModule } from "kombustion/plugin-api";
+import { type Asking, ask, hostModule } from "kombustion/plugin-api";
 import { type CronEntry, cronLine } from "./cron-line.js";
 import { readCrontab } from "./crontab.js";
 import { Lines } from "./lines.js";
 import { requireUtf8 } from "./text-file.js";
 
+const NO_PROGRAM = "crontab is not installed on the host";
+// Each try that fails means that another writer got through.
+const MOST_TRIES = 100;
 const MARKER = "# kombustion: ";
 // A job or a variable, which may be disabled.
 const ENTRY_LINE = /^#?([\d*@]|\w+\s*=)/;
@@ -12,24 +15,51 @@ interface Task extends CronEntry {
   readonly remove: boolean;
 }
 
+/** The line with single spaces between its time fields and after them, and none at its ends. */
+const tidied = (line: string): string =>
+  line.trim().replace(/^(@\w+\s+|([\d*]\S*\s+)(\S+\s+){4})/, (times) => times.replace(/\s+/g, " "));
+
+/** Where the entry stands already with no marker above it, as when it was once added by hand. */
+function unmarkedTwin(lines: Lines, task: Task): number | undefined {
+  const spellings = [cronLine({ ...task, disabled: false }), cronLine(task)].map(tidied);
+  return lines
+    .indexesOf((line) => spellings.includes(tidied(line)))
+    .find((index) => !lines.at(index - 1)?.startsWith(MARKER));
+}
+
 function edit(text: string, task: Task): { existed: boolean; after: string } {
   const marker = MARKER + task.entry;
   const lines = new Lines(text);
   const markers = lines.indexesOf((line) => line === marker);
+  const twin = markers.length > 0 || task.remove ? undefined : unmarkedTwin(lines, task);
   lines.remove(markers.flatMap((index) => (ENTRY_LINE.test(lines.at(index + 1) ?? "") ? [index, index + 1] : [index])));
+  if (twin !== undefined) lines.remove([twin]);
+  const place = markers[0] ?? twin;
   if (!task.remove) {
     // A variable reaches only the jobs below it.
-    const index = markers[0] ?? (task.value === undefined ? lines.length : 0);
+    const index = place ?? (task.value === undefined ? lines.length : 0);
     lines.insert(index, marker);
     lines.insert(index + 1, cronLine(task));
   }
-  return { existed: markers.length > 0, after: lines.toString() };
+  return { existed: place !== undefined, after: lines.toString() };
+}
+
+/** cron passes over a job in its own folder whose user it does not know, and some crons the whole file. */
+function* requireUser({ user, cron_file, value, remove }: Task): Asking<void> {
+  if (user === undefined || value !== undefined || remove || !/^([^/]|\/etc\/cron)/.test(cron_file ?? "")) return;
+  if ((yield* ask.run(["id", "-u", user])).rc !== 0) throw new Error(`the host has no user ${user}; create it first`);
 }
 
 function* rewrite(task: Task): Asking<void> {
-  const crontab = yield* readCrontab(task);
-  // crontab refuses a table whose last line has no newline.
-  yield* crontab.write(edit(crontab.text, task).after.replace(/[^\n]$/, "$&\n"));
+  yield* requireUser(task);
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const crontab = yield* readCrontab(task);
+    if (crontab === undefined) throw new Error(`${NO_PROGRAM}; install cron first`);
+    requireUtf8(crontab.name, crontab.text);
+    // crontab refuses a table whose last line has no newline.
+    if (yield* crontab.write(edit(crontab.text, task).after.replace(/[^\n]$/, "$&\n"))) return;
+  }
+  throw new Error("the crontab was never the same when it was read again, so it was not written");
 }
 
 const time = (description: string, names = "") => {
@@ -50,7 +80,12 @@ export const cron = hostModule({
         pattern: "^[^\\r\\n]+$",
         description: "The entry's name, by which later runs find it. It is kept in a comment.",
       },
-      job: { type: "string", description: "The shell command. % and newlines reach the shell as they are." },
+      job: {
+        type: "string",
+        format: "shell",
+        description: "The shell command. % and newlines reach the shell as they are.",
+      },
+      unsafe: { type: "boolean", default: false, description: "Let a value that is put into `job` be shell text." },
       value: {
         type: "string",
         pattern: "^[^\\r\\n]*$",
@@ -72,7 +107,7 @@ export const cron = hostModule({
       },
       cron_file: {
         type: "string",
-        pattern: "^(/.+|[\\w-]+)$",
+        pattern: "^([/~].+|[\\w-]+)$",
         description: "Use this file, not the user's crontab: a name in /etc/cron.d, with no dot, or an absolute path.",
       },
       disabled: { type: "boolean", default: false, description: "Keep the entry, but as a comment." },
@@ -80,7 +115,13 @@ export const cron = hostModule({
     },
   },
   *query(task) {
-    const { name, text } = yield* readCrontab(task);
+    const crontab = yield* readCrontab(task);
+    if (crontab === undefined) {
+      if (!task.remove) cronLine(task);
+      // An earlier task may install it, so it is the step that fails without it.
+      return { need: task.remove ? "remove" : "create", diff: `${NO_PROGRAM} yet` };
+    }
+    const { name, text } = crontab;
     const { existed, after } = edit(text, task);
     if (after === text) return { need: "nothing" };
     requireUtf8(name, text);

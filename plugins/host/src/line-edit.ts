@@ -1,4 +1,5 @@
 import { Lines } from "./lines.js";
+import { compilePattern, refuseBasicSyntax } from "./pattern.js";
 
 export interface LineEdit {
   readonly line?: string | undefined;
@@ -10,15 +11,20 @@ export interface LineEdit {
   readonly remove?: boolean;
 }
 
-function compile(edit: LineEdit, key: "regexp" | "insert_after" | "insert_before"): RegExp | undefined {
+const PATTERN_KEYS = ["regexp", "insert_after", "insert_before"] as const;
+
+function compile(edit: LineEdit, key: (typeof PATTERN_KEYS)[number]): RegExp | undefined {
   const source = edit[key];
-  if (source === undefined) return undefined;
-  // JavaScript would read it as a set of letters, and quietly match something else.
-  if (/\[:[a-z]+:\]/.test(source)) throw new Error(`${key} has a POSIX class; write \\s, \\d, \\w or a range instead`);
-  try {
-    return new RegExp(source);
-  } catch (error) {
-    throw new Error(`${key} is not a regular expression: ${(error as Error).message}`);
+  return source === undefined ? undefined : compilePattern(key, source);
+}
+
+/** Also those that this edit will not use, as the next host's may. */
+function checkPatterns(edit: LineEdit, text: string): void {
+  for (const key of PATTERN_KEYS) {
+    const pattern = compile(edit, key);
+    // Once a removal is done, its pattern rightly matches nothing, so only the plainest signs of grep's syntax count.
+    if (pattern === undefined || (edit.remove && !/\\[|{]|\]\\\+/.test(pattern.source))) continue;
+    refuseBasicSyntax(key, pattern, [...text.split(/\r?\n/), ...(edit.line === undefined ? [] : [edit.line])]);
   }
 }
 
@@ -75,6 +81,7 @@ function insertionPoint(lines: Lines, edit: LineEdit): number {
 /** Editing the result again leaves it as it is. */
 export function editLine(text: string, edit: LineEdit): string {
   check(edit);
+  checkPatterns(edit, text);
   const { line = "" } = edit;
   const pattern = compile(edit, "regexp");
   const lines = new Lines(text);

@@ -27,10 +27,15 @@ interface Task extends Omit<LineEdit, "line"> {
 const edited = (text: string, { line, ...edit }: Task): string =>
   editLine(text, { ...edit, line: line instanceof Sensitive ? line.unwrap() : line });
 
+const modeOf = ({ mode }: Task): number | undefined =>
+  mode === undefined ? undefined : Number.parseInt(mode.replace("0o", ""), 8);
+
 function* rewrite(task: Task): Asking<void> {
-  const { path, text } = yield* readTextFile(task.path);
+  const { path, text, mode = 0 } = yield* readTextFile(task.path);
   if (text === undefined) throw new Error(`${path} does not exist; set create: true to make it`);
-  yield* ask.write(path, edited(text, task));
+  const most = task.line instanceof Sensitive ? modeOf(task) : undefined;
+  // A secret does not go into a file that is more open than the task's mode.
+  yield* ask.write(path, edited(text, task), most === undefined ? {} : { mode: mode & (most | 0o700) });
 }
 
 export const lineInFile: Module<Task> = {
@@ -52,8 +57,8 @@ export const lineInFile: Module<Task> = {
   *create(task) {
     const { path } = yield* readTextFile(task.path);
     yield* succeed(["mkdir", "-p", asOperand(path).replace(/[^/]*$/, "")]);
-    const mode = task.mode === undefined ? {} : { mode: Number.parseInt(task.mode.replace("0o", ""), 8) };
-    yield* ask.write(path, edited("", task), mode);
+    const mode = modeOf(task);
+    yield* ask.write(path, edited("", task), mode === undefined ? {} : { mode });
   },
   modify: rewrite,
 };

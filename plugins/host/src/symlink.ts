@@ -52,6 +52,8 @@ export const symlink = hostModule({
   *query(task) {
     const { path, target, force, remove } = task;
     if (target === undefined && !remove) throw new Error("target is required, unless remove is set");
+    if (target?.startsWith("~") && !remove)
+      throw new Error("target starts with ~, which is not expanded; write the whole path, or ./~ for that name");
     const [found, link] = yield* ask.all([ask.stat(linkPath(task)), ask.run(["readlink", "-n", linkPath(task)])]);
     if (found === null) return remove ? { need: "nothing" } : { need: "create", diff: `target: ${target}` };
     if (found.type !== "link") {
@@ -61,7 +63,7 @@ export const symlink = hostModule({
       return { need: "modify", fields: ["target"], diff: `target: (a file) -> ${target}` };
     }
     if (link.rc !== 0) throw failure("readlink", link);
-    if (remove) return { need: "remove", diff: `target: ${link.out}` };
+    if (remove) return { need: "remove", diff: `path: ${path}\ntarget: ${link.out}` };
     const spellings = {
       target: [link.out],
       owner: [found.owner, String(found.uid)],

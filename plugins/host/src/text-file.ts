@@ -6,6 +6,7 @@ export interface TextFile {
   readonly path: string;
   /** Undefined if there is no such file. */
   readonly text: string | undefined;
+  readonly mode?: number;
 }
 
 function* tryToRead(path: string): Asking<string | Error> {
@@ -22,7 +23,7 @@ export function* readTextFile(path: string): Asking<TextFile> {
   if (found.type === "link") return yield* readTextFile(yield* succeed(["readlink", "-f", asOperand(path)]));
   if (found.type !== "file") throw new Error(`${path} is not a regular file`);
   if (text instanceof Error) throw text;
-  return { path, text };
+  return { path, text, mode: found.mode };
 }
 
 /** Bytes that are not UTF-8 arrive as U+FFFD, and writing that back would destroy them. */
