@@ -98,6 +98,26 @@ test("text, Markdown and a plan file have no line of a private file, and the pla
   expect(made.read("root/closed")).toBe("password=NEW\n");
 });
 
+test("--expect refuses another change to a private file, whether or not the plan showed it", async (context) => {
+  const { made } = await prepared(context, "true");
+  made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/closed" })) });
+  await made.succeed("plan --out hidden.json");
+  await made.succeed("plan --show-secrets --out shown.json");
+  made.write({ "files/a": "password=OTHER\n" });
+  expect((await made.run("apply --yes --expect hidden.json")).stderr).toContain("not planned");
+  made.write({ "files/a": "password=NEW\n" });
+  await made.succeed("apply --yes --expect shown.json");
+});
+
+test("a template that others may not read makes a private file", async (context) => {
+  const { made, at, plan, apply, modes } = await prepared(context, "true");
+  sh(made, "cp -p files/key templates/key.hb");
+  const tasks = task("template", { src: "key.hb", dest: at("new") });
+  expect((await plan(tasks)).diff).not.toContain("password=");
+  await apply(tasks);
+  expect(modes("new")).toEqual(["600"]);
+});
+
 test("a new file made from a secret or a private file is private, unless a mode is given", async (context) => {
   const { at, run, modes } = await prepared(context, "true");
   const tasks = [

@@ -115,7 +115,8 @@ export class Preparation implements Preparing {
       const text = await this.scope.beneath(environment).render(sources.template(file));
       // Its secrets are masked already, and the rest of its lines are none.
       this.isSecret ||= text instanceof Sensitive;
-      return contentOf(text instanceof Sensitive ? text.unwrap() : text);
+      const { isPrivate } = sources.inspect(file);
+      return { ...contentOf(text instanceof Sensitive ? text.unwrap() : text), isPrivate };
     } catch (error) {
       throw withPlace(error, placeOf(keys, [key], "value"));
     }

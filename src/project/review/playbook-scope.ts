@@ -1,4 +1,4 @@
-import { type PlannedChange, type PlaybookPlan, withoutHostText } from "../../playbooks/run/plan.js";
+import { forComparison, type PlannedChange, type PlaybookPlan } from "../../playbooks/run/plan.js";
 import { digest } from "./digest.js";
 
 /** All that a playbook's plan lets applying do. */
@@ -14,7 +14,7 @@ export interface PlaybookScope {
 const isOpaque = ({ status }: PlannedChange): boolean => status === "unknown" || status === "notified";
 
 export function playbookScope(playbook: string, plan: PlaybookPlan, sources: string): PlaybookScope {
-  const tasks = withoutHostText(plan).changes.map((change) => {
+  const tasks = forComparison(plan).changes.map((change) => {
     const { host, play, role, task, status, item, delegate, fields = [], diff } = change;
     return {
       host,

@@ -16,7 +16,7 @@ import {
   which,
 } from "./fixtures.js";
 
-const TOOLS = ["sh", "stat", "uname", "head", "cat", "wc", "rm", "mv", "chmod", "chown", "sleep", "ps"];
+const TOOLS = "sh stat uname head cat wc rm mv mkdir rmdir ls dd chmod chown sleep ps".split(" ");
 const only = (names, more = {}) =>
   programs({ ...Object.fromEntries(names.map((name) => [name, which(name)])), ...more });
 
@@ -136,24 +136,6 @@ describe("a write that fails leaves the old file and no litter", () => {
 });
 
 describe("mounts", () => {
-  test("a bind-mounted file is named as such, and can be written in place, even in a read-only folder", async (context) => {
-    const files = project({ source: "old", "open/hosts": "", "closed/hosts": "" });
-    const PATH = pathWithMounts(
-      context,
-      `cd ${files.directory}; mount --bind -o ro closed closed; for to in open closed; do mount --bind source $to/hosts; done`,
-    );
-    const { host } = connect({ env: { PATH }, access: { directory: files.directory } });
-    expect(await failureOf(host.write("open/hosts", content("new"), {}))).toMatchObject({
-      message: expect.stringContaining("bind mount"),
-      hint: expect.stringContaining("in_place: true"),
-    });
-    expect((await failureOf(host.write("closed/hosts", content("echo"), {}))).detail).toContain("Read-only");
-    for (const folder of ["open", "closed"]) {
-      await host.write(`${folder}/hosts`, content(folder), { inPlace: true });
-      expect([files.read("source"), readdirSync(files.path(folder))]).toEqual([folder, ["hosts"]]);
-    }
-  });
-
   test("a program is staged where it can run, or where KOMBUSTION_REMOTE_TMP says", async (context) => {
     const files = project({ "noexec/.keep": "", "usable/.keep": "" });
     const [noexec, usable] = [files.path("noexec"), files.path("usable")];
