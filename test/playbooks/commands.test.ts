@@ -102,6 +102,13 @@ describe("a value in a command", () => {
   });
 });
 
+test("a saved result has all that a script printed, though it opens its streams anew", async (context) => {
+  const files = { "say.sh": "echo one; echo two >/dev/stderr; echo three >/dev/stdout" };
+  const { run } = await onHost(context, "local", { files });
+  const tasks = task("shell", { cmd: "sh say.sh", save: "r" }) + task("echo", { msg: "{{ r.out }}" });
+  expect((await run("apply", tasks)).echoed).toEqual(["one\ntwo\nthree"]);
+});
+
 test("failed_when replaces the exit status, and a false changed_when notifies nobody", async (context) => {
   const { run } = await onHost(context, "local");
   const tasks = [

@@ -63,7 +63,11 @@ export function readEntries(checked: Value, written: Value, report: Report): Map
       });
       const listAt = (name: string): string[] => [child(body, name) ?? []].flat() as string[];
       const valuesAt = (name: string): EntryValues =>
-        readEntryValues(childMapping(child(child(written, section), key), name), report);
+        readEntryValues(
+          childMapping(child(child(written, section), key), name),
+          report,
+          name === "Vars" ? ["Fn::Replace"] : [],
+        );
       const checkEnvironments = (name: string, used: Iterable<string>): void => {
         for (const environment of [...used].filter((one) => !known.has(one))) {
           report.error("unknown-environment", `${key} names the environment ${environment}, which is not declared.`, {

@@ -27,10 +27,13 @@ export interface EntryValues {
 
 export const outputName = ({ stack, output }: OutputReference): string => `${stack}.${output}`;
 
-export function readEntryValues(written: Mapping, report: Report): EntryValues {
+/** `tags` are the other forms that have a meaning in these values. */
+export function readEntryValues(written: Mapping, report: Report, tags: readonly string[] = []): EntryValues {
   const outputs = new Map<string, OutputReference[]>();
   for (const [name, value] of written) {
-    const found = [...findOutputs(written, isExpressionKey(name) ? new Map([[name, value]]) : value, name, report)];
+    const found = [
+      ...findOutputs(written, isExpressionKey(name) ? new Map([[name, value]]) : value, name, tags, report),
+    ];
     if (found.length === 0) continue;
     if (!isExpressionKey(name)) outputs.set(name, found);
     else {
@@ -49,13 +52,14 @@ function* findOutputs(
   holder: Mapping,
   value: Value,
   name: string,
+  tags: readonly string[],
   report: Report,
   path: Path = [],
 ): Generator<OutputReference> {
   if (!isContainer(value)) return;
   const [form, argument] = asIntrinsic(value) ?? [];
-  if (form === undefined || isExpressionKey(form)) {
-    for (const [key, item] of value.entries()) yield* findOutputs(holder, item, name, report, [...path, key]);
+  if (form === undefined || isExpressionKey(form) || tags.includes(form)) {
+    for (const [key, item] of value.entries()) yield* findOutputs(holder, item, name, tags, report, [...path, key]);
     return;
   }
   // Its line may have a secret on it.

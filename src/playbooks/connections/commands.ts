@@ -70,10 +70,10 @@ export function programCommand(words: readonly string[], { env = {}, input, must
   };
 }
 
-export function shellCommand(script: string): Command {
+export function shellCommand(script: string, needsAllOutput = false): Command {
   // The space keeps a leading dash from being an option of `eval`.
   const evaluation = `eval ${quote(` ${script}`)} </dev/null 2>&1`;
-  if (!reopensOutput(script)) return { script: `export LANG=C; ${evaluation}`, streams: "merged" };
+  if (!needsAllOutput && !reopensOutput(script)) return { script: `export LANG=C; ${evaluation}`, streams: "merged" };
   const lastLine = randomToken();
   return { script: `export LANG=C; ${throughPipe(evaluation, lastLine)}`, streams: "merged", lastLine };
 }

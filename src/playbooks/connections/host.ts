@@ -56,8 +56,8 @@ export interface Host {
   write(path: string, content: Content, options: WriteOptions): Promise<Written>;
   /** With `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program. */
   run(command: readonly string[], options?: RunOptions): Promise<RunResult>;
-  /** The user's own shell text. `out` has both of its streams. */
-  shell(script: string): Promise<RunResult>;
+  /** The user's own shell text. `out` has both of its streams. With `needsAllOutput` it passes through a pipe. */
+  shell(script: string, needsAllOutput?: boolean): Promise<RunResult>;
   /** Uploads a program, runs it on `input` and removes it. */
   runProgram(program: Content, input: string): Promise<RunResult>;
 }

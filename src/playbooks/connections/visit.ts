@@ -150,7 +150,8 @@ export class Visit {
       read: (path) => this.#call(() => read(connection.shell, this.#reachable(path))),
       write: (path, content, options) => changing((shell) => write(shell, this.#reachable(path), content, options)),
       run: (words, options) => changing((shell) => this.#runWords(shell, words, options)),
-      shell: (script) => changing((shell) => this.#runCommand(shell, shellCommand(script))),
+      shell: (script, needsAllOutput) =>
+        changing((shell) => this.#runCommand(shell, shellCommand(script, needsAllOutput))),
       runProgram: (program, input) =>
         changing((shell) =>
           withProgram(shell, program, this.settings.env.KOMBUSTION_REMOTE_TMP, (path) =>

@@ -18,6 +18,8 @@ export interface Preparing {
   readonly isSecret: boolean;
   /** Whether a plan shows the lines of a file that not everyone may read. */
   readonly showsPrivateFiles: boolean;
+  /** Whether the task has `save`. */
+  readonly isSaved: boolean;
   /** A key of the task as it was written, for those listed under `unrendered`. */
   written(key: string): Value | undefined;
   /** A key with its text rendered and its calls made. A secret in it is given whole, and the task's output withheld. */

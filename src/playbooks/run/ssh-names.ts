@@ -1,10 +1,10 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { nearMiss, suggest } from "../../diagnostics/suggest.js";
-import { childMapping } from "../../documents/value.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { SSH_NAMES } from "../inventory/ssh-variables.js";
 import type { Play, Task } from "../language/model.js";
+import { assignmentsOf } from "../variables/definable.js";
 import type { Layer } from "../variables/layer.js";
 
 /** The layers that a play and its roles bring. */
@@ -12,11 +12,7 @@ export function variablesOf({ defaults, vars, steps }: Play): Layer[] {
   return [...new Set([defaults, ...vars, ...steps.flatMap(({ use }) => (use ? [use.role.defaults, use.vars] : []))])];
 }
 
-/** The variables that a task such as `!set` names. */
-export function namesSetBy({ module, keys }: Task): string[] {
-  const assigns = "builtIn" in module ? module.builtIn.assigns : undefined;
-  return assigns === undefined ? [] : [...childMapping(keys, assigns).keys()];
-}
+export const namesSetBy = (task: Task): string[] => assignmentsOf(task)?.map(([name]) => name) ?? [];
 
 /** A `jet_ssh_` variable that is passed over would leave its host to be reached at another address. */
 export function checkSshNames(

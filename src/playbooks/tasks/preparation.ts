@@ -40,6 +40,10 @@ export class Preparation implements Preparing {
     private readonly within: { run: RunContext; host: HostState; scopes: TaskScopes },
   ) {}
 
+  get isSaved(): boolean {
+    return this.task.modifiers.has("save");
+  }
+
   get showsPrivateFiles(): boolean {
     return this.within.run.settings.showsPrivateFiles === true;
   }

@@ -7,7 +7,6 @@ import type { Play, RoleUse } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import type { HostState } from "../run/host-state.js";
 import type { Calls, GatherFacts } from "../variables/calls.js";
-import { isHarmless } from "../variables/environment.js";
 import type { Layer } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
 import { VariableScope } from "../variables/scope.js";
@@ -39,7 +38,7 @@ export class TaskScopes {
       facts: this.host.surroundings.facts,
       calls: this.calls,
       resolve: (deferred) => this.#resolve(deferred, machine),
-      onReveal: (secret) => isHarmless(secret) || this.#remember(secret.unwrap(), true),
+      onReveal: (secret) => this.#remember(secret.unwrap(), true),
     });
   }
 

@@ -11,19 +11,13 @@ const WELL_KNOWN = /^(HOME|USER|LOGNAME|HOSTNAME|PATH|SHELL|TERM|TMPDIR|TZ|LANG|
 const SWITCH = /^(.{0,2}|true|false|yes|off)$/i;
 const SECRET_NAME = /PIN|PASS|PW|SECRET|TOKEN|KEY|CODE|OTP|CRED|AUTH/i;
 
-const harmless = new WeakSet<Sensitive<Value>>();
-
-/** `ENV_NAME` is how a Jet playbook is given a secret, so a file that uses one has no diff shown. */
+/** `ENV_NAME` is how a Jet playbook is given a secret, so a value is taken for one unless it plainly is none. */
 export function environmentLayer(variables: NodeJS.ProcessEnv): Layer {
   const values = new Map<string, Value>();
   for (const [name, text] of Object.entries(variables)) {
     if (text === undefined || LEFT_OUT.has(name)) continue;
-    const secret = new Sensitive(text);
-    if (WELL_KNOWN.test(name) || (SWITCH.test(text) && !SECRET_NAME.test(name))) harmless.add(secret);
-    values.set(`ENV_${name}`, secret);
+    const isPlain = WELL_KNOWN.test(name) || (SWITCH.test(text) && !SECRET_NAME.test(name));
+    values.set(`ENV_${name}`, isPlain ? text : new Sensitive(text));
   }
   return dataLayer(values, "the environment");
 }
-
-/** Whether it need not be masked where a host repeats it. */
-export const isHarmless = (secret: Sensitive<Value>): boolean => harmless.has(secret);

@@ -25,11 +25,11 @@ export const shell = builtIn({
     if (isContainer(command)) throw new Refusal(`cmd must be text, not ${describeKind(command)}`);
     const script = printValue(command);
     if (script.trim() === "") throw new Refusal("cmd is empty once it is rendered");
-    return script;
+    return { script, isRead: task.isSaved || JUDGING_CONDITIONS.some((key) => task.written(key) !== undefined) };
   },
-  query: (script) => ({ need: "execute", diff: script }),
-  *execute(script) {
-    const { rc, out } = yield* host.shell(script);
+  query: ({ script }) => ({ need: "execute", diff: script }),
+  *execute({ script, isRead }) {
+    const { rc, out } = yield* host.shell(script, isRead);
     return { result: mapping({ rc, out: out.replace(/\n$/, "") }) };
   },
   conclude(done, task) {
