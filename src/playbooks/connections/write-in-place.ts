@@ -1,5 +1,5 @@
 import { quote } from "./quote.js";
-import { FAILED, note } from "./write-outcomes.js";
+import { echoNote, FAILED } from "./write-outcomes.js";
 
 /**
  * The old content is copied first, and put back if the write fails. The file is cut to its new size only at the end,
@@ -11,7 +11,7 @@ k_put() { cat "$1" 1<>"$k_old" && { [ "$2" -ge "$3" ] || dd if=/dev/null of="$k_
 k_copy_xattrs() { [ "$k_gnu" ] && cp --attributes-only --preserve=xattr "$1" "$2" 2>/dev/null; }
 k_end() {
   if [ "$k_caps" ]; then
-    { [ "$k_saved" ] && k_copy_xattrs "$k_in/old" "$k_old"; } || setcap "$k_caps" "$k_real" 2>/dev/null || ${note("capabilities")}
+    { [ "$k_saved" ] && k_copy_xattrs "$k_in/old" "$k_old"; } || setcap "$k_caps" "$k_real" 2>/dev/null || ${echoNote("capabilities")}
   fi
   if [ "$2" = "$k_old_mode" ]; then chmod "$2" "$k_old" 2>/dev/null; else chmod "$2" "$k_old" || set -- ${FAILED.mode}; fi
   rm -f "$k_in/new" "$k_in/old"

@@ -34,7 +34,7 @@ export const NOTES = {
 const NOTE_LINE = /^note:(\w+)$\n?/gm;
 
 /** Shell text that reports one of the notes. */
-export const note = (name: keyof typeof NOTES): string => `echo note:${name}`;
+export const echoNote = (name: keyof typeof NOTES): string => `echo note:${name}`;
 
 export const notesOf = ({ body }: Reply): string[] =>
   Array.from(body.toString().matchAll(NOTE_LINE)).flatMap(([, name]) => NOTES[name as keyof typeof NOTES] ?? []);

@@ -7,7 +7,7 @@ import type { Shell } from "./shell.js";
 import { upload } from "./upload.js";
 import { OVERWRITE } from "./write-in-place.js";
 import { LOCK } from "./write-lock.js";
-import { directoryAsDestination, explainWrite, FAILED, note, notesOf } from "./write-outcomes.js";
+import { directoryAsDestination, echoNote, explainWrite, FAILED, notesOf } from "./write-outcomes.js";
 
 /**
  * The bytes go into a folder that nobody else may enter, as a default ACL would open a bare file whatever the umask.
@@ -63,14 +63,14 @@ k_keep_owner() { chown -- "\${k_owner:-$k_uid}:\${k_group:-$k_gid}" "$k_new"; }
 k_rename() { chmod "$k_mode" "$k_new" && mv -f "$k_in/new" "$k_path" </dev/null; }
 k_replace() {
   k_describe "$k_old"
-  [ -z "$k_private" ] || ! k_is_public "$k_path" || ${note("exposed")}
+  [ -z "$k_private" ] || ! k_is_public "$k_path" || ${echoNote("exposed")}
   k_plain_mode=$k_mode k_mode=\${k_mode:-$k_old_mode} k_gnu=
   [ $((0$k_mode >> 3 & ~0$k_mode & 7)) != 0 ] || k_plain_mode=$k_mode
   case $(cp --version 2>/dev/null) in *'GNU coreutils'*) k_gnu=yes ;; esac
   [ "$k_in_place" ] || [ -w "$k_old" ] || [ -O "$k_old" ] || k_keep_owner || exit ${FAILED.owner}
   if [ -z "$k_in_place" ] && k_has_one_name "$k_old" && k_keep_owner; then
     if k_copy_attributes; then k_rename && return
-    elif [ "$k_plain_mode" ] && [ -w "$k_old" ] && ! true 1<>"$k_old"; then k_rename && ${note("attributes")} && return
+    elif [ "$k_plain_mode" ] && [ -w "$k_old" ] && ! true 1<>"$k_old"; then k_rename && ${echoNote("attributes")} && return
     fi
   fi 2>/dev/null
   k_overwrite
@@ -78,7 +78,7 @@ k_replace() {
 k_create() {
   if [ "$k_private" ] || { [ -z "$k_mode" ] && [ -f "$k_path" ] && ! k_is_public "$k_path"; }; then
     k_mode=600
-    ${note("private")}
+    ${echoNote("private")}
   elif [ -z "$k_mode" ] && [ -f "$k_path" ]; then
     k_describe "$k_path"
     k_mode=$k_old_mode
