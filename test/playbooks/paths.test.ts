@@ -25,6 +25,7 @@ test.for([
       task("set", { vars: { q: "{{ p }}/logs" } }) +
       remove("{{ q }}"),
   ],
+  ["a block", remove("w/apps/{{#if name}}{{ name }}{{/if}}")],
   ["a call", remove(JOINED)],
   ["a dot", remove("w/apps/{{ dot }}")],
   ["two dots", remove("w/apps/shop/{{ up }}")],

@@ -58,7 +58,7 @@ test.for(TRANSPORTS)("each module creates, changes and removes (%s)", async (tra
   expect((await run("plan", changes, { args: ["--show-secrets"] })).results).toMatchObject([
     { status: "modified", fields: ["content"], diff: expect.stringContaining("-port=1\n+port=2") },
     { status: "modified", fields: ["target"], diff: "target: one -> -it's two" },
-    { status: "modified", fields: ["entry"], diff: expect.stringContaining("+#@daily true") },
+    { status: "modified", fields: ["entry"], diff: "path: crontab of resident\nentry: backup\nline: #@daily true" },
   ]);
   await converge(changes);
   expect(state()).toEqual(["port=2\n", "-it's two", "# kombustion: backup\n#@daily true\n@reboot theirs"]);
@@ -293,7 +293,7 @@ describe("cron", () => {
     sh(made, "crontab - <table");
     const job = { minute: 30, hour: 3, job: "backup" };
     const { status, diff } = await converge(cron(job));
-    expect([status, diff]).toEqual(["modified", expect.not.stringMatching(/hunter2|backup/)]);
+    expect([status, diff]).toEqual(["modified", expect.not.stringMatching(/hunter2/)]);
     const adopted = "TOKEN=hunter2\n# kombustion: backup\n30 3 * * * backup\n@reboot a\\b";
     expect(sh(made, "crontab -l")).toBe(adopted);
     await converge(cron({ ...job, entry: "again" }));

@@ -68,6 +68,12 @@ const time = (description: string, names = "") => {
   return { type: "string", pattern: `^${item}(,${item})*$`, description: `${description} By default *.` } as const;
 };
 
+/** A user's crontab is private, so a plan shows the task's own job and none of the other lines. */
+function describeEntry(crontab: string, task: Task): string {
+  const job = task.remove || task.value !== undefined ? [] : [`line: ${cronLine(task)}`];
+  return [`path: ${crontab}`, `entry: ${task.entry}`, ...job].join("\n");
+}
+
 export const cron = hostModule({
   description: "Keeps one named job or variable in a crontab. Other lines are left as they are.",
   properties: {
@@ -125,7 +131,7 @@ export const cron = hostModule({
     const { existed, after } = edit(text, task);
     if (after === text) return { need: "nothing" };
     requireUtf8(name, text);
-    const diff = { path: name, before: text, after };
+    const diff = task.cron_file === undefined ? describeEntry(name, task) : { path: name, before: text, after };
     if (task.remove) return { need: "remove", diff };
     return existed ? { need: "modify", fields: ["entry"], diff } : { need: "create", diff };
   },

@@ -18,14 +18,17 @@ export function refuseEmptyParts(given: readonly Fragment[], isSweeping: boolean
     const { text, source, value } = fragment;
     const start = end;
     end += text.length;
-    if (source === "template") continue;
+    if (source === "template" && !(fragment.isEmptyBlock && isSweeping)) continue;
     const isWholePart = (start === 0 || path[start - 1] === "/") && (end === path.length || path[end] === "/");
     const isLast = !/[^/]/.test(path.slice(end));
     if (isWholePart && text === "") {
       // An install prefix is written so.
       const isPrefix = start === 0 && !isLast && source === "file" && value !== null;
       if (isPrefix && !isSweeping) continue;
-      throw refusal(fragment, "is empty", "Give it a value. If the part may be left out, put it inside {{#if}}.");
+      const otherwise = isSweeping
+        ? "To skip the task when it has none, test it in with.condition."
+        : "If the part may be left out, put it inside {{#if}}.";
+      throw refusal(fragment, "is empty", `Give it a value. ${otherwise}`);
     }
     if (!isSweeping) continue;
     const climbs = start > 0 && isLast && /(^|\/)\.{0,2}\/*$/.test(text.replace(/(?<=[^/])\/+$/, "")) && isWholePart;

@@ -17,6 +17,8 @@ export interface Fragment extends Provenance {
   readonly text: string;
   /** What was printed. */
   readonly value?: Value | undefined;
+  /** Set where a block gave no text. */
+  readonly isEmptyBlock?: boolean;
   /** How many times it has been through `shell_escape`. */
   readonly escapings?: number;
   place(): Place;

@@ -36,7 +36,7 @@ export async function render(template: Template, scope: Scope, screen?: Screen):
 
 function fragmentOf({ text, offset, printed }: Piece, { scope, locate }: Run): Fragment {
   const place = (): Place => locate(offset);
-  if (printed === undefined) return { text, place, source: "template" };
+  if (printed === undefined) return { text, place, source: "template", isEmptyBlock: text === "" };
   const { value, variable, escapings } = printed;
   const provenance = variable === undefined ? { source: "data" as const } : scope.provenanceOf(variable);
   return { text, place, value, escapings, ...provenance };
@@ -97,6 +97,8 @@ class Renderer {
       return;
     }
     if (otherwise !== undefined) await this.body(otherwise, frame, inclusion, depth);
+    // It marks the place, since a path may not be left without that part.
+    else this.output.write({ text: "", offset: block.offset, origin: "author" }, "");
   }
 
   private async partialName(name: Expression, frame: Frame): Promise<string> {
