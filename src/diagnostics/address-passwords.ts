@@ -1,22 +1,45 @@
 const MASK = "****";
 
-// A password may have a raw /, @ or quote in it. Digits that end the address's host are a port, and $NAME is no password.
-const PASSWORD = /^([^\s:/?#"']*:)(?!\d+[/?#"']|\$\{?\w+\}?@)(?:[^\s/"']+|[^\s@]+)@/;
-/** A token in place of a user's name. */
-const TOKEN = /^[\w.~%-]{20,}(?=@)/;
-const QUERY_SECRET =
-  /([?&;](?:[\w-]{0,20}[_-])?(?:password|passwd|pwd|secret|token|api_?key|sig(?:nature)?)=)[^\s&;"']+/gi;
+// A number before a slash is a port, a quote before a comma ends a string of JSON, and an image has @ before its digest.
+const IN_URL = /(?<=:\/\/)[^\s/:@"]{0,256}:(?!\d+[/?#,"'])((?:(?!",)[^\s/]){1,4096}|[^\s@"']{1,256})@(?!sha256:)/dg;
+const TOKEN_AS_USER = /(?<=:\/\/)([\w.~%-]{20,4096})@/dg;
 /** Go's `user:password@tcp(host)`, and a password that was typed before the scheme. */
-const WITHOUT_SCHEME = /(?<![\w.-])([\w.-]+:)(?!\/\/)[^\s@]{1,200}@(?=(?:tcp|unix)\(|[a-z+]{2,12}:\/\/)/g;
+const BEFORE_SCHEME = /(?<![\w.-])[\w.-]{1,64}:(?!\/\/)([^\s@]{1,200})@(?=(?:tcp|unix)\(|[a-z+]{2,12}:\/\/)/dg;
+const ORACLE = /\bjdbc:oracle:\w+:[\w$#]+\/([^\s@]{1,256})@/dg;
+const IN_QUERY = /[?&](?:[\w-]{0,20}[_-])?(?:password|passwd|pwd|secret|token|api_?key|sig(?:nature)?)=([^\s&;"']+)/dgi;
+/** A connection string is one line of settings, of which another names the server or the user. */
+const CONNECTION_SETTING = /\bjdbc:|\b(?:host|server|data source|user(?: ?id|name)?|uid|dbname|database)=/i;
+const PASSWORD_SETTING = /(?<![\w?&-])(?:password|pwd)=('[^']+'|\{[^{}]+\}|[^\s;"']+)/dgi;
+
+const PLACEHOLDER = /^(\$\{.*\}|\$\(.*|\$[A-Z_]+|\{\{.*|\\#*\(.*\)|%s|\*+)$/;
+const ANY_SIGN = /@|(?:password|passwd|pwd|secret|token|key|sig|signature)=/i;
+
+type Range = [start: number, end: number];
+
+/** Where the passwords are in a text's URLs and connection strings, in order. The ranges may overlap. */
+export function findAddressPasswords(text: string): Range[] {
+  if (!ANY_SIGN.test(text)) return [];
+  const found: Range[] = [];
+  for (const { 0: line, index } of text.matchAll(/.+/g)) {
+    const patterns = [
+      ...(line.includes("@") ? [IN_URL, TOKEN_AS_USER, BEFORE_SCHEME, ORACLE] : []),
+      ...(line.includes("://") ? [IN_QUERY] : []),
+      ...(CONNECTION_SETTING.test(line) ? [PASSWORD_SETTING] : []),
+    ];
+    for (const match of patterns.flatMap((pattern) => [...line.matchAll(pattern)])) {
+      const [start, end] = (match.indices as RegExpIndicesArray)[1] as Range;
+      if (!PLACEHOLDER.test(match[1] as string)) found.push([index + start, index + end]);
+    }
+  }
+  return found.sort(([left], [right]) => left - right);
+}
 
 /** `text` with the password in each address blanked out. The scheme, the user, the host and the path stay. */
 export function withoutAddressPasswords(text: string): string {
-  const named = /@(tcp\(|unix\(|[a-z+]{2,12}:\/\/)/.test(text) ? text.replace(WITHOUT_SCHEME, `$1${MASK}@`) : text;
-  if (!named.includes("://")) return named;
-  const [before, ...addresses] = named.split("://");
-  const hide = (rest: string): string =>
-    rest.replace(/^\S+/, (address) =>
-      address.replace(PASSWORD, `$1${MASK}@`).replace(TOKEN, MASK).replace(QUERY_SECRET, `$1${MASK}`),
-    );
-  return [before, ...addresses.map(hide)].join("://");
+  let [masked, copied] = ["", 0];
+  for (const [start, end] of findAddressPasswords(text)) {
+    if (start >= copied) masked += text.slice(copied, start) + MASK;
+    copied = Math.max(copied, end);
+  }
+  return masked + text.slice(copied);
 }

@@ -1,3 +1,4 @@
+import { withoutAddressPasswords } from "../diagnostics/address-passwords.js";
 import { rewriteEntries } from "./rewrite.js";
 import { survey } from "./survey.js";
 import { Deferred, isContainer, mapping, Sensitive, type Value } from "./value.js";
@@ -8,6 +9,12 @@ export const REDACTED = "Sensitive [value redacted]";
 export function revealed(value: Value): Value {
   if (value instanceof Sensitive) return revealed(value.unwrap());
   return isContainer(value) && survey(value).sensitive ? rewriteEntries(value, revealed) : value;
+}
+
+/** `value` with the password in each of its addresses blanked out. It is the same object if there is none. */
+export function withMaskedAddresses(value: Value): Value {
+  if (typeof value === "string") return withoutAddressPasswords(value);
+  return isContainer(value) ? rewriteEntries(value, withMaskedAddresses) : value;
 }
 
 /** Plain data that is safe to show. A Deferred is in the form that a document has it in. */

@@ -1,7 +1,16 @@
 import { findSecretLines } from "../diagnostics/secret-lines.js";
 import { rewriteEntries } from "../documents/rewrite.js";
 import { MASK } from "../documents/secret-mask.js";
-import { child, isContainer, isMapping, type Key, type Mapping, type Value } from "../documents/value.js";
+import {
+  child,
+  childMapping,
+  isContainer,
+  isMapping,
+  type Key,
+  type Mapping,
+  type Path,
+  type Value,
+} from "../documents/value.js";
 import { writeCue } from "./cue/write.js";
 import { SERVER_OWNED } from "./merge.js";
 import { LAST_APPLIED, Redactor } from "./redaction.js";
@@ -18,10 +27,6 @@ const NOISE = new Map<Key, readonly string[]>([
 // A comment comes first, so that an apostrophe in one opens nothing.
 const LITERAL =
   /\/\/.*|(\b(?:apiVersion|kind):\s*)?(#+"""[\s\S]*?"""#+|#+".*?"#+|#+'.*?'#+|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')([?!]?:)?/g;
-
-/** Whoever can annotate a composite need not be allowed to read these. */
-const WITHHELD_FIELDS = ["context", "input", ...REQUIRED_FIELDS];
-const SHORTEST_COPY = 4;
 
 function hasDebugAnnotation(request: Mapping): boolean {
   const path = ["observed", "composite", "resource", "metadata", "annotations", DEBUG_ANNOTATION];
@@ -40,29 +45,24 @@ export function detailAsked(request: Mapping, running: Running): Detail | undefi
 /** The debug output of one request. It is written once the step has run, since its response shows what else is secret. */
 export class DebugLog {
   readonly #redactor: Redactor | undefined;
+  readonly #showsOnlyComposite: boolean;
 
   /** `response` is undefined if the step failed. */
   constructor(
     request: Mapping,
     private readonly response: Value | undefined,
     private readonly running: Running,
-    private readonly detail: Detail,
+    detail: Detail,
   ) {
-    if (detail === "raw") return;
-    const redactor = new Redactor(request, response ?? null, running.confidential ?? null);
-    this.#redactor = redactor;
-    // A step may copy them anywhere.
-    const learn = (value: Value): Value => {
-      if (typeof value === "string" && value.length >= SHORTEST_COPY) redactor.addSecret(value);
-      return value;
-    };
-    if (detail === "partial") replaceWithheld(request, learn);
+    this.#redactor =
+      detail === "raw" ? undefined : new Redactor(request, response ?? null, running.confidential ?? null);
+    this.#showsOnlyComposite = detail === "partial" && hasOutsideValues(request);
   }
 
   /** With no noise and no secret, unless the log is raw. */
   shown(message: Value): Value {
     if (this.#redactor === undefined) return message;
-    const allowed = this.detail === "partial" ? replaceWithheld(message, () => MASK) : message;
+    const allowed = this.#showsOnlyComposite ? withOnlyCompositeValues(message, []) : message;
     return this.#redactor.redact(withoutNoise(allowed, ""));
   }
 
@@ -96,14 +96,19 @@ export class DebugLog {
   }
 }
 
-/** Replaces each value of the withheld fields, but for those that say what something is. */
-function replaceWithheld(message: Value, replace: (value: Value) => Value): Value {
-  const visit = (value: Value, key: Key): Value => {
-    if (isContainer(value)) return rewriteEntries(value, visit);
-    return /^(apiVersion|kind|function)$/.test(String(key)) ? value : replace(value);
-  };
-  if (!isMapping(message)) return message;
-  return rewriteEntries(message, (value, key) => (WITHHELD_FIELDS.includes(key as string) ? visit(value, key) : value));
+/** Whoever can annotate a composite need not be allowed to read the context, what is required, or a plugin's input. */
+function hasOutsideValues(request: Mapping): boolean {
+  const input = childMapping(request, "input");
+  return (
+    input.has("function") || ["context", ...REQUIRED_FIELDS].some((field) => childMapping(request, field).size > 0)
+  );
+}
+
+/** A step may have made any other value from those. Keys stay, and so does what says what something is. */
+function withOnlyCompositeValues(value: Value, path: Path): Value {
+  if (path.join() === "observed,composite") return value;
+  if (isContainer(value)) return rewriteEntries(value, (inner, key) => withOnlyCompositeValues(inner, [...path, key]));
+  return /^(apiVersion|kind|function|ready|severity)$/.test(String(path.at(-1))) ? value : MASK;
 }
 
 function withoutNoise(value: Value, parent: Key): Value {

@@ -1,3 +1,4 @@
+import { findAddressPasswords } from "../diagnostics/address-passwords.js";
 import { MASK } from "../documents/secret-mask.js";
 import { asBytes, findSpelled, fromBytes, type Range } from "./spellings.js";
 
@@ -15,10 +16,6 @@ const PASSWORD_NAME = /pass|pwd|secret|token|key|credential|auth|\bpin\b/i;
 const PLAIN_NAME =
   /(user|login|name|namespace|host|server|endpoint|address|port|database|db|region|zone|bucket|id|arn|type|version|path|ref|url|uri)$/i;
 
-// A number before a slash is a port, a quote before a comma ends a string of JSON, and an image has @ before its digest.
-const ADDRESS_PASSWORD =
-  /(?<=:\/\/)([^\s/:@"]{0,256}:)(?!\d+[/?#,"'])((?:(?!",)[^\s/]){1,2048}|[^\s@"']{1,256})@(?!sha256:)/g;
-const PLACEHOLDER = /^(\$\{.*\}|\$\(.*\)|\$[A-Z_]+|\{\{.*\}\}|\\#*\(.*\)|%s|\*+)$/;
 // As in JSON, YAML, an INI file or a connection string.
 const SETTING = /(?<![\w.-])([\w.-]{1,64})["']?[ \t]*[:=][ \t]*(?=("(?:\\.|[^"\\])*"|[^\s;&,"=][^\s;&,"]{0,4095}))/g;
 
@@ -30,14 +27,6 @@ const PATH = new RegExp(
   ].join("|"),
   "g",
 );
-
-/** Where the passwords are in addresses such as `scheme://user:password@host`. */
-function addressPasswords(text: string): Range[] {
-  if (!text.includes("@")) return [];
-  return Array.from(text.matchAll(ADDRESS_PASSWORD))
-    .filter(([, , password = ""]) => !PLACEHOLDER.test(password))
-    .map(({ 0: all, 1: user = "", index }) => [index + user.length, index + all.length - 1]);
-}
 
 interface Form {
   /** Whether it cannot be a coincidence, as the user name `postgres` can. */
@@ -55,7 +44,7 @@ export class KnownSecrets {
   /** `name` is the key that it was under, which tells a password from a user name or a port. */
   add(name: string, secret: Buffer): void {
     const bytes = secret.toString("latin1");
-    const inner = addressPasswords(bytes).map(([start, end]) => bytes.slice(start, end));
+    const inner = findAddressPasswords(bytes).map(([start, end]) => bytes.slice(start, end));
     for (const [, key = "", value = ""] of bytes.matchAll(SETTING))
       if (isPasswordName(key)) inner.push(asBytes(unquoted(fromBytes(value))));
     for (const password of inner) this.#add("password", password);
@@ -64,7 +53,7 @@ export class KnownSecrets {
   }
 
   addAddressesIn(text: string): void {
-    for (const [start, end] of addressPasswords(text)) {
+    for (const [start, end] of findAddressPasswords(text)) {
       const password = asBytes(text.slice(start, end));
       this.#add("password", password);
       this.#add(
@@ -123,7 +112,7 @@ export class KnownSecrets {
   }
 
   #certain(bytes: string): Range[] {
-    return [...addressPasswords(bytes), ...findSpelled(bytes, (plain) => this.#whole(plain, true))];
+    return [...findAddressPasswords(bytes), ...findSpelled(bytes, (plain) => this.#whole(plain, true))];
   }
 
   #whole(plain: string, certain: boolean): Range[] {

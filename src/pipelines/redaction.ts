@@ -66,10 +66,6 @@ export class Redactor {
     }
   }
 
-  addSecret(text: string): void {
-    this.#secrets.add("", Buffer.from(text));
-  }
-
   /** Keys and types stay as they are. An entry whose key is a secret is left out. `onHidden` is told of each place. */
   redact(value: Value, onHidden: (path: Path) => void = () => {}): Value {
     const hidden = (path: Path, shown: Value): Value => {

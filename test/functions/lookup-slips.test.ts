@@ -36,6 +36,9 @@ test.for([
   ["lookup_options", "db_pasword", "db_password"],
   ["lookup_options", "db.password", "db.password"],
   ["lookup_options", "^db\\.password", "db"],
+  ["lookup_options", "^.*password\b", "db_password"],
+  ["lookup_options", "^db_password$ ", "db_password"],
+  ["lookup_options", "^/db_password$/", "db_password"],
   ["lookup_option", "db_password", "db_password"],
   ["lookup-options", "^db_", "db_password"],
 ])("%s with %s cannot leave %s plain", async ([section, entry, key]) => {
@@ -49,6 +52,30 @@ test.for([
   expect([code, stdout, stderr]).toEqual([1, "", expect.stringContaining("Sensitive, and does not")]);
   expect(stderr).not.toContain(SECRET);
   expect((await lookUp(data, "size")).stdout).toBe("1\n");
+});
+
+test("a password in an address is printed only on request, and a pattern covers a part that it matches", async () => {
+  const data = `v: postgres://app:${SECRET}@db/x\ndb: {password: a}\nlookup_options: {"^.*password$": {convert_to: Sensitive}}`;
+  expect(await lookUp(data)).toMatchObject({
+    stdout: '"postgres://app:****@db/x"\n',
+    stderr: expect.stringContaining("masked"),
+  });
+  expect((await lookUp(data, "v --show-secrets")).stdout).toContain(SECRET);
+  expect((await lookUp(data, "db.password")).stdout).toContain("redacted");
+});
+
+test.for([
+  { path: "env/$environment.yaml" },
+  { path: "env/%environment.yaml" },
+  { path: "/env/live.yaml" },
+  { glob: "env/*.yml" },
+])("the level %j, which misses its file, is reported", async (level) => {
+  const made = project({
+    "hiera.yaml": hiera(level, COMMON),
+    "data/common.yaml": "v: 1",
+    "data/env/live.yaml": "v: 2",
+  });
+  expect((await made.succeed("lookup v")).stderr).toMatch(/warning: .*level L0/);
 });
 
 test("a key that is only like a secret's can be looked up", async () => {

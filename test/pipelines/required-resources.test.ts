@@ -41,6 +41,8 @@ test.for([
   [CLOSED + asking("resources") + reading("requiredResources"), "A definition is closed"],
   [asking("resources") + reading("extraResources"), "Read #request.requiredResources"],
   [asking("extraResources") + reading("requiredResources"), "Read #request.extraResources"],
+  [asking("resources") + reading("required_resources"), "Did you mean requiredResources?"],
+  [asking("resources") + reading("requiredResources").replace(".env.", ".evn."), "Did you mean env?"],
   [`${asking("resources")}response: context: #request.requiredResources.env`, "Give a default"],
 ])("a script that could never read what it requires fails: %#", async ([script, hint], context) => {
   expect(await cueProject(context, { ...composition(script), "env.yaml": ENV }).fail(RENDER + FLAGS)).toContain(hint);

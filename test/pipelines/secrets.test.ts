@@ -153,7 +153,7 @@ test.for([[[]], [["--ignore-debug-annotation"]]])(
   "an annotation cannot make serve log the context or the input, with the flags %s",
   async ([flags], context) => {
     const run =
-      "({ context, input }) => ({ desired: { resources: { a: { resource: { b: `is ${context.a}`, c: input.c } } } } })";
+      "({ context, input }) => ({ desired: { resources: { a: { resource: { b: context.a.toUpperCase(), n: context.pin, c: input.c } } } } })";
     const made = project({ "acme.ts": functionPlugin(`steps: { copy: { run: ${run} } }`) });
     const { call, log } = await serving(context, made, ["--insecure", "--load-plugin", "acme.ts", ...flags]);
     const resource = { metadata: { name: "mine", annotations: { "cue.fn.crossplane.io/debug": "true" } } };
@@ -162,9 +162,20 @@ test.for([[[]], [["--ignore-debug-annotation"]]])(
     await call({ input: { function: "the-end" } });
     await expect.poll(log).toContain("the-end");
     expect(log().includes('name: "mine"')).toBe(flags.length === 0);
-    expect(log()).not.toMatch(/from-the-environment|in-the-input|4821/);
+    expect(log()).not.toMatch(/from-the-environment|in-the-input|4821/i);
   },
 );
+
+test.for([
+  'resources: s: resource: {apiVersion: "v1", kind: "Secret", stringData: a: "Actual1xyz" & =~"^.{16,}$"}',
+  `resources: s: resource: {apiVersion: "v1", kind: "Secret", data: a: 'Actual1xyz' & 'Other3xyz'}`,
+  "composite: connectionDetails: a: 'Actual1xyz' & 'Other3xyz'",
+  'composite: resource: status: adminPassword: "Actual1xyz" & int',
+])("an error about a secret that the script spells out does not repeat it: %s", async (fields, context) => {
+  const said = await cueProject(context, composition(`response: desired: ${fields}`)).fail(RENDER);
+  expect(said).toMatch(/CUE script.*\*{4}/);
+  expect(said).not.toMatch(/Actual1xyz|Other3xyz/);
+});
 
 test("cue-test fails on a secret that differs, and prints it only on request", async (context) => {
   const giving = (text) => `response: desired: composite: connectionDetails: key: '${text}'`;

@@ -17,6 +17,8 @@ test("a connection detail that was not encoded is warned of, or refused if it ca
   const garbage = { connectionDetails: { user: "postgres" } };
   for (const text of ["postgres", "5432", "db-1"]) expect(await said(detail(`"${text}"`))).toContain("not text");
   expect(await said(detail('"postgres"'), { composite: garbage })).toContain("not text");
+  const database = { resources: { db: { resource: { spec: { engine: "postgres" } } } } };
+  expect(await said(detail('"postgres"'), database)).toContain("not text");
   expect(await said(resource('kind: "Secret", data: user: "postgres"'))).toContain("data.user");
   for (const text of ["admin1", "a b"]) expect(await said(detail(`"${text}"`))).toContain("must be base64");
   for (const value of ["'postgres'", `"${base64("päss\n")}"`]) expect(await said(detail(value))).toBe("");

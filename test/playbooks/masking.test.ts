@@ -13,6 +13,10 @@ test.each([
   ['{"url":"a://u:pw@h","mail":"ann@example.com"}', '{"url":"a://u:****@h","mail":"ann@example.com"}'],
   ["https://ghp_0123456789abcdefghij@host/r.git", "https://****@host/r.git"],
   ["jdbc:mysql://h/db?user=ann&password=pw&ssl=1", "jdbc:mysql://h/db?user=ann&password=****&ssl=1"],
+  ["jdbc:sqlserver://h:1433;user=a;password=pw", "jdbc:sqlserver://h:1433;user=a;password=****"],
+  ["jdbc:oracle:thin:scott/pw@h:1521", "jdbc:oracle:thin:scott/****@h:1521"],
+  ["Server=db;User Id=a;Password={p;w};", "Server=db;User Id=a;Password=****;"],
+  ["host=db user=a password='p w' sslmode=require", "host=db user=a password=**** sslmode=require"],
   ["ann:pw@http://host/site.git", "ann:****@http://host/site.git"],
   ["dsn=ann:pw@tcp(db:3306)/shop", "dsn=ann:****@tcp(db:3306)/shop"],
 ])("the password of %s is hidden", (text, shown) => {

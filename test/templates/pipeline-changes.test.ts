@@ -36,7 +36,7 @@ test.for([
   [changing("Properties: old.Properties"), "DeletionPolicy, UpdateReplacePolicy"],
   [changing(`${OTHERS}, Properties: DelaySeconds: 5`), "Properties.QueueName"],
   [giving({ Type, ...POLICIES }), "Properties"],
-  [giving({ Type: "AWS::SNS::Topic", Properties: {} }), "DeletionPolicy, UpdateReplacePolicy"],
+  [giving({ Type: "AWS::SNS::Topic" }), "DeletionPolicy, UpdateReplacePolicy"],
   [{ Function: "acme::spread" }, "Properties.QueueName"],
 ])("a step that returns part of a resource is refused: %#", async ([step, lost], context) => {
   expect(await cueProject(context, files([step])).fail(`generate ${LOADED}`)).toContain(

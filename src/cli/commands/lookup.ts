@@ -1,4 +1,4 @@
-import { redacted } from "../../documents/secrets.js";
+import { redacted, withMaskedAddresses } from "../../documents/secrets.js";
 import { mapping, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Step } from "../../functions/lookup/hiera.js";
@@ -11,19 +11,23 @@ interface Options extends FunctionOptions {
   type?: string;
   default?: string;
   explain?: boolean;
+  showSecrets?: boolean;
 }
 
 const WIDEST_VALUE = 200;
 
 export async function run(invocation: Invocation<Options>): Promise<void> {
-  const { args, options } = invocation;
+  const { args, options, report } = invocation;
   const merge = options.merge?.trimStart().startsWith("{")
     ? readJsonFlag("--merge", options.merge, '{"strategy": "deep"}')
     : options.merge;
   const how = mapping({ merge, value_type: options.type, default_value: readDefault(options.default) });
-  await printValueOf(invocation, (frame) => {
+  await printValueOf(invocation, async (frame) => {
     if (options.explain) frame.engine.hiera.onStep = stepPrinter();
-    return frame.engine.call({ name: "lookup", args: [args[0] as string, how] }, frame);
+    const value = await frame.engine.call({ name: "lookup", args: [args[0] as string, how] }, frame);
+    const shown = options.showSecrets ? value : withMaskedAddresses(value);
+    if (shown !== value) report.note("notice", "The password in an address is masked. --show-secrets prints it.");
+    return shown;
   });
 }
 
@@ -50,7 +54,7 @@ function stepPrinter(): (step: Step) => void {
     const where = location.path ?? location.uri ?? level.backend;
     const written =
       location.written?.includes("%{") || /[*?{[]/.test(location.written ?? "") ? ` (${location.written})` : "";
-    const shown = step.value === undefined ? undefined : writeCompactJson(redacted(step.value));
+    const shown = step.value === undefined ? undefined : writeCompactJson(withMaskedAddresses(redacted(step.value)));
     const found = shown && `found ${shown.slice(0, WIDEST_VALUE)}${shown.length > WIDEST_VALUE ? "…" : ""}`;
     printStatus(`  ${where}${written}: ${found ?? (location.exists ? "no such key" : "no such file")}`);
   };

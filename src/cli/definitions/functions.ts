@@ -23,6 +23,7 @@ export const FUNCTION_COMMANDS: Definition[] = [
         .option("--merge <strategy>", "first, unique, hash or deep, or a JSON map with strategy and its options")
         .option("--type <type>", "the type that the value must have")
         .option("--default <value>", "what to print if there is no value: JSON, or else text")
-        .option("--explain", "show each level that was tried"),
+        .option("--explain", "show each level that was tried")
+        .option("--show-secrets", "print the password in an address; a Sensitive value is never printed"),
   },
 ];

@@ -162,8 +162,10 @@ export class Hiera {
 
     const all = await this.#lookupOptions(frame);
     const options = optionsFor(root, all.merged);
-    const isSecret = isSecretKey(root, all.secrets);
-    if (!isSecret && all.marks.length > 0) refuseMissedSecret(root, all.marks, this.#files());
+    const isRootSecret = isSecretKey(root, all.secrets);
+    if (!isRootSecret && all.marks.length > 0) refuseMissedSecret(root, all.marks, this.#files());
+    // Whoever wrote ^.*password$ meant db.password too.
+    const isSecret = isRootSecret || (parts.length > 0 && isSecretKey(key, all.secrets));
     const merge = search.merge ?? options?.merge ?? "first";
     const strategy = readStrategy(merge, search.merge === undefined ? options?.place : undefined);
     const explain = frame.lookups.length === 0 ? this.onStep : undefined;

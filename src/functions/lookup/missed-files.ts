@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { nearMiss } from "../../diagnostics/suggest.js";
 import { FORWARD_SLASHES, Lookalikes } from "../../documents/file-names.js";
@@ -33,7 +33,7 @@ export function* doubtsAboutFiles(
     const isGlob = level.locations?.kind.startsWith("glob") === true;
     const bare = written.replace(/%\{[^}]*\}/g, "");
     if (written.includes("\\")) return [finds, FORWARD_SLASHES];
-    if (/%\{|\$\{|\{\{|%\(/.test(bare) || (!isGlob && /\{[\w.:]+\}/.test(bare)))
+    if (/[%$][{(:a-z]|\{\{/.test(bare) || (!isGlob && /\{[\w.:]+\}/.test(bare)))
       return [finds, "Write a fact as %{facts.name}."];
     if (!isGlob && /[*?]/.test(bare)) return [finds, "For a pattern, write glob in place of path."];
     if (!isGlob && /\["/.test(path) && !bare.includes("["))
@@ -43,7 +43,15 @@ export function* doubtsAboutFiles(
     if (meant !== undefined)
       return isNamed(meant) ? undefined : [`${meant} is not read: the level ${level.name} looks for ${path}.`, RENAME];
     const datadir = fixedPart(config.folder, level.datadir);
-    if (isAbsolute(written)) return undefined;
+    if (isAbsolute(written))
+      return isFile(join(datadir, path))
+        ? [finds, "A path is relative to datadir, so leave out its first /."]
+        : undefined;
+    const [, suffix] = (isGlob && /\*\.(ya?ml)$/.exec(path)) || [];
+    const other = suffix === "yml" ? ".yaml" : ".yml";
+    const unread = suffix && entriesOf(resolve(directory, dirname(path))).find((name) => name.endsWith(other));
+    if (unread && !isNamed(join(dirname(path), unread)))
+      return [`${join(dirname(path), unread)} is not read: the level ${level.name} looks for ${path}.`, RENAME];
     if (!isFolder(datadir)) return [`The datadir ${datadir} does not exist.`, "Correct datadir, or make the folder."];
     if (level.datadir.includes("%{")) return undefined;
     if (written.startsWith(`${level.datadir}/`) && !isFolder(join(datadir, level.datadir)))

@@ -23,9 +23,18 @@ export function isSecretKey(root: string, entries: ReadonlySet<string>): boolean
 const WHOLE_KEY = "Options are for a whole key, and not for a part of one.";
 const PATTERN_SYNTAX = /[*$|+?\\[\]()]|^\/.*\/$/;
 
+const BAD_PATTERN = "Write the pattern in single quotes, with no slashes around it and no space after it.";
+
+/** A pattern without the slips that keep it from matching any key. In double quotes, YAML makes a backspace of \b. */
+const mended = (pattern: string): string =>
+  pattern
+    .replaceAll("\b", "\\b")
+    .trimEnd()
+    .replace(/^\^\/\^?(.*)\/$/, "^$1");
+
 /** Why an entry applies to no key, whatever the data. */
 function faultOf(entry: string): string | undefined {
-  if (entry.startsWith("^")) return undefined;
+  if (entry.startsWith("^")) return mended(entry) === entry ? undefined : BAD_PATTERN;
   if (PATTERN_SYNTAX.test(entry)) return "A pattern must start with ^.";
   return entry.includes(".") ? WHOLE_KEY : undefined;
 }
@@ -41,7 +50,7 @@ export function* doubtsAboutOptions(files: readonly Mapping[]): Generator<Diagno
       yield { ...warning, message, ...placeOf(data, [misspelt]), hint: `Did you mean ${LOOKUP_OPTIONS}?` };
     }
     for (const entry of childMapping(data, LOOKUP_OPTIONS).keys()) {
-      if (keys.has(entry) || entry.startsWith("^")) continue;
+      if (keys.has(entry) || (entry.startsWith("^") && faultOf(entry) === undefined)) continue;
       // The key may be in another environment's file, so only a near miss is doubted.
       const meant = [...keys].find((key) => isMisspelling(entry, key, files));
       const hint = faultOf(entry) ?? (meant && `Did you mean ${meant}?`);
@@ -99,7 +108,9 @@ export function refuseMissedSecret(root: string, marks: readonly SecretMark[], f
 /** Whether it would match if it were read as a pattern, as a glob, or as a part of the key. */
 function isMeantFor(entry: string, root: string): boolean {
   if ((entry.startsWith(`${root}.`) && !PATTERN_SYNTAX.test(entry)) || entry.startsWith(`^${root}\\.`)) return true;
-  if (entry.startsWith("^") || !PATTERN_SYNTAX.test(entry)) return false;
+  if (entry.startsWith("^"))
+    return mended(entry) !== entry && withinPatternLimit(() => isValidMatch(mended(entry), root));
+  if (!PATTERN_SYNTAX.test(entry)) return false;
   const pattern = entry.replace(/^\/(.*)\/$/, "$1");
   const asGlob = `^${pattern.replace(/(?<!\.)\*/g, ".*")}$`;
   return withinPatternLimit(() => [pattern, asGlob].some((one) => isValidMatch(one, root)));

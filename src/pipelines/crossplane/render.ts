@@ -109,12 +109,17 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
   return { objects, connectionDetails, results, context, dropped, redactor };
 }
 
-/** Labels may rightly match nothing, so they count only if there was nothing to match. */
+/** Labels may rightly match nothing, so they count only if there was nothing of that kind to match. */
 function unmet(selectors: Mapping, available: readonly Mapping[]): string[] {
   return [...fetchAll(selectors, available)]
     .filter(([, found]) => child(found, "items") === undefined)
     .map(([key]) => key)
-    .filter((key) => available.length === 0 || child(selectors.get(key), "matchName") !== undefined);
+    .filter((key) => {
+      const selector = selectors.get(key);
+      const isOfKind = (one: Mapping): boolean =>
+        ["apiVersion", "kind"].every((field) => one.get(field) === child(selector, field));
+      return child(selector, "matchName") !== undefined || !available.some(isOfKind);
+    });
 }
 
 /** All of them, before any runs. */

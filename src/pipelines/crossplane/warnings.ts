@@ -1,13 +1,23 @@
 import { isUtf8 } from "node:buffer";
 import { withEntry } from "../../documents/rewrite.js";
-import { holdsText } from "../../documents/survey.js";
-import { child, childMapping, isMapping, type Mapping, mapping, type Path, type Value } from "../../documents/value.js";
+import {
+  child,
+  childMapping,
+  isContainer,
+  isMapping,
+  type Mapping,
+  mapping,
+  type Path,
+  type Value,
+} from "../../documents/value.js";
 import { listOmitted, missingKeys, type Omission, unintended, valueAt } from "../omissions.js";
 import { Redactor } from "../redaction.js";
 import { isFatal, resultsOf, type Step } from "../step.js";
 
 // A Secret may well hold a binary file, whose base64 is longer than this or is padded.
 const LIKE_PLAIN_TEXT = /^[^=]{1,64}$/;
+
+const LONGER_THAN_WORDS = 16;
 
 const ENCODE = "Give it in base64, which CUE makes of bytes such as 'text'.";
 
@@ -72,7 +82,9 @@ function unencoded({ label, path }: Entry, request: Mapping, response: Mapping):
     ([, value]) => value,
   );
   const isSuspect = (value: Value): boolean =>
-    typeof value === "string" && !isText(Buffer.from(value, "base64")) && !holdsText(sources, value);
+    typeof value === "string" &&
+    !isText(Buffer.from(value, "base64")) &&
+    !sources.some((source) => holdsEncoded(source, value));
   return [
     ...[...childMapping(entry, "connectionDetails")]
       .filter(([, value]) => isSuspect(value))
@@ -81,6 +93,19 @@ function unencoded({ label, path }: Entry, request: Mapping, response: Mapping):
       .filter(([, value]) => LIKE_PLAIN_TEXT.test(String(value)) && isSuspect(value))
       .map(([key]) => `The value of data.${key} in ${label} is not text once decoded. ${ENCODE}`),
   ];
+}
+
+/** Whether it is a copy of bytes. Outside the fields that hold those, a short text such as `postgres` is only itself. */
+function holdsEncoded(source: Value, text: string, isEncoded = false): boolean {
+  if (!isContainer(source)) return source === text && (isEncoded || text.length >= LONGER_THAN_WORDS);
+  const isSecret = child(source, "kind") === "Secret";
+  return [...source.entries()].some(([key, item]) =>
+    holdsEncoded(
+      item,
+      text,
+      isEncoded || key === "connectionDetails" || key === "binaryData" || (isSecret && key === "data"),
+    ),
+  );
 }
 
 export const isText = (bytes: Buffer): boolean => isUtf8(bytes) && !/(?![\t\r\n])\p{Cc}/u.test(bytes.toString());

@@ -1,4 +1,5 @@
 import { type Diagnostic, failure, KombustionError, type Place } from "../../diagnostics/diagnostic.js";
+import { MASK } from "../../documents/secret-mask.js";
 import type { Value } from "../../documents/value.js";
 import type { Redactor } from "../redaction.js";
 import type { Cue } from "./program.js";
@@ -93,7 +94,8 @@ function explainComplaint(complaint: string, given: Script, redactor: Redactor):
       message: `CUE script${where}: ${shown}`,
       hint: hintFor(cause, given, own.length < positions.length),
       ...place,
-      sourceLine: place?.sourceLine && redactor.maskName(place.sourceLine),
+      // The line may have the literal that the message had.
+      sourceLine: cause.includes(MASK) ? undefined : place?.sourceLine && redactor.maskName(place.sourceLine),
     };
   });
 }

@@ -6,6 +6,7 @@ import { errorCode, fileFailure } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import type { Workspace } from "../../host/project.js";
 import { temporaryFolder } from "../../host/temporary-folder.js";
+import { withoutSecretValues } from "./secret-errors.js";
 
 const DEFAULT_SECONDS = 10;
 const MOST_SECONDS = 3600;
@@ -53,7 +54,11 @@ export class Cue {
       const { stdin } = execFile(this.#program, args, { ...options, ...limits }, (error, out, err) => {
         if (error === null) settle({ out });
         else if (typeof error.code === "number")
-          settle({ out, complaint: err.trim() || `cue exited with ${error.code}` });
+          settle({
+            out,
+            complaint:
+              withoutSecretValues(err.trim(), !input || input.includes('"Secret"')) || `cue exited with ${error.code}`,
+          });
         else reject(this.#explain(error));
       });
       // It may end before it has read it all.

@@ -1,11 +1,13 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
-import type { Mapping, Value } from "../../documents/value.js";
+import { nearMiss } from "../../diagnostics/suggest.js";
+import { childMapping, type Mapping, type Value } from "../../documents/value.js";
 import { Redactor } from "../redaction.js";
 import { pick, REQUIRED_FIELDS, type Running } from "../step.js";
 import { type Evaluation, evaluateScript, type Script } from "./evaluate.js";
 import type { Cue } from "./program.js";
 
 const ALWAYS = ["observed", "desired", "context"];
+const REFERENCE = /(?<![\w#$.])([\w#$]+)\.(\w+)(?:\.(\w+)|(?:\.|\[)"([\w.-]+)")?/g;
 
 /** Never the credentials: a script has no network to use them on. */
 export const seenByScript = (request: Mapping): Mapping => pick(request, [...ALWAYS, ...REQUIRED_FIELDS]);
@@ -18,6 +20,7 @@ export async function runScript(
   { confidential = null, ...options }: Omit<Evaluation, "redactor"> & Pick<Running, "confidential"> = {},
 ): Promise<Value> {
   refuseOtherSpelling(script, request);
+  refuseMisspeltRequirement(script, request);
   const how = { ...options, redactor: () => new Redactor(request, confidential, script.script) };
   const seen = seenByScript(request);
   try {
@@ -42,4 +45,26 @@ function refuseOtherSpelling({ script, requestVar, locate }: Script, request: Ma
     ...locate?.(at),
     hint: `Read ${requestVar}.${given}.`,
   });
+}
+
+/** A default hides a slip in a name in the same way. */
+function refuseMisspeltRequirement({ script, requestVar, locate }: Script, request: Mapping): void {
+  const given = REQUIRED_FIELDS.filter((field) => request.has(field));
+  if (given.length === 0) return;
+  for (const { 1: start, 2: field = "", 3: bare, 4: quoted, index } of script.matchAll(REFERENCE)) {
+    if (start !== requestVar) continue;
+    const name = bare ?? quoted;
+    const names = childMapping(request, field);
+    // A later round may bring what the script requires under that name.
+    const isKnown =
+      name === undefined || names.has(name) || script.includes(`${name}:`) || script.includes(`"${name}":`);
+    const isField = REQUIRED_FIELDS.includes(field);
+    const meant = isField ? (isKnown ? undefined : nearMiss(name, names.keys())) : nearMiss(field, given);
+    if (meant === undefined) continue;
+    const read = [requestVar, field, ...(isField ? [name] : [])].join(".");
+    throw failure("bad-input", `The script reads ${read}, which no request has.`, {
+      ...locate?.(index),
+      hint: `Did you mean ${meant}?`,
+    });
+  }
 }

@@ -45,6 +45,7 @@ function omissionsIn(id: string, request: Mapping, response: Mapping): Omission[
       within: ["resource", ...path],
       keys: missingKeys(valueAt(before, path), valueAt(after, path)).filter((key) => {
         const lost = valueAt(before, [...path, key]);
+        if (path.length === 0 && key === "Properties" && child(before, "Type") !== child(after, "Type")) return false;
         return lost !== null && !(isMapping(lost) && lost.size === 0);
       }),
     }))

@@ -1,0 +1,22 @@
+import { MASK } from "../../documents/secret-mask.js";
+
+const FIELD_PATH = /^(?:[\w#$]+|"(?:\\.|[^"\\])*")(?:\.(?:[\w#$]+|"(?:\\.|[^"\\])*"))*(?=: )/;
+const SECRET_FIELD =
+  /(^|\.)(stringData|connectionDetails)(\.|$)|(password|passwd|passphrase|token|(api|access|private)[_-]?key)"?$/i;
+const DATA_FIELD = /(^|\.)data(\.|$)/;
+// A label is a key, and the text after =~ a pattern.
+const LITERAL = /([=!]~)?(#*"""[\s\S]*?"""#*|'{3}[\s\S]*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')(:(?=\S))?/g;
+
+/** cue's errors, without the values in those about a secret field. A script's own literals are known no other way. */
+export function withoutSecretValues(complaint: string, hasSecretObjects: boolean): string {
+  return complaint
+    .split(/(?<=\n)(?=\S)/)
+    .map((error) => {
+      const [path = ""] = FIELD_PATH.exec(error) ?? [];
+      if (!SECRET_FIELD.test(path) && !(hasSecretObjects && DATA_FIELD.test(path))) return error;
+      const hide = (all: string, operator?: string, literal = "", colon?: string): string =>
+        operator || colon ? all : `${literal[0]}${MASK}${literal[0]}`;
+      return path + error.slice(path.length).replace(LITERAL, hide);
+    })
+    .join("");
+}
