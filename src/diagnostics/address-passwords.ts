@@ -1,8 +1,9 @@
 const MASK = "****";
 
 // A number before a slash is a port, a quote before a comma ends a string of JSON, and an image has @ before its digest.
-const IN_URL = /(?<=:\/\/)[^\s/:@"]{0,256}:(?!\d+[/?#,"'])((?:(?!",)[^\s/]){1,4096}|[^\s@"']{1,256})@(?!sha256:)/dg;
-const TOKEN_AS_USER = /(?<=:\/\/)([\w.~%-]{20,4096})@/dg;
+const IN_URL =
+  /(?<=:\/\/)[^\s/:@"]{0,256}:(?!\d+[/?#,"'])((?:(?!",)(?:[^\s/]|(?<=\\) )){1,4096}|[^\s@"']{1,256})@(?!sha256:)/dg;
+const TOKEN_AS_USER = /(?<=:\/\/)((?=[a-z_-]{0,19}\d)[\w~%-]{12,19}|[\w.~%-]{20,4096})@/dg;
 /** Go's `user:password@tcp(host)`, and a password that was typed before the scheme. */
 const BEFORE_SCHEME = /(?<![\w.-])[\w.-]{1,64}:(?!\/\/)([^\s@]{1,200})@(?=(?:tcp|unix)\(|[a-z+]{2,12}:\/\/)/dg;
 const ORACLE = /\bjdbc:oracle:\w+:[\w$#]+\/([^\s@]{1,256})@/dg;

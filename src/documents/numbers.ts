@@ -8,6 +8,9 @@ const BASE_60 = /^([1-9][0-9_]*(?::[0-5]?[0-9])+)(\.[0-9_]*)?$/;
 // Converting between bases takes more than linear time, and no real number is this long.
 const LONGEST_CONVERTED = 1000;
 
+/** A playbook's number that may be a version, a hash or an ID, as `1.10` may. No other spelling of it is given out. */
+export class AmbiguousNumber extends Numeral {}
+
 export function numberSpelt(text: string, json: string): number | Numeral {
   const number = Number(json);
   // JavaScript's own exponent form, 1e+21, is text to YAML 1.1, so it is not treated as a plain number.

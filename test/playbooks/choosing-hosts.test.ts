@@ -24,6 +24,7 @@ describe("with no hosts named", () => {
     ["inventories/prod/groups/web.yml", WEB, "inventories/prod"],
     ["staging/groups/web", '{"hosts": ["web1"]}', "staging"],
     ["groups/web", WEB, "."],
+    ["hosts.ini", "[web]\nweb1", "hosts.ini"],
     ["inventory.py", "#!/bin/sh\ntouch ran", "inventory.py"],
     ["inventory/ec2", "#!/bin/sh\ntouch ran", "inventory/ec2"],
   ])("%s is a sign of other hosts", async ([file, text, path]) => {
@@ -147,6 +148,7 @@ describe("a setting that would be passed over", () => {
     [{ jet_ssh_prot: 2222 }, "Did you mean jet_ssh_port?"],
     [{ jet_shh_port: 2222 }, "Did you mean jet_ssh_port?"],
     [{ jet_ssh_host: "b" }, "Did you mean jet_ssh_hostname?"],
+    [{ ansible_port: 2222 }, "Write jet_ssh_port in its place"],
     [{ jet_ssh_hostname: null }, "is empty for a"],
   ])("%j is refused", async ([variables, cause], context) => {
     const made = site(localHosts({ web: ["a"] }, { a: variables }));

@@ -17,6 +17,8 @@ test.each([
   ["jdbc:oracle:thin:scott/pw@h:1521", "jdbc:oracle:thin:scott/****@h:1521"],
   ["Server=db;User Id=a;Password={p;w};", "Server=db;User Id=a;Password=****;"],
   ["host=db user=a password='p w' sslmode=require", "host=db user=a password=**** sslmode=require"],
+  ["https://ghp_abcdef123456@host/x", "https://****@host/x"],
+  ["psql postgres://u:a\\ b@h/db", "psql postgres://u:****@h/db"],
   ["ann:pw@http://host/site.git", "ann:****@http://host/site.git"],
   ["dsn=ann:pw@tcp(db:3306)/shop", "dsn=ann:****@tcp(db:3306)/shop"],
 ])("the password of %s is hidden", (text, shown) => {

@@ -20,6 +20,7 @@ describe("text that spells false", () => {
     ["a: 1", task("shell", { cmd: "echo off", save: "r" }) + touch("{{ r.out }}")],
     ["wipe: no", task("assert", { true: "wipe" }) + touch("true")],
     ["wipe: no", task("file", { path: "{{#if wipe}}wiped{{else}}kept{{/if}}" })],
+    ["wipe: no", task("file", { path: "{{#with wipe}}wiped{{/with}}" })],
     ["wipe: yes", touch("{{ wipe }}")],
   ])("is refused with %s in %s", async ([variable, tasks], context) => {
     const { made, run } = await onHost(context, "local");
@@ -79,6 +80,13 @@ describe("a number", () => {
     ]);
   });
 
+  test("is written as it was typed by to_json and to_yaml, or refused", async (context) => {
+    const { apply } = await onHost(context, "local");
+    const said = async (text) => (await apply(echo(text), { more: "vars: {v: [1.10], hash: [1234e56]}" })).message;
+    expect([await said("{{ to_json v }}"), await said("{{ to_yaml v }}")]).toEqual(["[1.10]", "---\n- 1.10\n"]);
+    for (const name of ["to_json", "to_yaml"]) expect(await said(`{{ ${name} hash }}`)).toContain("put it in quotes");
+  });
+
   test("that JSON would spell otherwise does not reach an external module", async (context) => {
     const { run } = await onHost(context, "local", { files: { "modules/m": "#!/bin/sh\necho {}" } });
     const { code, stderr } = await run("apply", "- !external {use: m, params: {version: 1.10}}");
@@ -132,6 +140,16 @@ test("braces that name a variable are pointed out, and others are left alone", a
   expect(stderr).toContain("!set");
 });
 
+test("an extra variable that nearly names a default, and an item with no loop, are pointed out", async (context) => {
+  const { run } = await onHost(context, "local");
+  const args = ["--extra-vars", "{prot: 1, ports: [1], release: 2}"];
+  const { stderr } = await run("apply", echo("{{ item }}"), { more: "defaults: {port: 80}", args });
+  expect(stderr.match(/^warning.*/gm)).toEqual([
+    expect.stringContaining("prot overrides no"),
+    expect.stringContaining("no items"),
+  ]);
+});
+
 test("a result that a higher variable hides is pointed out, and one that replaces a default is not", async (context) => {
   const { run } = await onHost(context, "local");
   const tasks =
@@ -152,7 +170,7 @@ describe("a name that nothing can define", () => {
     "templates/p.hb": "{{#if port}}{{> typo}}{{/if}}",
     "templates/e.hb": "{{ ENV_UNSET }}",
   };
-  const more = "vars: {port: 80, db: {host: h}, names: [a], none: []}";
+  const more = "vars: {port: 80, db: {host: h}, names: [a], none: [], users: [{name: a}]}";
   const template = (src) => task("template", { src, dest: "out" });
 
   test.for([
@@ -164,6 +182,11 @@ describe("a name that nothing can define", () => {
     [echo("x", { with: { condition: "(eq prot 80)" } }), "prot is not defined"],
     [echo({ "Fn::Var": "prot" }), "prot is not defined"],
     [echo("{{ r }}") + task("shell", { cmd: "true", save: "r" }), "r is not defined"],
+    [task("shell", { cmd: "true", save: "r" }) + echo("{{ r.stdout }}"), "r.stdout is not defined"],
+    [task("shell", { cmd: "true", failed_when: "(ne rcc 0)" }), "Did you mean rc?"],
+    [echo("{{ item.nmae }}", { with: { items: "users" } }), "Did you mean name?"],
+    [echo("{{#each users}}{{ port }}{{/each}}"), "write @root.port"],
+    [echo("{{#each users as |u|}}{{ u.nmae }}{{/each}}"), "Did you mean name?"],
     [echo("{{ jet_os_type }}"), "!facts"],
     [template("t.hb"), "templates/t.hb:2"],
     [template("p.hb"), "no partial called typo"],
@@ -185,11 +208,12 @@ describe("a name that nothing can define", () => {
       }),
       echo("{{ absent }}", { with: { condition: "absent", ...tags } }),
       echo("{{ absent }}", { with: { items: "none", ...tags } }),
+      echo("{{#each users as |u i|}}{{ name }}{{ u.name }}{{ i }}{{ ../port }}{{/each}}", { with: tags }),
       task("assert", { true: "port", msg: "{{ absent }}", with: tags }),
       echo("{{ absent }}"),
     ];
     const { code, echoed, stderr } = await run("apply", tasks.join(""), { more, args: ["--tags", "on"] });
-    expect([code, echoed, stderr]).toEqual([0, ["hixLinuxfalse"], ""]);
+    expect([code, echoed, stderr]).toEqual([0, ["hixLinuxfalse", "aa080"], ""]);
   });
 
   test("gets a warning where it may never be needed, but looks like a slip", async (context) => {

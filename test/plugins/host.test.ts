@@ -310,7 +310,6 @@ describe("cron", () => {
       [{ day: 31, month: "4,6" }, "never comes"],
       [{ minute: "*/90" }, "step of 90"],
       [{ job: "x".repeat(999) }, "998"],
-      [{ cron_file: "~/jobs" }, "not expanded"],
     ];
     const inFile = (keys) => cron({ cron_file: at("jobs"), job: "true", ...GO_ON, ...keys });
     expect(
@@ -347,4 +346,32 @@ describe("cron", () => {
       await results("plan", inFile({ hour: 24 }), inFile({ hour: 1, special_time: "daily" }), cron({ job: "true" })),
     ).toMatchObject(["hour must be from 0 to 23", "cannot both", "Permission denied"].map(failure));
   });
+});
+
+test("a plan does not vouch for a line in a file that an earlier task changes, nor the reverse", async (context) => {
+  const { made, at, line, results } = await withPlugin(context, "local", { f: "hi\nx=1\n", g: "hi\n" });
+  made.write({ "files/hi": "hi\n" });
+  const copy = (name) => task("copy", { src: "hi", dest: at(name) });
+  const planned = await results("plan", copy("f"), line("f", { line: "x=1" }), line("g", { line: "x=1" }), copy("g"));
+  expect(planned.map(({ status }) => status)).toEqual(["modified", "unknown", "modified", "unknown"]);
+});
+
+test("a slip in a pattern, a target or a cron file changes nothing", async (context) => {
+  const { at, line, link, run } = await withPlugin(context, "local", { f: "10 a\n20 b\n" });
+  const before = tree(at(""));
+  const slips = [
+    [line("f", { regexp: "^{{ v }}", remove: true }), "matches every line"],
+    [line("f", { regexp: "^{{ v }}", line: "c" }), "matches every line"],
+    [line("f", { regexp: "/^10/", line: "c" }), "slashes around it"],
+    [line("f", { regexp: "^(10)", line: "$1 z", backrefs: true }), "write \\1"],
+    [link("current", { target: "releases/{{ v }}" }), "is empty"],
+    [cron({ job: "true", cron_file: at("{{ v }}/jobs") }), "is empty"],
+    [cron({ job: "backup {{ bad }}", cron_file: at("jobs") }), "shell syntax"],
+  ];
+  const more = "vars: {v: '', bad: 'x; touch PWN'}";
+  for (const [tasks, cause] of slips)
+    expect((await run("apply", tasks, { more })).results).toMatchObject([{ message: expect.stringContaining(cause) }]);
+  expect(tree(at(""))).toEqual(before);
+  const [planned] = (await run("plan", cron({ job: "true", cron_file: "/etc/cron.d/backup.cron" }))).results;
+  expect(planned.message).toContain("cron ignores");
 });

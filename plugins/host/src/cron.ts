@@ -113,7 +113,8 @@ export const cron = hostModule({
       },
       cron_file: {
         type: "string",
-        pattern: "^([/~].+|[\\w-]+)$",
+        format: "path",
+        pattern: "^(/.+|[\\w-]+)$",
         description: "Use this file, not the user's crontab: a name in /etc/cron.d, with no dot, or an absolute path.",
       },
       disabled: { type: "boolean", default: false, description: "Keep the entry, but as a comment." },

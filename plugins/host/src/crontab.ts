@@ -51,7 +51,8 @@ function* userCrontab(user: string | undefined): Asking<Crontab | undefined> {
 }
 
 function* systemCrontab(file: string): Asking<Crontab> {
-  if (file.startsWith("~")) throw new Error("cron_file starts with ~, which is not expanded; write the whole path");
+  if (/^\/etc\/cron\.d\/.*[^\w-]/.test(file))
+    throw new Error("cron ignores a file in /etc/cron.d unless its name has only letters, digits, - and _");
   const { path, text } = yield* readTextFile(file.startsWith("/") ? file : `/etc/cron.d/${file}`);
   return {
     name: path,

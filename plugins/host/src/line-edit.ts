@@ -33,9 +33,18 @@ function check({ line, regexp, insert_after, insert_before, backrefs, remove }: 
   if (line === undefined && regexp === undefined) throw new Error("remove needs line or regexp");
   if (/[\r\n]/.test(line ?? "")) throw new Error("line cannot hold a line break");
   if (backrefs && regexp === undefined) throw new Error("backrefs needs regexp");
+  if (backrefs && /\$\d/.test(line ?? "") && !/\\(\d|g<)/.test(line ?? ""))
+    throw new Error("line has $1, which is not filled in; write \\1 for a group");
   if (insert_after !== undefined && insert_before !== undefined) {
     throw new Error("insert_after and insert_before cannot both be given");
   }
+}
+
+/** `^{{ name }}` is such a pattern when the variable is empty. `.*` may still replace the one line of a file. */
+function refuseCatchAll(pattern: RegExp, { remove, backrefs }: LineEdit): void {
+  const matches = ["", "\u0001"].map((line) => pattern.exec(line)?.[0]);
+  if (matches.includes(undefined) || (!remove && (backrefs || matches[1] !== ""))) return;
+  throw new Error("regexp matches every line; check the variables that it is made from");
 }
 
 function withGroups(line: string, match: RegExpExecArray): string {
@@ -84,6 +93,7 @@ export function editLine(text: string, edit: LineEdit): string {
   checkPatterns(edit, text);
   const { line = "" } = edit;
   const pattern = compile(edit, "regexp");
+  if (pattern !== undefined) refuseCatchAll(pattern, edit);
   const lines = new Lines(text);
   if (edit.remove) {
     lines.remove(lines.indexesOf((candidate) => (pattern ? pattern.test(candidate) : candidate === line)));

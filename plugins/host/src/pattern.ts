@@ -26,6 +26,7 @@ const FAULTS: readonly (readonly [RegExp, string])[] = [
     "has a line break, and is matched against one line without its ending; write $, and |- for a YAML block",
   ],
   [/\$[\w{]/, "has text after $, which is the end of the line; write \\$ for a dollar sign"],
+  [/^\/\^/, "has slashes around it, which would have to be in the line; leave them out"],
   [/\w\^/, "has text before ^, which is the start of the line; write \\^ for the character"],
 ];
 

@@ -40,6 +40,7 @@ export const symlink = hostModule({
       path: { type: "string", minLength: 1, description: "The link. Its directory must exist." },
       target: {
         type: "string",
+        format: "path",
         minLength: 1,
         description: "What it points to, which need not exist. A relative target starts from the link's directory.",
       },
@@ -52,8 +53,6 @@ export const symlink = hostModule({
   *query(task) {
     const { path, target, force, remove } = task;
     if (target === undefined && !remove) throw new Error("target is required, unless remove is set");
-    if (target?.startsWith("~") && !remove)
-      throw new Error("target starts with ~, which is not expanded; write the whole path, or ./~ for that name");
     const [found, link] = yield* ask.all([ask.stat(linkPath(task)), ask.run(["readlink", "-n", linkPath(task)])]);
     if (found === null) return remove ? { need: "nothing" } : { need: "create", diff: `target: ${target}` };
     if (found.type !== "link") {

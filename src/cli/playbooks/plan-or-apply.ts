@@ -23,8 +23,10 @@ export async function run(invocation: Invocation<Options>, isPlanning: boolean):
     throw failure("bad-flag", "A playbook's plan has no Markdown form by itself.", {
       hint: "Use --format text or json, or list it under Playbooks in the manifest and plan the project.",
     });
-  if (/^[{@]/.test(options.environment ?? ""))
-    throw failure("bad-flag", "Here -e names an environment.", { hint: "Give variables with --extra-vars." });
+  if (/^[{@]|=/.test(options.environment ?? ""))
+    throw failure("bad-flag", "Here -e names an environment.", {
+      hint: `Give variables as --extra-vars '{"port": 8080}'.`,
+    });
   for (const file of args) await checkListed(file, invocation);
   const prints = options.json || options.format === "json" ? "json" : "transcript";
   const planFiles = (options.out ?? options.expect) === undefined ? undefined : await import("../plan-file.js");

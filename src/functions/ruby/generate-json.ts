@@ -1,6 +1,7 @@
 import { isContainer, isMapping, Numeral, type Value } from "../../documents/value.js";
 import { Refusal } from "../core/declare.js";
 import { BoundedText } from "../result-size.js";
+import { faithfulJson } from "./numbers.js";
 import { rubyText } from "./text.js";
 
 /** The options of Ruby's JSON generator, under its names. */
@@ -30,7 +31,11 @@ export function generateJson(root: Value, layout: JsonLayout): string {
   const write = (value: Value, depth: number): void => {
     if (!isContainer(value)) {
       json.add(
-        value instanceof Numeral ? value.json : typeof value === "number" ? rubyText(value) : JSON.stringify(value),
+        value instanceof Numeral
+          ? faithfulJson(value)
+          : typeof value === "number"
+            ? rubyText(value)
+            : JSON.stringify(value),
       );
       return;
     }

@@ -1,4 +1,4 @@
-import { numberSpelt } from "../../documents/numbers.js";
+import { AmbiguousNumber, numberSpelt } from "../../documents/numbers.js";
 import { Numeral, numberOf } from "../../documents/value.js";
 import { isFloat } from "../../schemas/kinds.js";
 import { Refusal } from "../core/declare.js";
@@ -77,4 +77,12 @@ export function readFloat(text: string): number | undefined {
   if (found === null) return undefined;
   const [, sign, whole, fraction = "", exponent = "0"] = found;
   return (sign === "-" ? -1 : 1) * Number(`0x${whole}${fraction}`) * 2 ** (Number(exponent) - 4 * fraction.length);
+}
+
+/** A number's JSON. One that may be a hash or an ID is refused if that is another spelling. */
+export function faithfulJson(numeral: Numeral): string {
+  if (!(numeral instanceof AmbiguousNumber) || numeral.json === numeral.text) return numeral.json;
+  throw new Refusal("a number in it would be written in another spelling than its variable has", {
+    hint: "If it is a hash or an ID, put it in quotes. Otherwise write the plain number.",
+  });
 }

@@ -1,7 +1,8 @@
 import { hieraDialect } from "../../documents/hiera-dialect.js";
+import { AmbiguousNumber } from "../../documents/numbers.js";
 import { isNumeric, Numeral, numberOf, type Scalar } from "../../documents/value.js";
 import { checkTextLength } from "../result-size.js";
-import { floatText, isRubyFloat } from "./numbers.js";
+import { faithfulJson, floatText, isRubyFloat } from "./numbers.js";
 import { characterCount, rubyText } from "./text.js";
 
 /** Where a scalar goes. */
@@ -52,6 +53,7 @@ export function yamlScalar(value: Scalar, position: Position): string {
 function numeralText(numeral: Numeral): string {
   const read = readPlain(numeral.text);
   if (isNumeric(read) && numberOf(read) === numberOf(numeral)) return numeral.text;
+  if (numeral instanceof AmbiguousNumber) return faithfulJson(numeral);
   return isRubyFloat(numeral) ? floatText(numberOf(numeral)).replace("Infinity", ".inf") : numeral.json;
 }
 

@@ -1,6 +1,8 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { type Fragment, joined } from "../handlebars/index.js";
 
+const SKIP = "To skip the task when it has none, test it in with.condition.";
+
 /** A path's fragments, with each variable that was itself rendered taken apart. */
 export const flattened = (fragments: readonly Fragment[]): Fragment[] =>
   fragments.flatMap((one) => (one.parts === undefined ? one : flattened(one.parts)));
@@ -25,9 +27,7 @@ export function refuseEmptyParts(given: readonly Fragment[], isSweeping: boolean
       // An install prefix is written so.
       const isPrefix = start === 0 && !isLast && source === "file" && value !== null;
       if (isPrefix && !isSweeping) continue;
-      const otherwise = isSweeping
-        ? "To skip the task when it has none, test it in with.condition."
-        : "If the part may be left out, put it inside {{#if}}.";
+      const otherwise = isSweeping ? SKIP : "If the part may be left out, put it inside {{#if}}.";
       throw refusal(fragment, "is empty", `Give it a value. ${otherwise}`);
     }
     if (!isSweeping) continue;
@@ -37,6 +37,17 @@ export function refuseEmptyParts(given: readonly Fragment[], isSweeping: boolean
       const hint = "Check what it was computed from. If it is meant, leave out the spare slash.";
       throw refusal(fragment, "has a slash with no name after it", hint);
     }
+  }
+}
+
+/** For a shell word, in which `app/{{ name }}*` would mean all of `app`, and `host:{{ folder }}` a home. */
+export function refuseEmptyTarget(given: readonly Fragment[]): void {
+  const fragments = flattened(given);
+  for (const [at, fragment] of fragments.entries()) {
+    if (fragment.source === "template" || fragment.text !== "") continue;
+    const [before, after] = [joined(fragments.slice(0, at)), joined(fragments.slice(at))];
+    const isTarget = /(^|\/)$/.test(before) ? /^(\*+(\/|$)|$)/.test(after) : before.endsWith(":") && after === "";
+    if (isTarget) throw refusal(fragment, "is empty", `Give it a value. ${SKIP}`);
   }
 }
 

@@ -38,6 +38,8 @@ export function checkPath(fragments: readonly Fragment[], use: PathUse): void {
     const message = `${use.key} starts or ends with a space or a line end, which is taken as part of the name.`;
     warn(message, "If that is not meant, write {{ trim name }}.");
   }
+  if (use.isSweeping && /(^|\/)\*(\.\w+)?$/.test(path))
+    warn(`${use.key} has a *, which is taken as part of the name.`, "Name each file, with with.items, or use !shell.");
   if (/^\$\{?[A-Z_]+\}?\//.test(path))
     warn(`${use.key} starts with a shell variable, which is taken as a folder's own name.`, "Write the whole path.");
 }

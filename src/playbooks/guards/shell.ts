@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { type Fragment, joined, type Screen } from "../handlebars/index.js";
 import { Octal } from "../variables/written.js";
-import { refuseEmptyParts } from "./empty-parts.js";
+import { refuseEmptyParts, refuseEmptyTarget } from "./empty-parts.js";
 import { type Command, findSlots, type Slot, textOf, type Word } from "./shell-words.js";
 
 const SHELL_SYNTAX = /[;&|<>()$`\\"'*?[\]{}\n\r]|(?<!\S)#/;
@@ -11,22 +11,27 @@ const BEFORE_PROGRAM = /^(\w+=|(if|then|elif|else|while|until|do|!|\{|time|sudo|
 
 const SHELLS = /^((ba|da|a|k|z)?sh|su|runuser|flock)$/;
 /** These join their arguments, and have a shell read the result. */
-const JOINERS = /^(ssh|eval|watch)$/;
+const JOINERS = /^(ssh|eval|watch|trap)$/;
 /** These split what they are given on their input into words. */
 const INPUT_READERS = /^((ba|da|a|k|z)?sh|ssh|su|xargs|at|crontab)$/;
 /** To these, an argument with a slash in it is seldom a path. */
 const TEXT_TOOLS = /^(echo|printf|sed|awk|perl|e?grep|tr)$/;
 const SWEEPING = /^(rm|shred|mv|find|chmod|chown|chgrp|cd)$/;
+const TAKES_TARGETS = /^(rm|shred|mv|find|chmod|chown|chgrp|cp|rsync|scp)$/;
+const ENTERS = /^(cd|pushd)$/;
 const TAKES_MODE = /^(chmod|install|mkdir|umask)$/;
 
 const AS_SHELL_TEXT = "If it is meant as shell text, or as several arguments, set unsafe: true.";
+
+const IN_DOCUMENT =
+  "Write the text with !template, or pipe it in with printf '%s\\n' {{ shell_escape name }} in place of the here-document.";
 
 /** Keeps each value that is put into shell text as one word of plain text, or refuses it. */
 export const screenShell: Screen = (fragments) => {
   if (fragments.every(({ source }) => source === "template")) return joined(fragments);
   const slots = findSlots(fragments);
-  const texts = new Map(slots.map((slot) => [slot.fragment, textFor(slot)]));
   for (const [word, { command }] of new Map(slots.map((slot) => [slot.word, slot]))) checkAsPath(word, command);
+  const texts = new Map(slots.map((slot) => [slot.fragment, textFor(slot)]));
   return fragments.map((one) => texts.get(one) ?? one.text).join("");
 };
 
@@ -64,15 +69,20 @@ function runs(command: Command | undefined, names: RegExp): boolean {
   return known.get(names) as boolean;
 }
 
-function isScriptArgument(word: Word, command: Command): boolean {
-  const before = runs(command, SHELLS) ? command.words[command.words.indexOf(word) - 1] : undefined;
-  return before !== undefined && /^(-[a-z]*c|--command)$/.test(textOf(before));
+function wordBefore(word: Word, { words }: Command): string {
+  const before = words[words.indexOf(word) - 1];
+  return before === undefined ? "" : textOf(before);
 }
 
+const isScriptArgument = (word: Word, command: Command): boolean =>
+  runs(command, SHELLS) && /^(-[a-z]*c|--command)$/.test(wordBefore(word, command));
+
+const isInDocument = ({ word }: Slot): boolean => word.endsDocument !== undefined;
+
 /** Whether a second shell reads the word, as with `sh -c` or `ssh`. */
-function isReadAgain({ word, command, quoting }: Slot): boolean {
-  if (quoting === "document" || quoting === "literal")
-    return runs(command, INPUT_READERS) || runs(command.pipesInto, INPUT_READERS);
+function isReadAgain(slot: Slot): boolean {
+  const { word, command } = slot;
+  if (isInDocument(slot)) return runs(command, INPUT_READERS) || runs(command.pipesInto, INPUT_READERS);
   if (word.isRedirection) return false;
   const isPiped = /^(echo|printf)$/.test(namesIn(command)[0] ?? "") && runs(command.pipesInto, INPUT_READERS);
   return isPiped || runs(command, JOINERS) || isScriptArgument(word, command);
@@ -92,7 +102,7 @@ function textFor(slot: Slot): string {
   if (fragment.escapings) return checkEscaped(slot);
   if (SHELL_SYNTAX.test(text)) {
     const hint = `Write {{ shell_escape name }}, outside any quotes, to pass it as one argument. ${AS_SHELL_TEXT}`;
-    throw refusal(fragment, "has shell syntax in it", hint);
+    throw refusal(fragment, "has shell syntax in it", isInDocument(slot) ? IN_DOCUMENT : hint);
   }
   if (quoting === "comment" || !/^$|[ \t~]/.test(text)) return text;
   if (quoting === "escaped") throw refusal(fragment, "follows a backslash", "Remove the backslash.");
@@ -137,7 +147,8 @@ function checkEscaped(slot: Slot): string {
     throw refusal(fragment, "is escaped for one shell, and a second reads it", hint);
   }
   if (quoting === "single" && isForSecondShell && !text.includes("'")) return text;
-  if (quoting === "literal" && !text.includes("\n")) return text;
+  if (quoting === "literal" && isForSecondShell && !text.includes("\n")) return text;
+  if (isInDocument(slot)) throw refusal(fragment, "is escaped and also in a here-document", IN_DOCUMENT);
   throw refusal(fragment, "is escaped and also inside quotes", "Put {{ shell_escape name }} outside any quotes.");
 }
 
@@ -146,6 +157,16 @@ function checkAsPath(word: Word, command: Command): void {
   const isText = word.endsDocument !== undefined || text.includes("://");
   if (isText || (!word.isRedirection && TEXT_TOOLS.test(namesIn(command)[0] ?? ""))) return;
   const unescaped = word.fragments.map((one) => (one.escapings && one.text === "''" ? { ...one, text: "" } : one));
-  if (!isScriptArgument(word, command)) refuseEmptyParts(unescaped, runs(command, SWEEPING));
-  else for (const inner of findSlots(unescaped)) checkAsPath(inner.word, inner.command);
+  if (isScriptArgument(word, command) || (runs(command, JOINERS) && text.includes(" "))) {
+    for (const inner of findSlots(unescaped)) checkAsPath(inner.word, inner.command);
+    return;
+  }
+  refuseEmptyParts(unescaped, runs(command, SWEEPING));
+  // These take an empty folder for the one that they are in, and go on.
+  const isFolder = (): boolean => runs(command, ENTERS) || /^(-C|--directory)$/.test(wordBefore(word, command));
+  if (
+    unescaped.some((one) => one.text === "") &&
+    (text === "" || text === "''" ? isFolder() : runs(command, TAKES_TARGETS))
+  )
+    refuseEmptyTarget(unescaped);
 }

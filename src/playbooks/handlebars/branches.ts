@@ -5,7 +5,7 @@ import { attempt, test } from "./evaluate.js";
 import { Missing } from "./paths.js";
 import type { Run } from "./run.js";
 import { type Branch, type Expression, statementsIn } from "./syntax.js";
-import { isTruthy } from "./truth.js";
+import { isTruthy, spelledBoolean } from "./truth.js";
 import { opened, sensitiveIf } from "./values.js";
 
 /** A frame for each time that the branch's body is rendered. Undefined if the branch is not taken. */
@@ -32,8 +32,10 @@ export async function framesOf(
   const content = opened(await readShallow(run, whole, offset));
   const place = (): Place => run.locate(subject.offset);
   if (helper === "with") {
-    // Text that spells false is a value to print here, and no test.
-    const isGiven = typeof content === "string" ? content !== "" : isTruthy(content, place);
+    // Text that spells false is no test if the block prints it.
+    const isPrinted =
+      spelledBoolean(content) === false && [...statementsIn(branch.body)].some(({ kind }) => kind === "print");
+    const isGiven = isPrinted || isTruthy(content, place);
     return isGiven ? [{ context: whole, parent: frame, parameters, bound: [whole] }] : undefined;
   }
   if (isContainer(content)) return isTruthy(content, place) ? turns(run, frame, branch, whole, content) : undefined;

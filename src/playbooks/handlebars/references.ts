@@ -1,9 +1,16 @@
 import type { Condition } from "./condition.js";
-import type { Expression, Locate, PathExpression, Template } from "./syntax.js";
+import type { Body, Branch, Expression, Locate, PathExpression, Template } from "./syntax.js";
 
-/** A variable that a template or a condition reads however it is rendered. */
+/** In a reference's segments, the item of a loop over what comes before. */
+export const EACH_ITEM = Symbol("each item");
+
+export type Segment = string | typeof EACH_ITEM;
+
+/** A variable, or a part of one, that a template or a condition reads however it is rendered. */
 export interface Reference {
   readonly path: PathExpression;
+  /** From the top-level variable on. */
+  readonly segments: readonly Segment[];
   /** `tested` is for the argument of `if` and its like, which need not be defined. */
   readonly use: "printed" | "needed" | "tested";
   readonly locate: Locate;
@@ -12,24 +19,40 @@ export interface Reference {
 function* referencesOf(expression: Expression, use: Reference["use"], locate: Locate): Generator<Reference> {
   if (expression.kind === "literal") return;
   if (expression.kind === "path") {
-    if (expression.base !== "loop" && expression.segments.length > 0) yield { path: expression, use, locate };
+    const { base, segments } = expression;
+    if (base !== "loop" && segments.length > 0) yield { path: expression, segments, use, locate };
     return;
   }
   for (const argument of [...expression.args, ...expression.hash.values()])
     yield* referencesOf(argument, expression.name === "isdefined" ? "tested" : "needed", locate);
 }
 
-/** What is inside a block is left out, as the block may guard it. */
-export function* templateReferences({ body, locate }: Template): Generator<Reference> {
+function* bodyReferences(body: Body, locate: Locate): Generator<Reference> {
   for (const statement of body) {
     if (statement.kind === "print" && statement.fallback === undefined)
       yield* referencesOf(statement.expression, "printed", locate);
-    if (statement.kind !== "block") continue;
-    const [first, second] = statement.branches;
-    const isTest = first?.helper === "if" || first?.helper === "unless" || (second ?? statement.otherwise);
-    if (first !== undefined) yield* referencesOf(first.subject, isTest ? "tested" : "needed", locate);
+    const [first, second] = statement.kind === "block" ? statement.branches : [];
+    if (statement.kind !== "block" || first === undefined) continue;
+    const isTest = first.helper === "if" || first.helper === "unless" || (second ?? statement.otherwise);
+    yield* referencesOf(first.subject, isTest ? "tested" : "needed", locate);
+    if (first.helper === "each") yield* itemReferences(first, locate);
   }
 }
+
+/** What a loop's body reads of each item. */
+function* itemReferences({ subject, parameters, body }: Branch, locate: Locate): Generator<Reference> {
+  if (subject.kind !== "path" || subject.base !== "context" || subject.segments.length === 0) return;
+  for (const reference of bodyReferences(body, locate)) {
+    const { path, segments } = reference;
+    if (path.base !== "context" || path.ups > 0 || segments.includes(EACH_ITEM) || segments[0] === parameters[1])
+      continue;
+    const inItem = segments[0] === parameters[0] ? segments.slice(1) : segments;
+    yield { ...reference, segments: [...subject.segments, EACH_ITEM, ...inItem] };
+  }
+}
+
+/** What is inside any other block is left out, as the block may guard it. */
+export const templateReferences = ({ body, locate }: Template): Iterable<Reference> => bodyReferences(body, locate);
 
 export function conditionReferences({ source }: Condition): Iterable<Reference> {
   return "body" in source ? templateReferences(source) : referencesOf(source.expression, "tested", source.locate);

@@ -3,6 +3,8 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 
 const INVENTORY_NAME = /inventor(y|ies)|^hosts$/i;
 const ENVIRONMENTS_NAME = /^env(ironment)?s?$/i;
+// It cannot be read, but shows that other hosts are meant.
+const ANSIBLE_INVENTORY = /^(inventory(\.ini|\.ya?ml)?|hosts\.ini)$/;
 const GROUP_KEY = /(^|[{,])\s*"?(hosts|subgroups)"?\s*:/m;
 
 /** The inventories in the working directory and beside the playbooks, as paths for `--inventory`. No program is run. */
@@ -24,6 +26,7 @@ function inventoriesIn(folder: string, depth: number, isNamedSo: boolean): strin
     const path = join(folder, name);
     const isNamed = INVENTORY_NAME.test(name);
     const status = statusOf(path);
+    if (status?.isFile() && ANSIBLE_INVENTORY.test(name)) return [path];
     if (status?.isFile()) return (isNamed || takesPrograms) && isProgram(name, status) ? [path] : [];
     if (!status?.isDirectory()) return [];
     if (depth > 0 && (isNamed || isNamedSo || ENVIRONMENTS_NAME.test(name)))

@@ -1,4 +1,6 @@
 import type { Report } from "../../diagnostics/report.js";
+import { nearMiss } from "../../diagnostics/suggest.js";
+import { AmbiguousNumber } from "../../documents/numbers.js";
 import { placeOf } from "../../documents/spans.js";
 import {
   type Container,
@@ -6,7 +8,6 @@ import {
   isContainer,
   isMapping,
   type Key,
-  Numeral,
   type Path,
   type Value,
 } from "../../documents/value.js";
@@ -28,6 +29,7 @@ export function checkVariables(
   const lower = new Set([...inventory, ...plays.flatMap((play) => [play.defaults, ...play.vars]), ...ofRoles]);
   warnOfBraces([...lower, ...extra], steps, report);
   warnOfJoinedLists([...lower], extra, report);
+  warnOfMisspeltOverrides([...lower], extra, report);
   for (const play of plays) for (const step of play.steps) warnOfHiddenAssignments(step, play, extra, report);
   for (const step of steps) refuseRespeltNumbers(step, report);
 }
@@ -43,7 +45,7 @@ function warnOfBraces(layers: readonly Layer[], steps: readonly Step[], report: 
   const names = new Set(layers.flatMap((layer) => [...layer.keys()]));
   const assigned = new Assigned();
   for (const { task } of steps) assigned.add(task);
-  const isVariable = (name: string): boolean => names.has(name) || assigned.names.has(name);
+  const isVariable = (name: string): boolean => names.has(name) || assigned.valuesOf(name).length > 0;
   // The texts of a list that a task loops over are rendered.
   const looped = new Set(
     steps
@@ -99,6 +101,20 @@ function warnOfJoinedLists(lower: readonly Layer[], extra: readonly Layer[], rep
   }
 }
 
+/** Such a variable would leave the default in force. */
+function warnOfMisspeltOverrides(lower: readonly Layer[], extra: readonly Layer[], report: Report): void {
+  const given = new Map(extra.flatMap((layer) => [...layer]));
+  const known = new Set(given.size === 0 ? [] : lower.flatMap((layer) => [...layer.keys()]));
+  const overridable = [...known].filter((name) => !given.has(name));
+  for (const [name, { place }] of given) {
+    // A plural, a negation or another number is a name of its own.
+    const meant = known.has(name) ? undefined : nearMiss(name, overridable);
+    if (meant === undefined || meant.includes(name) || name.includes(meant) || /\d/.test(name)) continue;
+    const details = { ...place?.(), hint: `Did you mean ${meant}?` };
+    report.warn("undefined-variable", `${name} overrides no variable.`, details);
+  }
+}
+
 function warnOfHiddenAssignments({ task, use }: Step, play: Play, extra: readonly Layer[], report: Report): void {
   const higher = [...play.vars, ...(use ? [use.vars] : []), ...extra];
   for (const [name, holder, key] of assignmentsOf(task) ?? []) {
@@ -115,7 +131,7 @@ function warnOfHiddenAssignments({ task, use }: Step, play: Play, extra: readonl
 function refuseRespeltNumbers({ task }: Step, report: Report): void {
   if (task.tag !== "external") return;
   for (const [holder, key, value] of scalarsIn(childMapping(task.keys, "params"))) {
-    if (!(value instanceof Numeral) || !/\.\d+0$|^\d+e\d+$|^0x/i.test(value.text)) continue;
+    if (!(value instanceof AmbiguousNumber)) continue;
     report.error("changed-number", "The program would get this as a number, which has another spelling.", {
       ...placeOf(holder, [key], "value"),
       hint: "If it is a version, a hash or an ID, put it in quotes. Otherwise write the plain number.",

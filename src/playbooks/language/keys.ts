@@ -28,12 +28,12 @@ export const keptBack = ({ unrendered = [], conditions = [], data = [] }: BuiltI
   ...data,
 ];
 
-/** The keys of a plugin's module that its schema marks with `format: "shell"`. */
-export function shellKeysOf({ module }: Task): string[] {
+/** The keys of a plugin's module that its schema marks with that `format`. */
+export function keysWithFormat({ module }: Task, format: "shell" | "path"): string[] {
   if ("builtIn" in module) return [];
   const schema = module.plugin.running.description.modules[module.key]?.properties;
   const declared: Record<string, unknown> = Object(Object(schema).properties);
-  return Object.keys(declared).filter((key) => Object(declared[key]).format === "shell");
+  return Object.keys(declared).filter((key) => Object(declared[key]).format === format);
 }
 
 /** Where the conditions under a key are: it has one, or a list of them. */

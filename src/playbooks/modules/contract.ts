@@ -58,6 +58,8 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly isHostless?: boolean;
   /** Whether it has a result for `save`. */
   readonly saves?: boolean;
+  /** The keys of that result, if it always has the same. */
+  readonly resultKeys?: readonly string[];
   /** A key that names a file of the playbook, and the folder to find it in. */
   readonly source?: { readonly key: string; readonly folder: "files" | "templates" | "modules" };
   /** Refuses keys that contradict each other. It is called early too, if nothing in the task is templated. */

@@ -7,6 +7,12 @@ import type { Play, Task } from "../language/model.js";
 import { assignmentsOf } from "../variables/definable.js";
 import type { Layer } from "../variables/layer.js";
 
+const ANSIBLE_NAMES = Object.entries({
+  ansible_host: "jet_ssh_hostname",
+  ansible_port: "jet_ssh_port",
+  ansible_user: "jet_ssh_user",
+});
+
 /** The layers that a play and its roles bring. */
 export function variablesOf({ defaults, vars, steps }: Play): Layer[] {
   return [...new Set([defaults, ...vars, ...steps.flatMap(({ use }) => (use ? [use.role.defaults, use.vars] : []))])];
@@ -35,6 +41,15 @@ export function checkSshNames(
   };
   for (const layer of [...inventory.allLayers(), ...extraVariables, ...plays.flatMap(variablesOf)])
     for (const [name, { origin }] of layer) checkSpelling(name, origin);
+  for (const [theirs, ours] of ANSIBLE_NAMES) {
+    const variable = inventory
+      .allLayers()
+      .find((layer) => layer.has(theirs) && !layer.has(ours))
+      ?.get(theirs);
+    if (variable === undefined) continue;
+    const message = `${theirs} (${variable.origin()}) has no part in how a host is reached.`;
+    report.error("bad-variables", message, { hint: `Write ${ours} in its place, or beside it.` });
+  }
   const steps = plays.flatMap((play) => play.steps);
   for (const { task } of steps) for (const name of namesSetBy(task)) checkSpelling(name, () => "!set", task.place);
   for (const use of new Set(steps.flatMap((step) => step.use ?? []))) {

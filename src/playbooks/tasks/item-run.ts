@@ -161,6 +161,9 @@ export class ItemRun {
     const { run, task } = this.setting;
     const { forecast, subject } = preparation;
     let { status, done } = converged;
+    const isPlugin = !("builtIn" in task.module);
+    if (isPlugin && status === "matched" && subject !== undefined && forecast?.changes(subject.path))
+      throw new KnownAtApply("an earlier task changes this path");
     const result = fromJson((done ?? converged.verdict).result ?? null);
     // In a plan, what a passive task has seen may be altered by a command or a package before it.
     if (status !== "matched" && (done === undefined || forecast?.isOpen)) this.#save(save, UNKNOWN);
@@ -170,6 +173,7 @@ export class ItemRun {
     const onlyReads = run.settings.isPlanning && neverChanges(task);
     if (status === "executed" && (done?.changed === false || onlyReads)) status = "passive";
     if (isChange(status)) forecast?.add(subject?.path, subject?.recurses === true && status !== "created");
+    if (isChange(status) && isPlugin) forecast?.add();
     const outcome = await describeConverged({ ...converged, status, done }, preparation.isSecret, run.settings);
     return onlyReads ? { ...outcome, ...NOT_RUN } : outcome;
   }

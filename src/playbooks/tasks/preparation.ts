@@ -12,7 +12,7 @@ import { screenShell } from "../guards/shell.js";
 import { joined, type Provenance, printValue, type Screen } from "../handlebars/index.js";
 import { sensitiveIf } from "../handlebars/values.js";
 import { withoutNulls } from "../language/files.js";
-import { conditionEntries, keptBack, shellKeysOf } from "../language/keys.js";
+import { conditionEntries, keptBack, keysWithFormat } from "../language/keys.js";
 import type { Task } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
 import type { BuiltIn, Preparing } from "../modules/contract.js";
@@ -29,7 +29,7 @@ import type { TaskScopes } from "./task-scopes.js";
 export class Preparation implements Preparing {
   /** Whether a secret went into the action, so that what the host says of it cannot be shown. */
   isSecret = false;
-  /** The one path that it changes, if there is such. */
+  /** The path that it changes. A plugin's module may change more. */
   subject: { readonly path: string; readonly recurses: boolean } | undefined;
   #source = "";
 
@@ -51,8 +51,8 @@ export class Preparation implements Preparing {
   /** For a plugin's module, which is given a secret as one. */
   async keys(withheld: readonly string[] = []): Promise<Mapping> {
     const { keys } = this.task;
-    const commands = shellKeysOf(this.task);
-    const screened = [...PATH_KEYS, ...commands];
+    const commands = keysWithFormat(this.task, "shell");
+    const screened = [...new Set([...PATH_KEYS, ...keysWithFormat(this.task, "path"), ...commands])];
     const isLater = (key: Key): boolean =>
       withheld.includes(key as string) || (screened.includes(key as string) && isTemplated(keys.get(key as string)));
     const rendered = await this.scope.compute([rewriteEntries(keys, (value, key) => (isLater(key) ? null : value))], 0);
@@ -64,7 +64,8 @@ export class Preparation implements Preparing {
       const value = await this.#screened(key, settled.get(key) ?? null, isCommand && isSet("unsafe") ? joined : screen);
       settled = withEntry(settled, key, value);
     }
-    this.#open(settled);
+    const path = child(this.#open(settled), "path");
+    if (!("builtIn" in this.task.module) && typeof path === "string") this.subject = { path, recurses: false };
     return settled;
   }
 

@@ -1,9 +1,11 @@
 import { childMapping, Deferred, isMapping, Sensitive, type Value } from "../../documents/value.js";
+import { EACH_ITEM, type Segment } from "../handlebars/references.js";
 import { member } from "../handlebars/values.js";
 import { isExpression } from "../language/expressions.js";
 import type { Task } from "../language/model.js";
 import { isTemplated } from "../language/texts.js";
 import type { Layer, Variable } from "./layer.js";
+import { UNKNOWN } from "./pending.js";
 
 const FACT = /^(jet_os_\w+|jet_arch|facter|ohai)$/;
 
@@ -37,40 +39,61 @@ export function assignmentsOf({
 
 /** The names that the tasks so far may have set. */
 export class Assigned {
-  readonly names = new Set<string>();
+  readonly #values = new Map<string, Value[]>();
   #hasFacts = false;
   #isAnything = false;
 
+  get names(): string[] {
+    return [...this.#values.keys()];
+  }
+
   add(task: Task): void {
     const assignments = assignmentsOf(task);
-    for (const [name] of assignments ?? []) this.names.add(name);
+    for (const [name] of assignments ?? []) this.#values.set(name, [...this.valuesOf(name), resultOf(task)]);
     this.#isAnything ||= assignments === undefined;
     this.#hasFacts ||= task.tag === "facts";
   }
 
-  mayHave(name: string): boolean {
-    return this.#isAnything || this.names.has(name) || (this.#hasFacts && FACT.test(name));
+  /** Values that have the keys which it may have. Empty if no task sets it. */
+  valuesOf(name: string): Value[] {
+    return this.#isAnything || (this.#hasFacts && FACT.test(name)) ? [UNKNOWN] : [...new Set(this.#values.get(name))];
   }
+}
+
+/** A value with the keys of the task's result. */
+export function resultOf({ module }: Task): Value {
+  const keys = "builtIn" in module ? module.builtIn.resultKeys : undefined;
+  return keys === undefined ? UNKNOWN : new Map(keys.map((key) => [key, null]));
 }
 
 export const isFact = (name: string): boolean => FACT.test(name);
 
-/** Lists are joined, and a call or a secret could hold anything. */
+/** A call or a secret could hold anything. */
 const isOpen = (value: Value): boolean =>
-  Array.isArray(value) || isExpression(value) || value instanceof Sensitive || value instanceof Deferred;
+  isExpression(value) || value instanceof Sensitive || value instanceof Deferred;
 
-/** Where a path gives out in every one of a variable's definitions, and the keys that are there. */
+/** The items of all the values, if each is a list that has some. */
+export function itemsOf(values: readonly Value[]): Value[] | undefined {
+  const areFull = values.length > 0 && values.every((one) => Array.isArray(one) && one.length > 0);
+  return areFull ? (values as Value[][]).flat() : undefined;
+}
+
+/** Where a path gives out in every one of the values, and the keys that are there. */
 export function missingPart(
-  definitions: readonly Variable[],
-  keys: readonly string[],
+  given: readonly Value[],
+  keys: readonly Segment[],
 ): { key: string; known: string[] } | undefined {
-  let values = definitions.map(({ value }) => value);
+  let values: readonly Value[] | undefined = given;
   for (const key of keys) {
-    if (values.some(isOpen)) return undefined;
-    const found = values.flatMap((value) => [member(value, key)].filter((one) => one !== undefined));
-    if (found.length === 0)
-      return { key, known: values.flatMap((value) => (isMapping(value) ? [...value.keys()] : [])) };
-    values = found;
+    if (key === EACH_ITEM) values = itemsOf(values);
+    // Lists are joined, so an index may be in none of them and yet in the whole.
+    else if (values.some((one) => isOpen(one) || Array.isArray(one))) values = undefined;
+    else {
+      const found: Value[] = values.flatMap((value) => [member(value, key)].filter((one) => one !== undefined));
+      if (found.length === 0) return { key, known: values.flatMap((one) => (isMapping(one) ? [...one.keys()] : [])) };
+      values = found;
+    }
+    if (values === undefined) return undefined;
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
 import type { Report } from "../../diagnostics/report.js";
 import { tagOf } from "../../documents/jet-dialect.js";
-import { numberSpelt } from "../../documents/numbers.js";
+import { AmbiguousNumber, numberSpelt } from "../../documents/numbers.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
 import {
@@ -61,5 +61,6 @@ function asNumber(numeral: Numeral): Value {
   const { text, json } = numeral;
   if (/^[-+]?0o/.test(text)) return new Octal(json, json);
   // A short hash may be 0b and five binary digits, which is no whole number of nibbles.
-  return /^[-+]?0b([01]{4})+$/.test(text) ? numberSpelt(json, json) : numeral;
+  if (/^[-+]?0b([01]{4})+$/.test(text)) return numberSpelt(json, json);
+  return /\.\d+0$|^\d+e\d+$|^(0[xb]|\+)/i.test(text) ? new AmbiguousNumber(text, json) : numeral;
 }

@@ -8,6 +8,7 @@ import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
 export const shell = builtIn({
   description: "Runs shell text, every time. It saves {rc, out}, also when it fails; out has both streams.",
   saves: true,
+  resultKeys: ["rc", "out"],
   unrendered: ["cmd"],
   conditions: JUDGING_CONDITIONS,
   properties: {

@@ -5,6 +5,7 @@ import { inspect } from "./foresight.js";
 export const stat = builtIn({
   description: "Saves {exists, is_dir, mode, owner, group} for a path. The last three are null if it does not exist.",
   saves: true,
+  resultKeys: ["exists", "is_dir", "mode", "owner", "group"],
   properties: {
     type: "object",
     additionalProperties: false,
