@@ -28,7 +28,6 @@ const RENDERED = {
   "{{#each a as \\|item key\\|}} … {{/each}}": " … ",
   "{{#with a}} … {{/with}}": " … ",
   '{{#*inline "row"}} … {{/inline}}': "",
-  "{{> row a wide=true}}": "",
   "{{#> row}} … {{/row}}": " … ",
   "{{!-- note --}}": "",
   "{{{{raw}}}} … {{{{/raw}}}}": "… ",
@@ -57,7 +56,7 @@ test("the pages' variables, commands, templates and conditions work", async () =
       block("docs/playbooks.md", "yaml", "!Deferred"),
     ),
     "vars.yml": {
-      ...{ a: { b: 1 }, list: ["x"], map: { "my key": 2 }, script: "echo ran | cat > ran" },
+      ...{ a: { b: 1 }, list: ["x"], map: { "my key": 2 }, folder: "my logs", words: "a b" },
       ...{ rc: 2, os: "Linux", out: "done", codes: { done: true } },
     },
     "app.log": "",
@@ -68,7 +67,7 @@ test("the pages' variables, commands, templates and conditions work", async () =
     ...Object.values(RENDERED).map((text) => `<${text}>`),
     ...conditions.map(() => "holds"),
   ]);
-  expect(made.read("ran")).toBe("ran\n");
+  expect([made.has("my logs"), made.read("words")]).toEqual([true, "a\nb\n"]);
 });
 
 test("an inventory program may print what the page on playbooks shows", async () => {

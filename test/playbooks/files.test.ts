@@ -136,14 +136,14 @@ test("a plan fails where applying would, and both leave everything as it was", a
 
 test("the root directory is never removed, however it is spelt", async (context) => {
   const { plan } = await managing(context, "local");
-  for (const path of ["/", "//", "/usr/..", "{{ empty }}/"]) {
-    const refused = await plan(task("directory", { path, remove: true, recurse: true }), { more: "vars: {empty: ''}" });
+  for (const path of ["/", "//", "/usr/..", "{{ top }}"]) {
+    const refused = await plan(task("directory", { path, remove: true, recurse: true }), { more: "vars: {top: /}" });
     expect(refused.message).toContain("the root directory cannot be removed");
   }
 });
 
 test("a plan finds a broken template although its destination is absent", async (context) => {
-  const { at, plan } = await managing(context, "local", { "templates/a.hb": "ok\n{{ missing }}\n" });
+  const { at, plan } = await managing(context, "local", { "templates/a.hb": "ok\n{{#if true}}{{ missing }}{{/if}}\n" });
   const { errors } = await plan(task("template", { src: "a.hb", dest: at("new") }));
   expect(errors).toMatchObject([{ file: "templates/a.hb", line: 2, message: expect.stringContaining("missing") }]);
 });

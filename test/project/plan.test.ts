@@ -6,7 +6,7 @@ const EXPECTING = `${APPLY} --expect plan.json`;
 
 test("a first plan shows what it cannot know, and leaves nothing behind", async () => {
   const { aws, made } = await shop(
-    `${STACKS}\n${WEB}\n  far: { Playbook: site.yml, Hosts: { web: !Output app.QueueUrl } }`,
+    `${STACKS}\n${WEB}\n  far: { Playbook: site.yml, Hosts: { web: !Output app.QueueUrl }, Vars: { queue: q } }`,
   );
   const { code, stdout } = await made.run(`${PLAN} --exit-code`);
   expect(code).toBe(2);
