@@ -46,7 +46,10 @@ type Target = "TARGET_COMPOSITE" | "TARGET_COMPOSITE_AND_CLAIM";
 
 /** Crossplane's RunFunctionResponse. */
 export interface StepResponse {
-  /** The composite, and each resource, replaces the earlier one whole. What is left out stays as it was. */
+  /**
+   * The composite, and each resource, replaces the earlier one whole. One that is left out stays as it was. In a template,
+   * returning only part of a resource is an error.
+   */
   desired?: State;
   /** Merged by its top-level keys. */
   context?: Data;

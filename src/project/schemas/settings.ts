@@ -19,8 +19,8 @@ const TAGS = {
   scalar: "Ref Condition GetAtt Sub Base64 GetAZs ImportValue RefAll Call Deferred Var Output",
   sequence:
     "GetAtt Sub Join Split Select FindInMap Cidr If And Or Not Equals Length ToJsonString Call Deferred " +
-    "Contains EachMemberEquals EachMemberIn ValueOf ValueOfAll",
-  mapping: "Ref Base64 GetAZs ImportValue Transform Length ToJsonString GetStackOutput Block",
+    "Contains EachMemberEquals EachMemberIn ValueOf ValueOfAll Replace",
+  mapping: "Ref Base64 GetAZs ImportValue Transform Length ToJsonString GetStackOutput Block Replace",
 };
 
 /** What yaml-language-server needs to be told: the tags, and which files have which schema. */
