@@ -5,7 +5,7 @@ import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { readSource } from "../documents/files.js";
 import { hieraDialect } from "../documents/hiera-dialect.js";
 import { readDocument } from "../documents/read.js";
-import { redacted } from "../documents/secrets.js";
+import { redacted, withMaskedAddresses } from "../documents/secrets.js";
 import { describeKind, isMapping, type Mapping, type Value } from "../documents/value.js";
 import { writeJson } from "../documents/write-json.js";
 import { Engine } from "../functions/engine.js";
@@ -17,6 +17,7 @@ import { generateSettings, type TemplateOptions } from "./template-options.js";
 
 export interface FunctionOptions extends TemplateOptions {
   facts?: string;
+  showSecrets?: boolean;
 }
 
 /** What `call` and `lookup` share: the project's functions and facts in, JSON with no secret out. */
@@ -30,11 +31,13 @@ export async function printValueOf(
     const facts = new Map([...(await generator.stackSettings(undefined, false)).facts, ...given]);
     const frame = new Engine({ workspace, facts, plugins: generator.plugins, isForCloudFormation: false }).frame();
     const value = await work(frame).finally(() => report.add(frame.journal.takeDiagnostics()));
+    const shown = options.showSecrets ? value : withMaskedAddresses(value);
+    if (shown !== value) report.note("notice", "The password in an address is masked. --show-secrets prints it.");
     // Escaped where JSON allows a character that could steer a terminal.
     const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
     if (!report.failed)
       printPrepared(
-        writeJson(redacted(value))
+        writeJson(redacted(shown))
           .trimEnd()
           .replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escaped),
       );

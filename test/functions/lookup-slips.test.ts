@@ -62,6 +62,27 @@ test("a password in an address is printed only on request, and a pattern covers 
   });
   expect((await lookUp(data, "v --show-secrets")).stdout).toContain(SECRET);
   expect((await lookUp(data, "db.password")).stdout).toContain("redacted");
+  const made = project({ "hiera.yaml": hiera(COMMON), "data/common.yaml": data });
+  const call = ["call", "lookup", "--args", '["v"]'];
+  expect((await made.succeed(call)).stdout).toBe('"postgres://app:****@db/x"\n');
+  expect((await made.succeed([...call, "--show-secrets"])).stdout).toContain(SECRET);
+});
+
+test.for([
+  ["v: ENC[PKCS7,MIIBeQYJ=]", "common.yaml:1:4"],
+  ["v: >\n  ENC[PKCS7,MIIB\n  eQYJ=]", "common.yaml:1:4"],
+  ["v: {db: ['ENC[AES256_GCM,data:Tr7o,iv:1=,tag:k=,type:str]']}", "common.yaml:1:10"],
+  [`v: "pw=%{lookup('pw')}"\npw: ENC[GPG,hQEM=]`, "common.yaml:2:5"],
+])("the encrypted value in %j is refused, at %s", async ([data, place]) => {
+  const { code, stdout, stderr } = await lookUp(data);
+  expect([code, stdout, stderr]).toEqual([1, "", expect.stringContaining("is encrypted")]);
+  expect(stderr).toContain(place);
+});
+
+test("an encrypted value is no obstacle to the rest of its key, and can be passed on as text", async () => {
+  const data = "db: {host: a, password: 'ENC[PKCS7,MIIB=]'}\nv: ENC%{}[PKCS7,MIIB=]";
+  expect((await lookUp(data, "db.host")).stdout).toBe('"a"\n');
+  expect((await lookUp(data)).stdout).toBe('"ENC[PKCS7,MIIB=]"\n');
 });
 
 test.for([

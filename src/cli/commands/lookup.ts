@@ -11,23 +11,19 @@ interface Options extends FunctionOptions {
   type?: string;
   default?: string;
   explain?: boolean;
-  showSecrets?: boolean;
 }
 
 const WIDEST_VALUE = 200;
 
 export async function run(invocation: Invocation<Options>): Promise<void> {
-  const { args, options, report } = invocation;
+  const { args, options } = invocation;
   const merge = options.merge?.trimStart().startsWith("{")
     ? readJsonFlag("--merge", options.merge, '{"strategy": "deep"}')
     : options.merge;
   const how = mapping({ merge, value_type: options.type, default_value: readDefault(options.default) });
-  await printValueOf(invocation, async (frame) => {
+  await printValueOf(invocation, (frame) => {
     if (options.explain) frame.engine.hiera.onStep = stepPrinter();
-    const value = await frame.engine.call({ name: "lookup", args: [args[0] as string, how] }, frame);
-    const shown = options.showSecrets ? value : withMaskedAddresses(value);
-    if (shown !== value) report.note("notice", "The password in an address is masked. --show-secrets prints it.");
-    return shown;
+    return frame.engine.call({ name: "lookup", args: [args[0] as string, how] }, frame);
   });
 }
 

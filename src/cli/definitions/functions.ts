@@ -3,7 +3,9 @@ import type { Definition } from "../define.js";
 import { withEnvironment, withFactOptions } from "./options.js";
 
 const withFacts = (command: Command): Command =>
-  withFactOptions(withEnvironment(command)).option("--facts <file>", "more facts, as a YAML or JSON map");
+  withFactOptions(withEnvironment(command))
+    .option("--facts <file>", "more facts, as a YAML or JSON map")
+    .option("--show-secrets", "print the password in an address; a Sensitive value is never printed");
 
 export const FUNCTION_COMMANDS: Definition[] = [
   {
@@ -23,7 +25,6 @@ export const FUNCTION_COMMANDS: Definition[] = [
         .option("--merge <strategy>", "first, unique, hash or deep, or a JSON map with strategy and its options")
         .option("--type <type>", "the type that the value must have")
         .option("--default <value>", "what to print if there is no value: JSON, or else text")
-        .option("--explain", "show each level that was tried")
-        .option("--show-secrets", "print the password in an address; a Sensitive value is never printed"),
+        .option("--explain", "show each level that was tried"),
   },
 ];

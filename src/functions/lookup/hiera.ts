@@ -23,6 +23,7 @@ import { writeCompactJson } from "../../documents/write-json.js";
 import type { Surroundings } from "../engine.js";
 import type { Frame } from "../frame.js";
 import { doubtsAboutBooleans } from "./booleans.js";
+import { refuseCiphertext } from "./ciphertext.js";
 import { type Config, readConfig } from "./config.js";
 import { type FactHost, Facts, outOfReach } from "./facts.js";
 import { interpolate } from "./interpolate.js";
@@ -188,8 +189,10 @@ export class Hiera {
           source,
           value: value !== undefined && isSecret ? new Sensitive(value) : value,
         });
-        if (value === undefined || source.data === undefined || options?.convertTo === "Boolean") return;
+        if (value === undefined || source.data === undefined) return;
         const path = parts.map((part) => (typeof part === "number" ? part : scalarText(part)));
+        if (!source.isPlugin) refuseCiphertext(source.data, root, path);
+        if (options?.convertTo === "Boolean") return;
         for (const doubt of doubtsAboutBooleans(source.data, root, path, isSecret || frame.isSecret))
           this.#warnOnce(frame, doubt);
       },
