@@ -10,6 +10,14 @@ modules: {
     *query({ path }) { return (yield* ask.stat(path)) ? { need: "nothing" } : { need: "create", diff: { path, before: "", after: "password=NEW" } }; },
     *create({ path, text = "password=NEW", closed }) { yield* ask.write(path, text.unwrap?.() ?? text, closed ? { mode: 0o600 } : {}); },
   },
+  append: {
+    properties: "Struct[{path => String, text => Sensitive[String], Optional[undo] => Boolean}]",
+    *query({ path, text, undo }) {
+      const [before, line] = [yield* ask.read(path), text.unwrap() + "\\n"];
+      return { need: "execute", diff: { path, before, after: undo ? before.replace(line, "") : before + line } };
+    },
+    *execute(task) { yield* ask.write(task.path, (yield* this.query(task)).diff.after); },
+  },
   reads: { *query({ path }) { return { need: "execute", diff: "was " + (yield* ask.read(path)) }; }, execute() {} },
   cats: { *query({ path }) { return { need: "execute", diff: "was " + (yield* ask.run(["cat", path])).out }; }, execute() {} },
   backup: { query: () => ({ need: "execute" }), *execute({ path, to }) { yield* ask.write(to, yield* ask.read(path)); } },
@@ -51,11 +59,15 @@ const SECRET = { more: "vars:\n  pw: !Call [sensitive, hunter2hunter2]" };
 
 describe.for(TRANSPORTS)("over %s", (transport) => {
   test("a plan shows no line of a private file, in any module, unless it is asked to", async (context) => {
-    const { at, run } = await prepared(context, "ln -s closed link", transport);
+    const { at, run } = await prepared(
+      context,
+      "cp -p closed linked; cp -p closed other; ln -s linked link",
+      transport,
+    );
     const copy = (name, keys) => task("copy", { src: "a", dest: at(name), ...keys });
     const tasks = [
       task("acme::reads", { path: at("link") }),
-      task("acme::cats", { path: at("closed") }),
+      task("acme::cats", { path: at("other") }),
       task("acme::put", { path: at("put"), closed: true }),
       copy("closed", { attributes: { mode: "0o644" } }),
       copy("open", { attributes: { mode: "0o600" } }),
@@ -72,13 +84,13 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("a file that anyone may read keeps its diff", async (context) => {
-    const { at, run } = await prepared(context, "true", transport);
+    const { at, run } = await prepared(context, "cp open other; cp open third", transport);
     const tasks = [
-      task("acme::reads", { path: at("open") }),
-      task("acme::cats", { path: at("open") }),
-      task("acme::put", { path: at("put") }),
       task("copy", { src: "a", dest: at("open") }),
       task("copy", { src: "a", dest: at("new") }),
+      task("acme::reads", { path: at("other") }),
+      task("acme::cats", { path: at("third") }),
+      task("acme::put", { path: at("put") }),
     ];
     const shown = { diff: expect.stringContaining("password=") };
     expect((await run("plan", tasks.join(""))).results).toMatchObject(tasks.map(() => shown));
@@ -134,11 +146,65 @@ test("a new file made from a secret or a private file is private, unless a mode 
   expect(results.filter(({ message }) => message?.includes("mode 0o600"))).toHaveLength(4);
 });
 
-test("a secret that goes into a file that anyone may read is warned of, and the mode is kept", async (context) => {
-  const { at, plan, apply, modes } = await prepared(context, "true");
-  const tasks = task("template", { src: "secret.hb", dest: at("open") });
-  for (const command of [plan, apply]) expect((await command(tasks, SECRET)).message).toContain("anyone on the host");
-  expect(modes("open")).toEqual(["644"]);
+describe("an existing file that anyone may read", () => {
+  test.for([
+    ["template", { src: "secret.hb" }],
+    ["template", { src: "secret.hb", in_place: true }],
+    ["copy", { src: "key" }],
+    ["acme::append", { text: "{{ pw }}" }],
+  ])("is not given a secret by %s %j, and the plan says so", async ([module, keys], context) => {
+    const { made, at, plan, apply, modes } = await prepared(context, "true");
+    const tasks = task(module, { ...keys, [keys.src ? "dest" : "path"]: at("open") });
+    for (const command of [plan, apply])
+      expect(await command(tasks, SECRET)).toMatchObject(failure("anyone on the host may read"));
+    expect([made.read("root/open"), modes("open"), sh(made, "ls -A root | wc -l")]).toEqual([
+      "password=OLD\n",
+      ["644"],
+      "3",
+    ]);
+  });
+
+  test("is not given the lines of a private file of the host", async (context) => {
+    const { made, at, apply } = await prepared(context, "echo password=OTHER >closed");
+    const tasks = task("acme::backup", { path: at("closed"), to: at("open") });
+    expect(await apply(tasks)).toMatchObject(failure("anyone on the host may read"));
+    expect(made.read("root/open")).toBe("password=OLD\n");
+  });
+
+  test("takes a secret once a mode is given, or when a task or a folder has made it private", async (context) => {
+    const { made, at, run, modes } = await prepared(context, "cp open a; cp open b; cp open c");
+    const put = (name, keys) => task("template", { src: "secret.hb", dest: at(name), ...keys });
+    const tasks = [
+      put("open", { attributes: { mode: "0o644" } }),
+      put("a", { attributes: { mode: "0o600" } }),
+      put("folder/open"),
+      put("closed"),
+      task("file", { path: at("b"), attributes: { mode: "0o640" } }),
+      put("b"),
+      task("shell", { cmd: `chmod 600 ${at("c")}` }),
+      put("c"),
+    ].join("");
+    for (const command of ["plan", "apply"]) expect((await run(command, tasks, SECRET)).code).toBe(0);
+    const names = "open a folder/open closed b c";
+    expect(modes(names)).toEqual(["644", "600", "644", "640", "640", "600"]);
+    for (const name of names.split(" ")) expect(made.read(`root/${name}`)).toBe("pw=hunter2hunter2\n");
+  });
+
+  test("can have a secret taken out", async (context) => {
+    const { made, at, plan, apply } = await prepared(context, "echo hunter2hunter2 >>open");
+    const tasks = task("acme::append", { path: at("open"), text: "{{ pw }}", undo: true });
+    for (const command of [plan, apply]) expect((await command(tasks, SECRET)).status).toBe("executed");
+    expect(made.read("root/open")).toBe("password=OLD\n");
+  });
+
+  test("is still written from a checkout in which every file is private", async (context) => {
+    const { made, modes } = await prepared(context, "true");
+    made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/open" })) });
+    sh(made, "chmod 600 site.yml files/a");
+    for (const command of ["plan", "apply"])
+      expect((await made.succeed(`${command} site.yml`)).stdout).toContain("though not its source");
+    expect([made.read("root/open"), modes("open")]).toEqual(["password=NEW\n", ["644"]]);
+  });
 });
 
 describe("a plugin's write", () => {

@@ -124,12 +124,26 @@ describe("line_in_file", () => {
   test("writes a secret, and shows neither it nor the one it replaces", async (context) => {
     const { read, line, run } = await withPlugin(context, "local", { settings: "password=old-s3cret\n" });
     const more = "vars:\n  password: !Call [sensitive, new-s3cret]";
-    const tasks = line("settings", { regexp: "^password=", line: "password={{ password }}" });
+    const keys = { regexp: "^password=", line: "password={{ password }}" };
+    const tasks = line("settings", { ...keys, mode: "0o600" });
     const runs = [];
     for (const command of ["plan", "apply", "apply"]) runs.push(await run(command, tasks, { more }));
     expect(runs.flatMap(({ statuses }) => statuses)).toEqual(["modified", "modified", "matched"]);
     expect(read("settings")).toBe("password=new-s3cret\n");
     expect(runs.map(({ stdout, stderr }) => stdout + stderr).join()).not.toContain("s3cret");
+  });
+
+  test("puts a secret into a file that anyone may read only if a mode is given", async (context) => {
+    const { made, read, line, run } = await withPlugin(context, "local", { settings: "a=1\n" });
+    const more = "vars:\n  password: !Call [sensitive, new-s3cret]";
+    const keys = { line: "password={{ password }}" };
+    for (const command of ["plan", "apply"]) {
+      const { results } = await run(command, line("settings", keys), { more });
+      expect(results).toMatchObject([failure("anyone on the host may read")]);
+    }
+    expect(read("settings")).toBe("a=1\n");
+    await run("apply", line("settings", { ...keys, mode: "0o644" }), { more });
+    expect([read("settings"), sh(made, "stat -c %a root/settings")]).toEqual(["a=1\npassword=new-s3cret\n", "644"]);
   });
 
   test("keeps the line of a file that it would make private out of the plan", async (context) => {

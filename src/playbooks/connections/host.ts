@@ -37,6 +37,8 @@ export interface WriteOptions extends Attributes {
   readonly inPlace?: boolean | undefined;
   /** A new file gets mode 0600, unless a mode is given. */
   readonly isPrivate?: boolean | undefined;
+  /** For private content: an existing file that anyone may read is refused, unless a mode is given. */
+  readonly isSecret?: boolean | undefined;
   /** The SHA-256 that the file must still have, or null if it must still be absent. Otherwise a `Conflict` is thrown. */
   readonly expected?: string | null | undefined;
 }

@@ -1,3 +1,5 @@
+import { asOperand } from "./quote.js";
+
 /**
  * `k_is_public PATH` succeeds if anyone on the host may read the file, or could once it was made. Whatever it cannot
  * find out counts as private.
@@ -19,5 +21,16 @@ k_is_public() (
     k_at=\${k_at%/*}
   done
 )`;
+
+const ALL_PUBLIC = `${IS_PUBLIC}\nfor path; do k_is_public "$path" || exit; done`;
+
+/** A command that succeeds if each of the files is public. */
+export const publicTest = (paths: readonly string[]): string[] => [
+  "sh",
+  "-c",
+  ALL_PUBLIC,
+  "sh",
+  ...paths.map(asOperand),
+];
 
 export const othersMayRead = (mode: number): boolean => (mode & 0o004) !== 0;

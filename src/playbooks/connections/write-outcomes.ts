@@ -18,14 +18,14 @@ export const FAILED = {
   open: 20,
   restore: 21,
   conflict: 22,
+  exposed: 23,
 } as const;
 
 /** What a user should know of a write that went well. None names the path, which may be a secret. */
 export const NOTES = {
   private:
     "The new file has mode 0o600, as it holds a secret, or copies or replaces a private file. Give a mode to share it.",
-  exposed:
-    "Warning: anyone on the host may read this file, though its content is secret or its source is private. Give it a mode, such as 0o600.",
+  privateSource: "Warning: anyone on the host may read this file, though not its source. Give it a mode.",
   capabilities: "Warning: any capabilities that the file had are gone. Set them again as root, with setcap.",
   attributes:
     "Warning: any ACL, extended attributes or capabilities of this running program are gone. To keep them, install GNU coreutils on the host.",
@@ -60,6 +60,15 @@ export const missingDirectory = (path: string): Refusal =>
 
 export const directoryAsDestination = (path: string): Refusal =>
   new Refusal("the destination is a directory", { detail: path, hint: "Give the file's own name too." });
+
+/** Neither mode would be safe to assume: a service may need the open one. */
+export class ExposedSecret extends Refusal {
+  constructor() {
+    super("anyone on the host may read the file, and its new content is secret or comes from a private file", {
+      hint: "Give the task a mode: 0o600 or 0o640 to make the file private, or 0o644 to share it on purpose.",
+    });
+  }
+}
 
 export function explainWrite(reply: Reply, path: string): Refusal {
   const words = (wordsOf(reply) ?? "")
@@ -106,6 +115,8 @@ export function explainWrite(reply: Reply, path: string): Refusal {
       );
     case FAILED.conflict:
       return new Conflict(path);
+    case FAILED.exposed:
+      return new ExposedSecret();
     default:
       return fileRefusal("cannot put the file in place", told);
   }

@@ -63,7 +63,10 @@ k_keep_owner() { chown -- "\${k_owner:-$k_uid}:\${k_group:-$k_gid}" "$k_new"; }
 k_rename() { chmod "$k_mode" "$k_new" && mv -f "$k_in/new" "$k_path" </dev/null; }
 k_replace() {
   k_describe "$k_old"
-  [ -z "$k_private" ] || ! k_is_public "$k_path" || ${echoNote("exposed")}
+  if [ "$k_private" ] && k_is_public "$k_path"; then
+    [ "$k_private" != secret ] || exit ${FAILED.exposed}
+    ${echoNote("privateSource")}
+  fi
   k_plain_mode=$k_mode k_mode=\${k_mode:-$k_old_mode} k_gnu=
   [ $((0$k_mode >> 3 & ~0$k_mode & 7)) != 0 ] || k_plain_mode=$k_mode
   case $(cp --version 2>/dev/null) in *'GNU coreutils'*) k_gnu=yes ;; esac
@@ -138,7 +141,7 @@ export async function write(shell: Shell, path: string, content: Content, option
     options.group ?? "",
     options.mode?.toString(8) ?? "",
     options.inPlace ? "yes" : "",
-    options.isPrivate && options.mode === undefined ? "yes" : "",
+    options.isPrivate && options.mode === undefined ? (options.isSecret ? "secret" : "yes") : "",
     options.expected === null ? "absent" : (options.expected ?? ""),
   ];
   const reply = await shell.request(

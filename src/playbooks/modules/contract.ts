@@ -32,6 +32,8 @@ export interface Preparing {
   test(key: string, result?: Mapping): Promise<{ at: Key; holds: boolean }[]>;
   /** The file that the task's `source` names, rendered if it is a template. */
   content(): Promise<Content>;
+  /** Whether anyone may read the file that the task is written in. If not, a source's mode may only be the umask's. */
+  isInPublicFile(): boolean;
   /** Sets host variables for the rest of the run. */
   assign(variables: Layer): void;
   learn(facts: Mapping): void;

@@ -47,7 +47,7 @@ export function builtInActor(name: string, module: BuiltIn, action: never, host:
       if (typeof diff !== "object") return false;
       if (await arePublic(host, diff.path === undefined ? [] : [diff.path])) return findings.isPrivate === true;
       // The module saw only the file's own mode, and not a closed folder above it.
-      notes.delete(NOTES.exposed);
+      notes.delete(NOTES.privateSource);
       return true;
     },
   };

@@ -2,11 +2,11 @@ import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { Refusal } from "../../functions/core/declare.js";
 import type { RunResult } from "../../plugin-api/asks.js";
-import type { Content, Host, Inspected } from "../connections/host.js";
+import type { Host, Inspected } from "../connections/host.js";
 import { NoSuchFile } from "../connections/read.js";
 import { Conflict } from "../connections/write-outcomes.js";
 import { contentOf } from "./content.js";
-import { arePublic } from "./private-diff.js";
+import { addsLines, arePublic } from "./private-diff.js";
 
 /** What a plugin first found at a path. */
 interface Seen {
@@ -14,6 +14,7 @@ interface Seen {
   readonly path: string;
   /** Null if there was no file, and undefined if it could not be read. */
   readonly sha256: string | null | undefined;
+  readonly text?: string | undefined;
 }
 
 // `..` is left alone, as it may follow a link.
@@ -76,12 +77,12 @@ export class Footprint {
 
   async read(host: Host, path: string): Promise<Buffer> {
     const { sha256, found } = await look(host, path);
-    this.#see(path, sha256);
+    this.#see(path, sha256, found instanceof Refusal ? undefined : found.toString());
     if (found instanceof Refusal) throw found;
     return found;
   }
 
-  async write(host: Host, path: string, content: Content, mode: number | undefined): Promise<void> {
+  async write(host: Host, path: string, text: string, mode: number | undefined): Promise<void> {
     if (this.conflict !== undefined) throw this.conflict;
     const seen = this.files.get(keyOf(path));
     if (seen !== undefined && seen.sha256 === undefined)
@@ -90,14 +91,16 @@ export class Footprint {
       });
     const sources = mode === undefined && !this.hasRead(path) ? this.pathsRead : [];
     const isPrivate = this.isSecret() || !(await arePublic(host, sources));
+    const isSecret = isPrivate && (seen?.text === undefined || addsLines(seen.text, text));
+    const content = contentOf(text);
     try {
-      const { notes } = await host.write(path, content, { mode, isPrivate, expected: seen?.sha256 });
+      const { notes } = await host.write(path, content, { mode, isPrivate, isSecret, expected: seen?.sha256 });
       for (const note of notes) this.notes.add(note);
     } catch (error) {
       throw error instanceof Conflict ? this.#stopAt(error) : error;
     }
     this.#hasChanged = true;
-    if (seen !== undefined) this.files.set(keyOf(path), { path, sha256: content.sha256 });
+    if (seen !== undefined) this.files.set(keyOf(path), { path, sha256: content.sha256, text });
   }
 
   /** A change that a command makes to a file that it names is the plugin's own, and so no conflict. */
@@ -115,8 +118,8 @@ export class Footprint {
   }
 
   /** What the plugin decided rests on its first look, unless that failed. */
-  #see(path: string, sha256: Seen["sha256"]): void {
-    if (this.files.get(keyOf(path))?.sha256 === undefined) this.files.set(keyOf(path), { path, sha256 });
+  #see(path: string, sha256: Seen["sha256"], text?: string): void {
+    if (this.files.get(keyOf(path))?.sha256 === undefined) this.files.set(keyOf(path), { path, sha256, text });
   }
 
   #stopAt(conflict: Conflict): Conflict {

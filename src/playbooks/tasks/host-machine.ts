@@ -4,7 +4,7 @@ import { Refusal } from "../../functions/core/declare.js";
 import { MACHINE_LIMITS, type Machine, TOO_SLOW } from "../../functions/machine.js";
 import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
 import type { Host } from "../connections/host.js";
-import { contentOf } from "./content.js";
+import { ExposedSecret } from "../connections/write-outcomes.js";
 import { Footprint } from "./footprint.js";
 
 // getent asks every source that the system does. macOS has dscacheutil in its place.
@@ -44,7 +44,7 @@ export class HostMachine implements Machine {
   };
 
   readonly write = (path: string, content: string, mode?: number): Promise<void> =>
-    this.#use("write", path, (host) => this.footprint.write(host, path, contentOf(content), mode));
+    this.#use("write", path, (host) => this.footprint.write(host, path, content, mode));
 
   readonly run = (command: readonly string[], input?: string): Promise<RunResult> =>
     this.#use("run", command[0] ?? "", (host) => this.footprint.run(host, command, input));
@@ -101,6 +101,9 @@ export class HostMachine implements Machine {
       if (error instanceof KombustionError) throw new Halt(error.diagnostics);
       if (!(error instanceof Refusal)) throw error;
       const { detail, hint } = error.more;
+      // A plugin's own words would be withheld, as it has seen the secret. So may the path be one.
+      if (error instanceof ExposedSecret)
+        throw new Halt(failure("cannot-write", `Cannot write: ${error.message}.`, { hint }).diagnostics);
       const message = `Cannot ${verb} ${subject}: ${error.message}${detail ? ` (${detail})` : ""}.`;
       const failed = failure(`cannot-${verb}`, message, { hint });
       throw error === this.footprint.conflict ? new Halt(failed.diagnostics) : failed;

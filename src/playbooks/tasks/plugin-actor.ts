@@ -15,14 +15,14 @@ import type { Mismatch } from "../../schemas/check.js";
 import { declaredTypeFaults } from "../../schemas/declared-type.js";
 import type { Host } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
-import { NOTES } from "../connections/write-outcomes.js";
 import { describeMismatches } from "../language/files.js";
 import type { Task } from "../language/model.js";
+import { refuseExposure } from "../modules/files/foresight.js";
 import type { Forecast } from "../run/forecast.js";
 import { writeRefusal } from "./built-in-actor.js";
 import { Footprint } from "./footprint.js";
 import { HostMachine } from "./host-machine.js";
-import { drawsOnPrivateFile } from "./private-diff.js";
+import { addsLines, drawsOnPrivateFile } from "./private-diff.js";
 import type { Actor } from "./state-machine.js";
 
 const declarationOf = ({ plugin, key }: Member) => plugin.running.description.modules[key];
@@ -118,8 +118,9 @@ export function pluginActor(
       if (await drawsOnPrivateFile(diff, footprint, host, secrecy.forecast)) return true;
       if (typeof diff === "string" && footprint.files.size === 0) return false;
       const mode = (verdict.need === "passive" ? undefined : await modeToWrite(verdict)) ?? modeAmong(keys);
-      const isReplaced = typeof diff === "object" && footprint.hasRead(diff.path);
-      if (secrecy.isSecret && isReplaced && mode === undefined) footprint.notes.add(NOTES.exposed);
+      const { isSecret, forecast } = secrecy;
+      const isExtended = typeof diff === "object" && footprint.hasRead(diff.path) && addsLines(diff.before, diff.after);
+      if (isSecret && isExtended && mode === undefined && forecast) refuseExposure(diff.path as string, forecast);
       return mode !== undefined && !othersMayRead(mode);
     },
   };

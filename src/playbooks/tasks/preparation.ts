@@ -127,6 +127,11 @@ export class Preparation implements Preparing {
     }
   }
 
+  isInPublicFile(): boolean {
+    const { file } = this.task.place;
+    return file === undefined || !this.within.run.sources.inspect(file).isPrivate;
+  }
+
   assign(variables: Layer): void {
     this.within.host.assign(variables);
   }

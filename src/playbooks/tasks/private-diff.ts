@@ -1,20 +1,27 @@
 import type { Verdict } from "../../plugin-api/module.js";
 import type { Host } from "../connections/host.js";
-import { IS_PUBLIC } from "../connections/public-file.js";
+import { IS_PUBLIC, publicTest } from "../connections/public-file.js";
 import { asOperand } from "../connections/quote.js";
 import type { Forecast } from "../run/forecast.js";
 import type { Footprint } from "./footprint.js";
 
-const ALL_PUBLIC = `${IS_PUBLIC}\nfor path; do k_is_public "$path" || exit; done`;
 // A link is left out, as a command that names one mostly asks where it leads.
 const FILES_PUBLIC = `${IS_PUBLIC}\nfor path; do [ ! -f "$path" ] || [ -h "$path" ] || k_is_public "$path" || exit; done`;
 
-async function passes(host: Host, script: string, paths: readonly string[]): Promise<boolean> {
-  return paths.length === 0 || (await host.run(["sh", "-c", script, "sh", ...paths.map(asOperand)])).rc === 0;
+async function nameOnlyPublicFiles(host: Host, words: readonly string[]): Promise<boolean> {
+  return words.length === 0 || (await host.run(["sh", "-c", FILES_PUBLIC, "sh", ...words.map(asOperand)])).rc === 0;
 }
 
 /** Whether anyone on the host may read each of the files, or could once it was made. */
-export const arePublic = (host: Host, paths: readonly string[]): Promise<boolean> => passes(host, ALL_PUBLIC, paths);
+export async function arePublic(host: Host, paths: readonly string[]): Promise<boolean> {
+  return paths.length === 0 || (await host.run(publicTest(paths))).rc === 0;
+}
+
+/** An edit that only takes lines out, such as one with a password, exposes nothing. */
+export function addsLines(before: string, after: string): boolean {
+  const old = new Set(before.split(/\r?\n/));
+  return after.split(/\r?\n/).some((line) => line !== "" && !old.has(line));
+}
 
 /** Whether a plugin's diff may have lines of a private file, to judge by what its query asked for. */
 export async function drawsOnPrivateFile(
@@ -34,7 +41,7 @@ export async function drawsOnPrivateFile(
     out.split("\n").some((line) => line.trim() !== "" && text.includes(line)),
   );
   const words = quoted.flatMap(({ command }) => command.slice(1));
-  if (quoted.some(({ command }) => command.includes("crontab")) || !(await passes(host, FILES_PUBLIC, words)))
+  if (quoted.some(({ command }) => command.includes("crontab")) || !(await nameOnlyPublicFiles(host, words)))
     return true;
   if (typeof diff === "string" || footprint.hasRead(diff.path) || footprint.isAbsent(diff.path)) return false;
   // The two texts may be what a program keeps to itself, such as a crontab, unless they are of a file.

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Attributes, Inspected } from "../../connections/host.js";
-import { directoryAsDestination, missingDirectory } from "../../connections/write-outcomes.js";
+import { directoryAsDestination, ExposedSecret, missingDirectory } from "../../connections/write-outcomes.js";
 import type { Forecast } from "../../run/forecast.js";
 import { KnownAtApply } from "../../variables/pending.js";
 import { host } from "../asks.js";
@@ -24,6 +24,12 @@ export function* requireParent(path: string, forecast: Forecast | undefined): As
   if (forecast === undefined || forecast.isOpen || forecast.makes(parent)) return;
   const found = yield* host.stat(parent);
   if ((found?.followed ?? found)?.type !== "directory") throw missingDirectory(parent);
+}
+
+/** For a secret that would go into a file that anyone may read now. */
+export function refuseExposure(path: string, forecast: Forecast): never {
+  if (!forecast.isOpen && !forecast.changes(path)) throw new ExposedSecret();
+  throw new KnownAtApply("anyone may read the file that its secret is for, which an earlier task may change");
 }
 
 export function* requireAccounts({ owner, group }: Attributes, forecast: Forecast | undefined): Asking<void> {

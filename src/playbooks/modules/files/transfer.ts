@@ -2,13 +2,13 @@ import { isUtf8 } from "node:buffer";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
 import type { Attributes, Content, Inspected } from "../../connections/host.js";
-import { othersMayRead } from "../../connections/public-file.js";
+import { othersMayRead, publicTest } from "../../connections/public-file.js";
 import { directoryAsDestination, NOTES } from "../../connections/write-outcomes.js";
 import type { Forecast } from "../../run/forecast.js";
 import { type Findings, host } from "../asks.js";
 import { ATTRIBUTES, describeDiffering, differing, onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
-import { inspect, requireAccounts, requireParent } from "./foresight.js";
+import { inspect, refuseExposure, requireAccounts, requireParent } from "./foresight.js";
 
 const LARGEST_SHOWN = 256 * 1024;
 
@@ -19,6 +19,8 @@ interface Transfer {
   readonly inPlace: boolean;
   /** Whether a secret went into it, or its source is a file that not everyone may read. */
   readonly isPrivate: boolean;
+  /** The same, but not for a source that is private only because its whole checkout is. */
+  readonly isSecret: boolean;
   readonly forecast: Forecast | undefined;
   /** Only a plan compares line by line. It has the bytes, unless they are too many to show. */
   readonly shown?: { readonly bytes: Buffer | undefined } | undefined;
@@ -48,6 +50,7 @@ function transfer(description: string, folder: "files" | "templates") {
         inPlace,
         attributes: readAttributes(attributes),
         isPrivate: task.isSecret || content.isPrivate === true,
+        isSecret: task.isSecret || (content.isPrivate === true && task.isInPublicFile()),
         forecast: task.forecast,
         shown: task.forecast && { bytes: await bytesToShow(content) },
       };
@@ -64,8 +67,8 @@ function transfer(description: string, folder: "files" | "templates") {
 export const copy = transfer("Puts a file on the host.", "files");
 export const template = transfer("Renders a Handlebars file, and puts the result on the host.", "templates");
 
-function* write({ dest, content, attributes, inPlace, isPrivate }: Transfer): Asking<void> {
-  yield* host.write(dest, content, { ...attributes, inPlace, isPrivate });
+function* write({ dest, content, attributes, inPlace, isPrivate, isSecret }: Transfer): Asking<void> {
+  yield* host.write(dest, content, { ...attributes, inPlace, isPrivate, isSecret });
 }
 
 /** What a plan says of who may read the new content. Applying hears the same from the write. */
@@ -77,7 +80,7 @@ function privacy(action: Transfer, kept: Inspected | undefined): Pick<Findings, 
     if (kept === undefined) {
       notes.push(NOTES.private);
       forecast.addPrivate(dest);
-    } else if (othersMayRead(kept.mode)) notes.push(NOTES.exposed);
+    } else if (othersMayRead(kept.mode)) notes.push(NOTES.privateSource);
   }
   return { notes, isPrivate: isPrivate || forecast.isPrivate(dest) };
 }
@@ -108,7 +111,15 @@ function* query(action: Transfer): Asking<Findings> {
     };
   }
   if (old !== undefined && isSame) return { need: "modify", fields, diff: describeDiffering(attributes, old) };
+  if (old !== undefined) yield* checkExposure(action, old);
   return { need: "modify", fields, diff: yield* contentDiff(action, old), ...privacy(action, old) };
+}
+
+/** Lets a plan find what the write itself would refuse. */
+function* checkExposure({ dest, attributes, isSecret, forecast }: Transfer, old: Inspected): Asking<void> {
+  if (forecast === undefined || !isSecret || attributes.mode !== undefined) return;
+  if (!othersMayRead(old.mode) || forecast.isPrivate(dest)) return;
+  if ((yield* host.probe(publicTest([dest]))).rc === 0) refuseExposure(dest, forecast);
 }
 
 function* contentDiff({ dest, content, shown }: Transfer, old: Inspected | undefined): Asking<Verdict["diff"]> {
