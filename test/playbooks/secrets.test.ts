@@ -45,7 +45,8 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
 test("a secret reaches its consumers whole, and no output", async () => {
   const ignoring = { and: { ignore_errors: true } };
   const tasks = [
-    task("template", { src: "a.hb", dest: "a" }),
+    // The mode says that the file is meant to stay public, so only the secret keeps its diff from being shown.
+    task("template", { src: "a.hb", dest: "a", attributes: { mode: "0o644" } }),
     task("shell", { cmd: "printf %s {{ password }} | tee b | rev", save: "r" }),
     task("shell", { cmd: "echo {{ password }} | rev; false", ...ignoring }),
     task("shell", { cmd: "cat b; false", ...ignoring }),
