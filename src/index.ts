@@ -1,5 +1,6 @@
 import type { Diagnostic } from "./diagnostics/diagnostic.js";
 import { Report } from "./diagnostics/report.js";
+import { systemClock } from "./host/clock.js";
 import { withPluginHost } from "./host/plugin-host.js";
 import { checkOptions } from "./schemas/check-options.js";
 import type { JsonSchema } from "./schemas/json-schema.js";
@@ -69,7 +70,7 @@ export async function generate(file: string, options: GenerateOptions = {}): Pro
     pluginPaths: options.loadPlugins,
   };
   const report = new Report();
-  const workspace = { directory, variables: process.env, manifestFile, offline };
+  const workspace = { directory, variables: process.env, clock: systemClock, manifestFile, offline };
   const templates = await report.attempt(() =>
     withPluginHost(workspace, (host) => generateTemplates([file], settings, host, report)),
   );

@@ -2,6 +2,7 @@ import { Report } from "../diagnostics/report.js";
 import { SourceText } from "../diagnostics/source-text.js";
 import { withUnixLineEnds } from "../documents/files.js";
 import { toJson } from "../documents/value.js";
+import { systemClock } from "../host/clock.js";
 import { pluginAtPath, withPluginHost } from "../host/plugin-host.js";
 import { checkOptions } from "../schemas/check-options.js";
 import { expandSource } from "../templates/generate.js";
@@ -30,7 +31,7 @@ export async function expand(template: string | object, options: ExpandOptions =
   const { plugins = ["."], parameters = {} } = options;
   const text = typeof template === "string" ? withUnixLineEnds(template) : JSON.stringify(template, null, 2);
   const report = new Report();
-  const workspace = { directory: process.cwd(), variables: process.env };
+  const workspace = { directory: process.cwd(), variables: process.env, clock: systemClock };
   const expanded = await withPluginHost(workspace, async (host) => {
     const loaded = await host.load(plugins.map(pluginAtPath), report);
     return expandSource(

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { type Diagnostic, failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { errorMessage } from "../diagnostics/system-error.js";
+import { systemClock } from "../host/clock.js";
 import type { Workspace } from "../host/project.js";
 import { hideMisplaced, isStrayPair } from "./misplaced-secrets.js";
 import { maskOutput, printDiagnostics, printFailureAsJson } from "./print.js";
@@ -38,6 +39,7 @@ export async function runCommand(command: Command, load: () => Promise<CommandMo
     const workspace: Workspace = {
       directory: workingDirectory(),
       variables: process.env,
+      clock: systemClock,
       manifestFile: options.manifestFile,
       offline: options.offline,
       onDownload: downloadProgress(),

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { failure } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { readSource } from "../documents/files.js";
+import type { Clock } from "./clock.js";
 import { type Manifest, parseManifest } from "./manifest/read.js";
 
 export const DEFAULT_MANIFEST = "kombustion.yaml";
@@ -16,7 +17,9 @@ export interface DownloadEvent {
 /** Where a command runs, and what it may reach. Every path is relative to `directory`. */
 export interface Workspace {
   readonly directory: string;
+  /** The environment variables. Nothing below `cli/` reads those of the process. */
   readonly variables: NodeJS.ProcessEnv;
+  readonly clock: Clock;
   /** Only if the user named one. Then it must exist. */
   readonly manifestFile?: string | undefined;
   readonly offline?: boolean | undefined;

@@ -26,6 +26,6 @@ export class StackConnections {
 
   async #open(entry: StackEntry): Promise<Connection> {
     const [{ Connection }, target] = await Promise.all([import("../stacks/aws/connection.js"), this.target(entry)]);
-    return Connection.open(target, this.generator.workspace.variables, this.operatorFor(entry.key), this.#logins);
+    return Connection.open(target, this.generator.workspace, this.operatorFor(entry.key), this.#logins);
   }
 }

@@ -52,7 +52,7 @@ export class ChangeSet {
       if (!(error instanceof AwsFailure) || !/^(Validation|InsufficientCapabilities)/.test(error.reason)) throw error;
       return NO_CHANGES.test(error.detail) ? { state: "empty" } : { state: "failed", reason: error.detail };
     }
-    for (const pause = backoff(signal, LONGEST_PAUSE); ; await pause()) {
+    for (const pause = backoff(this.aws.operator.clock, signal, LONGEST_PAUSE); ; await pause()) {
       // Without property values: with them, the service has been known to leave the reason out.
       const described = await this.aws.call("describeChangeSet", { ChangeSetName: this.id });
       if (described.Status !== "CREATE_PENDING" && described.Status !== "CREATE_IN_PROGRESS")
@@ -102,7 +102,7 @@ export class ChangeSet {
 
   /** Its name stays taken until it is gone, which takes a while if it has nested change sets. */
   async #awaitDeletion(named: DescribeChangeSetInput): Promise<void> {
-    const pause = backoff(this.aws.operator.signal, LONGEST_PAUSE);
+    const pause = backoff(this.aws.operator.clock, this.aws.operator.signal, LONGEST_PAUSE);
     for (let polls = 0; polls < POLLS_FOR_DELETION; polls++, await pause()) {
       try {
         const { Status = "", StatusReason } = await this.aws.call("describeChangeSet", named);
@@ -117,7 +117,7 @@ export class ChangeSet {
 
   /** One that is still being made cannot be deleted. */
   async #delete(id: string): Promise<void> {
-    const pause = backoff(undefined, LONGEST_PAUSE);
+    const pause = backoff(this.aws.operator.clock, undefined, LONGEST_PAUSE);
     for (let tries = 60; ; await pause()) {
       try {
         return void (await this.aws.call("deleteChangeSet", { ChangeSetName: id }, REGARDLESS));
@@ -140,7 +140,7 @@ export class ChangeSet {
     );
     if (isShared || (await status()) !== PLACEHOLDER) return;
     await this.aws.call("deleteStack", { StackName: stackId, RoleARN: this.aws.target.roleArn }, REGARDLESS);
-    const pause = backoff(undefined, LONGEST_PAUSE);
+    const pause = backoff(this.aws.operator.clock, undefined, LONGEST_PAUSE);
     for (let polls = 0; polls < POLLS_FOR_PLACEHOLDER && isBusy(await status()); polls++) await pause();
   }
 }

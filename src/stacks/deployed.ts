@@ -46,7 +46,7 @@ export function isBusy(status: string): boolean {
 export async function findStack(
   aws: Connection,
   nameOrId: string,
-  retrying?: Retrying,
+  retrying?: Partial<Retrying>,
 ): Promise<DeployedStack | undefined> {
   let stack: Stack | undefined;
   try {

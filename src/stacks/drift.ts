@@ -99,7 +99,7 @@ async function runDetection(
   StackName: string,
 ): Promise<{ hasDrifted: boolean; trouble: string | undefined }> {
   const { StackDriftDetectionId } = await aws.call("detectStackDrift", { StackName });
-  for (const pause = backoff(aws.operator.signal, LONGEST_PAUSE); ; await pause()) {
+  for (const pause = backoff(aws.operator.clock, aws.operator.signal, LONGEST_PAUSE); ; await pause()) {
     const { DetectionStatus, DetectionStatusReason, StackDriftStatus } = await aws.call(
       "describeStackDriftDetectionStatus",
       { StackDriftDetectionId },

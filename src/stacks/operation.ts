@@ -47,7 +47,7 @@ async function follow(
 ): Promise<Ended> {
   const { operator } = aws;
   const events: StackEvent[] = [];
-  const pause = backoff(operator.signal, LONGEST_PAUSE);
+  const pause = backoff(operator.clock, operator.signal, LONGEST_PAUSE);
   let hasBegun = isUnderWay;
   let lastWord: string | undefined;
   let settledPolls = 0;

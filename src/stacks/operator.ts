@@ -1,9 +1,11 @@
+import type { Clock } from "../host/clock.js";
 import type { StackEvent } from "./events.js";
 
 /** Whoever runs a stack command: what they are told as it goes, and what they are asked. */
 export interface Operator {
   /** Aborted when they want to stop. What was started in AWS goes on. */
   readonly signal: AbortSignal;
+  readonly clock: Clock;
   readonly say: (status: string) => void;
   onEvent(event: StackEvent): void;
   /** Throws unless they agree. */

@@ -1,4 +1,5 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import { systemClock } from "../../host/clock.js";
 import { Queue } from "../../playbooks/connections/queue.js";
 import { isBusy } from "../../stacks/deployed.js";
 import { eventPath, type StackEvent } from "../../stacks/events.js";
@@ -20,6 +21,7 @@ export function formatEvent(event: StackEvent, prefix = ""): string {
 export class ConsoleOperator implements Operator {
   readonly #stop = new AbortController();
   readonly #running = new Map<string, { event: StackEvent; since: number }>();
+  readonly clock = systemClock;
   readonly #clock = setInterval(() => this.#draw(), 1000).unref();
   readonly #release = onStopRequest(() => {
     this.#stop.abort();
@@ -43,6 +45,7 @@ export class ConsoleOperator implements Operator {
   /** For one of several stacks that are worked on at once. */
   about(key: string): Operator {
     return {
+      clock: this.clock,
       signal: this.signal,
       say: this.say,
       onEvent: (event) => this.onEvent(event, `${key}/`),

@@ -77,7 +77,7 @@ async function deploy(
     let connecting: Promise<Connection> | undefined;
     const connect = (): Promise<Connection> => {
       connecting ??= import("../../stacks/aws/connection.js").then((loaded) =>
-        loaded.Connection.open(target, workspace.variables, operator),
+        loaded.Connection.open(target, workspace, operator),
       );
       return connecting;
     };

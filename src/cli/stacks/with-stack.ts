@@ -49,7 +49,7 @@ export async function withStack(
     ]);
     const secrets = new Secrets();
     maskSecrets(secrets);
-    await work(await Connection.open({ ...target, parameters }, workspace.variables, operator), secrets);
+    await work(await Connection.open({ ...target, parameters }, workspace, operator), secrets);
   } finally {
     operator.close();
   }

@@ -5,6 +5,7 @@ import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { readText } from "../../documents/files.js";
 import { homeFolder } from "../../host/home.js";
+import type { Workspace } from "../../host/project.js";
 import type { Operator } from "../operator.js";
 import type { Target } from "../target.js";
 import { type CredentialProvider, createCredentials } from "./credentials.js";
@@ -52,7 +53,7 @@ export class Connection {
 
   static async open(
     target: Target,
-    variables: NodeJS.ProcessEnv,
+    { variables }: Workspace,
     operator: Operator,
     logins: Logins = new Map(),
   ): Promise<Connection> {
@@ -90,11 +91,12 @@ export class Connection {
   call<Name extends Action>(
     action: Name,
     input: Overloads<Name>["input"],
-    retrying: Retrying = {},
+    retrying: Partial<Retrying> = {},
   ): Promise<Overloads<Name>["output"]> {
     const method = this.#cloudFormation[action] as (input: unknown) => Promise<Overloads<Name>["output"]>;
     const name = action.charAt(0).toUpperCase() + action.slice(1);
     return withRetries(name, () => method.call(this.#cloudFormation, input), {
+      clock: this.operator.clock,
       signal: this.operator.signal,
       say: this.operator.say,
       ...retrying,
@@ -105,7 +107,7 @@ export class Connection {
   async *pages<Name extends Action>(
     action: Name,
     input: Overloads<Name>["input"],
-    retrying?: Retrying,
+    retrying?: Partial<Retrying>,
   ): AsyncGenerator<Overloads<Name>["output"]> {
     let NextToken: string | undefined;
     do {

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Clock } from "../../host/clock.js";
 
 const FIRST_PAUSE = 150;
 const GROWTH = 1.5;
@@ -26,12 +26,10 @@ export async function unlessStopped<T>(work: Promise<T>, signal: AbortSignal): P
 }
 
 /** Pauses that grow to `longest` milliseconds, with jitter so that parallel runs drift apart. */
-export function backoff(signal: AbortSignal | undefined, longest: number): () => Promise<void> {
+export function backoff(clock: Clock, signal: AbortSignal | undefined, longest: number): () => Promise<void> {
   let pause = FIRST_PAUSE;
   return async () => {
-    await sleep(pause * (0.75 + Math.random() / 2), undefined, { signal }).catch(() =>
-      throwIfStopped(signal as AbortSignal),
-    );
+    await clock.sleep(pause * (0.75 + Math.random() / 2), signal).catch(() => throwIfStopped(signal as AbortSignal));
     pause = Math.min(longest, pause * GROWTH);
   };
 }

@@ -1,5 +1,6 @@
 import { type Diagnostic, KombustionError } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
+import type { Clock } from "../../host/clock.js";
 import { backoff, throwIfStopped, unlessStopped } from "./pause.js";
 
 const THROTTLING = /Throttl|RequestLimitExceeded|TooManyRequests|SlowDown/;
@@ -65,6 +66,7 @@ function metadataOf(error: unknown): { httpStatusCode?: number; clockSkewCorrect
 }
 
 export interface Retrying {
+  readonly clock: Clock;
   readonly signal?: AbortSignal | undefined;
   /** Losing sight of a running deployment is worse than waiting, so an outage is borne for minutes. */
   readonly isFollowing?: boolean;
@@ -77,14 +79,14 @@ export interface Retrying {
 /** Sends a request, outwaiting throttling. The SDK's own retries give up within seconds. */
 export async function withRetries<T>(action: string, send: () => Promise<T>, retrying: Retrying): Promise<T> {
   const waiting = `Still waiting for ${action}: AWS is throttling requests, or slow to answer.`;
-  const notice = setTimeout(() => retrying.say?.(waiting), PATIENCE.beforeNotice);
-  return retry(action, send, retrying).finally(() => clearTimeout(notice));
+  const cancelNotice = retrying.clock.after(PATIENCE.beforeNotice, () => retrying.say?.(waiting));
+  return retry(action, send, retrying).finally(cancelNotice);
 }
 
 async function retry<T>(action: string, send: () => Promise<T>, retrying: Retrying): Promise<T> {
-  const { signal, isFollowing, isOptional } = retrying;
-  const pause = backoff(signal, PATIENCE.longestPause);
-  const started = performance.now();
+  const { clock, signal, isFollowing, isOptional } = retrying;
+  const pause = backoff(clock, signal, PATIENCE.longestPause);
+  const started = clock.now();
   const most = isFollowing
     ? PATIENCE.retriesWhileFollowing
     : isOptional
@@ -101,7 +103,7 @@ async function retry<T>(action: string, send: () => Promise<T>, retrying: Retryi
       // Those requests have no result that is read.
       if (retries > 0 && ALREADY_STARTED.test(`${reason} ${detail}`) && action !== "DeleteChangeSet") return {} as T;
       if (THROTTLING.test(reason) || status === 429) {
-        if (performance.now() - started < PATIENCE.throttledMilliseconds) continue;
+        if (clock.now() - started < PATIENCE.throttledMilliseconds) continue;
         throw refusal;
       }
       const isPassing =
