@@ -66,7 +66,9 @@ export async function prepare(cwd) {
     }
     await execute(kombustion("lock"), { cwd: folder, env });
     return {
-      ...{ command: kombustion("generate"), cwd: folder, env },
+      command: kombustion("generate"),
+      cwd: folder,
+      env,
       before: () => rmSync(join(folder, "compiled"), { recursive: true, force: true }),
       check: () => {
         for (const key of keys) assert.equal(resourcesIn(join(folder, "compiled", `${key}.yaml`)), 100);

@@ -67,7 +67,10 @@ export async function prepare(cwd, cleanUps) {
 
   return {
     "install 20, cached": {
-      ...{ command: kombustion("install"), cwd, env, target: { ratio: 4 } },
+      command: kombustion("install"),
+      cwd,
+      env,
+      target: { ratio: 4 },
       before: () => {
         requests = 0;
       },
@@ -81,7 +84,10 @@ export async function prepare(cwd, cleanUps) {
       check: holdsAll("node_modules"),
     },
     "install 20, uncached": {
-      ...{ command: kombustion("install"), cwd, env, target: { ratio: 1, of: "install 20 with npm ci" } },
+      command: kombustion("install"),
+      cwd,
+      env,
+      target: { ratio: 1, of: "install 20 with npm ci" },
       before: remove(".cache"),
       check: holdsAll(".cache/kombustion"),
     },

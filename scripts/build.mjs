@@ -1,9 +1,9 @@
 // Builds dist/: CommonJS split into chunks, because on Node 20 that starts faster than ES modules do.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
-import { writeBytecode, writeBytecodeStamp, writeLauncher } from "./bytecode.mjs";
 import { writeLicences } from "./licences.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -17,33 +17,57 @@ const forNode = {
   external: (id) => [...Object.keys(dependencies), "@napi-rs/nice"].some((name) => `${id}/`.startsWith(`${name}/`)),
   resolve: {
     alias: {
-      // Its Node build reads process.env for every token, and prints the token if LOG_TOKENS is set.
+      // The Node.js build of yaml reads process.env for every token, and prints the token if LOG_TOKENS is set.
       yaml: installed("yaml/browser/index.js"),
-      // We hand it the compiled module, so it need not load what Node's build uses to find the file.
+      // The sandbox compiles the WebAssembly file itself, so it needs none of the Node.js build's code for finding it.
       [`${QUICKJS}/emscripten-module`]: installed(`${QUICKJS}/dist/emscripten-module.browser.mjs`),
-      // Without the optional native addon.
+      // This entry of msgpackr does not load the optional native addon.
       msgpackr: installed("msgpackr/index.js"),
     },
   },
   transform: { target: "node20.19" },
 };
-const commonJs = { dir: "dist", format: "cjs", strict: true, comments: false, dynamicImportInCjs: false };
+// V8 reads ASCII source faster than UTF-8, and keeps it in half the memory.
+const commonJs = { dir: "dist", format: "cjs", charset: "ascii", strict: true, comments: false, dynamicImportInCjs: false };
+
+// Left alone, the bundler splits what `generate` needs into some sixty small files, and Node.js takes longer to find
+// and open those than to compile them. Each chunk here has the named modules and all that they import statically,
+// less what an earlier chunk has. Name only modules that are loaded together.
+const SHARED_CHUNKS = {
+  base: ["diagnostics/report", "documents/files", "host/clock", "host/plugin-host", "host/runtime/v8-flags"],
+  values: ["documents/secrets", "documents/write-file", "documents/write-json", "documents/write-yaml"],
+  pool: ["host/runtime/pool", "host/runtime/settings"],
+  manifest: ["host/project", "host/lock/agreement"],
+  templates: ["templates/generate", "templates/format"],
+  plugins: ["host/plugins", "host/sources/file"],
+};
+const sharedChunks = Object.entries(SHARED_CHUNKS).map(([name, modules], index) => {
+  const files = modules.map((module) => resolve(`src/${module}.ts`));
+  const missing = files.find((file) => !existsSync(file));
+  if (missing !== undefined) throw new Error(`SHARED_CHUNKS names ${missing}, which does not exist.`);
+  return { name, priority: 100 - index, test: (id) => files.includes(resolve(id)) };
+});
 
 rmSync("dist", { recursive: true, force: true });
 const results = await Promise.all([
   build({
     ...forNode,
     input: {
-      cli: "src/cli/main.ts",
+      kombustion: "src/cli/main.ts",
       index: "src/index.ts",
       testing: "src/authoring/testing.ts",
       "plugin-api": "src/plugin-api/index.ts",
     },
-    output: { ...commonJs, chunkFileNames: "[name]-[hash].js" },
+    output: {
+      ...commonJs,
+      chunkFileNames: "[name]-[hash].js",
+      banner: ({ fileName }) => (fileName === "kombustion.js" ? "#!/usr/bin/env node" : ""),
+      codeSplitting: { groups: sharedChunks },
+    },
   }),
   build({
     ...forNode,
-    input: { sandbox: "src/host/runtime/worker.ts" },
+    input: { "plugin-worker": "src/host/runtime/worker.ts" },
     output: { ...commonJs, codeSplitting: false },
   }),
   build({ ...forNode, input: { validator: "src/stacks/validation/worker.ts" }, output: commonJs }),
@@ -59,10 +83,7 @@ const results = await Promise.all([
 copyFileSync(installed(`${QUICKJS}/dist/emscripten-module.wasm`), "dist/quickjs.wasm");
 copyFileSync("src/pipelines/run_function.proto", "dist/run_function.proto");
 writeFileSync("dist/package.json", '{ "type": "commonjs" }\n');
-for (const { fileName } of [...results[0].output, ...results[1].output]) writeBytecode(`dist/${fileName}`);
-writeBytecodeStamp("dist/bytecode-node.json");
-writeLauncher("dist/kombustion.js", "cli.js", "#!/usr/bin/env node\n");
-writeLauncher("dist/plugin-worker.js", "sandbox.js");
+chmodSync("dist/kombustion.js", 0o755);
 writeLicences(results.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? [])));
 execFileSync(process.execPath, [installed("typescript/bin/tsc"), "-p", "tsconfig.types.json"], {
   stdio: ["ignore", 2, 2],

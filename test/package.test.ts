@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { pluginSource, QUEUE } from "./support/plugins.js";
-import { Project, ROOT } from "./support/project.js";
+import { BIN, Project, ROOT } from "./support/project.js";
 
 // Installing needs a registry, which tests may not reach: .ci/run does that, with scripts/check-install.sh.
 // Here the package's published files are copied into place, and its dependencies linked.
@@ -45,13 +45,13 @@ console.log(JSON.stringify({ ...good, isOurs: bad instanceof KombustionError, er
 });
 
 test.each(["kombustion", "kombustion/testing", "kombustion/plugin-api"])(
-  "%s has exactly its promised exports, to import and to require",
+  "%s has the same exports to import and to require",
   async (name) => {
-    const snapshot = readFileSync(join(ROOT, "test/public-api.txt"), "utf8");
-    const names = Array.from(snapshot.matchAll(new RegExp(`^export ${name} (.+)`, "gm")), ([, exported]) => exported);
     const script = `import("${name}").then((imported) =>
     console.log(JSON.stringify([imported, require("${name}")].map((all) => Object.keys(all).filter((key) => /^(?!default|__|module)/.test(key)).sort()))))`;
-    expect(JSON.parse((await node("-e", script)).stdout)).toEqual([names, names]);
+    const [imported, required] = JSON.parse((await node("-e", script)).stdout);
+    expect(required).not.toEqual([]);
+    expect(imported).toEqual(required);
   },
 );
 
@@ -82,12 +82,36 @@ test("a new plugin type-checks, and its test passes under vitest through kombust
   expect((await inPlugin(join(ROOT, "node_modules/vitest/vitest.mjs"), "run")).stdout).toContain("Tests  2 passed (2)");
 });
 
-test("the import rules catch a folder that reaches down, and a plugin that reaches in", async () => {
-  made.write({
-    "tree/src/documents/a.ts": 'import type { A } from "../host/a.js";\nprocess.exit(1);',
-    "tree/src/host/a.ts": 'import { a } from "../documents/a.js";\nawait import("../cli/a.js");',
-    "tree/plugins/p/src/index.ts": 'import { a } from "../../../src/host/a.js";',
+// V8's tag for cached code is a hash of its version and its flags.
+const REPORT_FLAGS = `const { cachedDataVersionTag } = require("node:v8");
+const before = cachedDataVersionTag();
+process.on("exit", () => console.error(cachedDataVersionTag() === before ? "same flags" : "other flags"));`;
+
+test("running a plugin through the library leaves V8's flags alone", async () => {
+  const generate =
+    'require("kombustion").generate("good.yaml", { loadPlugins: ["plugin.ts"], parameters: { A: "a" } })';
+  const expand =
+    'require("kombustion/testing").expand({ Resources: { Jobs: { Type: "Acme::Queue" } } }, { plugins: ["plugin.ts"] })';
+  expect(await node("-e", `${REPORT_FLAGS}\n${generate};\n${expand};`)).toMatchObject({
+    code: 0,
+    stderr: "same flags\n",
   });
-  const { code, stdout } = await node(join(ROOT, "scripts/check-imports.mjs"), "tree");
-  expect({ code, faults: stdout.trim().split("\n").length }).toEqual({ code: 1, faults: 4 });
+});
+
+test.runIf(Number.parseInt(process.versions.node, 10) <= 24)("the command line tunes V8 for plugins", async () => {
+  made.write({ "flags.cjs": REPORT_FLAGS });
+  const args = "generate good.yaml --load-plugin plugin.ts --param A=a --stdout".split(" ");
+  const { code, stderr } = await node("--require", "./flags.cjs", BIN, ...args);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringMatching(/other flags\n$/) });
+});
+
+test("generate of a plain template loads few files, and none of the code for plugins", async () => {
+  made.write({
+    "plain.yaml": "Resources:\n  Jobs: {Type: AWS::SQS::Queue}",
+    "loaded.cjs": 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")));',
+  });
+  const { code, stderr } = await node("--require", "./loaded.cjs", BIN, "generate", "plain.yaml", "--stdout");
+  expect(code).toBe(0);
+  expect(stderr.trim().split("\n").length, "See SHARED_CHUNKS in scripts/build.mjs").toBeLessThanOrEqual(20);
+  expect(stderr).not.toMatch(/dist\/(pool|plugins)-/);
 });

@@ -1,26 +1,30 @@
-import { writeFileSync } from "node:fs";
+// What the manual promises. After a deliberate change, run: npm run build && npx vitest run public-api --update
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { read } from "./support/manual.js";
+import { allCommands, pathOf } from "./support/command-tree.js";
 import { ROOT } from "./support/project.js";
-import { publicApi } from "./support/public-api.js";
 
-const SNAPSHOT = "test/public-api.txt";
+const require = createRequire(join(ROOT, "package.json"));
 
-const recorded = (): string[] => read(SNAPSHOT).split("\n").filter(Boolean);
-const lacking = (wanted: string[], found: string[]): string[] => wanted.filter((entry) => !found.includes(entry));
-const current = publicApi();
-
-test("nothing in the snapshot of the public API has disappeared", () => {
-  expect(lacking(recorded(), current), "Users rely on these. Keep them working, hidden if need be").toEqual([]);
+test("the package's exports", () => {
+  const entries = ["kombustion", "kombustion/plugin-api", "kombustion/testing"];
+  expect(
+    entries.map((entry) => `${entry}: ${Object.keys(require(entry)).sort().join(" ")}`).join("\n"),
+  ).toMatchSnapshot();
 });
 
-test("the snapshot has all of the public API", () => {
-  if (process.env.RECORD_API) {
-    // The old entries stay, so that recording cannot hide a loss.
-    const entries = [...new Set([...recorded(), ...current])].sort();
-    writeFileSync(join(ROOT, SNAPSHOT), `${entries.join("\n")}\n`);
-  }
-  const advice = `To promise these for good, run RECORD_API=1 npx vitest run public-api, and commit ${SNAPSHOT}`;
-  expect(lacking(current, recorded()), advice).toEqual([]);
+test("the commands, with their arguments and flags", () => {
+  const [program] = allCommands();
+  const flagsOf = (command) =>
+    command.options.filter(({ hidden }) => !hidden).map(({ flags }) => flags.replace(", ", "|"));
+  const lines = allCommands().map((command) => {
+    const own = flagsOf(command).filter((flag) => command === program || !flagsOf(program).includes(flag));
+    const args = command.registeredArguments.map(
+      (argument) =>
+        command.createHelp().argumentTerm(argument) + (argument.variadic ? "..." : "") + (argument.required ? "" : "?"),
+    );
+    return [[pathOf(command), ...command.aliases()].join("|"), ...args, ...own].join(" ");
+  });
+  expect(lines.join("\n")).toMatchSnapshot();
 });

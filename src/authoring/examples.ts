@@ -12,7 +12,8 @@ import { writeFiles } from "../documents/write-file.js";
 import { writeYaml } from "../documents/write-yaml.js";
 import { expectedFileFor, listExamples } from "../host/packages/example-files.js";
 import { findLocalSource } from "../host/packages/local-source.js";
-import { pluginAtPath, withPluginHost } from "../host/plugin-host.js";
+import { pluginAtPath } from "../host/plugin-at-path.js";
+import { withPluginHost } from "../host/plugin-host.js";
 import type { Workspace } from "../host/project.js";
 import { checkExample } from "../stacks/validation/example.js";
 import type { Validator } from "../stacks/validation/validator.js";
@@ -44,7 +45,8 @@ export function testExamples(
   const { directory } = workspace;
   const { root, shownRoot } = findLocalSource(directory, folder);
   return withPluginHost(workspace, async (host) => {
-    const plugins = await host.load([folder, ...(options.pluginPaths ?? [])].map(pluginAtPath), report);
+    const requests = [folder, ...(options.pluginPaths ?? [])].map((path) => pluginAtPath(directory, path));
+    const plugins = await host.load(requests, report);
     const expand: Expand = async (source, own, { isSnippet }) => {
       const setting = {
         workspace,

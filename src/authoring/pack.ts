@@ -11,7 +11,8 @@ import { listExamples } from "../host/packages/example-files.js";
 import { API_VERSION, PACKAGE_LIMITS } from "../host/packages/limits.js";
 import { findLocalSource } from "../host/packages/local-source.js";
 import { openPackage } from "../host/packages/open.js";
-import { pluginAtPath, withPluginHost } from "../host/plugin-host.js";
+import { pluginAtPath } from "../host/plugin-at-path.js";
+import { withPluginHost } from "../host/plugin-host.js";
 import type { Workspace } from "../host/project.js";
 import { readPackageFields } from "./package-fields.js";
 
@@ -40,7 +41,7 @@ export async function packPlugin(folder: string, workspace: Workspace, report: R
   const fields = readPackageFields(directory, folder);
   const bundle = await buildBundle(source);
   // Loading it once keeps a plugin that cannot run from being published.
-  await withPluginHost(workspace, (host) => host.load([{ ...pluginAtPath(folder), bundle }], report));
+  await withPluginHost(workspace, (host) => host.load([{ ...pluginAtPath(directory, folder), bundle }], report));
   const { code, codeFile, sourceMap } = bundle;
   const kombustion = { apiVersion: API_VERSION, bundle: codeFile };
   const files = new Map([

@@ -11,8 +11,19 @@ import { isNpmName } from "../host/sources/names.js";
 
 // Scripts and dependencies are left out: the bundle needs neither, and npm would act on them.
 const PUBLISHED_FIELDS = [
-  ...["name", "version", "private", "description", "keywords", "license", "author", "contributors"],
-  ...["homepage", "bugs", "funding", "repository", "publishConfig"],
+  "name",
+  "version",
+  "private",
+  "description",
+  "keywords",
+  "license",
+  "author",
+  "contributors",
+  "homepage",
+  "bugs",
+  "funding",
+  "repository",
+  "publishConfig",
 ];
 
 /** The fields of a plugin folder's package.json that go into its archive. */

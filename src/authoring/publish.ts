@@ -15,7 +15,7 @@ export async function publishArchive(
   npmFlags: readonly string[],
   workspace: Workspace,
 ): Promise<void> {
-  const { path: scratch, remove } = temporaryFolder("publish");
+  const { path: scratch, remove } = temporaryFolder("publish", workspace);
   try {
     writeFiles(scratch, [[fileName, archive]]);
     // In the plugin's folder, so that its .npmrc counts.

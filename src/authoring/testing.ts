@@ -3,7 +3,8 @@ import { SourceText } from "../diagnostics/source-text.js";
 import { withUnixLineEnds } from "../documents/files.js";
 import { toJson } from "../documents/value.js";
 import { systemClock } from "../host/clock.js";
-import { pluginAtPath, withPluginHost } from "../host/plugin-host.js";
+import { pluginAtPath } from "../host/plugin-at-path.js";
+import { withPluginHost } from "../host/plugin-host.js";
 import { checkOptions } from "../schemas/check-options.js";
 import { expandSource } from "../templates/generate.js";
 
@@ -33,7 +34,10 @@ export async function expand(template: string | object, options: ExpandOptions =
   const report = new Report();
   const workspace = { directory: process.cwd(), variables: process.env, clock: systemClock };
   const expanded = await withPluginHost(workspace, async (host) => {
-    const loaded = await host.load(plugins.map(pluginAtPath), report);
+    const loaded = await host.load(
+      plugins.map((path) => pluginAtPath(workspace.directory, path)),
+      report,
+    );
     return expandSource(
       new SourceText("template", text),
       { plugins: loaded, values: new Map(Object.entries(parameters)), workspace },

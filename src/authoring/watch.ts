@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { type Clock, systemClock } from "../host/clock.js";
 
 const POLL_MILLISECONDS = 200;
 
@@ -8,8 +8,12 @@ const POLL_MILLISECONDS = 200;
  * Yields at once, and again after each change under `root`. It polls: a plugin is a few files, and on Linux Node 20's
  * recursive watcher loses a file once an editor has replaced it.
  */
-export async function* watchFolder(root: string): AsyncGenerator<void> {
-  for (let seen: string | undefined; ; await sleep(POLL_MILLISECONDS)) {
+export async function* watchFolder(
+  root: string,
+  clock: Clock = systemClock,
+  signal?: AbortSignal,
+): AsyncGenerator<void> {
+  for (let seen: string | undefined; ; await clock.sleep(POLL_MILLISECONDS, signal)) {
     const current = fingerprint(root);
     if (current === seen) continue;
     seen = current;

@@ -1,9 +1,8 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { resolve } from "node:path";
-import { failure, type KombustionError } from "../diagnostics/diagnostic.js";
+import { failure } from "../diagnostics/diagnostic.js";
 import { SourceText } from "../diagnostics/source-text.js";
-import { errorCode, fileFailure } from "../diagnostics/system-error.js";
-import { FORWARD_SLASHES, Lookalikes } from "./file-names.js";
+import { fileFailure } from "../diagnostics/system-error.js";
 import { DOCUMENT_LIMITS, MEGABYTE } from "./limits.js";
 
 /** A file's bytes, or undefined if there are more than `limit`. Pipes have no size, so reading stops there too. */
@@ -29,7 +28,7 @@ export function readText(directory: string, file: string): string {
   try {
     bytes = readAtMost(resolve(directory, file), DOCUMENT_LIMITS.bytes);
   } catch (error) {
-    throw unreadable(directory, file, error);
+    throw fileFailure("read", file, error);
   }
   if (bytes === undefined) {
     const message = `The file is larger than the limit of ${DOCUMENT_LIMITS.bytes / MEGABYTE} MB for a document.`;
@@ -43,14 +42,6 @@ export function readText(directory: string, file: string): string {
       hint: "Save it with the encoding UTF-8, not UTF-16 or a Windows code page.",
     });
   }
-}
-
-function unreadable(directory: string, file: string, error: unknown): KombustionError {
-  const meant = errorCode(error) === "ENOENT" ? new Lookalikes(directory).of(file) : undefined;
-  if (meant === undefined) return fileFailure("read", file, error);
-  return failure("cannot-read", `Cannot read ${file}: it does not exist.`, {
-    hint: `Did you mean ${meant}?${file.includes("\\") ? ` ${FORWARD_SLASHES}` : ""}`,
-  });
 }
 
 export function readSource(directory: string, file: string, { secret = false } = {}): SourceText {

@@ -1,24 +1,28 @@
 import { Lexer } from "yaml";
 
-type Step<Result> = () => Generator<string, Result>;
+// The yaml package has no option for this, and its lexer decides where brackets and quotes end before any public hook
+// runs. So three private methods are wrapped, on one lexer object that is used only after a strict parse has failed.
+// package.json pins the package's exact version, and the build bundles it. After an upgrade, run test/documents.
 
-/** The parts of the `yaml` package's lexer that are adjusted here. It is bundled, so a test would see them change. */
-interface Internals {
+type LexerMethod<Result> = () => Generator<string, Result>;
+
+/** The private members of the `yaml` package's lexer that are used here. */
+interface LexerInternals {
   indentNext: number;
   flowLevel: number;
   charAt(offset: number): string | undefined;
-  parseFlowCollection: Step<unknown>;
-  parseQuotedScalar: Step<unknown>;
-  pushIndicators: Step<number>;
+  parseFlowCollection: LexerMethod<unknown>;
+  parseQuotedScalar: LexerMethod<unknown>;
+  pushIndicators: LexerMethod<number>;
 }
 
 /**
- * A lexer for what YAML 1.1 readers take and 1.2 forbids, and templates are full of: lines inside brackets or quotes
- * at any indentation, and a bare dash in a flow list, as in `!Join [-, […]]`.
+ * A lexer that accepts two things which CloudFormation accepts and YAML 1.2 forbids: lines inside brackets or quotes at
+ * any indentation, and a bare dash in a flow list, as in `!Join [-, […]]`.
  */
 export function lenientLexer(): Lexer {
   const lexer = new Lexer();
-  const internals = lexer as unknown as Internals;
+  const internals = lexer as unknown as LexerInternals;
   for (const name of ["parseFlowCollection", "parseQuotedScalar"] as const) {
     const step = internals[name].bind(lexer);
     internals[name] = function* () {

@@ -4,10 +4,10 @@ import { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { type Masked, maskBraces } from "./braces.js";
+import { ANY_CONFUSABLE, describeConfusable, findConfusable } from "./confusables.js";
 import type { Dialect } from "./dialect.js";
 import { DOCUMENT_LIMITS, MEGABYTE } from "./limits.js";
 import { parseJsonNumber } from "./numbers.js";
-import { doubtAbout, mayBePasted } from "./pasted.js";
 import { recordSpans, type Span, spanOf } from "./spans.js";
 import { hasContents, parseStream, parseSyntax, tooDeep, tooManyNodes } from "./syntax.js";
 import { isContainer, isMapping, isNumeric, type Key, type Mapping, type Value } from "./value.js";
@@ -59,7 +59,8 @@ class ValueBuilder {
   /** Null while the anchored node is still being read. */
   readonly #anchors = new Map<string, Anchored | null>();
   readonly #isJson: boolean;
-  readonly #mayBePasted: boolean;
+  /** False for nearly every document, whose scalars then skip `#checkText`. */
+  readonly #needsTextCheck: boolean;
   #nodes = 0;
   #characters = 0;
   #deepest = 0;
@@ -72,7 +73,7 @@ class ValueBuilder {
     private readonly report: Report,
   ) {
     this.#isJson = /^\s*(\{\s*"|\[)/.test(source.text);
-    this.#mayBePasted = mayBePasted(source.text, this.#isJson);
+    this.#needsTextCheck = ANY_CONFUSABLE.test(source.text) || (this.#isJson && /[\s,[{:]\/[/*]/.test(source.text));
   }
 
   build(node: ParsedNode, depth: number): Value {
@@ -114,7 +115,7 @@ class ValueBuilder {
     if (isScalar(node)) {
       const text = this.masked.unmask(node.source);
       this.#count(node, 1, text.length, depth);
-      if (this.#mayBePasted && node.type === "PLAIN") this.#checkPasted(node, text, false);
+      if (this.#needsTextCheck && node.type === "PLAIN") this.#checkText(node, text);
       content = tag === undefined && node.type === "PLAIN" ? this.#plainScalar(node, text) : text;
     } else {
       this.#count(node, 1, 0, depth + 1);
@@ -134,13 +135,23 @@ class ValueBuilder {
     return null;
   }
 
-  #checkPasted(node: ParsedNode, text: string, isKey: boolean): void {
+  /** Reports what YAML reads as text although it looks like syntax: a comment in JSON, or a confusable character. */
+  #checkText(node: ParsedNode, text: string): void {
     const isQuoted = (node as Scalar).type !== "PLAIN";
-    // Between quotes, an escape is how to say that a character is meant.
+    const isInvalidJson = this.#isJson && !isQuoted;
+    if (isInvalidJson && /(^|\s)\/[/*]/.test(text)) {
+      const hint = "JSON has no comments. Remove any // or /* */.";
+      this.#error(node, "syntax", "Not valid YAML or JSON: this would be read as text.", hint);
+      return;
+    }
+    // A quoted key is checked as it was written, because an escape shows that the character is meant.
     const written = isQuoted ? this.source.text.slice(node.range[0] + 1, node.range[1] - 1) : text;
-    const doubt = doubtAbout(written, { isKey, isQuoted, isJson: this.#isJson });
-    if (doubt?.isFault) this.#error(node, "syntax", doubt.message, doubt.hint);
-    else if (doubt) this.#warnAt(node)("syntax", doubt.message, doubt.hint);
+    const found = findConfusable(written, isQuoted);
+    if (found === undefined) return;
+    const { name, remedy } = describeConfusable(found.character);
+    const message = `This has ${name}, which YAML reads as part of the text.`;
+    if (found.breaksLayout || isInvalidJson) this.#error(node, "syntax", message, remedy);
+    else this.#warnAt(node)("syntax", message, `${remedy} If it is meant, write it as a \\u escape in double quotes.`);
   }
 
   #plainScalar(node: ParsedNode, text: string): Value {
@@ -210,7 +221,7 @@ class ValueBuilder {
     if (isScalar(node) && (node.tag === undefined || node.tag === `${STANDARD_TAG}str`)) {
       const key = this.masked.unmask(node.source);
       this.#count(node, 1, key.length, depth);
-      if (this.#mayBePasted) this.#checkPasted(node, key, true);
+      if (this.#needsTextCheck) this.#checkText(node, key);
       if (node.type === "PLAIN" && key === "")
         this.#error(node, "bad-key", "This colon has no key before it.", "Put it in quotes.");
       if (node.anchor !== undefined) {

@@ -4,9 +4,9 @@ import type { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import type { Masked } from "./braces.js";
 import { conflictPlace } from "./conflicts.js";
+import { ANY_CONFUSABLE, describeConfusable } from "./confusables.js";
 import { lenientLexer } from "./lenient-lexer.js";
 import { DOCUMENT_LIMITS } from "./limits.js";
-import { pastingHint } from "./pasted.js";
 
 const MOST_SYNTAX_ERRORS = 10;
 
@@ -70,17 +70,22 @@ export function parseStream(source: SourceText, { text }: Masked, report: Report
     reportedLine = place.line;
     // After a colon or a quote the parser's messages repeat the file's own text.
     const cause = source.secret ? error.message.replace(/(: |").*/s, "") : error.message;
-    const pasting = pastingHint(source.text, lineAt(source.text, error.pos[0]));
     const hint =
-      pasting ??
+      confusableHint(lineAt(source.text, error.pos[0])) ??
       (/: +[>|*][^\s#+-]|: +\*\s*([,}]|$)/.test(place.sourceLine ?? "") ? HINTS.BAD_SCALAR_START : undefined) ??
       HINTS[error.code] ??
       "Check the indentation, quotes and brackets here and on the line above.";
     report.error("syntax", `Not valid YAML or JSON: ${cause}.`, { ...place, hint });
-    // The errors after it are its echoes, on lines that are right.
-    if (pasting !== undefined) break;
   }
   return errors.length > 0 ? [] : documents;
+}
+
+/** The line that is shown with the error would otherwise look correct. */
+function confusableHint(line: string): string | undefined {
+  const [character] = ANY_CONFUSABLE.exec(line) ?? [];
+  if (character === undefined) return undefined;
+  const { name, remedy } = describeConfusable(character);
+  return `This line has ${name}. ${remedy}`;
 }
 
 function lineAt(text: string, offset: number): string {

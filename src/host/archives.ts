@@ -7,8 +7,9 @@ import type { LockedPlugin } from "./lock/agreement.js";
 import type { PluginRequest } from "./manifest/read.js";
 import { integrityOf } from "./packages/archive-file.js";
 import type { Workspace } from "./project.js";
+import { loadSource } from "./sources/load.js";
 import { needsNetwork } from "./sources/names.js";
-import { loadSource, type Release, type Source } from "./sources/source.js";
+import type { Release, Source } from "./sources/source.js";
 
 const MISMATCH_HINTS: Partial<Record<PluginRequest["kind"], string>> = {
   file: "Restore the archive, or run kombustion lock if you replaced it with a new version.",

@@ -1,27 +1,18 @@
-import { basename, resolve } from "node:path";
 import type { Report } from "../diagnostics/report.js";
-import type { PluginRequest } from "./manifest/read.js";
 import type { LoadedPlugin, PluginToLoad } from "./plugins.js";
 import type { Workspace } from "./project.js";
 import type { WorkerPool } from "./runtime/pool.js";
-import { isArchivePath } from "./sources/names.js";
 
-/** Owns a command's one pool of sandboxes. Until it is started it costs nothing, not even loading their code. */
+/** Owns a command's one pool of sandboxes. Until the host is started it costs nothing: the pool's code is not loaded. */
 export class PluginHost {
-  #pool: WorkerPool | undefined;
+  #pool: Promise<WorkerPool> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(readonly workspace: Workspace) {}
 
-  /** Call it early where plugins are likely, so that the first thread boots beside other work. */
-  async start(): Promise<WorkerPool> {
-    const [{ WorkerPool }, { runtimeSettings }] = await Promise.all([
-      import("./runtime/pool.js"),
-      import("./runtime/settings.js"),
-    ]);
-    this.#pool ??= new WorkerPool(runtimeSettings(this.workspace.variables));
-    // Loaded now: the thread is about to change V8's flags, after which their bytecode would be refused.
-    await Promise.all([import("./plugins.js"), import("./packages/open.js")]);
+  /** Call this early where plugins are likely, so that the first thread boots beside other work. */
+  start(): Promise<WorkerPool> {
+    this.#pool ??= createPool(this.workspace);
     return this.#pool;
   }
 
@@ -30,10 +21,23 @@ export class PluginHost {
     return (await import("./plugins.js")).loadPlugins(plugins, pool, this.workspace, report);
   }
 
+  /** Ends the threads, also those of a pool that is still starting. */
   async close(): Promise<void> {
-    this.#closing ??= this.#pool?.close();
+    // A failure to start has been thrown to the caller of `start`, and leaves nothing to close.
+    this.#closing ??= this.#pool?.then(
+      (pool) => pool.close(),
+      () => {},
+    );
     await this.#closing;
   }
+}
+
+async function createPool({ variables, clock }: Workspace): Promise<WorkerPool> {
+  const [{ WorkerPool }, { runtimeSettings }] = await Promise.all([
+    import("./runtime/pool.js"),
+    import("./runtime/settings.js"),
+  ]);
+  return new WorkerPool(runtimeSettings(variables), clock);
 }
 
 export async function withPluginHost<T>(workspace: Workspace, work: (host: PluginHost) => Promise<T>): Promise<T> {
@@ -43,15 +47,4 @@ export async function withPluginHost<T>(workspace: Workspace, work: (host: Plugi
   } finally {
     await host.close();
   }
-}
-
-/** A plugin named on the command line. It is outside the lock, and has no grants. */
-export function pluginAtPath(path: string): PluginRequest {
-  return {
-    label: path === "." ? basename(resolve(path)) : path,
-    name: path,
-    kind: isArchivePath(path) ? "file" : "local",
-    grants: [],
-    place: {},
-  };
 }

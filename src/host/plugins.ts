@@ -4,6 +4,7 @@ import { obtainArchive, sourceFor } from "./archives.js";
 import type { LockedPlugin } from "./lock/agreement.js";
 import type { Bundle } from "./packages/bundle.js";
 import { findLocalSource } from "./packages/local-source.js";
+import { openPackage } from "./packages/open.js";
 import { reservedPrefix } from "./prefixes.js";
 import type { Workspace } from "./project.js";
 import type { WorkerPool } from "./runtime/pool.js";
@@ -65,7 +66,7 @@ async function readBundle(plugin: LockedPlugin, workspace: Workspace, report: Re
     plugin.integrity === undefined
       ? await (await (await sourceFor(plugin, workspace)).choose(plugin.name, undefined, workspace)).download()
       : await obtainArchive(plugin, workspace, report);
-  return (await import("./packages/open.js")).openPackage(archive, plugin.name).bundle;
+  return openPackage(archive, plugin.name).bundle;
 }
 
 function checkPrefixes(plugins: readonly LoadedPlugin[], report: Report): void {

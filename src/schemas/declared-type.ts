@@ -13,8 +13,13 @@ import { schemaFaults } from "./schema-faults.js";
 export type DeclaredType = JsonSchema | string;
 
 const KINDS_IN_SCHEMA: Record<string, Kind[]> = {
-  ...{ null: ["Undef"], boolean: ["Boolean"], integer: ["Integer"], number: ["Integer", "Float"] },
-  ...{ string: ["String"], array: ["Array"], object: ["Hash"] },
+  null: ["Undef"],
+  boolean: ["Boolean"],
+  integer: ["Integer"],
+  number: ["Integer", "Float"],
+  string: ["String"],
+  array: ["Array"],
+  object: ["Hash"],
 };
 
 /** What keeps `type` from being one that a value can fit, each as a sentence that starts with `name`. */

@@ -62,13 +62,13 @@ test.each([
   ['{"a": 1 /* note */}', "JSON has no comments"],
   ["a:\n\u00a0\u00a0b: 1", "no-break space"],
   ["a:\n  b:\u00a01", "no-break space"],
-  ["```yaml\na: 1\n```", "code fence"],
+  ["```yaml\na: 1\n```", "reserved character `"],
   ["a: @b", "in quotes"],
   ["a: !Join [:, [b]]", "in quotes"],
 ])("%j is refused with its cause", (text, cause) => {
   expect(() => read(text)).toThrow(
     expect.objectContaining({
-      diagnostics: expect.arrayContaining([expect.objectContaining({ hint: expect.stringContaining(cause) })]),
+      diagnostics: expect.toSatisfy((all) => all.some(({ message, hint }) => `${message} ${hint}`.includes(cause))),
     }),
   );
 });

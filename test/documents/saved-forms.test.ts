@@ -18,16 +18,17 @@ import { call } from "../support/functions.js";
 import { project } from "../support/project.js";
 
 /** The diagnostics of `work`, whether it reports or throws them. */
-async function said(work) {
+async function diagnosticsFrom(work) {
   const report = new Report();
   await report.attempt(() => work(report));
   return report.diagnostics;
 }
 
-const saidOf = (text) => said((report) => readDocument(new SourceText("t", text), cloudFormationDialect, report));
+const diagnosticsOf = (text) =>
+  diagnosticsFrom((report) => readDocument(new SourceText("t", text), cloudFormationDialect, report));
 const having = (text) => expect.stringContaining(text);
 
-describe("pasted text", () => {
+describe("confusable characters", () => {
   test.each([
     ['{"a": “b”}', 1, "curly quotes"],
     ['[{\n“a”: "b"}]', 2, "curly quotes"],
@@ -37,24 +38,26 @@ describe("pasted text", () => {
     ["a:\n  b: 1\n\tc: 2\n", 3, "Indent with spaces"],
     ["a: 1\n<<<<<<< HEAD\nb: 1\n=======\nb: 2\n>>>>>>> x\n", 2, "Keep the lines"],
     ['{\n<<<<<<< HEAD\n"a": 1,\n=======\n"a": 2,\n>>>>>>> x\n"b": 3}', 2, "Keep the lines"],
-  ])("%j is refused at its line, with the remedy", async (text, line, hint) => {
-    expect((await saidOf(text))[0]).toMatchObject({ severity: "error", line, hint: having(hint) });
+  ])("%j is refused at its line, with the cause or the remedy", async (text, line, words) => {
+    const [first] = await diagnosticsOf(text);
+    expect(first).toMatchObject({ severity: "error", line });
+    expect(`${first.message} ${first.hint}`).toContain(words);
   });
 
   test("one tab gives one error", async () => {
-    expect(await saidOf("- a:\n\tb: 1\n    c: 2\n  d:\n    - e\n")).toMatchObject([{ line: 2 }]);
+    expect(await diagnosticsOf("- a:\n\tb: 1\n    c: 2\n  d:\n    - e\n")).toMatchObject([{ line: 2 }]);
   });
 
   test.each([
-    ["a: 1\nb: “x”", "Curly quotes"],
-    ["a: 1\nb: ‘x’", "Curly quotes"],
+    ["a: 1\nb: “x”", "curly quotes"],
+    ["a: 1\nb: ‘x’", "curly quotes"],
     ["a:\n  – b\n  – c", "long dash"],
     ["a: 1\nb: x\u00a0", "no-break space"],
     ["a: 1\nb\u200b: x", "U+200B"],
     ["a: 1\n\ufeffb: x", "U+FEFF"],
     ['{"a": 1,\n"b\u200b": 2}', "U+200B"],
   ])("%j may be meant, so it is read with a warning", async (text, message) => {
-    expect(await saidOf(text)).toMatchObject([{ severity: "warning", line: 2, message: having(message) }]);
+    expect(await diagnosticsOf(text)).toMatchObject([{ severity: "warning", line: 2, message: having(message) }]);
   });
 
   test.each([
@@ -63,13 +66,13 @@ describe("pasted text", () => {
     "a: |\n  “x”\n  – y\n  <<<<<<< z\n# “note”\u00a0",
     '{"a": "http://x /* y */"}',
   ])("%j is left alone", async (text) => {
-    expect(await saidOf(text)).toEqual([]);
+    expect(await diagnosticsOf(text)).toEqual([]);
   });
 
   test("in a parameters file, it is pointed at and not shown", async () => {
     const text = "- {ParameterKey: A, ParameterValue: 0123}\n- {ParameterKey: B, ParameterValue: “hunter2”}";
     const { directory } = project({ "p.yaml": text });
-    const found = await said((report) => readParameterFile(directory, "p.yaml", report));
+    const found = await diagnosticsFrom((report) => readParameterFile(directory, "p.yaml", report));
     expect(found).toMatchObject([{ severity: "warning", file: "p.yaml", line: 2 }]);
     expect(JSON.stringify(found)).not.toContain("hunter2");
   });
@@ -77,33 +80,38 @@ describe("pasted text", () => {
 
 describe("names of files", () => {
   test.each([
-    ["stacks/app.yaml", "stacks/app.yml", "Did you mean stacks/app.yml?"],
-    ["stacks/app.yaml", "stacks/app.yaml.txt", "Did you mean stacks/app.yaml.txt?"],
-    ["Stacks\\app.yaml", "stacks/app.yaml", "Did you mean stacks/app.yaml? Write paths with /"],
-  ])("%s is missing, and %s is suggested", async (asked, present, hint) => {
+    ["stacks/app.yaml", "stacks/app.yml"],
+    ["stacks/app.yaml", "stacks/app.yaml.txt"],
+    ["Stacks\\app.yaml", "stacks/app.yaml"],
+  ])("%s is missing, and %s is not read in its place", async (asked, present) => {
     const { directory } = project({ [present]: "a: 1" });
-    expect(await said(() => readSource(directory, asked))).toMatchObject([{ code: "cannot-read", hint: having(hint) }]);
+    expect(await diagnosticsFrom(() => readSource(directory, asked))).toMatchObject([
+      { code: "cannot-read", message: `Cannot read ${asked}: it does not exist.` },
+    ]);
   });
 
   test("a role with role.yaml is told to rename it", async () => {
     const { directory } = project({ "roles/web/role.yaml": "name: web" });
-    expect(await said(() => findRole("web", ["roles"], directory))).toMatchObject([
+    expect(await diagnosticsFrom(() => findRole("web", ["roles"], directory))).toMatchObject([
       { hint: "Rename roles/web/role.yaml to roles/web/role.yml." },
     ]);
   });
 });
 
 describe("the manifest", () => {
-  test("no second one is started beside kombustion.yml", async () => {
-    const { directory } = project({ "kombustion.yml": "Name: Shop" });
-    expect(await said(() => new ManifestDraft(directory, "kombustion.yaml", "Name: New\n"))).toMatchObject([
-      { code: "no-manifest", message: having("kombustion.yml") },
-    ]);
-  });
+  test.each(["kombustion.yml", "Kombustion.yml", "kombustion.yaml.txt"])(
+    "no second one is started beside %s",
+    async (file) => {
+      const { directory } = project({ [file]: "Name: Shop" });
+      expect(await diagnosticsFrom(() => new ManifestDraft(directory, "kombustion.yaml", "Name: New\n"))).toMatchObject(
+        [{ code: "no-manifest", message: having(file) }],
+      );
+    },
+  );
 
   test("kombustion.yml is not passed over in silence", async () => {
     const { directory } = project({ "kombustion.yml": "Name: Shop" });
-    expect(await said((report) => findManifest({ directory, variables: {} }, report))).toMatchObject([
+    expect(await diagnosticsFrom((report) => findManifest({ directory, variables: {} }, report))).toMatchObject([
       { severity: "warning", message: "kombustion.yml is not read." },
     ]);
   });
@@ -122,18 +130,21 @@ describe("the manifest", () => {
     ["  ", "Environments:\n  a:\n    Parameters:\n\n      P: “x”\nName: “y”\n", [undefined, "Name: “y”"]],
     ["\t", "Environments:\n\ta:\n\t\tParameters:\n\t\t\tP: hunter2\n", expect.not.arrayContaining([having("hunter2")])],
   ])("indented with %j, it shows no line under Parameters", async (_, text, lines) => {
-    const found = await said((report) => parseManifest(new SourceText("m", text), report));
+    const found = await diagnosticsFrom((report) => parseManifest(new SourceText("m", text), report));
     expect(found.map(({ sourceLine }) => sourceLine)).toEqual(lines);
   });
 });
 
 describe("an inventory", () => {
   const WEB = { "i/groups/web": "hosts: [web1]" };
-  const saidOfInventory = (files) => said((report) => readInventory(["i"], project({ ...WEB, ...files }), report));
+  const diagnosticsOfInventory = (files) =>
+    diagnosticsFrom((report) => readInventory(["i"], project({ ...WEB, ...files }), report));
 
   test("what editors and Windows leave in it is passed over", async () => {
     const names = ["Thumbs.db", "desktop.ini", "web:Zone.Identifier", "#web#", "web~", ".DS_Store"];
-    expect(await saidOfInventory(Object.fromEntries(names.map((name) => [`i/groups/${name}`, "[x"])))).toEqual([]);
+    expect(await diagnosticsOfInventory(Object.fromEntries(names.map((name) => [`i/groups/${name}`, "[x"])))).toEqual(
+      [],
+    );
   });
 
   test.each([
@@ -144,15 +155,15 @@ describe("an inventory", () => {
     [{ "i/host_vars/WEB1.yml": "a: 1" }, "the host is spelt web1"],
     [{ "i/group_vars/web": "a: 1", "i/group_vars/web.yml": "b: 1" }, "web.yml replaces it"],
     [{ "i/group_vars/web/main.yml": "a: 1" }, "it is a folder"],
-    [{ "i/group_vars/web": "a: “b”" }, "Curly quotes"],
+    [{ "i/group_vars/web": "a: “b”" }, "curly quotes"],
     [{ "i/groups/db": "hosts: [db1\u200b]" }, "U+200B"],
   ])("%j is pointed out", async (files, message) => {
-    expect(await saidOfInventory(files)).toMatchObject([{ message: having(message) }]);
+    expect(await diagnosticsOfInventory(files)).toMatchObject([{ message: having(message) }]);
   });
 });
 
 describe("Hiera data", () => {
-  async function saidOfLookup(paths, files) {
+  async function diagnosticsOfLookup(paths, files) {
     const made = project({ "hiera.yaml": `version: 5\nhierarchy: [{name: L, paths: [${paths}]}]`, ...files });
     const workspace = { directory: made.directory, variables: {} };
     const frame = new Engine({ workspace, facts: new Map(), plugins: async () => [] }).frame();
@@ -165,10 +176,10 @@ describe("Hiera data", () => {
     ["'env\\prod.yaml'", { "data/env/prod.yaml": "a: 1" }, "finds no file"],
     ["prod.yaml", { "data/prod.yaml": "a\u200b: 1" }, "U+200B"],
   ])("the level %s warns of %j", async (paths, files, message) => {
-    expect(await saidOfLookup(paths, files)).toMatchObject([{ severity: "warning", message: having(message) }]);
+    expect(await diagnosticsOfLookup(paths, files)).toMatchObject([{ severity: "warning", message: having(message) }]);
   });
 
   test("a level may try both suffixes", async () => {
-    expect(await saidOfLookup("prod.yaml, prod.yml, absent.yaml", { "data/prod.yml": "a: 1" })).toEqual([]);
+    expect(await diagnosticsOfLookup("prod.yaml, prod.yml, absent.yaml", { "data/prod.yml": "a: 1" })).toEqual([]);
   });
 });

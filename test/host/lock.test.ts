@@ -171,7 +171,11 @@ describe("plugins on disk", () => {
         "  m:",
         `    integrity: ${integrityOf(archive)}`,
       ],
-      ...["    name: vendor/p.tgz", '    version: "1.0.0"', "  z:", '    name: "./one.ts"', ""],
+      "    name: vendor/p.tgz",
+      '    version: "1.0.0"',
+      "  z:",
+      '    name: "./one.ts"',
+      "",
     ]);
     expect(Object.keys((await made.generate("stack.yaml --offline")).Resources)).toHaveLength(5);
   });

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Report } from "../../diagnostics/report.js";
 import type { Manifest, PluginRequest } from "../manifest/read.js";
-import { pluginAtPath } from "../plugin-host.js";
+import { pluginAtPath } from "../plugin-at-path.js";
 import { requireManifest, type Workspace } from "../project.js";
 import { LOCK_FILE, type Lock, type LockEntry, readLock } from "./file.js";
 
@@ -53,7 +53,7 @@ export function pluginsToLoad(
   lock?: Lock,
 ): LockedPlugin[] {
   const locked = manifest?.plugins.length ? lockedPlugins(manifest, lock ?? readLock(directory)) : [];
-  const extra = new Map(paths.map((path) => [resolve(directory, path), pluginAtPath(path)]));
+  const extra = new Map(paths.map((path) => [resolve(directory, path), pluginAtPath(directory, path)]));
   for (const { name } of locked) extra.delete(resolve(directory, name));
   return [...locked, ...extra.values()];
 }

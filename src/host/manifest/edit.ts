@@ -1,11 +1,10 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
 import { SourceText } from "../../diagnostics/source-text.js";
 import { cloudFormationDialect } from "../../documents/cloudformation-dialect.js";
 import { removeEntry, setEntry } from "../../documents/edit.js";
-import { Lookalikes } from "../../documents/file-names.js";
 import { readSource } from "../../documents/files.js";
 import { readDocument } from "../../documents/read.js";
 import { withEntry } from "../../documents/rewrite.js";
@@ -25,7 +24,7 @@ export class ManifestDraft {
     initial?: string,
   ) {
     const isNew = initial !== undefined && !existsSync(resolve(directory, file));
-    if (isNew) refuseLookalike(directory, file);
+    if (isNew) refuseSecondManifest(directory, file);
     const text = isNew ? "" : readSource(directory, file).text;
     this.#original = this.#onDisk();
     const isBlank = text.split("\n").every((line) => /^(---)?\s*(#|$)/.test(line));
@@ -89,10 +88,10 @@ export class ManifestDraft {
 }
 
 /** A second manifest would take over the lock, and drop the pins of the first. */
-function refuseLookalike(directory: string, file: string): void {
-  const meant = new Lookalikes(directory).of(file);
-  if (meant === undefined) return;
-  throw failure("no-manifest", `There is no ${file} in this folder, and ${meant} is not read in its place.`, {
+function refuseSecondManifest(directory: string, file: string): void {
+  const other = readdirSync(directory).find((name) => /^kombustion\.ya?ml(\.txt)?$/i.test(name));
+  if (other === undefined) return;
+  throw failure("no-manifest", `There is no ${file} in this folder, and ${other} is not read in its place.`, {
     hint: `Rename it to ${file}, or name it with --manifest-file.`,
   });
 }

@@ -108,8 +108,11 @@ export function readEntries(checked: Value, written: Value, report: Report): Map
               artifactBucket: (child(body, "ArtifactBucket") ?? undefined) as ByRegion,
             }
           : {
-              ...{ ...common, kind: "playbook", inventory: listAt("Inventory") },
-              ...{ hosts: valuesAt("Hosts"), variables: valuesAt("Vars") },
+              ...common,
+              kind: "playbook",
+              inventory: listAt("Inventory"),
+              hosts: valuesAt("Hosts"),
+              variables: valuesAt("Vars"),
             },
       );
     }

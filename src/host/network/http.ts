@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
@@ -38,8 +37,9 @@ export class HttpFailure extends KombustionError {
     readonly status: number,
     readonly headers: Headers,
     url: URL,
+    /** The milliseconds that the server's `Retry-After` asks for. */
+    readonly wait: number | undefined,
   ) {
-    const wait = retryAfter(headers);
     const login = status === 401 || status === 403 ? `Set //${url.host}/:_authToken or :_auth in .npmrc.` : undefined;
     const hint = wait === undefined ? login : `The server asks to wait ${Math.ceil(wait / 1000)} s.`;
     const message = `${displayUrl(url)} answered HTTP ${status}.`;
@@ -53,14 +53,14 @@ class CutShort extends Error {}
 export async function download(url: URL, options: DownloadOptions): Promise<{ bytes: Buffer; headers: Headers }> {
   for (let attempt = 0; ; attempt++) {
     try {
-      return await follow(url, options);
+      return await attemptDownload(url, options);
     } catch (error) {
       const wait = attempt < options.settings.retries ? waitBeforeRetry(error, attempt) : undefined;
       if (wait === undefined || wait > LONGEST_WAIT) throw explain(error, url, options.settings);
       options.settings.onRetry(
         `${explain(error, url, options.settings).message} Trying again in ${Math.ceil(wait / 1000)} s.`,
       );
-      await sleep(wait);
+      await options.settings.clock.sleep(wait);
     }
   }
 }
@@ -79,14 +79,31 @@ export async function downloadJson(url: URL, options: DownloadOptions): Promise<
   }
 }
 
-async function follow(first: URL, options: DownloadOptions): Promise<{ bytes: Buffer; headers: Headers }> {
+async function attemptDownload(url: URL, options: DownloadOptions): Promise<{ bytes: Buffer; headers: Headers }> {
+  const { clock, connections, timeout } = options.settings;
+  const deadline = new AbortController();
+  const cancelDeadline = clock.after(timeout * SILENCES_PER_ATTEMPT, () =>
+    deadline.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError")),
+  );
+  try {
+    return await connections.use((dispatcher) => followRedirects(url, options, dispatcher, deadline.signal));
+  } finally {
+    cancelDeadline();
+  }
+}
+
+async function followRedirects(
+  first: URL,
+  options: DownloadOptions,
+  dispatcher: Dispatcher,
+  signal: AbortSignal,
+): Promise<{ bytes: Buffer; headers: Headers }> {
   const { settings, authorize, accept = "*/*", limit } = options;
-  const signal = AbortSignal.timeout(settings.timeout * SILENCES_PER_ATTEMPT);
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const authorization = authorize(url);
     if (authorization !== undefined) settings.onAuthorization(authorization);
-    const { statusCode, headers, body } = await settings.dispatcher.request({
+    const { statusCode, headers, body } = await dispatcher.request({
       method: "GET",
       origin: url.origin,
       path: url.pathname + url.search,
@@ -103,7 +120,7 @@ async function follow(first: URL, options: DownloadOptions): Promise<{ bytes: Bu
     }
     await body.dump();
     if (!REDIRECTS.includes(statusCode) || typeof headers.location !== "string") {
-      throw new HttpFailure(statusCode, headers, url);
+      throw new HttpFailure(statusCode, headers, url, retryAfter(headers, settings.clock.now()));
     }
     const next = new URL(headers.location, url);
     if (next.protocol !== "https:" && next.protocol !== url.protocol) {
@@ -141,14 +158,12 @@ function waitBeforeRetry(error: unknown, attempt: number): number | undefined {
   if (!(error instanceof HttpFailure)) return undefined;
   const isPassing = error.status === 408 || error.status === 429 || error.status >= 500;
   // GitHub's secondary rate limit is a 403 with Retry-After.
-  return isPassing || error.status === 403
-    ? (retryAfter(error.headers) ?? (isPassing ? backoff : undefined))
-    : undefined;
+  return isPassing || error.status === 403 ? (error.wait ?? (isPassing ? backoff : undefined)) : undefined;
 }
 
-function retryAfter(headers: Headers): number | undefined {
+function retryAfter(headers: Headers, now: number): number | undefined {
   const value = String(headers["retry-after"]);
-  const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - now;
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);
 }
 

@@ -1,21 +1,19 @@
-import { existsSync } from "node:fs";
-import { devNull } from "node:os";
-import { join } from "node:path";
-import Config from "@npmcli/config";
-import npmOptions from "@npmcli/config/lib/definitions/index.js";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { SecretMask } from "../../documents/secret-mask.js";
-import { homeFolder } from "../home.js";
+import type { Clock } from "../clock.js";
 import type { Workspace } from "../project.js";
+import { ConnectionPool } from "./connections.js";
+import { DEFAULT_REGISTRY, NpmConfig } from "./npm-config.js";
 
 /** The `Authorization` header for one request. It is asked again after each redirect. */
 export type Authorize = (url: URL) => string | undefined;
 
 /** How to reach the network, from the user's `.npmrc` files and environment, read by npm's own code. */
 export interface NpmSettings {
-  readonly dispatcher: Dispatcher;
+  readonly connections: ConnectionPool;
+  readonly clock: Clock;
   readonly retries: number;
   /** How long a server may stay silent, in milliseconds. */
   readonly timeout: number;
@@ -34,14 +32,6 @@ const CONNECTIONS_PER_ORIGIN = 8;
 // A shorter one may well be a word, such as the name of a package, and blanking that out would give it away.
 const SHORTEST_HIDDEN = 8;
 
-class ProjectConfig extends Config {
-  // npm finds a project by its package.json, which an infrastructure project need not have.
-  override async loadLocalPrefix(): Promise<void> {
-    if (existsSync(join(this.cwd, ".npmrc"))) this.localPrefix = this.cwd;
-    else await super.loadLocalPrefix();
-  }
-}
-
 const loaded = new WeakMap<Workspace, Promise<NpmSettings>>();
 
 export function loadNpmSettings(workspace: Workspace): Promise<NpmSettings> {
@@ -49,22 +39,19 @@ export function loadNpmSettings(workspace: Workspace): Promise<NpmSettings> {
   return loaded.get(workspace) as Promise<NpmSettings>;
 }
 
-async function load({ directory, variables, onDownload, onCredentials }: Workspace): Promise<NpmSettings> {
-  // npmPath is where npm's built-in settings would be. There are none here.
-  const npmPath = join(directory, "node_modules", "npm");
-  // With no home folder at all, npm's reader fails.
-  const env = { ...variables, HOME: homeFolder(variables) ?? devNull };
-  const config = new ProjectConfig({ ...npmOptions, npmPath, cwd: directory, env, argv: [] });
+async function load(workspace: Workspace): Promise<NpmSettings> {
+  const { variables, clock, onDownload, onCredentials } = workspace;
+  const config = new NpmConfig(workspace);
   const secrets = new SecretMask();
   onCredentials?.(secrets.mask);
   const onAuthorization = (header: string): void => {
     const token = header.replace(/^\w+ /, "");
     if (token.length >= SHORTEST_HIDDEN) secrets.add(token);
   };
-  let dispatcher: Dispatcher;
+  let connections: ConnectionPool;
   try {
     await config.load();
-    dispatcher = createDispatcher(config.flat, variables);
+    connections = new ConnectionPool(() => createDispatcher(config.flat, variables));
   } catch (error) {
     throw failure("npmrc", `npm's settings cannot be used: ${errorMessage(error)}`, {
       hint: "Check proxy, https-proxy and cafile in .npmrc, and the HTTP_PROXY and HTTPS_PROXY variables.",
@@ -72,11 +59,12 @@ async function load({ directory, variables, onDownload, onCredentials }: Workspa
   }
   const timeout = Number(config.get("fetch-timeout"));
   return {
-    dispatcher,
+    connections,
+    clock,
     onAuthorization,
     retries: Number(config.get("fetch-retries")) || 0,
     timeout: timeout > 0 && timeout !== config.get("fetch-timeout", "default") ? timeout : DEFAULT_TIMEOUT,
-    defaultRegistry: new URL(npmOptions.definitions.registry.default),
+    defaultRegistry: new URL(DEFAULT_REGISTRY),
     onRetry: (name) => onDownload?.({ state: "retrying", name }),
     registryFor: (packageName) => registryFor(config, packageName),
     cutoffFor: (packageName) => cutoffFor(config.flat, packageName),
@@ -91,6 +79,7 @@ async function load({ directory, variables, onDownload, onCredentials }: Workspa
 
 function createDispatcher(settings: Record<string, unknown>, variables: NodeJS.ProcessEnv): Dispatcher {
   const text = (...choices: unknown[]): string => String(choices.find(Boolean) ?? "");
+  // An empty text, unlike undefined, keeps undici from reading the variables of the process.
   return new EnvHttpProxyAgent({
     httpProxy: text(settings.proxy, settings.httpsProxy, variables.http_proxy, variables.HTTP_PROXY),
     httpsProxy: text(settings.httpsProxy, settings.proxy, variables.https_proxy, variables.HTTPS_PROXY),
@@ -102,7 +91,7 @@ function createDispatcher(settings: Record<string, unknown>, variables: NodeJS.P
   });
 }
 
-function registryFor(config: Config, packageName: string): URL {
+function registryFor(config: NpmConfig, packageName: string): URL {
   const scoped = `${packageName.split("/")[0]}:registry`;
   const key = packageName.startsWith("@") && config.get(scoped) ? scoped : "registry";
   const address = String(config.get(key)).replace(/\/?$/, "/");
@@ -129,7 +118,7 @@ function matchesGlob(name: string, pattern: string): boolean {
 }
 
 /** The credentials with the longest `//host/path/` that leads to `url`. */
-function credentialsFor(config: Config, url: URL): string | undefined {
+function credentialsFor(config: NpmConfig, url: URL): string | undefined {
   for (let path = url.pathname; path !== ""; path = path.replace(/([^/]+|\/)$/, "")) {
     const prefix = `//${url.host}${path}`;
     const token = config.get(`${prefix}:_authToken`);

@@ -6,11 +6,17 @@ declare module "@npmcli/config" {
     readonly flat: Record<string, unknown>;
     load(): Promise<void>;
     loadLocalPrefix(): Promise<void>;
+    parseField(value: unknown, key: string, isListItem?: boolean): unknown;
+    setEnvs(): void;
     get(key: string, layer?: string): unknown;
   }
 }
 
 declare module "@npmcli/config/lib/definitions/index.js" {
-  const npmOptions: { definitions: { registry: { default: string } }; shorthands: object; flatten: object };
+  const npmOptions: {
+    definitions: { registry: { default: string } };
+    shorthands: object;
+    flatten(layer: object, flat: object): object;
+  };
   export default npmOptions;
 }

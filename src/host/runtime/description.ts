@@ -16,7 +16,9 @@ const PARAMETER: JsonSchema = {
   type: "object",
   additionalProperties: false,
   properties: {
-    ...{ name: TEXT, description: TEXT, type: true },
+    name: TEXT,
+    description: TEXT,
+    type: true,
     kind: { enum: ["required", "optional", "repeated", "required_repeated"] },
   },
 };
@@ -25,7 +27,8 @@ const SIGNATURE: JsonSchema = {
   type: "object",
   additionalProperties: false,
   properties: {
-    ...{ description: TEXT, returns: true },
+    description: TEXT,
+    returns: true,
     params: { type: "array", items: PARAMETER },
     block: { enum: ["required", "optional"] },
     blockArity: { anyOf: [ARITY, { type: "array", minItems: 1, items: ARITY }] },

@@ -1,3 +1,4 @@
+import type { Clock } from "../clock.js";
 import type { Reply, Task } from "./protocol.js";
 import type { RuntimeSettings } from "./settings.js";
 import { Thread } from "./thread.js";
@@ -35,7 +36,10 @@ export class WorkerPool {
   #isClosed = false;
 
   /** Starts at once, so that threads boot while templates and plugins are being read. */
-  constructor(readonly settings: RuntimeSettings) {
+  constructor(
+    readonly settings: RuntimeSettings,
+    private readonly clock: Clock,
+  ) {
     this.#addThreads(settings.leastWorkers);
   }
 
@@ -52,7 +56,7 @@ export class WorkerPool {
   }
 
   #addThreads(count: number): void {
-    const added = Array.from({ length: count }, () => new Thread());
+    const added = Array.from({ length: count }, () => new Thread(this.clock));
     this.#threads.push(...added);
     for (let slot = 0; slot < JOBS_SENT_AHEAD; slot++) this.#freeSlots.push(...added);
   }

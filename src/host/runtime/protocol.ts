@@ -8,6 +8,11 @@ import type { Mark } from "./guest/marks.js";
 /** The name that the guest's stack traces give a plugin's bundle. */
 export const BUNDLE_NAME = "plugin.js";
 
+/** The first message to a worker thread. */
+export interface StartRequest {
+  v8Flags: string[];
+}
+
 /** One call of a plugin's code. */
 export type Work =
   | {

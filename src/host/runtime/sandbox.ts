@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -20,17 +19,11 @@ const INITIAL_MEGABYTES = 16;
 // Small enough that QuickJS notices endless recursion, with the plugin's line, before the thread's own stack ends.
 const STACK_BYTES = 256 * 1024;
 
-// V8 prints an error for a flag that it lacks, so each is set only on the versions that are known to have it.
-const nodeMajor = Number.parseInt(process.versions.node, 10);
-// Optimising QuickJS costs more than it saves in any but the longest runs.
-if (nodeMajor <= 24) setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up --wasm-lazy-validation");
-// By default V8 optimises JavaScript so early that, in a short run, its compiler takes a core from the two threads.
-if (nodeMajor === 20) setFlagsFromString("--interrupt-budget=1500000");
-
 // QuickJS takes its time zone from this thread's Date, and a plugin must give the same answer in every zone.
 Date.prototype.getTimezoneOffset = () => 0;
 
-const engine = new WebAssembly.Module(readFileSync(new URL("./quickjs.wasm", import.meta.url)));
+/** Compiled with the first sandbox, so that any V8 flags of the worker are set by then. */
+let engine: WebAssembly.Module | undefined;
 const guestCode = readFileSync(new URL("./guest.js", import.meta.url), "utf8");
 
 /** Thrown in the worker when plugin code gives no result. */
@@ -70,6 +63,7 @@ export class Sandbox {
   readonly #guest: QuickJSHandle;
 
   static async create(): Promise<Sandbox> {
+    engine ??= new WebAssembly.Module(readFileSync(new URL("./quickjs.wasm", import.meta.url)));
     const memory = new BoundedMemory();
     const options = { wasmModule: engine, wasmMemory: memory, emscriptenModule: { printErr: () => {} } as object };
     const quickJs = await newQuickJSWASMModuleFromVariant(

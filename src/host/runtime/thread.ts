@@ -2,7 +2,9 @@ import { fileURLToPath } from "node:url";
 import { Piscina } from "piscina";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
-import type { Fault, Reply, Request } from "./protocol.js";
+import type { Clock } from "../clock.js";
+import type { Fault, Reply, Request, StartRequest } from "./protocol.js";
+import { workerV8Flags } from "./v8-flags.js";
 import { decodeMessage, encodeMessage } from "./wire.js";
 
 /** In milliseconds. */
@@ -31,10 +33,11 @@ const UNANSWERED = { milliseconds: 0, logs: [], mismatches: [] };
 export class Thread {
   #piscina: Piscina | undefined;
   #sent: Sent[] = [];
-  #watchdog: NodeJS.Timeout | undefined;
+  #cancelWatchdog: (() => void) | undefined;
   #startFailure: Error | undefined;
 
   constructor(
+    private readonly clock: Clock,
     private readonly filename = fileURLToPath(new URL("./plugin-worker.js", import.meta.url)),
     private readonly deadlines = DEADLINES,
   ) {
@@ -58,14 +61,13 @@ export class Thread {
   async stop(): Promise<void> {
     const piscina = this.#piscina;
     this.#piscina = undefined;
-    clearTimeout(this.#watchdog);
+    this.#cancelWatchdog?.();
     for (const { settle } of this.#sent.splice(0)) settle({ status: "needs-code", ...UNANSWERED });
-    let timer: NodeJS.Timeout | undefined;
-    const deadline = new Promise((resolve) => {
-      timer = setTimeout(resolve, this.deadlines.toStop);
+    let cancelDeadline = (): void => {};
+    const deadline = new Promise<void>((resolve) => {
+      cancelDeadline = this.clock.after(this.deadlines.toStop, resolve);
     });
-    await Promise.race([piscina?.destroy(), deadline]);
-    clearTimeout(timer);
+    await Promise.race([piscina?.destroy(), deadline]).finally(cancelDeadline);
   }
 
   #start(): void {
@@ -89,10 +91,10 @@ export class Thread {
         hint: "Check that the machine has memory and threads to spare, then reinstall kombustion.",
       });
     };
-    this.#send("start", { allowed: toStart, settle: () => {}, fail });
+    this.#send({ v8Flags: workerV8Flags() }, { allowed: toStart, settle: () => {}, fail });
   }
 
-  #send(request: Request | "start", sent: Sent): void {
+  #send(request: Request | StartRequest, sent: Sent): void {
     const piscina = this.#piscina as Piscina;
     if (this.#sent.push(sent) === 1) this.#watch();
     piscina.run(encodeMessage(request)).then(
@@ -107,13 +109,13 @@ export class Thread {
   }
 
   #watch(): void {
-    clearTimeout(this.#watchdog);
+    this.#cancelWatchdog?.();
     const [oldest] = this.#sent;
     if (oldest === undefined) return;
     // The second timer lets a reply in that arrived while this thread was too busy to read it.
-    this.#watchdog = setTimeout(() => {
-      this.#watchdog = setTimeout(() => this.#failOldest(undefined), 20);
-    }, oldest.allowed);
+    this.#cancelWatchdog = this.clock.after(oldest.allowed, () => {
+      this.#cancelWatchdog = this.clock.after(20, () => this.#failOldest(undefined));
+    });
   }
 
   #failOldest(cause: unknown): void {

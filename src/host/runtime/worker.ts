@@ -1,10 +1,11 @@
 import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { descriptionFaults } from "./description.js";
 import { type Loaded, parseGuestJson, perform } from "./perform.js";
-import type { Fault, Outcome, PluginDescription, Reply, Request } from "./protocol.js";
+import type { Fault, Outcome, PluginDescription, Reply, Request, StartRequest } from "./protocol.js";
 import { Sandbox, SandboxFault } from "./sandbox.js";
 import { decodeMessage, encodeMessage, encodeValue } from "./wire.js";
 
@@ -17,8 +18,10 @@ let lastAnswer: Promise<unknown> = Promise.resolve();
 /** The piscina task. Failures are returned as data, because a thrown error loses its class between threads. */
 export default function answer(bytes: Uint8Array): Promise<Uint8Array> {
   const answered = lastAnswer.then(async () => {
-    const request = decodeMessage<Request | "start">(bytes);
-    if (request !== "start") return encodeMessage(await serve(request));
+    const request = decodeMessage<Request | StartRequest>(bytes);
+    if ("task" in request) return encodeMessage(await serve(request));
+    // Not set at start-up, because Node.js stops using the precompiled code of its own modules once a flag has changed.
+    if (request.v8Flags.length > 0) setFlagsFromString(request.v8Flags.join(" "));
     spare = await Sandbox.create();
     return encodeMessage(null);
   });

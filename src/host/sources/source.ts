@@ -1,5 +1,4 @@
 import type { Workspace } from "../project.js";
-import type { SourceKind } from "./names.js";
 
 /** One version of a plugin, found but not yet fetched. */
 export interface Release {
@@ -17,16 +16,4 @@ export interface Source {
   choose(name: string, specifier: string | undefined, workspace: Workspace): Promise<Release>;
   /** The release with exactly this version. */
   find(name: string, version: string, workspace: Workspace): Promise<Release>;
-}
-
-const SOURCES: Record<Exclude<SourceKind, "local">, () => Promise<{ source: Source }>> = {
-  file: () => import("./file.js"),
-  shipped: () => import("./shipped.js"),
-  github: () => import("./github.js"),
-  url: () => import("./url.js"),
-  npm: () => import("./npm.js"),
-};
-
-export async function loadSource(kind: Exclude<SourceKind, "local">): Promise<Source> {
-  return (await SOURCES[kind]()).source;
 }

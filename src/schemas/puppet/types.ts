@@ -11,8 +11,24 @@ import { WRAPPER_TYPES } from "./wrapper-types.js";
 
 // Puppet's types for things that are not data. They parse, and nothing here is one.
 const WITHOUT_VALUES = [
-  ...["Regexp", "Type", "Callable", "Default", "Binary", "Timestamp", "Timespan", "SemVer", "SemVerRange"],
-  ...["URI", "Iterator", "Error", "Class", "Resource", "CatalogEntry", "Runtime", "Object", "TypeSet"],
+  "Regexp",
+  "Type",
+  "Callable",
+  "Default",
+  "Binary",
+  "Timestamp",
+  "Timespan",
+  "SemVer",
+  "SemVerRange",
+  "URI",
+  "Iterator",
+  "Error",
+  "Class",
+  "Resource",
+  "CatalogEntry",
+  "Runtime",
+  "Object",
+  "TypeSet",
 ];
 
 const BUILDERS: Record<string, Builder> = {
@@ -25,8 +41,14 @@ const BUILDERS: Record<string, Builder> = {
 const NAMES = new Map(Object.keys(BUILDERS).map((name) => [name.toLowerCase(), name]));
 
 const OTHER_LANGUAGES: Record<string, string> = {
-  ...{ number: "Numeric", int: "Integer", bool: "Boolean", list: "Array", map: "Hash" },
-  ...{ null: "Undef", text: "String", str: "String" },
+  number: "Numeric",
+  int: "Integer",
+  bool: "Boolean",
+  list: "Array",
+  map: "Hash",
+  null: "Undef",
+  text: "String",
+  str: "String",
 };
 
 const MOST_KEPT = 1000;

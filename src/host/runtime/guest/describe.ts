@@ -41,7 +41,10 @@ export function describePlugin(plugin: Definition): unknown {
     if (typeof parser?.parse !== "function") refuse(`parsers.${name} has no parse function.`);
   }
   return {
-    ...{ prefix, description, examples, parsers },
+    prefix,
+    description,
+    examples,
+    parsers,
     steps: each(steps, (declared) => ({ ...declared, runs: typeof declared.run === "function" })),
     modules: each(modules, describeModule),
     functions: each(functions, describeFunction),
