@@ -28,7 +28,14 @@ const forNode = {
   transform: { target: "node20.19" },
 };
 // V8 reads ASCII source faster than UTF-8, and keeps it in half the memory.
-const commonJs = { dir: "dist", format: "cjs", charset: "ascii", strict: true, comments: false, dynamicImportInCjs: false };
+const commonJs = {
+  dir: "dist",
+  format: "cjs",
+  charset: "ascii",
+  strict: true,
+  comments: false,
+  dynamicImportInCjs: false,
+};
 
 // Left alone, the bundler splits what `generate` needs into some sixty small files, and Node.js takes longer to find
 // and open those than to compile them. Each chunk here has the named modules and all that they import statically,

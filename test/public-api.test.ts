@@ -15,10 +15,11 @@ test("the package's exports", () => {
 });
 
 test("the commands, with their arguments and flags", () => {
-  const [program] = allCommands();
+  const commands = allCommands();
+  const [program] = commands;
   const flagsOf = (command) =>
     command.options.filter(({ hidden }) => !hidden).map(({ flags }) => flags.replace(", ", "|"));
-  const lines = allCommands().map((command) => {
+  const lines = commands.map((command) => {
     const own = flagsOf(command).filter((flag) => command === program || !flagsOf(program).includes(flag));
     const args = command.registeredArguments.map(
       (argument) =>

@@ -77,9 +77,9 @@ export function testExamples(
 
 /** Throws if the example does not expand. What the validator finds goes into the report. */
 type Expand = (source: SourceText, report: Report, kind: { isSnippet: boolean }) => Promise<Value>;
-type Verdict = Partial<Pick<ExampleResult, "status" | "diff">>;
+type ExampleComparison = Partial<Pick<ExampleResult, "status" | "diff">>;
 
-async function runExample(name: string, check: (report: Report) => Promise<Verdict>): Promise<ExampleResult> {
+async function runExample(name: string, check: (report: Report) => Promise<ExampleComparison>): Promise<ExampleResult> {
   const report = new Report();
   const verdict = await report.attempt(() => check(report));
   return { name, status: report.failed ? "failed" : "passed", ...verdict, diagnostics: report.diagnostics };
@@ -91,7 +91,7 @@ async function checkFile(
   { update }: ExampleOptions,
   directory: string,
   report: Report,
-): Promise<Verdict> {
+): Promise<ExampleComparison> {
   const actual = await expand(readSource(directory, file), report, { isSnippet: false });
   // Invalid output is not compared, and above all not recorded.
   if (report.failed) return {};

@@ -16,7 +16,7 @@ import { withPluginHost } from "../host/plugin-host.js";
 import type { Workspace } from "../host/project.js";
 import { readPackageFields } from "./package-fields.js";
 
-export interface Packed {
+export interface PackedPlugin {
   readonly name: string;
   readonly version: string;
   /** What npm would call the archive. */
@@ -30,7 +30,7 @@ const FIXED_TIME = new Date("2000-01-01T00:00:00Z");
 const COMPANIONS = /^(readme|licen[cs]e|notice)(\.(md|txt))?$/i;
 
 /** Makes a plugin folder into an npm tarball. The same source gives the same bytes on any machine. */
-export async function packPlugin(folder: string, workspace: Workspace, report: Report): Promise<Packed> {
+export async function packPlugin(folder: string, workspace: Workspace, report: Report): Promise<PackedPlugin> {
   const { directory } = workspace;
   const source = findLocalSource(directory, folder);
   if (!source.isFolder) {
@@ -53,7 +53,7 @@ export async function packPlugin(folder: string, workspace: Workspace, report: R
   for (const name of [...companions.sort(), ...listExamples(source.root)]) {
     files.set(name, readSource(directory, join(folder, name)).text);
   }
-  // Node's zlib gives different bytes from one build or processor to another.
+  // fflate is used because Node's zlib gives different bytes from one build or processor to another.
   const archive = gzipSync(writeTar(files), { level: 9, mtime: 0 });
   if (archive.length > PACKAGE_LIMITS.packedBytes) {
     const message = `The archive would be larger than the limit of ${PACKAGE_LIMITS.packedBytes / MEGABYTE} MB.`;

@@ -6,11 +6,11 @@ import { errorMessage } from "../diagnostics/system-error.js";
 import { writeFiles } from "../documents/write-file.js";
 import type { Workspace } from "../host/project.js";
 import { temporaryFolder } from "../host/temporary-folder.js";
-import type { Packed } from "./pack.js";
+import type { PackedPlugin } from "./pack.js";
 
 /** Hands an archive to `npm publish`, on this terminal, so that login and one-time passwords are npm's. */
 export async function publishArchive(
-  { fileName, archive }: Packed,
+  { fileName, archive }: PackedPlugin,
   folder: string,
   npmFlags: readonly string[],
   workspace: Workspace,

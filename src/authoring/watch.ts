@@ -5,8 +5,8 @@ import { type Clock, systemClock } from "../host/clock.js";
 const POLL_MILLISECONDS = 200;
 
 /**
- * Yields at once, and again after each change under `root`. It polls: a plugin is a few files, and on Linux Node 20's
- * recursive watcher loses a file once an editor has replaced it.
+ * Yields at once, and again after each change under `root`. Polling is enough, as a plugin is a few files.
+ * On Linux, Node 20's recursive watcher loses a file once an editor has replaced it.
  */
 export async function* watchFolder(
   root: string,
@@ -28,7 +28,7 @@ function fingerprint(path: string): string {
     const names = readdirSync(path).filter((name) => name !== "node_modules" && !name.startsWith("."));
     return names.map((name) => fingerprint(join(path, name))).join("");
   } catch {
-    // It was removed while being looked at.
+    // The file was removed during the scan.
     return "";
   }
 }

@@ -1,6 +1,7 @@
 const MASK = "****";
 
-// A number before a slash is a port, a quote before a comma ends a string of JSON, and an image has @ before its digest.
+// Three things are not passwords: a port (`host:80/`), the end of a JSON string (`",`) and an image's `@sha256:`
+// digest.
 const IN_URL =
   /(?<=:\/\/)[^\s/:@"]{0,256}:(?!\d+[/?#,"'])((?:(?!",)(?:[^\s/]|(?<=\\) )){1,4096}|[^\s@"']{1,256})@(?!sha256:)/dg;
 const TOKEN_AS_USER = /(?<=:\/\/)((?=[a-z_-]{0,19}\d)[\w~%-]{12,19}|[\w.~%-]{20,4096})@/dg;
@@ -8,19 +9,19 @@ const TOKEN_AS_USER = /(?<=:\/\/)((?=[a-z_-]{0,19}\d)[\w~%-]{12,19}|[\w.~%-]{20,
 const BEFORE_SCHEME = /(?<![\w.-])[\w.-]{1,64}:(?!\/\/)([^\s@]{1,200})@(?=(?:tcp|unix)\(|[a-z+]{2,12}:\/\/)/dg;
 const ORACLE = /\bjdbc:oracle:\w+:[\w$#]+\/([^\s@]{1,256})@/dg;
 const IN_QUERY = /[?&](?:[\w-]{0,20}[_-])?(?:password|passwd|pwd|secret|token|api_?key|sig(?:nature)?)=([^\s&;"']+)/dgi;
-/** A connection string is one line of settings, of which another names the server or the user. */
+/** `password=…` counts only on a line that also has one of these settings of a connection string. */
 const CONNECTION_SETTING = /\bjdbc:|\b(?:host|server|data source|user(?: ?id|name)?|uid|dbname|database)=/i;
 const PASSWORD_SETTING = /(?<![\w?&-])(?:password|pwd)=('[^']+'|\{[^{}]+\}|[^\s;"']+)/dgi;
 
 const PLACEHOLDER = /^(\$\{.*\}|\$\(.*|\$[A-Z_]+|\{\{.*|\\#*\(.*\)|%s|\*+)$/;
-const ANY_SIGN = /@|(?:password|passwd|pwd|secret|token|key|sig|signature)=/i;
+const QUICK_TEST = /@|(?:password|passwd|pwd|secret|token|key|sig|signature)=/i;
 
-type Range = [start: number, end: number];
+type TextRange = [start: number, end: number];
 
 /** Where the passwords are in a text's URLs and connection strings, in order. The ranges may overlap. */
-export function findAddressPasswords(text: string): Range[] {
-  if (!ANY_SIGN.test(text)) return [];
-  const found: Range[] = [];
+export function findAddressPasswords(text: string): TextRange[] {
+  if (!QUICK_TEST.test(text)) return [];
+  const found: TextRange[] = [];
   for (const { 0: line, index } of text.matchAll(/.+/g)) {
     const patterns = [
       ...(line.includes("@") ? [IN_URL, TOKEN_AS_USER, BEFORE_SCHEME, ORACLE] : []),
@@ -28,7 +29,7 @@ export function findAddressPasswords(text: string): Range[] {
       ...(CONNECTION_SETTING.test(line) ? [PASSWORD_SETTING] : []),
     ];
     for (const match of patterns.flatMap((pattern) => [...line.matchAll(pattern)])) {
-      const [start, end] = (match.indices as RegExpIndicesArray)[1] as Range;
+      const [start, end] = (match.indices as RegExpIndicesArray)[1] as TextRange;
       if (!PLACEHOLDER.test(match[1] as string)) found.push([index + start, index + end]);
     }
   }

@@ -43,7 +43,10 @@ export function failure(code: string, message: string, details?: Details): Kombu
   return new KombustionError([{ severity: "error", code, message, ...details }]);
 }
 
-/** A plain `KombustionError` with `place` given to what has none. Anything else is returned as it is. */
+/**
+ * Gives `place` to each diagnostic of a `KombustionError` that has no file. Subclasses and other errors stay as they
+ * are.
+ */
 export function withPlace(error: unknown, place: Place): unknown {
   if (!(error instanceof KombustionError) || error.constructor !== KombustionError) return error;
   return new KombustionError(

@@ -20,7 +20,7 @@ export class Report {
     this.add(diagnostics.map((found) => (found.severity === "error" ? { ...found, severity: "warning" } : found)));
   }
 
-  /** Hands over what has been collected so far, to be shown now. `failed` stays as it is. */
+  /** Removes and returns the diagnostics collected so far. `failed` stays as it is. */
   take(): Diagnostic[] {
     return this.diagnostics.splice(0);
   }
@@ -37,7 +37,9 @@ export class Report {
     this.add([{ severity: "note", code, message, ...details }]);
   }
 
-  /** Takes in a caught `KombustionError`, giving `place` to whatever has none. Anything else is thrown on. */
+  /**
+   * Records a caught `KombustionError`, giving `place` to diagnostics that have no file. Any other error is rethrown.
+   */
   absorb(error: unknown, place?: Place): void {
     if (!(error instanceof KombustionError)) throw error;
     if (error.diagnostics === this.diagnostics) return;
@@ -58,7 +60,9 @@ export class Report {
     if (this.failed) throw new KombustionError(this.diagnostics);
   }
 
-  /** For work on lines that may hold secrets: its diagnostics quote none. Throws if there is an error among them. */
+  /**
+   * Runs `work` and removes the source lines, which may hold secrets, from its diagnostics. Throws if one is an error.
+   */
   async withoutLines<T>(work: (report: Report) => Promise<T>): Promise<T> {
     const own = new Report();
     const result = await own.attempt(() => work(own));
@@ -69,7 +73,7 @@ export class Report {
     return result as T;
   }
 
-  /** Runs tasks side by side, yet records their diagnostics in the order of `items`. */
+  /** Runs tasks concurrently, and records their diagnostics in the order of `items`. */
   async gather<Item, T>(
     items: readonly Item[],
     task: (item: Item, report: Report) => Promise<T | undefined>,

@@ -1,4 +1,4 @@
-// All of this goes by text and indentation, because it has to work on a file that does not parse.
+// Secrets are found by text and indentation, because errors also quote files that do not parse.
 
 const NO_ECHO = /\bNoEcho["']?\s*:(?!\s*["']?false)/i;
 const DEFAULT = /\bDefault["']?\s*:/i;
@@ -6,23 +6,25 @@ const SECRET_KIND = /\bkind["']?\s*:\s*["']?Secret\b/;
 const DATA = /\b(data|stringData)["']?\s*:/;
 const BLOCK_CALL = /^\s*(- +)?["']?sensitive["']?,?\s*$/;
 
-/** What such a line is followed by, on it or under it, is secret. */
+/** A line that matches one of these is secret, and so are the lines indented under it. */
 const OPENERS = [/\bconnectionDetails["']?\s*:/, /\[\s*["']?sensitive["']?\s*,/];
 
-/** A playbook's `sensitive` of a text, a URL with a password, and a repository's address with one in the wrong place. */
+/**
+ * Secrets within one line: `sensitive "text"` in a playbook, a password in a URL, or one in a malformed `repo` address.
+ */
 const WRITTEN_OUT = [
   /[{(]\s*sensitive\s+["']/,
   /:\/\/[^\s/:@]*:[^\s/@${][^\s/@]*@/,
   /\brepo["']?\s*:\s*[^\s:@]*(:[^\s@]*@|@\w+:\/\/)/,
 ];
 
-// Most files have none, and are spared the rest.
-const ANY_SIGN = /NoEcho|sensitive|connectionDetails|Secret|repo|:\/\/[^\s/@]*@/i;
+// A quick test that lets most files skip the search.
+const QUICK_TEST = /NoEcho|sensitive|connectionDetails|Secret|repo|:\/\/[^\s/@]*@/i;
 
 /** The indexes of the lines on which a secret seems to be written out. */
 export function findSecretLines(text: string): ReadonlySet<number> {
   const found = new Set<number>();
-  if (!ANY_SIGN.test(text)) return found;
+  if (!QUICK_TEST.test(text)) return found;
   const lines = text.split("\n");
   const indents = lines.map((line) => line.search(/\S/));
   const parents = findParents(lines, indents);

@@ -6,7 +6,7 @@ export class SourceText {
   #lineStarts: number[] | undefined;
   #secretLines: ReadonlySet<number> | undefined;
 
-  /** `secret` keeps all of the file's lines out of diagnostics, and not only those that seem to hold one. */
+  /** `secret` keeps every line out of diagnostics. Without it, only lines that seem to hold a secret are left out. */
   constructor(
     readonly file: string,
     readonly text: string,

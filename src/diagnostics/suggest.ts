@@ -12,14 +12,14 @@ export function nearest(given: string, known: Iterable<string>, mostEdits = 3): 
   let fewest = Math.min(mostEdits, Math.ceil(given.length / 3), given.length - 1) + 1;
   for (const name of known) {
     let edits = distance(given.toLowerCase(), name.toLowerCase());
-    // Two swapped letters are a likelier slip than two wrong ones.
+    // Two swapped letters are a likelier typo than two wrong ones.
     if (edits === 2 && letters(given) === letters(name)) edits = 1.5;
     if (edits < fewest) [best, fewest] = [name, edits];
   }
   return best;
 }
 
-/** The known name that `given` is so close to that it can hardly be meant as another. */
+/** A stricter `nearest`: the known name that `given` is almost certainly a misspelling of. */
 export function nearMiss(given: string, known: Iterable<string>): string | undefined {
   const bare = (name: string): string => name.toLowerCase().replace(/[_-]/g, "");
   const text = bare(given);
@@ -32,7 +32,7 @@ export function nearMiss(given: string, known: Iterable<string>): string | undef
   });
 }
 
-/** A hint for an unknown name: the likely meaning, else the choices. */
+/** A hint for an unknown name: the name that was probably meant, else the list of known names. */
 export function suggest(given: string, known: Iterable<string>): string | undefined {
   const names = [...known];
   const abbreviated = names.filter((name) => given.length > 2 && name.toLowerCase().startsWith(given.toLowerCase()));

@@ -4,12 +4,12 @@
 const BRACED = /\{\{([^{}"'\\\n]*)\}\}/g;
 const PRIVATE_USE = { first: 0xe000, last: 0xf8ff, pattern: /[\ue000-\uf8ff]|\\(?:u|U0000)([EeFf][0-9A-Fa-f]{3})/g };
 
-export interface Masked {
+export interface MaskedBraces {
   readonly text: string;
   unmask(scalar: string): string;
 }
 
-export function maskBraces(text: string): Masked {
+export function maskBraces(text: string): MaskedBraces {
   const [open, close] = text.includes("{{") ? unusedCharacters(text) : [];
   if (open === undefined || close === undefined) return { text, unmask: (scalar) => scalar };
   return {
@@ -18,7 +18,7 @@ export function maskBraces(text: string): Masked {
   };
 }
 
-/** Those that `text` has neither as they are nor as escapes. */
+/** The private-use characters that `text` does not contain, literally or as escapes. */
 function* unusedCharacters(text: string): Generator<string> {
   const used = new Set<number>();
   for (const [found, escaped] of text.matchAll(PRIVATE_USE.pattern)) {

@@ -3,7 +3,7 @@ import type { Dialect } from "./dialect.js";
 import { parseYamlNumber } from "./numbers.js";
 import type { Scalar, Value } from "./value.js";
 
-// YAML 1.1 as the service reads it: y and n are text, and so are dates.
+// YAML 1.1 as CloudFormation reads it: y and n are text, and so are dates.
 const WORDS = new Map<string, Scalar>([
   ...["", "~", "null", "Null", "NULL"].map((word) => [word, null] as const),
   ...["true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"].map((word) => [word, true] as const),
@@ -24,8 +24,10 @@ const GUESSED_TAGS = new Map([
   ["Env", "!Deferred [env, …]"],
 ]);
 
-/** Any tag passes through, since a macro may define it. */
-function likelyMeant(name: string): string | undefined {
+/**
+ * The Kombustion tag that `name` may be a mistake for. An unknown tag is only a warning, since a macro may define it.
+ */
+function suggestTag(name: string): string | undefined {
   if (COMMON_TAGS.has(name)) return undefined;
   const own = nearest(name, OWN_TAGS, 2);
   return own === undefined ? GUESSED_TAGS.get(name) : `!${own}`;
@@ -49,7 +51,7 @@ export const cloudFormationDialect: Dialect = {
 
   tagged(tag, content, warn) {
     const name = tag.slice(1);
-    const meant = likelyMeant(name);
+    const meant = suggestTag(name);
     if (meant !== undefined)
       warn("unknown-tag", `${tag} is passed on to CloudFormation as Fn::${name}.`, `Did you mean ${meant}?`);
     const key = name === "Ref" || name === "Condition" ? name : `Fn::${name}`;

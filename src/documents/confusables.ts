@@ -10,7 +10,9 @@ const IN_PLACE_OF_PUNCTUATION = /^([“„](?=[^“”]*[”“]$)|‘(?=[^‘]*
 
 export const ANY_CONFUSABLE = new RegExp(`${INVISIBLE}|[“„‘–—]`);
 
-/** A character of a scalar that looks like YAML syntax, or cannot be seen. `breaksLayout` if it cannot be meant as text. */
+/**
+ * A character of a scalar that looks like YAML syntax, or cannot be seen. `breaksLayout` if it cannot be meant as text.
+ */
 export function findConfusable(
   scalar: string,
   isQuoted: boolean,

@@ -6,6 +6,8 @@ type Warn = (code: string, message: string, hint: string) => void;
 export interface Dialect {
   /** The value of an unquoted scalar. */
   scalar(text: string, warn: Warn): Scalar;
-  /** The value of a node with a local tag such as `!Ref`. A tagged scalar arrives as text. Undefined refuses the tag. */
+  /**
+   * The value of a node with a local tag such as `!Ref`. A tagged scalar arrives as text. Undefined refuses the tag.
+   */
   tagged(tag: string, content: Value, warn: Warn): Value | undefined;
 }

@@ -9,9 +9,12 @@ import { writeInline } from "./write-yaml.js";
 // Edits are splices into the text, so every comment, blank line and quote elsewhere stays exactly as it is.
 // They do not follow aliases: the caller should read the result back and compare.
 
-type Entry = Pair<ParsedNode, ParsedNode | null>;
+type YamlEntry = Pair<ParsedNode, ParsedNode | null>;
 
-/** Sets the entry at `path` to text or a map of such values, making the maps that lead to it. A new entry goes last in its map. */
+/**
+ * Sets the entry at `path` to text or a map of such values, making the maps that lead to it. A new entry goes last in
+ * its map.
+ */
 export function setEntry(text: string, path: readonly string[], value: Value): string {
   const { map, entry, rest, isJson } = descend(text, path);
   if (map === undefined) return text;
@@ -44,12 +47,12 @@ export function removeEntry(text: string, path: readonly string[]): string {
 function descend(
   text: string,
   path: readonly string[],
-): { map?: YAMLMap.Parsed; entry?: Entry; rest: string[]; isJson: boolean } {
+): { map?: YAMLMap.Parsed; entry?: YamlEntry; rest: string[]; isJson: boolean } {
   let map = parseSyntax(new SourceText("", text), maskBraces(text), new Report())?.contents;
   if (!isMap(map)) return { rest: [], isJson: false };
   const isJson = map.flow === true;
   for (const [depth, key] of path.entries()) {
-    const entry: Entry | undefined = map.items.find((item) => isScalar(item.key) && item.key.source === key);
+    const entry: YamlEntry | undefined = map.items.find((item) => isScalar(item.key) && item.key.source === key);
     if (entry === undefined) return { map, rest: path.slice(depth), isJson };
     if (depth === path.length - 1 || !isMap(entry.value) || entry.value.items.length === 0) {
       return { map, entry, rest: path.slice(depth + 1), isJson };
@@ -70,11 +73,11 @@ function append(text: string, map: YAMLMap.Parsed, entries: Map<string, Value>, 
     const line = `\n${indentAt(text, last.key.range[0])}${added}${comma}`;
     return splice(text, at, at + trailing.length, `${comma ? "" : ","}${trailing}${line}`);
   }
-  const at = endOfLine(text, endOf(text, last as Entry));
-  return splice(text, at, at, blockLines(entries, indentAt(text, (last as Entry).key.range[0])));
+  const at = endOfLine(text, endOf(text, last as YamlEntry));
+  return splice(text, at, at, blockLines(entries, indentAt(text, (last as YamlEntry).key.range[0])));
 }
 
-/** Each line starts with its line break. A map of text goes on one line. */
+/** `entries` as block-style lines, each with a line break before it. A map with no map inside it goes on one line. */
 function blockLines(entries: Map<string, Value>, indent: string): string {
   const lines = Array.from(entries, ([key, value]) => {
     const isNested = isMapping(value) && [...value.values()].some(isMapping);
@@ -93,9 +96,9 @@ function inlineEntries(entries: Map<string, Value>, isJson: boolean): string {
 }
 
 /** Where an entry's own text ends. A block collection's range also takes in the comments after it. */
-function endOf(text: string, item: Entry | ParsedNode): number {
+function endOf(text: string, item: YamlEntry | ParsedNode): number {
   const node = "key" in item ? (item.value ?? item.key) : item;
-  const last = (isMap(node) || isSeq(node)) && !node.flow ? (node.items.at(-1) as Entry | ParsedNode) : undefined;
+  const last = (isMap(node) || isSeq(node)) && !node.flow ? (node.items.at(-1) as YamlEntry | ParsedNode) : undefined;
   return last === undefined ? text.slice(0, node.range[1]).trimEnd().length : endOf(text, last);
 }
 

@@ -15,16 +15,17 @@ const FLOAT = /^([-+]?)(?=\.?\d)(?!\d+$)(\d*)\.?(\d*)([eE][-+]?\d+)?$/;
 const LONGEST_NUMBER = 100;
 
 /** The tag of a task. */
-export interface Tagged {
+export interface TaskTag {
   readonly name: string;
   /** False if text or a list followed the tag. */
   readonly hasKeys: boolean;
 }
 
 // Kept beside the map, so that `<<` and aliases treat a task as any other map.
-const tags = new WeakMap<Mapping, Tagged>();
+const tags = new WeakMap<Mapping, TaskTag>();
 
-export const tagOf = (value: Value | undefined): Tagged | undefined => (isMapping(value) ? tags.get(value) : undefined);
+export const tagOf = (value: Value | undefined): TaskTag | undefined =>
+  isMapping(value) ? tags.get(value) : undefined;
 
 function scalar(text: string): Scalar {
   const word = WORDS.get(text);
@@ -38,7 +39,7 @@ function scalar(text: string): Scalar {
   return numberSpelt(text, `${sign === "-" ? sign : ""}${BigInt(whole)}.${fraction || "0"}${exponent}`);
 }
 
-/** For what a program printed. */
+/** Jet's scalars with no tags, for reading the output of a program. */
 export const jetDataDialect: Dialect = { scalar, tagged: () => undefined };
 
 export const jetDialect: Dialect = {

@@ -8,9 +8,12 @@ const BASE_60 = /^([1-9][0-9_]*(?::[0-5]?[0-9])+)(\.[0-9_]*)?$/;
 // Converting between bases takes more than linear time, and no real number is this long.
 const LONGEST_CONVERTED = 1000;
 
-/** A playbook's number that may be a version, a hash or an ID, as `1.10` may. No other spelling of it is given out. */
+/**
+ * A playbook's number that may be a version, a hash or an ID, such as `1.10`. It is never rendered in another spelling.
+ */
 export class AmbiguousNumber extends Numeral {}
 
+/** A plain number if JavaScript prints it as `text`, else a `Numeral`. `json` is the same number in JSON's syntax. */
 export function numberSpelt(text: string, json: string): number | Numeral {
   const number = Number(json);
   // JavaScript's own exponent form, 1e+21, is text to YAML 1.1, so it is not treated as a plain number.
@@ -21,7 +24,7 @@ export function parseJsonNumber(text: string): number | Numeral | undefined {
   return JSON_NUMBER.test(text) ? numberSpelt(text, text) : undefined;
 }
 
-/** A YAML 1.1 integer or float, less octal, infinity and not-a-number. */
+/** A YAML 1.1 integer or float, other than octal, infinity and not-a-number. */
 export function parseYamlNumber(text: string): number | Numeral | undefined {
   if (JSON_NUMBER.test(text) && !/[eE]/.test(text)) return numberSpelt(text, text);
   if (text.length > LONGEST_CONVERTED) return undefined;

@@ -3,7 +3,7 @@ import { failure } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import { suggest } from "../diagnostics/suggest.js";
-import { type Masked, maskBraces } from "./braces.js";
+import { type MaskedBraces, maskBraces } from "./braces.js";
 import { ANY_CONFUSABLE, describeConfusable, findConfusable } from "./confusables.js";
 import type { Dialect } from "./dialect.js";
 import { DOCUMENT_LIMITS, MEGABYTE } from "./limits.js";
@@ -13,7 +13,7 @@ import { hasContents, parseStream, parseSyntax, tooDeep, tooManyNodes } from "./
 import { isContainer, isMapping, isNumeric, type Key, type Mapping, type Value } from "./value.js";
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
-// Working out a hint may read every anchor, so a fault on every line must not be followed to the end.
+// Each error's hint may search every anchor, so a file with an error on every line would take quadratic time.
 const MOST_ERRORS = 100;
 
 /** Reads YAML or JSON, with aliases and merge keys expanded and positions recorded. Errors are thrown together. */
@@ -34,7 +34,7 @@ export function readDocument(source: SourceText, dialect: Dialect, warnings: Rep
   return value;
 }
 
-/** The same for a stream of any number of documents, whose limits hold for all of them together. */
+/** Like `readDocument`, for any number of documents. The size limits apply to all of them together. */
 export function readDocuments(source: SourceText, dialect: Dialect, warnings: Report): Value[] {
   const report = new Report();
   const masked = maskBraces(source.text);
@@ -47,7 +47,7 @@ export function readDocuments(source: SourceText, dialect: Dialect, warnings: Re
   return values;
 }
 
-interface Anchored {
+interface Anchor {
   value: Value;
   nodes: number;
   characters: number;
@@ -57,7 +57,7 @@ interface Anchored {
 
 class ValueBuilder {
   /** Null while the anchored node is still being read. */
-  readonly #anchors = new Map<string, Anchored | null>();
+  readonly #anchors = new Map<string, Anchor | null>();
   readonly #isJson: boolean;
   /** False for nearly every document, whose scalars then skip `#checkText`. */
   readonly #needsTextCheck: boolean;
@@ -68,7 +68,7 @@ class ValueBuilder {
 
   constructor(
     private readonly source: SourceText,
-    private readonly masked: Masked,
+    private readonly masked: MaskedBraces,
     private readonly dialect: Dialect,
     private readonly report: Report,
   ) {

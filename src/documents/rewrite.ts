@@ -14,7 +14,10 @@ export function rewriteEntries<T extends Container>(container: T, rewrite: (item
   return (copy ?? container) as T;
 }
 
-/** Renames keys in place of order. Of two that end up alike, the first is kept and `onClash` is told of the second. */
+/**
+ * Renames keys and keeps their order. If two get the same name, the first is kept and `onClash` is called for the
+ * second.
+ */
 export function rewriteKeys(
   map: Mapping,
   rewrite: (key: string) => string,

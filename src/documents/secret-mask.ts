@@ -5,7 +5,7 @@ export const MASK = "****";
 /** CloudFormation shows four stars for a `NoEcho` parameter, and five for a custom resource's hidden attribute. */
 export const isMask = (text: string): boolean => /^\*{4,5}$/.test(text);
 
-// Anything shorter is hidden only where it stands alone, or it would be cut out of ordinary words.
+// A shorter secret is masked only where it stands alone, or it would be cut out of ordinary words.
 const SHORTEST_INSIDE_WORDS = 6;
 
 const isWordAt = (text: string, at: number): boolean => /[A-Za-z0-9]/.test(text.charAt(at));
@@ -15,7 +15,7 @@ const NAME_BEFORE = /(?<![\w./-])[\w./-]*$/;
 // A full stop ends a sentence, and not a name.
 const NAME_AFTER = /^([\w./-]*[\w-])?/;
 
-/** Undefined for a value that is no single text, or is not there yet. */
+/** The text of a secret. Undefined for null, a map, a list or a Deferred. */
 export function secretText(given: Value | undefined): string | undefined {
   const value = given instanceof Sensitive ? given.unwrap() : given;
   if (value === undefined || value === null || isContainer(value) || value instanceof Deferred) return undefined;
@@ -30,14 +30,14 @@ function encodingsOf(text: string): string[] {
   return [
     ...[text, inJson(text), inJson(inJson(text))].flatMap((form) => [form, form.replace(/\s+/g, " ")]),
     new URLSearchParams({ "": text }).toString().slice(1),
-    // By way of bytes, since half of a surrogate pair would make it throw.
+    // The round trip through bytes replaces a lone surrogate, on which encodeURIComponent throws.
     encodeURIComponent(bytes.toString()),
     bytes.toString("base64"),
     ...insideBase64(bytes),
   ];
 }
 
-/** In the base64 of a longer text, such as `user:password`, the characters that these bytes alone decide. */
+/** How `bytes` appear inside the base64 of a longer text, such as `user:password`, at each of the three alignments. */
 function insideBase64(bytes: Buffer): string[] {
   if (bytes.length < SHORTEST_INSIDE_WORDS) return [];
   return [0, 1, 2].map((before) =>
@@ -55,7 +55,7 @@ export class SecretMask {
 
   readonly #spared = new Set<string>();
 
-  /** Leaves whole a name that is no secret, such as a path, where a secret happens to be a part of it. */
+  /** Exempts a public name, such as a path, from masking, even if a secret happens to be a part of that name. */
   spare(name: string): void {
     this.#spared.add(name);
   }

@@ -11,13 +11,13 @@ export function revealed(value: Value): Value {
   return isContainer(value) && survey(value).sensitive ? rewriteEntries(value, revealed) : value;
 }
 
-/** `value` with the password in each of its addresses blanked out. It is the same object if there is none. */
+/** `value` with the password in each of its addresses blanked out. With no password, `value` itself is returned. */
 export function withMaskedAddresses(value: Value): Value {
   if (typeof value === "string") return withoutAddressPasswords(value);
   return isContainer(value) ? rewriteEntries(value, withMaskedAddresses) : value;
 }
 
-/** Plain data that is safe to show. A Deferred is in the form that a document has it in. */
+/** Plain data that is safe to show. A Deferred becomes `Fn::Deferred`, as in a document. */
 export function redacted(value: Value): Value {
   if (value instanceof Sensitive) return REDACTED;
   if (value instanceof Deferred) return mapping({ "Fn::Deferred": [value.name, ...value.args.map(redacted)] });

@@ -60,7 +60,10 @@ export function spelledText(container: Container, key: Key): string {
   return span === undefined ? scalarText(value ?? "") : span.source.text.slice(span.start, span.end);
 }
 
-/** Where each offset of an entry's text is. Quotes, escapes and indentation shift offsets, so the line is looked for in the source. */
+/**
+ * Where each offset of an entry's text is. Quotes, escapes and indentation shift offsets, so the line is looked for in
+ * the source.
+ */
 export function locateIn(container: Container, key: Key, text: string): (offset: number) => Place {
   return (offset): Place => {
     const span = spanOf(container, key);

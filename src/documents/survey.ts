@@ -9,13 +9,13 @@ export interface Survey {
   sensitive: boolean;
   deferred: boolean;
   intrinsic: boolean;
-  /** `Fn::Call` and its like. */
+  /** Whether there is an `Fn::Call`, `Fn::Deferred`, `Fn::Block` or `Fn::Var`. */
   expression: boolean;
 }
 
 type Trait = "sensitive" | "deferred" | "intrinsic" | "expression";
 
-// Values never change, and a loop may hand one large value to thousands of calls.
+// Cached, because values never change and a loop may hand one large value to thousands of calls.
 const surveys = new WeakMap<object, Survey>();
 
 export function survey(value: Value): Readonly<Survey> {

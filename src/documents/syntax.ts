@@ -2,7 +2,7 @@ import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from
 import { failure, type KombustionError } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
-import type { Masked } from "./braces.js";
+import type { MaskedBraces } from "./braces.js";
 import { conflictPlace } from "./conflicts.js";
 import { ANY_CONFUSABLE, describeConfusable } from "./confusables.js";
 import { lenientLexer } from "./lenient-lexer.js";
@@ -36,7 +36,7 @@ export function tooDeep(source: SourceText, offset: number): KombustionError {
 export const hasContents = ({ contents }: Document.Parsed): boolean => contents?.range[0] !== contents?.range[1];
 
 /** Parses YAML or JSON into a syntax tree whose scalars are all still text. Undefined after a syntax error. */
-export function parseSyntax(source: SourceText, masked: Masked, report: Report): Document.Parsed | undefined {
+export function parseSyntax(source: SourceText, masked: MaskedBraces, report: Report): Document.Parsed | undefined {
   const documents = parseStream(source, masked, report);
   const [first = documents[0], second] = documents.filter(hasContents);
   if (second === undefined) return first;
@@ -47,8 +47,8 @@ export function parseSyntax(source: SourceText, masked: Masked, report: Report):
   return undefined;
 }
 
-/** The same for any number of documents. None after a syntax error. */
-export function parseStream(source: SourceText, { text }: Masked, report: Report): Document.Parsed[] {
+/** Like `parseSyntax`, for any number of documents. The list is empty after a syntax error. */
+export function parseStream(source: SourceText, { text }: MaskedBraces, report: Report): Document.Parsed[] {
   // Between brackets, git's markers would be read as text.
   const conflict = conflictPlace(source);
   if (conflict !== undefined) {
@@ -70,12 +70,15 @@ export function parseStream(source: SourceText, { text }: Masked, report: Report
     reportedLine = place.line;
     // After a colon or a quote the parser's messages repeat the file's own text.
     const cause = source.secret ? error.message.replace(/(: |").*/s, "") : error.message;
+    const confusable = confusableHint(lineAt(source.text, error.pos[0]));
     const hint =
-      confusableHint(lineAt(source.text, error.pos[0])) ??
+      confusable ??
       (/: +[>|*][^\s#+-]|: +\*\s*([,}]|$)/.test(place.sourceLine ?? "") ? HINTS.BAD_SCALAR_START : undefined) ??
       HINTS[error.code] ??
       "Check the indentation, quotes and brackets here and on the line above.";
     report.error("syntax", `Not valid YAML or JSON: ${cause}.`, { ...place, hint });
+    // One wrong character in the indentation also makes the parser fail on later lines that are correct.
+    if (error.code === "TAB_AS_INDENT" || confusable !== undefined) break;
   }
   return errors.length > 0 ? [] : documents;
 }
@@ -122,7 +125,7 @@ function* tokens(lexer: Lexer, text: string, source: SourceText): Generator<CST.
  */
 function* joiningEmptyLines(lexemes: Iterable<string>): Generator<string> {
   let run = 0;
-  /** What the line starts with, until it turns out to have content. */
+  /** The current line's leading spaces and comment. Undefined once the line has content. */
   let start: string[] | undefined;
   for (const lexeme of lexemes) {
     if (start !== undefined && lexeme === "\n") {

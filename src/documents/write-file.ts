@@ -5,8 +5,8 @@ import { fileFailure } from "../diagnostics/system-error.js";
 export const TEMPORARY_SUFFIX = /\.[0-9a-z]+\.partial$/;
 
 /**
- * Writes files as one change. All are staged beside their places before any is renamed, in order, so a full disk
- * changes none of them and a kill leaves each one whole. Missing folders are made; modes and links survive.
+ * Writes files as one change. Each is first written to a temporary file beside it, and then all are renamed in order.
+ * So a full disk changes no file, and a kill leaves each file whole. Missing folders are made; modes and links survive.
  */
 export function writeFiles(
   directory: string,

@@ -5,7 +5,7 @@ export function writeJson(value: Value): string {
   return `${write(value, "\n")}\n`;
 }
 
-/** The same on one line, with no spaces. */
+/** Like `writeJson`, on one line and with no spaces. */
 export function writeCompactJson(value: Value): string {
   return write(value, "");
 }

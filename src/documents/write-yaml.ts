@@ -1,7 +1,7 @@
 import { parseYamlNumber } from "./numbers.js";
 import { type Container, hasEntries, isContainer, isMapping, Numeral, type Value } from "./value.js";
 
-// Text stays unquoted only if every YAML version, and the service, reads it back as the same text.
+// Text stays unquoted only if every YAML version, and CloudFormation, reads it back as the same text.
 const PLAIN = /^[A-Za-z_/$][A-Za-z0-9_/$.:@*+=,()'{}!?<>[\]%^~;|& -]*$/;
 const NOT_PLAIN = /[: ]$|: |\{\{|^(y|n|yes|no|on|off|true|false|null|e[-+]?[0-9]+|_[0-9_.]*)$/i;
 
@@ -48,7 +48,7 @@ function writeLeaf(value: Value, indent: string): string {
   return String(value);
 }
 
-/** One line, for block context. */
+/** `text` as a YAML scalar on one line. It is valid outside brackets only. */
 export function writeInline(text: string): string {
   if (PLAIN.test(text) && !NOT_PLAIN.test(text)) return text;
   return JSON.stringify(text).replace(ESCAPED, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);

@@ -14,23 +14,25 @@ import type { LoadedPlugin } from "./plugins.js";
 import { checkPrefix } from "./prefixes.js";
 import { DEFAULT_MANIFEST, type Workspace } from "./project.js";
 
-export interface Added {
+export interface AddResult {
   readonly plugins: LoadedPlugin[];
   readonly previous: Lock | undefined;
   readonly lock: Lock;
-  /** The `Name` in the manifest, if there was none and this made one. */
+  /** The project's `Name`, if the manifest had to be created. */
   readonly newName: string | undefined;
 }
 
 const VERSIONED = ["npm", "github", "shipped"];
 
-/** Adds plugins, each given as `NAME` or `NAME@VERSION`. Nothing is written unless all of the project's plugins load. */
+/**
+ * Adds plugins, each given as `NAME` or `NAME@VERSION`. Nothing is written unless all of the project's plugins load.
+ */
 export async function addPlugins(
   words: readonly string[],
   naming: Naming,
   workspace: Workspace,
   report: Report,
-): Promise<Added> {
+): Promise<AddResult> {
   const { directory, manifestFile } = workspace;
   if (naming.alias !== undefined) checkPrefix(naming.alias);
   const name = defaultProjectName(directory);
@@ -39,7 +41,7 @@ export async function addPlugins(
   const draft = new ManifestDraft(directory, manifestFile ?? DEFAULT_MANIFEST, manifestFile ? undefined : starter);
   const present = draft.parse(report).plugins.map(({ label }) => label);
   const previous = readLock(directory);
-  /** The version asked for, by label. None leaves a plugin that is already there at its pin. */
+  /** The version asked for, by label. Undefined keeps an existing plugin at its locked version. */
   const versions = new Map<string, string | undefined>();
   for (const addition of words.map((word) => readAddition(word, directory))) {
     const label = chooseLabel(addition, naming, draft.parse().plugins);
@@ -48,11 +50,11 @@ export async function addPlugins(
     draft.setPlugin(label, { Name: addition.name, Version, Alias: naming.alias });
     versions.set(label, Version);
   }
-  // Errors are not given the draft's lines, which are in no file yet.
+  // The added plugins get no place, because their lines are not in the file yet.
   const requests = (): PluginRequest[] =>
     draft.parse().plugins.map((request) => (versions.has(request.label) ? { ...request, place: {} } : request));
-  const moves = ({ label }: PluginRequest): boolean => versions.get(label) !== undefined;
-  const lock = new Map(await resolveLock(requests(), previous ?? new Map(), workspace, report, moves));
+  const shouldUpdate = ({ label }: PluginRequest): boolean => versions.get(label) !== undefined;
+  const lock = new Map(await resolveLock(requests(), previous ?? new Map(), workspace, report, shouldUpdate));
   for (const [label, version] of versions) {
     const entry = lock.get(label) as LockEntry;
     if (version !== "latest" || entry.version === undefined) continue;

@@ -45,7 +45,7 @@ export async function downloadRelease(
   }
 }
 
-/** The bytes that the lock names, from wherever they are nearest. No other bytes are ever returned. */
+/** A locked plugin's archive, from a cache or else from its source. It always matches the integrity in the lock. */
 export async function obtainArchive(
   plugin: LockedPlugin,
   workspace: Workspace,

@@ -7,7 +7,9 @@ import { integrityOf, readArchiveFile } from "./packages/archive-file.js";
 
 const ARCHIVE_NAME = /^sha512-[0-9a-f]{32}\.tgz$/;
 
-/** The names in a cache folder that are ours, half-written ones included. The folder may hold others' files too. */
+/**
+ * The archives in a cache folder, half-written ones included. The folder may also hold files that are not Kombustion's.
+ */
 function ownFiles(directory: string, folder: string): string[] {
   const path = resolve(directory, folder);
   try {

@@ -19,7 +19,7 @@ export function userCacheDirectory({ directory, variables }: Workspace): string 
   throw failure("no-cache", "There is no home folder to keep the cache in.", { hint: "Set KOMBUSTION_CACHE_DIR." });
 }
 
-/** The start of the hash names the file. All of it is checked on every read. */
+/** The file's name has only the start of the hash. The whole hash is checked on every read. */
 export function archiveFileName(integrity: string): string {
   return `sha512-${Buffer.from(integrity.slice("sha512-".length), "base64").toString("hex", 0, 16)}.tgz`;
 }
@@ -48,7 +48,7 @@ function cacheFolders(workspace: Workspace): string[] {
   }
 }
 
-/** The archive with this integrity, from the first cache that has it whole. */
+/** The archive with this integrity, from the first cache that has an undamaged copy. */
 export function findCachedArchive(integrity: string, workspace: Workspace, report: Report): Uint8Array | undefined {
   for (const folder of cacheFolders(workspace)) {
     const found = readCachedArchive(folder, integrity, workspace);

@@ -3,7 +3,9 @@ import type { LoadedPlugin, PluginToLoad } from "./plugins.js";
 import type { Workspace } from "./project.js";
 import type { WorkerPool } from "./runtime/pool.js";
 
-/** Owns a command's one pool of sandboxes. Until the host is started it costs nothing: the pool's code is not loaded. */
+/**
+ * Owns a command's one pool of sandboxes. Until the host is started it costs nothing: the pool's code is not loaded.
+ */
 export class PluginHost {
   #pool: Promise<WorkerPool> | undefined;
   #closing: Promise<void> | undefined;

@@ -11,7 +11,7 @@ import type { WorkerPool } from "./runtime/pool.js";
 import { RunningPlugin } from "./runtime/running-plugin.js";
 
 export interface PluginToLoad extends LockedPlugin {
-  /** Its code, where the caller has that already. */
+  /** The plugin's code, if the caller has built it already. */
   readonly bundle?: Bundle;
 }
 

@@ -15,7 +15,7 @@ export function isUsablePrefix(prefix: string): boolean {
   return new RegExp(TYPE_NAME).test(prefix) && reservedPrefix(prefix) === undefined;
 }
 
-/** For a prefix given on the command line. */
+/** Throws if a prefix that was given on the command line is malformed or reserved. */
 export function checkPrefix(prefix: string): void {
   if (isUsablePrefix(prefix)) return;
   const reserved = reservedPrefix(prefix);

@@ -20,11 +20,11 @@ export interface Workspace {
   /** The environment variables. Nothing below `cli/` reads those of the process. */
   readonly variables: NodeJS.ProcessEnv;
   readonly clock: Clock;
-  /** Only if the user named one. Then it must exist. */
+  /** Set only if the user named a manifest, which then must exist. */
   readonly manifestFile?: string | undefined;
   readonly offline?: boolean | undefined;
   readonly onDownload?: (event: DownloadEvent) => void;
-  /** Given what hides the credentials that are sent to servers, which may repeat them. */
+  /** Receives a function that masks the credentials sent to registries, since a server may repeat one in its answer. */
   readonly onCredentials?: (mask: (text: string) => string) => void;
 }
 

@@ -7,7 +7,9 @@ import type { LockedPlugin } from "./lock/agreement.js";
 import type { LockEntry } from "./lock/file.js";
 import type { Workspace } from "./project.js";
 
-/** Puts each plugin's archive in the project's `cache/`, and returns the plugins that were not whole there. */
+/**
+ * Puts each plugin's archive in the project's `cache/`, and returns the plugins whose archive was missing or damaged.
+ */
 export async function vendorPlugins(
   plugins: readonly LockedPlugin[],
   workspace: Workspace,
@@ -17,7 +19,7 @@ export async function vendorPlugins(
     ({ integrity }) =>
       integrity !== undefined && !(readCachedArchive(PROJECT_CACHE, integrity, workspace) instanceof Uint8Array),
   );
-  // What would be warned of is the damaged copy that is being replaced.
+  // Warnings are dropped: they would be about the damaged copy that is being replaced.
   await report.gather(missing, (plugin, own) =>
     own.attempt(
       async () => storeArchive(await obtainArchive(plugin, workspace, new Report()), PROJECT_CACHE, workspace),

@@ -1,29 +1,29 @@
 /** A request to the host, as data. */
-interface Request {
+interface AskRequest {
   readonly ask: string;
   readonly [detail: string]: unknown;
 }
 
-type Failure = { code: string; message: string };
-type Outcome = { value: unknown } | { error: Failure };
+type AskError = { code: string; message: string };
+type AskResult = { value: unknown } | { error: AskError };
 
 /** Code that needs something from outside the sandbox. Run it with `yield*`. */
-export type Asking<Result> = Generator<Request, Result, unknown>;
+export type Asking<Result> = Generator<AskRequest, Result, unknown>;
 
-function* request<Answer>(details: Request): Asking<Answer> {
+function* request<Answer>(details: AskRequest): Asking<Answer> {
   try {
     return (yield details) as Answer;
   } catch (error) {
-    // Made again here, so that its stack has the line that asked.
-    throw toError(error as Failure);
+    // The error is created again here, so that its stack has the line that asked.
+    throw toError(error as AskError);
   }
 }
 
-function toError({ code, message }: Failure): Error {
+function toError({ code, message }: AskError): Error {
   return Object.assign(new Error(message), { code });
 }
 
-function resume(task: Asking<unknown>, outcome: Outcome): IteratorResult<Request, unknown> {
+function resume(task: Asking<unknown>, outcome: AskResult): IteratorResult<AskRequest, unknown> {
   return "value" in outcome ? task.next(outcome.value) : task.throw(toError(outcome.error));
 }
 
@@ -33,9 +33,9 @@ function* all<const Tasks extends readonly Asking<unknown>[]>(
   const running = tasks.map((task) => ({ task, step: task.next() }));
   let waiting = running.filter(({ step }) => !step.done);
   while (waiting.length > 0) {
-    const outcomes = (yield { ask: "all", asks: waiting.map(({ step }) => step.value) }) as Outcome[];
+    const outcomes = (yield { ask: "all", asks: waiting.map(({ step }) => step.value) }) as AskResult[];
     waiting.forEach((entry, index) => {
-      entry.step = resume(entry.task, outcomes[index] as Outcome);
+      entry.step = resume(entry.task, outcomes[index] as AskResult);
     });
     waiting = waiting.filter(({ step }) => !step.done);
   }
@@ -57,7 +57,7 @@ export interface FileStatus {
 
 /** How a program ended. */
 export interface RunResult {
-  /** Its exit status. One other than 0 is not thrown. */
+  /** The exit status. `ask.run` does not throw when it is other than 0. */
   readonly rc: number;
   readonly out: string;
   readonly err: string;
@@ -82,7 +82,10 @@ export const ask = {
   stat: (path: string): Asking<FileStatus | null> => request({ ask: "stat", path }),
   /** Reads a text file on the host. Needs the `commands` grant. */
   read: (path: string): Asking<string> => request({ ask: "read", path }),
-  /** Replaces a file on the host in one step. It keeps its owner, and its mode unless one is given. Needs the `commands` grant. */
+  /**
+   * Replaces a file on the host in one step. It keeps its owner, and its mode unless one is given. Needs the `commands`
+   * grant.
+   */
   write: (path: string, content: string, options?: { readonly mode?: number }): Asking<unknown> =>
     request({ ask: "write", path, content, ...options }),
   /** Runs a program on the host, given as its name and arguments, with no shell. Needs the `commands` grant. */

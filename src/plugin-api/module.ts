@@ -25,7 +25,7 @@ export interface Done {
 }
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a method need not return anything.
-type Step = Done | void | Asking<Done | void>;
+type MethodResult = Done | void | Asking<Done | void>;
 
 /** A kind of playbook task. It reaches the host only through asks, which need the `commands` grant. */
 // biome-ignore lint/suspicious/noExplicitAny: without hostModule(), the author's own annotations say what arrives.
@@ -35,11 +35,11 @@ export interface Module<Action = any> {
   readonly properties?: Type;
   /** Must only read. `ask.write` is refused here, but what `ask.run` does cannot be checked. */
   query(action: Action): Verdict | Asking<Verdict>;
-  create?(action: Action): Step;
-  modify?(action: Action, fields: readonly string[]): Step;
-  remove?(action: Action): Step;
-  execute?(action: Action): Step;
-  passive?(action: Action): Step;
+  create?(action: Action): MethodResult;
+  modify?(action: Action, fields: readonly string[]): MethodResult;
+  remove?(action: Action): MethodResult;
+  execute?(action: Action): MethodResult;
+  passive?(action: Action): MethodResult;
 }
 
 /** Returns its argument, with the type of each method's `action` inferred from the schema. */

@@ -30,7 +30,7 @@ export interface StepRequest<Input = Data> {
   input: Input;
   /** What `requirements.resources` asked for, on the next run. */
   requiredResources?: Record<string, { items?: Composed[] }>;
-  /** The same for `requirements.extraResources`, which is what Crossplane 1 understands. */
+  /** What `requirements.extraResources` asked for. That older field is what Crossplane 1 understands. */
   extraResources?: Record<string, { items?: Composed[] }>;
 }
 
@@ -53,7 +53,7 @@ export interface StepResponse {
   desired?: State;
   /** Merged by its top-level keys. */
   context?: Data;
-  /** A fatal one stops the pipeline. */
+  /** A fatal result stops the pipeline. */
   results?: {
     severity: "SEVERITY_FATAL" | "SEVERITY_WARNING" | "SEVERITY_NORMAL";
     message: string;
@@ -75,7 +75,10 @@ export interface StepResponse {
 // biome-ignore lint/suspicious/noExplicitAny: without step(), the author's own annotations say what arrives.
 export interface Step<Input = any> {
   readonly description?: string;
-  /** The type of its input, less `apiVersion`, `kind`, `metadata` and `function`. In a template, an intrinsic fits any of it. */
+  /**
+   * The type of the step's input, without `apiVersion`, `kind`, `metadata` and `function`. In a template, an intrinsic
+   * fits any of it.
+   */
   readonly input?: Type;
   run(request: StepRequest<Input>): StepResponse | Asking<StepResponse>;
 }

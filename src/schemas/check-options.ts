@@ -2,7 +2,9 @@ import { formatPath, fromJson } from "../documents/value.js";
 import { checkValue } from "./check.js";
 import type { JsonSchema } from "./json-schema.js";
 
-/** Throws a `TypeError` unless the options of an exported function are these, since its caller may be untyped. */
+/**
+ * Throws a `TypeError` unless a library function's `options` match `properties`. Its caller may be plain JavaScript.
+ */
 export function checkOptions(options: object, properties: Record<string, JsonSchema>): void {
   const plain = JSON.stringify(options, (_key, value) => (value instanceof Map ? [...value] : value));
   const [mismatch] = checkValue(fromJson(JSON.parse(plain)), {

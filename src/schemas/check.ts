@@ -44,11 +44,11 @@ export function checkValue(
   schema: JsonSchema,
   options: CheckOptions = {},
 ): { value: Value; mismatches: Mismatch[] } {
-  const checker = new Checker(schema, options, true);
+  const checker = new SchemaChecker(schema, options, true);
   return { value: checker.check(value, schema, []), mismatches: checker.mismatches };
 }
 
-class Checker {
+class SchemaChecker {
   readonly mismatches: Mismatch[] = [];
   /** Whether an intrinsic stood where a value was needed, so that a pass proves nothing. */
   uncertain = false;
@@ -130,7 +130,7 @@ class Checker {
     for (const [name, property] of Object.entries(schema.properties ?? {})) {
       const fallback = map.has(name) ? undefined : defaultOf(property, this.root);
       if (fallback === undefined) continue;
-      // Run through its schema only to fill in the defaults inside it.
+      // The default is checked against its schema only to fill in the defaults nested inside it.
       map = withEntry(map, name, this.#attempt(fromJson(fallback), property, [...path, name], true).value);
     }
     const dependants = Object.entries(schema.dependentRequired ?? {}).filter(([name]) => map.has(name));
@@ -185,15 +185,15 @@ class Checker {
   }
 
   #checkBranches(value: Value, branches: readonly JsonSchema[], path: Path, exclusive: boolean): Value {
-    // A scalar that fits a branch as written comes first, so that 5 stays a number under [string, integer]. Before
-    // that, 5.10 is tried as text. A map or list takes the first branch that it can be made to fit.
+    // The readings are tried in order. First, a number with its own spelling, such as 5.10, is tried as text. Then a
+    // scalar is tried as written, so that 5 stays a number under [string, integer]. Last, conversions are allowed.
     const readings: [Value, converts: boolean][] = [];
     if (this.converts && value instanceof Numeral && !this.options.keepsNumbers) readings.push([value.text, false]);
     if (!this.converts || exclusive || !isContainer(value)) readings.push([value, false]);
     if (this.converts) readings.push([value, true]);
-    let failed: Checker[] = [];
+    let failed: SchemaChecker[] = [];
     for (const [reading, converts] of readings) {
-      // Only a branch that wants text, and not one that takes anything.
+      // The text reading is offered only to branches that refuse a number, for which 0.5 is the probe.
       const candidates = reading === value ? branches : branches.filter((branch) => !this.#test(0.5, branch, path));
       const attempts = candidates.map((branch) => ({ branch, ...this.#attempt(reading, branch, path, converts) }));
       const passed = attempts.filter(({ checker }) => checker.passed);
@@ -205,19 +205,19 @@ class Checker {
       if (first === undefined) continue;
       this.mismatches.push(...first.checker.mismatches);
       this.uncertain ||= first.checker.uncertain;
-      // As written it fitted, but the maps inside it may still have numbers to convert.
+      // The value fitted as written, but the maps inside it may still have numbers to convert.
       return converts || !this.converts ? first.value : this.#attempt(reading, first.branch, path, true).value;
     }
     this.#reportBranches(failed, path, value);
     return value;
   }
 
-  /** If just one branch has the value's type, its complaints are the useful ones. */
-  #reportBranches(failed: Checker[], path: Path, value: Value): void {
+  /** If just one branch has the value's type, only that branch's mismatches are reported. */
+  #reportBranches(failed: SchemaChecker[], path: Path, value: Value): void {
     const rightType = failed.filter(({ mismatches }) =>
       mismatches.every(({ kind, path: at }) => kind !== "type" || at.length > path.length),
     );
-    if (rightType.length === 1) return void this.mismatches.push(...(rightType[0] as Checker).mismatches);
+    if (rightType.length === 1) return void this.mismatches.push(...(rightType[0] as SchemaChecker).mismatches);
     const reasons = (rightType.length > 0 ? rightType : failed).map(({ mismatches }) => {
       const first = mismatches.find(({ severity }) => severity === "error") as Mismatch;
       return `${first.path.slice(path.length).join(".") || "it"} ${first.message}`;
@@ -233,8 +233,8 @@ class Checker {
     return undefined;
   }
 
-  #attempt(value: Value, schema: JsonSchema, path: Path, converts: boolean): { value: Value; checker: Checker } {
-    const checker = new Checker(this.root, this.options, converts);
+  #attempt(value: Value, schema: JsonSchema, path: Path, converts: boolean): { value: Value; checker: SchemaChecker } {
+    const checker = new SchemaChecker(this.root, this.options, converts);
     return { value: checker.check(value, schema, path), checker };
   }
 

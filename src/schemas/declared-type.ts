@@ -3,7 +3,7 @@ import type { Value } from "../documents/value.js";
 import { checkValue, type Mismatch } from "./check.js";
 import type { JsonSchema, SchemaObject } from "./json-schema.js";
 import { DATA_KINDS, isStandIn, type Kind } from "./kinds.js";
-import { type Matching, mismatchesOf } from "./puppet/matching.js";
+import { type MatchOptions, mismatchesOf } from "./puppet/matching.js";
 import { TypeSyntaxError } from "./puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "./puppet/types.js";
 import { isAdmittedByAny } from "./puppet/wrapper-types.js";
@@ -22,7 +22,7 @@ const KINDS_IN_SCHEMA: Record<string, Kind[]> = {
   object: ["Hash"],
 };
 
-/** What keeps `type` from being one that a value can fit, each as a sentence that starts with `name`. */
+/** Why `type` is invalid or fits no value. Each reason is a sentence that starts with `name`. */
 export function declaredTypeFaults(type: unknown, name: string): string[] {
   if (typeof type !== "string") return schemaFaults(type, name);
   try {
@@ -35,28 +35,31 @@ export function declaredTypeFaults(type: unknown, name: string): string[] {
   }
 }
 
-/** What a value that fits can be. */
+/** The kinds of value that can fit `type`. */
 export function kindsOf(type: DeclaredType = "Any"): readonly Kind[] {
   if (typeof type === "string") return parseType(type).kinds;
   const names = (type as SchemaObject).type;
   return names === undefined ? DATA_KINDS : [names].flat().flatMap((name) => KINDS_IN_SCHEMA[name] ?? []);
 }
 
-/** Checks `value`, and gives it back with a schema's defaults filled in. With `numbersAsText`, 5.10 fits a schema's `string`. */
+/**
+ * Checks `value`, and gives it back with a schema's defaults filled in. With `numbersAsText`, 5.10 fits a schema's
+ * `string`.
+ */
 export function checkDeclared(
   value: Value,
   type: DeclaredType,
-  how: Matching & { numbersAsText?: boolean },
+  options: MatchOptions & { numbersAsText?: boolean },
 ): { value: Value; mismatches: Mismatch[] } {
-  if (typeof type === "string") return { value, mismatches: typeMismatches(value, parseType(type), how) };
+  if (typeof type === "string") return { value, mismatches: typeMismatches(value, parseType(type), options) };
   if (isStandIn(value)) {
     const kinds = kindsOf(type);
-    return { value, mismatches: mismatchesOf(value, { text: kinds.join(" or "), kinds, test: () => true }, how) };
+    return { value, mismatches: mismatchesOf(value, { text: kinds.join(" or "), kinds, test: () => true }, options) };
   }
-  // A schema cannot name a secret. One with a stand-in inside it is checked when that has its value.
+  // A JSON Schema cannot admit a secret. A value with a Deferred placeholder in it is checked later, once resolved.
   const { sensitive, deferred } = survey(value);
-  const refusals = isAdmittedByAny(value, { ...how, guardsSecrets: true });
+  const refusals = isAdmittedByAny(value, { ...options, guardsSecrets: true });
   if (sensitive || deferred) return { value, mismatches: refusals === true ? [] : refusals };
-  const checked = checkValue(value, type, { keepsNumbers: !how.numbersAsText });
+  const checked = checkValue(value, type, { keepsNumbers: !options.numbersAsText });
   return { ...checked, mismatches: checked.mismatches.filter(({ severity }) => severity === "error") };
 }

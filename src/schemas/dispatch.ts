@@ -2,7 +2,7 @@ import { formatPath, Sensitive, type Value } from "../documents/value.js";
 import type { Parameter } from "../plugin-api/functions.js";
 import type { Mismatch } from "./check.js";
 import { checkDeclared, type DeclaredType } from "./declared-type.js";
-import type { Matching } from "./puppet/matching.js";
+import type { MatchOptions } from "./puppet/matching.js";
 
 /** A signature as data, without its code. */
 export interface SignatureShape {
@@ -12,7 +12,7 @@ export interface SignatureShape {
   readonly returns?: unknown;
 }
 
-export interface Arguments {
+export interface CallArguments {
   readonly args: readonly Value[];
   /** Another reading of each argument, for a parameter that the first does not fit. */
   readonly alternatives?: readonly Value[] | undefined;
@@ -20,7 +20,7 @@ export interface Arguments {
   readonly blockArity?: number | undefined;
 }
 
-export interface Dispatching extends Matching {
+export interface DispatchOptions extends MatchOptions {
   /** Whether a number may be passed as its text where a JSON Schema wants a string, if nothing else fits. */
   readonly numbersAsText?: boolean;
   /** Keeps the keys inside arguments out of the reasons. */
@@ -33,7 +33,7 @@ export interface Misfit {
   readonly hint?: string | undefined;
 }
 
-export type Choice = { index: number; args: Value[] } | { misfits: Misfit[] };
+export type SignatureChoice = { index: number; args: Value[] } | { misfits: Misfit[] };
 
 const isRepeated = ({ kind }: Parameter): boolean => kind === "repeated" || kind === "required_repeated";
 const isRequired = ({ kind = "required" }: Parameter): boolean => kind === "required" || kind === "required_repeated";
@@ -44,12 +44,16 @@ export function parameterAt({ params = [] }: SignatureShape, at: number): Parame
 }
 
 /** The first signature that fits, however general, with the arguments as it should receive them. */
-export function chooseSignature(dispatch: readonly SignatureShape[], given: Arguments, how: Dispatching): Choice {
+export function chooseSignature(
+  dispatch: readonly SignatureShape[],
+  given: CallArguments,
+  options: DispatchOptions,
+): SignatureChoice {
   const misfits: Misfit[] = [];
-  for (const numbersAsText of how.numbersAsText ? [false, true] : [false]) {
+  for (const numbersAsText of options.numbersAsText ? [false, true] : [false]) {
     misfits.length = 0;
     for (const [index, signature] of dispatch.entries()) {
-      const fitted = fit(signature, given, { ...how, numbersAsText });
+      const fitted = fit(signature, given, { ...options, numbersAsText });
       if (Array.isArray(fitted)) return { index, args: fitted };
       misfits.push(fitted);
     }
@@ -57,16 +61,16 @@ export function chooseSignature(dispatch: readonly SignatureShape[], given: Argu
   return { misfits };
 }
 
-function fit(signature: SignatureShape, given: Arguments, how: Dispatching): Value[] | Misfit {
+function fit(signature: SignatureShape, given: CallArguments, options: DispatchOptions): Value[] | Misfit {
   const miscount = countMisfit(signature, given.args.length);
   if (miscount !== undefined) return { reason: miscount };
   const fitted: Value[] = [];
   for (const [at, argument] of given.args.entries()) {
     const { name, type = "Any" } = parameterAt(signature, at) as Parameter;
-    let checked = checkDeclared(argument, type as DeclaredType, how);
+    let checked = checkDeclared(argument, type as DeclaredType, options);
     const alternative = given.alternatives?.[at];
     if (checked.mismatches.length > 0 && alternative !== undefined) {
-      checked = checkDeclared(alternative, type as DeclaredType, how);
+      checked = checkDeclared(alternative, type as DeclaredType, options);
     }
     const [mismatch] = checked.mismatches;
     if (mismatch === undefined) {
@@ -75,7 +79,7 @@ function fit(signature: SignatureShape, given: Arguments, how: Dispatching): Val
     }
     const subject = `argument ${at + 1}${name ? ` (${name})` : ""}`;
     if (mismatch.path.length === 0) return { reason: `${subject} ${mismatch.message}`, hint: mismatch.hint };
-    if (how.isSecret) return { reason: `something inside ${subject} ${mismatch.message}` };
+    if (options.isSecret) return { reason: `something inside ${subject} ${mismatch.message}` };
     return { reason: `in ${subject}, ${formatPath(mismatch.path)} ${mismatch.message}`, hint: mismatch.hint };
   }
   return blockMisfit(signature, given.blockArity) ?? fitted;
@@ -102,14 +106,16 @@ function blockMisfit({ block, blockArity }: SignatureShape, given: number | unde
   };
 }
 
-/** A Sensitive result may be declared by its content, since any call that is given a secret has such a result. */
+/**
+ * A Sensitive result also fits if its content does, since any call that is given a secret returns a Sensitive value.
+ */
 export function returnMismatch(result: Value, { returns = "Any" }: SignatureShape): Mismatch | undefined {
   const misfit = (value: Value): Mismatch | undefined =>
     checkDeclared(value, returns as DeclaredType, {}).mismatches[0];
   return result instanceof Sensitive && misfit(result.unwrap()) === undefined ? undefined : misfit(result);
 }
 
-/** What makes a list of parameters one that no call could be matched to. */
+/** Why the order of `params` is invalid, if it is. */
 export function orderFault(params: readonly Parameter[]): string | undefined {
   for (const [at, parameter] of params.entries()) {
     const before = params[at - 1];

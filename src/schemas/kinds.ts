@@ -22,7 +22,7 @@ export function isFloat(value: number | Numeral): boolean {
   return value instanceof Numeral ? /[.eE]/.test(value.json) : !Number.isInteger(value);
 }
 
-/** A value's type for a message. It never has the value's content. */
+/** A value's type for a message. The value's content is never included. */
 export function describeValue(value: Value): string {
   if (value instanceof Sensitive) return `Sensitive[${kindOf(value.unwrap())}]`;
   if (isStandIn(value)) return `a Deferred that gives ${value.args.join(" or ")}`;
@@ -30,7 +30,10 @@ export function describeValue(value: Value): string {
   return intrinsic === undefined ? kindOf(value) : `Hash (${intrinsic}, which has a value only at deploy time)`;
 }
 
-/** Takes the place of a Deferred while types are checked early. Its arguments are the kinds that it may give. */
+/**
+ * A placeholder for a Deferred's result, for checking types before it is resolved. Its arguments are the possible
+ * kinds.
+ */
 export function standInFor(kinds: readonly Kind[]): Deferred<Value> {
   return new Deferred("", kinds);
 }

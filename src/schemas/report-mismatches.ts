@@ -2,7 +2,7 @@ import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { formatPath, type Path } from "../documents/value.js";
 import type { Mismatch } from "./check.js";
 
-/** Words a mismatch for the user. `whole` names the value that was checked, for a mismatch at its root. */
+/** Turns a mismatch into a diagnostic. `whole` names the value that was checked, for a mismatch at its root. */
 export function describeMismatch(
   { severity, kind, path, message, hint }: Mismatch,
   whole: string,

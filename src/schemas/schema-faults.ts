@@ -41,7 +41,7 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 
 const isTextList = (value: unknown): boolean => Array.isArray(value) && value.every((item) => typeof item === "string");
 
-/** What keeps `root` from being a schema that can be enforced, each as a sentence that starts with `name`. */
+/** Why `root` is not a schema that can be enforced. Each reason is a sentence that starts with `name`. */
 export function schemaFaults(root: unknown, name: string): string[] {
   const faults: string[] = [];
   const seen = new Set<unknown>();

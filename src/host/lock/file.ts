@@ -25,7 +25,7 @@ export interface LockEntry {
   readonly integrity?: string | undefined;
 }
 
-/** By the manifest's labels. */
+/** Keyed by each plugin's label in the manifest. */
 export type Lock = ReadonlyMap<string, LockEntry>;
 
 const LOCK_SCHEMA: JsonSchema = {

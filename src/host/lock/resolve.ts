@@ -10,17 +10,20 @@ import { openPackage } from "../packages/open.js";
 import type { Workspace } from "../project.js";
 import type { Lock, LockEntry } from "./file.js";
 
-/** The lock for a manifest's plugins. A pin in `previous` that still satisfies its request stays, unless `moves` says otherwise. */
+/**
+ * The lock for a manifest's plugins. A pin in `previous` that satisfies its request stays, unless `shouldUpdate` picks
+ * it.
+ */
 export async function resolveLock(
   requests: readonly PluginRequest[],
   previous: Lock,
   workspace: Workspace,
   report: Report,
-  moves: (request: PluginRequest) => boolean = () => false,
+  shouldUpdate: (request: PluginRequest) => boolean = () => false,
 ): Promise<Lock> {
   const entries = await report.gather(requests, async (request, own) => {
     const entry = await own.attempt(
-      () => resolveEntry(request, previous, moves(request), workspace, own),
+      () => resolveEntry(request, previous, shouldUpdate(request), workspace, own),
       request.place,
     );
     return entry && ([request.label, entry] as const);
@@ -39,7 +42,7 @@ export function isSatisfied({ specifier }: PluginRequest, entry: LockEntry): boo
 async function resolveEntry(
   request: PluginRequest,
   previous: Lock,
-  moves: boolean,
+  shouldUpdate: boolean,
   workspace: Workspace,
   report: Report,
 ): Promise<LockEntry> {
@@ -60,7 +63,7 @@ async function resolveEntry(
   // Other labels count too, so that renaming an entry does not move it.
   const pins = [previous.get(label), ...previous.values()].filter((entry): entry is LockEntry => entry?.name === name);
   // An archive on disk is read again, since the user may have put a new version in its place.
-  const kept = moves || kind === "file" ? undefined : pins.find((entry) => isSatisfied(request, entry));
+  const kept = shouldUpdate || kind === "file" ? undefined : pins.find((entry) => isSatisfied(request, entry));
   if (kept === undefined) return pinNewest(request, pins, workspace, report);
   if (!workspace.offline) await obtainArchive({ ...request, ...kept }, workspace, report);
   return { ...kept, specifier };
@@ -83,7 +86,7 @@ async function pinNewest(
     specifier === "latest" ? undefined : specifier,
     workspace,
   );
-  // The latest tag or a deprecation can point back in time. Only a changed request may go there.
+  // A moved latest tag or a deprecation can make the source prefer an older version. Only a changed request downgrades.
   const newer = pins.find((pin) => pin.specifier === specifier && isAhead(pin, release.version, request));
   if (newer !== undefined) {
     const message = `${name} stays at ${newer.version}, though its source now prefers ${release.version}.`;
@@ -113,7 +116,8 @@ async function pinNewest(
     });
   }
   const changed = pins.find((pin) => pin.version === version && pin.integrity !== integrity);
-  // A build from an unreleased commit may have packed other bytes under this version. Only a new version moves them.
+  // A build from an unreleased commit may have packed other bytes under this version. The locked bytes stay until the
+  // version changes.
   if (changed !== undefined && kind === "shipped" && findCachedArchive(changed.integrity ?? "", workspace, report)) {
     return { ...changed, specifier };
   }

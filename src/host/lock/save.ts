@@ -9,9 +9,9 @@ import { pruneVendored, vendorPlugins } from "../vendor.js";
 import { formatLock, LOCK_FILE, type Lock } from "./file.js";
 
 export interface LockChange {
-  /** Those whose archives may need a place in `cache/`. */
+  /** The plugins whose archives may have to be vendored in `cache/`. */
   readonly plugins: readonly PluginRequest[];
-  /** Where the manifest changes too. */
+  /** The edited manifest, if that changes too. */
   readonly draft?: ManifestDraft;
   readonly previous: Lock | undefined;
   readonly lock: Lock;
@@ -23,8 +23,8 @@ export async function saveLock(
   workspace: Workspace,
   report: Report,
 ): Promise<boolean> {
-  // A first-party plugin is always vendored, as a colleague's older Kombustion may not ship this version. Any other in
-  // cache/ was put there by choice, and then the project should not come to need the network again.
+  // A first-party plugin is always vendored, as a colleague's older Kombustion may not ship this version. Any other
+  // plugin in cache/ shows that the project vendors its plugins, so new archives are vendored too.
   const isVendoring = [...(previous?.values() ?? [])].some(
     ({ name, integrity }) =>
       integrity &&
@@ -43,7 +43,7 @@ export async function saveLock(
   const isChanged = previous === undefined || formatLock(previous) !== text;
   const files = new Map(isChanged ? [[LOCK_FILE, text]] : []);
   const content = draft?.content();
-  // The manifest goes last: after a kill between the two, the same command still finds its work to do.
+  // The manifest goes last: if the process is killed between the two files, running the command again finishes the job.
   if (draft !== undefined && content !== undefined) files.set(draft.file, content);
   writeFiles(workspace.directory, files);
   pruneVendored(lock.values(), workspace, previous?.values() ?? []);

@@ -17,7 +17,7 @@ import { ENTRY_SECTIONS } from "./entries.js";
 const isCall = (value: Value): boolean =>
   isMapping(value) && value.size === 1 && [...value.keys()].every(isExpressionKey);
 
-/** What can be read before any call is made. */
+/** `value` with its function calls removed: the part that can be read before any function runs. */
 export function withoutCalls(value: Value): Value {
   if (!isContainer(value) || !survey(value).expression) return value;
   if (Array.isArray(value)) return value.filter((item) => !isCall(item)).map(withoutCalls);

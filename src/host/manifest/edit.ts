@@ -67,7 +67,7 @@ export class ManifestDraft {
     return existsSync(path) ? readFileSync(path, "utf8") : undefined;
   }
 
-  /** Takes an edit only if it reads back as just the change that was meant. */
+  /** Keeps an edit only if the edited text parses to the same manifest with these `plugins`. */
   #accept(edited: string, plugins: Mapping): void {
     const withPlugins = (manifest: Mapping, these = childMapping(manifest, "Plugins")): Mapping =>
       withEntry(manifest, "Plugins", these);
@@ -75,7 +75,7 @@ export class ManifestDraft {
     try {
       isRight = sameValue(withPlugins(contentOf(edited)), withPlugins(contentOf(this.#text), plugins));
     } catch {
-      // It removed an anchor that is still in use, or the like.
+      // The edited text does not parse, for example because it lost an anchor that is still in use.
     }
     if (!isRight) {
       throw failure("manifest-edit", "Plugins cannot be edited safely: the edit would change something else too.", {

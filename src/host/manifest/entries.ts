@@ -8,13 +8,13 @@ import { type EntryValues, type OutputReference, readEntryValues } from "./entry
 /** The manifest's maps of entries, each with the keys whose values may have calls and outputs. */
 export const ENTRY_SECTIONS = { Stacks: ["Parameters"], Playbooks: ["Hosts", "Vars"] } as const;
 
-interface Common {
-  /** No other stack or playbook has it. */
+interface EntryBase {
+  /** Unique among the manifest's stacks and playbooks. */
   readonly key: string;
   readonly file: string;
   readonly place: Place;
   readonly dependsOn: readonly { readonly key: string; readonly place: Place }[];
-  /** Undefined for all. */
+  /** Undefined if the entry is in every environment. */
   readonly environments: readonly string[] | undefined;
 }
 
@@ -22,7 +22,7 @@ export type ByEnvironment = string | ReadonlyMap<string, string> | undefined;
 
 export type ByRegion = ByEnvironment;
 
-export interface StackEntry extends Common {
+export interface StackEntry extends EntryBase {
   readonly kind: "stack";
   readonly region: ByEnvironment;
   readonly stackName: ByEnvironment;
@@ -30,7 +30,7 @@ export interface StackEntry extends Common {
   readonly parameters: EntryValues;
 }
 
-export interface PlaybookEntry extends Common {
+export interface PlaybookEntry extends EntryBase {
   readonly kind: "playbook";
   readonly inventory: readonly string[];
   readonly hosts: EntryValues;
@@ -56,7 +56,7 @@ export function readEntries(checked: Value, written: Value, report: Report): Map
   const known = childMapping(checked, "Environments");
   for (const section of Object.keys(ENTRY_SECTIONS)) {
     for (const [key, body] of childMapping(checked, section)) {
-      // One line may hold a whole entry, secrets and all.
+      // The source line is left out, because one line may hold a whole entry with its secrets.
       const placeAt = (...path: Path): Place => ({
         ...placeOf(written, [section, key, ...path], path.length > 0 ? "value" : "key"),
         sourceLine: undefined,

@@ -17,17 +17,17 @@ export interface OutputReference {
 
 /** A stack's `Parameters`, or a playbook's `Hosts` or `Vars`, as they were written. */
 export interface EntryValues {
-  /** Those that can be worked out at once. */
+  /** The values that use no `!Output`. */
   readonly early: Mapping;
-  /** Those that wait for outputs. */
+  /** The values that use an `!Output`, and so wait for another stack. */
   readonly late: Mapping;
-  /** By the keys of `late`. */
+  /** The outputs that each value of `late` uses. */
   readonly outputs: ReadonlyMap<string, readonly OutputReference[]>;
 }
 
 export const outputName = ({ stack, output }: OutputReference): string => `${stack}.${output}`;
 
-/** `tags` are the other forms that have a meaning in these values. */
+/** `tags` are the `Fn::…` keys that these values may have, beside calls and `Fn::Output`. */
 export function readEntryValues(written: Mapping, report: Report, tags: readonly string[] = []): EntryValues {
   const outputs = new Map<string, OutputReference[]>();
   for (const [name, value] of written) {
@@ -62,7 +62,7 @@ function* findOutputs(
     for (const [key, item] of value.entries()) yield* findOutputs(holder, item, name, tags, report, [...path, key]);
     return;
   }
-  // Its line may have a secret on it.
+  // The source line is left out, because it may hold a secret.
   const place = { ...placeOf(holder, [name]), ...placeOf(value, [form]), sourceLine: undefined };
   const refuse = (message: string, hint: string): void => report.error("manifest", message, { ...place, hint });
   const [, stack, output] = (typeof argument === "string" && OUTPUT_NAME.exec(argument)) || [];

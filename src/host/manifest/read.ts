@@ -39,8 +39,8 @@ export interface PluginRequest {
 /** Only a call gives a value other than text. */
 export type ParameterValue = string | Sensitive<string> | Deferred<Value>;
 
-/** What an environment may set in place of, or on top of, the manifest's own. */
-interface Deployment {
+/** The settings that both the manifest and each of its environments may have. */
+interface DeploymentSettings {
   readonly region: string | undefined;
   readonly artifactBucket: ByRegion;
   readonly artifactBucketOwner: string | undefined;
@@ -49,8 +49,8 @@ interface Deployment {
   readonly tags: ReadonlyMap<string, string> | undefined;
 }
 
-export interface Environment extends Deployment {
-  /** A plugin's function or backend that had a part in its parameters. */
+export interface Environment extends DeploymentSettings {
+  /** The name of a plugin's function or backend that helped to compute the parameters, if one did. */
   readonly parametersComputedBy?: string | undefined;
   readonly profile: string | undefined;
   /** Empty allows any account. */
@@ -59,7 +59,7 @@ export interface Environment extends Deployment {
   readonly place: Place;
 }
 
-export interface Manifest extends Deployment {
+export interface Manifest extends DeploymentSettings {
   readonly file: string;
   readonly name: string | undefined;
   readonly generateDefaultOutputs: boolean;
@@ -67,9 +67,9 @@ export interface Manifest extends Deployment {
   readonly ignoredRules: readonly string[];
   readonly plugins: readonly PluginRequest[];
   readonly environments: ReadonlyMap<string, Environment>;
-  /** Its stacks, then its playbooks, by key. */
+  /** The stacks, then the playbooks, by key. */
   readonly entries: ReadonlyMap<string, Entry>;
-  /** Present if it has calls outside those. Until they are made, the settings that they give are absent. */
+  /** Present if a setting outside `entries` has a function call. That setting is absent until the call is made. */
   readonly withCalls?: { readonly written: Mapping; readonly source: SourceText };
 }
 
@@ -94,7 +94,7 @@ export function manifestFrom(written: Value, source: SourceText, report: Report)
   const { value, mismatches } = checkValue(literal, MANIFEST_SCHEMA);
   for (const mismatch of mismatches) {
     const found = { ...describeMismatch(mismatch, "The manifest", (path, part) => placeOf(written, path, part)) };
-    // The original ignores unknown keys, so one that is no misspelling may be holding anchors.
+    // The Go kombustion ignores unknown keys, so a top-level key that is no misspelling may be there to hold anchors.
     const isForeign = mismatch.kind === "unknown-key" && mismatch.path.length === 1 && found.hint?.startsWith("Use");
     if (isForeign && String(mismatch.path[0]).startsWith("x-")) continue;
     if (mismatch.path[2] === "Parameters" && mismatch.path.length > 3 && mismatch.kind === "type")
@@ -144,7 +144,7 @@ function readPlugin(manifest: Value, label: string, report: Report): PluginReque
   }
 }
 
-function readDeployment(holder: Value): Deployment {
+function readDeployment(holder: Value): DeploymentSettings {
   const tags = child(holder, "Tags");
   return {
     region: textAt(holder, "Region"),
@@ -165,7 +165,7 @@ function textEntries(map: Mapping): Map<string, string> {
 
 const hiddenLines = new WeakMap<SourceText, boolean[]>();
 
-/** Whether a parameter is secret is the template's to say, so no line that may set one is shown. */
+/** Removes source lines that may set a parameter. The manifest does not say which parameters are secret. */
 export function hideParameterValues(diagnostic: Diagnostic, source: SourceText): Diagnostic {
   const hidden = hiddenLines.get(source) ?? linesUnderParameters(source.text);
   hiddenLines.set(source, hidden);
@@ -176,10 +176,10 @@ export function hideParameterValues(diagnostic: Diagnostic, source: SourceText):
   return { ...hide(diagnostic), ...(diagnostic.related && { related: diagnostic.related.map(hide) }) };
 }
 
-// By indentation, because it has to work on a manifest that does not parse.
+// Lines are found by indentation, because errors also quote a manifest that does not parse.
 function linesUnderParameters(text: string): boolean[] {
   const open: { indent: number; isUnder: boolean }[] = [];
-  // Tabs do not say where a section ends.
+  // With tabs, indentation does not show where a section ends, so every later line is hidden.
   let isUnderTabbed = false;
   return text.split("\n").map((line) => {
     const indent = line.search(/\S/);

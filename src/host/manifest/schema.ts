@@ -2,7 +2,7 @@ import type { JsonSchema } from "../../schemas/json-schema.js";
 import { TYPE_NAME } from "../prefixes.js";
 import { GRANTS } from "../runtime/asks.js";
 
-// An empty section reads as null, and the original writes some that way.
+// An empty section reads as null, and the Go kombustion writes some that way.
 const optionalText: JsonSchema = { type: ["string", "null"] };
 
 // Words such as NO and on are booleans to YAML, but here they are taken as written.

@@ -2,12 +2,12 @@ import { basename, resolve } from "node:path";
 import { mapping } from "../../documents/value.js";
 import { writeYaml } from "../../documents/write-yaml.js";
 
-export interface Starter {
+export interface StarterOptions {
   readonly name: string;
   readonly region?: string | undefined;
   /** Each environment's allowed account, if it has one. */
   readonly environments: ReadonlyMap<string, string | undefined>;
-  /** The path of its first template, if it has one. */
+  /** The path of the project's first template, if there is one. */
   readonly template?: string;
 }
 
@@ -31,14 +31,14 @@ Outputs:
     Value: !Ref Events
 `;
 
-/** Each line for git to ignore, with a path that shows whether other lines already do its job. */
+/** Each line to add to `.gitignore`, with a sample path to test whether the existing lines already cover it. */
 const UNCOMMITTED = [
   ["compiled/", "compiled/app.yaml"],
   [".env", "code/.env"],
   [".env.*", "code/.env.any"],
 ] as const;
 
-/** `present` with the lines that it lacks. Its text has one character for each byte. */
+/** Adds the missing lines to a `.gitignore`. Both texts are Latin-1, so that a file in any encoding keeps its bytes. */
 export async function starterGitignore(present: string): Promise<string> {
   const { default: ignore } = await import("ignore");
   const mark = present.startsWith("\xEF\xBB\xBF") ? present.slice(0, 3) : "";
@@ -59,7 +59,7 @@ export function defaultProjectName(directory: string): string {
   return basename(resolve(directory)) || "Project";
 }
 
-export function starterManifest({ name, region, environments, template }: Starter): string {
+export function starterManifest({ name, region, environments, template }: StarterOptions): string {
   const entries = Array.from(environments, ([environment, account]) => {
     const AccountIDs = account === undefined ? undefined : [account];
     return [environment, mapping({ AccountIDs, Parameters: mapping({ Environment: environment }) })] as const;

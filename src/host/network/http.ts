@@ -3,8 +3,8 @@ import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import { PACKAGE_LIMITS } from "../packages/limits.js";
-import { isCutArchive, isCutJson } from "./cut-short.js";
 import type { Authorize, NpmSettings } from "./npm-settings.js";
+import { isTruncatedArchive, isTruncatedJson } from "./truncation.js";
 
 export interface DownloadOptions {
   readonly settings: NpmSettings;
@@ -12,19 +12,19 @@ export interface DownloadOptions {
   /** In bytes. */
   readonly limit: number;
   readonly accept?: string;
-  /** Asked of an answer with no Content-Length, where a broken connection looks like the end. */
-  readonly isCutShort?: (bytes: Buffer) => boolean;
+  /** Checks a response with no Content-Length, where a broken connection looks like the end of the body. */
+  readonly isTruncated?: (bytes: Buffer) => boolean;
 }
 
-type Headers = Dispatcher.ResponseData["headers"];
+type ResponseHeaders = Dispatcher.ResponseData["headers"];
 
 const MOST_REDIRECTS = 10;
 const FIRST_BACKOFF = 250;
 const LONGEST_WAIT = 60_000;
 // A server that sends a byte now and then is never silent, so each attempt also has an overall limit.
-const SILENCES_PER_ATTEMPT = 20;
+const TIMEOUTS_PER_ATTEMPT = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const LASTING_FAULT = /CERT|SIGNATURE|SSL|ENOTFOUND|INVALID_ARG/;
+const PERMANENT_ERROR = /CERT|SIGNATURE|SSL|ENOTFOUND|INVALID_ARG/;
 
 /** An address that is safe to print: credentials and signatures live in the other parts. */
 function displayUrl(url: URL): string {
@@ -35,7 +35,7 @@ function displayUrl(url: URL): string {
 export class HttpFailure extends KombustionError {
   constructor(
     readonly status: number,
-    readonly headers: Headers,
+    readonly headers: ResponseHeaders,
     url: URL,
     /** The milliseconds that the server's `Retry-After` asks for. */
     readonly wait: number | undefined,
@@ -47,10 +47,13 @@ export class HttpFailure extends KombustionError {
   }
 }
 
-class CutShort extends Error {}
+class TruncatedResponse extends Error {}
 
 /** GET, with redirects, time-outs and bounded retries. */
-export async function download(url: URL, options: DownloadOptions): Promise<{ bytes: Buffer; headers: Headers }> {
+export async function download(
+  url: URL,
+  options: DownloadOptions,
+): Promise<{ bytes: Buffer; headers: ResponseHeaders }> {
   for (let attempt = 0; ; attempt++) {
     try {
       return await attemptDownload(url, options);
@@ -66,11 +69,15 @@ export async function download(url: URL, options: DownloadOptions): Promise<{ by
 }
 
 export async function downloadArchive(url: URL, options: Omit<DownloadOptions, "limit">): Promise<Buffer> {
-  return (await download(url, { ...options, limit: PACKAGE_LIMITS.packedBytes, isCutShort: isCutArchive })).bytes;
+  return (await download(url, { ...options, limit: PACKAGE_LIMITS.packedBytes, isTruncated: isTruncatedArchive }))
+    .bytes;
 }
 
-export async function downloadJson(url: URL, options: DownloadOptions): Promise<{ json: unknown; headers: Headers }> {
-  const { bytes, headers } = await download(url, { ...options, isCutShort: isCutJson });
+export async function downloadJson(
+  url: URL,
+  options: DownloadOptions,
+): Promise<{ json: unknown; headers: ResponseHeaders }> {
+  const { bytes, headers } = await download(url, { ...options, isTruncated: isTruncatedJson });
   try {
     return { json: JSON.parse(bytes.toString()), headers };
   } catch {
@@ -79,10 +86,13 @@ export async function downloadJson(url: URL, options: DownloadOptions): Promise<
   }
 }
 
-async function attemptDownload(url: URL, options: DownloadOptions): Promise<{ bytes: Buffer; headers: Headers }> {
+async function attemptDownload(
+  url: URL,
+  options: DownloadOptions,
+): Promise<{ bytes: Buffer; headers: ResponseHeaders }> {
   const { clock, connections, timeout } = options.settings;
   const deadline = new AbortController();
-  const cancelDeadline = clock.after(timeout * SILENCES_PER_ATTEMPT, () =>
+  const cancelDeadline = clock.after(timeout * TIMEOUTS_PER_ATTEMPT, () =>
     deadline.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError")),
   );
   try {
@@ -97,7 +107,7 @@ async function followRedirects(
   options: DownloadOptions,
   dispatcher: Dispatcher,
   signal: AbortSignal,
-): Promise<{ bytes: Buffer; headers: Headers }> {
+): Promise<{ bytes: Buffer; headers: ResponseHeaders }> {
   const { settings, authorize, accept = "*/*", limit } = options;
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
@@ -114,8 +124,8 @@ async function followRedirects(
     });
     if (statusCode === 200) {
       const bytes = await readBody(body, headers, limit, url);
-      if (headers["content-length"] === undefined && options.isCutShort?.(bytes))
-        throw new CutShort(`it was cut short after ${bytes.length.toLocaleString("en")} bytes`);
+      if (headers["content-length"] === undefined && options.isTruncated?.(bytes))
+        throw new TruncatedResponse(`it was cut short after ${bytes.length.toLocaleString("en")} bytes`);
       return { bytes, headers };
     }
     await body.dump();
@@ -135,7 +145,7 @@ async function followRedirects(
 
 async function readBody(
   body: Dispatcher.ResponseData["body"],
-  headers: Headers,
+  headers: ResponseHeaders,
   limit: number,
   url: URL,
 ): Promise<Buffer> {
@@ -154,14 +164,14 @@ async function readBody(
 /** Milliseconds, or undefined if trying again cannot help. */
 function waitBeforeRetry(error: unknown, attempt: number): number | undefined {
   const backoff = FIRST_BACKOFF * 3 ** attempt * (1 + Math.random() / 2);
-  if (!(error instanceof KombustionError)) return LASTING_FAULT.test(String(errorCode(error))) ? undefined : backoff;
+  if (!(error instanceof KombustionError)) return PERMANENT_ERROR.test(String(errorCode(error))) ? undefined : backoff;
   if (!(error instanceof HttpFailure)) return undefined;
-  const isPassing = error.status === 408 || error.status === 429 || error.status >= 500;
+  const isTransient = error.status === 408 || error.status === 429 || error.status >= 500;
   // GitHub's secondary rate limit is a 403 with Retry-After.
-  return isPassing || error.status === 403 ? (error.wait ?? (isPassing ? backoff : undefined)) : undefined;
+  return isTransient || error.status === 403 ? (error.wait ?? (isTransient ? backoff : undefined)) : undefined;
 }
 
-function retryAfter(headers: Headers, now: number): number | undefined {
+function retryAfter(headers: ResponseHeaders, now: number): number | undefined {
   const value = String(headers["retry-after"]);
   const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - now;
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);
@@ -174,7 +184,7 @@ function explain(error: unknown, url: URL, { timeout }: NpmSettings): Kombustion
   let hint = "Check the network and the proxy settings, then try again.";
   if (/(HEADERS|BODY)_TIMEOUT/.test(code)) {
     [cause, hint] = [`it timed out after ${timeout / 1000} s of silence`, "Try again, or raise npm's fetch-timeout."];
-  } else if (error instanceof CutShort) {
+  } else if (error instanceof TruncatedResponse) {
     hint = "Try again. If it always ends there, check any proxy on the way, and the file on the server.";
   } else if (/CERT|SIGNATURE/.test(code)) {
     hint = "If the server's certificate comes from a private authority, set cafile in .npmrc.";

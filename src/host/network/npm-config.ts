@@ -8,7 +8,9 @@ import type { Workspace } from "../project.js";
 
 export const DEFAULT_REGISTRY = npmOptions.definitions.registry.default;
 
-/** The only settings that reach `flat`. npm's code for some others, such as `omit`, writes to the process's variables. */
+/**
+ * The only settings that reach `flat`. npm's code for some others, such as `omit`, writes to the process's variables.
+ */
 const FLAT_SETTINGS = [
   "proxy",
   "https-proxy",

@@ -7,7 +7,7 @@ import type { Workspace } from "../project.js";
 import { ConnectionPool } from "./connections.js";
 import { DEFAULT_REGISTRY, NpmConfig } from "./npm-config.js";
 
-/** The `Authorization` header for one request. It is asked again after each redirect. */
+/** The `Authorization` header for one request. It is called again after each redirect. */
 export type Authorize = (url: URL) => string | undefined;
 
 /** How to reach the network, from the user's `.npmrc` files and environment, read by npm's own code. */
@@ -19,7 +19,7 @@ export interface NpmSettings {
   readonly timeout: number;
   readonly defaultRegistry: URL;
   onRetry(reason: string): void;
-  /** Told each `Authorization` header before it is sent. */
+  /** Called with each `Authorization` header before it is sent. */
   onAuthorization(header: string): void;
   registryFor(packageName: string): URL;
   /** From `before` and `min-release-age`: no version that was published later is chosen. */
@@ -29,7 +29,7 @@ export interface NpmSettings {
 
 const DEFAULT_TIMEOUT = 30_000;
 const CONNECTIONS_PER_ORIGIN = 8;
-// A shorter one may well be a word, such as the name of a package, and blanking that out would give it away.
+// A shorter token may be a word, such as the name of a package. Masking that word in a message would reveal the token.
 const SHORTEST_HIDDEN = 8;
 
 const loaded = new WeakMap<Workspace, Promise<NpmSettings>>();

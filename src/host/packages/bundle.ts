@@ -9,6 +9,6 @@ export interface Bundle {
   readonly sourceMap: string | undefined;
   /** Put before a source's path when it is shown: `./plugins/queue/`, or `@acme/queue@1.2.0/`. */
   readonly sourceRoot: string;
-  /** The text of each template in its `examples/` folder. */
+  /** The text of each template in the plugin's `examples/` folder. */
   readonly examples: readonly string[];
 }

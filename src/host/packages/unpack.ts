@@ -9,7 +9,7 @@ import { PACKAGE_LIMITS } from "./limits.js";
 const FILE_TYPES = ["File", "OldFile", "ContiguousFile"];
 const COMPRESSED = /^(1f8b|28b52ffd)/;
 
-/** An archive's files by path, less the leading `package/`. They stay in memory: nothing is ever written to disk. */
+/** An archive's files by path, without the leading `package/`. They stay in memory: nothing is ever written to disk. */
 export function unpack(archive: Uint8Array, name: string): Map<string, Buffer> {
   const refuse = (reason: string, code = "bad-package"): KombustionError =>
     failure(code, `${name} is refused: ${reason}.`, { hint: "Its author can make one with kombustion plugin pack." });

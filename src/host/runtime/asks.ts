@@ -21,11 +21,11 @@ export class AskFailure {
   ) {}
 }
 
-export interface Answering {
+export interface AskOptions {
   readonly grants: readonly Grant[];
   /** By the name of the ask. Grants are checked before a handler is reached. */
   readonly handlers: ReadonlyMap<string, (request: Mapping) => Promise<Value>>;
-  /** How many asks of one round are worked on at once. They are begun in order. */
+  /** How many asks of one round are answered concurrently. They start in order. */
   readonly atOnce: number;
 }
 
@@ -37,9 +37,9 @@ export const allowHint = (grant: string): string =>
   `If you trust it that far, give it Allow: [${grant}] under Plugins in the manifest. --load-plugin grants nothing.`;
 
 /** The answer to one round, as `{value}` or `{error: {code, message}}`. */
-export async function answerAsk(request: Value, answering: Answering): Promise<Value> {
+export async function answerAsk(request: Value, options: AskOptions): Promise<Value> {
   const singles = (ask: Value): Value[] => partsOf(ask)?.flatMap(singles) ?? [ask];
-  const answers = await inOrder(singles(request), answering.atOnce, (ask) => answerOne(ask, answering));
+  const answers = await inOrder(singles(request), options.atOnce, (ask) => answerOne(ask, options));
   let taken = 0;
   const regroup = (ask: Value): Value => {
     const parts = partsOf(ask);
@@ -53,16 +53,16 @@ function partsOf(request: Value): Value[] | undefined {
   return child(request, "ask") === "all" && Array.isArray(asks) ? asks : undefined;
 }
 
-async function answerOne(request: Value, answering: Answering): Promise<Value> {
+async function answerOne(request: Value, options: AskOptions): Promise<Value> {
   try {
-    return mapping({ value: await findAnswer(request, answering) });
+    return mapping({ value: await findAnswer(request, options) });
   } catch (error) {
     if (!(error instanceof AskFailure)) throw error;
     return mapping({ error: mapping({ code: error.code, message: error.message }) });
   }
 }
 
-function findAnswer(request: Value, { grants, handlers }: Answering): Promise<Value> {
+function findAnswer(request: Value, { grants, handlers }: AskOptions): Promise<Value> {
   const name = child(request, "ask");
   if (!isMapping(request) || typeof name !== "string") {
     throw new AskFailure("ask-invalid", "Only an ask can be yielded. Write yield* ask.…, with the star.");

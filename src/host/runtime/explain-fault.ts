@@ -5,7 +5,7 @@ import { allowHint } from "./asks.js";
 import { CALL_LIMITS } from "./limits.js";
 import type { Fault } from "./protocol.js";
 
-const LACKING: [names: RegExp, lacks: string][] = [
+const MISSING_GLOBALS: [names: RegExp, lacks: string][] = [
   [/^(process|Deno|Bun)$/, "environment and no process"],
   [/^(require|__dirname|__filename|Buffer|global)$/, "files and no Node.js modules"],
   [/^(fetch|XMLHttpRequest|WebSocket)$/, "network"],
@@ -15,7 +15,7 @@ const LACKING: [names: RegExp, lacks: string][] = [
 
 const FOR_THE_AUTHOR = "Unless its input asks for too much, this is for the plugin's author to fix.";
 
-/** Words a fault for the user, with the plugin's own source line. The caller adds the template's line. */
+/** Turns a fault into a diagnostic, with the plugin's own source line. The caller adds the template's line. */
 export async function explainFault(fault: Fault, bundle: Bundle, seconds: number): Promise<Diagnostic> {
   const { traceFrames } = await import("./trace.js");
   const { trace, place } = traceFrames(fault.stack ?? "", bundle);
@@ -89,7 +89,9 @@ function describeCause(fault: Fault, seconds: number): Pick<Diagnostic, "code" |
 function describeThrown({ name, message }: Fault): Pick<Diagnostic, "code" | "message" | "hint"> {
   const missing = name === "ReferenceError" ? /^'?([\w$]+)'? is not defined/.exec(message)?.[1] : undefined;
   const imported = /^(?:could not load module|Dynamic require of) ['"](.*)['"]/.exec(message)?.[1];
-  const lacks = LACKING.find(([names]) => names.test(imported === undefined ? (missing ?? "") : "require"))?.[1];
+  const lacks = MISSING_GLOBALS.find(([names]) =>
+    names.test(imported === undefined ? (missing ?? "") : "require"),
+  )?.[1];
   if (lacks !== undefined) {
     return {
       code: "plugin-impure",

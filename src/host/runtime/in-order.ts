@@ -1,6 +1,6 @@
 /**
- * Runs `task` on each item, begun in order and `atOnce` at a time. After a failure no more are begun, and the failure
- * of the earliest item is thrown, so that it does not depend on timing.
+ * Runs `task` on each item, in order, with at most `atOnce` running. After a failure no more tasks start. The error
+ * that is thrown is that of the earliest item, so that the result does not depend on timing.
  */
 export async function inOrder<Item, Result>(
   items: readonly Item[],

@@ -6,18 +6,18 @@ import { checkConverting } from "../../schemas/puppet/convert.js";
 import { parseType } from "../../schemas/puppet/types.js";
 import { settleNumbers } from "./numbers.js";
 
-// A template gives only text, whatever the variable held.
-const READING = { isUntypedText: () => true, guardsSecrets: true };
+// A rendered Handlebars template is always text, so any text may be read as a number or a boolean.
+const CHECK_OPTIONS = { isUntypedText: () => true, guardsSecrets: true };
 
 /** A task's keys as its module should receive them. What is wrong with them is added to `mismatches`. */
 export function prepareAction(task: Value, declared: unknown, mismatches: Mismatch[], intrinsics = false): Value {
   const type = (declared ?? true) as DeclaredType;
   let checked: { value: Value; mismatches: Mismatch[] };
-  if (typeof type === "string") checked = checkConverting(task, parseType(type), READING);
+  if (typeof type === "string") checked = checkConverting(task, parseType(type), CHECK_OPTIONS);
   else
     checked = survey(task).sensitive
-      ? checkDeclared(task, type, READING)
-      : checkValue(task, type, { ...READING, intrinsics });
+      ? checkDeclared(task, type, CHECK_OPTIONS)
+      : checkValue(task, type, { ...CHECK_OPTIONS, intrinsics });
   // A JSON Schema refuses a secret as a whole.
   const secretAt = typeof type === "string" ? undefined : findTrait(task, "sensitive");
   for (const mismatch of checked.mismatches)
@@ -25,7 +25,7 @@ export function prepareAction(task: Value, declared: unknown, mismatches: Mismat
   return settleNumbers(checked.value, mismatches);
 }
 
-// What a Composition's input has for Crossplane and for `serve`.
+// The keys of a Composition's input that are for Crossplane and `serve`. The step's own type does not cover them.
 const ENVELOPE = ["apiVersion", "kind", "metadata", "function"];
 
 export function prepareStepInput(

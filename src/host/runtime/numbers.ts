@@ -6,7 +6,7 @@ import type { Mismatch } from "../../schemas/check.js";
 
 const HINT = "Put it in quotes if it is text, such as an ID or a version.";
 
-/** Leaves no `Numeral`, since a plugin has only JavaScript's numbers. What that loses is added to `mismatches`. */
+/** Replaces each `Numeral`, since a plugin has only JavaScript's numbers. Lost digits are reported in `mismatches`. */
 export function settleNumbers(value: Value, mismatches: Mismatch[], path: Path = [], inArgument = false): Value {
   if (value instanceof Numeral) {
     // No schema reaches an intrinsic's arguments. CloudFormation takes text there, and 5.10 must not become 5.1.

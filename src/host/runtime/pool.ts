@@ -1,5 +1,5 @@
 import type { Clock } from "../clock.js";
-import type { Reply, Task } from "./protocol.js";
+import type { WorkerReply, WorkerTask } from "./protocol.js";
 import type { RuntimeSettings } from "./settings.js";
 import { Thread } from "./thread.js";
 
@@ -9,20 +9,20 @@ const BACKLOG_MILLISECONDS = 300;
 // Waking a thread for each call would take as long as the call.
 const JOBS_SENT_AHEAD = 16;
 
-export interface Job {
+export interface PoolJob {
   readonly bundle: { readonly code: string };
-  readonly task: Task;
+  readonly task: WorkerTask;
   readonly milliseconds: number;
-  /** Asked each time the job is about to be sent. If it is not, it has no reply. */
+  /** Called each time the job is about to be sent. False cancels the job, which then has no reply. */
   isWanted?(): boolean;
-  /** Told before another job is sent. */
-  onReply?(reply: Reply): void;
+  /** Called with each reply, before the next job is sent. */
+  onReply?(reply: WorkerReply): void;
 }
 
-interface Queued {
-  readonly job: Job;
+interface QueuedJob {
+  readonly job: PoolJob;
   readonly since: number;
-  resolve(reply: Reply | undefined): void;
+  resolve(reply: WorkerReply | undefined): void;
   reject(error: unknown): void;
 }
 
@@ -31,8 +31,8 @@ export class WorkerPool {
   readonly #threads: Thread[] = [];
   /** Each thread is here once for every further job that it may be sent. */
   readonly #freeSlots: Thread[] = [];
-  readonly #queue = new Set<Queued>();
-  readonly #bundleIds = new Map<Job["bundle"], number>();
+  readonly #queue = new Set<QueuedJob>();
+  readonly #bundleIds = new Map<PoolJob["bundle"], number>();
   #isClosed = false;
 
   /** Starts at once, so that threads boot while templates and plugins are being read. */
@@ -43,7 +43,7 @@ export class WorkerPool {
     this.#addThreads(settings.leastWorkers);
   }
 
-  run(job: Job): Promise<Reply | undefined> {
+  run(job: PoolJob): Promise<WorkerReply | undefined> {
     return new Promise((resolve, reject) => {
       this.#queue.add({ job, since: performance.now(), resolve, reject });
       this.#dispatch();
@@ -78,8 +78,8 @@ export class WorkerPool {
     }
   }
 
-  /** A thread is sent a bundle's code only when it says that it lacks it. */
-  async #perform(job: Job, thread: Thread): Promise<Reply | undefined> {
+  /** A bundle's code is sent to describe it, and later only to a thread that answers `needs-code`. */
+  async #perform(job: PoolJob, thread: Thread): Promise<WorkerReply | undefined> {
     const { milliseconds, task } = job;
     const bundle = this.#bundleIds.get(job.bundle) ?? this.#bundleIds.size;
     this.#bundleIds.set(job.bundle, bundle);

@@ -1,5 +1,5 @@
 import type { Mismatch } from "../../schemas/check.js";
-import type { Dispatching, Misfit, SignatureShape } from "../../schemas/dispatch.js";
+import type { DispatchOptions, Misfit, SignatureShape } from "../../schemas/dispatch.js";
 import type { Mark } from "./guest/marks.js";
 
 // What crosses between the host and a worker. Users' and plugins' values travel inside these messages as msgpack of
@@ -26,10 +26,10 @@ export type Work =
   | {
       kind: "call";
       name: string;
-      /** The list of arguments, then perhaps that of their alternatives. */
+      /** The list of arguments, and optionally the list of their alternative readings. */
       args: Uint8Array;
       blockArity: number | undefined;
-      how: Dispatching;
+      how: DispatchOptions;
     }
   | { kind: "backend"; backend: string; method: BackendMethod; args: Uint8Array }
   /** With no `method`, the task's keys are only checked. `fields` are for `modify`. */
@@ -38,15 +38,15 @@ export type Work =
 
 type BackendMethod = "data_hash" | "lookup_key";
 
-/** `answers` has the outcome of each earlier ask, in order. A call is resumed by running it again with one more. */
-export type Task = { kind: "describe" } | (Work & { answers: Uint8Array });
+/** `answers` has the answer to each earlier ask, in order. A call is resumed by running it again with one more. */
+export type WorkerTask = { kind: "describe" } | (Work & { answers: Uint8Array });
 
 /** From the worker to the guest, as JSON. */
 export interface GuestCall {
   /** The path, in the plugin, of the object that has the method. */
   holder: (string | number)[];
   method: string;
-  /** By default, the holder. */
+  /** The method's `this`. By default, the holder. */
   self?: object;
   mayBeUndefined?: boolean;
   /** The arguments and the answers. */
@@ -54,13 +54,13 @@ export interface GuestCall {
   marks: Mark[];
 }
 
-export interface Request {
+export interface WorkerRequest {
   /** Names the bundle, so that its code is sent to each worker only once. */
   bundle: number;
   code: string | null;
   /** What is left of the call's own time. */
   milliseconds: number;
-  task: Task;
+  task: WorkerTask;
 }
 
 /** Why plugin code gave no result. `thrown` is the plugin's own error; the others are the sandbox's. */
@@ -82,21 +82,21 @@ export interface PluginDescription {
   steps: Record<string, { description?: string; input?: unknown; runs: boolean }>;
 }
 
-/** The call's types, and not its code, settled it. */
-export type Refused =
+/** The results of a call that was decided by checking its types. */
+export type TypeCheckResult =
   | { status: "mismatched" }
   | { status: "unfit"; misfits: Misfit[] }
   | { status: "bad-return"; mismatch: Mismatch }
-  /** Only an early check was asked for. */
+  /** The input is valid, and the caller asked only for that check. */
   | { status: "fits"; index: number };
 
-export type Outcome =
+export type WorkerResult =
   | { status: "needs-code" }
   | { status: "described"; description: Uint8Array }
-  /** A list, which is empty for `undefined`. */
+  /** `result` is a list of one value, or an empty list if the plugin returned `undefined`. */
   | { status: "done"; result: Uint8Array; hasSecrets: boolean }
   | { status: "asking"; ask: Uint8Array }
   | { status: "failed"; fault: Fault }
-  | Refused;
+  | TypeCheckResult;
 
-export type Reply = Outcome & { milliseconds: number; logs: string[]; mismatches: Mismatch[] };
+export type WorkerReply = WorkerResult & { milliseconds: number; logs: string[]; mismatches: Mismatch[] };

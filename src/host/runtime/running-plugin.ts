@@ -5,27 +5,27 @@ import type { Bundle } from "../packages/bundle.js";
 import { explainFault } from "./explain-fault.js";
 import { CALL_LIMITS } from "./limits.js";
 import type { WorkerPool } from "./pool.js";
-import type { Fault, PluginDescription, Refused, Reply, Work } from "./protocol.js";
+import type { Fault, PluginDescription, TypeCheckResult, Work, WorkerReply } from "./protocol.js";
 import { decodeValue, encodeValue } from "./wire.js";
 
-const COSTLY_FAULTS: readonly Fault["cause"][] = ["time", "memory", "result-size", "pattern", "asks"];
+const LIMIT_FAULTS: readonly Fault["cause"][] = ["time", "memory", "result-size", "pattern", "asks"];
 
 export type CallOutcome = { mismatches: Mismatch[]; logs: string[] } & (
   | { status: "done"; result: Value | undefined; hasSecrets: boolean }
   | { status: "failed"; failure: Diagnostic; hitLimit: boolean }
-  /** It was no longer wanted, or the plugin had hit a limit. */
+  /** The caller cancelled the call, or an earlier call of the plugin hit a limit. */
   | { status: "skipped" }
-  | Refused
+  | TypeCheckResult
 );
 
 /** A plugin that has been loaded in the sandbox and can be called. */
 export class RunningPlugin {
-  // A hundred resources that each run to the time limit would look like a hang.
+  // After one call hits a limit, the others are skipped. A hundred calls that each time out would look like a hang.
   #hitLimit = false;
 
   static async load(pool: WorkerPool, bundle: Bundle): Promise<RunningPlugin> {
     const { seconds } = pool.settings;
-    const reply = (await pool.run({ bundle, task: { kind: "describe" }, milliseconds: seconds * 1000 })) as Reply;
+    const reply = (await pool.run({ bundle, task: { kind: "describe" }, milliseconds: seconds * 1000 })) as WorkerReply;
     if (reply.status === "failed") throw new KombustionError([await explainFault(reply.fault, bundle, seconds)]);
     if (reply.status !== "described") throw new Error(`A worker answered ${reply.status} to describe.`);
     const description = toJson(decodeValue(reply.description)) as PluginDescription;
@@ -44,7 +44,8 @@ export class RunningPlugin {
     const { seconds } = this.pool.settings;
     const answers: Value[] = [];
     let milliseconds = seconds * 1000;
-    // What one host gave a module, or one request a step, must not stop it for the others.
+    // Modules and steps are exempt: a limit hit on one host, or in one request, must not stop the plugin for the
+    // others.
     const stopsPlugin = work.kind !== "module" && work.kind !== "step";
     for (;;) {
       const reply = await this.pool.run({
@@ -53,7 +54,7 @@ export class RunningPlugin {
         milliseconds,
         isWanted: () => !this.#hitLimit && isWanted(),
         onReply: (sent) => {
-          this.#hitLimit ||= stopsPlugin && sent.status === "failed" && COSTLY_FAULTS.includes(sent.fault.cause);
+          this.#hitLimit ||= stopsPlugin && sent.status === "failed" && LIMIT_FAULTS.includes(sent.fault.cause);
         },
       });
       if (reply === undefined) return { status: "skipped", mismatches: [], logs: [] };
@@ -65,7 +66,7 @@ export class RunningPlugin {
       if (reply.status !== "asking" && reply.status !== "failed") return reply as CallOutcome;
       if (reply.status === "failed" || answers.length === CALL_LIMITS.askRounds) {
         const fault: Fault = reply.status === "failed" ? reply.fault : { cause: "asks", message: "" };
-        const hitLimit = COSTLY_FAULTS.includes(fault.cause);
+        const hitLimit = LIMIT_FAULTS.includes(fault.cause);
         this.#hitLimit ||= stopsPlugin && hitLimit;
         return {
           status: "failed",

@@ -97,7 +97,7 @@ export class Sandbox {
     return description;
   }
 
-  /** JSON in, JSON out. */
+  /** Calls a function of guest/main.ts. The request and the result are JSON. */
   call(method: string, request: string, deadline: number): string {
     const size = this.memory.buffer.byteLength;
     try {
@@ -141,7 +141,7 @@ export class Sandbox {
     throw new SandboxFault(fault);
   }
 
-  /** A plugin cannot catch its way past a limit. */
+  /** Checked outside QuickJS, so that a plugin cannot get past a limit by catching the error. */
   #checkLimits(stack?: string): void {
     const cause = this.memory.exhausted ? "memory" : this.#timedOut ? "time" : undefined;
     if (cause === undefined) return;

@@ -3,7 +3,7 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import { CALL_LIMITS } from "./limits.js";
 
 export interface RuntimeSettings {
-  /** A call's own time. */
+  /** The time limit for one call of a plugin. */
   readonly seconds: number;
   /** The workers to use from the start. */
   readonly leastWorkers: number;

@@ -3,7 +3,7 @@ import { Piscina } from "piscina";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
 import type { Clock } from "../clock.js";
-import type { Fault, Reply, Request, StartRequest } from "./protocol.js";
+import type { Fault, StartRequest, WorkerReply, WorkerRequest } from "./protocol.js";
 import { workerV8Flags } from "./v8-flags.js";
 import { decodeMessage, encodeMessage } from "./wire.js";
 
@@ -17,10 +17,11 @@ const DEADLINES = {
 
 const HEAP_MEGABYTES = 1024;
 
-interface Sent {
+interface PendingRequest {
+  /** In milliseconds. */
   readonly allowed: number;
-  settle(reply: Reply): void;
-  /** `cause` is undefined if it overran. */
+  settle(reply: WorkerReply): void;
+  /** `cause` is undefined if the request passed its deadline. */
   fail(cause: unknown): void;
 }
 
@@ -28,11 +29,11 @@ const UNANSWERED = { milliseconds: 0, logs: [], mismatches: [] };
 
 /**
  * One worker thread. It has a piscina of its own, so that it can be ended and replaced without touching others.
- * Requests are sent ahead and answered in order, and only the oldest one's clock runs.
+ * Requests are sent ahead and answered in order, and only the oldest request's deadline is running.
  */
 export class Thread {
   #piscina: Piscina | undefined;
-  #sent: Sent[] = [];
+  #sent: PendingRequest[] = [];
   #cancelWatchdog: (() => void) | undefined;
   #startFailure: Error | undefined;
 
@@ -45,7 +46,7 @@ export class Thread {
   }
 
   /** A request that was waiting behind one which ended the thread is answered `needs-code`, to be sent again. */
-  run(request: Request): Promise<Reply> {
+  run(request: WorkerRequest): Promise<WorkerReply> {
     if (this.#startFailure !== undefined) return Promise.reject(this.#startFailure);
     if (this.#piscina === undefined) this.#start();
     const loads = request.code !== null && request.task.kind !== "describe";
@@ -94,7 +95,7 @@ export class Thread {
     this.#send({ v8Flags: workerV8Flags() }, { allowed: toStart, settle: () => {}, fail });
   }
 
-  #send(request: Request | StartRequest, sent: Sent): void {
+  #send(request: WorkerRequest | StartRequest, sent: PendingRequest): void {
     const piscina = this.#piscina as Piscina;
     if (this.#sent.push(sent) === 1) this.#watch();
     piscina.run(encodeMessage(request)).then(
@@ -102,7 +103,7 @@ export class Thread {
         if (piscina !== this.#piscina) return;
         this.#sent.shift();
         this.#watch();
-        sent.settle(decodeMessage<Reply>(bytes));
+        sent.settle(decodeMessage<WorkerReply>(bytes));
       },
       (error: unknown) => piscina === this.#piscina && this.#failOldest(error),
     );

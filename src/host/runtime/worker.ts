@@ -4,25 +4,25 @@ import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { descriptionFaults } from "./description.js";
-import { type Loaded, parseGuestJson, perform } from "./perform.js";
-import type { Fault, Outcome, PluginDescription, Reply, Request, StartRequest } from "./protocol.js";
+import type { Fault, PluginDescription, StartRequest, WorkerReply, WorkerRequest, WorkerResult } from "./protocol.js";
+import { type LoadedBundle, parseGuestJson, runCall } from "./run-call.js";
 import { Sandbox, SandboxFault } from "./sandbox.js";
 import { decodeMessage, encodeMessage, encodeValue } from "./wire.js";
 
-const loaded = new Map<number, Loaded>();
-/** Made while the host is still reading the first plugin. */
-let spare: Sandbox | undefined;
+const loaded = new Map<number, LoadedBundle>();
+/** A sandbox that is created in advance, while the host is still reading the first plugin. */
+let spareSandbox: Sandbox | undefined;
 
 let lastAnswer: Promise<unknown> = Promise.resolve();
 
 /** The piscina task. Failures are returned as data, because a thrown error loses its class between threads. */
 export default function answer(bytes: Uint8Array): Promise<Uint8Array> {
   const answered = lastAnswer.then(async () => {
-    const request = decodeMessage<Request | StartRequest>(bytes);
+    const request = decodeMessage<WorkerRequest | StartRequest>(bytes);
     if ("task" in request) return encodeMessage(await serve(request));
     // Not set at start-up, because Node.js stops using the precompiled code of its own modules once a flag has changed.
     if (request.v8Flags.length > 0) setFlagsFromString(request.v8Flags.join(" "));
-    spare = await Sandbox.create();
+    spareSandbox = await Sandbox.create();
     return encodeMessage(null);
   });
   // The host times each request from the reply before it, so that reply must leave before the next one begins.
@@ -31,12 +31,12 @@ export default function answer(bytes: Uint8Array): Promise<Uint8Array> {
   return answered;
 }
 
-async function serve({ bundle, code, milliseconds, task }: Request): Promise<Reply> {
+async function serve({ bundle, code, milliseconds, task }: WorkerRequest): Promise<WorkerReply> {
   const mismatches: Mismatch[] = [];
   let plugin = loaded.get(bundle);
   const sandbox = plugin?.sandbox ?? (code === null ? undefined : await takeSandbox());
   let started = performance.now();
-  let outcome: Outcome = { status: "needs-code" };
+  let outcome: WorkerResult = { status: "needs-code" };
   try {
     if (sandbox !== undefined) {
       if (plugin === undefined) {
@@ -49,7 +49,7 @@ async function serve({ bundle, code, milliseconds, task }: Request): Promise<Rep
       outcome =
         task.kind === "describe"
           ? { status: "described", description: encodeValue(fromJson(plugin.description)) }
-          : perform(plugin, task, started + milliseconds, mismatches);
+          : runCall(plugin, task, started + milliseconds, mismatches);
     }
   } catch (error) {
     outcome = { status: "failed", fault: faultOf(error) };
@@ -67,12 +67,12 @@ function faultOf(error: unknown): Fault {
 }
 
 async function takeSandbox(): Promise<Sandbox> {
-  const sandbox = spare ?? (await Sandbox.create());
-  spare = undefined;
+  const sandbox = spareSandbox ?? (await Sandbox.create());
+  spareSandbox = undefined;
   return sandbox;
 }
 
-function load(sandbox: Sandbox, code: string, deadline: number): Loaded {
+function load(sandbox: Sandbox, code: string, deadline: number): LoadedBundle {
   const description = parseGuestJson(sandbox.load(code, deadline));
   const faults = descriptionFaults(description);
   if (faults.length > 0) throw new SandboxFault({ cause: "bad-plugin", message: faults.join(" ") });

@@ -39,8 +39,8 @@ function nextPage(links: unknown, current: URL): URL | undefined {
 /** The part of GitHub's REST API that lists a repository's releases and fetches their assets. */
 export class GitHubClient {
   readonly repository: string;
-  /** Whether the list of releases ended before the oldest. Those that it left out can still be had by tag. */
-  isListCut = false;
+  /** Whether the list of releases ended before the oldest. Older releases can still be fetched by tag. */
+  isListTruncated = false;
 
   /** `name` is `github.com/owner/repository`. */
   static async open(name: string, workspace: Workspace): Promise<GitHubClient> {
@@ -65,7 +65,7 @@ export class GitHubClient {
       yield* publishedReleases(answer.json);
       url = nextPage(answer.headers.link, url);
     }
-    this.isListCut = url !== undefined;
+    this.isListTruncated = url !== undefined;
   }
 
   async releaseByTag(tag: string): Promise<GitHubRelease | undefined> {

@@ -27,7 +27,7 @@ export function gitHubServer(variables: NodeJS.ProcessEnv): GitHubServer {
 
 const isInActions = ({ GITHUB_ACTIONS }: NodeJS.ProcessEnv): boolean => GITHUB_ACTIONS === "true";
 
-/** Those of gh's variables whose token is for `api`, in gh's order. */
+/** The GitHub CLI's token variables that are meant for the server `api`, in its order of precedence. */
 function tokenVariables(api: URL, variables: NodeJS.ProcessEnv): string[] {
   const { GITHUB_API_URL, GH_HOST = "" } = variables;
   const isAt = (address: string): boolean => URL.canParse(address) && new URL(address).origin === api.origin;

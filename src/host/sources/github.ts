@@ -5,14 +5,14 @@ import type { Workspace } from "../project.js";
 import { GitHubClient, type GitHubRelease } from "./github-client.js";
 import type { Release, Source } from "./source.js";
 
-type Versioned = GitHubRelease & { version: string };
+type VersionedRelease = GitHubRelease & { version: string };
 
 const GO_ASSET = /-(darwin|freebsd|linux|windows)-.*(386|amd64|arm64)\.(tgz|zip)$/;
 
 export const source: Source = {
   async choose(name, specifier = "*", workspace) {
     const client = await GitHubClient.open(name, workspace);
-    const releases: Versioned[] = [];
+    const releases: VersionedRelease[] = [];
     for await (const release of versionedReleases(client, valid(specifier))) releases.push(release);
     releases.sort((left, right) => rcompare(left.version, right.version));
     // A release marked as a pre-release is taken only when asked for, whatever its tag looks like.
@@ -26,7 +26,7 @@ export const source: Source = {
     const listed =
       newest.length > 0 ? `The newest are ${newest.join(", ")}.` : "It has no release with a tag such as v1.2.0.";
     throw failure("no-such-version", `No release of ${name} matches ${specifier}.`, {
-      hint: client.isListCut
+      hint: client.isListTruncated
         ? `${listed} GitHub does not list the oldest: for one of those, give its exact version.`
         : listed,
     });
@@ -43,26 +43,26 @@ export const source: Source = {
   },
 };
 
-/** Those that are listed, then the version `exact` if it is too old to be listed. */
-async function* versionedReleases(client: GitHubClient, exact: string | null): AsyncGenerator<Versioned> {
+/** The listed releases that have a SemVer tag, then the version `exact` if it is too old to be listed. */
+async function* versionedReleases(client: GitHubClient, exact: string | null): AsyncGenerator<VersionedRelease> {
   for await (const release of client.releases()) {
     const version = valid(release.tag);
     if (version !== null) yield { ...release, version };
   }
-  if (exact === null || !client.isListCut) return;
+  if (exact === null || !client.isListTruncated) return;
   const release = (await client.releaseByTag(`v${exact}`)) ?? (await client.releaseByTag(exact));
   if (release !== undefined) yield { ...release, version: exact };
 }
 
 function assetOf(
   { repository }: GitHubClient,
-  { assets, version, tag }: Versioned,
+  { assets, version, tag }: VersionedRelease,
 ): GitHubRelease["assets"][0] | undefined {
   const wanted = [version, tag].map((ending) => `${repository}-${ending}.tgz`.toLowerCase());
   return assets.find(({ name }) => wanted.includes(name.toLowerCase()));
 }
 
-function toRelease(client: GitHubClient, release: Versioned): Release {
+function toRelease(client: GitHubClient, release: VersionedRelease): Release {
   const { version, tag, assets } = release;
   const asset = assetOf(client, release);
   if (asset !== undefined) return { version, download: () => client.downloadAsset(asset) };

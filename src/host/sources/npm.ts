@@ -12,7 +12,7 @@ interface PublishedVersion {
   dist?: { tarball?: unknown; integrity?: unknown; shasum?: unknown };
 }
 
-interface Listing {
+interface PackageListing {
   name: string;
   registry: URL;
   settings: NpmSettings;
@@ -40,7 +40,7 @@ export const source: Source = {
   },
 };
 
-async function list(name: string, workspace: Workspace, accept: string): Promise<Listing> {
+async function list(name: string, workspace: Workspace, accept: string): Promise<PackageListing> {
   const settings = await loadNpmSettings(workspace);
   const registry = settings.registryFor(name);
   const url = new URL(name.replace("/", "%2f"), registry);
@@ -61,15 +61,17 @@ async function list(name: string, workspace: Workspace, accept: string): Promise
 }
 
 /** As npm does: the `latest` tag if it is in range, else the highest version, and a deprecated one only if it must. */
-function pickVersion({ versions, tags }: Listing, specifier: string): unknown {
+function pickVersion({ versions, tags }: PackageListing, specifier: string): unknown {
   if (validRange(specifier) === null) return tags.get(specifier);
   const current = [...versions.keys()].filter((version) => !versions.get(version)?.deprecated);
   const latest = current.find((version) => version === tags.get("latest") && satisfies(version, specifier));
   return latest ?? maxSatisfying(current, specifier) ?? maxSatisfying([...versions.keys()], specifier);
 }
 
-/** As npm does: a version with no date counts as old enough, and a tag that is too new gives way to what came before it. */
-function pickVersionBefore(cutoff: Date, listing: Listing, specifier: string): unknown {
+/**
+ * As npm does: a version with no date counts as old enough, and a tag that is too new gives way to what came before it.
+ */
+function pickVersionBefore(cutoff: Date, listing: PackageListing, specifier: string): unknown {
   const { name, tags, times } = listing;
   const isTooNew = (version: string): boolean => Date.parse(String(times.get(version))) > cutoff.getTime();
   const older = { ...listing, versions: new Map([...listing.versions].filter(([version]) => !isTooNew(version))) };
@@ -85,7 +87,11 @@ function pickVersionBefore(cutoff: Date, listing: Listing, specifier: string): u
   );
 }
 
-function release({ name, registry, settings, versions, tags }: Listing, version: unknown, wanted: string): Release {
+function release(
+  { name, registry, settings, versions, tags }: PackageListing,
+  version: unknown,
+  wanted: string,
+): Release {
   const { dist, deprecated } = { ...versions.get(String(version)) };
   if (typeof dist?.tarball !== "string" || !URL.canParse(dist.tarball)) {
     const newest = rsort([...versions.keys()]).slice(0, 8);

@@ -2,9 +2,9 @@ import type { Workspace } from "../project.js";
 
 /** One version of a plugin, found but not yet fetched. */
 export interface Release {
-  /** Absent where only the archive itself can say. */
+  /** Absent if the version is known only from the archive's package.json. */
   readonly version?: string;
-  /** What the source says the bytes are, where it says. */
+  /** The archive's hash, if the source publishes one. */
   readonly integrity?: string | undefined;
   readonly deprecation?: string | undefined;
   download(): Promise<Uint8Array>;

@@ -4,9 +4,12 @@ import { type CheckOptions, type Mismatch, readAsTyped } from "../check.js";
 import { MOST_MISMATCHES, type PuppetType } from "./matching.js";
 import { typeMismatches } from "./types.js";
 
-type Change = readonly [Path, Value];
+type Replacement = readonly [Path, Value];
 
-/** As `checkValue` does for a schema: a number that does not fit is tried as its text, and untyped text as a number or boolean. */
+/**
+ * As `checkValue` does for a schema: a number that does not fit is tried as its text, and untyped text as a number or
+ * boolean.
+ */
 export function checkConverting(
   given: Value,
   type: PuppetType,
@@ -21,7 +24,7 @@ export function checkConverting(
   // One check lists only the first mismatches. Asking for twice as many each time keeps the checks few.
   for (let value = given, mostMismatches = MOST_MISMATCHES; ; mostMismatches *= 2) {
     const mismatches = typeMismatches(value, type, { ...options, mostMismatches });
-    const changes: Change[] = [];
+    const changes: Replacement[] = [];
     for (const found of mismatches) {
       const id = JSON.stringify(found.path);
       const reading = found.kind === "type" && !reported.has(id) ? otherReading(found.path) : undefined;
@@ -39,10 +42,10 @@ export function checkConverting(
 }
 
 /** Replaces scalars, and copies each container once. `value` is `depth` keys down each path. */
-function withChanges(value: Value, changes: readonly Change[], depth: number): Value {
+function withChanges(value: Value, changes: readonly Replacement[], depth: number): Value {
   if (changes[0] === undefined) return value;
   if (!isContainer(value)) return changes[0][1];
-  const byKey = new Map<Key, Change[]>();
+  const byKey = new Map<Key, Replacement[]>();
   for (const change of changes) {
     const key = change[0][depth] as Key;
     if (byKey.get(key)?.push(change) === undefined) byKey.set(key, [change]);

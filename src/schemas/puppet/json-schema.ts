@@ -1,12 +1,12 @@
 import type { JsonSchema, SchemaObject, TypeName } from "../json-schema.js";
-import { isBound, type Range, readRange, readSize, type TypeTerm } from "./parameters.js";
+import { isBound, type NumberRange, readRange, readSize, type TypeTerm } from "./parameters.js";
 import { parseTerm, type Term } from "./syntax.js";
 import { typeOf } from "./types.js";
 
 const SCALARS: TypeName[] = ["string", "number", "boolean"];
 
 const finite = (bound: number): number | undefined => (Number.isFinite(bound) ? bound : undefined);
-const bounds = ({ least, most }: Range): SchemaObject => ({ minimum: finite(least), maximum: finite(most) });
+const bounds = ({ least, most }: NumberRange): SchemaObject => ({ minimum: finite(least), maximum: finite(most) });
 
 /** By lower-cased name. A type that is not here is taken to admit anything. */
 const CONVERTERS: Record<string, (args: readonly Term[]) => JsonSchema> = {

@@ -3,43 +3,43 @@ import type { Key, Value } from "../../documents/value.js";
 import type { Mismatch } from "../check.js";
 import { describeValue, isStandIn, type Kind } from "../kinds.js";
 
-export interface Matching {
+export interface MatchOptions {
   /** Whether an intrinsic satisfies any type. The branches of `Fn::If` are still checked. */
   readonly intrinsics?: boolean;
   /** Whether a Sensitive or Deferred value fits only a type that names it, and not `Any`. */
   readonly guardsSecrets?: boolean;
-  /** Whether each Deferred is a stand-in for a value that is not known yet. */
+  /** Whether each Deferred is a placeholder for a value that is not known yet. */
   readonly isEarly?: boolean;
   /** A container's other entries are not checked once it has this many mismatches. */
   readonly mostMismatches?: number;
 }
 
 export interface PuppetType {
-  /** As it was written. */
+  /** The type expression as it was written. */
   readonly text: string;
-  /** What a value that fits can be. Empty if nothing fits. */
+  /** The kinds of value that can fit. Empty if nothing fits. */
   readonly kinds: readonly Kind[];
   /** Called through `mismatchesOf`. False means that the value is simply not of this type. */
-  test(value: Value, how: Matching): boolean | Mismatch[];
+  test(value: Value, options: MatchOptions): boolean | Mismatch[];
 }
 
 export const NONE: Mismatch[] = [];
 
 export const MOST_MISMATCHES = 20;
 
-export function mismatchesOf(value: Value, type: PuppetType, how: Matching): Mismatch[] {
-  const [intrinsic, branches] = (how.intrinsics && asIntrinsic(value)) || [];
+export function mismatchesOf(value: Value, type: PuppetType, options: MatchOptions): Mismatch[] {
+  const [intrinsic, branches] = (options.intrinsics && asIntrinsic(value)) || [];
   if (intrinsic === "Fn::If" && Array.isArray(branches) && branches.length === 3) {
     const outcomes = [...branches.entries()].slice(1);
     return under(
       [intrinsic],
-      amongEntries(outcomes, how, (branch) => mismatchesOf(branch, type, how)),
+      entryMismatches(outcomes, options, (branch) => mismatchesOf(branch, type, options)),
     );
   }
   if (intrinsic !== undefined) return NONE;
   const result = isStandIn(value)
     ? type.kinds.some((kind) => kind === "Sensitive" || value.args.includes(kind))
-    : type.test(value, how);
+    : type.test(value, options);
   if (result !== false) return result === true ? NONE : result;
   const given = describeValue(value);
   const isRightKind = type.kinds.includes(given as Kind);
@@ -52,9 +52,9 @@ function under(path: readonly Key[], mismatches: Mismatch[]): Mismatch[] {
 }
 
 /** The first mismatches among a container's entries. */
-export function amongEntries<K extends Key>(
+export function entryMismatches<K extends Key>(
   entries: Iterable<[K, Value]>,
-  { mostMismatches = MOST_MISMATCHES }: Matching,
+  { mostMismatches = MOST_MISMATCHES }: MatchOptions,
   check: (item: Value, key: K) => Mismatch[],
 ): Mismatch[] {
   const found: Mismatch[] = [];

@@ -1,6 +1,6 @@
 // Ruby's engine is a fork of Oniguruma, whose syntax is the one that oniguruma-to-es reads. This bridges the two.
 
-interface Options {
+interface GroupOptions {
   /** Ruby's default, `d`, has ASCII \d, \s and \w, but Unicode \b and [[:alpha:]]. */
   readonly charset: "a" | "d" | "u";
   readonly isExtended: boolean;
@@ -27,13 +27,13 @@ const NAMED_SET = /^(?:\\[dDsSwWhH]|\\[pP]\{|\[:\^?[a-z]+:\])/;
 
 /** Throws a `SyntaxError` for some patterns that Ruby refuses and Oniguruma would take. */
 export function toOniguruma(source: string, isExtended: boolean): string {
-  return new Rewriter(source, isExtended).whole();
+  return new PatternRewriter(source, isExtended).whole();
 }
 
-class Rewriter {
+class PatternRewriter {
   #at = 0;
-  #options: Options;
-  readonly #outer: Options[] = [];
+  #options: GroupOptions;
+  readonly #outer: GroupOptions[] = [];
 
   constructor(
     private readonly source: string,
@@ -73,21 +73,21 @@ class Rewriter {
   /** A bare (?i) takes in every later alternative: a(?i)b|c is a(?i:b|c). */
   #optionGroup([, on = "", off = "", end]: RegExpExecArray): string {
     this.#open({
-      charset: (on.match(/[adu]/g)?.at(-1) as Options["charset"] | undefined) ?? this.#options.charset,
+      charset: (on.match(/[adu]/g)?.at(-1) as GroupOptions["charset"] | undefined) ?? this.#options.charset,
       isExtended: !off.includes("x") && (on.includes("x") || this.#options.isExtended),
       isImplied: end === ")",
     });
     return `(?${on.replace(/[adu]/g, "")}${off && `-${off}`}:`;
   }
 
-  #open(options: Options): void {
+  #open(options: GroupOptions): void {
     this.#outer.push(this.#options);
     this.#options = options;
   }
 
   #closeImplied(): string {
     let closers = "";
-    for (; this.#options.isImplied; closers += ")") this.#options = this.#outer.pop() as Options;
+    for (; this.#options.isImplied; closers += ")") this.#options = this.#outer.pop() as GroupOptions;
     return closers;
   }
 

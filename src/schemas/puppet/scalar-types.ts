@@ -1,32 +1,40 @@
 import { isNumeric, numberOf } from "../../documents/value.js";
 import { isFloat, type Kind, kindOf } from "../kinds.js";
-import { type Builder, misplaced, readPattern, readRange, readSize, takes, within } from "./parameters.js";
+import {
+  checkArity,
+  readPattern,
+  readRange,
+  readSize,
+  type TypeBuilder,
+  unexpectedTerm,
+  within,
+} from "./parameters.js";
 import { firstMatch } from "./ruby-pattern.js";
 
 const ofKinds =
-  (...kinds: Kind[]): Builder =>
+  (...kinds: Kind[]): TypeBuilder =>
   (term) => {
-    takes(term, [], term.name === "Numeric" ? "Variant[Integer[…], Float[…]] for a range" : `${term.name} alone`);
+    checkArity(term, [], term.name === "Numeric" ? "Variant[Integer[…], Float[…]] for a range" : `${term.name} alone`);
     return { kinds, test: (value) => kinds.includes(kindOf(value)) };
   };
 
 const foldAscii = (text: string): string => text.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 
-export const SCALAR_TYPES: Record<string, Builder> = {
+export const SCALAR_TYPES: Record<string, TypeBuilder> = {
   Undef: ofKinds("Undef"),
   Numeric: ofKinds("Integer", "Float"),
   Scalar: ofKinds("Boolean", "Integer", "Float", "String"),
   ScalarData: ofKinds("Boolean", "Integer", "Float", "String"),
 
   Boolean(term) {
-    takes(term, [1], "Boolean[true] or Boolean[false]");
+    checkArity(term, [1], "Boolean[true] or Boolean[false]");
     const [only] = term.args;
-    if (only !== undefined && only.form !== "boolean") throw misplaced(only, "true or false");
+    if (only !== undefined && only.form !== "boolean") throw unexpectedTerm(only, "true or false");
     return { kinds: ["Boolean"], test: (value) => typeof value === "boolean" && value === (only?.value ?? value) };
   },
 
   Integer(term) {
-    takes(term, [1, 2], "Integer[minimum, maximum]");
+    checkArity(term, [1, 2], "Integer[minimum, maximum]");
     const range = readRange(term.args);
     return {
       kinds: ["Integer"],
@@ -35,13 +43,13 @@ export const SCALAR_TYPES: Record<string, Builder> = {
   },
 
   Float(term) {
-    takes(term, [1, 2], "Float[minimum, maximum]");
+    checkArity(term, [1, 2], "Float[minimum, maximum]");
     const range = readRange(term.args, true);
     return { kinds: ["Float"], test: (value) => isNumeric(value) && isFloat(value) && within(numberOf(value), range) };
   },
 
   String(term) {
-    takes(term, [1, 2], "String[shortest, longest], or Enum[…] for given words");
+    checkArity(term, [1, 2], "String[shortest, longest], or Enum[…] for given words");
     const size = readSize(term.args);
     const isSized = term.args.length > 0;
     return {
@@ -56,7 +64,7 @@ export const SCALAR_TYPES: Record<string, Builder> = {
     const fold = hasFlag && last.value ? foldAscii : (text: string): string => text;
     const words = new Set(
       (hasFlag ? args.slice(0, -1) : args).map((term) => {
-        if (term.form !== "string") throw misplaced(term, "a word or quoted text");
+        if (term.form !== "string") throw unexpectedTerm(term, "a word or quoted text");
         return fold(term.value);
       }),
     );

@@ -96,7 +96,7 @@ class TermParser {
     throw this.#expected(depth === 0 ? "a type" : "a parameter");
   }
 
-  /** A list among them stands for its items, and key => value pairs need no braces. */
+  /** A type's parameters. A nested list stands for its items, and key => value pairs need no braces. */
   #parameters(depth: number): Term[] {
     if (depth > DEEPEST_TYPE) throw tooDeep(this.#at);
     const terms: Term[] = [];

@@ -3,13 +3,13 @@ import type { Value } from "../../documents/value.js";
 import type { Mismatch } from "../check.js";
 import { withinPatternLimit } from "../time-limit.js";
 import { COLLECTION_TYPES } from "./collection-types.js";
-import { type Matching, mismatchesOf, type PuppetType } from "./matching.js";
-import { type Builder, misplaced } from "./parameters.js";
+import { type MatchOptions, mismatchesOf, type PuppetType } from "./matching.js";
+import { type TypeBuilder, unexpectedTerm } from "./parameters.js";
 import { SCALAR_TYPES } from "./scalar-types.js";
 import { parseTerm, type Term, TypeSyntaxError } from "./syntax.js";
 import { WRAPPER_TYPES } from "./wrapper-types.js";
 
-// Puppet's types for things that are not data. They parse, and nothing here is one.
+// Puppet's types for things that are not data. They parse, but no value fits them.
 const WITHOUT_VALUES = [
   "Regexp",
   "Type",
@@ -31,7 +31,7 @@ const WITHOUT_VALUES = [
   "TypeSet",
 ];
 
-const BUILDERS: Record<string, Builder> = {
+const BUILDERS: Record<string, TypeBuilder> = {
   ...Object.fromEntries(WITHOUT_VALUES.map((name) => [name, () => ({ kinds: [], test: () => false })])),
   ...SCALAR_TYPES,
   ...COLLECTION_TYPES,
@@ -73,10 +73,10 @@ export function typeOf(term: Term): PuppetType {
 
 function build(term: Term): PuppetType {
   if (term.form === "string" && term.text === term.value) throw unknownType(term.value, term.offset);
-  if (term.form !== "type") throw misplaced(term, "a type");
+  if (term.form !== "type") throw unexpectedTerm(term, "a type");
   const name = NAMES.get(term.name.replace(/^::/, "").toLowerCase());
   if (name === undefined) throw unknownType(term.name, term.offset);
-  return { text: term.text, ...(BUILDERS[name] as Builder)({ ...term, name }, typeOf) };
+  return { text: term.text, ...(BUILDERS[name] as TypeBuilder)({ ...term, name }, typeOf) };
 }
 
 function unknownType(name: string, offset: number): TypeSyntaxError {
@@ -85,8 +85,8 @@ function unknownType(name: string, offset: number): TypeSyntaxError {
   return new TypeSyntaxError(`${name} is not a type`, offset, meant && `Did you mean ${meant}?`);
 }
 
-export function typeMismatches(value: Value, type: PuppetType, how: Matching = {}): Mismatch[] {
-  const check = (): Mismatch[] => mismatchesOf(value, type, how);
+export function typeMismatches(value: Value, type: PuppetType, options: MatchOptions = {}): Mismatch[] {
+  const check = (): Mismatch[] => mismatchesOf(value, type, options);
   return /pattern/i.test(type.text) ? withinPatternLimit(check) : check();
 }
 

@@ -1,28 +1,30 @@
-import { Refusal } from "./serialise.js";
+import { GuestFault } from "./serialise.js";
 
-type Member = Record<string, unknown>;
-type Members = Record<string, Member | undefined>;
+type PluginMember = Record<string, unknown>;
+type PluginMembers = Record<string, PluginMember | undefined>;
 
-export interface Definition {
+export interface PluginDefinition {
   prefix?: unknown;
   description?: unknown;
   examples?: unknown;
-  parsers?: Members;
-  functions?: Members;
-  backends?: Members;
-  modules?: Members;
-  steps?: Members;
+  parsers?: PluginMembers;
+  functions?: PluginMembers;
+  backends?: PluginMembers;
+  modules?: PluginMembers;
+  steps?: PluginMembers;
 }
 
 const refuse = (message: string): never => {
-  throw new Refusal("bad-plugin", message);
+  throw new GuestFault("bad-plugin", message);
 };
 
-const each = (members: Members, describe: (member: Member, name: string) => unknown): unknown =>
+const each = (members: PluginMembers, describe: (member: PluginMember, name: string) => unknown): unknown =>
   Object.fromEntries(Object.entries(members).map(([name, member]) => [name, describe(member ?? {}, name)]));
 
-/** Checks that the code is there, which only the guest can see, and notes what the host needs to know of it. */
-export function describePlugin(plugin: Definition): unknown {
+/**
+ * Describes a plugin as data for the host. Its functions cannot leave the sandbox, so their presence is checked here.
+ */
+export function describePlugin(plugin: PluginDefinition): unknown {
   const {
     prefix,
     description,
@@ -52,9 +54,9 @@ export function describePlugin(plugin: Definition): unknown {
   };
 }
 
-function describeFunction(declared: Member, name: string): unknown {
+function describeFunction(declared: PluginMember, name: string): unknown {
   if (!Array.isArray(declared.dispatch)) refuse(`functions.${name} must be { dispatch: [{ params, run }] }.`);
-  const dispatch = (declared.dispatch as (Member | undefined)[]).map((signature, at) => {
+  const dispatch = (declared.dispatch as (PluginMember | undefined)[]).map((signature, at) => {
     const run = signature?.run;
     if (typeof run !== "function") return refuse(`functions.${name}.dispatch[${at}] has no run function.`);
     return { ...signature, params: signature?.params ?? Array.from({ length: run.length }, () => ({})) };
@@ -62,13 +64,13 @@ function describeFunction(declared: Member, name: string): unknown {
   return { ...declared, dispatch };
 }
 
-function describeBackend(declared: Member, name: string): unknown {
+function describeBackend(declared: PluginMember, name: string): unknown {
   const methods = ["data_hash", "lookup_key"].filter((method) => typeof declared[method] === "function");
   if (methods.length === 0) refuse(`backends.${name} has no data_hash or lookup_key function.`);
   return { description: declared.description, methods };
 }
 
-function describeModule(declared: Member): unknown {
+function describeModule(declared: PluginMember): unknown {
   const steps = ["query", "create", "modify", "remove", "execute", "passive"];
   return { ...declared, methods: steps.filter((method) => typeof declared[method] === "function") };
 }

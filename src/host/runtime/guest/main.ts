@@ -1,18 +1,18 @@
-// Runs inside QuickJS, before the plugin. It is a convenience, not a boundary: the worker checks all that it returns.
+// Runs inside QuickJS, before the plugin. This code is no security boundary: the worker checks all that it returns.
 import type { Fault, GuestCall } from "../protocol.js";
-import { type Definition, describePlugin } from "./describe.js";
+import { describePlugin, type PluginDefinition } from "./describe.js";
 import { prepareGlobals } from "./globals.js";
-import { marked } from "./marks.js";
-import { Refusal, serialise } from "./serialise.js";
+import { applyMarks } from "./marks.js";
+import { GuestFault, serialise } from "./serialise.js";
 
-type Answer = { value: unknown } | { error: { code: string; message: string } };
-type Holder = Record<string | number, unknown>;
+type AskAnswer = { value: unknown } | { error: { code: string; message: string } };
+type PluginObject = Record<string | number, unknown>;
 
 const { parse, stringify } = JSON;
 
 export function explain(thrown: unknown): string {
   let fault: Fault;
-  if (thrown instanceof Refusal) fault = thrown;
+  if (thrown instanceof GuestFault) fault = thrown;
   else if (thrown instanceof Error) {
     fault = { cause: "thrown", name: String(thrown.name), message: String(thrown.message), stack: thrown.stack };
   } else {
@@ -21,7 +21,7 @@ export function explain(thrown: unknown): string {
   return stringify(fault);
 }
 
-function drive(task: Generator, answers: Answer[]): IteratorResult<unknown> {
+function replayAnswers(task: Generator, answers: AskAnswer[]): IteratorResult<unknown> {
   let step = task.next();
   for (const answer of answers) {
     step =
@@ -32,7 +32,7 @@ function drive(task: Generator, answers: Answer[]): IteratorResult<unknown> {
   return step;
 }
 
-let plugin: Definition;
+let plugin: PluginDefinition;
 
 export function prepare(log: (line: string) => void): void {
   prepareGlobals(log);
@@ -41,9 +41,10 @@ export function prepare(log: (line: string) => void): void {
   Object.assign(globalThis, { exports, module: { exports } });
 }
 
-export function describe(namespace: { default?: Definition }): string {
-  if (namespace instanceof Promise) throw new Refusal("bad-plugin", "It uses await at the top level.");
-  const commonJs = (globalThis as unknown as { module: { exports: Definition & typeof namespace } }).module.exports;
+export function describe(namespace: { default?: PluginDefinition }): string {
+  if (namespace instanceof Promise) throw new GuestFault("bad-plugin", "It uses await at the top level.");
+  const commonJs = (globalThis as unknown as { module: { exports: PluginDefinition & typeof namespace } }).module
+    .exports;
   plugin = namespace.default ?? commonJs.default ?? commonJs;
   // Code is left out, as JSON leaves out any function.
   return stringify(describePlugin(plugin));
@@ -51,10 +52,10 @@ export function describe(namespace: { default?: Definition }): string {
 
 export function run(request: string): string {
   const { holder, method, self, data, marks, mayBeUndefined }: GuestCall = parse(request);
-  const [args, answers] = marked(data, marks) as [unknown[], Answer[]];
-  const owner = holder.reduce((outer, key) => outer[key] as Holder, plugin as Holder);
+  const [args, answers] = applyMarks(data, marks) as [unknown[], AskAnswer[]];
+  const owner = holder.reduce((outer, key) => outer[key] as PluginObject, plugin as PluginObject);
   const result = (owner[method] as (...args: unknown[]) => unknown).apply(self ?? owner, args);
   const isGenerator = (result as Partial<Map<0, 0>> | undefined)?.[Symbol.toStringTag] === "Generator";
-  const { done, value } = isGenerator ? drive(result as Generator, answers) : { done: true, value: result };
+  const { done, value } = isGenerator ? replayAnswers(result as Generator, answers) : { done: true, value: result };
   return done && value === undefined && mayBeUndefined ? "{}" : serialise(done ? "result" : "ask", value);
 }

@@ -2,31 +2,33 @@
 // A marker inside the data could be imitated by a data file or by what a host printed.
 import { Deferred, Sensitive } from "../../../plugin-api/secrets.js";
 
-type Key = string | number;
-type Holder = Record<Key, unknown>;
+type JsonKey = string | number;
+type JsonContainer = Record<JsonKey, unknown>;
 
-/** Inner values come before those around them. */
-export type Mark = [kind: "Sensitive" | "Deferred", ...path: Key[]];
+/** The path of one Sensitive or Deferred value. In a list of marks, an inner value comes before the value around it. */
+export type Mark = [kind: "Sensitive" | "Deferred", ...path: JsonKey[]];
 
-/** Plain data for `data`. Its marks are added to `marks`. */
-export function unmarked(data: unknown, marks: Mark[], path: Key[] = []): unknown {
+/** `data` with each Sensitive and Deferred replaced by plain data. Their paths are added to `marks`. */
+export function extractMarks(data: unknown, marks: Mark[], path: JsonKey[] = []): unknown {
   if (typeof data !== "object" || data === null) return data;
   if (data instanceof Sensitive || data instanceof Deferred) {
-    const plain = unmarked(data instanceof Sensitive ? data.unwrap() : [data.name, ...data.args], marks, path);
+    const plain = extractMarks(data instanceof Sensitive ? data.unwrap() : [data.name, ...data.args], marks, path);
     marks.push([data[Symbol.toStringTag], ...path]);
     return plain;
   }
-  if (Array.isArray(data)) return data.map((item, at) => unmarked(item, marks, [...path, at]));
-  return Object.fromEntries(Object.entries(data).map(([key, item]) => [key, unmarked(item, marks, [...path, key])]));
+  if (Array.isArray(data)) return data.map((item, at) => extractMarks(item, marks, [...path, at]));
+  return Object.fromEntries(
+    Object.entries(data).map(([key, item]) => [key, extractMarks(item, marks, [...path, key])]),
+  );
 }
 
-/** Undoes `unmarked`, in place. Throws if a mark does not fit the data. */
-export function marked(data: unknown, marks: readonly Mark[]): unknown {
+/** Undoes `extractMarks`, in place. Throws if a mark does not fit the data. */
+export function applyMarks(data: unknown, marks: readonly Mark[]): unknown {
   const root = { data };
   for (const [kind, ...path] of marks) {
-    let [holder, key]: [Holder, Key] = [root, "data"];
+    let [holder, key]: [JsonContainer, JsonKey] = [root, "data"];
     for (const next of path) {
-      [holder, key] = [holder[key] as Holder, next];
+      [holder, key] = [holder[key] as JsonContainer, next];
       if (!Object.hasOwn(holder, key)) throw new TypeError("A mark points at nothing.");
     }
     const plain = holder[key] as [string, ...unknown[]];

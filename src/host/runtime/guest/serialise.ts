@@ -1,7 +1,7 @@
 import { Deferred, Sensitive } from "../../../plugin-api/secrets.js";
 import { CALL_LIMITS } from "../limits.js";
 import type { Fault } from "../protocol.js";
-import { type Mark, unmarked } from "./marks.js";
+import { extractMarks, type Mark } from "./marks.js";
 
 // Taken now, before a plugin can replace them.
 const { stringify } = JSON;
@@ -11,7 +11,7 @@ const { isArray } = Array;
 const MOST_CHARACTERS = CALL_LIMITS.resultMegabytes * 1024 * 1024;
 const MOST_DEPTH = CALL_LIMITS.resultDepth;
 
-export class Refusal {
+export class GuestFault {
   constructor(
     readonly cause: Fault["cause"],
     readonly message: string,
@@ -20,16 +20,18 @@ export class Refusal {
 
 /** JSON text with `data` under `key`. `JSON.stringify` alone would silently drop or change what is not data. */
 export function serialise(key: string, data: unknown): string {
-  room = MOST_CHARACTERS;
+  charactersLeft = MOST_CHARACTERS;
   const isPlain = typeof data === "object" && data !== null && isPlainData(data, 1);
   if (isPlain || !inspect(data)) return `{"${key}":${stringify(data)}}`;
   const marks: Mark[] = [];
-  return stringify({ [key]: unmarked(data, marks), marks });
+  return stringify({ [key]: extractMarks(data, marks), marks });
 }
 
-let room = 0;
+let charactersLeft = 0;
 
-/** The usual case, in as few instructions as possible, since they are interpreted. */
+/**
+ * A fast check for the usual result, plain JSON within the limits. QuickJS interprets it, so each instruction counts.
+ */
 function isPlainData(container: object, depth: number): boolean {
   const isList = isArray(container);
   if (depth > MOST_DEPTH || (!isList && getPrototypeOf(container) !== plainPrototype)) return false;
@@ -44,11 +46,13 @@ function isPlainData(container: object, depth: number): boolean {
       return false;
     }
   }
-  room -= size;
-  return room > 0;
+  charactersLeft -= size;
+  return charactersLeft > 0;
 }
 
-/** Throws a `Refusal` that says what is not data, and where. Returns whether it has Sensitive or Deferred values. */
+/**
+ * Throws a `GuestFault` that says what is not data, and where. Returns whether `data` has Sensitive or Deferred values.
+ */
 function inspect(data: unknown): boolean {
   let hasSecrets = false;
   const ancestors: unknown[] = [];
@@ -56,7 +60,7 @@ function inspect(data: unknown): boolean {
   let characters = 0;
 
   function refuse(what: string, depth = path.length): never {
-    throw new Refusal("bad-result", depth === 0 ? what : `${what} at ${path.slice(0, depth).join(".")}`);
+    throw new GuestFault("bad-result", depth === 0 ? what : `${what} at ${path.slice(0, depth).join(".")}`);
   }
 
   function visit(value: unknown, depth: number): void {
@@ -66,7 +70,7 @@ function inspect(data: unknown): boolean {
     } else if (typeof value === "number") {
       if (value - value !== 0) refuse(String(value), depth);
     } else if (typeof value !== "boolean") refuse(value === undefined ? "undefined" : `a ${typeof value}`, depth);
-    if (++characters > MOST_CHARACTERS) throw new Refusal("result-size", "");
+    if (++characters > MOST_CHARACTERS) throw new GuestFault("result-size", "");
   }
 
   function visitContainer(container: object, depth: number): void {

@@ -3,7 +3,7 @@ import { errorCode } from "../../diagnostics/system-error.js";
 import { PACKAGE_LIMITS } from "../packages/limits.js";
 
 /** Whether the bytes are only the start of a .tgz. Any other fault is found when the archive is opened. */
-export function isCutArchive(bytes: Buffer): boolean {
+export function isTruncatedArchive(bytes: Buffer): boolean {
   if (!Buffer.of(0x1f, 0x8b).subarray(0, bytes.length).equals(bytes.subarray(0, 2))) return false;
   try {
     gunzipSync(bytes, { maxOutputLength: PACKAGE_LIMITS.unpackedBytes });
@@ -14,7 +14,7 @@ export function isCutArchive(bytes: Buffer): boolean {
 }
 
 /** Whether the bytes start as a JSON map or list does, and are not a whole one. */
-export function isCutJson(bytes: Buffer): boolean {
+export function isTruncatedJson(bytes: Buffer): boolean {
   const text = bytes.toString();
   try {
     JSON.parse(text);

@@ -3,38 +3,38 @@ import { survey } from "../../documents/survey.js";
 import { childMapping, fromJson, type Mapping, mapping, toJson, type Value } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { chooseSignature, returnMismatch } from "../../schemas/dispatch.js";
-import { type Mark, marked, unmarked } from "./guest/marks.js";
+import { applyMarks, extractMarks, type Mark } from "./guest/marks.js";
 import { CALL_LIMITS } from "./limits.js";
 import { prepareAction, prepareStepInput } from "./member-input.js";
 import { settleNumbers } from "./numbers.js";
 import { prepareProperties } from "./parser-input.js";
-import type { GuestCall, Outcome, PluginDescription, Work } from "./protocol.js";
+import type { GuestCall, PluginDescription, Work, WorkerResult } from "./protocol.js";
 import { type Sandbox, SandboxFault } from "./sandbox.js";
 import { decodeValue, encodeValue } from "./wire.js";
 
-export interface Loaded {
+export interface LoadedBundle {
   sandbox: Sandbox;
   description: PluginDescription;
 }
 
-type Target = Omit<GuestCall, "data" | "marks">;
-type Step = { ask: Value } | { result: Value | undefined; hasSecrets: boolean };
-type RunGuest = (target: Target, args: Value[]) => Step;
+type GuestTarget = Omit<GuestCall, "data" | "marks">;
+type GuestResult = { ask: Value } | { result: Value | undefined; hasSecrets: boolean };
+type RunGuest = (target: GuestTarget, args: Value[]) => GuestResult;
 
 /** Checks a call's input, runs it, and checks its result. What does not fit is added to `mismatches`. */
-export function perform(
-  { sandbox, description }: Loaded,
+export function runCall(
+  { sandbox, description }: LoadedBundle,
   work: Work & { answers: Uint8Array },
   deadline: number,
   mismatches: Mismatch[],
-): Outcome {
+): WorkerResult {
   const run: RunGuest = (target, args) => runGuest(sandbox, target, [args, decodeValue(work.answers)], deadline);
   if (work.kind === "parse") return parse(work, description, run, mismatches);
   if (work.kind === "call") return call(work, description, run, mismatches);
   if (work.kind === "module") return moduleMethod(work, description, run, mismatches);
   if (work.kind === "step") return pipelineStep(work, description, run, mismatches);
   const target = { holder: ["backends", work.backend], method: work.method, mayBeUndefined: true };
-  return outcomeOf(run(target, decodeValue(work.args) as Value[]));
+  return toWorkerResult(run(target, decodeValue(work.args) as Value[]));
 }
 
 const hasError = (mismatches: readonly Mismatch[]): boolean => mismatches.some(({ severity }) => severity === "error");
@@ -44,12 +44,12 @@ function parse(
   { parsers }: PluginDescription,
   run: RunGuest,
   mismatches: Mismatch[],
-): Outcome {
+): WorkerResult {
   const prepared = prepareProperties(decodeValue(work.properties), parsers[work.parser] ?? {}, work.untypedText);
   for (const mismatch of prepared.mismatches) mismatches.push(mismatch);
   if (hasError(mismatches)) return { status: "mismatched" };
   const input = mapping({ name: work.name, properties: prepared.value });
-  return outcomeOf(run({ holder: ["parsers", work.parser], method: "parse" }, [input]));
+  return toWorkerResult(run({ holder: ["parsers", work.parser], method: "parse" }, [input]));
 }
 
 function call(
@@ -57,7 +57,7 @@ function call(
   { functions }: PluginDescription,
   run: RunGuest,
   mismatches: Mismatch[],
-): Outcome {
+): WorkerResult {
   const dispatch = functions[name]?.dispatch ?? [];
   const [args = [], alternatives] = decodeValue(work.args) as Value[][];
   // An absent field arrives as nil.
@@ -69,10 +69,10 @@ function call(
   if (how.isEarly) return { status: "fits", index: choice.index };
   const holder = ["functions", name, "dispatch", choice.index];
   const step = run({ holder, method: "run", self, mayBeUndefined: true }, settled);
-  if ("ask" in step) return outcomeOf(step);
+  if ("ask" in step) return toWorkerResult(step);
   const result = step.result ?? null;
   const mismatch = returnMismatch(result, dispatch[choice.index] ?? {});
-  return mismatch === undefined ? outcomeOf({ ...step, result }) : { status: "bad-return", mismatch };
+  return mismatch === undefined ? toWorkerResult({ ...step, result }) : { status: "bad-return", mismatch };
 }
 
 function moduleMethod(
@@ -80,11 +80,11 @@ function moduleMethod(
   { modules }: PluginDescription,
   run: RunGuest,
   mismatches: Mismatch[],
-): Outcome {
+): WorkerResult {
   const action = prepareAction(decodeValue(task), modules[name]?.properties, mismatches);
   if (hasError(mismatches)) return { status: "mismatched" };
   if (!method) return { status: "fits", index: 0 };
-  return outcomeOf(run({ holder: ["modules", name], method, mayBeUndefined: true }, [action, [...fields]]));
+  return toWorkerResult(run({ holder: ["modules", name], method, mayBeUndefined: true }, [action, [...fields]]));
 }
 
 function pipelineStep(
@@ -92,17 +92,17 @@ function pipelineStep(
   { steps }: PluginDescription,
   run: RunGuest,
   mismatches: Mismatch[],
-): Outcome {
+): WorkerResult {
   const request = decodeValue(work.request) as Mapping;
   request.set(
     "input",
     prepareStepInput(childMapping(request, "input"), steps[work.name]?.input, work.allowsIntrinsics, mismatches),
   );
   if (hasError(mismatches)) return { status: "mismatched" };
-  return outcomeOf(run({ holder: ["steps", work.name], method: "run", mayBeUndefined: true }, [request]));
+  return toWorkerResult(run({ holder: ["steps", work.name], method: "run", mayBeUndefined: true }, [request]));
 }
 
-function outcomeOf(step: Step): Outcome {
+function toWorkerResult(step: GuestResult): WorkerResult {
   if ("ask" in step) return { status: "asking", ask: encodeValue(step.ask) };
   return {
     status: "done",
@@ -111,10 +111,10 @@ function outcomeOf(step: Step): Outcome {
   };
 }
 
-function runGuest(sandbox: Sandbox, target: Target, given: Value, deadline: number): Step {
+function runGuest(sandbox: Sandbox, target: GuestTarget, given: Value, deadline: number): GuestResult {
   const marks: Mark[] = [];
   const { sensitive, deferred } = survey(given);
-  const data = sensitive || deferred ? unmarked(toJson(given), marks) : toJson(given);
+  const data = sensitive || deferred ? extractMarks(toJson(given), marks) : toJson(given);
   const reply = {
     ...(parseGuestJson(sandbox.call("run", JSON.stringify({ ...target, data, marks }), deadline)) as object),
   } as {
@@ -122,7 +122,7 @@ function runGuest(sandbox: Sandbox, target: Target, given: Value, deadline: numb
     result?: unknown;
     marks?: Mark[];
   };
-  const read = (plain: unknown): Value => fromJson(asData(() => marked(plain, reply.marks ?? [])));
+  const read = (plain: unknown): Value => fromJson(asData(() => applyMarks(plain, reply.marks ?? [])));
   if (reply.ask !== undefined) return { ask: read(reply.ask) };
   return { result: reply.result === undefined ? undefined : read(reply.result), hasSecrets: reply.marks !== undefined };
 }
