@@ -9,7 +9,15 @@ import type { Dialect } from "./dialect.js";
 import { DOCUMENT_LIMITS, MEGABYTE } from "./limits.js";
 import { parseJsonNumber } from "./numbers.js";
 import { recordSpans, type Span, spanOf } from "./spans.js";
-import { hasContents, parseStream, parseSyntax, tooDeep, tooManyNodes } from "./syntax.js";
+import {
+  hasContents,
+  JSON_COMMENT,
+  NO_JSON_COMMENTS,
+  parseStream,
+  parseSyntax,
+  tooDeep,
+  tooManyNodes,
+} from "./syntax.js";
 import { isContainer, isMapping, isNumeric, type Key, type Mapping, type Value } from "./value.js";
 
 const STANDARD_TAG = "tag:yaml.org,2002:";
@@ -139,9 +147,8 @@ class ValueBuilder {
   #checkText(node: ParsedNode, text: string): void {
     const isQuoted = (node as Scalar).type !== "PLAIN";
     const isInvalidJson = this.#isJson && !isQuoted;
-    if (isInvalidJson && /(^|\s)\/[/*]/.test(text)) {
-      const hint = "JSON has no comments. Remove any // or /* */.";
-      this.#error(node, "syntax", "Not valid YAML or JSON: this would be read as text.", hint);
+    if (isInvalidJson && JSON_COMMENT.test(text)) {
+      this.#error(node, "syntax", "Not valid YAML or JSON: this would be read as text.", NO_JSON_COMMENTS);
       return;
     }
     // A quoted key is checked as it was written, because an escape shows that the character is meant.

@@ -10,6 +10,9 @@ import { DOCUMENT_LIMITS } from "./limits.js";
 
 const MOST_SYNTAX_ERRORS = 10;
 
+export const JSON_COMMENT = /(^|[\s,[{])\/[/*]/;
+export const NO_JSON_COMMENTS = "JSON has no comments. Remove any // or /* */.";
+
 const HINTS: Partial<Record<YAMLError["code"], string>> = {
   BAD_SCALAR_START: "Put the value in quotes.",
   TAB_AS_INDENT: "Indent with spaces.",
@@ -70,22 +73,24 @@ export function parseStream(source: SourceText, { text }: MaskedBraces, report: 
     reportedLine = place.line;
     // After a colon or a quote the parser's messages repeat the file's own text.
     const cause = source.secret ? error.message.replace(/(: |").*/s, "") : error.message;
-    const confusable = confusableHint(lineAt(source.text, error.pos[0]));
+    const notYaml = notYamlHint(source.text, error.pos[0]);
     const hint =
-      confusable ??
+      notYaml ??
       (/: +[>|*][^\s#+-]|: +\*\s*([,}]|$)/.test(place.sourceLine ?? "") ? HINTS.BAD_SCALAR_START : undefined) ??
       HINTS[error.code] ??
       "Check the indentation, quotes and brackets here and on the line above.";
     report.error("syntax", `Not valid YAML or JSON: ${cause}.`, { ...place, hint });
-    // One wrong character in the indentation also makes the parser fail on later lines that are correct.
-    if (error.code === "TAB_AS_INDENT" || confusable !== undefined) break;
+    // One such mistake also makes the parser fail on later lines that are correct.
+    if (error.code === "TAB_AS_INDENT" || notYaml !== undefined) break;
   }
   return errors.length > 0 ? [] : documents;
 }
 
-/** The line that is shown with the error would otherwise look correct. */
-function confusableHint(line: string): string | undefined {
-  const [character] = ANY_CONFUSABLE.exec(line) ?? [];
+/** Names the cause of a syntax error at `offset` where the parser's own message would not. */
+function notYamlHint(text: string, offset: number): string | undefined {
+  if (/^```/m.test(text)) return "Remove the ``` lines of the Markdown code fence.";
+  if (/^\s*[[{/]/.test(text) && JSON_COMMENT.test(text)) return NO_JSON_COMMENTS;
+  const [character] = ANY_CONFUSABLE.exec(lineAt(text, offset)) ?? [];
   if (character === undefined) return undefined;
   const { name, remedy } = describeConfusable(character);
   return `This line has ${name}. ${remedy}`;

@@ -59,10 +59,11 @@ test("a leading zero and a base-60 number each give a warning at their line", ()
 
 test.each([
   ['{"a": 1,\n // note\n "b": 2}', "JSON has no comments"],
+  ['// note\n{\n"a": 1\n}', "JSON has no comments"],
   ['{"a": 1 /* note */}', "JSON has no comments"],
   ["a:\n\u00a0\u00a0b: 1", "no-break space"],
   ["a:\n  b:\u00a01", "no-break space"],
-  ["```yaml\na: 1\n```", "reserved character `"],
+  ["```yaml\na: 1\n```", "code fence"],
   ["a: @b", "in quotes"],
   ["a: !Join [:, [b]]", "in quotes"],
 ])("%j is refused with its cause", (text, cause) => {
