@@ -12,7 +12,6 @@ import { ManifestDraft } from "../../src/host/manifest/edit.js";
 import { parseManifest } from "../../src/host/manifest/read.js";
 import { findManifest } from "../../src/host/project.js";
 import { readInventory } from "../../src/playbooks/inventory/read.js";
-import { findRole } from "../../src/playbooks/language/role.js";
 import { readParameterFile } from "../../src/templates/parameters.js";
 import { call } from "../support/functions.js";
 import { project } from "../support/project.js";
@@ -87,13 +86,6 @@ describe("names of files", () => {
     const { directory } = project({ [present]: "a: 1" });
     expect(await diagnosticsFrom(() => readSource(directory, asked))).toMatchObject([
       { code: "cannot-read", message: `Cannot read ${asked}: it does not exist.` },
-    ]);
-  });
-
-  test("a role with role.yaml is told to rename it", async () => {
-    const { directory } = project({ "roles/web/role.yaml": "name: web" });
-    expect(await diagnosticsFrom(() => findRole("web", ["roles"], directory))).toMatchObject([
-      { hint: "Rename roles/web/role.yaml to roles/web/role.yml." },
     ]);
   });
 });

@@ -8,8 +8,8 @@ import type { Mark } from "./guest/marks.js";
 /** The name that the guest's stack traces give a plugin's bundle. */
 export const BUNDLE_NAME = "plugin.js";
 
-/** The first message to a worker thread. */
-export interface StartRequest {
+/** What a worker thread is started with. */
+export interface WorkerData {
   v8Flags: string[];
 }
 

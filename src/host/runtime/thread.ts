@@ -3,7 +3,7 @@ import { Piscina } from "piscina";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
 import type { Clock } from "../clock.js";
-import type { Fault, StartRequest, WorkerReply, WorkerRequest } from "./protocol.js";
+import type { Fault, WorkerData, WorkerReply, WorkerRequest } from "./protocol.js";
 import { workerV8Flags } from "./v8-flags.js";
 import { decodeMessage, encodeMessage } from "./wire.js";
 
@@ -80,6 +80,7 @@ export class Thread {
       atomics: "disabled",
       env: {},
       execArgv: [],
+      workerData: { v8Flags: workerV8Flags() } satisfies WorkerData,
       recordTiming: false,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES },
     });
@@ -92,10 +93,10 @@ export class Thread {
         hint: "Check that the machine has memory and threads to spare, then reinstall kombustion.",
       });
     };
-    this.#send({ v8Flags: workerV8Flags() }, { allowed: toStart, settle: () => {}, fail });
+    this.#send("start", { allowed: toStart, settle: () => {}, fail });
   }
 
-  #send(request: WorkerRequest | StartRequest, sent: PendingRequest): void {
+  #send(request: WorkerRequest | "start", sent: PendingRequest): void {
     const piscina = this.#piscina as Piscina;
     if (this.#sent.push(sent) === 1) this.#watch();
     piscina.run(encodeMessage(request)).then(

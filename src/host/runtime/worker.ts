@@ -1,10 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
 import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson } from "../../documents/value.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { descriptionFaults } from "./description.js";
-import type { Fault, PluginDescription, StartRequest, WorkerReply, WorkerRequest, WorkerResult } from "./protocol.js";
+import type { Fault, PluginDescription, WorkerReply, WorkerRequest, WorkerResult } from "./protocol.js";
 import { type LoadedBundle, parseGuestJson, runCall } from "./run-call.js";
 import { Sandbox, SandboxFault } from "./sandbox.js";
 import { decodeMessage, encodeMessage, encodeValue } from "./wire.js";
@@ -18,10 +17,8 @@ let lastAnswer: Promise<unknown> = Promise.resolve();
 /** The piscina task. Failures are returned as data, because a thrown error loses its class between threads. */
 export default function answer(bytes: Uint8Array): Promise<Uint8Array> {
   const answered = lastAnswer.then(async () => {
-    const request = decodeMessage<WorkerRequest | StartRequest>(bytes);
-    if ("task" in request) return encodeMessage(await serve(request));
-    // Not set at start-up, because Node.js stops using the precompiled code of its own modules once a flag has changed.
-    if (request.v8Flags.length > 0) setFlagsFromString(request.v8Flags.join(" "));
+    const request = decodeMessage<WorkerRequest | "start">(bytes);
+    if (request !== "start") return encodeMessage(await serve(request));
     spareSandbox = await Sandbox.create();
     return encodeMessage(null);
   });

@@ -1,24 +1,24 @@
 import { GuestFault } from "./serialise.js";
 
-type PluginMember = Record<string, unknown>;
-type PluginMembers = Record<string, PluginMember | undefined>;
+type MemberDefinition = Record<string, unknown>;
+type MemberDefinitions = Record<string, MemberDefinition | undefined>;
 
 export interface PluginDefinition {
   prefix?: unknown;
   description?: unknown;
   examples?: unknown;
-  parsers?: PluginMembers;
-  functions?: PluginMembers;
-  backends?: PluginMembers;
-  modules?: PluginMembers;
-  steps?: PluginMembers;
+  parsers?: MemberDefinitions;
+  functions?: MemberDefinitions;
+  backends?: MemberDefinitions;
+  modules?: MemberDefinitions;
+  steps?: MemberDefinitions;
 }
 
 const refuse = (message: string): never => {
   throw new GuestFault("bad-plugin", message);
 };
 
-const each = (members: PluginMembers, describe: (member: PluginMember, name: string) => unknown): unknown =>
+const each = (members: MemberDefinitions, describe: (member: MemberDefinition, name: string) => unknown): unknown =>
   Object.fromEntries(Object.entries(members).map(([name, member]) => [name, describe(member ?? {}, name)]));
 
 /**
@@ -54,9 +54,9 @@ export function describePlugin(plugin: PluginDefinition): unknown {
   };
 }
 
-function describeFunction(declared: PluginMember, name: string): unknown {
+function describeFunction(declared: MemberDefinition, name: string): unknown {
   if (!Array.isArray(declared.dispatch)) refuse(`functions.${name} must be { dispatch: [{ params, run }] }.`);
-  const dispatch = (declared.dispatch as (PluginMember | undefined)[]).map((signature, at) => {
+  const dispatch = (declared.dispatch as (MemberDefinition | undefined)[]).map((signature, at) => {
     const run = signature?.run;
     if (typeof run !== "function") return refuse(`functions.${name}.dispatch[${at}] has no run function.`);
     return { ...signature, params: signature?.params ?? Array.from({ length: run.length }, () => ({})) };
@@ -64,13 +64,13 @@ function describeFunction(declared: PluginMember, name: string): unknown {
   return { ...declared, dispatch };
 }
 
-function describeBackend(declared: PluginMember, name: string): unknown {
+function describeBackend(declared: MemberDefinition, name: string): unknown {
   const methods = ["data_hash", "lookup_key"].filter((method) => typeof declared[method] === "function");
   if (methods.length === 0) refuse(`backends.${name} has no data_hash or lookup_key function.`);
   return { description: declared.description, methods };
 }
 
-function describeModule(declared: PluginMember): unknown {
+function describeModule(declared: MemberDefinition): unknown {
   const steps = ["query", "create", "modify", "remove", "execute", "passive"];
   return { ...declared, methods: steps.filter((method) => typeof declared[method] === "function") };
 }
