@@ -1,6 +1,4 @@
 import { readFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
-import { workerData } from "node:worker_threads";
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -13,17 +11,13 @@ import {
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import { CALL_LIMITS } from "./limits.js";
-import { BUNDLE_NAME, type Fault, type WorkerData } from "./protocol.js";
+import { BUNDLE_NAME, type Fault } from "./protocol.js";
 import { Snapshot } from "./snapshot.js";
 
 const PAGES_PER_MEGABYTE = 16;
 const INITIAL_MEGABYTES = 16;
 // Small enough that QuickJS notices endless recursion, with the plugin's line, before the thread's own stack ends.
 const STACK_BYTES = 256 * 1024;
-
-// The list is empty unless the command line started this thread. The flags are not set at start-up, because Node.js
-// stops using the precompiled code of its own modules once a flag has changed.
-for (const flag of (workerData as WorkerData).v8Flags) setFlagsFromString(flag);
 
 // QuickJS takes its time zone from this thread's Date, and a plugin must give the same answer in every zone.
 Date.prototype.getTimezoneOffset = () => 0;

@@ -1,3 +1,4 @@
+import "./set-v8-flags.js";
 import { setImmediate } from "node:timers/promises";
 import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson } from "../../documents/value.js";
