@@ -4,40 +4,31 @@ import { SourceText } from "../diagnostics/source-text.js";
 import { jetDialect } from "../documents/jet-dialect.js";
 import { readDocument } from "../documents/read.js";
 import { SecretMask } from "../documents/secret-mask.js";
-import type { Surroundings } from "../functions/engine.js";
 import type { Inventory } from "./inventory/inventory.js";
 import { Checker } from "./language/check.js";
 import { checkNames } from "./language/check-names.js";
 import { checkVariables } from "./language/check-variables.js";
 import type { Play } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
-import { Reading, type SearchPaths } from "./language/reading.js";
-import type { Hosts, RunContext, RunSettings } from "./run/context.js";
+import { Reading } from "./language/reading.js";
+import type { Hosts, RunContext } from "./run/context.js";
 import { DueHandlers } from "./run/due-handlers.js";
 import type { PlaybookEvent, Recap } from "./run/events.js";
 import { Forecast } from "./run/forecast.js";
-import { checkUnnamedHosts, type UnnamedHosts } from "./run/forgotten-hosts.js";
+import { checkUnnamedHosts } from "./run/forgotten-hosts.js";
 import { HostState } from "./run/host-state.js";
+import type { Job } from "./run/job.js";
 import { masked } from "./run/masking.js";
 import { runPlays } from "./run/plays.js";
 import { type Selected, select } from "./run/select.js";
+import type { RunSettings } from "./run/settings.js";
 import { checkSshNames } from "./run/ssh-names.js";
 import { SourceFiles } from "./tasks/source-files.js";
+import { targetOf } from "./tasks/target.js";
 import { environmentLayer } from "./variables/environment.js";
 import { type Layer, readLayer, readLayerFile } from "./variables/layer.js";
 
-export interface Job {
-  readonly playbooks: readonly string[];
-  readonly inventory: Inventory;
-  readonly paths: SearchPaths;
-  /** They beat all other variables, and a later one an earlier. */
-  readonly extraVariables: readonly Layer[];
-  /** Its facts are those that all hosts share. */
-  readonly surroundings: Surroundings;
-  readonly unnamedHosts?: UnnamedHosts | undefined;
-  /** Its key in the manifest, and those of the other playbooks there, which may have the same file. */
-  readonly entry?: { readonly key: string; readonly others: readonly string[] } | undefined;
-}
+export type { Job };
 
 /** Finds every fault that does not depend on which hosts there are. */
 export async function readAndCheck(job: Job, report: Report): Promise<{ plays: Play[]; sources: SourceFiles }> {
@@ -99,16 +90,18 @@ export class Runner {
     private readonly handlers: DueHandlers,
   ) {}
 
+  /** Aborting `signal` stops what is running on the hosts. However the run ends, its connections are closed. */
   async run(connections: Hosts, signal: AbortSignal, onEvent: (event: PlaybookEvent) => void): Promise<Recap> {
     const { inventory, surroundings, extraVariables } = this.job;
     const { settings } = this;
-    const { directory, variables } = surroundings.workspace;
+    const { directory, variables, clock } = surroundings.workspace;
     const hosts = new Map<string, HostState>();
     const forecasts = new Map<string, Forecast>();
     const secrets = new SecretMask();
     const run: RunContext = {
       settings,
       directory,
+      clock,
       inventory,
       connections,
       secrets,
@@ -125,6 +118,7 @@ export class Runner {
         if (!forecasts.has(name)) forecasts.set(name, new Forecast());
         return forecasts.get(name) as Forecast;
       },
+      targetOf: (host, play) => targetOf(host, play, run),
       emit(event) {
         if (event.event === "result") {
           const { counts } = hosts.get(event.host) as HostState;
@@ -134,7 +128,17 @@ export class Runner {
         onEvent(masked(event, secrets.mask));
       },
     };
-    const recap = await runPlays(this.selected, run);
+    let aborting: Promise<void> | undefined;
+    const abort = (): void => {
+      aborting = connections.abort();
+    };
+    signal.addEventListener("abort", abort);
+    const recap = await runPlays(this.selected, run)
+      .finally(async () => {
+        signal.removeEventListener("abort", abort);
+        await aborting;
+      })
+      .finally(() => this.handlers.release(run));
     onEvent({ event: "recap", ...recap });
     return recap;
   }

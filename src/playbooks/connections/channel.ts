@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import type { Clock } from "../../host/clock.js";
 import { type Frame, FrameSplitter, MOST_BYTES } from "./frames.js";
 
 /** How long a host gets to stop its command and clean up, once its input has ended. */
@@ -14,6 +15,7 @@ export interface Launch {
   readonly program: string;
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
+  readonly cwd: string;
 }
 
 /** The process has gone. The message is what it said last. */
@@ -36,9 +38,12 @@ export class Channel {
   #isGone = false;
   #letGo: () => void = () => {};
 
-  constructor({ program, args, env }: Launch) {
+  constructor(
+    { program, args, env, cwd }: Launch,
+    private readonly clock: Clock,
+  ) {
     // In a session of its own, so that Ctrl-C reaches only the controller and nothing can prompt on the terminal.
-    const child = spawn(program, args, { env, detached: true });
+    const child = spawn(program, args, { env, cwd, detached: true });
     this.#child = child;
     this.#gone = new Promise<void>((resolve) => {
       this.#letGo = resolve;
@@ -61,7 +66,7 @@ export class Channel {
     child.stdin.on("error", () => void this.end());
     child.stdout.on("data", (chunk: Buffer) => this.#receive(chunk));
     // A ControlPersist master or a proxy may hold stderr open for much longer.
-    child.stdout.on("end", () => setTimeout(() => child.stderr.destroy(), LAST_WORDS_MS).unref());
+    child.stdout.on("end", () => this.#unlessGoneIn(LAST_WORDS_MS, () => child.stderr.destroy()));
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#errorText = (this.#errorText + text).slice(-MOST_ERROR_TEXT);
       this.onText?.(text);
@@ -106,11 +111,8 @@ export class Channel {
     if (this.#isOpen) {
       this.#isOpen = false;
       this.#child.stdin.end();
-      const timers = [
-        setTimeout(() => this.#signal("SIGTERM"), GRACE_MS),
-        setTimeout(() => this.#destroy(), GRACE_MS + LAST_WORDS_MS),
-      ];
-      void this.#gone.then(() => timers.forEach(clearTimeout));
+      this.#unlessGoneIn(GRACE_MS, () => this.#signal("SIGTERM"));
+      this.#unlessGoneIn(GRACE_MS + LAST_WORDS_MS, () => this.#destroy());
     }
     return this.#gone;
   }
@@ -128,6 +130,10 @@ export class Channel {
   kill(): Promise<void> {
     this.#signal("SIGTERM");
     return this.end();
+  }
+
+  #unlessGoneIn(milliseconds: number, action: () => void): void {
+    void this.#gone.then(this.clock.after(milliseconds, action));
   }
 
   #receive(chunk: Buffer): void {

@@ -83,14 +83,14 @@ export const uploadedCommand = (path: string, input: string): Command => ({
   streams: "apart",
 });
 
-/** `deadline` is on the clock of `performance.now()`. */
+/** `secondsLeft` is undefined for a task with no time limit. */
 export async function runCommand(
   shell: Shell,
   { script, streams, mustFinish, lastLine }: Command,
-  deadline: number | undefined,
+  secondsLeft: number | undefined,
 ): Promise<RunResult> {
   // A second late, so that it is the controller that reports the time-out.
-  const seconds = deadline === undefined ? "''" : Math.ceil((deadline - performance.now()) / 1000) + 1;
+  const seconds = secondsLeft === undefined ? "''" : Math.ceil(secondsLeft) + 1;
   const name = outputName();
   // In braces, none of the script runs unless all of it arrived.
   const text = quote(`{ ${script}\n}`);

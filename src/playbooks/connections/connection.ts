@@ -55,7 +55,7 @@ export class Connection {
     this.#elevatedBy = undefined;
     this.#elevated = undefined;
     // As the login user, since the other may have no way there.
-    if (mustMove) await this.#moveTo(directory);
+    if (mustMove) await this.#moveTo(directory, settings);
     if (commands === undefined) return;
     try {
       await elevate(this.shell, commands, settings);
@@ -95,8 +95,8 @@ export class Connection {
     return this.isLocal ? this.shell.channel.abandon() : this.shell.channel.kill();
   }
 
-  async #moveTo(directory: string): Promise<void> {
-    const reply = await this.shell.request(`cd -P ${quote(resolve(directory))} 2>&1`);
+  async #moveTo(directory: string, settings: ConnectionSettings): Promise<void> {
+    const reply = await this.shell.request(`cd -P ${quote(resolve(settings.directory, directory))} 2>&1`);
     if (reply.status !== 0) throw new Refusal("cannot enter the working directory", { detail: wordsOf(reply) });
     this.#directory = directory;
   }

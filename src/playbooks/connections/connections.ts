@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { failure } from "../../diagnostics/diagnostic.js";
+import { systemClock } from "../../host/clock.js";
 import type { Connection } from "./connection.js";
 import { Dialer } from "./dialer.js";
 import type { Host } from "./host.js";
@@ -24,9 +25,12 @@ export class Connections {
   readonly #waitingForPlace: (() => void)[] = [];
   readonly #aborting = new AbortController();
   readonly #dialer: Dialer;
+  private readonly settings: ConnectionSettings;
   #freePlaces: number;
 
-  constructor(private readonly settings: ConnectionSettings) {
+  constructor(given: Omit<ConnectionSettings, "directory" | "clock"> & Partial<ConnectionSettings>) {
+    const settings = { directory: ".", clock: systemClock, ...given };
+    this.settings = settings;
     this.#freePlaces = Math.max(1, settings.mostOpen ?? DEFAULT_MOST_OPEN);
     setMaxListeners(0, this.#aborting.signal);
     this.#dialer = new Dialer(settings, this.#aborting.signal);

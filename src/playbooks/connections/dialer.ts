@@ -1,4 +1,3 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { Channel, ChannelEnded, type Launch } from "./channel.js";
 import { Connection } from "./connection.js";
@@ -14,7 +13,7 @@ const MOST_TRIES = 3;
 
 /** Opens connections. */
 export class Dialer {
-  readonly #gates = new LoginGates();
+  readonly #gates: LoginGates;
   readonly #files: PrivateFiles;
   readonly #settings: ConnectionSettings;
 
@@ -24,13 +23,15 @@ export class Dialer {
   ) {
     const { KOMBUSTION_SUDO_PASSWORD: _secret, ...env } = settings.env;
     this.#settings = { ...settings, env };
-    this.#files = new PrivateFiles(env);
+    this.#gates = new LoginGates(settings.clock);
+    this.#files = new PrivateFiles(env, settings.directory);
   }
 
   async dial({ name, ssh }: Target): Promise<Connection> {
     try {
       if (ssh !== undefined) return await this.#dialSsh(ssh);
-      return await this.#open({ program: "sh", args: [], env: this.#settings.env }, true, LOGIN_SECONDS);
+      const { env, directory } = this.#settings;
+      return await this.#open({ program: "sh", args: [], env, cwd: directory }, true, LOGIN_SECONDS);
     } catch (error) {
       this.signal.throwIfAborted();
       if (!(error instanceof ChannelEnded)) throw error;
@@ -50,20 +51,21 @@ export class Dialer {
         return await this.#gates.through(firstHop, () => this.#open(launch, false, connectSeconds + LOGIN_SECONDS));
       } catch (error) {
         if (tries === MOST_TRIES || !(error instanceof ChannelEnded && wasTurnedAway(error.message))) throw error;
-        await delay(tries * (200 + Math.random() * 300), undefined, { signal: this.signal });
+        await this.#settings.clock.sleep(tries * (200 + Math.random() * 300), this.signal);
       }
     }
   }
 
   async #open(launch: Launch, isLocal: boolean, seconds: number): Promise<Connection> {
     this.signal.throwIfAborted();
-    const channel = new Channel(launch);
+    const { clock } = this.#settings;
+    const channel = new Channel(launch, clock);
     const kill = (): void => void channel.kill();
     let isLate = false;
-    const timer = setTimeout(() => {
+    const cancelDeadline = clock.after(seconds * 1000, () => {
       isLate = true;
       kill();
-    }, seconds * 1000);
+    });
     this.signal.addEventListener("abort", kill);
     try {
       return await Connection.over(channel, isLocal);
@@ -71,7 +73,7 @@ export class Dialer {
       await channel.end();
       throw isLate ? new ChannelEnded(`no shell answered in ${seconds} seconds\n${channel.errorText}`.trim()) : error;
     } finally {
-      clearTimeout(timer);
+      cancelDeadline();
       this.signal.removeEventListener("abort", kill);
     }
   }

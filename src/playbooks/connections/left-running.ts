@@ -26,10 +26,10 @@ while kill -0 "$1" && ! grep -q ') Z ' "/proc/$1/stat"; do
 done`;
 
 /** So that a module neither judges a change that is half made, nor starts it a second time. */
-export async function waitFor(shell: Shell, left: LeftRunning, deadline: number | undefined): Promise<void> {
-  const seconds = deadline === undefined ? PATIENCE_SECONDS : -1;
+export async function waitFor(shell: Shell, left: LeftRunning, secondsLeft: number | undefined): Promise<void> {
+  const seconds = secondsLeft === undefined ? PATIENCE_SECONDS : -1;
   const command = programCommand(["sh", "-c", WAIT, "sh", String(left.shellPid), String(seconds)]);
-  if ((await runCommand(shell, command, deadline)).rc === 0) return;
+  if ((await runCommand(shell, command, secondsLeft)).rc === 0) return;
   throw new Refusal(`${left.program}, which an earlier task started, is still running on the host`, {
     hint: "Run the playbook again once it has ended.",
   });

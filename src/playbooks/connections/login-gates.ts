@@ -1,3 +1,5 @@
+import type { Clock } from "../../host/clock.js";
+
 /** By default, sshd starts to drop connections when 10 have not yet logged in. */
 const MOST_AT_ONCE = 8;
 /** A login that takes longer is probably waiting for a dead host behind a jump host, and stops counting. */
@@ -11,6 +13,8 @@ interface Gate {
 /** Limits how many logins one server has to handle at once. */
 export class LoginGates {
   readonly #gates = new Map<string, Gate>();
+
+  constructor(private readonly clock: Clock) {}
 
   async through<Result>(server: string, logIn: () => Promise<Result>): Promise<Result> {
     const gate = this.#gates.get(server) ?? { inside: 0, waiting: [] };
@@ -26,11 +30,11 @@ export class LoginGates {
       if (next === undefined) gate.inside--;
       else next();
     };
-    const timer = setTimeout(passOn, LONGEST_TURN_MS);
+    const cancelDeadline = this.clock.after(LONGEST_TURN_MS, passOn);
     try {
       return await logIn();
     } finally {
-      clearTimeout(timer);
+      cancelDeadline();
       passOn();
     }
   }

@@ -1,6 +1,5 @@
 import { accessSync, constants, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { type TemporaryFolder, temporaryFolder } from "../../host/temporary-folder.js";
 import { ChannelEnded } from "./channel.js";
 
@@ -9,7 +8,10 @@ export class PrivateFiles {
   #folder: TemporaryFolder | undefined;
   readonly #paths = new Map<string, string>();
 
-  constructor(private readonly env: NodeJS.ProcessEnv) {}
+  constructor(
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly directory: string,
+  ) {}
 
   /** The path of an executable file with this text. */
   pathOf(text: string): string {
@@ -30,11 +32,12 @@ export class PrivateFiles {
   }
 
   #makeFolder(): TemporaryFolder {
-    for (const parent of [this.env.TMPDIR ?? tmpdir(), this.env.XDG_RUNTIME_DIR, this.env.HOME]) {
+    const { TMPDIR, TMP, TEMP, XDG_RUNTIME_DIR, HOME } = this.env;
+    for (const parent of [TMPDIR ?? (TMP || TEMP || "/tmp"), XDG_RUNTIME_DIR, HOME]) {
       if (!parent) continue;
       let folder: TemporaryFolder | undefined;
       try {
-        folder = temporaryFolder("ssh", parent);
+        folder = temporaryFolder("ssh", resolve(this.directory, parent));
         writeFileSync(join(folder.path, "probe"), "", { mode: 0o700 });
         // Fails on a file system that is mounted noexec.
         accessSync(join(folder.path, "probe"), constants.X_OK);

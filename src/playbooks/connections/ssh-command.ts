@@ -1,11 +1,13 @@
-import { execFile } from "node:child_process";
 import { promptSettings } from "./askpass.js";
 import { ChannelEnded, type Launch } from "./channel.js";
+import { type LocalProgramOptions, runLocalProgram } from "./local-program.js";
 import type { PrivateFiles } from "./private-files.js";
 import type { ConnectionSettings, SshAddress } from "./target.js";
 
 const CONNECT_SECONDS = 15;
 const KEEP_ALIVE_SECONDS = 15;
+/** For `ssh -G` and `ssh-add -L`. */
+const QUERY_LIMITS = { timeoutSeconds: 60, maxBytes: 1024 * 1024 };
 
 export interface SshPlan {
   readonly launch: Launch;
@@ -14,24 +16,17 @@ export interface SshPlan {
   readonly connectSeconds: number;
 }
 
-function outputOf({ program, args, env }: Launch, signal: AbortSignal): Promise<string> {
-  return new Promise((resolve, reject) => {
-    execFile(program, args, { env, signal, timeout: 60_000 }, (error, out, err) => {
-      if (error === null) resolve(out);
-      else if (typeof error.code === "string") reject(new ChannelEnded(`cannot start ${program}: ${error.message}`));
-      else reject(new ChannelEnded((err || out).replaceAll("\r", "").trim()));
-    }).stdin?.end();
-  });
+async function outputOf(program: string, args: readonly string[], options: LocalProgramOptions): Promise<string> {
+  const { error, out, err } = await runLocalProgram(program, args, options);
+  if (error === null) return out;
+  if (typeof error.code === "string") throw new ChannelEnded(`cannot start ${program}: ${error.message}`);
+  throw new ChannelEnded((err || out).replaceAll("\r", "").trim());
 }
 
-async function agentKey(
-  comment: string,
-  agent: string | undefined,
-  env: NodeJS.ProcessEnv,
-  signal: AbortSignal,
-): Promise<string> {
+async function agentKey(comment: string, agent: string | undefined, options: LocalProgramOptions): Promise<string> {
+  const { env } = options;
   const socket = agent?.startsWith("$") ? env[agent.slice(1)] : agent?.includes("/") ? agent : env.SSH_AUTH_SOCK;
-  const keys = await outputOf({ program: "ssh-add", args: ["-L"], env: { ...env, SSH_AUTH_SOCK: socket } }, signal);
+  const keys = await outputOf("ssh-add", ["-L"], { ...options, env: { ...env, SSH_AUTH_SOCK: socket } });
   const key = keys.split("\n").find((line) => line.split(" ").slice(2).join(" ") === comment);
   if (key === undefined) throw new ChannelEnded(`the agent has no key with the comment "${comment}"`);
   return `${key}\n`;
@@ -40,7 +35,7 @@ async function agentKey(
 /** The `ssh` command for a host. OpenSSH is asked what its configuration says, so that no default here overrides it. */
 export async function planSsh(
   { hostname, user, port, keyFile, keyComment, passphrase }: SshAddress,
-  { env, sshConfig, forwardsAgent, loginPassword }: ConnectionSettings,
+  { env, directory: cwd, clock, sshConfig, forwardsAgent, loginPassword }: ConnectionSettings,
   files: PrivateFiles,
   signal: AbortSignal,
 ): Promise<SshPlan> {
@@ -50,12 +45,12 @@ export async function planSsh(
   const flag = (name: string, value: string | number | undefined): string[] =>
     value === undefined ? [] : [name, String(value)];
   const common = ["-T", ...flag("-F", sshConfig), ...flag("-l", user), ...flag("-p", port), "-o", "RemoteCommand=none"];
-  const listing = await outputOf({ program: "ssh", args: [...common, "-G", "--", hostname], env }, signal);
+  const query = { ...QUERY_LIMITS, cwd, env, clock, signal };
+  const listing = await outputOf("ssh", [...common, "-G", "--", hostname], query);
   const configured = (name: string): string | undefined => new RegExp(`^${name} (.*)$`, "m").exec(listing)?.[1];
 
   const identity =
-    keyFile ??
-    (keyComment ? files.pathOf(await agentKey(keyComment, configured("identityagent"), env, signal)) : undefined);
+    keyFile ?? (keyComment ? files.pathOf(await agentKey(keyComment, configured("identityagent"), query)) : undefined);
   const promptedHost = configured("hostkeyalias") ?? configured("hostname") ?? hostname;
   const prompts = promptSettings({ password: loginPassword, passphrase }, promptedHost, files);
   const connectSeconds = Number(configured("connecttimeout")) || CONNECT_SECONDS;
@@ -73,7 +68,7 @@ export async function planSsh(
   ];
   return {
     // Every login shell understands this command, csh and fish included.
-    launch: { program: "ssh", args: [...args, "--", hostname, "exec sh"], env: { ...env, ...prompts.env } },
+    launch: { program: "ssh", args: [...args, "--", hostname, "exec sh"], env: { ...env, ...prompts.env }, cwd },
     firstHop:
       configured("proxyjump")?.split(",")[0] ??
       configured("proxycommand") ??

@@ -1,4 +1,5 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import type { Clock } from "../../host/clock.js";
 import { quote } from "./quote.js";
 import type { Shell } from "./shell.js";
 import { renderTemplate } from "./sudo-template.js";
@@ -42,6 +43,7 @@ class Attempt {
 
   constructor(
     private readonly shell: Shell,
+    private readonly clock: Clock,
     command: string,
   ) {
     const { channel } = shell;
@@ -56,11 +58,11 @@ class Attempt {
   }
 
   async next(): Promise<Outcome> {
-    const timer = setTimeout(() => this.#report({ is: "silent" }), PATIENCE_SECONDS * 1000);
+    const cancelDeadline = this.clock.after(PATIENCE_SECONDS * 1000, () => this.#report({ is: "silent" }));
     const heard = new Promise<Outcome>((resolve) => {
       this.#report = resolve;
     });
-    return Promise.race([this.#left, heard]).finally(() => clearTimeout(timer));
+    return Promise.race([this.#left, heard]).finally(cancelDeadline);
   }
 
   #hear(text: string): void {
@@ -81,7 +83,7 @@ class Attempt {
 export async function elevate(
   shell: Shell,
   commands: SudoCommands,
-  { sudoPassword }: ConnectionSettings,
+  { sudoPassword, clock }: ConnectionSettings,
 ): Promise<void> {
   const refuse = (reason: string, hint?: string): Error =>
     failure("sudo", `cannot become ${commands.user}: ${reason}`, { hint });
@@ -93,13 +95,13 @@ export async function elevate(
   };
 
   try {
-    let attempt = new Attempt(shell, commands.first);
+    let attempt = new Attempt(shell, clock, commands.first);
     let outcome = await attempt.next();
     let password: string | undefined;
     if (outcome.is === "left" && commands.withPassword && /(password|authentication) is required/.test(outcome.words)) {
       await shell.channel.next();
       password = await askForPassword();
-      attempt = new Attempt(shell, commands.withPassword);
+      attempt = new Attempt(shell, clock, commands.withPassword);
       outcome = await attempt.next();
     }
     if (outcome.is === "prompt") {

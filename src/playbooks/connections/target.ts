@@ -1,3 +1,5 @@
+import type { Clock } from "../../host/clock.js";
+
 /** Where a host is. What is undefined is left to the user's OpenSSH configuration. */
 export interface SshAddress {
   readonly hostname: string;
@@ -34,6 +36,9 @@ export interface Access {
 export interface ConnectionSettings {
   /** For `ssh` and for the local shell. */
   readonly env: NodeJS.ProcessEnv;
+  /** The working directory of `ssh`, and the base of each relative path on the controller. */
+  readonly directory: string;
+  readonly clock: Clock;
   readonly sshConfig?: string | undefined;
   readonly forwardsAgent?: boolean | undefined;
   readonly loginPassword?: string | undefined;

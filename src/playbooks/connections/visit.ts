@@ -39,7 +39,7 @@ export class Visit {
     const interrupted = new Promise<never>((_, reject) => {
       this.#interrupt = reject;
     });
-    const timer = access.timeoutSeconds === undefined ? undefined : this.#limitTo(access.timeoutSeconds);
+    const cancelDeadline = access.timeoutSeconds === undefined ? undefined : this.#limitTo(access.timeoutSeconds);
     try {
       const working = this.#call(() => this.connection.enter(access, this.settings)).then(() => work(this.#host()));
       const result = await Promise.race([interrupted, working]);
@@ -49,7 +49,7 @@ export class Visit {
       const { leftRunning } = this.memory;
       throw this.#awaitsProgram && leftRunning ? sayLeftRunning(error, leftRunning) : error;
     } finally {
-      clearTimeout(timer);
+      cancelDeadline?.();
       const wasStopped = this.#ended !== undefined;
       this.#ended ??= new Error("A host was used after its task had ended.");
       // A call that was left running would answer the next task's request.
@@ -65,12 +65,18 @@ export class Visit {
     this.#interrupt(this.#ended);
   }
 
-  #limitTo(seconds: number): NodeJS.Timeout {
+  get #secondsLeft(): number | undefined {
+    return this.#deadline === undefined ? undefined : (this.#deadline - this.settings.clock.now()) / 1000;
+  }
+
+  /** Returns the function that cancels the time limit. */
+  #limitTo(seconds: number): () => void {
+    const { clock } = this.settings;
     const milliseconds = Math.min(seconds * 1000, LONGEST_TIMER_MS);
-    this.#deadline = performance.now() + milliseconds;
+    this.#deadline = clock.now() + milliseconds;
     const message = `timed out after ${seconds} ${seconds === 1 ? "second" : "seconds"}`;
     const hint = "To allow more time, raise the task's `and.timeout`, or --timeout.";
-    return setTimeout(() => this.stop(failure("task-timeout", message, { hint })), milliseconds);
+    return clock.after(milliseconds, () => this.stop(failure("task-timeout", message, { hint })));
   }
 
   #call<Result>(operation: () => Promise<Result>): Promise<Result> {
@@ -108,7 +114,7 @@ export class Visit {
   }
 
   #runCommand(shell: Shell, command: Command): Promise<RunResult> {
-    return this.#whileRunning(command.mustFinish === true, () => runCommand(shell, command, this.#deadline));
+    return this.#whileRunning(command.mustFinish === true, () => runCommand(shell, command, this.#secondsLeft));
   }
 
   async #runWords(shell: Shell, words: readonly string[], options: RunOptions | undefined): Promise<RunResult> {
@@ -120,7 +126,7 @@ export class Visit {
     try {
       if (earlier !== undefined) {
         this.#awaitsProgram = true;
-        await this.#whileRunning(false, () => waitFor(shell, earlier, this.#deadline));
+        await this.#whileRunning(false, () => waitFor(shell, earlier, this.#secondsLeft));
         if (this.#ended !== undefined) throw this.#ended;
       }
       this.#awaitsProgram = command.mustFinish === true;

@@ -1,7 +1,5 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../documents/value.js";
-import { type Frame, Variables } from "./context.js";
-import type { Expression } from "./syntax.js";
 
 /** Who chose a text: the template's author, a file of variables, the command line, or else a host or a function. */
 export type Source = "template" | "file" | "argument" | "data";
@@ -28,18 +26,3 @@ export interface Fragment extends Provenance {
 export type Screen = (fragments: readonly Fragment[]) => string;
 
 export const joined: Screen = (fragments) => fragments.map(({ text }) => text).join("");
-
-/** What a printed expression is, under any calls of `shell_escape`. `variable` is the top-level one that it reads. */
-export function describePrinted(printed: Expression, frame: Frame): { variable?: string; escapings: number } {
-  let expression = printed;
-  let escapings = 0;
-  while (expression.kind === "call" && expression.name === "shell_escape" && expression.args[0] !== undefined) {
-    expression = expression.args[0];
-    escapings++;
-  }
-  if (expression.kind !== "path") return { escapings };
-  const isTopLevel =
-    expression.base === "root" || (expression.base === "context" && frame.context instanceof Variables);
-  const [variable] = expression.segments;
-  return isTopLevel && variable !== undefined ? { variable, escapings } : { escapings };
-}

@@ -3,7 +3,7 @@ import { isMapping, Sensitive } from "../../documents/value.js";
 import { framesOf } from "./branches.js";
 import { type Frame, type Operand, ROOT_FRAME, read, readShallow, Variables } from "./context.js";
 import { attempt, evaluate, evaluateHash, evaluateWhole } from "./evaluate.js";
-import { describePrinted, type Fragment, type Screen } from "./fragments.js";
+import type { Fragment, Screen } from "./fragments.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
 import { authored, Output, type Piece } from "./output.js";
 import { unknownPartial } from "./partials.js";
@@ -40,6 +40,21 @@ function fragmentOf({ text, offset, printed }: Piece, { scope, locate }: Run): F
   const { value, variable, escapings } = printed;
   const provenance = variable === undefined ? { source: "data" as const } : scope.provenanceOf(variable);
   return { text, place, value, escapings, ...provenance };
+}
+
+/** What a printed expression is, under any calls of `shell_escape`. `variable` is the top-level one that it reads. */
+function describePrinted(printed: Expression, frame: Frame): { variable?: string; escapings: number } {
+  let expression = printed;
+  let escapings = 0;
+  while (expression.kind === "call" && expression.name === "shell_escape" && expression.args[0] !== undefined) {
+    expression = expression.args[0];
+    escapings++;
+  }
+  if (expression.kind !== "path") return { escapings };
+  const isTopLevel =
+    expression.base === "root" || (expression.base === "context" && frame.context instanceof Variables);
+  const [variable] = expression.segments;
+  return isTopLevel && variable !== undefined ? { variable, escapings } : { escapings };
 }
 
 export function renderPieces(run: Run, template: Template, emit: (piece: Piece) => void): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Report } from "../../diagnostics/report.js";
 import { nearMiss, suggest } from "../../diagnostics/suggest.js";
-import { looseName } from "../../documents/file-names.js";
+
 import type { Inventory } from "./inventory.js";
 
 const DATA_SUFFIX = /(\.(ya?ml|json))?(\.txt)?$/i;
@@ -11,7 +11,7 @@ const POSSIBLE_COPY_SUFFIX = /(\.old|( -)? copy( \d+)?| ?\(\d+\))$/i;
 const SUFFIX_RULE = "only the suffix .yml is dropped from a name";
 
 const stemOf = (name: string): string => name.replace(DATA_SUFFIX, "");
-const looseStem = (name: string): string => looseName(stemOf(name));
+const looseStem = (name: string): string => stemOf(name).normalize().toLowerCase();
 const numbersIn = (name: string): string => (name.match(/\d+/g) ?? []).map(Number).join();
 
 /** `names` are those of all the files in `groups`. */

@@ -16,6 +16,15 @@ const GROUP = { type: "object", additionalProperties: false, properties: { hosts
 // Hidden files, and what editors and Windows leave beside the user's own.
 const LITTER = /^\.|~$|^#.*#$|^(thumbs\.db|desktop\.ini)$|:zone\.identifier$/i;
 
+export interface InventoryOptions {
+  /** Groups that are known already. The paths add to them. */
+  readonly given?: Inventory | undefined;
+  /** If false, a dynamic inventory is not run, and the result is marked `isPartial`. */
+  readonly runsPrograms?: boolean | undefined;
+  /** Kills a dynamic inventory that is running. */
+  readonly signal?: AbortSignal | undefined;
+}
+
 /**
  * Each path is a folder, or a program that prints the inventory. They add to the groups that are `given`. By itself,
  * `localhost` is this machine, unless there is such a path.
@@ -24,7 +33,7 @@ export async function readInventory(
   paths: readonly string[],
   workspace: Workspace,
   report: Report,
-  { given: inventory = new Inventory(), runsPrograms = true } = {},
+  { given: inventory = new Inventory(), runsPrograms = true, signal }: InventoryOptions = {},
 ): Promise<Inventory> {
   const hasGroups = inventory.groups.size > 1 || inventory.hosts.size > 0;
   const { directory } = workspace;
@@ -36,7 +45,8 @@ export async function readInventory(
       const isFolder = isFolderAt(directory, path);
       const isOnlyVariables = hasGroups && !existsSync(resolve(directory, path, "groups"));
       if (isFolder && !isOnlyVariables) await files.readGroups(path);
-      else if (!isFolder && runsPrograms) await (await import("./script.js")).readScript(inventory, path, workspace);
+      else if (!isFolder && runsPrograms)
+        await (await import("./script.js")).readScript(inventory, path, workspace, signal);
       await files.readVariables(isFolder ? path : dirname(path));
     });
   }

@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
@@ -9,6 +8,7 @@ import { readDocument } from "../../documents/read.js";
 import { placeOf } from "../../documents/spans.js";
 import { childMapping, describeKind, isMapping, type Mapping } from "../../documents/value.js";
 import type { Workspace } from "../../host/project.js";
+import { runLocalProgram } from "../connections/local-program.js";
 import { readShape } from "../language/files.js";
 import { NAMES } from "../language/names.js";
 import { dataLayer } from "../variables/layer.js";
@@ -30,9 +30,15 @@ const GROUP = {
 } as const;
 
 /** Runs a dynamic inventory. What it prints is data, such as a cloud's tags, and is never evaluated. */
-export async function readScript(inventory: Inventory, path: string, workspace: Workspace): Promise<void> {
+export async function readScript(
+  inventory: Inventory,
+  path: string,
+  workspace: Workspace,
+  signal: AbortSignal | undefined,
+): Promise<void> {
   const file = `the output of ${path}`;
-  const printed = readDocument(new SourceText(file, await run(path, workspace), true), jetDataDialect, new Report());
+  const output = await run(path, workspace, signal);
+  const printed = readDocument(new SourceText(file, output, true), jetDataDialect, new Report());
   if (!isMapping(printed)) {
     throw failure("inventory", `The inventory ${path} printed ${describeKind(printed)}, not a map of groups.`, {
       hint: 'It must print JSON such as {"web": {"hosts": ["web1"]}}.',
@@ -56,28 +62,34 @@ export async function readScript(inventory: Inventory, path: string, workspace: 
   }
 }
 
-function run(path: string, { directory, variables }: Workspace): Promise<string> {
-  const options = { cwd: directory, env: variables, maxBuffer: DOCUMENT_LIMITS.bytes, timeout: MOST_SECONDS * 1000 };
-  return new Promise((settle, reject) => {
-    execFile(resolve(directory, path), [], { ...options, killSignal: "SIGKILL" }, (error, out, err) => {
-      if (error === null) return settle(out);
-      const refuse = (cause: string, hint: string): void =>
-        reject(failure("inventory", `The inventory ${path} ${cause}`.trimEnd(), { hint }));
-      if (error.code === "EACCES") {
-        const hint = "An inventory is a folder with groups/ in it, or a program. For a program, run chmod +x on it.";
-        refuse("is a file that cannot be run.", hint);
-      } else if (error.code === "ENOENT")
-        refuse("cannot be started.", "Check its #! line, and that its line ends are Unix ones.");
-      else if (error.killed || error instanceof RangeError)
-        refuse(
-          `passed the limit of ${MOST_SECONDS} s or ${DOCUMENT_LIMITS.bytes / MEGABYTE} MB.`,
-          "Have it list fewer hosts.",
-        );
-      else
-        refuse(
-          `ended with ${error.signal ?? error.code}.\n${err.slice(-LONGEST_COMPLAINT)}`,
-          "Run it by itself to see why.",
-        );
-    }).stdin?.end();
+async function run(
+  path: string,
+  { directory, variables, clock }: Workspace,
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  const { error, isOverLimit, out, err } = await runLocalProgram(resolve(directory, path), [], {
+    cwd: directory,
+    env: variables,
+    clock,
+    signal,
+    timeoutSeconds: MOST_SECONDS,
+    maxBytes: DOCUMENT_LIMITS.bytes,
+  }).catch((thrown) => {
+    throw signal?.aborted ? failure("interrupted", `The inventory ${path} was interrupted.`) : thrown;
   });
+  const refusal = (cause: string, hint: string): Error =>
+    failure("inventory", `The inventory ${path} ${cause}`.trimEnd(), { hint });
+  if (isOverLimit) {
+    const limits = `${MOST_SECONDS} s or ${DOCUMENT_LIMITS.bytes / MEGABYTE} MB`;
+    throw refusal(`passed the limit of ${limits}.`, "Have it list fewer hosts.");
+  }
+  if (error === null) return out;
+  if (error.code === "EACCES") {
+    const hint = "An inventory is a folder with groups/ in it, or a program. For a program, run chmod +x on it.";
+    throw refusal("is a file that cannot be run.", hint);
+  }
+  if (error.code === "ENOENT")
+    throw refusal("cannot be started.", "Check its #! line, and that its line ends are Unix ones.");
+  const cause = `ended with ${error.signal ?? error.code}.\n${err.slice(-LONGEST_COMPLAINT)}`;
+  throw refusal(cause, "Run it by itself to see why.");
 }

@@ -19,9 +19,15 @@ export const PLAY = {
   properties: {
     name: NAME,
     groups: { ...NAMES, minItems: 1, description: "List the groups whose hosts it runs on, as in [all]." },
-    ...{ roles: true, tasks: true, handlers: true, defaults: true, vars: true },
+    roles: true,
+    tasks: true,
+    handlers: true,
+    defaults: true,
+    vars: true,
     vars_files: NAMES,
-    ...{ sudo: NAME, sudo_template: NAME, ssh_user: NAME },
+    sudo: NAME,
+    sudo_template: NAME,
+    ssh_user: NAME,
     ssh_port: { type: "integer", minimum: 1, maximum: 65535 },
     batch_size: { type: "integer", minimum: 1, description: "Leave it out to run on all hosts together." },
   },
@@ -101,11 +107,18 @@ class Playbook {
     const steps = [...(await stepsOf("tasks")), ...(await stepsOf("handlers"))];
     if (shape === undefined) return undefined;
     return {
-      ...{ name: shape.name, place, playbook: file, defaults, vars, steps },
+      name: shape.name,
+      place,
+      playbook: file,
+      defaults,
+      vars,
+      steps,
       groups: shape.groups.map((name, at) => ({ name, place: placeOf(written, ["groups", at]) })),
       sudo: shape.sudo,
       sudoTemplate: shape.sudo_template === undefined ? undefined : await report.attempt(() => sudoTemplate(written)),
-      ...{ sshUser: shape.ssh_user, sshPort: shape.ssh_port, batchSize: shape.batch_size },
+      sshUser: shape.ssh_user,
+      sshPort: shape.ssh_port,
+      batchSize: shape.batch_size,
     };
   }
 

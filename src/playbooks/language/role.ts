@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
-import { Lookalikes } from "../../documents/file-names.js";
+
 import { placeOf } from "../../documents/spans.js";
 import { child } from "../../documents/value.js";
 import { readLayer } from "../variables/layer.js";
@@ -25,13 +25,6 @@ export function findRole(name: string, folders: readonly string[], directory: st
     .map((folder) => pathIn(folder, name))
     .find((one) => existsSync(resolve(directory, one, "role.yml")));
   if (found !== undefined) return found;
-  const lookalikes = new Lookalikes(directory);
-  for (const folder of folders) {
-    const wanted = join(pathIn(folder, name), "role.yml");
-    const misnamed = lookalikes.of(wanted);
-    if (misnamed === undefined || basename(misnamed) === "role.yml") continue;
-    throw failure("unknown-role", `There is no role called ${name}.`, { hint: `Rename ${misnamed} to ${wanted}.` });
-  }
   const present = folders.map((folder) => resolve(directory, folder)).filter((folder) => existsSync(folder));
   const meant = nearest(
     name,

@@ -84,7 +84,10 @@ async function readTask(written: Value, place: Place, home: Home, reading: Readi
   const asText = (item: Value, key: Key): Value =>
     isData(key) && isMapping(item) ? asVariables(item, reading.report) : asSourceText(given, key);
   return {
-    ...{ tag: tag.name, place, module, home },
+    tag: tag.name,
+    place,
+    module,
+    home,
     name: own.has("name") ? spelledText(own, "name") : undefined,
     keys: builtIn === undefined ? given : withoutNulls(rewriteEntries(given, asText)),
     modifiers: flattened(own),

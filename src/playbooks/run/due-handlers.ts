@@ -4,12 +4,19 @@ import type { Report } from "../../diagnostics/report.js";
 import { groupBy } from "../../documents/group-by.js";
 import type { Target } from "../connections/target.js";
 import type { Play } from "../language/model.js";
-import type { Job } from "../runner.js";
-import { targetOf } from "../tasks/target.js";
-import type { RunContext, RunSettings } from "./context.js";
+import type { PlaybookEvent } from "./events.js";
 import { digestOf, HandlerRecords, removeRecord, type StoredRecord } from "./handler-records.js";
 import type { HostState } from "./host-state.js";
+import type { Job } from "./job.js";
 import { type Selected, subscriptionsOf } from "./select.js";
+import type { RunSettings } from "./settings.js";
+
+/** The part of the run that pending handlers use. */
+export interface HandlerContext {
+  /** Where the host is, for the whole of the play. */
+  targetOf(host: HostState, play: Play): Promise<Target>;
+  emit(event: PlaybookEvent): void;
+}
 
 /** The records of one subscription, on one host in the play that it is in. */
 interface Kept {
@@ -23,6 +30,8 @@ export class DueHandlers {
   /** What earlier runs left, by the play that is to run it and then by host. */
   readonly #left = new Map<Play, Map<string, StoredRecord[]>>();
   readonly #kept = new Map<HostState, Map<string, Kept>>();
+  /** The host of the latest record, under whose name a failure to release the records is reported. */
+  #lastRecorded: HostState | undefined;
   #hasWarned = false;
 
   constructor(
@@ -61,7 +70,7 @@ export class DueHandlers {
   }
 
   /** Notifies what earlier runs left pending, and what `--notify` names. */
-  async startPlay(host: HostState, play: Play, run: RunContext): Promise<void> {
+  async startPlay(host: HostState, play: Play, run: HandlerContext): Promise<void> {
     host.notified.clear();
     this.#kept.delete(host);
     const left = this.#left.get(play)?.get(host.name) ?? [];
@@ -69,7 +78,7 @@ export class DueHandlers {
     for (const name of asked) host.notified.add(name);
     if (left.length + asked.length === 0) return;
     // The host's first task reports an address that cannot be worked out.
-    const target = await targetOf(host, play, run).catch(() => undefined);
+    const target = await run.targetOf(host, play).catch(() => undefined);
     if (target === undefined) return;
     for (const record of left) {
       const { notify, address, file } = record;
@@ -93,7 +102,7 @@ export class DueHandlers {
   }
 
   /** Call it before the change is made. What it gives takes the record back, for a step that changed nothing. */
-  async record(name: string, host: HostState, play: Play, run: RunContext): Promise<() => void> {
+  async record(name: string, host: HostState, play: Play, run: HandlerContext): Promise<() => void> {
     const store = this.#stores.get(play.playbook);
     const kept = this.#keptFor(name, host);
     if (this.settings.isPlanning || store === undefined || kept.own !== undefined) return () => {};
@@ -102,10 +111,11 @@ export class DueHandlers {
       namesakes: this.#namesakesOf(play),
       notify: name,
       host: host.name,
-      address: this.#addressOf(await targetOf(host, play, run)),
+      address: this.#addressOf(await run.targetOf(host, play)),
       entry: this.job.entry?.key,
     };
     kept.own = this.#attempt(() => store.write(record), host, run);
+    this.#lastRecorded = host;
     return () => {
       const { own } = kept;
       kept.own = undefined;
@@ -114,10 +124,17 @@ export class DueHandlers {
   }
 
   /** Call it once all the handlers of the subscription have run. */
-  finish(name: string, host: HostState, run: RunContext): void {
+  finish(name: string, host: HostState, run: HandlerContext): void {
     if (this.settings.isPlanning) return;
     const { earlier, own = [] } = this.#keptFor(name, host);
     for (const record of earlier.concat(own)) this.#attempt(() => removeRecord(record), host, run);
+  }
+
+  /** Call this when the run ends, however it ends. Until then, other runs leave this run's records alone. */
+  release(run: HandlerContext): void {
+    const host = this.#lastRecorded;
+    if (host === undefined) return;
+    for (const store of this.#stores.values()) this.#attempt(() => store.release(), host, run);
   }
 
   #keptFor(name: string, host: HostState): Kept {
@@ -147,7 +164,7 @@ export class DueHandlers {
     return ssh === undefined ? "local" : digestOf(ssh.hostname, ssh.port, this.settings.sshConfig);
   }
 
-  #attempt<T>(work: () => T, host: HostState, run: RunContext): T | undefined {
+  #attempt<T>(work: () => T, host: HostState, run: HandlerContext): T | undefined {
     try {
       return work();
     } catch (error) {
@@ -160,7 +177,7 @@ export class DueHandlers {
   }
 }
 
-function warn({ name }: HostState, run: RunContext, message: string, hint: string): void {
+function warn({ name }: HostState, run: HandlerContext, message: string, hint: string): void {
   const diagnostic = { severity: "warning", code: "pending-handler", message, hint } as const;
   run.emit({ event: "diagnostic", host: name, diagnostic });
 }

@@ -1,17 +1,8 @@
-import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { inventoriesNear } from "../inventory/nearby.js";
 import type { Play } from "../language/model.js";
-import type { Job } from "../runner.js";
+import type { Job } from "./job.js";
 import { namesSetBy, variablesOf } from "./ssh-names.js";
-
-/** For a job that would run on this machine only because no hosts were named. */
-export interface UnnamedHosts {
-  /** Those for SSH that the command was given. */
-  readonly flags: readonly string[];
-  /** Set if it is an entry of the manifest. */
-  readonly entry?: Place | undefined;
-}
 
 /** Refuses the job if anything suggests that it was meant for other hosts. */
 export function checkUnnamedHosts(plays: readonly Play[], job: Job, report: Report): void {

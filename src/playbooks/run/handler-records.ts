@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
@@ -11,6 +11,8 @@ import { isRunning, type ProcessId, thisProcess } from "./process-id.js";
 
 const VERSION = 1;
 const MOST_TRIES = 3;
+/** Ends the file name of a record whose run has ended, though its process may still be alive. */
+const RELEASED_SUFFIX = ".released.json";
 
 /** One subscription that is due on one host. */
 export interface HandlerRecord {
@@ -39,12 +41,15 @@ export const digestOf = (...parts: unknown[]): string =>
 export class HandlerRecords {
   readonly #playbook: string;
   readonly #folder: string | undefined;
+  readonly #written: string[] = [];
+  #process: ProcessId | undefined;
 
   constructor(
     playbook: string,
     private readonly environment: string | undefined,
-    { directory, variables }: Workspace,
+    private readonly workspace: Workspace,
   ) {
+    const { directory, variables } = workspace;
     this.#playbook = realPath(resolve(directory, playbook));
     const { XDG_STATE_HOME: chosen = "" } = variables;
     // The XDG specification says to ignore a relative path.
@@ -70,7 +75,9 @@ export class HandlerRecords {
     const inside = (folder: string): string[] =>
       attempt(folder, () => readdirSync(folder).map((name) => join(folder, name)));
     const files = this.#folder === undefined ? [] : inside(this.#folder).flatMap(inside);
-    return files.filter((file) => file.endsWith(".json")).flatMap((file) => attempt(file, () => readRecord(file)));
+    return files
+      .filter((file) => file.endsWith(".json"))
+      .flatMap((file) => attempt(file, () => readRecord(file, this.workspace)));
   }
 
   /** It is on the disk when this returns. */
@@ -79,17 +86,33 @@ export class HandlerRecords {
     const folder = join(this.#folder, digestOf(record.play, record.namesakes, record.notify));
     const file = join(folder, `${randomBytes(12).toString("hex")}.json`);
     const { environment } = this;
-    const content = { version: VERSION, playbook: this.#playbook, environment, ...record, process: thisProcess() };
+    this.#process ??= thisProcess(this.workspace);
+    const content = { version: VERSION, playbook: this.#playbook, environment, ...record, process: this.#process };
     for (let tries = 1; ; tries++) {
       try {
         makeFolder(folder);
         writeFiles(folder, [[file, `${JSON.stringify(content)}\n`, 0o600]]);
+        this.#written.push(file);
         return { ...record, file };
       } catch (error) {
         // Another run may have removed the folder while it was empty.
         if (tries === MOST_TRIES || existsSync(folder)) throw error;
       }
     }
+  }
+
+  /** Hands this run's remaining records over to later runs. A rename works even on a full disk. */
+  release(): void {
+    let firstFailure: Error | undefined;
+    for (const file of this.#written.splice(0)) {
+      try {
+        renameSync(file, file.replace(/\.json$/, RELEASED_SUFFIX));
+      } catch (error) {
+        // A record is gone once its handlers have run.
+        if (errorCode(error) !== "ENOENT") firstFailure ??= fileFailure("write", file, error);
+      }
+    }
+    if (firstFailure !== undefined) throw firstFailure;
   }
 }
 
@@ -107,7 +130,7 @@ export function removeRecord({ file }: StoredRecord): void {
   }
 }
 
-function readRecord(file: string): StoredRecord[] {
+function readRecord(file: string, workspace: Workspace): StoredRecord[] {
   const text = readFileSync(file, "utf8");
   let stored: HandlerRecord & { version?: unknown; process: ProcessId };
   try {
@@ -118,7 +141,8 @@ function readRecord(file: string): StoredRecord[] {
   const { version, play, namesakes, notify, host, address, entry } = stored;
   if (version !== VERSION || [play, notify, host, address].some((part) => typeof part !== "string"))
     throw new Error("it is not in a format that this version knows");
-  return isRunning(Object(stored.process)) ? [] : [{ play, namesakes, notify, host, address, entry, file }];
+  const isHeld = !file.endsWith(RELEASED_SUFFIX) && isRunning(Object(stored.process), workspace);
+  return isHeld ? [] : [{ play, namesakes, notify, host, address, entry, file }];
 }
 
 function makeFolder(folder: string): void {

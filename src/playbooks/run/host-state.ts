@@ -39,8 +39,15 @@ export class HostState {
   /** Jet's precedence, lowest first. `item` has those that one task defines. */
   layers(play: Play, use?: RoleUse, item: Layer = NO_VARIABLES): Layer[] {
     return [
-      ...[play.defaults, use?.role.defaults ?? NO_VARIABLES, ...this.#groups, this.#own, this.#facts, item],
-      ...[...play.vars, use?.vars ?? NO_VARIABLES, ...this.extra],
+      play.defaults,
+      use?.role.defaults ?? NO_VARIABLES,
+      ...this.#groups,
+      this.#own,
+      this.#facts,
+      item,
+      ...play.vars,
+      use?.vars ?? NO_VARIABLES,
+      ...this.extra,
     ];
   }
 

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import type { Workspace } from "../../host/project.js";
 
 /** A process's number is given out again, so the time that it started is part of its name. */
 export interface ProcessId {
@@ -7,20 +8,17 @@ export interface ProcessId {
   readonly started: string | undefined;
 }
 
-let own: ProcessId | undefined;
-
-export function thisProcess(): ProcessId {
-  own ??= { pid: process.pid, started: startOf(process.pid) };
-  return own;
+export function thisProcess(workspace: Workspace): ProcessId {
+  return { pid: process.pid, started: startOf(process.pid, workspace) };
 }
 
-/** Whether it is another process of this machine, and has not ended. */
-export function isRunning({ pid, started }: ProcessId): boolean {
-  return Number.isInteger(pid) && pid !== process.pid && started !== undefined && startOf(pid) === started;
+/** Whether the process is on this machine and has not ended. */
+export function isRunning({ pid, started }: ProcessId, workspace: Workspace): boolean {
+  return Number.isInteger(pid) && started !== undefined && startOf(pid, workspace) === started;
 }
 
 /** Undefined if it has ended, or if that cannot be told. */
-function startOf(pid: number): string | undefined {
+function startOf(pid: number, { directory, variables }: Workspace): string | undefined {
   try {
     if (existsSync("/proc/self/stat")) {
       const text = readFileSync(`/proc/${pid}/stat`, "utf8");
@@ -29,8 +27,9 @@ function startOf(pid: number): string | undefined {
       return fields[0] === "Z" ? undefined : `${boot} ${fields[19]}`;
     }
     const args = ["-o", "state=", "-o", "lstart=", "-p", String(pid)];
-    const env = { PATH: process.env.PATH, LC_ALL: "C", TZ: "UTC" };
-    const [state, ...time] = execFileSync("ps", args, { encoding: "utf8", env, stdio: "pipe" }).trim().split(/\s+/);
+    const env = { PATH: variables.PATH, LC_ALL: "C", TZ: "UTC" };
+    const printed = execFileSync("ps", args, { encoding: "utf8", cwd: directory, env, stdio: "pipe" });
+    const [state, ...time] = printed.trim().split(/\s+/);
     return state?.startsWith("Z") ? undefined : time.join(" ");
   } catch {
     return undefined;

@@ -5,7 +5,7 @@ import { type Inventory, LOCALHOST } from "../inventory/inventory.js";
 import type { Play, Step } from "../language/model.js";
 import { isTemplated } from "../language/texts.js";
 import { checkDelegate } from "../tasks/reach.js";
-import type { RunSettings } from "./context.js";
+import type { RunSettings } from "./settings.js";
 
 export interface Selected {
   readonly play: Play;

@@ -14,4 +14,8 @@ const EMPTY_HOST: Host = {
 };
 
 /** For Jet's `__simulate`: no host is reached. Each has no files, and every command succeeds with no output. */
-export const SIMULATED_HOSTS: Hosts = { use: (_target, _access, work) => work(EMPTY_HOST), close: async () => {} };
+export const SIMULATED_HOSTS: Hosts = {
+  use: (_target, _access, work) => work(EMPTY_HOST),
+  close: async () => {},
+  abort: async () => {},
+};

@@ -3,7 +3,7 @@ import type { Host, Written } from "../connections/host.js";
 import { NOTES } from "../connections/write-outcomes.js";
 import type { Findings, HostAsk } from "../modules/asks.js";
 import { type BuiltIn, Refusal } from "../modules/contract.js";
-import { arePublic } from "./private-diff.js";
+import { arePublic } from "./file-privacy.js";
 import type { Actor } from "./state-machine.js";
 
 export const writeRefusal = (method: string): string =>

@@ -1,9 +1,9 @@
 import { fromJson } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Verdict } from "../../plugin-api/module.js";
-import type { RunSettings } from "../run/context.js";
 import type { Outcome } from "../run/events.js";
 import { PRIVATE_DIFF, type WithPrivateDiff } from "../run/plan.js";
+import type { RunSettings } from "../run/settings.js";
 import { WITHHELD } from "./failures.js";
 import type { Converged } from "./state-machine.js";
 

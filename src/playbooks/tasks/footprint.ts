@@ -6,7 +6,7 @@ import type { Host, Inspected } from "../connections/host.js";
 import { NoSuchFile } from "../connections/read.js";
 import { Conflict } from "../connections/write-outcomes.js";
 import { contentOf } from "./content.js";
-import { addsLines, arePublic } from "./private-diff.js";
+import { addsLines, arePublic } from "./file-privacy.js";
 
 /** What a plugin first found at a path. */
 interface Seen {

@@ -59,8 +59,18 @@ export class HostMachine implements Machine {
     const settings = [["url", url.href], ...Array.from(headers, ([name, value]) => ["header", `${name}: ${value}`])];
     const { rc, out } = await this.run(
       [
-        ...["curl", "--disable", "--silent", "--globoff", "--config", "-", "--write-out", "%{http_code}"],
-        ...["--max-time", String(MACHINE_LIMITS.seconds), "--proto", "=http,https"],
+        "curl",
+        "--disable",
+        "--silent",
+        "--globoff",
+        "--config",
+        "-",
+        "--write-out",
+        "%{http_code}",
+        "--max-time",
+        String(MACHINE_LIMITS.seconds),
+        "--proto",
+        "=http,https",
         ...(headers.size === 0 ? ["--location"] : []),
       ],
       settings.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join(""),

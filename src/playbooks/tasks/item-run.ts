@@ -1,15 +1,12 @@
 import { resolve } from "node:path";
-import { setImmediate, setTimeout } from "node:timers/promises";
-import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { setImmediate } from "node:timers/promises";
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson, isMapping, Sensitive, type Value } from "../../documents/value.js";
 import type { Host } from "../connections/host.js";
 import type { Target } from "../connections/target.js";
 import { isComputed } from "../language/keys.js";
-import type { Play, Step } from "../language/model.js";
 import { NOT_YET, Refusal } from "../modules/contract.js";
-import type { RunContext } from "../run/context.js";
 import type { Outcome } from "../run/events.js";
-import type { HostState } from "../run/host-state.js";
 import { subscriptionsOf } from "../run/select.js";
 import { dataLayer, type Variable } from "../variables/layer.js";
 import { KnownAtApply, UNKNOWN } from "../variables/pending.js";
@@ -22,7 +19,8 @@ import { Notification } from "./notification.js";
 import { Preparation } from "./preparation.js";
 import { checkDelegate, elevation, type Reach } from "./reach.js";
 import { type Actor, type Converged, converge, isChange } from "./state-machine.js";
-import { requireSameAddress, targetOf, withSshHint } from "./target.js";
+import { requireSameAddress, withSshHint } from "./target.js";
+import type { Setting } from "./task-context.js";
 import { TaskScopes } from "./task-scopes.js";
 import { needsHost, neverChanges } from "./traits.js";
 
@@ -33,14 +31,6 @@ const NO_HOST = {} as Host;
 
 /** The targets that a task has connected to. Each play has targets of its own. */
 const connected = new WeakSet<Target>();
-
-/** One task on one host. */
-export interface Setting extends Step {
-  readonly run: RunContext;
-  readonly play: Play;
-  readonly host: HostState;
-  onDiagnostic(diagnostic: Diagnostic): void;
-}
 
 /** One item of a task, or a task with no items: from rendering to its last attempt. */
 export class ItemRun {
@@ -85,7 +75,7 @@ export class ItemRun {
     for (let attempt = 1; ; attempt++) {
       try {
         const converged = await this.#onHostIfNeeded((on) =>
-          actorOn(on, (actor) => converge(notification?.watch(actor) ?? actor, run.settings.isPlanning)),
+          actorOn(on, (actor) => converge(notification?.watch(actor) ?? actor, run.settings.isPlanning, run.clock)),
         );
         const outcome = await this.#conclude(converged, preparation, modifiers.save);
         if (isChange(outcome.status)) notification?.send();
@@ -110,7 +100,7 @@ export class ItemRun {
           return failed;
         }
         onRetry(failed, attempt, attempts);
-        await setTimeout((modifiers.delay ?? 1) * 1000, undefined, { signal: run.signal }).catch(giveUp);
+        await run.clock.sleep((modifiers.delay ?? 1) * 1000, run.signal).catch(giveUp);
       }
     }
   }
@@ -213,7 +203,7 @@ export class ItemRun {
       });
     }
     const access = { directory: run.directory, timeoutSeconds: run.settings.timeoutSeconds };
-    return run.connections.use(await targetOf(host, play, run), access, work);
+    return run.connections.use(await run.targetOf(host, play), access, work);
   }
 
   #reached(): Promise<Reach> {
@@ -236,7 +226,7 @@ export class ItemRun {
     // A handler belongs to the address at which it was notified.
     if (state !== undefined && needsHost(task) && !isHandler) await requireSameAddress(state, play, run);
     return {
-      target: state === undefined ? { name, ssh: undefined } : await targetOf(state, play, run),
+      target: state === undefined ? { name, ssh: undefined } : await run.targetOf(state, play),
       access: {
         directory: resolve(run.directory, task.home.folder),
         sudo: elevation(sudo, play.sudoTemplate),

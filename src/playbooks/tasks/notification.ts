@@ -2,8 +2,8 @@ import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { isComputed } from "../language/keys.js";
 import { subscriptionsOf } from "../run/select.js";
-import type { Setting } from "./item-run.js";
 import type { Actor } from "./state-machine.js";
+import type { Setting } from "./task-context.js";
 import { neverChanges } from "./traits.js";
 
 /** One item's `notify`. It is recorded before the step that may change the host, so that no moment loses it. */

@@ -20,9 +20,10 @@ import type { Task } from "../language/model.js";
 import { refuseExposure } from "../modules/files/foresight.js";
 import type { Forecast } from "../run/forecast.js";
 import { writeRefusal } from "./built-in-actor.js";
+import { addsLines } from "./file-privacy.js";
 import { Footprint } from "./footprint.js";
 import { HostMachine } from "./host-machine.js";
-import { addsLines, drawsOnPrivateFile } from "./private-diff.js";
+import { drawsOnPrivateFile } from "./private-diff.js";
 import type { Actor } from "./state-machine.js";
 
 const declarationOf = ({ plugin, key }: Member) => plugin.running.description.modules[key];

@@ -1,8 +1,9 @@
 import type { Verdict } from "../../plugin-api/module.js";
 import type { Host } from "../connections/host.js";
-import { IS_PUBLIC, publicTest } from "../connections/public-file.js";
+import { IS_PUBLIC } from "../connections/public-file.js";
 import { asOperand } from "../connections/quote.js";
 import type { Forecast } from "../run/forecast.js";
+import { arePublic } from "./file-privacy.js";
 import type { Footprint } from "./footprint.js";
 
 // A link is left out, as a command that names one mostly asks where it leads.
@@ -10,17 +11,6 @@ const FILES_PUBLIC = `${IS_PUBLIC}\nfor path; do [ ! -f "$path" ] || [ -h "$path
 
 async function nameOnlyPublicFiles(host: Host, words: readonly string[]): Promise<boolean> {
   return words.length === 0 || (await host.run(["sh", "-c", FILES_PUBLIC, "sh", ...words.map(asOperand)])).rc === 0;
-}
-
-/** Whether anyone on the host may read each of the files, or could once it was made. */
-export async function arePublic(host: Host, paths: readonly string[]): Promise<boolean> {
-  return paths.length === 0 || (await host.run(publicTest(paths))).rc === 0;
-}
-
-/** An edit that only takes lines out, such as one with a password, exposes nothing. */
-export function addsLines(before: string, after: string): boolean {
-  const old = new Set(before.split(/\r?\n/));
-  return after.split(/\r?\n/).some((line) => line !== "" && !old.has(line));
 }
 
 /** Whether a plugin's diff may have lines of a private file, to judge by what its query asked for. */

@@ -1,5 +1,5 @@
-import { setTimeout } from "node:timers/promises";
 import { failure } from "../../diagnostics/diagnostic.js";
+import type { Clock } from "../../host/clock.js";
 import type { Done, Verdict } from "../../plugin-api/module.js";
 import { Conflict } from "../connections/write-outcomes.js";
 
@@ -45,7 +45,7 @@ export const isChange = (status: string): boolean => ["created", "modified", "re
  * The query, then the one step that it names. A plan takes that step only if it is passive, and lets nothing write.
  * If a file changes between the two, both are done again.
  */
-export async function converge(actor: Actor, isPlanning: boolean): Promise<Converged> {
+export async function converge(actor: Actor, isPlanning: boolean, clock: Clock): Promise<Converged> {
   let partlyDone: Verdict | undefined;
   for (let conflicts = 0; ; conflicts++) {
     const verdict = checkVerdict(await actor.perform("query", [], false), actor);
@@ -57,7 +57,7 @@ export async function converge(actor: Actor, isPlanning: boolean): Promise<Conve
     } catch (error) {
       if (!(error instanceof Conflict) || conflicts === MOST_CONFLICTS) throw error;
       if (error.followsChange) partlyDone = verdict;
-      await setTimeout(Math.random() * Math.min(10 * conflicts, LONGEST_PAUSE_MS));
+      await clock.sleep(Math.random() * Math.min(10 * conflicts, LONGEST_PAUSE_MS));
     }
   }
 }

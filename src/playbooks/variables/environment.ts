@@ -2,8 +2,15 @@ import { Sensitive, type Value } from "../../documents/value.js";
 import { dataLayer, type Layer } from "./layer.js";
 
 const LEFT_OUT = new Set([
-  ...["PWD", "OLDPWD", "SHLVL", "_", "SSH_AUTH_SOCK", "SSH_AGENT_PID"],
-  ...["TERM_SESSION_ID", "XPC_FLAGS", "XPC_SERVICE_NAME"],
+  "PWD",
+  "OLDPWD",
+  "SHLVL",
+  "_",
+  "SSH_AUTH_SOCK",
+  "SSH_AGENT_PID",
+  "TERM_SESSION_ID",
+  "XPC_FLAGS",
+  "XPC_SERVICE_NAME",
 ]);
 
 // Masking such a value as `root` or `1` would garble all other output.

@@ -39,7 +39,9 @@ export class Clone {
     const { owner, mode } = attributes;
     this.#isShared = owner !== undefined || ((mode ?? 0) & OTHERS_MAY_WRITE) !== 0;
     this.git = [
-      ...["git", "-C", asOperand(path)],
+      "git",
+      "-C",
+      asOperand(path),
       // git will not discover a repository that the task gave away, so it is named. Another user's hooks must not run.
       ...(this.#isShared ? ["--git-dir=.git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="] : []),
       // Each submodule has settings and hooks of its own.
@@ -47,7 +49,10 @@ export class Clone {
       // The task's own chmod is not a local change.
       ...(mode === undefined ? [] : ["-c", "core.fileMode=false"]),
       // Maintenance in the background would make files after the attributes are set.
-      ...["-c", "gc.autoDetach=false", "-c", "merge.autoStash=false"],
+      "-c",
+      "gc.autoDetach=false",
+      "-c",
+      "merge.autoStash=false",
     ];
   }
 

@@ -1,0 +1,12 @@
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { Play, Step } from "../language/model.js";
+import type { RunContext } from "../run/context.js";
+import type { HostState } from "../run/host-state.js";
+
+/** One task on one host. */
+export interface Setting extends Step {
+  readonly run: RunContext;
+  readonly play: Play;
+  readonly host: HostState;
+  onDiagnostic(diagnostic: Diagnostic): void;
+}
