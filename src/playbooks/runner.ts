@@ -10,16 +10,16 @@ import { checkNames } from "./language/check-names.js";
 import { checkVariables } from "./language/check-variables.js";
 import type { Play } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
-import { Reading } from "./language/reading.js";
+import { ReadContext } from "./language/read-context.js";
 import type { Hosts, RunContext } from "./run/context.js";
-import { DueHandlers } from "./run/due-handlers.js";
 import type { PlaybookEvent, Recap } from "./run/events.js";
-import { Forecast } from "./run/forecast.js";
 import { checkUnnamedHosts } from "./run/forgotten-hosts.js";
 import { HostState } from "./run/host-state.js";
 import type { Job } from "./run/job.js";
 import { masked } from "./run/masking.js";
+import { PendingHandlers } from "./run/pending-handlers.js";
 import { runPlays } from "./run/plays.js";
+import { PredictedChanges } from "./run/predicted-changes.js";
 import { type Selected, select } from "./run/select.js";
 import type { RunSettings } from "./run/settings.js";
 import { checkSshNames } from "./run/ssh-names.js";
@@ -33,10 +33,10 @@ export type { Job };
 /** Finds every fault that does not depend on which hosts there are. */
 export async function readAndCheck(job: Job, report: Report): Promise<{ plays: Play[]; sources: SourceFiles }> {
   const { inventory, surroundings } = job;
-  const reading = new Reading(surroundings, report);
-  const sources = new SourceFiles(reading.directory);
-  const plays = await readPlaybooks(job.playbooks, job.paths, reading);
-  await new Checker(reading, sources).check(plays, [...inventory.allLayers(), ...job.extraVariables]);
+  const context = new ReadContext(surroundings, report);
+  const sources = new SourceFiles(context.directory);
+  const plays = await readPlaybooks(job.playbooks, job.paths, context);
+  await new Checker(context, sources).check(plays, [...inventory.allLayers(), ...job.extraVariables]);
   checkVariables(plays, inventory.allLayers(), job.extraVariables, report);
   checkSshNames(plays, inventory, job.extraVariables, report);
   return { plays, sources };
@@ -52,7 +52,7 @@ export function checkAllNames(
   if (report.failed) return;
   const inventories = [inventory, ...maybe];
   const groups = plays.flatMap((play) => play.groups);
-  const outside = {
+  const external = {
     layers: [...inventories.flatMap((one) => one.allLayers()), ...extraVariables],
     environment: undefined,
     isComplete:
@@ -61,7 +61,7 @@ export function checkAllNames(
   };
   checkNames(
     plays.map((play) => ({ play, steps: play.steps })),
-    outside,
+    external,
     sources,
     report,
   );
@@ -79,7 +79,7 @@ export class Runner {
     // After another fault, such as a role that cannot be read, a name may only seem to be undefined.
     if (!report.failed) checkNames(selected, { layers, environment, isComplete: true }, sources, report);
     report.throwIfFailed();
-    return new Runner(job, settings, selected, sources, new DueHandlers(plays, selected, job, settings, report));
+    return new Runner(job, settings, selected, sources, new PendingHandlers(plays, selected, job, settings, report));
   }
 
   private constructor(
@@ -87,7 +87,7 @@ export class Runner {
     private readonly settings: RunSettings,
     readonly selected: readonly Selected[],
     private readonly sources: SourceFiles,
-    private readonly handlers: DueHandlers,
+    private readonly handlers: PendingHandlers,
   ) {}
 
   /** Aborting `signal` stops what is running on the hosts. However the run ends, its connections are closed. */
@@ -96,7 +96,7 @@ export class Runner {
     const { settings } = this;
     const { directory, variables, clock } = surroundings.workspace;
     const hosts = new Map<string, HostState>();
-    const forecasts = new Map<string, Forecast>();
+    const predictions = new Map<string, PredictedChanges>();
     const secrets = new SecretMask();
     const run: RunContext = {
       settings,
@@ -114,9 +114,9 @@ export class Runner {
           hosts.set(name, new HostState(name, inventory, surroundings, extraVariables));
         return hosts.get(name);
       },
-      forecastFor(name) {
-        if (!forecasts.has(name)) forecasts.set(name, new Forecast());
-        return forecasts.get(name) as Forecast;
+      predictedFor(name) {
+        if (!predictions.has(name)) predictions.set(name, new PredictedChanges());
+        return predictions.get(name) as PredictedChanges;
       },
       targetOf: (host, play) => targetOf(host, play, run),
       emit(event) {

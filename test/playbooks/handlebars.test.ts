@@ -8,9 +8,24 @@ const SETTINGS = { seed: 6, numRuns: Number(process.env.RUNS ?? 1000) };
 const secret = (json) => new Sensitive(fromJson(json));
 const VARIABLES = new Map([
   ...fromJson({
-    ...{ t: true, f: false, n: 5, zero: 0, s: " Hé ", nil: null, l: ["a", "b"], none: [], blank: {} },
-    ...{ m: { k: "v", j: { x: 1 } }, grid: [[1, 2], [3]], rows: [{ a: 1 }, { a: 2 }], "a-b": 1, "my key": 2 },
-    ...{ len: "L", lines: "1\n2", 404: "gone", db: { user: "u", password: new Sensitive("hunter2") } },
+    t: true,
+    f: false,
+    n: 5,
+    zero: 0,
+    s: " Hé ",
+    nil: null,
+    l: ["a", "b"],
+    none: [],
+    blank: {},
+    m: { k: "v", j: { x: 1 } },
+    grid: [[1, 2], [3]],
+    rows: [{ a: 1 }, { a: 2 }],
+    "a-b": 1,
+    "my key": 2,
+    len: "L",
+    lines: "1\n2",
+    404: "gone",
+    db: { user: "u", password: new Sensitive("hunter2") },
   }),
   ["ordered", new Map(Object.entries({ z: 1 })).set("2", 2).set("1", 3)],
   ["float", new Numeral("1.0", "1.0")],
@@ -100,9 +115,21 @@ describe("templates", () => {
   ])("%j gives %j", async (text, expected) => expect(await rendered(text)).toBe(expected));
 
   test.each([
-    ...["{{u}}", "{{#each u}}{{/each}}", "{{#with u}}{{/with}}", '{{lookup m "u"}}', "{{not u}}", "{{same u}}"],
-    ...["{{or t u}}", "{{and f u}}", "{{l.length}}", "{{l.2}}", "{{m.constructor}}", "{{uuid}}"],
-    ...["{{#each l}}{{n}}{{/each}}", "{{#each m}}{{@index}}{{/each}}", "{{#each l}}{{@key}}{{/each}}"],
+    "{{u}}",
+    "{{#each u}}{{/each}}",
+    "{{#with u}}{{/with}}",
+    '{{lookup m "u"}}',
+    "{{not u}}",
+    "{{same u}}",
+    "{{or t u}}",
+    "{{and f u}}",
+    "{{l.length}}",
+    "{{l.2}}",
+    "{{m.constructor}}",
+    "{{uuid}}",
+    "{{#each l}}{{n}}{{/each}}",
+    "{{#each m}}{{@index}}{{/each}}",
+    "{{#each l}}{{@key}}{{/each}}",
   ])("%j names something undefined", async (text) => {
     expect((await faultOf(rendered(text))).code).toBe("undefined-variable");
   });
@@ -159,7 +186,7 @@ describe("templates", () => {
     const text = "a; {{n}} {{shell_escape out}} {{same (shell_escape 'x')}} {{#each l}}|{{this}}{{/each}} {{password}}";
     const describeAll = (fragments) =>
       fragments
-        .flatMap((one) => (one.source === "template" ? [] : `${one.text}:${one.source}:${one.escapings}`))
+        .flatMap((one) => (one.source === "template" ? [] : `${one.text}:${one.source}:${one.escapeCount}`))
         .join(" ");
     expect((await rendered(text, scopeOf({}, { out: "o" }), describeAll)).unwrap()).toBe(
       "5:file:0 o:data:1 x:data:0 a:data:0 b:data:0 hunter2:file:0",
@@ -197,8 +224,14 @@ describe("secrets", () => {
   });
 
   test.each([
-    ...["{{vault.hidden_ke}}", "{{#with vault}}{{x}}{{/with}}", "{{lookup m password}}", "{{lookup m plain}}"],
-    ...['{{lookup vault "x"}}', "{{gt password 1}}", "{{#each password}}{{/each}}", "{{plain.x}}"],
+    "{{vault.hidden_ke}}",
+    "{{#with vault}}{{x}}{{/with}}",
+    "{{lookup m password}}",
+    "{{lookup m plain}}",
+    '{{lookup vault "x"}}',
+    "{{gt password 1}}",
+    "{{#each password}}{{/each}}",
+    "{{plain.x}}",
   ])("the error of %j shows no content", async (text) => {
     const fault = await faultOf(rendered(text, scopeOf({ plain: "hunter2" })));
     expect(JSON.stringify(fault)).not.toMatch(/hunter2|hidden_key/);
@@ -210,10 +243,27 @@ describe("conditions", () => {
   const scope = () => scopeOf({ check: "(eq n 5)", name: "f", word: "hunter2" }, host);
 
   test.each([
-    ...["t", "eq n 5", "(eq n 5)", " (and t (not f))\n", "true", '"none"', "password", "zero includeZero=true"],
-    ...["{{check}}", "(not {{name}})", "{{#if t}}(eq n 5){{else}}f{{/if}}", "{{eq n 5}}", "(gt {{rc}} 1)"],
-    ...['(eq {{out}} "t")', "(eq {{digits}} 2)", '(eq "{{digits}}" "2")', "(eq '<{{attack}}>' '<\") (same \"x>')"],
-    ...['(eq {{password}} "hunter2")', '(eq {{same name}} "f")', "(and {{rc}} {{name}})", "(eq [{{rc}}] [2])"],
+    "t",
+    "eq n 5",
+    "(eq n 5)",
+    " (and t (not f))\n",
+    "true",
+    '"none"',
+    "password",
+    "zero includeZero=true",
+    "{{check}}",
+    "(not {{name}})",
+    "{{#if t}}(eq n 5){{else}}f{{/if}}",
+    "{{eq n 5}}",
+    "(gt {{rc}} 1)",
+    '(eq {{out}} "t")',
+    "(eq {{digits}} 2)",
+    '(eq "{{digits}}" "2")',
+    "(eq '<{{attack}}>' '<\") (same \"x>')",
+    '(eq {{password}} "hunter2")',
+    '(eq {{same name}} "f")',
+    "(and {{rc}} {{name}})",
+    "(eq [{{rc}}] [2])",
   ])("%j holds", async (text) => expect(await tested(text, scope())).toBe(true));
 
   test.each(["u", "u.v", "f", "eq n 6", "blank", "{{name}}", "{{no}}", "{{gt rc 2}}"])("%j does not", async (text) =>
@@ -221,8 +271,19 @@ describe("conditions", () => {
   );
 
   test.each([
-    ...["", "(not u)", "(eq n 5", "n == 5", "t}}", "(not {{word}})", '(lookup m "{{word}}")'],
-    ...["m.{{out}}", "m.[{{out}}]", "({{out}} 1)", "x{{out}}", "{{out}}x", '"\\\\{{out}}"'],
+    "",
+    "(not u)",
+    "(eq n 5",
+    "n == 5",
+    "t}}",
+    "(not {{word}})",
+    '(lookup m "{{word}}")',
+    "m.{{out}}",
+    "m.[{{out}}]",
+    "({{out}} 1)",
+    "x{{out}}",
+    "{{out}}x",
+    '"\\\\{{out}}"',
   ])("%j is refused, with no value shown", async (text) => {
     expect(JSON.stringify(await faultOf(tested(text, scope())))).not.toContain("hunter2");
   });

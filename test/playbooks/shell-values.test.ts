@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { KombustionError } from "../../src/diagnostics/diagnostic.js";
-import { screenShell } from "../../src/playbooks/guards/shell.js";
+import { guardShell } from "../../src/playbooks/guards/shell.js";
 import { task } from "../support/alternate-root.js";
 import { functionPlugin } from "../support/functions.js";
 import { onHost, TRANSPORTS } from "../support/playbooks.js";
@@ -14,11 +14,11 @@ const escaped = (text) => (text === "" ? "''" : text.replace(/[^\w./-]/g, "\\$&"
 /** What `sh` prints for `script` with the value at each `@`, or at `%E` through shell_escape. Undefined if it is refused. */
 function printed(script, value) {
   const fragments = script.split(/(@|%E)/).map((text) => {
-    if (text === "%E") return { text: escaped(value), source: "file", escapings: 1, place };
+    if (text === "%E") return { text: escaped(value), source: "file", escapeCount: 1, place };
     return text === "@" ? { text: value, source: "file", place } : { text, source: "template", place };
   });
   try {
-    return execFileSync("sh", ["-c", screenShell(fragments)], {
+    return execFileSync("sh", ["-c", guardShell(fragments)], {
       encoding: "utf8",
       env: { ...process.env, HOME: "/home/x" },
     });

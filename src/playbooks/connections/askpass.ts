@@ -1,4 +1,4 @@
-import type { PrivateFiles } from "./private-files.js";
+import type { SshFiles } from "./ssh-files.js";
 
 /**
  * Answers a key's passphrase and the destination's password, from its environment. It answers nothing else: not a
@@ -15,16 +15,16 @@ esac
 [ "$answer" ] && printf '%s\\n' "$answer"
 `;
 
-export interface Secrets {
+export interface LoginSecrets {
   readonly password: string | undefined;
   readonly passphrase: string | undefined;
 }
 
 /** The options and variables with which `ssh` gets these secrets and never waits for a person. */
 export function promptSettings(
-  { password, passphrase }: Secrets,
+  { password, passphrase }: LoginSecrets,
   host: string,
-  files: PrivateFiles,
+  files: SshFiles,
 ): { options: string[]; env: NodeJS.ProcessEnv } {
   // The ssh for a jump host inherits the variables, but not the options.
   if (!password && !passphrase) return { options: ["BatchMode=yes"], env: { SSH_ASKPASS_REQUIRE: "never" } };

@@ -1,17 +1,17 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import type { Clock } from "../../host/clock.js";
-import { type Frame, FrameSplitter, MOST_BYTES } from "./frames.js";
+import { FrameSplitter, MAX_BYTES, type ReplyFrame } from "./frames.js";
 
 /** How long a host gets to stop its command and clean up, once its input has ended. */
 const GRACE_MS = 3000;
-const LAST_WORDS_MS = 300;
-const MOST_ERROR_TEXT = 8192;
+const STDERR_DRAIN_MS = 300;
+const MAX_ERROR_LENGTH = 8192;
 
 export const randomToken = (): string => randomBytes(16).toString("hex");
 
 /** A process that ends up running `sh` on a host. */
-export interface Launch {
+export interface ProcessSpec {
   readonly program: string;
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
@@ -30,23 +30,23 @@ export class Channel {
 
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #splitter = new FrameSplitter(this.marker);
-  readonly #frames: Frame[] = [];
-  readonly #gone: Promise<void>;
+  readonly #frames: ReplyFrame[] = [];
+  readonly #exited: Promise<void>;
   readonly #waiting: (() => void)[] = [];
   #errorText = "";
   #isOpen = true;
-  #isGone = false;
-  #letGo: () => void = () => {};
+  #hasExited = false;
+  #markExited: () => void = () => {};
 
   constructor(
-    { program, args, env, cwd }: Launch,
+    { program, args, env, cwd }: ProcessSpec,
     private readonly clock: Clock,
   ) {
     // In a session of its own, so that Ctrl-C reaches only the controller and nothing can prompt on the terminal.
     const child = spawn(program, args, { env, cwd, detached: true });
     this.#child = child;
-    this.#gone = new Promise<void>((resolve) => {
-      this.#letGo = resolve;
+    this.#exited = new Promise<void>((resolve) => {
+      this.#markExited = resolve;
       child.on("error", (error) => {
         this.#errorText += `cannot start ${program}: ${error.message}`;
         resolve();
@@ -54,7 +54,7 @@ export class Channel {
       child.on("close", () => resolve());
     }).then(() => {
       this.#isOpen = false;
-      this.#isGone = true;
+      this.#hasExited = true;
       this.#wake();
     });
     // Out of file descriptors, a child has no streams, and only its error follows.
@@ -66,9 +66,9 @@ export class Channel {
     child.stdin.on("error", () => void this.end());
     child.stdout.on("data", (chunk: Buffer) => this.#receive(chunk));
     // A ControlPersist master or a proxy may hold stderr open for much longer.
-    child.stdout.on("end", () => this.#unlessGoneIn(LAST_WORDS_MS, () => child.stderr.destroy()));
+    child.stdout.on("end", () => this.#unlessExitedIn(STDERR_DRAIN_MS, () => child.stderr.destroy()));
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.#errorText = (this.#errorText + text).slice(-MOST_ERROR_TEXT);
+      this.#errorText = (this.#errorText + text).slice(-MAX_ERROR_LENGTH);
       this.onText?.(text);
     });
   }
@@ -91,16 +91,16 @@ export class Channel {
   }
 
   /** Waits for the next frame, and leaves it to be taken. */
-  async peek(): Promise<Frame> {
+  async peek(): Promise<ReplyFrame> {
     for (;;) {
       const [frame] = this.#frames;
       if (frame !== undefined) return frame;
-      if (this.#isGone) throw new ChannelEnded(this.errorText);
+      if (this.#hasExited) throw new ChannelEnded(this.errorText);
       await new Promise<void>((resolve) => this.#waiting.push(resolve));
     }
   }
 
-  async next(): Promise<Frame> {
+  async next(): Promise<ReplyFrame> {
     const frame = await this.peek();
     this.#frames.shift();
     return frame;
@@ -111,10 +111,10 @@ export class Channel {
     if (this.#isOpen) {
       this.#isOpen = false;
       this.#child.stdin.end();
-      this.#unlessGoneIn(GRACE_MS, () => this.#signal("SIGTERM"));
-      this.#unlessGoneIn(GRACE_MS + LAST_WORDS_MS, () => this.#destroy());
+      this.#unlessExitedIn(GRACE_MS, () => this.#signal("SIGTERM"));
+      this.#unlessExitedIn(GRACE_MS + STDERR_DRAIN_MS, () => this.#destroy());
     }
-    return this.#gone;
+    return this.#exited;
   }
 
   /** Lets go of the process, which exits by itself once its command has ended. */
@@ -122,8 +122,8 @@ export class Channel {
     this.#isOpen = false;
     for (const stream of this.#child.stdio) stream?.destroy();
     this.#child.unref();
-    this.#letGo();
-    return this.#gone;
+    this.#markExited();
+    return this.#exited;
   }
 
   /** For a process that has nothing on the host to stop. */
@@ -132,14 +132,14 @@ export class Channel {
     return this.end();
   }
 
-  #unlessGoneIn(milliseconds: number, action: () => void): void {
-    void this.#gone.then(this.clock.after(milliseconds, action));
+  #unlessExitedIn(milliseconds: number, action: () => void): void {
+    void this.#exited.then(this.clock.after(milliseconds, action));
   }
 
   #receive(chunk: Buffer): void {
     this.onText?.(chunk.toString());
     this.#frames.push(...this.#splitter.push(chunk));
-    if (this.#splitter.buffered > 2 * MOST_BYTES || this.#frames.length > 16) {
+    if (this.#splitter.buffered > 2 * MAX_BYTES || this.#frames.length > 16) {
       this.#errorText = "the host sent far more than it was asked for";
       this.#frames.length = 0;
       this.#destroy();

@@ -1,26 +1,26 @@
 import { resolve } from "node:path";
 import { Refusal } from "../../functions/core/declare.js";
 import type { Channel } from "./channel.js";
-import { type Greeting, handshake, type System } from "./handshake.js";
-import type { Inspected } from "./host.js";
+import { handshake, type ShellInfo, type System } from "./handshake.js";
+import type { FileInfo } from "./host.js";
 import { LocalStat } from "./local-stat.js";
 import { quote } from "./quote.js";
-import { Shell, wordsOf } from "./shell.js";
+import { replyText, Shell } from "./shell.js";
 import { stat } from "./stat.js";
-import { elevate, leave, sudoCommands } from "./sudo.js";
-import type { Access, ConnectionSettings } from "./target.js";
+import { exitSudoShell, startSudoShell, sudoCommands } from "./sudo.js";
+import type { ConnectionSettings, SessionOptions } from "./target.js";
 
 /** One host's shell, and which user and directory it is in now. */
 export class Connection {
   /** The command that started the nested shell, while there is one. */
-  #elevatedBy: string | undefined;
-  #elevated: Greeting | undefined;
+  #sudoCommand: string | undefined;
+  #sudoShell: ShellInfo | undefined;
   #directory: string | undefined;
   readonly #localStat = new LocalStat();
 
   private constructor(
     readonly shell: Shell,
-    private readonly login: Greeting,
+    private readonly login: ShellInfo,
     private readonly isLocal: boolean,
   ) {}
 
@@ -42,34 +42,34 @@ export class Connection {
   }
 
   /** The working directory, if the present user cannot enter it. */
-  get closedFolder(): string | undefined {
-    return this.#elevated?.closedFolder ?? this.login.closedFolder;
+  get inaccessibleFolder(): string | undefined {
+    return this.#sudoShell?.inaccessibleFolder ?? this.login.inaccessibleFolder;
   }
 
   /** Costs nothing if the last task had the same access. */
-  async enter({ sudo, directory }: Access, settings: ConnectionSettings): Promise<void> {
+  async enter({ sudo, directory }: SessionOptions, settings: ConnectionSettings): Promise<void> {
     const commands = sudo && (await sudoCommands(sudo));
     const mustMove = this.isLocal && directory !== this.#directory;
-    if (!mustMove && commands?.first === this.#elevatedBy) return;
-    if (this.#elevatedBy !== undefined) await leave(this.shell);
-    this.#elevatedBy = undefined;
-    this.#elevated = undefined;
+    if (!mustMove && commands?.first === this.#sudoCommand) return;
+    if (this.#sudoCommand !== undefined) await exitSudoShell(this.shell);
+    this.#sudoCommand = undefined;
+    this.#sudoShell = undefined;
     // As the login user, since the other may have no way there.
     if (mustMove) await this.#moveTo(directory, settings);
     if (commands === undefined) return;
     try {
-      await elevate(this.shell, commands, settings);
-      this.#elevated = await handshake(this.shell, "elevated");
-      this.#elevatedBy = commands.first;
+      await startSudoShell(this.shell, commands, settings);
+      this.#sudoShell = await handshake(this.shell, "elevated");
+      this.#sudoCommand = commands.first;
     } catch (error) {
       await this.close();
       throw error;
     }
   }
 
-  stat(path: string, sizeToHash: number | undefined): Promise<Inspected | null> {
-    const viaShell = (): Promise<Inspected | null> => stat(this.shell, path, sizeToHash);
-    return this.isLocal && this.#elevatedBy === undefined
+  stat(path: string, sizeToHash: number | undefined): Promise<FileInfo | null> {
+    const viaShell = (): Promise<FileInfo | null> => stat(this.shell, path, sizeToHash);
+    return this.isLocal && this.#sudoCommand === undefined
       ? this.#localStat.stat(path, sizeToHash, viaShell)
       : viaShell();
   }
@@ -97,7 +97,7 @@ export class Connection {
 
   async #moveTo(directory: string, settings: ConnectionSettings): Promise<void> {
     const reply = await this.shell.request(`cd -P ${quote(resolve(settings.directory, directory))} 2>&1`);
-    if (reply.status !== 0) throw new Refusal("cannot enter the working directory", { detail: wordsOf(reply) });
+    if (reply.status !== 0) throw new Refusal("cannot enter the working directory", { detail: replyText(reply) });
     this.#directory = directory;
   }
 }

@@ -1,20 +1,20 @@
 import { failure } from "../../diagnostics/diagnostic.js";
-import { Channel, ChannelEnded, type Launch } from "./channel.js";
+import { Channel, ChannelEnded, type ProcessSpec } from "./channel.js";
 import { Connection } from "./connection.js";
-import { LoginGates } from "./login-gates.js";
-import { PrivateFiles } from "./private-files.js";
+import { LoginLimiter } from "./login-limiter.js";
 import { planSsh } from "./ssh-command.js";
-import { sshFailure, wasTurnedAway } from "./ssh-failure.js";
+import { isRejectedAsBusy, sshFailure } from "./ssh-failure.js";
+import { SshFiles } from "./ssh-files.js";
 import type { ConnectionSettings, SshAddress, Target } from "./target.js";
 
 /** For authentication and login scripts, which OpenSSH's ConnectTimeout does not cover. */
 const LOGIN_SECONDS = 60;
-const MOST_TRIES = 3;
+const MAX_ATTEMPTS = 3;
 
 /** Opens connections. */
 export class Dialer {
-  readonly #gates: LoginGates;
-  readonly #files: PrivateFiles;
+  readonly #logins: LoginLimiter;
+  readonly #files: SshFiles;
   readonly #settings: ConnectionSettings;
 
   constructor(
@@ -23,8 +23,8 @@ export class Dialer {
   ) {
     const { KOMBUSTION_SUDO_PASSWORD: _secret, ...env } = settings.env;
     this.#settings = { ...settings, env };
-    this.#gates = new LoginGates(settings.clock);
-    this.#files = new PrivateFiles(env, settings.directory);
+    this.#logins = new LoginLimiter(settings.clock);
+    this.#files = new SshFiles(env, settings.directory);
   }
 
   async dial({ name, ssh }: Target): Promise<Connection> {
@@ -45,21 +45,21 @@ export class Dialer {
   }
 
   async #dialSsh(address: SshAddress): Promise<Connection> {
-    const { launch, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, this.signal);
+    const { spec, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, this.signal);
     for (let tries = 1; ; tries++) {
       try {
-        return await this.#gates.through(firstHop, () => this.#open(launch, false, connectSeconds + LOGIN_SECONDS));
+        return await this.#logins.run(firstHop, () => this.#open(spec, false, connectSeconds + LOGIN_SECONDS));
       } catch (error) {
-        if (tries === MOST_TRIES || !(error instanceof ChannelEnded && wasTurnedAway(error.message))) throw error;
+        if (tries === MAX_ATTEMPTS || !(error instanceof ChannelEnded && isRejectedAsBusy(error.message))) throw error;
         await this.#settings.clock.sleep(tries * (200 + Math.random() * 300), this.signal);
       }
     }
   }
 
-  async #open(launch: Launch, isLocal: boolean, seconds: number): Promise<Connection> {
+  async #open(spec: ProcessSpec, isLocal: boolean, seconds: number): Promise<Connection> {
     this.signal.throwIfAborted();
     const { clock } = this.#settings;
-    const channel = new Channel(launch, clock);
+    const channel = new Channel(spec, clock);
     const kill = (): void => void channel.kill();
     let isLate = false;
     const cancelDeadline = clock.after(seconds * 1000, () => {

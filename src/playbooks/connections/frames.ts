@@ -1,10 +1,10 @@
 /** The most that one file or one stream of a command may hold. */
-export const MOST_BYTES = 16 * 1024 * 1024;
+export const MAX_BYTES = 16 * 1024 * 1024;
 
 /** A frame ends with the connection's secret marker and a tag, padded to this width. */
 export const TAG_WIDTH = 8;
 
-export interface Frame {
+export interface ReplyFrame {
   readonly body: Buffer;
   readonly tag: string;
 }
@@ -23,8 +23,8 @@ export class FrameSplitter {
     return this.#size;
   }
 
-  push(chunk: Buffer): Frame[] {
-    const frames: Frame[] = [];
+  push(chunk: Buffer): ReplyFrame[] {
+    const frames: ReplyFrame[] = [];
     const trailer = this.marker.length + TAG_WIDTH;
     let rest = Buffer.concat([this.#tail, chunk]);
     for (let at = rest.indexOf(this.marker); at >= 0 && at + trailer <= rest.length; at = rest.indexOf(this.marker)) {

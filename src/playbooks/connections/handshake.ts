@@ -1,12 +1,12 @@
 import { Refusal } from "../../functions/core/declare.js";
 import { randomToken } from "./channel.js";
 import { RUN } from "./commands.js";
+import { FALLBACK_FOLDER } from "./fallback-folder.js";
 import { KILL_TREE } from "./kill-tree.js";
 import { OUTPUTS } from "./outputs.js";
 import { STAGE_PROGRAM } from "./program.js";
 import { READ } from "./read.js";
 import { FRAMING, type Shell } from "./shell.js";
-import { STAND_IN_FOLDER } from "./stand-in-folder.js";
 import { STAT } from "./stat.js";
 import { WRITE } from "./write.js";
 
@@ -17,15 +17,15 @@ export interface System {
 
 /** The shell's own work is private and in English. `k_as_found` undoes that for the user's commands. */
 const SETTINGS = `
-k_umask=$(umask) k_locale=\${LC_ALL-} k_litter=
+k_umask=$(umask) k_locale=\${LC_ALL-} k_staging=
 umask 077
 export LC_ALL=C
 k_as_found() {
   umask "$k_umask"
   if [ "$k_locale" ]; then LC_ALL=$k_locale; else unset LC_ALL; fi
 }
-k_tidy() { [ -z "$k_litter" ] || rm -rf "$k_litter"; k_litter=; }
-trap 'k_tidy; k_remove_stand_in' EXIT
+k_remove_staging() { [ -z "$k_staging" ] || rm -rf "$k_staging"; k_staging=; }
+trap 'k_remove_staging; k_remove_fallback' EXIT
 trap exit HUP PIPE TERM`;
 
 const FIND_TOOLS = `
@@ -48,7 +48,7 @@ const LIBRARY = [
   FRAMING,
   SETTINGS,
   FIND_TOOLS,
-  STAND_IN_FOLDER,
+  FALLBACK_FOLDER,
   STAT,
   READ,
   WRITE,
@@ -61,32 +61,32 @@ const LIBRARY = [
 const OPENINGS = {
   local: () => 'printf %s "$k_marker" >&2',
   // A login script may have gone elsewhere, and sshd starts in / if there is no home.
-  remote: (name: string) => `printf %s "$k_marker" >&2; cd 2>/dev/null || k_enter_stand_in ${name} "$HOME"`,
+  remote: (name: string) => `printf %s "$k_marker" >&2; cd 2>/dev/null || k_enter_fallback ${name} "$HOME"`,
   // Its two streams are one, on which nothing may come unasked.
-  elevated: (name: string) => `exec 2>/dev/null; [ -x . ] || k_enter_stand_in ${name} "$PWD"`,
+  elevated: (name: string) => `exec 2>/dev/null; [ -x . ] || k_enter_fallback ${name} "$PWD"`,
 };
 
 /** What a new shell says of itself. */
-export interface Greeting {
+export interface ShellInfo {
   readonly system: System;
   readonly pid: number;
   /** The working directory, if the shell's user cannot enter it. */
-  readonly closedFolder: string | undefined;
+  readonly inaccessibleFolder: string | undefined;
 }
 
 /** Teaches a new shell its functions. Whatever a login printed ends at the first marker on each stream. */
-export async function handshake(shell: Shell, kind: keyof typeof OPENINGS): Promise<Greeting> {
+export async function handshake(shell: Shell, kind: keyof typeof OPENINGS): Promise<ShellInfo> {
   const opening = OPENINGS[kind](`.kombustion-${randomToken()}`);
   const { parts, body } = await shell.request(
     `k_marker=${shell.channel.marker}${LIBRARY}\nk_frame part; ${opening}; k_status=$?; k_frame part
     echo $k_status $$; uname -sm`,
   );
   const [status, pid, kernel = "", ...machine] = body.toString().trim().split(/\s/);
-  const closedFolder = parts[1]?.toString() || undefined;
-  if (closedFolder !== undefined && status !== "0") {
-    throw new Refusal(`the task's user cannot enter ${closedFolder}, nor make a temporary folder to work in`, {
+  const inaccessibleFolder = parts[1]?.toString() || undefined;
+  if (inaccessibleFolder !== undefined && status !== "0") {
+    throw new Refusal(`the task's user cannot enter ${inaccessibleFolder}, nor make a temporary folder to work in`, {
       hint: "Make room in /tmp on the host, or let the user enter that folder.",
     });
   }
-  return { system: { kernel, architecture: machine.join(" ") }, pid: Number(pid), closedFolder };
+  return { system: { kernel, architecture: machine.join(" ") }, pid: Number(pid), inaccessibleFolder };
 }

@@ -16,11 +16,11 @@ export interface Attributes {
   readonly mode?: number | undefined;
 }
 
-export interface Inspected extends FileStatus {
+export interface FileInfo extends FileStatus {
   readonly owner: string;
   readonly group: string;
   /** For a link: what it points to, if that exists. */
-  readonly followed?: Inspected | undefined;
+  readonly followed?: FileInfo | undefined;
   /** Only if it was asked for, and the file has the size that was given. */
   readonly sha256?: string | undefined;
 }
@@ -43,7 +43,7 @@ export interface WriteOptions extends Attributes {
   readonly expected?: string | null | undefined;
 }
 
-export interface Written {
+export interface WriteResult {
   /** Sentences for the user. */
   readonly notes: readonly string[];
 }
@@ -52,10 +52,10 @@ export interface Written {
 export interface Host {
   /** As `uname -s` and `uname -m` print them. */
   system(): Promise<{ readonly kernel: string; readonly architecture: string }>;
-  stat(path: string, sizeToHash?: number): Promise<Inspected | null>;
+  stat(path: string, sizeToHash?: number): Promise<FileInfo | null>;
   read(path: string): Promise<Buffer>;
   /** Stages it beside `path`, verifies it and puts it in place. The old file's links and attributes are kept. */
-  write(path: string, content: Content, options: WriteOptions): Promise<Written>;
+  write(path: string, content: Content, options: WriteOptions): Promise<WriteResult>;
   /** With `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program. */
   run(command: readonly string[], options?: RunOptions): Promise<RunResult>;
   /** The user's own shell text. `out` has both of its streams. With `needsAllOutput` it passes through a pipe. */

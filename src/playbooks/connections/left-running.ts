@@ -4,7 +4,7 @@ import { programCommand, runCommand } from "./commands.js";
 import type { Shell } from "./shell.js";
 
 /** For a task that has no time limit of its own. */
-const PATIENCE_SECONDS = 120;
+const TIMEOUT_SECONDS = 120;
 
 /** A program that had to finish, and was still running when its task ended. */
 export interface LeftRunning {
@@ -14,7 +14,7 @@ export interface LeftRunning {
 }
 
 /** What is remembered of a host from one connection to the next. */
-export interface HostMemory {
+export interface LeftRunningState {
   leftRunning?: LeftRunning | undefined;
 }
 
@@ -27,7 +27,7 @@ done`;
 
 /** So that a module neither judges a change that is half made, nor starts it a second time. */
 export async function waitFor(shell: Shell, left: LeftRunning, secondsLeft: number | undefined): Promise<void> {
-  const seconds = secondsLeft === undefined ? PATIENCE_SECONDS : -1;
+  const seconds = secondsLeft === undefined ? TIMEOUT_SECONDS : -1;
   const command = programCommand(["sh", "-c", WAIT, "sh", String(left.shellPid), String(seconds)]);
   if ((await runCommand(shell, command, secondsLeft)).rc === 0) return;
   throw new Refusal(`${left.program}, which an earlier task started, is still running on the host`, {
@@ -36,7 +36,7 @@ export async function waitFor(shell: Shell, left: LeftRunning, secondsLeft: numb
 }
 
 /** Adds to the reason why a task was stopped. */
-export function sayLeftRunning(error: unknown, { program }: LeftRunning): unknown {
+export function withLeftRunningNote(error: unknown, { program }: LeftRunning): unknown {
   const [reason] = error instanceof KombustionError ? error.diagnostics : [];
   if (reason === undefined) return error;
   const note = `${program} was left running on the host, as it must not be stopped halfway.`;

@@ -1,8 +1,8 @@
 import { Refusal } from "../../functions/core/declare.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 import { randomToken } from "./channel.js";
-import { MOST_BYTES } from "./frames.js";
-import { type Reply, wordsOf } from "./shell.js";
+import { MAX_BYTES } from "./frames.js";
+import { type Reply, replyText } from "./shell.js";
 
 /** Names a command's two output files, and is the first thing written to each. */
 export const outputName = (): string => `.kombustion-${randomToken()}`;
@@ -37,9 +37,9 @@ k_is_unused() {
 }
 k_send_outputs() {
   k_is_whole=yes
-  k_is_unused "$1" 3 || head -c ${NAME_LENGTH + MOST_BYTES + 1} <&4 || k_is_whole=
+  k_is_unused "$1" 3 || head -c ${NAME_LENGTH + MAX_BYTES + 1} <&4 || k_is_whole=
   k_frame part
-  [ "$2" = merged ] || k_is_unused "$1" 5 || head -c ${NAME_LENGTH + MOST_BYTES + 1} <&6 || k_is_whole=
+  [ "$2" = merged ] || k_is_unused "$1" 5 || head -c ${NAME_LENGTH + MAX_BYTES + 1} <&6 || k_is_whole=
   k_frame part
   if ! printf . >&3 || ! printf . >&5; then k_no_room; elif [ "$k_is_whole" ]; then printf whole; fi
   k_close_outputs
@@ -67,7 +67,7 @@ export function readOutputs(reply: Reply, name: string): RunResult {
     throw (
       noRoom(reply, "the command was not started, as its output cannot be stored") ??
       new Refusal("cannot create a temporary file on the host for the command's output", {
-        detail: wordsOf(reply),
+        detail: replyText(reply),
         hint: "Make room in /tmp, or set TMPDIR on the host.",
       })
     );
@@ -79,7 +79,7 @@ export function readOutputs(reply: Reply, name: string): RunResult {
       new Refusal(`${exit}, but its output could not be read back`, { hint: "Check that `head -c` works on the host." })
     );
   }
-  if (Math.max(out.length, err.length) > MOST_BYTES) {
+  if (Math.max(out.length, err.length) > MAX_BYTES) {
     throw new Refusal(`${exit}, and its output is over the limit of 16 MB`, { hint: "Send the output to a file." });
   }
   return { rc: reply.status, out: out.toString(), err: err.toString() };

@@ -2,10 +2,10 @@ import { Refusal } from "../../functions/core/declare.js";
 import { randomToken } from "./channel.js";
 import type { Content } from "./host.js";
 import { quote, quotePath } from "./quote.js";
-import { type Shell, wordsOf } from "./shell.js";
+import { replyText, type Shell } from "./shell.js";
 import { write } from "./write.js";
 
-/** Only running something shows that a folder is not mounted noexec. The shell removes `k_litter` when it exits. */
+/** Only running something shows that a folder is not mounted noexec. The shell removes `k_staging` when it exits. */
 export const STAGE_PROGRAM = `
 k_stage_program() {
   k_name=$1
@@ -16,13 +16,13 @@ k_stage_program() {
   fi
   for k_folder; do
     [ "$k_folder" ] || continue
-    k_litter=$k_folder/$k_name
-    if mkdir "$k_litter" && echo '#!/bin/sh' >"$k_litter/probe" && chmod 700 "$k_litter/probe" && "$k_litter/probe"; then
+    k_staging=$k_folder/$k_name
+    if mkdir "$k_staging" && echo '#!/bin/sh' >"$k_staging/probe" && chmod 700 "$k_staging/probe" && "$k_staging/probe"; then
       k_frame part
-      printf %s "$k_litter"
+      printf %s "$k_staging"
       return
     fi
-    k_tidy
+    k_remove_staging
   done
   return 1
 }`;
@@ -38,7 +38,7 @@ export async function withProgram<Result>(
   const reply = await shell.request(`k_stage_program ${name} ${parent ? quotePath(parent) : ""} 2>&1`);
   if (reply.status !== 0) {
     throw new Refusal("found no folder on the host from which a program can run", {
-      detail: wordsOf(reply),
+      detail: replyText(reply),
       hint: "Set KOMBUSTION_REMOTE_TMP to a folder there that is writable and not mounted noexec.",
     });
   }
@@ -47,6 +47,6 @@ export async function withProgram<Result>(
     await write(shell, path, program, { mode: 0o700 });
     return await use(path);
   } finally {
-    if (shell.channel.isOpen) await shell.request("k_tidy");
+    if (shell.channel.isOpen) await shell.request("k_remove_staging");
   }
 }

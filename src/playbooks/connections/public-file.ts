@@ -25,7 +25,7 @@ k_is_public() (
 const ALL_PUBLIC = `${IS_PUBLIC}\nfor path; do k_is_public "$path" || exit; done`;
 
 /** A command that succeeds if each of the files is public. */
-export const publicTest = (paths: readonly string[]): string[] => [
+export const isPublicCommand = (paths: readonly string[]): string[] => [
   "sh",
   "-c",
   ALL_PUBLIC,

@@ -1,5 +1,5 @@
 import { Refusal } from "../../functions/core/declare.js";
-import { MOST_BYTES } from "./frames.js";
+import { MAX_BYTES } from "./frames.js";
 import { quotePath } from "./quote.js";
 import type { Shell } from "./shell.js";
 import { fileRefusal, isMissing } from "./stat.js";
@@ -10,7 +10,7 @@ const NOT_A_FILE = 10;
 export const READ = `
 k_read() {
   if [ -e "$1" ] && [ ! -f "$1" ]; then return ${NOT_A_FILE}; fi
-  head -c ${MOST_BYTES + 1} "$1"
+  head -c ${MAX_BYTES + 1} "$1"
 }`;
 
 export class NoSuchFile extends Refusal {}
@@ -26,7 +26,6 @@ export async function read(shell: Shell, path: string): Promise<Buffer> {
       ? fileRefusal("cannot read the file", reply)
       : new Refusal("cannot read the file", { detail: path });
   }
-  if (reply.body.length > MOST_BYTES)
-    throw new Refusal("the file to read is over the limit of 16 MB", { detail: path });
+  if (reply.body.length > MAX_BYTES) throw new Refusal("the file to read is over the limit of 16 MB", { detail: path });
   return reply.body;
 }

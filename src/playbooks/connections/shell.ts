@@ -49,4 +49,4 @@ export class Shell {
 }
 
 /** The host's own words, for the `detail` of a refusal. */
-export const wordsOf = ({ body }: Reply): string | undefined => body.subarray(-2000).toString().trim() || undefined;
+export const replyText = ({ body }: Reply): string | undefined => body.subarray(-2000).toString().trim() || undefined;

@@ -1,7 +1,7 @@
 import { promptSettings } from "./askpass.js";
-import { ChannelEnded, type Launch } from "./channel.js";
+import { ChannelEnded, type ProcessSpec } from "./channel.js";
 import { type LocalProgramOptions, runLocalProgram } from "./local-program.js";
-import type { PrivateFiles } from "./private-files.js";
+import type { SshFiles } from "./ssh-files.js";
 import type { ConnectionSettings, SshAddress } from "./target.js";
 
 const CONNECT_SECONDS = 15;
@@ -10,7 +10,7 @@ const KEEP_ALIVE_SECONDS = 15;
 const QUERY_LIMITS = { timeoutSeconds: 60, maxBytes: 1024 * 1024 };
 
 export interface SshPlan {
-  readonly launch: Launch;
+  readonly spec: ProcessSpec;
   /** The server that gets the TCP connection: a jump host, or the target itself. */
   readonly firstHop: string;
   readonly connectSeconds: number;
@@ -36,7 +36,7 @@ async function agentKey(comment: string, agent: string | undefined, options: Loc
 export async function planSsh(
   { hostname, user, port, keyFile, keyComment, passphrase }: SshAddress,
   { env, directory: cwd, clock, sshConfig, forwardsAgent, loginPassword }: ConnectionSettings,
-  files: PrivateFiles,
+  files: SshFiles,
   signal: AbortSignal,
 ): Promise<SshPlan> {
   if ([hostname, user, keyFile, passphrase, loginPassword].some((text) => text?.includes("\0"))) {
@@ -68,7 +68,7 @@ export async function planSsh(
   ];
   return {
     // Every login shell understands this command, csh and fish included.
-    launch: { program: "ssh", args: [...args, "--", hostname, "exec sh"], env: { ...env, ...prompts.env }, cwd },
+    spec: { program: "ssh", args: [...args, "--", hostname, "exec sh"], env: { ...env, ...prompts.env }, cwd },
     firstHop:
       configured("proxyjump")?.split(",")[0] ??
       configured("proxycommand") ??

@@ -22,7 +22,7 @@ const HINTS: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Whether sshd hung up before its greeting, as it does when too many are logging in. */
-export const wasTurnedAway = (words: string): boolean =>
+export const isRejectedAsBusy = (words: string): boolean =>
   /exchange_identification: .*(closed|reset)|Exceeded MaxStartups|Not allowed at this time/i.test(words) &&
   !/open failed|Permission denied|verification failed|resolve hostname|refused|timed out/.test(words);
 

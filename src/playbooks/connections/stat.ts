@@ -1,7 +1,7 @@
 import { Refusal } from "../../functions/core/declare.js";
-import type { Inspected } from "./host.js";
+import type { FileInfo } from "./host.js";
 import { quotePath } from "./quote.js";
-import { type Reply, type Shell, wordsOf } from "./shell.js";
+import { type Reply, replyText, type Shell } from "./shell.js";
 
 /** Prints a line for the path, one for what a link points to, and the hash. One process each, and only if needed. */
 export const STAT = `
@@ -16,9 +16,9 @@ k_inspect() {
   if [ "\${k_line%%:*}" = "$2" ] && [ -f "$1" ] && [ "$k_sha256" ]; then $k_sha256 <"$1" || return 2; fi
 }`;
 
-const TYPES: Readonly<Record<number, Inspected["type"]>> = { 4: "directory", 8: "file", 10: "link" };
+const TYPES: Readonly<Record<number, FileInfo["type"]>> = { 4: "directory", 8: "file", 10: "link" };
 
-function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): Inspected {
+function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): FileInfo {
   const bits = Number.parseInt(hex as string, 16);
   const name = (found: string | undefined, id: string | undefined): string =>
     (found === "UNKNOWN" || found === `(${id})` ? id : found) as string;
@@ -34,11 +34,11 @@ function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): I
 }
 
 export const isMissing = (reply: Reply): boolean =>
-  /: (No such file or directory|Not a directory)$/.test(wordsOf(reply) ?? "");
+  /: (No such file or directory|Not a directory)$/.test(replyText(reply) ?? "");
 
 /** A refusal in the host's own words, with a hint if sudo would help. */
 export function fileRefusal(message: string, reply: Reply, hint?: string): Refusal {
-  const detail = wordsOf(reply);
+  const detail = replyText(reply);
   const isDenied = /(Permission denied|Operation not permitted)$/.test(detail ?? "");
   return new Refusal(message, {
     detail,
@@ -46,7 +46,7 @@ export function fileRefusal(message: string, reply: Reply, hint?: string): Refus
   });
 }
 
-export async function stat(shell: Shell, path: string, sizeToHash: number | undefined): Promise<Inspected | null> {
+export async function stat(shell: Shell, path: string, sizeToHash: number | undefined): Promise<FileInfo | null> {
   const reply = await shell.request(`k_inspect ${quotePath(path)} ${sizeToHash ?? "-"} 2>&1`);
   if (reply.status === 1 && isMissing(reply)) return null;
   const text = reply.body.toString();

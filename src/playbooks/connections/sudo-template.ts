@@ -1,6 +1,6 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { quote } from "./quote.js";
-import type { Elevation } from "./target.js";
+import type { SudoOptions } from "./target.js";
 
 const USER = "kombustion0user0placeholder";
 const COMMAND = "kombustion0command0placeholder";
@@ -17,7 +17,7 @@ function escapeIn(piece: string, text: string): string {
 
 /** The shell text that runs `command` through a custom template, with each value escaped for the place it lands in. */
 export async function renderTemplate(
-  template: NonNullable<Elevation["template"]>,
+  template: NonNullable<SudoOptions["template"]>,
   user: string,
   command: string,
 ): Promise<string> {

@@ -3,9 +3,9 @@ import type { Clock } from "../../host/clock.js";
 import { quote } from "./quote.js";
 import type { Shell } from "./shell.js";
 import { renderTemplate } from "./sudo-template.js";
-import type { ConnectionSettings, Elevation } from "./target.js";
+import type { ConnectionSettings, SudoOptions } from "./target.js";
 
-const PATIENCE_SECONDS = 60;
+const TIMEOUT_SECONDS = 60;
 const GREETING = "kombustion-elevated";
 const ANSWER = "kombustion-proceed";
 const PROMPT = "kombustion-password:";
@@ -26,20 +26,20 @@ export interface SudoCommands {
   readonly withPassword?: string;
 }
 
-export async function sudoCommands({ user, template }: Elevation): Promise<SudoCommands> {
+export async function sudoCommands({ user, template }: SudoOptions): Promise<SudoCommands> {
   if (template !== undefined) return { user, first: await renderTemplate(template, user, NESTED_SHELL) };
   const sudo = (options: string): string => `sudo ${options} -H -u ${quote(user)} ${NESTED_SHELL}`;
   return { user, first: sudo("-n"), withPassword: sudo(`-S -p ${PROMPT}`) };
 }
 
-type Outcome = { readonly is: "ready" | "prompt" | "silent" } | { readonly is: "left"; readonly words: string };
+type SudoEvent = { readonly is: "ready" | "prompt" | "silent" } | { readonly is: "left"; readonly text: string };
 
 /** One start of the command, followed from event to event. */
-class Attempt {
+class SudoAttempt {
   #text = "";
   #greeted = false;
-  #report: (outcome: Outcome) => void = () => {};
-  readonly #left: Promise<Outcome>;
+  #report: (event: SudoEvent) => void = () => {};
+  readonly #exited: Promise<SudoEvent>;
 
   constructor(
     private readonly shell: Shell,
@@ -47,25 +47,25 @@ class Attempt {
     command: string,
   ) {
     const { channel } = shell;
-    channel.onText = (text) => this.#hear(text);
+    channel.onText = (text) => this.#onText(text);
     // In English, as its words are the only sign that it wants a password.
     shell.send(`(k_as_found; export LANGUAGE=en; eval ${quote(command)}) 2>&1; k_done left`);
-    this.#left = channel.peek().then(({ body }) => ({ is: "left", words: body.toString() }));
+    this.#exited = channel.peek().then(({ body }) => ({ is: "left", text: body.toString() }));
   }
 
   get greeted(): boolean {
     return this.#greeted;
   }
 
-  async next(): Promise<Outcome> {
-    const cancelDeadline = this.clock.after(PATIENCE_SECONDS * 1000, () => this.#report({ is: "silent" }));
-    const heard = new Promise<Outcome>((resolve) => {
+  async next(): Promise<SudoEvent> {
+    const cancelDeadline = this.clock.after(TIMEOUT_SECONDS * 1000, () => this.#report({ is: "silent" }));
+    const reported = new Promise<SudoEvent>((resolve) => {
       this.#report = resolve;
     });
-    return Promise.race([this.#left, heard]).finally(cancelDeadline);
+    return Promise.race([this.#exited, reported]).finally(cancelDeadline);
   }
 
-  #hear(text: string): void {
+  #onText(text: string): void {
     this.#text = (this.#text + text).slice(-1000);
     if (this.#greeted) {
       if (this.#text.includes(`${ANSWER}\n`)) this.#report({ is: "ready" });
@@ -80,7 +80,7 @@ class Attempt {
 }
 
 /** Starts a shell as another user inside the login shell. After a failure the connection must be ended. */
-export async function elevate(
+export async function startSudoShell(
   shell: Shell,
   commands: SudoCommands,
   { sudoPassword, clock }: ConnectionSettings,
@@ -95,52 +95,49 @@ export async function elevate(
   };
 
   try {
-    let attempt = new Attempt(shell, clock, commands.first);
-    let outcome = await attempt.next();
+    let attempt = new SudoAttempt(shell, clock, commands.first);
+    let event = await attempt.next();
     let password: string | undefined;
-    if (outcome.is === "left" && commands.withPassword && /(password|authentication) is required/.test(outcome.words)) {
+    if (event.is === "left" && commands.withPassword && /(password|authentication) is required/.test(event.text)) {
       await shell.channel.next();
       password = await askForPassword();
-      attempt = new Attempt(shell, clock, commands.withPassword);
-      outcome = await attempt.next();
+      attempt = new SudoAttempt(shell, clock, commands.withPassword);
+      event = await attempt.next();
     }
-    if (outcome.is === "prompt") {
+    if (event.is === "prompt") {
       password ??= await askForPassword();
       void shell.channel.send(`${password}\n`);
-      outcome = await attempt.next();
+      event = await attempt.next();
     }
-    if (outcome.is === "prompt") throw refuse("the sudo password is wrong", PASSWORD_HINT);
-    if (outcome.is === "silent")
-      throw refuse(
-        `no answer in ${PATIENCE_SECONDS} seconds`,
-        "It may be waiting at a prompt other than a password's.",
-      );
-    if (outcome.is !== "left") return;
+    if (event.is === "prompt") throw refuse("the sudo password is wrong", PASSWORD_HINT);
+    if (event.is === "silent")
+      throw refuse(`no answer in ${TIMEOUT_SECONDS} seconds`, "It may be waiting at a prompt other than a password's.");
+    if (event.is !== "left") return;
     if (attempt.greeted) {
       throw refuse(
         "the sudo_template does not pass its standard input on to the command",
         `Do not pipe a password into it. ${PASSWORD_HINT}`,
       );
     }
-    const words = outcome.words.replaceAll(PROMPT, "").trim();
-    throw refuse(words || "the command ended without a word", hintFor(words));
+    const text = event.text.replaceAll(PROMPT, "").trim();
+    throw refuse(text || "the command ended without a word", hintFor(text));
   } finally {
     shell.channel.onText = undefined;
   }
 }
 
-function hintFor(words: string): string | undefined {
-  if (/not found/.test(words)) return "Install it on the host, or set `sudo_template` to a program that is there.";
-  if (/must have a tty/.test(words)) return "Turn off `requiretty` for this user in the host's sudoers.";
-  if (/terminal is required/.test(words))
+function hintFor(text: string): string | undefined {
+  if (/not found/.test(text)) return "Install it on the host, or set `sudo_template` to a program that is there.";
+  if (/must have a tty/.test(text)) return "Turn off `requiretty` for this user in the host's sudoers.";
+  if (/terminal is required/.test(text))
     return `Add -S to sudo in the sudo_template, so that it can take a password. ${PASSWORD_HINT}`;
-  if (/incorrect password|Authentication fail/i.test(words)) return `Check the password. ${PASSWORD_HINT}`;
-  if (/unknown user|does not exist/.test(words)) return "Create the user first.";
+  if (/incorrect password|Authentication fail/i.test(text)) return `Check the password. ${PASSWORD_HINT}`;
+  if (/unknown user|does not exist/.test(text)) return "Create the user first.";
   return "The login user must be allowed to run `sh` as that user.";
 }
 
 /** Returns to the login shell. */
-export async function leave(shell: Shell): Promise<void> {
+export async function exitSudoShell(shell: Shell): Promise<void> {
   shell.send("exit 0");
   await shell.channel.next();
 }

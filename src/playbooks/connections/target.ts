@@ -18,15 +18,15 @@ export interface Target {
   readonly ssh: SshAddress | undefined;
 }
 
-export interface Elevation {
+export interface SudoOptions {
   readonly user: string;
   /** A custom `sudo_template`, rendered with the given texts as `jet_sudo_user` and `jet_command`. */
   readonly template?: ((user: string, command: string) => Promise<string>) | undefined;
 }
 
 /** How one attempt at one task uses its host. */
-export interface Access {
-  readonly sudo?: Elevation | undefined;
+export interface SessionOptions {
+  readonly sudo?: SudoOptions | undefined;
   /** The working directory on the controller. Over SSH it is the login user's home. */
   readonly directory: string;
   /** For all of the work together. When it is up, what runs on the host is killed there. */

@@ -1,5 +1,5 @@
 import { quote } from "./quote.js";
-import { echoNote, FAILED } from "./write-outcomes.js";
+import { echoNote, FAILED } from "./write-results.js";
 
 /**
  * The old content is copied first, and put back if the write fails. The file is cut to its new size only at the end,

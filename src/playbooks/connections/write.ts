@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import { randomToken } from "./channel.js";
-import type { Content, WriteOptions, Written } from "./host.js";
+import type { Content, WriteOptions, WriteResult } from "./host.js";
 import { IS_PUBLIC } from "./public-file.js";
 import { quote, quotePath } from "./quote.js";
 import type { Shell } from "./shell.js";
 import { upload } from "./upload.js";
 import { OVERWRITE } from "./write-in-place.js";
 import { LOCK } from "./write-lock.js";
-import { directoryAsDestination, echoNote, explainWrite, FAILED, notesOf } from "./write-outcomes.js";
+import { directoryAsDestination, echoNote, FAILED, notesOf, writeFailure } from "./write-results.js";
 
 /**
  * The bytes go into a folder that nobody else may enter, as a default ACL would open a bare file whatever the umask.
@@ -129,7 +129,7 @@ k_write() (
   if k_is_kept; then k_replace; else k_create; fi
 )`;
 
-export async function write(shell: Shell, path: string, content: Content, options: WriteOptions): Promise<Written> {
+export async function write(shell: Shell, path: string, content: Content, options: WriteOptions): Promise<WriteResult> {
   const target = quotePath(path);
   if (path.endsWith("/")) throw directoryAsDestination(path);
   const details = [
@@ -150,6 +150,6 @@ export async function write(shell: Shell, path: string, content: Content, option
   );
   // Some of the payload may not have been read.
   if (reply.status === FAILED.verify) await shell.channel.end();
-  if (reply.status !== 0) throw explainWrite(reply, path);
+  if (reply.status !== 0) throw writeFailure(reply, path);
   return { notes: notesOf(reply) };
 }

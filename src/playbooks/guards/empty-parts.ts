@@ -9,9 +9,9 @@ export const flattened = (fragments: readonly Fragment[]): Fragment[] =>
 
 /**
  * Refuses a path in which a value leaves a whole part empty, as `{{ base }}/{{ name }}` then means all of `base`. A
- * task that `isSweeping` removes or recurses, and is held to more.
+ * task that `removesOrRecurses` removes or recurses, and is held to more.
  */
-export function refuseEmptyParts(given: readonly Fragment[], isSweeping: boolean): void {
+export function refuseEmptyParts(given: readonly Fragment[], removesOrRecurses: boolean): void {
   const fragments = flattened(given);
   const path = joined(fragments);
   if (!path.includes("/")) return;
@@ -20,17 +20,17 @@ export function refuseEmptyParts(given: readonly Fragment[], isSweeping: boolean
     const { text, source, value } = fragment;
     const start = end;
     end += text.length;
-    if (source === "template" && !(fragment.isEmptyBlock && isSweeping)) continue;
+    if (source === "template" && !(fragment.isEmptyBlock && removesOrRecurses)) continue;
     const isWholePart = (start === 0 || path[start - 1] === "/") && (end === path.length || path[end] === "/");
     const isLast = !/[^/]/.test(path.slice(end));
     if (isWholePart && text === "") {
       // An install prefix is written so.
       const isPrefix = start === 0 && !isLast && source === "file" && value !== null;
-      if (isPrefix && !isSweeping) continue;
-      const otherwise = isSweeping ? SKIP : "If the part may be left out, put it inside {{#if}}.";
+      if (isPrefix && !removesOrRecurses) continue;
+      const otherwise = removesOrRecurses ? SKIP : "If the part may be left out, put it inside {{#if}}.";
       throw refusal(fragment, "is empty", `Give it a value. ${otherwise}`);
     }
-    if (!isSweeping) continue;
+    if (!removesOrRecurses) continue;
     const climbs = start > 0 && isLast && /(^|\/)\.{0,2}\/*$/.test(text.replace(/(?<=[^/])\/+$/, "")) && isWholePart;
     if (climbs) throw refusal(fragment, "names no entry of its folder", "Give it a name.");
     if (source === "data" && (/[^:]\/\//.test(text) || (end === path.length && /.\/$/.test(text)))) {

@@ -11,7 +11,7 @@ export interface PathUse {
   readonly key: string;
   readonly place: () => Place;
   /** Whether the task removes or recurses. */
-  readonly isSweeping: boolean;
+  readonly removesOrRecurses: boolean;
   isVariable(name: string): boolean;
   warn(diagnostic: Diagnostic): void;
 }
@@ -22,7 +22,7 @@ export function checkPath(fragments: readonly Fragment[], use: PathUse): void {
   const warn = (message: string, hint: string): void =>
     use.warn({ severity: "warning", code: "odd-path", message, hint, ...use.place() });
   refuseHome(path, use.key, use.place);
-  refuseEmptyParts(fragments, use.isSweeping);
+  refuseEmptyParts(fragments, use.removesOrRecurses);
   let end = 0;
   for (const fragment of flattened(fragments)) {
     const start = end;
@@ -38,7 +38,7 @@ export function checkPath(fragments: readonly Fragment[], use: PathUse): void {
     const message = `${use.key} starts or ends with a space or a line end, which is taken as part of the name.`;
     warn(message, "If that is not meant, write {{ trim name }}.");
   }
-  if (use.isSweeping && /(^|\/)\*(\.\w+)?$/.test(path))
+  if (use.removesOrRecurses && /(^|\/)\*(\.\w+)?$/.test(path))
     warn(`${use.key} has a *, which is taken as part of the name.`, "Name each file, with with.items, or use !shell.");
   if (/^\$\{?[A-Z_]+\}?\//.test(path))
     warn(`${use.key} starts with a shell variable, which is taken as a folder's own name.`, "Write the whole path.");

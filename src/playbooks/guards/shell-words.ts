@@ -12,9 +12,9 @@ export interface Word {
   endsDocument?: boolean;
 }
 
-export interface Command {
+export interface SimpleCommand {
   readonly words: Word[];
-  pipesInto?: Command;
+  pipesInto?: SimpleCommand;
 }
 
 /** Where a value stands in a script. */
@@ -22,11 +22,11 @@ export interface Slot {
   readonly fragment: Fragment;
   readonly quoting: Quoting;
   readonly word: Word;
-  readonly command: Command;
+  readonly command: SimpleCommand;
 }
 
 interface HereDocument {
-  readonly command: Command;
+  readonly command: SimpleCommand;
   readonly delimiter: Word;
   readonly dropsTabs: boolean;
 }
@@ -52,7 +52,7 @@ class Scanner {
 
   /** Reads up to and past `closer`. */
   commands(closer?: string): void {
-    let command: Command = { words: [] };
+    let command: SimpleCommand = { words: [] };
     const documents: HereDocument[] = [];
     while (this.#next !== undefined && !this.#takes(closer)) {
       const token = this.#next;
@@ -85,19 +85,19 @@ class Scanner {
     return [...characters].some((one) => this.#takes(one));
   }
 
-  #add(word: Word, command: Command, quoting: Quoting): void {
+  #add(word: Word, command: SimpleCommand, quoting: Quoting): void {
     const token = this.tokens[this.#at++];
     if (token === undefined) return;
     word.fragments.push(typeof token === "string" ? ownText(token) : token);
     if (typeof token !== "string") this.slots.push({ fragment: token, quoting, word, command });
   }
 
-  #comment(command: Command): void {
+  #comment(command: SimpleCommand): void {
     const word: Word = { fragments: [], isRedirection: false, hasQuotes: false };
     while (this.#next !== undefined && this.#next !== "\n") this.#add(word, command, "comment");
   }
 
-  #redirection(command: Command, documents: HereDocument[], closer: string | undefined): void {
+  #redirection(command: SimpleCommand, documents: HereDocument[], closer: string | undefined): void {
     const isDocument = !this.#takes("<<<") && this.#takes("<<");
     const dropsTabs = isDocument && this.#takes("-");
     while (this.#takesAny("<>&| \t"));
@@ -105,7 +105,7 @@ class Scanner {
     if (isDocument) documents.push({ command, delimiter, dropsTabs });
   }
 
-  #word(command: Command, isRedirection: boolean, closer: string | undefined): Word {
+  #word(command: SimpleCommand, isRedirection: boolean, closer: string | undefined): Word {
     const word: Word = { fragments: [], isRedirection, hasQuotes: false };
     command.words.push(word);
     for (let token = this.#next; token !== undefined && token !== closer; token = this.#next) {
@@ -119,11 +119,11 @@ class Scanner {
     return word;
   }
 
-  #verbatim(word: Word, command: Command, quoting: Quoting, closer: string): void {
+  #verbatim(word: Word, command: SimpleCommand, quoting: Quoting, closer: string): void {
     while (this.#next !== undefined && !this.#takes(closer)) this.#add(word, command, quoting);
   }
 
-  #expanded(word: Word, command: Command, quoting: Quoting, closer: string): void {
+  #expanded(word: Word, command: SimpleCommand, quoting: Quoting, closer: string): void {
     while (this.#next !== undefined && !this.#takes(closer)) {
       if (this.#takes("\\")) this.#add(word, command, "escaped");
       else if (!this.#substitution(word)) this.#add(word, command, quoting);

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
-import { type Fragment, joined, type Screen } from "../handlebars/index.js";
+import { type Fragment, joined, type OutputGuard } from "../handlebars/index.js";
 import { Octal } from "../variables/written.js";
 import { refuseEmptyParts, refuseEmptyTarget } from "./empty-parts.js";
-import { type Command, findSlots, type Slot, textOf, type Word } from "./shell-words.js";
+import { findSlots, type SimpleCommand, type Slot, textOf, type Word } from "./shell-words.js";
 
 const SHELL_SYNTAX = /[;&|<>()$`\\"'*?[\]{}\n\r]|(?<!\S)#/;
 const BLANKS = /[ \t]/g;
@@ -16,7 +16,7 @@ const JOINERS = /^(ssh|eval|watch|trap)$/;
 const INPUT_READERS = /^((ba|da|a|k|z)?sh|ssh|su|xargs|at|crontab)$/;
 /** To these, an argument with a slash in it is seldom a path. */
 const TEXT_TOOLS = /^(echo|printf|sed|awk|perl|e?grep|tr)$/;
-const SWEEPING = /^(rm|shred|mv|find|chmod|chown|chgrp|cd)$/;
+const DESTRUCTIVE = /^(rm|shred|mv|find|chmod|chown|chgrp|cd)$/;
 const TAKES_TARGETS = /^(rm|shred|mv|find|chmod|chown|chgrp|cp|rsync|scp)$/;
 const ENTERS = /^(cd|pushd)$/;
 const TAKES_MODE = /^(chmod|install|mkdir|umask)$/;
@@ -27,7 +27,7 @@ const IN_DOCUMENT =
   "Write the text with !template, or pipe it in with printf '%s\\n' {{ shell_escape name }} in place of the here-document.";
 
 /** Keeps each value that is put into shell text as one word of plain text, or refuses it. */
-export const screenShell: Screen = (fragments) => {
+export const guardShell: OutputGuard = (fragments) => {
   if (fragments.every(({ source }) => source === "template")) return joined(fragments);
   const slots = findSlots(fragments);
   for (const [word, { command }] of new Map(slots.map((slot) => [slot.word, slot]))) checkAsPath(word, command);
@@ -42,10 +42,10 @@ function refusal({ place }: Fragment, cause: string, hint: string): Error {
   });
 }
 
-const programs = new WeakMap<Command, string[]>();
+const programs = new WeakMap<SimpleCommand, string[]>();
 
 /** The program's name and then its arguments, each without its folder, as a wrapper such as `env` may run any. */
-function namesIn(command: Command): string[] {
+function namesIn(command: SimpleCommand): string[] {
   if (!programs.has(command)) {
     const words = command.words.filter(({ isRedirection }) => !isRedirection).map(textOf);
     const start = words.findIndex((word) => !BEFORE_PROGRAM.test(word));
@@ -54,13 +54,13 @@ function namesIn(command: Command): string[] {
   return programs.get(command) as string[];
 }
 
-const verdicts = new WeakMap<Command, Map<RegExp, boolean>>();
+const matches = new WeakMap<SimpleCommand, Map<RegExp, boolean>>();
 
 /** Remembered, since a loop may give one command thousands of words. */
-function runs(command: Command | undefined, names: RegExp): boolean {
+function runs(command: SimpleCommand | undefined, names: RegExp): boolean {
   if (command === undefined) return false;
-  const known = verdicts.get(command) ?? new Map<RegExp, boolean>();
-  verdicts.set(command, known);
+  const known = matches.get(command) ?? new Map<RegExp, boolean>();
+  matches.set(command, known);
   if (!known.has(names))
     known.set(
       names,
@@ -69,12 +69,12 @@ function runs(command: Command | undefined, names: RegExp): boolean {
   return known.get(names) as boolean;
 }
 
-function wordBefore(word: Word, { words }: Command): string {
+function wordBefore(word: Word, { words }: SimpleCommand): string {
   const before = words[words.indexOf(word) - 1];
   return before === undefined ? "" : textOf(before);
 }
 
-const isScriptArgument = (word: Word, command: Command): boolean =>
+const isScriptArgument = (word: Word, command: SimpleCommand): boolean =>
   runs(command, SHELLS) && /^(-[a-z]*c|--command)$/.test(wordBefore(word, command));
 
 const isInDocument = ({ word }: Slot): boolean => word.endsDocument !== undefined;
@@ -99,7 +99,7 @@ function textFor(slot: Slot): string {
   if (word.endsDocument) throw refusal(fragment, "ends the here-document", "Choose another delimiter.");
   if (fragment.value instanceof Octal && runs(command, TAKES_MODE))
     throw refusal(fragment, "was written in octal and prints in decimal", 'Write the mode as text, as in "0644".');
-  if (fragment.escapings) return checkEscaped(slot);
+  if (fragment.escapeCount) return checkEscaped(slot);
   if (SHELL_SYNTAX.test(text)) {
     const hint = `Write {{ shell_escape name }}, outside any quotes, to pass it as one argument. ${AS_SHELL_TEXT}`;
     throw refusal(fragment, "has shell syntax in it", isInDocument(slot) ? IN_DOCUMENT : hint);
@@ -137,12 +137,12 @@ function expandsHome({ fragment, word }: Slot): boolean {
 /** `shell_escape` gives a bare word. Inside quotes its backslashes would stay, and a quote in it would end them. */
 function checkEscaped(slot: Slot): string {
   const { fragment, quoting, word, command } = slot;
-  const { text, escapings = 0 } = fragment;
+  const { text, escapeCount = 0 } = fragment;
   if (!/[\\']/.test(text)) return text;
   const isForSecondShell = isBareWhenReadAgain(slot);
   if (quoting === "none") {
     const isWholeScript = word.fragments.length === 1 && isScriptArgument(word, command);
-    if (escapings > 1 || isWholeScript || !isReadAgain(slot)) return text;
+    if (escapeCount > 1 || isWholeScript || !isReadAgain(slot)) return text;
     const hint = "Escape it for both, as in {{ shell_escape (shell_escape name) }}.";
     throw refusal(fragment, "is escaped for one shell, and a second reads it", hint);
   }
@@ -152,16 +152,16 @@ function checkEscaped(slot: Slot): string {
   throw refusal(fragment, "is escaped and also inside quotes", "Put {{ shell_escape name }} outside any quotes.");
 }
 
-function checkAsPath(word: Word, command: Command): void {
+function checkAsPath(word: Word, command: SimpleCommand): void {
   const text = textOf(word);
   const isText = word.endsDocument !== undefined || text.includes("://");
   if (isText || (!word.isRedirection && TEXT_TOOLS.test(namesIn(command)[0] ?? ""))) return;
-  const unescaped = word.fragments.map((one) => (one.escapings && one.text === "''" ? { ...one, text: "" } : one));
+  const unescaped = word.fragments.map((one) => (one.escapeCount && one.text === "''" ? { ...one, text: "" } : one));
   if (isScriptArgument(word, command) || (runs(command, JOINERS) && text.includes(" "))) {
     for (const inner of findSlots(unescaped)) checkAsPath(inner.word, inner.command);
     return;
   }
-  refuseEmptyParts(unescaped, runs(command, SWEEPING));
+  refuseEmptyParts(unescaped, runs(command, DESTRUCTIVE));
   // These take an empty folder for the one that they are in, and go on.
   const isFolder = (): boolean => runs(command, ENTERS) || /^(-C|--directory)$/.test(wordBefore(word, command));
   if (

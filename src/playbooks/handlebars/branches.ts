@@ -1,36 +1,36 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import { describeKind, isContainer, Sensitive, type Value } from "../../documents/value.js";
-import { type Frame, type Operand, partOf, read, readShallow, Variables } from "./context.js";
-import { attempt, test } from "./evaluate.js";
-import { Missing } from "./paths.js";
-import type { Run } from "./run.js";
+import { type BlockFrame, type Operand, partOf, RootVariables, read, readShallow } from "./context.js";
+import { test, tryEvaluate } from "./evaluate.js";
+import { MissingPath } from "./paths.js";
+import type { RenderState } from "./render-state.js";
 import { type Branch, type Expression, statementsIn } from "./syntax.js";
 import { isTruthy, spelledBoolean } from "./truth.js";
-import { opened, sensitiveIf } from "./values.js";
+import { sensitiveIf, unwrapped } from "./values.js";
 
 /** A frame for each time that the branch's body is rendered. Undefined if the branch is not taken. */
-export async function framesOf(
-  run: Run,
-  frame: Frame,
+export async function blockFrames(
+  state: RenderState,
+  frame: BlockFrame,
   branch: Branch,
   hasElse: boolean,
-): Promise<Iterable<Frame> | undefined> {
+): Promise<Iterable<BlockFrame> | undefined> {
   const { helper, subject, parameters, offset } = branch;
   if (helper === "if" || helper === "unless") {
-    const includeZero = branch.includeZero !== undefined && (await test(run, frame, branch.includeZero));
-    const holds = await test(run, frame, subject, includeZero, () => helper === "if" && printsSubject(branch));
+    const includeZero = branch.includeZero !== undefined && (await test(state, frame, branch.includeZero));
+    const holds = await test(state, frame, subject, includeZero, () => helper === "if" && printsSubject(branch));
     return holds === (helper === "if") ? [frame] : undefined;
   }
-  const found = await attempt(run, frame, subject);
-  if (found instanceof Missing) {
-    if (!hasElse) throw found.error(run);
-    run.isSensitive ||= found.isSensitive;
+  const found = await tryEvaluate(state, frame, subject);
+  if (found instanceof MissingPath) {
+    if (!hasElse) throw found.error(state);
+    state.isSensitive ||= found.isSensitive;
     return undefined;
   }
-  const whole = await read(run, found);
-  run.isSensitive ||= whole instanceof Sensitive;
-  const content = opened(await readShallow(run, whole, offset));
-  const place = (): Place => run.locate(subject.offset);
+  const whole = await read(state, found);
+  state.isSensitive ||= whole instanceof Sensitive;
+  const content = unwrapped(await readShallow(state, whole, offset));
+  const place = (): Place => state.locate(subject.offset);
   if (helper === "with") {
     // Text that spells false is no test if the block prints it.
     const isPrinted =
@@ -38,10 +38,16 @@ export async function framesOf(
     const isGiven = isPrinted || isTruthy(content, place);
     return isGiven ? [{ context: whole, parent: frame, parameters, bound: [whole] }] : undefined;
   }
-  if (isContainer(content)) return isTruthy(content, place) ? turns(run, frame, branch, whole, content) : undefined;
+  if (isContainer(content))
+    return isTruthy(content, place) ? iterations(state, frame, branch, whole, content) : undefined;
   if (hasElse || content === null) return undefined;
   const message = `each needs a list or a map, but was given ${describeKind(content)}.`;
-  throw run.error(subject.offset, "helper-argument", message, "Make the value a list, or give the block an {{else}}.");
+  throw state.error(
+    subject.offset,
+    "helper-argument",
+    message,
+    "Make the value a list, or give the block an {{else}}.",
+  );
 }
 
 const printers = new WeakMap<Branch, boolean>();
@@ -61,22 +67,22 @@ function printsSubject(branch: Branch): boolean {
   return printers.get(branch) as boolean;
 }
 
-function* turns(
-  run: Run,
-  parent: Frame,
+function* iterations(
+  state: RenderState,
+  parent: BlockFrame,
   { parameters }: Branch,
-  whole: Value | Variables,
+  whole: Value | RootVariables,
   content: Value[] | Map<string, Value>,
-): Generator<Frame> {
+): Generator<BlockFrame> {
   const isSensitive = whole instanceof Sensitive;
   const count = Array.isArray(content) ? content.length : content.size;
-  let turn = 0;
+  let iteration = 0;
   for (const [place, item] of content.entries()) {
     const context: Operand =
-      whole instanceof Variables ? (partOf(run, whole, String(place)) ?? null) : sensitiveIf(isSensitive, item);
+      whole instanceof RootVariables ? (partOf(state, whole, String(place)) ?? null) : sensitiveIf(isSensitive, item);
     const key = sensitiveIf(isSensitive, place);
-    const first = turn === 0;
-    const last = ++turn === count;
+    const first = iteration === 0;
+    const last = ++iteration === count;
     const loop = typeof place === "number" ? { first, last, index: key } : { first, last, key };
     yield { context, parent, loop, parameters, bound: [context, key] };
   }

@@ -6,7 +6,7 @@ import { authored, type Piece } from "./output.js";
 import { type Predicate, parsePredicate, parseRenderedPredicate } from "./parse-predicate.js";
 import { parseTemplate } from "./parse-template.js";
 import { renderPieces } from "./render.js";
-import { Run } from "./run.js";
+import { RenderState } from "./render-state.js";
 import type { Scope } from "./scope.js";
 import type { Expression, FunctionUse, Locate, Template } from "./syntax.js";
 import { spelledBoolean } from "./truth.js";
@@ -61,12 +61,17 @@ function variablesIn(expression: Expression): string[] {
 
 export async function holds({ source }: Condition, scope: Scope): Promise<boolean> {
   const { expression, includeZero, locate } = "body" in source ? await renderPredicate(source, scope) : source;
-  const run = new Run(scope, locate);
+  const state = new RenderState(scope, locate);
   if (expression.kind === "path" && spelledBoolean(expression.text) === true && !scope.has(expression.text)) {
     const message = `The condition is the word ${expression.text}, which names no variable, so it would never hold.`;
-    throw run.error(expression.offset, "ambiguous-condition", message, "Write true, in lower case and with no quotes.");
+    throw state.error(
+      expression.offset,
+      "ambiguous-condition",
+      message,
+      "Write true, in lower case and with no quotes.",
+    );
   }
-  return test(run, ROOT_FRAME, expression, includeZero !== undefined && (await test(run, ROOT_FRAME, includeZero)));
+  return test(state, ROOT_FRAME, expression, includeZero !== undefined && (await test(state, ROOT_FRAME, includeZero)));
 }
 
 /** Values become syntax only if all that went into the text is the author's own. */
@@ -93,8 +98,8 @@ async function renderPredicate(template: Template, scope: Scope): Promise<Predic
     provenanceOf: (name) => scope.provenanceOf(name),
     onReveal: (secret) => scope.onReveal(secret),
   };
-  const run = new Run(watched, template.locate);
+  const state = new RenderState(watched, template.locate);
   const pieces: Piece[] = [];
-  await renderPieces(run, template, (piece) => pieces.push(piece));
-  return parseRenderedPredicate(pieces, template.locate, !isAuthored || run.isSensitive);
+  await renderPieces(state, template, (piece) => pieces.push(piece));
+  return parseRenderedPredicate(pieces, template.locate, !isAuthored || state.isSensitive);
 }

@@ -1,30 +1,30 @@
 import { type Mapping, Numeral, Sensitive, type Value } from "../../documents/value.js";
-import type { Run } from "./run.js";
-import { member, opened, sensitiveIf } from "./values.js";
+import type { RenderState } from "./render-state.js";
+import { member, sensitiveIf, unwrapped } from "./values.js";
 
 /** A top-level variable that has not been asked for, since asking can run a deferred call. */
-export class Unread {
+export class UnreadVariable {
   constructor(readonly name: string) {}
 }
 
 /** The top-level variables as one map, with a partial's named arguments laid over them. */
-export class Variables {
+export class RootVariables {
   constructor(readonly overlay: Mapping = new Map()) {}
 
-  names(run: Run, offset: number): string[] {
-    const names = [...new Set([...run.scope.names(), ...this.overlay.keys()])];
-    run.step(offset, names.length);
+  names(state: RenderState, offset: number): string[] {
+    const names = [...new Set([...state.scope.names(), ...this.overlay.keys()])];
+    state.step(offset, names.length);
     return names;
   }
 }
 
 /** A value, or what stands for one until it is needed. */
-export type Operand = Value | Unread | Variables;
+export type Operand = Value | UnreadVariable | RootVariables;
 
 /** What a block can see. */
-export interface Frame {
+export interface BlockFrame {
   readonly context: Operand;
-  readonly parent?: Frame;
+  readonly parent?: BlockFrame;
   /** `@index` and its like. */
   readonly loop?: Readonly<Partial<Record<"index" | "key" | "first" | "last", Value>>>;
   /** The names after `as`, and their values. */
@@ -32,40 +32,40 @@ export interface Frame {
   readonly bound?: readonly Operand[];
 }
 
-export const ROOT_FRAME: Frame = { context: new Variables() };
+export const ROOT_FRAME: BlockFrame = { context: new RootVariables() };
 
 /** Reads one variable, but not all of them. */
-export async function read(run: Run, operand: Operand): Promise<Value | Variables> {
-  return operand instanceof Unread ? ((await run.scope.get(operand.name)) ?? null) : operand;
+export async function read(state: RenderState, operand: Operand): Promise<Value | RootVariables> {
+  return operand instanceof UnreadVariable ? ((await state.scope.get(operand.name)) ?? null) : operand;
 }
 
-export async function readWhole(run: Run, operand: Operand, offset: number): Promise<Value> {
-  if (!(operand instanceof Variables)) {
-    const value = operand instanceof Unread ? ((await run.scope.get(operand.name)) ?? null) : operand;
-    const content = opened(value);
-    if (content instanceof Numeral) run.scanText(offset, content.json);
+export async function readWhole(state: RenderState, operand: Operand, offset: number): Promise<Value> {
+  if (!(operand instanceof RootVariables)) {
+    const value = operand instanceof UnreadVariable ? ((await state.scope.get(operand.name)) ?? null) : operand;
+    const content = unwrapped(value);
+    if (content instanceof Numeral) state.scanText(offset, content.json);
     return value;
   }
   const whole: Mapping = new Map();
-  for (const name of operand.names(run, offset)) {
-    whole.set(name, await readWhole(run, partOf(run, operand, name) ?? null, offset));
+  for (const name of operand.names(state, offset)) {
+    whole.set(name, await readWhole(state, partOf(state, operand, name) ?? null, offset));
   }
   return whole;
 }
 
 /** For uses that look no deeper than a map's keys. */
-export function readShallow(run: Run, operand: Operand, offset: number): Value | Promise<Value> {
-  if (!(operand instanceof Variables)) return readWhole(run, operand, offset);
-  return new Map(operand.names(run, offset).map((name) => [name, null]));
+export function readShallow(state: RenderState, operand: Operand, offset: number): Value | Promise<Value> {
+  if (!(operand instanceof RootVariables)) return readWhole(state, operand, offset);
+  return new Map(operand.names(state, offset).map((name) => [name, null]));
 }
 
 /** A part of a Sensitive is Sensitive. */
-export function partOf(run: Run, whole: Value | Variables, key: string): Operand | undefined {
-  if (whole instanceof Variables) {
+export function partOf(state: RenderState, whole: Value | RootVariables, key: string): Operand | undefined {
+  if (whole instanceof RootVariables) {
     if (whole.overlay.has(key)) return whole.overlay.get(key);
-    return run.scope.has(key) ? new Unread(key) : undefined;
+    return state.scope.has(key) ? new UnreadVariable(key) : undefined;
   }
-  const content = opened(whole);
+  const content = unwrapped(whole);
   const part = member(content, key);
   return part === undefined ? undefined : sensitiveIf(whole instanceof Sensitive, part);
 }

@@ -2,10 +2,10 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../documents/value.js";
 
 /** Who chose a text: the template's author, a file of variables, the command line, or else a host or a function. */
-export type Source = "template" | "file" | "argument" | "data";
+export type TextSource = "template" | "file" | "argument" | "data";
 
 export interface Provenance {
-  readonly source: Source;
+  readonly source: TextSource;
   /** For a variable that was itself rendered, what it was made from. */
   readonly parts?: readonly Fragment[] | undefined;
 }
@@ -18,11 +18,11 @@ export interface Fragment extends Provenance {
   /** Set where a block gave no text. */
   readonly isEmptyBlock?: boolean;
   /** How many times it has been through `shell_escape`. */
-  readonly escapings?: number;
+  readonly escapeCount?: number;
   place(): Place;
 }
 
 /** Joins what a template gave, and throws to refuse a value in it. */
-export type Screen = (fragments: readonly Fragment[]) => string;
+export type OutputGuard = (fragments: readonly Fragment[]) => string;
 
-export const joined: Screen = (fragments) => fragments.map(({ text }) => text).join("");
+export const joined: OutputGuard = (fragments) => fragments.map(({ text }) => text).join("");

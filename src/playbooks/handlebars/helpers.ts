@@ -7,8 +7,8 @@ import { trimEnd, trimStart } from "./whitespace.js";
 export type Refuse = (problem: string, hint: string) => never;
 
 export interface Helper {
-  readonly least: number;
-  readonly most: number;
+  readonly minArgs: number;
+  readonly maxArgs: number;
   /** Its arguments, for a hint. */
   readonly usage: string;
   /** Gets the content of Sensitive arguments. Absent where the evaluator does the work. */
@@ -16,13 +16,13 @@ export interface Helper {
 }
 
 function unary(apply: (value: Value) => Value): Helper {
-  return { least: 1, most: 1, usage: "value", apply: ([value = null]) => apply(value) };
+  return { minArgs: 1, maxArgs: 1, usage: "value", apply: ([value = null]) => apply(value) };
 }
 
 function equality(wanted: boolean): Helper {
   return {
-    least: 2,
-    most: 2,
+    minArgs: 2,
+    maxArgs: 2,
     usage: "a b",
     apply([left = null, right = null], refuse) {
       if (spelledBoolean(left) === right || spelledBoolean(right) === left) {
@@ -44,8 +44,8 @@ function comparison(accepts: (order: number) => boolean): Helper {
       "Give it whole numbers, with no quotes and no decimal point.",
     );
   return {
-    least: 2,
-    most: 2,
+    minArgs: 2,
+    maxArgs: 2,
     usage: "a b",
     apply: ([left = null, right = null], refuse) =>
       accepts(compareIntegers(integer(left, refuse), integer(right, refuse))),
@@ -63,8 +63,8 @@ function textual(count: 1 | 2, apply: (text: string, part: string) => Value): He
             : "Put the value in quotes where it is written.",
         );
   return {
-    least: count,
-    most: count,
+    minArgs: count,
+    maxArgs: count,
     usage: count === 1 ? "text" : "text part",
     apply: ([whole = null, part = ""], refuse) => apply(text(whole, refuse), text(part, refuse)),
   };
@@ -85,7 +85,7 @@ export const HELPERS: ReadonlyMap<string, Helper> = new Map(
     gte: comparison((order) => order >= 0),
     lt: comparison((order) => order < 0),
     lte: comparison((order) => order <= 0),
-    not: { least: 1, most: 1, usage: "value" },
+    not: { minArgs: 1, maxArgs: 1, usage: "value" },
     len: unary(sizeOf),
     to_lower_case: textual(1, (text) => text.toLowerCase()),
     to_upper_case: textual(1, (text) => text.toUpperCase()),
@@ -95,11 +95,11 @@ export const HELPERS: ReadonlyMap<string, Helper> = new Map(
     contains: textual(2, (text, part) => text.includes(part)),
     starts_with: textual(2, (text, part) => text.startsWith(part)),
     ends_with: textual(2, (text, part) => text.endsWith(part)),
-    and: { least: 0, most: Infinity, usage: "a b …" },
-    or: { least: 0, most: Infinity, usage: "a b …" },
-    isdefined: { least: 1, most: 1, usage: "name" },
-    lookup: { least: 1, most: Infinity, usage: "map key" },
-    log: { least: 0, most: Infinity, usage: "value …" },
+    and: { minArgs: 0, maxArgs: Infinity, usage: "a b …" },
+    or: { minArgs: 0, maxArgs: Infinity, usage: "a b …" },
+    isdefined: { minArgs: 1, maxArgs: 1, usage: "name" },
+    lookup: { minArgs: 1, maxArgs: Infinity, usage: "map key" },
+    log: { minArgs: 0, maxArgs: Infinity, usage: "value …" },
   }),
 );
 

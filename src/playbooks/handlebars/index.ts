@@ -1,5 +1,5 @@
 export { type Condition, holds, parseCondition } from "./condition.js";
-export { type Fragment, joined, type Provenance, type Screen } from "./fragments.js";
+export { type Fragment, joined, type OutputGuard, type Provenance } from "./fragments.js";
 export { parseTemplate } from "./parse-template.js";
 export { render } from "./render.js";
 export type { Scope } from "./scope.js";

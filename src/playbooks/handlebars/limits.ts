@@ -9,7 +9,7 @@ export const TEMPLATE_LIMITS = {
   steps: 2_000_000,
 } as const;
 
-const EXCESSES: Record<keyof typeof TEMPLATE_LIMITS, readonly [message: string, hint: string]> = {
+const LIMIT_MESSAGES: Record<keyof typeof TEMPLATE_LIMITS, readonly [message: string, hint: string]> = {
   nesting: [
     `The template is nested deeper than the limit of ${TEMPLATE_LIMITS.nesting} levels.`,
     "Flatten its blocks and subexpressions, and check for a partial that includes itself without end.",
@@ -25,6 +25,6 @@ const EXCESSES: Record<keyof typeof TEMPLATE_LIMITS, readonly [message: string, 
 };
 
 export function overLimit(limit: keyof typeof TEMPLATE_LIMITS, place: Place): KombustionError {
-  const [message, hint] = EXCESSES[limit];
+  const [message, hint] = LIMIT_MESSAGES[limit];
   return failure("handlebars-limit", message, { ...place, hint });
 }

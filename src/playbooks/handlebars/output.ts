@@ -1,7 +1,7 @@
 import { Numeral, type Value } from "../../documents/value.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
 import type { Locate, Text } from "./syntax.js";
-import { opened } from "./values.js";
+import { unwrapped } from "./values.js";
 
 // Jet indents each piece by itself, and not after a line end that the piece finishes with.
 const INNER_LINE_END = /\n(?!$)/g;
@@ -12,7 +12,7 @@ export interface Piece {
   readonly offset: number;
   readonly origin: "author" | "value" | "secret";
   readonly escapes?: Text["escapes"];
-  readonly printed?: { readonly value: Value; readonly variable?: string; readonly escapings: number };
+  readonly printed?: { readonly value: Value; readonly variable?: string; readonly escapeCount: number };
 }
 
 export function authored({ text, offset, escapes }: Text): Piece {
@@ -50,7 +50,7 @@ export class Output {
 
 /** No more than the printed length. Counting stops once it is past `room`. */
 function leastLength(value: Value, room: number): number {
-  const content = opened(value);
+  const content = unwrapped(value);
   if (content instanceof Numeral) return content.text.length;
   if (!Array.isArray(content)) return typeof content === "string" ? content.length : 0;
   let length = 2;

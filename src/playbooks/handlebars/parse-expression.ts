@@ -90,9 +90,9 @@ export function callTo(cursor: Cursor, { text: name, offset }: PathExpression, {
   }
   const helper = HELPERS.get(name);
   if (helper === undefined) cursor.functions.push({ name, offset });
-  else if (args.length < helper.least || args.length > helper.most) {
-    const wanted = `${helper.least === helper.most ? "" : "at least "}${helper.least}`;
-    const message = `${name} takes ${wanted} argument${helper.least === 1 ? "" : "s"}, not ${args.length}.`;
+  else if (args.length < helper.minArgs || args.length > helper.maxArgs) {
+    const wanted = `${helper.minArgs === helper.maxArgs ? "" : "at least "}${helper.minArgs}`;
+    const message = `${name} takes ${wanted} argument${helper.minArgs === 1 ? "" : "s"}, not ${args.length}.`;
     throw cursor.error(message, `Write (${name} ${helper.usage}), with parentheses around each inner call.`, offset);
   }
   return { kind: "call", offset, name, args, hash };

@@ -18,7 +18,7 @@ const PARTIAL_NAME = /[\w@$:./\-\u0080-\uffff]+/y;
 const PATH_START = new RegExp(String.raw`${NAME_CHARACTER}|\[`, "y");
 const PARAMETERS_START = /as\s*\|/y;
 
-type Content =
+type TagContent =
   | { readonly kind: "comment" }
   | { readonly kind: "statement"; readonly statement: Print | Include }
   /** `statement` holds `body`, which the parser fills. A raw block has no statement of its own. */
@@ -27,7 +27,7 @@ type Content =
   | { readonly kind: "close"; readonly name: string };
 
 export interface Tag {
-  readonly content: Content;
+  readonly content: TagContent;
   readonly trimsBefore: boolean;
   readonly trimsAfter: boolean;
   /** It has four braces. */
@@ -41,7 +41,7 @@ export function parseTag(cursor: Cursor, lastCommentEnd: number): Tag {
   const trimsBefore = cursor.next("~") !== undefined;
   if (opening === "{{" && cursor.take("!")) return parseComment(cursor, offset, trimsBefore, lastCommentEnd);
   const isRaw = opening === "{{{{";
-  let content: Content;
+  let content: TagContent;
   if (isRaw) content = cursor.next("/") ? parseClose(cursor) : parseOpen(cursor, offset);
   else if (opening === "{{{") content = parsePrint(cursor, offset);
   else content = parseContent(cursor, offset, trimsBefore);
@@ -66,7 +66,7 @@ function parseComment(cursor: Cursor, offset: number, trimsBefore: boolean, last
   return { content: { kind: "comment" }, trimsBefore, trimsAfter, isRaw: false };
 }
 
-function parseContent(cursor: Cursor, offset: number, trimsBefore: boolean): Content {
+function parseContent(cursor: Cursor, offset: number, trimsBefore: boolean): TagContent {
   if (cursor.next("/")) return parseClose(cursor);
   if (cursor.take(">")) {
     const indent = trimsBefore ? "" : blanksBefore(cursor.text, offset);
@@ -84,7 +84,7 @@ function parseContent(cursor: Cursor, offset: number, trimsBefore: boolean): Con
   return print;
 }
 
-function parsePrint(cursor: Cursor, offset: number): Content {
+function parsePrint(cursor: Cursor, offset: number): TagContent {
   cursor.take(SPACE);
   // Here 404, true and [0] are names, as they are to Jet.
   const head = cursor.sees(PATH_START) ? parsePath(cursor) : parseArgument(cursor);
@@ -95,7 +95,7 @@ function parsePrint(cursor: Cursor, offset: number): Content {
   return { kind: "statement", statement: { kind: "print", offset, expression, fallback } };
 }
 
-function parseOpen(cursor: Cursor, offset: number): Content {
+function parseOpen(cursor: Cursor, offset: number): TagContent {
   const body: Body = [];
   if (cursor.next(">")) {
     const name = parsePartialName(cursor);
@@ -154,7 +154,7 @@ function parseInclude(cursor: Cursor, offset: number, name: Expression, indent: 
   );
 }
 
-function parseClose(cursor: Cursor): Content {
+function parseClose(cursor: Cursor): TagContent {
   const name = parsePartialName(cursor);
   return { kind: "close", name: name.kind === "literal" ? String(name.value) : "" };
 }

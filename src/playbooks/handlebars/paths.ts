@@ -1,19 +1,19 @@
 import type { KombustionError } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { describeKind, isMapping, Sensitive, type Value } from "../../documents/value.js";
-import { type Frame, type Operand, partOf, ROOT_FRAME, read, Unread, Variables } from "./context.js";
-import type { Run } from "./run.js";
+import { type BlockFrame, type Operand, partOf, ROOT_FRAME, RootVariables, read, UnreadVariable } from "./context.js";
+import type { RenderState } from "./render-state.js";
 import type { PathExpression } from "./syntax.js";
 
 const GUARD_HINT = "Define it, or test for it first with isdefined.";
 
 /** Where a path gave out. It is an error only for some uses, so its message is made on demand. */
-export class Missing {
+export class MissingPath {
   constructor(
     readonly path: PathExpression,
     /** The index of the segment that `whole` lacks. */
     readonly at: number,
-    readonly whole: Value | Variables,
+    readonly whole: Value | RootVariables,
   ) {}
 
   /** That a secret lacks a key is a fact about the secret. */
@@ -21,31 +21,31 @@ export class Missing {
     return this.whole instanceof Sensitive;
   }
 
-  error(run: Run): KombustionError {
+  error(state: RenderState): KombustionError {
     const { path, at, whole } = this;
     const key = path.segments[at] ?? "";
-    let hint = absenceHint(run, whole, path.interpolated ? undefined : key);
+    let hint = missingKeyHint(state, whole, path.interpolated ? undefined : key);
     if (path.base === "loop" && at === 0) {
       hint = "Directly inside #each there are @first, @last, and @index for a list or @key for a map.";
-    } else if (at === 0 && !path.interpolated && !(whole instanceof Variables) && run.scope.has(key)) {
+    } else if (at === 0 && !path.interpolated && !(whole instanceof RootVariables) && state.scope.has(key)) {
       hint = `Inside a block, write @root.${key} for the top-level variable.`;
     }
     const name = path.interpolated ? "The name that a value put here" : path.text;
-    return run.error(path.offset, "undefined-variable", `${name} is not defined.`, hint);
+    return state.error(path.offset, "undefined-variable", `${name} is not defined.`, hint);
   }
 }
 
 /** What to do about a key that `whole` lacks. `key` is given only if the author wrote it. */
-export function absenceHint(run: Run, whole: Value | Variables, key: string | undefined): string {
+export function missingKeyHint(state: RenderState, whole: Value | RootVariables, key: string | undefined): string {
   if (whole instanceof Sensitive) return "The value is Sensitive, so its keys are not shown. Check the name.";
   if (Array.isArray(whole)) return "Give a list an index, from 0 to below its length, which is (len list).";
-  if (!(whole instanceof Variables) && !isMapping(whole)) {
+  if (!(whole instanceof RootVariables) && !isMapping(whole)) {
     return `Only a map or a list has parts, and this is ${describeKind(whole)}.`;
   }
   if (key === undefined) return GUARD_HINT;
-  if (!(whole instanceof Variables)) return suggest(key, whole.keys()) ?? GUARD_HINT;
+  if (!(whole instanceof RootVariables)) return suggest(key, whole.keys()) ?? GUARD_HINT;
   const isOfEnvironment = (name: string): boolean => name.startsWith("ENV_");
-  const alike = [...whole.names(run, 0)].filter((name) => isOfEnvironment(name) === isOfEnvironment(key));
+  const alike = [...whole.names(state, 0)].filter((name) => isOfEnvironment(name) === isOfEnvironment(key));
   if (isOfEnvironment(key))
     return alike.length === 0
       ? "ENV_ names work only in !template files."
@@ -54,41 +54,45 @@ export function absenceHint(run: Run, whole: Value | Variables, key: string | un
   return (alike.some((name) => name !== "item") ? suggest(key, alike) : undefined) ?? GUARD_HINT;
 }
 
-function ancestor(frame: Frame, ups: number): Frame | undefined {
-  let found: Frame | undefined = frame;
+function ancestor(frame: BlockFrame, ups: number): BlockFrame | undefined {
+  let found: BlockFrame | undefined = frame;
   for (let left = ups; left > 0 && found !== undefined; left--) found = found.parent;
   return found;
 }
 
-function blockParameter(frame: Frame, name: string): Operand | undefined {
-  for (let outer: Frame | undefined = frame; outer !== undefined; outer = outer.parent) {
+function blockParameter(frame: BlockFrame, name: string): Operand | undefined {
+  for (let outer: BlockFrame | undefined = frame; outer !== undefined; outer = outer.parent) {
     const bound = outer.bound?.[outer.parameters?.indexOf(name) ?? -1];
     if (bound !== undefined) return bound;
   }
   return undefined;
 }
 
-function loopVariable(frame: Frame | undefined, name: string | undefined): Value | undefined {
+function loopVariable(frame: BlockFrame | undefined, name: string | undefined): Value | undefined {
   return name === "index" || name === "key" || name === "first" || name === "last" ? frame?.loop?.[name] : undefined;
 }
 
-export async function resolvePath(run: Run, frame: Frame, path: PathExpression): Promise<Operand | Missing> {
+export async function resolvePath(
+  state: RenderState,
+  frame: BlockFrame,
+  path: PathExpression,
+): Promise<Operand | MissingPath> {
   const { base, ups, segments } = path;
   const [first] = segments;
-  run.step(path.offset, segments.length);
-  run.scanText(path.offset, path.text);
+  state.step(path.offset, segments.length);
+  state.scanText(path.offset, path.text);
   let named: Operand | undefined;
   if (base === "loop") {
     named = loopVariable(ancestor(frame, ups), first);
-    if (named === undefined) return new Missing(path, 0, null);
+    if (named === undefined) return new MissingPath(path, 0, null);
   } else if (base === "context" && first !== undefined) named = blockParameter(frame, first);
   // As in Jet, more `../` than there are blocks leads nowhere but here.
   const start = base === "root" ? ROOT_FRAME : (ancestor(frame, ups) ?? frame);
   let found = named === undefined ? start.context : named;
   for (let at = named === undefined ? 0 : 1; at < segments.length; at++) {
-    const whole = found instanceof Unread ? await read(run, found) : found;
-    const part = partOf(run, whole, segments[at] ?? "");
-    if (part === undefined) return new Missing(path, at, whole);
+    const whole = found instanceof UnreadVariable ? await read(state, found) : found;
+    const part = partOf(state, whole, segments[at] ?? "");
+    if (part === undefined) return new MissingPath(path, at, whole);
     found = part;
   }
   return found;

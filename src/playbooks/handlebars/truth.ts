@@ -1,6 +1,6 @@
 import { failure, type Place } from "../../diagnostics/diagnostic.js";
 import { isMapping, isNumeric, numberOf, type Value } from "../../documents/value.js";
-import { opened } from "./values.js";
+import { unwrapped } from "./values.js";
 
 /** The boolean that a person would read in a text, such as `no`, which YAML 1.2 leaves as text. */
 export function spelledBoolean(value: Value): boolean | undefined {
@@ -10,7 +10,7 @@ export function spelledBoolean(value: Value): boolean | undefined {
 
 /** To Jet all text but the empty one is true. Text that spells false is refused, as nobody means it to be. */
 export function isTruthy(value: Value, place: () => Place, includeZero = false): boolean {
-  const content = opened(value);
+  const content = unwrapped(value);
   if (Array.isArray(content)) return content.length > 0;
   if (isMapping(content)) return content.size > 0;
   if (spelledBoolean(content) === false) {

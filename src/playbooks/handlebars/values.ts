@@ -21,7 +21,7 @@ export function printRevealing(value: Value, reveal: ((secret: Sensitive<Value>)
 }
 
 /** The content of a Sensitive, or the value itself. */
-export function opened(value: Value): Value {
+export function unwrapped(value: Value): Value {
   return value instanceof Sensitive ? value.unwrap() : value;
 }
 
@@ -52,8 +52,8 @@ export function compareIntegers(left: string, right: string): number {
 
 /** With no coercion: an integer equals no float, and no text. It looks inside Sensitive values. */
 export function areEqual(leftValue: Value, rightValue: Value): boolean {
-  const left = opened(leftValue);
-  const right = opened(rightValue);
+  const left = unwrapped(leftValue);
+  const right = unwrapped(rightValue);
   if (left === right) return true;
   if (isNumeric(left) && isNumeric(right)) {
     return integerText(left) === integerText(right) && numberOf(left) === numberOf(right);

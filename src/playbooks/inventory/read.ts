@@ -7,14 +7,14 @@ import type { Workspace } from "../../host/project.js";
 import { readJetFile, readShape } from "../language/files.js";
 import { NAMES } from "../language/names.js";
 import { readLayerFile } from "../variables/layer.js";
+import { checkGroupFile, checkSubgroups, checkUnreadFiles, misnamedFolders, type UnreadFile } from "./check-files.js";
 import { Inventory, LOCALHOST } from "./inventory.js";
-import { checkGroupFile, checkSubgroups, checkUnreadFiles, misnamedFolders, type UnreadFile } from "./misnamed.js";
 import { replaceVariables } from "./ssh-variables.js";
 
 const GROUP = { type: "object", additionalProperties: false, properties: { hosts: NAMES, subgroups: NAMES } } as const;
 
 // Hidden files, and what editors and Windows leave beside the user's own.
-const LITTER = /^\.|~$|^#.*#$|^(thumbs\.db|desktop\.ini)$|:zone\.identifier$/i;
+const IGNORED_FILES = /^\.|~$|^#.*#$|^(thumbs\.db|desktop\.ini)$|:zone\.identifier$/i;
 
 export interface InventoryOptions {
   /** Groups that are known already. The paths add to them. */
@@ -150,7 +150,7 @@ class InventoryFiles {
     if (!existsSync(path)) return [];
     try {
       return readdirSync(path)
-        .filter((entry) => !LITTER.test(entry))
+        .filter((entry) => !IGNORED_FILES.test(entry))
         .sort()
         .map((entry) => [entry.replace(/\.yml$/, ""), join(folder, entry)]);
     } catch (error) {

@@ -15,8 +15,8 @@ import { dataLayer } from "../variables/layer.js";
 import { ALL, type Inventory } from "./inventory.js";
 import { replaceVariables } from "./ssh-variables.js";
 
-const MOST_SECONDS = 300;
-const LONGEST_COMPLAINT = 2000;
+const MAX_SECONDS = 300;
+const MAX_STDERR_LENGTH = 2000;
 
 const GROUP = {
   type: "object",
@@ -72,24 +72,25 @@ async function run(
     env: variables,
     clock,
     signal,
-    timeoutSeconds: MOST_SECONDS,
+    timeoutSeconds: MAX_SECONDS,
     maxBytes: DOCUMENT_LIMITS.bytes,
   }).catch((thrown) => {
     throw signal?.aborted ? failure("interrupted", `The inventory ${path} was interrupted.`) : thrown;
   });
+  if (error === null) return out;
   const refusal = (cause: string, hint: string): Error =>
     failure("inventory", `The inventory ${path} ${cause}`.trimEnd(), { hint });
   if (isOverLimit) {
-    const limits = `${MOST_SECONDS} s or ${DOCUMENT_LIMITS.bytes / MEGABYTE} MB`;
+    const limits = `${MAX_SECONDS} s or ${DOCUMENT_LIMITS.bytes / MEGABYTE} MB`;
     throw refusal(`passed the limit of ${limits}.`, "Have it list fewer hosts.");
   }
-  if (error === null) return out;
+
   if (error.code === "EACCES") {
     const hint = "An inventory is a folder with groups/ in it, or a program. For a program, run chmod +x on it.";
     throw refusal("is a file that cannot be run.", hint);
   }
   if (error.code === "ENOENT")
     throw refusal("cannot be started.", "Check its #! line, and that its line ends are Unix ones.");
-  const cause = `ended with ${error.signal ?? error.code}.\n${err.slice(-LONGEST_COMPLAINT)}`;
+  const cause = `ended with ${error.signal ?? error.code}.\n${err.slice(-MAX_STDERR_LENGTH)}`;
   throw refusal(cause, "Run it by itself to see why.");
 }

@@ -5,21 +5,21 @@ import { isMapping, type Value } from "../../documents/value.js";
 import { EACH_ITEM } from "../handlebars/references.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import {
-  Assigned,
+  AssignedNames,
   type Definitions,
   definitionsIn,
   isFact,
   itemsOf,
   missingPart,
   resultOf,
-} from "../variables/definable.js";
+} from "../variables/definitions.js";
 import type { Layer } from "../variables/layer.js";
 import { UNKNOWN } from "../variables/pending.js";
-import type { Play, Step } from "./model.js";
-import { conditionUses, isPlainMap, parsed, taskUses, type Use, usesAt } from "./uses.js";
+import type { Play, PlayStep } from "./model.js";
+import { conditionUses, isPlainMap, parsed, taskUses, usesAt, type VariableUse } from "./uses.js";
 
 /** What defines variables besides the plays. */
-export interface Outside {
+export interface ExternalVariables {
   /** Those of the inventory, of any host, and the extra ones. */
   readonly layers: readonly Layer[];
   /** False if there may be an inventory that has not been read. */
@@ -30,29 +30,29 @@ export interface Outside {
 
 /** Finds the names that nothing can define, before any host changes. The plays are in the order in which they run. */
 export function checkNames(
-  plays: readonly { readonly play: Play; readonly steps: readonly Step[] }[],
-  outside: Outside,
+  plays: readonly { readonly play: Play; readonly steps: readonly PlayStep[] }[],
+  external: ExternalVariables,
   sources: SourceFiles,
   report: Report,
 ): void {
-  const common = definitionsIn(outside.layers);
-  const assigned = new Assigned();
+  const common = definitionsIn(external.layers);
+  const assigned = new AssignedNames();
   for (const { play, steps } of plays) {
     const ofPlay = definitionsIn([play.defaults, ...play.vars]);
     for (const step of steps) {
       const ofRole = definitionsIn(step.use ? [step.use.role.defaults, step.use.vars] : []);
-      new TaskNames(step, [common, ofPlay, ofRole], assigned, outside, report).check(sources);
+      new TaskNameChecker(step, [common, ofPlay, ofRole], assigned, external, report).check(sources);
       assigned.add(step.task);
     }
   }
 }
 
-class TaskNames {
+class TaskNameChecker {
   constructor(
-    private readonly step: Step,
+    private readonly step: PlayStep,
     private readonly definitions: readonly Definitions[],
-    private readonly assigned: Assigned,
-    private readonly outside: Outside,
+    private readonly assigned: AssignedNames,
+    private readonly external: ExternalVariables,
     private readonly report: Report,
   ) {}
 
@@ -89,7 +89,7 @@ class TaskNames {
     return items === "item" ? undefined : itemsOf(this.#valuesOf(items));
   }
 
-  #listUses(): Use[] {
+  #listUses(): VariableUse[] {
     const { modifiers } = this.step.task;
     const items = modifiers.get("items");
     if (typeof items !== "string") return usesAt(modifiers, "items");
@@ -99,7 +99,7 @@ class TaskNames {
   }
 
   /** `also` are names that only this use can see. */
-  #check(found: Use, isSure: boolean, also: readonly string[] = []): void {
+  #check(found: VariableUse, isSure: boolean, also: readonly string[] = []): void {
     const [name, ...keys] = found.segments;
     if (typeof name !== "string") return;
     const isNeeded = isSure && (found.use === "printed" || found.use === "needed");
@@ -116,7 +116,7 @@ class TaskNames {
       const details = { ...found.place, hint: "Give the task with.items." };
       this.report.warn("undefined-variable", "The task has no items, so item prints as true.", details);
     } else if (name.startsWith("ENV_") && found.isInFile) {
-      if (!isNeeded || this.outside.environment?.has(name) !== false) return;
+      if (!isNeeded || this.external.environment?.has(name) !== false) return;
       const hint = `Set ${name.slice("ENV_".length)} in this machine's environment.`;
       this.report.error("undefined-variable", `${name} is not defined.`, { ...found.place, hint });
     } else if (!keys.includes(EACH_ITEM)) {
@@ -126,13 +126,17 @@ class TaskNames {
   }
 
   /** What is not sure to be needed may be left undefined on purpose, so only a likely slip is worth a warning. */
-  #reportMissing(found: Use, { key, known }: { key: string; known: readonly string[] }, isNeeded: boolean): void {
+  #reportMissing(
+    found: VariableUse,
+    { key, known }: { key: string; known: readonly string[] },
+    isNeeded: boolean,
+  ): void {
     const { use, segments, text = segments.join(".") } = found;
     const { isHandler, task } = this.step;
-    const isSlip = nearMiss(key, known) !== undefined;
-    const isError = isNeeded && (this.outside.isComplete || isSlip);
+    const isTypo = nearMiss(key, known) !== undefined;
+    const isError = isNeeded && (this.external.isComplete || isTypo);
     const wouldFail = use === "listed" || (isHandler && use !== "tested" && !task.modifiers.has("condition"));
-    if (!isError && !isSlip && !(wouldFail && this.outside.isComplete)) return;
+    if (!isError && !isTypo && !(wouldFail && this.external.isComplete)) return;
     const isOuter = segments.at(-2) === EACH_ITEM && this.#valuesOf(key).length > 0;
     const hint = isOuter ? `Inside a block, write @root.${key} for the top-level variable.` : this.#hint(key, known);
     if (isError) this.report.error("undefined-variable", `${text} is not defined.`, { ...found.place, hint });
@@ -143,7 +147,7 @@ class TaskNames {
     if (key.startsWith("ENV_")) return "ENV_ names work only in !template files.";
     if (isFact(key)) return "Put a !facts task before this one.";
     const advice = suggest(key, new Set(known)) ?? "Define it, or test for it first with isdefined.";
-    if (!this.outside.isComplete) return `${advice} If the inventory defines it, pass --inventory.`;
-    return this.outside.environment ? advice : `${advice} If --extra-vars defines it, pass that here too.`;
+    if (!this.external.isComplete) return `${advice} If the inventory defines it, pass --inventory.`;
+    return this.external.environment ? advice : `${advice} If --extra-vars defines it, pass that here too.`;
   }
 }

@@ -11,11 +11,11 @@ import {
   type Path,
   type Value,
 } from "../../documents/value.js";
-import { Assigned, assignmentsOf, definitionsIn } from "../variables/definable.js";
+import { AssignedNames, assignmentsOf, definitionsIn } from "../variables/definitions.js";
 import type { Layer, Variable } from "../variables/layer.js";
 import { variableInBraces } from "./braces.js";
 import { isExpression } from "./expressions.js";
-import type { Play, Step } from "./model.js";
+import type { Play, PlayStep } from "./model.js";
 
 /** Reports where Jet's rules for variables give what the author is unlikely to expect. */
 export function checkVariables(
@@ -41,9 +41,9 @@ function* scalarsIn(container: Container): Generator<[holder: Container, key: Ke
   }
 }
 
-function warnOfBraces(layers: readonly Layer[], steps: readonly Step[], report: Report): void {
+function warnOfBraces(layers: readonly Layer[], steps: readonly PlayStep[], report: Report): void {
   const names = new Set(layers.flatMap((layer) => [...layer.keys()]));
-  const assigned = new Assigned();
+  const assigned = new AssignedNames();
   for (const { task } of steps) assigned.add(task);
   const isVariable = (name: string): boolean => names.has(name) || assigned.valuesOf(name).length > 0;
   // The texts of a list that a task loops over are rendered.
@@ -115,7 +115,7 @@ function warnOfMisspeltOverrides(lower: readonly Layer[], extra: readonly Layer[
   }
 }
 
-function warnOfHiddenAssignments({ task, use }: Step, play: Play, extra: readonly Layer[], report: Report): void {
+function warnOfHiddenAssignments({ task, use }: PlayStep, play: Play, extra: readonly Layer[], report: Report): void {
   const higher = [...play.vars, ...(use ? [use.vars] : []), ...extra];
   for (const [name, holder, key] of assignmentsOf(task) ?? []) {
     const hiding = higher.findLast((layer) => layer.has(name))?.get(name);
@@ -128,7 +128,7 @@ function warnOfHiddenAssignments({ task, use }: Step, play: Play, extra: readonl
 }
 
 /** An external module's parser reads a number, and cannot get its spelling back. */
-function refuseRespeltNumbers({ task }: Step, report: Report): void {
+function refuseRespeltNumbers({ task }: PlayStep, report: Report): void {
   if (task.tag !== "external") return;
   for (const [holder, key, value] of scalarsIn(childMapping(task.keys, "params"))) {
     if (!(value instanceof AmbiguousNumber)) continue;

@@ -13,9 +13,9 @@ import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
 import { callsIn, isExpression } from "./expressions.js";
 import { describeMismatches } from "./files.js";
-import { conditionEntries, isComputed, isSettled } from "./keys.js";
+import { conditionEntries, isCertainMismatch, isComputed } from "./keys.js";
 import type { Play, Task } from "./model.js";
-import type { Reading } from "./reading.js";
+import type { ReadContext } from "./read-context.js";
 import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
 
 /** Finds, before any host is touched, every fault that does not depend on a host. */
@@ -26,7 +26,7 @@ export class Checker {
   readonly #commands: string[] = [];
 
   constructor(
-    private readonly reading: Reading,
+    private readonly context: ReadContext,
     private readonly sources: SourceFiles,
   ) {}
 
@@ -51,7 +51,7 @@ export class Checker {
   }
 
   async #task(task: Task): Promise<void> {
-    const { report } = this.reading;
+    const { report } = this.context;
     const { keys, modifiers, module, place } = task;
     const builtIn = "builtIn" in module ? module.builtIn : undefined;
     const conditions = builtIn?.conditions ?? [];
@@ -92,18 +92,18 @@ export class Checker {
     const { keys, module, place } = task;
     if ("builtIn" in module) {
       try {
-        const given = actionKeys(task, module.builtIn, keys, (found) => isSettled(keys, found));
+        const given = actionKeys(task, module.builtIn, keys, (found) => isCertainMismatch(keys, found));
         if (!isComputed(keys)) module.builtIn.check?.(given as never);
         return;
       } catch (error) {
         throw new KombustionError(explainFailure(error, task));
       }
     }
-    const { mismatchesFor } = await import("../tasks/plugin-actor.js");
-    const certain = (await mismatchesFor(module, keys, await this.reading.frame(place))).filter((found) =>
-      isSettled(keys, found),
+    const { mismatchesFor } = await import("../tasks/plugin-runner.js");
+    const certain = (await mismatchesFor(module, keys, await this.context.frame(place))).filter((found) =>
+      isCertainMismatch(keys, found),
     );
-    this.reading.report.add(describeMismatches(certain, keys, { code: "bad-task", subject: `!${task.tag}`, place }));
+    this.context.report.add(describeMismatches(certain, keys, { code: "bad-task", subject: `!${task.tag}`, place }));
   }
 
   async #condition(holder: Container, at: Key): Promise<void> {
@@ -111,7 +111,7 @@ export class Checker {
     if (isExpression(written)) return;
     if (isMapping(written) || Array.isArray(written)) {
       const details = { ...placeOf(holder, [at]), hint: "Write one expression, as in (and a b)." };
-      return this.reading.report.error("bad-task", "A condition must be text.", details);
+      return this.context.report.error("bad-task", "A condition must be text.", details);
     }
     const { functions, source } = conditionAt(holder, at);
     // A variable's name passes elsewhere, as {{ name }} may be either. With arguments it can only be a call.
@@ -120,7 +120,7 @@ export class Checker {
         ...placeOf(holder, [at], "value"),
         hint: "Put the helper first, as in (isdefined a) or (and a b).",
       };
-      return this.reading.report.error(
+      return this.context.report.error(
         "bad-task",
         `${functions[0]?.name} is a variable, so it takes no arguments.`,
         details,
@@ -129,14 +129,14 @@ export class Checker {
     await this.#functions({ functions, locate: source.locate });
   }
 
-  async #source({ keys, modifiers, home }: Task, { key, folder }: NonNullable<BuiltIn["source"]>): Promise<void> {
+  async #source({ keys, modifiers, base }: Task, { key, folder }: NonNullable<BuiltIn["source"]>): Promise<void> {
     const name = keys.get(key);
     if (typeof name !== "string" || name === "" || isTemplated(name)) return;
-    const { report } = this.reading;
+    const { report } = this.context;
     const place = placeOf(keys, [key], "value");
     let file: string;
     try {
-      file = this.sources.find(name, folder, home);
+      file = this.sources.find(name, folder, base);
     } catch (error) {
       if (!(error instanceof KombustionError)) throw error;
       if (isAbsolute(name) || this.#commands.some((command) => command.includes(basename(name)))) return;
@@ -167,15 +167,15 @@ export class Checker {
     for (const [holder, form] of callsIn(value)) {
       const place = placeOf(holder, [form]);
       const { readCall } = await import("../../functions/expression-forms.js");
-      const call = await this.reading.report.attempt(() => readCall(form, holder.get(form) ?? null, () => place));
+      const call = await this.context.report.attempt(() => readCall(form, holder.get(form) ?? null, () => place));
       if (call !== undefined) await this.#callable(call.name, form === "Fn::Call" ? "now" : "deferring", place);
     }
   }
 
   async #callable(name: string, when: "now" | "deferring", place: Place): Promise<void> {
     const { checkPermitted } = await import("../../functions/catalogue.js");
-    const catalogue = await this.reading.catalogue();
-    await this.reading.report.attempt(
+    const catalogue = await this.context.catalogue();
+    await this.context.report.attempt(
       async () => checkPermitted(await catalogue.find(name, undefined), undefined, when),
       place,
     );
@@ -187,7 +187,7 @@ export class Checker {
       const name = task.modifiers.get("notify");
       if (typeof name !== "string" || isTemplated(name) || (subscriptions.has(name) && !isHandler)) continue;
       const cause = isHandler ? "A handler cannot notify" : "No handler of the play subscribes to";
-      this.reading.report.warn("unused-notify", `${cause} ${name}.`, {
+      this.context.report.warn("unused-notify", `${cause} ${name}.`, {
         ...placeOf(task.modifiers, ["notify"]),
         hint: isHandler
           ? "Give both handlers the same subscription."

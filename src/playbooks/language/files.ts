@@ -10,7 +10,7 @@ import type { ValueOf } from "../../plugin-api/schema.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
 import type { JsonSchema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
-import { withPointer } from "./pointers.js";
+import { withKeyHint } from "./key-hints.js";
 
 /** Null for an empty file. The lines of a file of variables may hold secrets, so errors about one show none. */
 export function readJetFile(directory: string, file: string, { secret = false, report = new Report() } = {}): Value {
@@ -41,7 +41,7 @@ export function describeMismatches(
   { code, subject, place }: { code: string; subject: string; place: Place },
 ): Diagnostic[] {
   return mismatches.map((mismatch) => {
-    const found = describeMismatch(code === "bad-task" ? withPointer(mismatch) : mismatch, "It", (path, part) => ({
+    const found = describeMismatch(code === "bad-task" ? withKeyHint(mismatch) : mismatch, "It", (path, part) => ({
       ...place,
       ...placeOf(written, path, part),
     }));

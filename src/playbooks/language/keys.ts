@@ -12,7 +12,7 @@ export function isComputed(value: Value | undefined): boolean {
 }
 
 /** Whether what was written is wrong whatever its templates and calls give. */
-export function isSettled(written: Mapping, { path, kind }: Mismatch): boolean {
+export function isCertainMismatch(written: Mapping, { path, kind }: Mismatch): boolean {
   let value: Value | undefined = written;
   for (const key of path) {
     if (isExpression(value)) return false;
@@ -22,7 +22,7 @@ export function isSettled(written: Mapping, { path, kind }: Mismatch): boolean {
 }
 
 /** The keys that a module renders or tests by itself, if at all. */
-export const keptBack = ({ unrendered = [], conditions = [], data = [] }: BuiltIn): string[] => [
+export const unrenderedKeys = ({ unrendered = [], conditions = [], data = [] }: BuiltIn): string[] => [
   ...unrendered,
   ...conditions,
   ...data,

@@ -17,11 +17,11 @@ export interface Task {
   readonly modifiers: Mapping;
   readonly tags: readonly string[];
   readonly subscription: string | undefined;
-  readonly home: Home;
+  readonly base: TaskBase;
 }
 
 /** A role, or a playbook for the tasks of its plays. */
-export interface Home {
+export interface TaskBase {
   /** Holds `files` and `templates`. Local commands run in it. */
   readonly folder: string;
   readonly moduleFolders: readonly string[];
@@ -41,7 +41,7 @@ export interface RoleUse {
   readonly tags: readonly string[];
 }
 
-export interface Step {
+export interface PlayStep {
   readonly task: Task;
   readonly use: RoleUse | undefined;
   readonly isHandler: boolean;
@@ -56,7 +56,7 @@ export interface Play {
   /** `vars`, then each of `vars_files`. */
   readonly vars: readonly Layer[];
   /** Role tasks, play tasks, role handlers, play handlers. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PlayStep[];
   readonly sudo: string | undefined;
   readonly sudoTemplate: Template | undefined;
   readonly sshUser: string | undefined;

@@ -4,7 +4,7 @@ const count = <const Description extends string>(description: Description) =>
   ({ type: "integer", minimum: 0, description }) as const;
 
 // A timer cannot wait longer than about 24 days.
-const MOST_SECONDS = 1_000_000;
+const MAX_SECONDS = 1_000_000;
 
 export const WITH = {
   type: "object",
@@ -25,11 +25,11 @@ export const AND = {
   properties: {
     notify: { ...NAME, description: "The subscription of the handlers to run if the task changes something." },
     retry: count("How many more attempts to make after a failure."),
-    delay: { type: "number", minimum: 0, maximum: MOST_SECONDS, description: "The seconds between attempts." },
+    delay: { type: "number", minimum: 0, maximum: MAX_SECONDS, description: "The seconds between attempts." },
     timeout: {
       type: "number",
       exclusiveMinimum: 0,
-      maximum: MOST_SECONDS,
+      maximum: MAX_SECONDS,
       description: "The seconds for one attempt.",
     },
     ignore_errors: { type: "boolean", description: "Write true or false." },

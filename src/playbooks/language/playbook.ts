@@ -5,9 +5,9 @@ import { child, describeKind, isMapping, type Mapping, mapping, type Value } fro
 import type { Template } from "../handlebars/index.js";
 import { type Layer, readLayer, readLayerFile } from "../variables/layer.js";
 import { pathIn, readJetFile, readShape, refuseEmpty } from "./files.js";
-import type { Play, Role, RoleUse, Step, Task } from "./model.js";
+import type { Play, PlayStep, Role, RoleUse, Task } from "./model.js";
 import { NAME, NAMES } from "./names.js";
-import type { Reading, SearchPaths } from "./reading.js";
+import type { ReadContext, SearchPaths } from "./read-context.js";
 import { findRole, readRole } from "./role.js";
 import { readTasks } from "./task.js";
 import { templateAt } from "./texts.js";
@@ -41,7 +41,11 @@ export const ROLE_USE = {
 } as const;
 
 /** The plays of all the files, in order. Faults are reported, and what has one is left out. */
-export async function readPlaybooks(files: readonly string[], given: SearchPaths, reading: Reading): Promise<Play[]> {
+export async function readPlaybooks(
+  files: readonly string[],
+  given: SearchPaths,
+  context: ReadContext,
+): Promise<Play[]> {
   const plays: Play[] = [];
   for (const file of files) {
     const beside = (name: string): string[] => [file, ...files].map((one) => join(dirname(one), name));
@@ -49,23 +53,23 @@ export async function readPlaybooks(files: readonly string[], given: SearchPaths
       roles: [...new Set([...given.roles, ...beside("roles")])],
       modules: [...new Set([...given.modules, ...beside("modules")])],
     };
-    await reading.report.attempt(async () => plays.push(...(await new Playbook(file, paths, reading).read())));
+    await context.report.attempt(async () => plays.push(...(await new PlaybookReader(file, paths, context).read())));
   }
   return plays;
 }
 
-class Playbook {
+class PlaybookReader {
   readonly #roles = new Map<string, Promise<Role | undefined>>();
 
   constructor(
     private readonly file: string,
     private readonly paths: SearchPaths,
-    private readonly reading: Reading,
+    private readonly context: ReadContext,
   ) {}
 
   async read(): Promise<Play[]> {
-    const { file, reading } = this;
-    const list = readJetFile(reading.directory, file, { report: reading.report });
+    const { file, context } = this;
+    const list = readJetFile(context.directory, file, { report: context.report });
     if (!Array.isArray(list) || list.length === 0) {
       const found = Array.isArray(list) ? "an empty list" : describeKind(list);
       throw failure("bad-playbook", `A playbook must be a list of plays, and this file has ${found}.`, {
@@ -82,24 +86,24 @@ class Playbook {
   }
 
   async #play(written: Value, place: Place): Promise<Play | undefined> {
-    const { file, reading } = this;
-    const { report } = reading;
+    const { file, context } = this;
+    const { report } = context;
     const shape = await report.attempt(() =>
       readShape(written, PLAY, { code: "bad-play", subject: "The play", place }),
     );
     if (!isMapping(written)) return undefined;
     await report.attempt(() => refuseEmpty(written, ["ssh_user", "ssh_port", "sudo"], "bad-play"));
-    const home = { folder: dirname(file), moduleFolders: this.paths.modules };
+    const base = { folder: dirname(file), moduleFolders: this.paths.modules };
     const layer = (key: string): Layer => readLayer(written.get(key), `play ${key}`, placeOf(written, [key]), report);
-    const own = (key: string): Promise<Task[]> => readTasks(written.get(key), placeOf(written, [key]), home, reading);
+    const own = (key: string): Promise<Task[]> => readTasks(written.get(key), placeOf(written, [key]), base, context);
     const [defaults, vars] = [layer("defaults"), [layer("vars")]];
     for (const [at, name] of (shape?.vars_files ?? []).entries()) {
       const read = (): number =>
-        vars.push(readLayerFile(reading.directory, pathIn(home.folder, name), "vars_files", report));
+        vars.push(readLayerFile(context.directory, pathIn(base.folder, name), "vars_files", report));
       await report.attempt(read, placeOf(written, ["vars_files", at]));
     }
     const uses = await this.#roleUses(written);
-    const stepsOf = async (kind: "tasks" | "handlers"): Promise<Step[]> => {
+    const stepsOf = async (kind: "tasks" | "handlers"): Promise<PlayStep[]> => {
       const isHandler = kind === "handlers";
       const ofRoles = uses.flatMap((use) => use.role[kind].map((task) => ({ task, use, isHandler })));
       return [...ofRoles, ...(await own(kind)).map((task) => ({ task, use: undefined, isHandler }))];
@@ -123,8 +127,8 @@ class Playbook {
   }
 
   async #roleUses(play: Mapping): Promise<RoleUse[]> {
-    const { reading, paths } = this;
-    const { report } = reading;
+    const { context, paths } = this;
+    const { report } = context;
     const entries = play.get("roles") ?? [];
     if (!Array.isArray(entries)) {
       const details = { ...placeOf(play, ["roles"]), hint: "Write each as - role: name." };
@@ -142,11 +146,11 @@ class Playbook {
           place,
         });
         const vars = readLayer(child(written, "vars"), "role vars", placeOf(written, ["vars"]), report);
-        const folder = findRole(name, paths.roles, reading.directory);
+        const folder = findRole(name, paths.roles, context.directory);
         if (!this.#roles.has(folder))
           this.#roles.set(
             folder,
-            report.attempt(() => readRole(folder, paths, reading)),
+            report.attempt(() => readRole(folder, paths, context)),
           );
         const role = await this.#roles.get(folder);
         if (role !== undefined) uses.push({ role, vars, tags });

@@ -9,7 +9,7 @@ import { readLayer } from "../variables/layer.js";
 import { pathIn, readJetFile, readShape } from "./files.js";
 import type { Role, Task } from "./model.js";
 import { NAME, NAMES } from "./names.js";
-import type { Reading, SearchPaths } from "./reading.js";
+import type { ReadContext, SearchPaths } from "./read-context.js";
 import { readTasks } from "./task.js";
 
 export const ROLE = {
@@ -37,19 +37,19 @@ export function findRole(name: string, folders: readonly string[], directory: st
   });
 }
 
-export async function readRole(folder: string, paths: SearchPaths, reading: Reading): Promise<Role> {
-  const { directory, report } = reading;
+export async function readRole(folder: string, paths: SearchPaths, context: ReadContext): Promise<Role> {
+  const { directory, report } = context;
   const file = join(folder, "role.yml");
   const written = readJetFile(directory, file, { report });
   const shape = readShape(written, ROLE, { code: "bad-role", subject: "The role", place: { file } });
-  const home = { folder, moduleFolders: paths.modules };
+  const base = { folder, moduleFolders: paths.modules };
 
   async function readListed(kind: "tasks" | "handlers"): Promise<Task[]> {
     const lists: Task[][] = [];
     for (const [at, name] of (shape[kind] ?? []).entries()) {
       const listed = pathIn(join(folder, kind), name);
       const read = (): Promise<Task[]> =>
-        readTasks(readJetFile(directory, listed, { report }), { file: listed }, home, reading);
+        readTasks(readJetFile(directory, listed, { report }), { file: listed }, base, context);
       lists.push((await report.attempt(read, placeOf(written, [kind, at]))) ?? []);
     }
     return lists.flat();

@@ -16,10 +16,10 @@ import { checkValue } from "../../schemas/check.js";
 import { BUILT_INS } from "../modules/index.js";
 import { asVariables } from "../variables/written.js";
 import { describeMismatches, refuseEmpty, withoutNulls } from "./files.js";
-import { isSettled } from "./keys.js";
-import type { Home, Task } from "./model.js";
+import { isCertainMismatch } from "./keys.js";
+import type { Task, TaskBase } from "./model.js";
 import { AND, SAVE, WITH } from "./modifiers.js";
-import type { Reading } from "./reading.js";
+import type { ReadContext } from "./read-context.js";
 import { asSourceText } from "./texts.js";
 
 const OWN_KEYS = {
@@ -28,17 +28,22 @@ const OWN_KEYS = {
 } as const;
 
 /** The tasks of a list. Those with faults are reported and left out. */
-export async function readTasks(list: Value | undefined, place: Place, home: Home, reading: Reading): Promise<Task[]> {
+export async function readTasks(
+  list: Value | undefined,
+  place: Place,
+  base: TaskBase,
+  context: ReadContext,
+): Promise<Task[]> {
   if (list === undefined || list === null) return [];
   if (!Array.isArray(list)) {
     const hint = "Start each task with a dash and its module's tag, as in - !shell.";
-    reading.report.error("bad-task", `Tasks must be a list, not ${describeKind(list)}.`, { ...place, hint });
+    context.report.error("bad-task", `Tasks must be a list, not ${describeKind(list)}.`, { ...place, hint });
     return [];
   }
   const tasks: Task[] = [];
   for (const at of list.keys()) {
     const where = placeOfTask(list, at);
-    const task = await reading.report.attempt(() => readTask(list[at] as Value, where, home, reading), where);
+    const task = await context.report.attempt(() => readTask(list[at] as Value, where, base, context), where);
     if (task !== undefined) tasks.push(task);
   }
   return tasks;
@@ -52,7 +57,7 @@ function placeOfTask(list: Value[], at: number): Place {
   return source.placeAt(found === -1 ? key : from + found);
 }
 
-async function readTask(written: Value, place: Place, home: Home, reading: Reading): Promise<Task> {
+async function readTask(written: Value, place: Place, base: TaskBase, context: ReadContext): Promise<Task> {
   const tag = tagOf(written);
   if (!isMapping(written) || tag === undefined) {
     const meant = isMapping(written) ? [...written.keys()].find((key) => BUILT_INS.has(key)) : undefined;
@@ -60,7 +65,7 @@ async function readTask(written: Value, place: Place, home: Home, reading: Readi
       hint: `Write - !${meant ?? "shell"}, and its keys on the lines below.`,
     });
   }
-  const module = await findModule(tag.name, reading);
+  const module = await findModule(tag.name, context);
   if (!tag.hasKeys)
     throw failure("bad-task", `!${tag.name} must be followed by a map.`, {
       hint: "Write its keys on the lines below.",
@@ -74,7 +79,7 @@ async function readTask(written: Value, place: Place, home: Home, reading: Readi
   const own = withoutNulls(rewriteEntries(part(true), (value) => (isMapping(value) ? withoutNulls(value) : value)));
   const { value, mismatches } = checkValue(own, OWN_KEYS, { isUntypedText: () => true });
   const certain = mismatches.filter(
-    (found) => isSettled(own, found) || /^(tags|subscribe)$/.test(String(found.path[1])),
+    (found) => isCertainMismatch(own, found) || /^(tags|subscribe)$/.test(String(found.path[1])),
   );
   if (certain.length > 0)
     throw new KombustionError(describeMismatches(certain, own, { code: "bad-task", subject: `!${tag.name}`, place }));
@@ -82,12 +87,12 @@ async function readTask(written: Value, place: Place, home: Home, reading: Readi
   const given = part(false);
   const isData = (key: Key): boolean => builtIn?.data?.includes(key as string) === true;
   const asText = (item: Value, key: Key): Value =>
-    isData(key) && isMapping(item) ? asVariables(item, reading.report) : asSourceText(given, key);
+    isData(key) && isMapping(item) ? asVariables(item, context.report) : asSourceText(given, key);
   return {
     tag: tag.name,
     place,
     module,
-    home,
+    base,
     name: own.has("name") ? spelledText(own, "name") : undefined,
     keys: builtIn === undefined ? given : withoutNulls(rewriteEntries(given, asText)),
     modifiers: flattened(own),
@@ -105,11 +110,11 @@ function flattened(own: Mapping): Mapping {
   return modifiers;
 }
 
-async function findModule(name: string, reading: Reading): Promise<Task["module"]> {
+async function findModule(name: string, context: ReadContext): Promise<Task["module"]> {
   const builtIn = BUILT_INS.get(name);
   if (builtIn !== undefined) return { builtIn };
   if (name.includes("::") || !nearest(name, BUILT_INS.keys(), 2)) {
-    const found = await (await reading.catalogue()).findMember("modules", name).catch((error) => {
+    const found = await (await context.catalogue()).findMember("modules", name).catch((error) => {
       if (name.includes("::") || error.diagnostics?.[0]?.hint?.startsWith("Did you mean")) throw error;
     });
     if (found !== undefined) return found;

@@ -9,7 +9,7 @@ import type { Task } from "./model.js";
 import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
 
 /** One place where a task reads a variable. */
-export interface Use {
+export interface VariableUse {
   readonly segments: readonly Segment[];
   /** As it is written, if that is not the segments. */
   readonly text?: string;
@@ -22,7 +22,7 @@ export interface Use {
 export const isPlainMap = (value: Value): boolean => isMapping(value) && !isExpression(value);
 
 /** A text that does not parse, or a file that is not there, has been reported already. */
-export function parsed(find: () => Use[]): Use[] {
+export function parsed(find: () => VariableUse[]): VariableUse[] {
   try {
     return find();
   } catch (error) {
@@ -31,7 +31,7 @@ export function parsed(find: () => Use[]): Use[] {
   }
 }
 
-function asUses(references: Iterable<Reference>, isInFile = false): Use[] {
+function asUses(references: Iterable<Reference>, isInFile = false): VariableUse[] {
   return Array.from(references, ({ path, segments, use, locate }) => ({
     segments,
     text: path.text,
@@ -43,21 +43,21 @@ function asUses(references: Iterable<Reference>, isInFile = false): Use[] {
   }));
 }
 
-export function usesAt(holder: Container, key: Key): Use[] {
-  const called = Array.from(variablesRead(child(holder, key) ?? null), (name): Use => {
+export function usesAt(holder: Container, key: Key): VariableUse[] {
+  const called = Array.from(variablesRead(child(holder, key) ?? null), (name): VariableUse => {
     return { segments: [name], use: "needed", place: placeOf(holder, [key], "value") };
   });
   const texts = [...templatedEntries(holder, key)];
   return [...called, ...texts.flatMap(([inner, at]) => asUses(templateReferences(templateAt(inner, at))))];
 }
 
-export function conditionUses(keys: Task["keys"], key: string): Use[] {
+export function conditionUses(keys: Task["keys"], key: string): VariableUse[] {
   return conditionEntries(keys, key).flatMap(([holder, at]) =>
     isContainer(child(holder, at)) ? usesAt(holder, at) : asUses(conditionReferences(conditionAt(holder, at))),
   );
 }
 
-export function taskUses({ tag, keys, modifiers, module, home }: Task, sources: SourceFiles): Use[] {
+export function taskUses({ tag, keys, modifiers, module, base }: Task, sources: SourceFiles): VariableUse[] {
   const builtIn = "builtIn" in module ? module.builtIn : undefined;
   const uses = [...modifiers.keys()]
     .filter((key) => !/^(condition|items|tags|subscribe)$/.test(key))
@@ -78,7 +78,7 @@ export function taskUses({ tag, keys, modifiers, module, home }: Task, sources: 
   const source = builtIn?.source?.folder === "templates" ? keys.get(builtIn.source.key) : undefined;
   if (typeof source !== "string" || isTemplated(source)) return uses;
   const inFile = parsed(() =>
-    asUses(templateReferences(sources.template(sources.find(source, "templates", home))), true),
+    asUses(templateReferences(sources.template(sources.find(source, "templates", base))), true),
   );
   return [...uses, ...inFile];
 }

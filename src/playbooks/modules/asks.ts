@@ -12,7 +12,7 @@ export interface HostAsk {
 }
 
 /** A verdict, with what only a built-in module may add. */
-export interface Findings extends Verdict {
+export interface QueryResult extends Verdict {
   /** Sentences for the user, which must hold no secret. Unlike the diff, `--expect` does not compare them. */
   readonly notes?: readonly string[];
   /** Whether the diff's new lines are private, whatever the file is now. */

@@ -1,7 +1,7 @@
 import type { Asking } from "../../plugin-api/asks.js";
 import type { Verdict } from "../../plugin-api/module.js";
 import type { ValueOf } from "../../plugin-api/schema.js";
-import type { Attributes, Inspected } from "../connections/host.js";
+import type { Attributes, FileInfo } from "../connections/host.js";
 import { asOperand } from "../connections/quote.js";
 import { host } from "./asks.js";
 import { text } from "./contract.js";
@@ -29,7 +29,7 @@ export function readAttributes({ owner, group, mode }: ValueOf<typeof ATTRIBUTES
 export const octal = (mode: number): string => `0o${mode.toString(8).padStart(3, "0")}`;
 
 /** The names of the attributes that differ. */
-export function differing({ owner, group, mode }: Attributes, found: Inspected): string[] {
+export function differing({ owner, group, mode }: Attributes, found: FileInfo): string[] {
   const differs = (wanted: string | undefined, name: string, id: number): boolean =>
     wanted !== undefined && wanted !== name && !(/^\d+$/.test(wanted) && Number(wanted) === id);
   return [
@@ -40,14 +40,14 @@ export function differing({ owner, group, mode }: Attributes, found: Inspected):
 }
 
 /** Lines such as `mode: 0o644 -> 0o600`. */
-export function describeDiffering(wanted: Attributes, found: Inspected): string {
+export function describeDiffering(wanted: Attributes, found: FileInfo): string {
   const show = (value: string | number | undefined): string =>
     typeof value === "number" ? octal(value) : String(value);
   const names = differing(wanted, found) as (keyof Attributes)[];
   return names.map((name) => `${name}: ${show(found[name])} -> ${show(wanted[name])}`).join("\n");
 }
 
-export function compareAttributes(wanted: Attributes, found: Inspected): Verdict {
+export function compareAttributes(wanted: Attributes, found: FileInfo): Verdict {
   const fields = differing(wanted, found);
   return fields.length === 0 ? { need: "nothing" } : { need: "modify", fields, diff: describeDiffering(wanted, found) };
 }

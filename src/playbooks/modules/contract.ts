@@ -2,18 +2,18 @@ import type { Key, Mapping, Value } from "../../documents/value.js";
 import type { Done, Module } from "../../plugin-api/module.js";
 import type { JsonSchema, ValueOf } from "../../plugin-api/schema.js";
 import type { Content } from "../connections/host.js";
-import type { Screen } from "../handlebars/index.js";
-import type { Forecast } from "../run/forecast.js";
+import type { OutputGuard } from "../handlebars/index.js";
+import type { PredictedChanges } from "../run/predicted-changes.js";
 import type { Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 
 export { Refusal } from "../../functions/core/declare.js";
 
 /** What a task can use before and after it is on its host. */
-export interface Preparing {
+export interface ModuleContext {
   readonly scope: VariableScope;
   /** Only a plan has one. */
-  readonly forecast: Forecast | undefined;
+  readonly predicted: PredictedChanges | undefined;
   /** Whether a secret has gone into the task so far. */
   readonly isSecret: boolean;
   /** Whether a plan shows the lines of a file that not everyone may read. */
@@ -23,7 +23,7 @@ export interface Preparing {
   /** A key of the task as it was written, for those listed under `unrendered`. */
   written(key: string): Value | undefined;
   /** A key with its text rendered and its calls made. A secret in it is given whole, and the task's output withheld. */
-  render(key: string, screen?: Screen): Promise<Value | undefined>;
+  render(key: string, guard?: OutputGuard): Promise<Value | undefined>;
   /** The same as text to show, and so with no secret. */
   show(key: string): Promise<string | undefined>;
   /** Blanks out the run's secrets. */
@@ -36,7 +36,7 @@ export interface Preparing {
   isInPublicFile(): boolean;
   /** Sets host variables for the rest of the run. */
   assign(variables: Layer): void;
-  learn(facts: Mapping): void;
+  addFacts(facts: Mapping): void;
 }
 
 /**
@@ -66,9 +66,9 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly source?: { readonly key: string; readonly folder: "files" | "templates" | "modules" };
   /** Refuses keys that contradict each other. It is called early too, if nothing in the task is templated. */
   check?(given: Given): void;
-  prepare?(given: Given, task: Preparing): Promise<Action>;
+  prepare?(given: Given, task: ModuleContext): Promise<Action>;
   /** Has the last word on a step, once its result is saved. */
-  conclude?(done: Done, task: Preparing): Promise<Done>;
+  conclude?(done: Done, task: ModuleContext): Promise<Done>;
 }
 
 /** Returns its argument, with the type of its keys inferred from the schema. */

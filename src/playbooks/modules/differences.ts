@@ -39,7 +39,7 @@ export function creating(fields: Readonly<Record<string, string | number | undef
 }
 
 /** For a query that refuses only the state of its host, such as a missing program, which an earlier task may change. */
-export function* provisionally(query: Asking<Verdict>): Asking<Verdict> {
+export function* uncertainInPlan(query: Asking<Verdict>): Asking<Verdict> {
   try {
     return yield* query;
   } catch (error) {

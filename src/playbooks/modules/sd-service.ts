@@ -2,7 +2,7 @@ import type { Asking } from "../../plugin-api/asks.js";
 import type { Verdict } from "../../plugin-api/module.js";
 import { exitFailure, host } from "./asks.js";
 import { builtIn, flag, Refusal, text } from "./contract.js";
-import { type Difference, difference, modifying, provisionally } from "./differences.js";
+import { type Difference, difference, modifying, uncertainInPlan } from "./differences.js";
 import { findUnitFile, MISSING, unitFileState } from "./systemd-units.js";
 
 const DISABLED = ["disabled", "linked", "linked-runtime", "masked", "masked-runtime"];
@@ -41,14 +41,14 @@ function starting(state: string, started: boolean | undefined, restart: boolean)
   return started === false && !STOPPED.includes(state) ? step("stop", "inactive") : [];
 }
 
-interface Task {
+interface Params {
   readonly service: string;
   readonly enabled?: boolean;
   readonly started?: boolean;
   readonly restart: boolean;
 }
 
-function* query({ service, enabled, started, restart }: Task): Asking<Verdict> {
+function* query({ service, enabled, started, restart }: Params): Asking<Verdict> {
   const { name, state: file } = yield* findUnitFile(service);
   // An image that is not booted has unit files, but no activity to ask about.
   const active = restart || started !== undefined ? yield* activeState(service) : "inactive";
@@ -83,7 +83,7 @@ export const sdService = builtIn({
   check({ started, restart }) {
     if (restart && started === false) throw new Refusal("`restart` contradicts `started: false`");
   },
-  query: (task) => provisionally(query(task)),
+  query: (task) => uncertainInPlan(query(task)),
   *modify({ service }, fields) {
     // systemd refuses to enable some aliases, and disabling a unit removes its aliases.
     const { name } = yield* findUnitFile(service);

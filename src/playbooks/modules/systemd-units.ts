@@ -8,7 +8,7 @@ const UNIT_SUFFIX = /\.(service|socket|device|mount|automount|swap|target|path|t
 /** Where systemd looks for a system unit that can be an alias, in its order. */
 const UNIT_FOLDERS = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"].map((top) => `${top}/systemd/system`);
 
-const MOST_LINKS = 8;
+const MAX_LINKS = 8;
 
 export interface UnitFile {
   readonly name: string;
@@ -19,7 +19,7 @@ export interface UnitFile {
 /** The unit that a name stands for. The state `alias` says nothing of whether that unit is enabled. */
 export function* findUnitFile(service: string): Asking<UnitFile> {
   let unit = { name: service, state: yield* unitFileState(service) };
-  for (let links = 0; unit.state === "alias" && links < MOST_LINKS; links++) {
+  for (let links = 0; unit.state === "alias" && links < MAX_LINKS; links++) {
     const name = yield* aliasTarget(UNIT_SUFFIX.test(unit.name) ? unit.name : `${unit.name}.service`);
     if (name === undefined) break;
     unit = { name, state: yield* unitFileState(name) };

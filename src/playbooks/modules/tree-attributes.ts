@@ -8,7 +8,7 @@ import { exitFailure, host } from "./asks.js";
  * In a working copy, whose files git makes by the umask, `keys` are only the plain files that someone has closed to
  * all but their owner.
  */
-export type Spared = "private" | "keys";
+export type ModeExemption = "private" | "keys";
 
 export interface TreeSurvey {
   /** On how many paths each attribute differs. That is 0 for an account that does not exist yet. */
@@ -51,7 +51,11 @@ function narrowingTo(mode: number): string {
 }
 
 /** The paths whose mode is to be set, those that are spared, and those of them that must still lose something. */
-function modeTests(top: string, mode: number, spared: Spared | undefined): { set: Test; kept?: Test; narrow?: Test } {
+function modeTests(
+  top: string,
+  mode: number,
+  spared: ModeExemption | undefined,
+): { set: Test; kept?: Test; narrow?: Test } {
   const differs = ["!", "-type", "l", "!", "-perm", mode.toString(8)];
   const readers = bitsOf(mode & 0o044);
   if (readers.length === 0 || spared === undefined) return { set: differs };
@@ -79,11 +83,11 @@ function modeTests(top: string, mode: number, spared: Spared | undefined): { set
 }
 
 /** Under a umask that closes every new file, a closed file in a working copy is nothing special. */
-function* sparedOnHost(spared: Spared): Asking<Spared | undefined> {
+function* sparedOnHost(spared: ModeExemption): Asking<ModeExemption | undefined> {
   return spared === "keys" && /77$/.test((yield* host.output(["sh", "-c", "umask"])).trim()) ? undefined : spared;
 }
 
-function* count(top: string, attributes: Attributes, spared: Spared | undefined): Asking<TreeSurvey> {
+function* count(top: string, attributes: Attributes, spared: ModeExemption | undefined): Asking<TreeSurvey> {
   const { owner, group, mode } = attributes;
   const { set, kept, narrow } = mode === undefined ? {} : modeTests(top, mode, spared);
   const tests = {
@@ -114,14 +118,14 @@ function* count(top: string, attributes: Attributes, spared: Spared | undefined)
 }
 
 /** A link's own owner counts, and its mode does not. */
-export function* surveyTree(path: string, attributes: Attributes, spared: Spared): Asking<TreeSurvey> {
+export function* surveyTree(path: string, attributes: Attributes, spared: ModeExemption): Asking<TreeSurvey> {
   const survey = yield* count(asOperand(path), attributes, spared);
   if (survey.spared === 0 || (yield* sparedOnHost(spared)) !== undefined) return survey;
   return yield* count(asOperand(path), attributes, undefined);
 }
 
 /** Touches only the paths that differ, as chown clears a program's capabilities. */
-export function* setInTree(path: string, attributes: Attributes, spared: Spared): Asking<void> {
+export function* setInTree(path: string, attributes: Attributes, spared: ModeExemption): Asking<void> {
   const { owner, group, mode } = attributes;
   if (owner === undefined && group === undefined && mode === undefined) return;
   const top = asOperand(path);

@@ -1,20 +1,20 @@
 import type { SecretMask } from "../../documents/secret-mask.js";
 import type { Clock } from "../../host/clock.js";
 import type { Host } from "../connections/host.js";
-import type { Access, Target } from "../connections/target.js";
+import type { SessionOptions, Target } from "../connections/target.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
-import type { DueHandlers, HandlerContext } from "./due-handlers.js";
-import type { Forecast } from "./forecast.js";
 import type { HostState } from "./host-state.js";
+import type { HandlerContext, PendingHandlers } from "./pending-handlers.js";
+import type { PredictedChanges } from "./predicted-changes.js";
 import type { RunSettings } from "./settings.js";
 
 export type { RunSettings };
 
 /** How a run reaches its hosts: through `Connections`, or a simulation. */
 export interface Hosts {
-  use<T>(target: Target, access: Access, work: (host: Host) => Promise<T>): Promise<T>;
+  use<T>(target: Target, sessionOptions: SessionOptions, work: (host: Host) => Promise<T>): Promise<T>;
   close(): Promise<void>;
   /** Stops what is running on the hosts, and closes for good. */
   abort(): Promise<void>;
@@ -27,7 +27,7 @@ export interface RunContext extends HandlerContext {
   readonly clock: Clock;
   readonly inventory: Inventory;
   readonly connections: Hosts;
-  readonly handlers: DueHandlers;
+  readonly handlers: PendingHandlers;
   readonly sources: SourceFiles;
   readonly secrets: SecretMask;
   /** `ENV_NAME`, for template files. */
@@ -35,5 +35,5 @@ export interface RunContext extends HandlerContext {
   readonly signal: AbortSignal;
   /** Undefined for a name that is not in the inventory. */
   host(name: string): HostState | undefined;
-  forecastFor(host: string): Forecast;
+  predictedFor(host: string): PredictedChanges;
 }

@@ -1,8 +1,8 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import type { Converged } from "../tasks/state-machine.js";
+import type { ConvergeResult } from "../tasks/state-machine.js";
 
 /** Only a plan has `unknown`, for a task that needs what applying gives, and `notified`, for a handler that would run. */
-export type Status = Converged["status"] | "skipped" | "failed" | "unknown" | "notified";
+export type Status = ConvergeResult["status"] | "skipped" | "failed" | "unknown" | "notified";
 
 export interface TaskNames {
   /** Its name, or else its module's. */
@@ -13,7 +13,7 @@ export interface TaskNames {
 }
 
 /** What became of one task, or of one of its items, on one host. */
-export interface Outcome {
+export interface TaskResult {
   readonly status: Status;
   readonly fields?: readonly string[] | undefined;
   readonly message?: string | undefined;
@@ -26,7 +26,7 @@ export interface Outcome {
   readonly notRun?: true | undefined;
 }
 
-export interface Result extends TaskNames, Outcome {
+export interface Result extends TaskNames, TaskResult {
   readonly host: string;
   readonly item?: string | undefined;
   readonly delegate?: string | undefined;

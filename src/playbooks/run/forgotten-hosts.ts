@@ -9,13 +9,13 @@ export function checkUnnamedHosts(plays: readonly Play[], job: Job, report: Repo
   if (job.unnamedHosts === undefined || report.failed) return;
   const { flags, entry } = job.unnamedHosts;
   const [inventory] = inventoriesNear(job.playbooks, job.surroundings.workspace.directory);
-  const sign =
+  const evidence =
     (inventory && `there is an inventory at ${inventory}`) ??
     (flags[0] && `${flags[0]} is for SSH`) ??
-    signIn(plays, job);
-  if (sign === undefined) return;
+    sshSettingIn(plays, job);
+  if (evidence === undefined) return;
   const path = inventory ?? "PATH";
-  report.error("no-hosts", `No hosts are named, so ${job.playbooks[0]} would run on this machine, but ${sign}.`, {
+  report.error("no-hosts", `No hosts are named, so ${job.playbooks[0]} would run on this machine, but ${evidence}.`, {
     ...entry,
     hint: entry
       ? `Give the entry Hosts, or Inventory: ${path}. For this machine, write Inventory: localhost.`
@@ -23,7 +23,7 @@ export function checkUnnamedHosts(plays: readonly Play[], job: Job, report: Repo
   });
 }
 
-function signIn(plays: readonly Play[], { extraVariables }: Job): string | undefined {
+function sshSettingIn(plays: readonly Play[], { extraVariables }: Job): string | undefined {
   for (const { name, sshUser, sshPort } of plays)
     if ((sshUser ?? sshPort) !== undefined) return `the play ${name} has ${sshUser ? "ssh_user" : "ssh_port"}`;
   const names = [

@@ -10,7 +10,7 @@ import type { Workspace } from "../../host/project.js";
 import { isRunning, type ProcessId, thisProcess } from "./process-id.js";
 
 const VERSION = 1;
-const MOST_TRIES = 3;
+const MAX_ATTEMPTS = 3;
 /** Ends the file name of a record whose run has ended, though its process may still be alive. */
 const RELEASED_SUFFIX = ".released.json";
 
@@ -31,7 +31,7 @@ export interface StoredRecord extends HandlerRecord {
   readonly file: string;
 }
 
-export const digestOf = (...parts: unknown[]): string =>
+export const shortHash = (...parts: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 
 /**
@@ -54,7 +54,7 @@ export class HandlerRecords {
     const { XDG_STATE_HOME: chosen = "" } = variables;
     // The XDG specification says to ignore a relative path.
     const base = isAbsolute(chosen) ? chosen : join(homeFolder(variables) ?? "", ".local", "state");
-    if (isAbsolute(base)) this.#folder = join(base, "kombustion", "handlers", digestOf(this.#playbook, environment));
+    if (isAbsolute(base)) this.#folder = join(base, "kombustion", "handlers", shortHash(this.#playbook, environment));
   }
 
   /** Those of the runs that have ended. A run that is still going answers for its own. */
@@ -83,7 +83,7 @@ export class HandlerRecords {
   /** It is on the disk when this returns. */
   write(record: HandlerRecord): StoredRecord {
     if (this.#folder === undefined) throw failure("cannot-write", "There is no home folder.");
-    const folder = join(this.#folder, digestOf(record.play, record.namesakes, record.notify));
+    const folder = join(this.#folder, shortHash(record.play, record.namesakes, record.notify));
     const file = join(folder, `${randomBytes(12).toString("hex")}.json`);
     const { environment } = this;
     this.#process ??= thisProcess(this.workspace);
@@ -96,7 +96,7 @@ export class HandlerRecords {
         return { ...record, file };
       } catch (error) {
         // Another run may have removed the folder while it was empty.
-        if (tries === MOST_TRIES || existsSync(folder)) throw error;
+        if (tries === MAX_ATTEMPTS || existsSync(folder)) throw error;
       }
     }
   }

@@ -61,7 +61,7 @@ export class HostState {
     for (const [name, variable] of variables) this.#own.set(name, variable);
   }
 
-  learn(facts: Mapping): void {
+  addFacts(facts: Mapping): void {
     this.#facts = new Map([...this.#facts, ...dataLayer(facts, "facts")]);
     this.#surroundings = { ...this.#surroundings, facts: new Map([...this.#surroundings.facts, ...facts]) };
   }

@@ -1,7 +1,7 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Surroundings } from "../../functions/engine.js";
 import type { Inventory } from "../inventory/inventory.js";
-import type { SearchPaths } from "../language/reading.js";
+import type { SearchPaths } from "../language/read-context.js";
 import type { Layer } from "../variables/layer.js";
 
 /** The input of one run: the playbooks, the hosts and the variables. */

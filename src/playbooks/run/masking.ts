@@ -2,8 +2,8 @@ import { withoutAddressPasswords } from "../../diagnostics/address-passwords.js"
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { PlaybookEvent } from "./events.js";
 
-const LONGEST_ERROR = 4000;
-const LONGEST_ITEM = 60;
+const MAX_ERROR_LENGTH = 4000;
+const MAX_ITEM_LENGTH = 60;
 
 /** `event` with secrets blanked out of all that a host or a value put in it. Text is cut only after that. */
 export function masked(given: PlaybookEvent, maskSecrets: (text: string) => string): PlaybookEvent {
@@ -11,7 +11,7 @@ export function masked(given: PlaybookEvent, maskSecrets: (text: string) => stri
   const hide = (text: string | undefined): string | undefined => text && mask(text);
   const hideIn = (found: Diagnostic): Diagnostic => ({
     ...found,
-    message: withoutMiddle(mask(found.message), LONGEST_ERROR),
+    message: withoutMiddle(mask(found.message), MAX_ERROR_LENGTH),
     hint: hide(found.hint),
     sourceLine: hide(found.sourceLine),
   });
@@ -21,7 +21,7 @@ export function masked(given: PlaybookEvent, maskSecrets: (text: string) => stri
   const { item, delegate, fields, message, diff, result, errors } = event;
   return {
     ...event,
-    item: item && withoutMiddle(mask(item).replace(/\s+/g, " "), LONGEST_ITEM),
+    item: item && withoutMiddle(mask(item).replace(/\s+/g, " "), MAX_ITEM_LENGTH),
     delegate: hide(delegate),
     message: event.module === "debug" ? message : hide(message),
     diff: hide(diff),

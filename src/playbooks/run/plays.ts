@@ -1,5 +1,5 @@
 import { inOrder } from "../../host/runtime/in-order.js";
-import type { Play, Step } from "../language/model.js";
+import type { Play, PlayStep } from "../language/model.js";
 import { namesOf, runTask } from "../tasks/task-run.js";
 import type { RunContext } from "./context.js";
 import type { PendingHandler, Recap } from "./events.js";
@@ -57,13 +57,13 @@ async function runPlay(
 async function runBatch(
   hosts: readonly HostState[],
   play: Play,
-  steps: readonly Step[],
+  steps: readonly PlayStep[],
   run: RunContext,
 ): Promise<PendingHandler[]> {
   const { threads, isPlanning } = run.settings;
-  const finished = new Map(hosts.map((host) => [host, new Set<Step>()]));
+  const finished = new Map(hosts.map((host) => [host, new Set<PlayStep>()]));
   const handlers = play.steps.filter(({ isHandler }) => isHandler);
-  const isLeft = (name: string, host: HostState): boolean =>
+  const isPending = (name: string, host: HostState): boolean =>
     handlers.some((step) => step.task.subscription === name && !finished.get(host)?.has(step));
   for (const host of hosts) await run.handlers.startPlay(host, play, run);
   for (const step of steps) {
@@ -81,14 +81,14 @@ async function runBatch(
       run.emit({ event: "finish", host: host.name, ...names });
       if (subscription === undefined || host.hasFailed || run.signal.aborted) return;
       finished.get(host)?.add(step);
-      if (!isLeft(subscription, host)) run.handlers.finish(subscription, host, run);
+      if (!isPending(subscription, host)) run.handlers.finish(subscription, host, run);
     });
   }
   return hosts
     .filter((host) => !isPlanning || !(host.hasFailed || run.signal.aborted))
     .flatMap((host) =>
       [...host.notified]
-        .filter((name) => isLeft(name, host))
+        .filter((name) => isPending(name, host))
         .map((name) => ({
           host: host.name,
           play: play.name,

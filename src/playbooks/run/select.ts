@@ -2,21 +2,21 @@ import type { Report } from "../../diagnostics/report.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Inventory, LOCALHOST } from "../inventory/inventory.js";
-import type { Play, Step } from "../language/model.js";
+import type { Play, PlayStep } from "../language/model.js";
 import { isTemplated } from "../language/texts.js";
-import { checkDelegate } from "../tasks/reach.js";
+import { checkDelegate } from "../tasks/destination.js";
 import type { RunSettings } from "./settings.js";
 
 export interface Selected {
   readonly play: Play;
   /** By name. */
   readonly hosts: readonly string[];
-  readonly steps: readonly Step[];
+  readonly steps: readonly PlayStep[];
 }
 
-const tagsOf = ({ task, use }: Step): string[] => [...task.tags, ...(use?.tags ?? [])];
+const tagsOf = ({ task, use }: PlayStep): string[] => [...task.tags, ...(use?.tags ?? [])];
 
-export const subscriptionsOf = (steps: readonly Step[]): Set<string> =>
+export const subscriptionsOf = (steps: readonly PlayStep[]): Set<string> =>
   new Set(steps.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
 
 /** What is to run, and where. Whatever names something that does not exist is reported. */
@@ -55,7 +55,7 @@ export async function select(
     names ? [new Set(names)] : [],
   );
   // A handler that --notify names was asked for, whatever its tags.
-  const isWanted = (step: Step): boolean =>
+  const isWanted = (step: PlayStep): boolean =>
     tags === undefined ||
     tagsOf(step).some((tag) => tags.includes(tag)) ||
     (step.isHandler && settings.notify?.includes(step.task.subscription as string) === true);

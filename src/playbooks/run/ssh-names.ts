@@ -4,7 +4,7 @@ import { nearMiss, suggest } from "../../diagnostics/suggest.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { SSH_NAMES } from "../inventory/ssh-variables.js";
 import type { Play, Task } from "../language/model.js";
-import { assignmentsOf } from "../variables/definable.js";
+import { assignmentsOf } from "../variables/definitions.js";
 import type { Layer } from "../variables/layer.js";
 
 const ANSIBLE_NAMES = Object.entries({

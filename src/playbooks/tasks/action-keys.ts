@@ -2,7 +2,7 @@ import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { type Mapping, toJson } from "../../documents/value.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
 import { describeMismatches } from "../language/files.js";
-import { keptBack } from "../language/keys.js";
+import { unrenderedKeys } from "../language/keys.js";
 import type { Task } from "../language/model.js";
 import type { BuiltIn } from "../modules/contract.js";
 
@@ -14,6 +14,6 @@ export function actionKeys(task: Task, module: BuiltIn, keys: Mapping, counts: (
     const about = { code: "bad-task", subject: `!${task.tag}`, place: task.place };
     throw new KombustionError(describeMismatches(faults, task.keys, about));
   }
-  const withheld = keptBack(module);
+  const withheld = unrenderedKeys(module);
   return toJson(new Map([...(value as Mapping)].filter(([key]) => !withheld.includes(key)))) as object;
 }

@@ -1,45 +1,45 @@
 import { fromJson } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Verdict } from "../../plugin-api/module.js";
-import type { Outcome } from "../run/events.js";
+import type { TaskResult } from "../run/events.js";
 import { PRIVATE_DIFF, type WithPrivateDiff } from "../run/plan.js";
 import type { RunSettings } from "../run/settings.js";
 import { WITHHELD } from "./failures.js";
-import type { Converged } from "./state-machine.js";
+import type { ConvergeResult } from "./state-machine.js";
 
 // Comparing takes time in proportion to this, times the number of lines.
-const MOST_CHANGED_LINES = 2000;
+const MAX_CHANGED_LINES = 2000;
 const PRIVATE = "The content changes. It is private, so only --show-secrets shows it.";
 
 /** What is shown of a task that went well. */
 export async function describeConverged(
-  { status, verdict, done, notes, isPrivate }: Converged,
+  { status, verdict, done, notes, isPrivate }: ConvergeResult,
   isSecret: boolean,
   { isPlanning, showsResults, showsPrivateFiles }: RunSettings,
-): Promise<Outcome & WithPrivateDiff> {
+): Promise<TaskResult & WithPrivateDiff> {
   const shown = (text: string | undefined): string | undefined => (text && isSecret ? WITHHELD : text || undefined);
   // A plugin that has seen a secret could spell it in a field's name.
   const fields = verdict.fields?.filter((field) => !isSecret || /^[a-z_]{1,16}$/.test(field));
   const result = showsResults && done?.result !== undefined ? writeCompactJson(fromJson(done.result)) : undefined;
   const diff = isPlanning && status !== "matched" ? shown(await diffText(verdict.diff)) : undefined;
-  const outcome = {
+  const taskResult = {
     status,
     fields: fields?.length ? fields : undefined,
     message: [shown(done?.message), ...notes].filter(Boolean).join("\n") || undefined,
     diff,
     result: shown(result),
   };
-  if (diff === undefined || !isPrivate || isSecret || showsPrivateFiles) return outcome;
+  if (diff === undefined || !isPrivate || isSecret || showsPrivateFiles) return taskResult;
   const path = typeof verdict.diff === "object" ? verdict.diff.path : undefined;
-  return { ...outcome, diff: path ? `path: ${path}\n${PRIVATE}` : PRIVATE, [PRIVATE_DIFF]: () => diff };
+  return { ...taskResult, diff: path ? `path: ${path}\n${PRIVATE}` : PRIVATE, [PRIVATE_DIFF]: () => diff };
 }
 
 async function diffText(diff: Verdict["diff"]): Promise<string | undefined> {
   if (typeof diff !== "object") return diff;
   const { path = "", before, after } = diff;
   const { structuredPatch } = await import("diff");
-  const patch = structuredPatch(path, path, before, after, "", "", { context: 3, maxEditLength: MOST_CHANGED_LINES });
-  if (patch === undefined) return `More than ${MOST_CHANGED_LINES} lines differ.`;
+  const patch = structuredPatch(path, path, before, after, "", "", { context: 3, maxEditLength: MAX_CHANGED_LINES });
+  if (patch === undefined) return `More than ${MAX_CHANGED_LINES} lines differ.`;
   const hunks = patch.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
     `@@ -${oldLines && oldStart},${oldLines} +${newLines && newStart},${newLines} @@`,
     ...lines.map((line) => line.replaceAll("\r", "^M")),

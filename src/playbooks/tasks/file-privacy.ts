@@ -1,9 +1,9 @@
 import type { Host } from "../connections/host.js";
-import { publicTest } from "../connections/public-file.js";
+import { isPublicCommand } from "../connections/public-file.js";
 
 /** Whether anyone on the host may read each of the files, or could once it was made. */
 export async function arePublic(host: Host, paths: readonly string[]): Promise<boolean> {
-  return paths.length === 0 || (await host.run(publicTest(paths))).rc === 0;
+  return paths.length === 0 || (await host.run(isPublicCommand(paths))).rc === 0;
 }
 
 /** An edit that only takes lines out, such as one with a password, exposes nothing. */

@@ -4,8 +4,8 @@ import { Refusal } from "../../functions/core/declare.js";
 import { MACHINE_LIMITS, type Machine, TOO_SLOW } from "../../functions/machine.js";
 import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
 import type { Host } from "../connections/host.js";
-import { ExposedSecret } from "../connections/write-outcomes.js";
-import { Footprint } from "./footprint.js";
+import { ExposedSecret } from "../connections/write-results.js";
+import { AccessLog } from "./access-log.js";
 
 // getent asks every source that the system does. macOS has dscacheutil in its place.
 const ADDRESS_OF = `{ getent ahostsv4 -- "$1" || getent hosts -- "$1"; } 2>/dev/null | awk '{ print $1; exit }' | grep . ||
@@ -22,19 +22,19 @@ export class HostMachine implements Machine {
 
   /** By default all that is written is secret, as all that a deferred call knows is. */
   constructor(
-    private readonly reach: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
-    private readonly footprint = new Footprint(() => true),
+    private readonly withHost: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
+    private readonly accessLog = new AccessLog(() => true),
   ) {}
 
   readonly stat = async (path: string): Promise<FileStatus | null> => {
-    const found = await this.#use("read", path, (host) => this.footprint.stat(host, path));
+    const found = await this.#use("read", path, (host) => this.accessLog.stat(host, path));
     if (found === null) return null;
     const { type, mode, size, uid, gid, owner, group } = found;
     return { type, mode, size, uid, gid, owner, group };
   };
 
   readonly read = async (path: string): Promise<string> => {
-    const bytes = await this.#use("read", path, (host) => this.footprint.read(host, path));
+    const bytes = await this.#use("read", path, (host) => this.accessLog.read(host, path));
     try {
       // A module that edits the text must be able to write the rest back as it was.
       return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
@@ -44,10 +44,10 @@ export class HostMachine implements Machine {
   };
 
   readonly write = (path: string, content: string, mode?: number): Promise<void> =>
-    this.#use("write", path, (host) => this.footprint.write(host, path, content, mode));
+    this.#use("write", path, (host) => this.accessLog.write(host, path, content, mode));
 
   readonly run = (command: readonly string[], input?: string): Promise<RunResult> =>
-    this.#use("run", command[0] ?? "", (host) => this.footprint.run(host, command, input));
+    this.#use("run", command[0] ?? "", (host) => this.accessLog.run(host, command, input));
 
   async variable(name: string): Promise<string | undefined> {
     const { rc, out } = await this.run(["printenv", "--", name]);
@@ -104,7 +104,7 @@ export class HostMachine implements Machine {
 
   /** The asks of one round arrive together, and are done in their order. */
   #use<T>(verb: string, subject: string, work: (host: Host) => Promise<T>): Promise<T> {
-    const result = this.#last.then(() => this.reach(work));
+    const result = this.#last.then(() => this.withHost(work));
     this.#last = result.catch(() => {});
     return result.catch((error) => {
       // No plugin may catch a lost connection or a time-out.
@@ -116,7 +116,7 @@ export class HostMachine implements Machine {
         throw new Halt(failure("cannot-write", `Cannot write: ${error.message}.`, { hint }).diagnostics);
       const message = `Cannot ${verb} ${subject}: ${error.message}${detail ? ` (${detail})` : ""}.`;
       const failed = failure(`cannot-${verb}`, message, { hint });
-      throw error === this.footprint.conflict ? new Halt(failed.diagnostics) : failed;
+      throw error === this.accessLog.conflict ? new Halt(failed.diagnostics) : failed;
     });
   }
 }

@@ -6,21 +6,21 @@ import type { Host } from "../connections/host.js";
 import type { Target } from "../connections/target.js";
 import { isComputed } from "../language/keys.js";
 import { NOT_YET, Refusal } from "../modules/contract.js";
-import type { Outcome } from "../run/events.js";
+import type { TaskResult } from "../run/events.js";
 import { subscriptionsOf } from "../run/select.js";
 import { dataLayer, type Variable } from "../variables/layer.js";
 import { KnownAtApply, UNKNOWN } from "../variables/pending.js";
 import type { VariableScope } from "../variables/scope.js";
-import { builtInActor } from "./built-in-actor.js";
+import { builtInRunner } from "./built-in-runner.js";
 import { describeConverged } from "./describe.js";
+import { checkDelegate, type Destination, sudoOptions } from "./destination.js";
 import { explainFailure } from "./failures.js";
 import { type Modifiers, renderModifiers } from "./modifiers.js";
 import { Notification } from "./notification.js";
-import { Preparation } from "./preparation.js";
-import { checkDelegate, elevation, type Reach } from "./reach.js";
-import { type Actor, type Converged, converge, isChange } from "./state-machine.js";
+import { TaskPreparation } from "./preparation.js";
+import { type ConvergeResult, converge, isChange, type ModuleRunner } from "./state-machine.js";
 import { requireSameAddress, withSshHint } from "./target.js";
-import type { Setting } from "./task-context.js";
+import type { TaskContext } from "./task-context.js";
 import { TaskScopes } from "./task-scopes.js";
 import { needsHost, neverChanges } from "./traits.js";
 
@@ -40,15 +40,15 @@ export class ItemRun {
   readonly #variables: Map<string, Variable>;
   /** Each item has its own, so that one item's limit is not another's. */
   readonly #scopes: TaskScopes;
-  #reach: Promise<Reach> | undefined;
+  #destination: Promise<Destination> | undefined;
   /** The host that it is on at the moment. */
-  #visit: { readonly host: Host; readonly isOwn: boolean } | undefined;
+  #session: { readonly host: Host; readonly isOwn: boolean } | undefined;
 
   constructor(
-    private readonly setting: Setting,
+    private readonly context: TaskContext,
     item: Variable,
   ) {
-    const { task, use, play, host, run, onDiagnostic } = setting;
+    const { task, use, play, host, run, onDiagnostic } = context;
     this.#scopes = new TaskScopes(run, host, play, use, onDiagnostic, async (source) =>
       (await import("./lookup-facts.js")).gatherFacts(source, task, (work) => this.#onOwnHost(work)),
     );
@@ -57,46 +57,51 @@ export class ItemRun {
       : [];
     this.#variables = new Map([["item", item], ...delegated]);
     this.scope = this.#scopes.scope(this.#variables, async () => {
-      const [{ HostMachine }, { target, access }] = await Promise.all([import("./host-machine.js"), this.#reached()]);
-      return new HostMachine((work) => run.connections.use(target, access, work));
+      const [{ HostMachine }, { target, sessionOptions }] = await Promise.all([
+        import("./host-machine.js"),
+        this.#getDestination(),
+      ]);
+      return new HostMachine((work) => run.connections.use(target, sessionOptions, work));
     });
   }
 
   /** A failure to render or to connect is thrown, as neither `retry` nor `ignore_errors` covers it. */
-  async run(onRetry: (failed: Outcome, attempt: number, attempts: number) => void): Promise<Outcome> {
-    const { run, task, host } = this.setting;
+  async run(onRetry: (failed: TaskResult, attempt: number, attempts: number) => void): Promise<TaskResult> {
+    const { run, task, host } = this.context;
     const modifiers = await this.#modifiers(this.scope, ["notify", "retry", "delay", "ignore_errors", "save"]);
-    const notification = Notification.of(modifiers.notify, this.setting);
-    const reach = await this.#reached();
-    const forecast = run.settings.isPlanning ? run.forecastFor(reach.target.name) : undefined;
-    const preparation = new Preparation(task, this.scope, forecast, { run, host, scopes: this.#scopes });
-    const actorOn = await this.#prepare(preparation);
+    const notification = Notification.of(modifiers.notify, this.context);
+    const destination = await this.#getDestination();
+    const predicted = run.settings.isPlanning ? run.predictedFor(destination.target.name) : undefined;
+    const preparation = new TaskPreparation(task, this.scope, predicted, { run, host, scopes: this.#scopes });
+    const withRunner = await this.#prepare(preparation);
     const attempts = modifiers.ignore_errors ? 1 : 1 + (modifiers.retry ?? 0);
     for (let attempt = 1; ; attempt++) {
       try {
         const converged = await this.#onHostIfNeeded((on) =>
-          actorOn(on, (actor) => converge(notification?.watch(actor) ?? actor, run.settings.isPlanning, run.clock)),
+          withRunner(on, (runner) =>
+            converge(notification?.watch(runner) ?? runner, run.settings.isPlanning, run.clock),
+          ),
         );
-        const outcome = await this.#conclude(converged, preparation, modifiers.save);
-        if (isChange(outcome.status)) notification?.send();
-        else if (outcome.status === "matched") notification?.sendIfBegun();
+        const taskResult = await this.#conclude(converged, preparation, modifiers.save);
+        if (isChange(taskResult.status)) notification?.send();
+        else if (taskResult.status === "matched") notification?.sendIfStarted();
         else notification?.cancel();
-        return outcome;
+        return taskResult;
       } catch (error) {
-        if (error instanceof Refusal && error.more.code === NOT_YET && forecast?.isAhead)
+        if (error instanceof Refusal && error.more.code === NOT_YET && predicted?.hasAnyChange)
           throw new KnownAtApply(`${error.message}, which an earlier task may change`);
         const errors = explainFailure(error, task, preparation.isSecret).map((found) =>
-          withSshHint(found, reach.target),
+          withSshHint(found, destination.target),
         );
         const giveUp = (): never => {
-          notification?.sendIfBegun();
+          notification?.sendIfStarted();
           throw new KombustionError(errors);
         };
         if (errors.some(({ code }) => code === "unreachable") || run.signal.aborted) giveUp();
-        const failed: Outcome = { status: "failed", errors, ignored: modifiers.ignore_errors || undefined };
+        const failed: TaskResult = { status: "failed", errors, ignored: modifiers.ignore_errors || undefined };
         if (attempt >= attempts) {
           if (failed.ignored) notification?.cancel();
-          else notification?.sendIfBegun();
+          else notification?.sendIfStarted();
           return failed;
         }
         onRetry(failed, attempt, attempts);
@@ -106,8 +111,8 @@ export class ItemRun {
   }
 
   /** In a plan, for a task that could not be followed: it may change its host, save a result and notify. */
-  async assumeAnything(): Promise<void> {
-    const { run, play, task, host, isHandler } = this.setting;
+  async predictUnknownTask(): Promise<void> {
+    const { run, play, task, host, isHandler } = this.context;
     const assigns = "builtIn" in task.module ? task.module.builtIn.assigns : undefined;
     const assigned = assigns === undefined ? undefined : task.keys.get(assigns);
     const known = (key: "save" | "notify") => this.#modifiers(this.scope, [key]).catch((): Modifiers => ({}));
@@ -115,7 +120,7 @@ export class ItemRun {
     for (const name of [...(isMapping(assigned) ? assigned.keys() : []), save]) this.#save(name, UNKNOWN);
     const isPassive = "builtIn" in task.module && task.module.builtIn.passive !== undefined;
     if (isPassive || neverChanges(task)) return;
-    run.forecastFor(this.delegate ?? host.name).add();
+    run.predictedFor(this.delegate ?? host.name).add();
     // A name that depends on what is unknown, such as the items, could be any.
     const subscriptions = [...subscriptionsOf(play.steps)];
     const isAny = isComputed(task.modifiers.get("notify")) && !subscriptions.includes(notify as string);
@@ -123,96 +128,100 @@ export class ItemRun {
   }
 
   async #prepare(
-    preparation: Preparation,
-  ): Promise<(on: Host, work: (actor: Actor) => Promise<Converged>) => Promise<Converged>> {
-    const { task } = this.setting;
+    preparation: TaskPreparation,
+  ): Promise<(on: Host, work: (runner: ModuleRunner) => Promise<ConvergeResult>) => Promise<ConvergeResult>> {
+    const { task } = this.context;
     const { module } = task;
     try {
       if ("builtIn" in module) {
         const action = await preparation.action(module.builtIn);
-        return (on, work) => work(builtInActor(task.tag, module.builtIn, action, on));
+        return (on, work) => work(builtInRunner(task.tag, module.builtIn, action, on));
       }
-      const [{ pluginActor }, calls, keys] = await Promise.all([
-        import("./plugin-actor.js"),
+      const [{ pluginRunner }, calls, keys] = await Promise.all([
+        import("./plugin-runner.js"),
         this.#scopes.calls(),
         preparation.keys(),
       ]);
       return (on, work) =>
         calls.within(
           () => task.place,
-          (frame) => work(pluginActor(task, keys, on, frame, preparation)),
+          (frame) => work(pluginRunner(task, keys, on, frame, preparation)),
         );
     } catch (error) {
       throw new KombustionError(explainFailure(error, task, preparation.isSecret));
     }
   }
 
-  async #conclude(converged: Converged, preparation: Preparation, save: string | undefined): Promise<Outcome> {
-    const { run, task } = this.setting;
-    const { forecast, subject } = preparation;
+  async #conclude(
+    converged: ConvergeResult,
+    preparation: TaskPreparation,
+    save: string | undefined,
+  ): Promise<TaskResult> {
+    const { run, task } = this.context;
+    const { predicted, subject } = preparation;
     let { status, done } = converged;
     const isPlugin = !("builtIn" in task.module);
-    if (isPlugin && status === "matched" && subject !== undefined && forecast?.changes(subject.path))
+    if (isPlugin && status === "matched" && subject !== undefined && predicted?.changes(subject.path))
       throw new KnownAtApply("an earlier task changes this path");
     const result = fromJson((done ?? converged.verdict).result ?? null);
     // In a plan, what a passive task has seen may be altered by a command or a package before it.
-    if (status !== "matched" && (done === undefined || forecast?.isOpen)) this.#save(save, UNKNOWN);
+    if (status !== "matched" && (done === undefined || predicted?.mayChangeAnything)) this.#save(save, UNKNOWN);
     else this.#save(save, preparation.isSecret ? asSecret(result) : result);
     if (done !== undefined && "builtIn" in task.module)
       done = (await task.module.builtIn.conclude?.(done, preparation)) ?? done;
     const onlyReads = run.settings.isPlanning && neverChanges(task);
     if (status === "executed" && (done?.changed === false || onlyReads)) status = "passive";
-    if (isChange(status)) forecast?.add(subject?.path, subject?.recurses === true && status !== "created");
-    if (isChange(status) && isPlugin) forecast?.add();
-    const outcome = await describeConverged({ ...converged, status, done }, preparation.isSecret, run.settings);
-    return onlyReads ? { ...outcome, ...NOT_RUN } : outcome;
+    if (isChange(status)) predicted?.add(subject?.path, subject?.recurses === true && status !== "created");
+    if (isChange(status) && isPlugin) predicted?.add();
+    const taskResult = await describeConverged({ ...converged, status, done }, preparation.isSecret, run.settings);
+    return onlyReads ? { ...taskResult, ...NOT_RUN } : taskResult;
   }
 
   #save(name: string | undefined, value: Value): void {
-    const { host, task } = this.setting;
+    const { host, task } = this.context;
     if (name !== undefined)
       host.assign(dataLayer(new Map([[name, value]]), `saved at ${task.place.file}:${task.place.line}`));
   }
 
   /** The first task of a play connects in any case, so that a host which cannot be reached is dropped there. */
   async #onHostIfNeeded<T>(work: (host: Host) => Promise<T>): Promise<T> {
-    const { run, task, host } = this.setting;
-    const { target, access } = await this.#reached();
+    const { run, task, host } = this.context;
+    const { target, sessionOptions } = await this.#getDestination();
     if (!needsHost(task) && connected.has(target)) {
       // Such tasks would otherwise never let Ctrl-C through.
       await setImmediate();
       return work(NO_HOST);
     }
-    return run.connections.use(target, access, (on) => {
+    return run.connections.use(target, sessionOptions, (on) => {
       connected.add(target);
-      this.#visit = { host: on, isOwn: target.name === host.name };
+      this.#session = { host: on, isOwn: target.name === host.name };
       return work(on).finally(() => {
-        this.#visit = undefined;
+        this.#session = undefined;
       });
     });
   }
 
   /** Facts are those of the task's own host, also when it is delegated. */
   async #onOwnHost<T>(work: (host: Host) => Promise<T>): Promise<T> {
-    const { run, play, host } = this.setting;
+    const { run, play, host } = this.context;
     // A plugin's module may look something up, and must not wait for a second connection while it holds one.
-    if (this.#visit?.isOwn) return work(this.#visit.host);
-    if (this.#visit !== undefined) {
+    if (this.#session?.isOwn) return work(this.#session.host);
+    if (this.#session !== undefined) {
       throw failure("unknown-fact", "A delegated module looks up data that depends on the facts of its own host.", {
         hint: "Put a !facts task before this one.",
       });
     }
-    const access = { directory: run.directory, timeoutSeconds: run.settings.timeoutSeconds };
-    return run.connections.use(await run.targetOf(host, play), access, work);
+    const sessionOptions = { directory: run.directory, timeoutSeconds: run.settings.timeoutSeconds };
+    return run.connections.use(await run.targetOf(host, play), sessionOptions, work);
   }
 
-  #reached(): Promise<Reach> {
-    this.#reach ??= this.#findReach();
-    return this.#reach;
+  #getDestination(): Promise<Destination> {
+    this.#destination ??= this.#findDestination();
+    return this.#destination;
   }
 
-  async #findReach(): Promise<Reach> {
-    const { run, play, task, host, isHandler } = this.setting;
+  async #findDestination(): Promise<Destination> {
+    const { run, play, task, host, isHandler } = this.context;
     const { settings } = run;
     const given = await this.#modifiers(this.#scopes.scope(this.#variables), ["sudo", "delegate_to", "timeout"]);
     const {
@@ -227,16 +236,16 @@ export class ItemRun {
     if (state !== undefined && needsHost(task) && !isHandler) await requireSameAddress(state, play, run);
     return {
       target: state === undefined ? { name, ssh: undefined } : await run.targetOf(state, play),
-      access: {
-        directory: resolve(run.directory, task.home.folder),
-        sudo: elevation(sudo, play.sudoTemplate),
+      sessionOptions: {
+        directory: resolve(run.directory, task.base.folder),
+        sudo: sudoOptions(sudo, play.sudoTemplate),
         timeoutSeconds: timeout,
       },
     };
   }
 
   #modifiers(scope: VariableScope, keys: readonly (keyof Modifiers)[]): Promise<Modifiers> {
-    return renderModifiers(this.setting.task, keys, scope, this.#scopes);
+    return renderModifiers(this.context.task, keys, scope, this.#scopes);
   }
 }
 

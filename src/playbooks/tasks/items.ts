@@ -38,9 +38,9 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
     throw failure("undefined-variable", `${name} is not defined.`, { ...place, hint });
   }
   let list = name === undefined ? await scope.compute(modifiers, "items") : await scope.raw(name);
-  if (list instanceof Deferred) list = await scope.settled(list);
+  if (list instanceof Deferred) list = await scope.resolveDeferreds(list);
   if (name !== path) list = variableValue(path as string, new Map([[name as string, list]]), () => place);
-  if (list instanceof Deferred) list = await scope.settled(list);
+  if (list instanceof Deferred) list = await scope.resolveDeferreds(list);
   const content = list instanceof Sensitive ? list.unwrap() : list;
   if (!Array.isArray(content)) {
     const hint = "For a map, loop over !Call [keys, !Var name]. For text, over !Call [split, !Var name, ','].";

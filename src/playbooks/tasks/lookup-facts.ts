@@ -5,7 +5,7 @@ import type { Host } from "../connections/host.js";
 import type { Task } from "../language/model.js";
 import type { BuiltIn } from "../modules/contract.js";
 import { BUILT_INS } from "../modules/index.js";
-import { builtInActor } from "./built-in-actor.js";
+import { builtInRunner } from "./built-in-runner.js";
 import { explainFailure } from "./failures.js";
 
 /** Does what `!facts` does, for a lookup of `task` that needs one of its facts. */
@@ -18,7 +18,7 @@ export async function gatherFacts(
   const action = { facter: source === "facter", ohai: source === "ohai" };
   try {
     const done = await onHost((host) =>
-      builtInActor("facts", facts, action as never, host).perform("passive", [], false),
+      builtInRunner("facts", facts, action as never, host).perform("passive", [], false),
     );
     return (done as { result: Mapping }).result;
   } catch (error) {

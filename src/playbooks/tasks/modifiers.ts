@@ -25,7 +25,7 @@ export async function renderModifiers(
 ): Promise<Modifiers> {
   const rendered: Mapping = new Map();
   for (const key of keys.filter((one) => task.modifiers.has(one))) {
-    const value = scopes.reveal(await scope.settled(await scope.compute(task.modifiers, key)));
+    const value = scopes.reveal(await scope.resolveDeferreds(await scope.compute(task.modifiers, key)));
     const hint = NEVER_EMPTY[key];
     if (hint !== undefined && (value === null || (typeof value === "string" && value.trim() === ""))) {
       const place = { ...task.place, ...placeOf(task.modifiers, [key], "value") };

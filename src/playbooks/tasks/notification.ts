@@ -2,20 +2,20 @@ import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { isComputed } from "../language/keys.js";
 import { subscriptionsOf } from "../run/select.js";
-import type { Actor } from "./state-machine.js";
-import type { Setting } from "./task-context.js";
+import type { ModuleRunner } from "./state-machine.js";
+import type { TaskContext } from "./task-context.js";
 import { neverChanges } from "./traits.js";
 
 /** One item's `notify`. It is recorded before the step that may change the host, so that no moment loses it. */
 export class Notification {
-  #takeBack: (() => void) | undefined;
+  #undoRecord: (() => void) | undefined;
 
   /** Undefined if no handler could come of it. */
-  static of(name: string | undefined, setting: Setting): Notification | undefined {
-    const { task, play, isHandler, onDiagnostic } = setting;
+  static of(name: string | undefined, context: TaskContext): Notification | undefined {
+    const { task, play, isHandler, onDiagnostic } = context;
     if (name === undefined) return undefined;
     const subscriptions = subscriptionsOf(play.steps);
-    if (!isHandler && subscriptions.has(name)) return neverChanges(task) ? undefined : new Notification(name, setting);
+    if (!isHandler && subscriptions.has(name)) return neverChanges(task) ? undefined : new Notification(name, context);
     // A name that is written out was reported when the playbook was checked.
     if (isComputed(task.modifiers.get("notify"))) {
       onDiagnostic({
@@ -31,32 +31,32 @@ export class Notification {
 
   private constructor(
     private readonly name: string,
-    private readonly setting: Setting,
+    private readonly context: TaskContext,
   ) {}
 
-  /** `actor`, with the record written before any step that is not passive. */
-  watch(actor: Actor): Actor {
-    const { run, host, play } = this.setting;
+  /** `runner`, with the record written before any step that is not passive. */
+  watch(runner: ModuleRunner): ModuleRunner {
+    const { run, host, play } = this.context;
     return {
-      ...actor,
+      ...runner,
       perform: async (method, ...rest) => {
         if (method !== "query" && method !== "passive")
-          this.#takeBack ??= await run.handlers.record(this.name, host, play, run);
-        return actor.perform(method, ...rest);
+          this.#undoRecord ??= await run.handlers.record(this.name, host, play, run);
+        return runner.perform(method, ...rest);
       },
     };
   }
 
   send(): void {
-    this.setting.host.notified.add(this.name);
+    this.context.host.notified.add(this.name);
   }
 
   /** A step that failed may have made its change all the same. */
-  sendIfBegun(): void {
-    if (this.#takeBack !== undefined) this.send();
+  sendIfStarted(): void {
+    if (this.#undoRecord !== undefined) this.send();
   }
 
   cancel(): void {
-    this.#takeBack?.();
+    this.#undoRecord?.();
   }
 }

@@ -8,17 +8,17 @@ import { child, isContainer, type Key, type Mapping, Sensitive, type Value } fro
 import type { Content } from "../connections/host.js";
 import { flattened } from "../guards/empty-parts.js";
 import { checkPath, PATH_KEYS } from "../guards/path.js";
-import { screenShell } from "../guards/shell.js";
-import { joined, type Provenance, printValue, type Screen } from "../handlebars/index.js";
+import { guardShell } from "../guards/shell.js";
+import { joined, type OutputGuard, type Provenance, printValue } from "../handlebars/index.js";
 import { sensitiveIf } from "../handlebars/values.js";
 import { withoutNulls } from "../language/files.js";
-import { conditionEntries, keptBack, keysWithFormat } from "../language/keys.js";
+import { conditionEntries, keysWithFormat, unrenderedKeys } from "../language/keys.js";
 import type { Task } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
-import type { BuiltIn, Preparing } from "../modules/contract.js";
+import type { BuiltIn, ModuleContext } from "../modules/contract.js";
 import type { RunContext } from "../run/context.js";
-import type { Forecast } from "../run/forecast.js";
 import type { HostState } from "../run/host-state.js";
+import type { PredictedChanges } from "../run/predicted-changes.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 import { actionKeys } from "./action-keys.js";
@@ -26,7 +26,7 @@ import { contentOf } from "./content.js";
 import type { TaskScopes } from "./task-scopes.js";
 
 /** Turns a task into an action, for one item on one host. */
-export class Preparation implements Preparing {
+export class TaskPreparation implements ModuleContext {
   /** Whether a secret went into the action, so that what the host says of it cannot be shown. */
   isSecret = false;
   /** The path that it changes. A plugin's module may change more. */
@@ -36,7 +36,7 @@ export class Preparation implements Preparing {
   constructor(
     private readonly task: Task,
     readonly scope: VariableScope,
-    readonly forecast: Forecast | undefined,
+    readonly predicted: PredictedChanges | undefined,
     private readonly within: { run: RunContext; host: HostState; scopes: TaskScopes },
   ) {}
 
@@ -52,26 +52,26 @@ export class Preparation implements Preparing {
   async keys(withheld: readonly string[] = []): Promise<Mapping> {
     const { keys } = this.task;
     const commands = keysWithFormat(this.task, "shell");
-    const screened = [...new Set([...PATH_KEYS, ...keysWithFormat(this.task, "path"), ...commands])];
+    const guarded = [...new Set([...PATH_KEYS, ...keysWithFormat(this.task, "path"), ...commands])];
     const isLater = (key: Key): boolean =>
-      withheld.includes(key as string) || (screened.includes(key as string) && isTemplated(keys.get(key as string)));
+      withheld.includes(key as string) || (guarded.includes(key as string) && isTemplated(keys.get(key as string)));
     const rendered = await this.scope.compute([rewriteEntries(keys, (value, key) => (isLater(key) ? null : value))], 0);
-    let settled = (await this.scope.settled(rendered)) as Mapping;
+    let settled = (await this.scope.resolveDeferreds(rendered)) as Mapping;
     const isSet = (key: string): boolean => /^true$/i.test(printValue(revealed(settled.get(key) ?? null)));
-    for (const key of screened.filter((one) => settled.has(one))) {
+    for (const key of guarded.filter((one) => settled.has(one))) {
       const isCommand = commands.includes(key);
-      const screen = isCommand ? screenShell : this.#pathScreen(key, isSet("remove") || isSet("recurse"));
-      const value = await this.#screened(key, settled.get(key) ?? null, isCommand && isSet("unsafe") ? joined : screen);
+      const guard = isCommand ? guardShell : this.#pathGuard(key, isSet("remove") || isSet("recurse"));
+      const value = await this.#guarded(key, settled.get(key) ?? null, isCommand && isSet("unsafe") ? joined : guard);
       settled = withEntry(settled, key, value);
     }
-    const path = child(this.#open(settled), "path");
+    const path = child(this.#reveal(settled), "path");
     if (!("builtIn" in this.task.module) && typeof path === "string") this.subject = { path, recurses: false };
     return settled;
   }
 
   async action(module: BuiltIn): Promise<never> {
-    const withheld = keptBack(module);
-    const rendered = this.#open(await this.keys(withheld)) as Mapping;
+    const withheld = unrenderedKeys(module);
+    const rendered = this.#reveal(await this.keys(withheld)) as Mapping;
     const keys = new Map([...withoutNulls(rendered), ...[...this.task.keys].filter(([key]) => withheld.includes(key))]);
     const given = actionKeys(
       this.task,
@@ -90,9 +90,9 @@ export class Preparation implements Preparing {
     return this.task.keys.get(key);
   }
 
-  async render(key: string, screen?: Screen): Promise<Value | undefined> {
-    const value = await this.#value(key, screen);
-    return value === undefined ? undefined : this.#open(value);
+  async render(key: string, guard?: OutputGuard): Promise<Value | undefined> {
+    const value = await this.#value(key, guard);
+    return value === undefined ? undefined : this.#reveal(value);
   }
 
   async show(key: string): Promise<string | undefined> {
@@ -103,7 +103,7 @@ export class Preparation implements Preparing {
   readonly mask = (text: string): string => withoutAddressPasswords(this.within.run.secrets.mask(text));
 
   async test(key: string, result?: Mapping): Promise<{ at: Key; holds: boolean }[]> {
-    const scope = result === undefined ? this.scope : this.scope.beneath(dataLayer(result, "the task's result"));
+    const scope = result === undefined ? this.scope : this.scope.withLayer(dataLayer(result, "the task's result"));
     const found: { at: Key; holds: boolean }[] = [];
     for (const [holder, at] of conditionEntries(this.task.keys, key))
       found.push({ at, holds: await scope.test(holder, at) });
@@ -112,12 +112,12 @@ export class Preparation implements Preparing {
 
   async content(): Promise<Content> {
     const { sources, environment } = this.within.run;
-    const { keys, home, module } = this.task;
+    const { keys, base, module } = this.task;
     const { key, folder } = (module as { builtIn: BuiltIn }).builtIn.source as NonNullable<BuiltIn["source"]>;
     try {
-      const file = sources.find(this.#source, folder, home);
+      const file = sources.find(this.#source, folder, base);
       if (folder !== "templates") return await sources.content(file);
-      const text = await this.scope.beneath(environment).render(sources.template(file));
+      const text = await this.scope.withLayer(environment).render(sources.template(file));
       // Its secrets are masked already, and the rest of its lines are none.
       this.isSecret ||= text instanceof Sensitive;
       const { isPrivate } = sources.inspect(file);
@@ -136,16 +136,16 @@ export class Preparation implements Preparing {
     this.within.host.assign(variables);
   }
 
-  learn(facts: Mapping): void {
-    this.within.host.learn(facts);
+  addFacts(facts: Mapping): void {
+    this.within.host.addFacts(facts);
   }
 
-  #pathScreen(key: string, isSweeping: boolean): Screen {
+  #pathGuard(key: string, removesOrRecurses: boolean): OutputGuard {
     return (fragments) => {
       const { run, scopes } = this.within;
       const place = (): Place => placeOf(this.task.keys, [key], "value");
       const isVariable = (name: string): boolean => name !== "item" && this.scope.has(name);
-      checkPath(fragments, { key, place, isSweeping, isVariable, warn: scopes.onDiagnostic });
+      checkPath(fragments, { key, place, removesOrRecurses, isVariable, warn: scopes.onDiagnostic });
       const path = joined(fragments);
       // A path that the user wrote is no secret, even where it happens to spell one.
       if (flattened(fragments).every(({ source }) => source !== "data")) run.secrets.spare(path);
@@ -153,29 +153,31 @@ export class Preparation implements Preparing {
     };
   }
 
-  async #value(key: string, screen?: Screen): Promise<Value | undefined> {
+  async #value(key: string, guard?: OutputGuard): Promise<Value | undefined> {
     const { keys } = this.task;
     const written = keys.get(key);
     if (written === undefined) return undefined;
-    const computed = isContainer(written) ? await this.scope.settled(await this.scope.compute(keys, key)) : written;
-    return this.#screened(key, computed, screen);
+    const computed = isContainer(written)
+      ? await this.scope.resolveDeferreds(await this.scope.compute(keys, key))
+      : written;
+    return this.#guarded(key, computed, guard);
   }
 
-  /** A key's text, through `screen`. `computed` is its value unless it is a template. */
-  async #screened(key: string, computed: Value, screen: Screen | undefined): Promise<Value> {
+  /** A key's text, through `guard`. `computed` is its value unless it is a template. */
+  async #guarded(key: string, computed: Value, guard: OutputGuard | undefined): Promise<Value> {
     const { keys } = this.task;
     const written = keys.get(key);
-    if (isTemplated(written)) return this.scope.render(templateAt(keys, key), screen);
+    if (isTemplated(written)) return this.scope.render(templateAt(keys, key), guard);
     const text = computed instanceof Sensitive ? computed.unwrap() : computed;
-    if (screen === undefined || typeof text !== "string") return computed;
+    if (guard === undefined || typeof text !== "string") return computed;
     const variable = child(written, "Fn::Var");
     let provenance: Provenance = { source: typeof written === "string" ? "template" : "data" };
     if (typeof variable === "string") provenance = this.scope.provenanceOf(variable.replace(/\..*/s, ""));
-    const passed = screen([{ text, place: () => placeOf(keys, [key]), ...provenance }]);
+    const passed = guard([{ text, place: () => placeOf(keys, [key]), ...provenance }]);
     return passed === text ? computed : sensitiveIf(computed instanceof Sensitive, passed);
   }
 
-  #open(value: Value): Value {
+  #reveal(value: Value): Value {
     this.isSecret ||= survey(value).sensitive;
     return this.within.scopes.reveal(value);
   }

@@ -2,9 +2,9 @@ import type { Verdict } from "../../plugin-api/module.js";
 import type { Host } from "../connections/host.js";
 import { IS_PUBLIC } from "../connections/public-file.js";
 import { asOperand } from "../connections/quote.js";
-import type { Forecast } from "../run/forecast.js";
+import type { PredictedChanges } from "../run/predicted-changes.js";
+import type { AccessLog } from "./access-log.js";
 import { arePublic } from "./file-privacy.js";
-import type { Footprint } from "./footprint.js";
 
 // A link is left out, as a command that names one mostly asks where it leads.
 const FILES_PUBLIC = `${IS_PUBLIC}\nfor path; do [ ! -f "$path" ] || [ -h "$path" ] || k_is_public "$path" || exit; done`;
@@ -14,16 +14,16 @@ async function nameOnlyPublicFiles(host: Host, words: readonly string[]): Promis
 }
 
 /** Whether a plugin's diff may have lines of a private file, to judge by what its query asked for. */
-export async function drawsOnPrivateFile(
+export async function mayShowPrivateFile(
   diff: NonNullable<Verdict["diff"]>,
-  footprint: Footprint,
+  accessLog: AccessLog,
   host: Host,
-  forecast: Forecast | undefined,
+  predicted: PredictedChanges | undefined,
 ): Promise<boolean> {
-  const paths = footprint.pathsRead;
+  const paths = accessLog.pathsRead;
   if (typeof diff === "object" && diff.path) paths.push(diff.path);
-  if (paths.some((path) => forecast?.isPrivate(path)) || !(await arePublic(host, paths))) return true;
-  const { commands } = footprint;
+  if (paths.some((path) => predicted?.isPrivate(path)) || !(await arePublic(host, paths))) return true;
+  const { commands } = accessLog;
   if (commands.length === 0) return false;
 
   const text = typeof diff === "object" ? `${diff.before}\n${diff.after}` : diff;
@@ -33,9 +33,9 @@ export async function drawsOnPrivateFile(
   const words = quoted.flatMap(({ command }) => command.slice(1));
   if (quoted.some(({ command }) => command.includes("crontab")) || !(await nameOnlyPublicFiles(host, words)))
     return true;
-  if (typeof diff === "string" || footprint.hasRead(diff.path) || footprint.isAbsent(diff.path)) return false;
+  if (typeof diff === "string" || accessLog.hasRead(diff.path) || accessLog.isAbsent(diff.path)) return false;
   // The two texts may be what a program keeps to itself, such as a crontab, unless they are of a file.
-  if (!diff.path) return footprint.pathsRead.length === 0 || quoted.length > 0;
+  if (!diff.path) return accessLog.pathsRead.length === 0 || quoted.length > 0;
   const found = await host.stat(diff.path);
   return (found?.followed ?? found)?.size !== Buffer.byteLength(diff.before);
 }

@@ -9,10 +9,10 @@ import type { Content } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
 import { parseTemplate, type Template } from "../handlebars/index.js";
 import { pathIn } from "../language/files.js";
-import type { Home } from "../language/model.js";
+import type { TaskBase } from "../language/model.js";
 import { contentOf, streamedContentOf } from "./content.js";
 
-const LARGEST_KEPT = 256 * 1024;
+const MAX_CACHED_BYTES = 256 * 1024;
 
 export type SourceFolder = "files" | "templates" | "modules";
 
@@ -25,8 +25,8 @@ export class SourceFiles {
 
   constructor(private readonly directory: string) {}
 
-  find(name: string, kind: SourceFolder, home: Home): string {
-    const folders = kind === "modules" ? home.moduleFolders : [join(home.folder, kind)];
+  find(name: string, kind: SourceFolder, base: TaskBase): string {
+    const folders = kind === "modules" ? base.moduleFolders : [join(base.folder, kind)];
     const candidates = [...new Set(folders.map((folder) => pathIn(folder, name)))];
     const found = candidates.find((file) => existsSync(resolve(this.directory, file)));
     if (found !== undefined) {
@@ -48,7 +48,7 @@ export class SourceFiles {
   content(file: string): Promise<Content> {
     const { path, size, version, isPrivate } = this.inspect(file);
     const read = async (): Promise<Content> => ({
-      ...(size > LARGEST_KEPT ? await streamedContentOf(path) : contentOf(readFileSync(path))),
+      ...(size > MAX_CACHED_BYTES ? await streamedContentOf(path) : contentOf(readFileSync(path))),
       isPrivate,
     });
     if (!this.#contents.has(version))

@@ -14,16 +14,16 @@ import { TaskScopes } from "./task-scopes.js";
 
 const LOGIN_NAMES = ["jet_ssh_user", "jet_ssh_private_key_file", "jet_ssh_key_comment"];
 
-interface Found {
+interface CachedTarget {
   readonly target: Promise<Target>;
   /** The host's `addressChanges` at the time. */
   readonly changes: number;
 }
 
-const targets = new WeakMap<Play, Map<HostState, Found>>();
+const targets = new WeakMap<Play, Map<HostState, CachedTarget>>();
 
-function foundFor(host: HostState, play: Play, run: RunContext): Found {
-  const known = targets.get(play) ?? new Map<HostState, Found>();
+function cachedTarget(host: HostState, play: Play, run: RunContext): CachedTarget {
+  const known = targets.get(play) ?? new Map<HostState, CachedTarget>();
   targets.set(play, known);
   if (!known.has(host)) {
     known.set(host, { target: findTarget(host, play, run), changes: host.addressChanges });
@@ -32,16 +32,16 @@ function foundFor(host: HostState, play: Play, run: RunContext): Found {
       run.emit({ event: "diagnostic", host: host.name, diagnostic: { severity: "note", code: "notice", message } });
     }
   }
-  return known.get(host) as Found;
+  return known.get(host) as CachedTarget;
 }
 
 /** Where the host is for all of a play. */
 export const targetOf = (host: HostState, play: Play, run: RunContext): Promise<Target> =>
-  foundFor(host, play, run).target;
+  cachedTarget(host, play, run).target;
 
 /** Throws if a task of this play has given the host another address, since the task could be meant for either. */
 export async function requireSameAddress(host: HostState, play: Play, run: RunContext): Promise<void> {
-  const { target, changes } = foundFor(host, play, run);
+  const { target, changes } = cachedTarget(host, play, run);
   if (changes === host.addressChanges) return;
   const [{ ssh: before }, { ssh: after }] = [await target, await findTarget(host, play, run)];
   const changed = (["hostname", "port", "user"] as const).find((part) => before?.[part] !== after?.[part]);
@@ -98,7 +98,7 @@ async function findTarget(host: HostState, play: Play, run: RunContext): Promise
 async function readSshVariables(keys: readonly string[], host: string, scope: VariableScope, scopes: TaskScopes) {
   const values = new Map<string, Value>();
   for (const key of keys.filter((one) => scope.has(one))) {
-    const value = scopes.reveal(await scope.settled(await scope.raw(key)));
+    const value = scopes.reveal(await scope.resolveDeferreds(await scope.raw(key)));
     if (ADDRESS_NAMES.includes(key) && (value === null || value === "")) {
       throw failure("bad-variables", `${key} (${scope.definitions(key).at(-1)?.origin()}) is empty for ${host}.`, {
         hint: "Give it a value, or remove it to use the default.",

@@ -1,10 +1,10 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import type { Play, Step } from "../language/model.js";
+import type { Play, PlayStep } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import type { HostState } from "../run/host-state.js";
 
 /** One task on one host. */
-export interface Setting extends Step {
+export interface TaskContext extends PlayStep {
   readonly run: RunContext;
   readonly play: Play;
   readonly host: HostState;

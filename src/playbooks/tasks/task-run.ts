@@ -1,10 +1,10 @@
 import { setImmediate } from "node:timers/promises";
 import { type Diagnostic, formatPlace } from "../../diagnostics/diagnostic.js";
 import { isExpression, variablesRead } from "../language/expressions.js";
-import type { Play, Step, Task } from "../language/model.js";
+import type { Play, PlayStep, Task } from "../language/model.js";
 import { conditionAt } from "../language/texts.js";
 import type { RunContext } from "../run/context.js";
-import type { Outcome, Result, TaskNames } from "../run/events.js";
+import type { Result, TaskNames, TaskResult } from "../run/events.js";
 import type { HostState } from "../run/host-state.js";
 import type { Variable } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
@@ -15,62 +15,62 @@ import { neverChanges } from "./traits.js";
 
 const LEFT_PENDING = "left pending by an earlier run";
 
-export function namesOf({ task, use, isHandler }: Step): TaskNames {
+export function namesOf({ task, use, isHandler }: PlayStep): TaskNames {
   return { task: task.name ?? task.tag, module: task.tag, role: use?.role.name, handler: isHandler || undefined };
 }
 
 /** Runs one task on one host, through all of its items. */
-export async function runTask(step: Step, host: HostState, play: Play, run: RunContext): Promise<void> {
+export async function runTask(step: PlayStep, host: HostState, play: Play, run: RunContext): Promise<void> {
   const { task } = step;
   const { modifiers } = task;
-  const said = new Set<string>();
+  const reported = new Set<string>();
   // Rendering may be begun again, and would say the same again.
   const onDiagnostic = (diagnostic: Diagnostic): void => {
     const id = `${formatPlace(diagnostic)} ${diagnostic.message}`;
-    if (!said.has(id)) run.emit({ event: "diagnostic", host: host.name, diagnostic });
-    said.add(id);
+    if (!reported.has(id)) run.emit({ event: "diagnostic", host: host.name, diagnostic });
+    reported.add(id);
   };
   const runOf = (item: Variable): ItemRun => new ItemRun({ ...step, run, play, host, onDiagnostic }, item);
   const subscription = step.isHandler ? task.subscription : undefined;
   const wasLeft = subscription !== undefined && run.handlers.wasLeftPending(subscription, host);
-  const resultOf = (outcome: Outcome, { delegate }: ItemRun, item?: string): Result => ({
+  const resultOf = (taskResult: TaskResult, { delegate }: ItemRun, item?: string): Result => ({
     host: host.name,
     ...namesOf(step),
     item,
     delegate,
-    ...outcome,
+    ...taskResult,
   });
 
-  async function settle(
+  async function reportResult(
     one: ItemRun,
     label: string | undefined,
-    work: () => Promise<Outcome | undefined>,
+    work: () => Promise<TaskResult | undefined>,
   ): Promise<void> {
-    let outcome: Outcome | undefined;
+    let taskResult: TaskResult | undefined;
     try {
-      outcome = await work();
+      taskResult = await work();
     } catch (error) {
       if (error instanceof KnownAtApply) {
-        await one.assumeAnything();
-        outcome = unknownOutcome(task, error);
-      } else outcome = { status: "failed", errors: explainFailure(error, task) };
+        await one.predictUnknownTask();
+        taskResult = unknownResult(task, error);
+      } else taskResult = { status: "failed", errors: explainFailure(error, task) };
     }
-    if (outcome === undefined) return;
-    if (subscription !== undefined && run.settings.isPlanning) outcome = asNotified(outcome, onDiagnostic);
-    if (wasLeft) outcome = { ...outcome, message: outcome.message ?? LEFT_PENDING };
-    host.hasFailed ||= outcome.status === "failed" && !outcome.ignored;
-    run.emit({ event: "result", ...resultOf(outcome, one, label) });
+    if (taskResult === undefined) return;
+    if (subscription !== undefined && run.settings.isPlanning) taskResult = asNotified(taskResult, onDiagnostic);
+    if (wasLeft) taskResult = { ...taskResult, message: taskResult.message ?? LEFT_PENDING };
+    host.hasFailed ||= taskResult.status === "failed" && !taskResult.ignored;
+    run.emit({ event: "result", ...resultOf(taskResult, one, label) });
   }
 
   const isWanted = (one: ItemRun): Promise<boolean> | true =>
     !modifiers.has("condition") || one.scope.test(modifiers, "condition");
-  const perform = (one: ItemRun, label?: string): Promise<Outcome> =>
+  const perform = (one: ItemRun, label?: string): Promise<TaskResult> =>
     one.run((failed, attempt, attempts) =>
       run.emit({ event: "retry", ...resultOf(failed, one, label), attempt, attempts }),
     );
 
   const whole = runOf(NO_ITEM);
-  await settle(whole, undefined, async () => {
+  await reportResult(whole, undefined, async () => {
     const testsEachItem = modifiers.has("items") && conditionReadsItem(task);
     if (!testsEachItem && !(await isWanted(whole))) return { status: "skipped" };
     if (!modifiers.has("items")) return perform(whole);
@@ -80,7 +80,7 @@ export async function runTask(step: Step, host: HostState, play: Play, run: RunC
       await setImmediate();
       if (host.hasFailed || run.signal.aborted) break;
       const [one, label] = [runOf(item), labelOf(item, index)];
-      await settle(one, label, async () =>
+      await reportResult(one, label, async () =>
         testsEachItem && !(await isWanted(one)) ? { status: "skipped" } : perform(one, label),
       );
     }
@@ -89,7 +89,7 @@ export async function runTask(step: Step, host: HostState, play: Play, run: RunC
 }
 
 /** A command that only reads is no change, whatever a result or a secret that no plan has would put into it. */
-function unknownOutcome(task: Task, { message }: KnownAtApply): Outcome {
+function unknownResult(task: Task, { message }: KnownAtApply): TaskResult {
   const isNeverKnown = /a task that was not run|deferred/i.test(message);
   if (!neverChanges(task) || !isNeverKnown) return { status: "unknown", message: `known at apply: ${message}` };
   const command = task.keys.get("cmd");
@@ -97,9 +97,9 @@ function unknownOutcome(task: Task, { message }: KnownAtApply): Outcome {
 }
 
 /** A plan sees a handler's host without the change that notified it, so what the handler finds is only a guide. */
-function asNotified(outcome: Outcome, onDiagnostic: (diagnostic: Diagnostic) => void): Outcome {
-  const { status, fields, diff, errors = [] } = outcome;
-  if (status === "skipped" || errors.some(({ code }) => code === "unreachable")) return outcome;
+function asNotified(taskResult: TaskResult, onDiagnostic: (diagnostic: Diagnostic) => void): TaskResult {
+  const { status, fields, diff, errors = [] } = taskResult;
+  if (status === "skipped" || errors.some(({ code }) => code === "unreachable")) return taskResult;
   for (const found of errors)
     onDiagnostic({ ...found, severity: "warning", message: `This handler may fail: ${found.message}` });
   return { status: "notified", fields, diff };

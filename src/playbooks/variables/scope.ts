@@ -17,10 +17,10 @@ import {
   type Fragment,
   holds,
   joined,
+  type OutputGuard,
   type Provenance,
   render,
   type Scope,
-  type Screen,
   type Template,
 } from "../handlebars/index.js";
 import { isTruthy } from "../handlebars/truth.js";
@@ -32,7 +32,7 @@ import { isSecretName, type Layer, type Variable } from "./layer.js";
 import { awaiting, Unresolved } from "./pending.js";
 
 /** What variables need from the task that reads them. */
-export interface Reader {
+export interface ScopeServices {
   /** What the name `facts` stands for, unless a variable has it. */
   readonly facts: Mapping;
   calls(): Promise<Calls>;
@@ -49,11 +49,11 @@ export class VariableScope implements Scope {
   /** `layers` go from lowest to highest. */
   constructor(
     private readonly layers: readonly Layer[],
-    private readonly reader: Reader,
+    private readonly services: ScopeServices,
   ) {}
 
-  beneath(layer: Layer): VariableScope {
-    return new VariableScope([...this.layers, layer], this.reader);
+  withLayer(layer: Layer): VariableScope {
+    return new VariableScope([...this.layers, layer], this.services);
   }
 
   has(name: string): boolean {
@@ -101,21 +101,21 @@ export class VariableScope implements Scope {
     const evaluated: Variable[] = [];
     for (const one of this.definitions(name))
       evaluated.push(one.isAuthored ? { ...one, value: await this.#evaluate(one.value, [...readers, name]) } : one);
-    const value = evaluated.length === 0 ? this.reader.facts : blended(evaluated);
+    const value = evaluated.length === 0 ? this.services.facts : blended(evaluated);
     this.#blended.set(name, isSecretName(name) ? new Sensitive(value) : value);
     return this.#blended.get(name) as Value;
   }
 
   async call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {
-    return this.settled(await (await this.reader.calls()).call(name, args, place));
+    return this.resolveDeferreds(await (await this.services.calls()).call(name, args, place));
   }
 
   onReveal(secret: Sensitive<Value>): void {
-    this.reader.onReveal(secret);
+    this.services.onReveal(secret);
   }
 
-  render(template: Template, screen?: Screen): Promise<string | Sensitive<string>> {
-    return this.#resolving(() => render(template, this, screen));
+  render(template: Template, guard?: OutputGuard): Promise<string | Sensitive<string>> {
+    return this.#resolving(() => render(template, this, guard));
   }
 
   /** Rendered text for a variable to hold. Its parts are kept, as a later task may use it as a path. */
@@ -148,7 +148,7 @@ export class VariableScope implements Scope {
   }
 
   /** `value` with every Deferred in it resolved. */
-  settled(value: Value): Promise<Value> {
+  resolveDeferreds(value: Value): Promise<Value> {
     return this.#resolving(async () =>
       replaceDeferreds(value, (deferred) => {
         if (!this.#resolved.has(deferred)) throw new Unresolved(deferred);
@@ -159,7 +159,7 @@ export class VariableScope implements Scope {
 
   async test(container: Container, key: Key): Promise<boolean> {
     if (!isExpression(child(container, key))) return this.#resolving(() => holds(conditionAt(container, key), this));
-    return isTruthy(await this.settled(await this.compute(container, key)), () => placeOf(container, [key]));
+    return isTruthy(await this.resolveDeferreds(await this.compute(container, key)), () => placeOf(container, [key]));
   }
 
   async #evaluate(value: Value, readers: readonly string[], place?: () => Place): Promise<Value> {
@@ -167,7 +167,7 @@ export class VariableScope implements Scope {
     const variables = new Map<string, Value>();
     for (const name of variablesRead(value)) if (this.has(name)) variables.set(name, await this.raw(name, readers));
     const ownPlace = (): Place => placeOf(value, [[...value.keys()][0] as Key]);
-    return (await this.reader.calls()).evaluate(value, variables, place ?? ownPlace);
+    return (await this.services.calls()).evaluate(value, variables, place ?? ownPlace);
   }
 
   /** Rendering has no effects, so it is begun again after each Deferred that it turns out to need. */
@@ -177,7 +177,7 @@ export class VariableScope implements Scope {
         return await work();
       } catch (error) {
         if (!(error instanceof Unresolved)) throw error;
-        this.#resolved.set(error.deferred, await this.reader.resolve(error.deferred));
+        this.#resolved.set(error.deferred, await this.services.resolve(error.deferred));
       }
     }
   }

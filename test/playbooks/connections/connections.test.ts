@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { LoginGates } from "../../../src/playbooks/connections/login-gates.js";
+import { LoginLimiter } from "../../../src/playbooks/connections/login-limiter.js";
 import { connect, content, failureOf, isRunning, pidsIn, programs } from "./fixtures.js";
 
 const shellPid = async (host) => Number((await host.shell("echo $PPID")).out);
@@ -80,7 +80,7 @@ test("a call that work leaves running does not answer the next task", async () =
 test("logins to dead hosts hold up their own server for a while only, and no other", async () => {
   vi.useFakeTimers();
   onTestFinished(() => void vi.useRealTimers());
-  const gates = new LoginGates();
+  const gates = new LoginLimiter();
   const hanging = vi.fn(() => new Promise(() => {}));
   for (let count = 0; count < 12; count++) gates.through("jump", hanging);
   expect(await gates.through("other", async () => "in")).toBe("in");

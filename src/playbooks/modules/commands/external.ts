@@ -8,14 +8,14 @@ import { writeCompactJson } from "../../../documents/write-json.js";
 import type { Content } from "../../connections/host.js";
 import { host } from "../asks.js";
 import { builtIn, Refusal, text } from "../contract.js";
-import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
+import { applyResultConditions, RESULT_CONDITION_PROPERTIES, RESULT_CONDITIONS } from "./result-conditions.js";
 
 export const external = builtIn({
   description: "Runs a program of yours on the host, every time. It saves rc and the keys of the map that it prints.",
   saves: true,
   unrendered: ["use"],
   data: ["params"],
-  conditions: JUDGING_CONDITIONS,
+  conditions: RESULT_CONDITIONS,
   source: { key: "use", folder: "modules" },
   properties: {
     type: "object",
@@ -24,7 +24,7 @@ export const external = builtIn({
     properties: {
       use: text("A file in modules/ beside the playbook, or in a --modules folder. It is not rendered."),
       params: { type: "object", description: "Sent as JSON on its standard input." },
-      ...JUDGING_KEYS,
+      ...RESULT_CONDITION_PROPERTIES,
     },
   },
   async prepare(_given, task) {
@@ -44,7 +44,7 @@ export const external = builtIn({
   },
   conclude(done, task) {
     const result = done.result as Mapping;
-    return judge(result, task, false, writeCompactJson(result));
+    return applyResultConditions(result, task, false, writeCompactJson(result));
   },
 });
 

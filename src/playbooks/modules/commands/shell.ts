@@ -1,16 +1,16 @@
 import { describeKind, isContainer, type Mapping, mapping } from "../../../documents/value.js";
-import { screenShell } from "../../guards/shell.js";
+import { guardShell } from "../../guards/shell.js";
 import { printValue } from "../../handlebars/index.js";
 import { host } from "../asks.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
-import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
+import { applyResultConditions, RESULT_CONDITION_PROPERTIES, RESULT_CONDITIONS } from "./result-conditions.js";
 
 export const shell = builtIn({
   description: "Runs shell text, every time. It saves {rc, out}, also when it fails; out has both streams.",
   saves: true,
   resultKeys: ["rc", "out"],
   unrendered: ["cmd"],
-  conditions: JUDGING_CONDITIONS,
+  conditions: RESULT_CONDITIONS,
   properties: {
     type: "object",
     additionalProperties: false,
@@ -18,15 +18,15 @@ export const shell = builtIn({
     properties: {
       cmd: text("Run by sh. A value put into it stays one word, and may have shell syntax only through shell_escape."),
       unsafe: flag("Let values put shell syntax, or several words, into cmd.", false),
-      ...JUDGING_KEYS,
+      ...RESULT_CONDITION_PROPERTIES,
     },
   },
   async prepare({ unsafe }, task) {
-    const command = (await task.render("cmd", unsafe ? undefined : screenShell)) ?? null;
+    const command = (await task.render("cmd", unsafe ? undefined : guardShell)) ?? null;
     if (isContainer(command)) throw new Refusal(`cmd must be text, not ${describeKind(command)}`);
     const script = printValue(command);
     if (script.trim() === "") throw new Refusal("cmd is empty once it is rendered");
-    return { script, isRead: task.isSaved || JUDGING_CONDITIONS.some((key) => task.written(key) !== undefined) };
+    return { script, isRead: task.isSaved || RESULT_CONDITIONS.some((key) => task.written(key) !== undefined) };
   },
   query: ({ script }) => ({ need: "execute", diff: script }),
   *execute({ script, isRead }) {
@@ -35,6 +35,6 @@ export const shell = builtIn({
   },
   conclude(done, task) {
     const result = done.result as Mapping;
-    return judge(result, task, result.get("rc") !== 0, result.get("out") as string);
+    return applyResultConditions(result, task, result.get("rc") !== 0, result.get("out") as string);
   },
 });

@@ -1,4 +1,4 @@
-import { builtIn, type Preparing, Refusal } from "../contract.js";
+import { builtIn, type ModuleContext, Refusal } from "../contract.js";
 
 const conditions = <const Description extends string>(description: Description) =>
   ({ type: "array", description }) as const;
@@ -32,7 +32,7 @@ export const assert = builtIn({
   },
 });
 
-async function firstFault(task: Preparing): Promise<string | undefined> {
+async function firstFault(task: ModuleContext): Promise<string | undefined> {
   for (const [key, expected] of Object.entries(EXPECTED)) {
     const missed = (await task.test(key)).find(({ holds }) => holds !== expected);
     if (missed === undefined) continue;

@@ -35,7 +35,7 @@ export const facts = builtIn({
     return { result };
   },
   async conclude(done, task) {
-    task.learn(done.result as Mapping);
+    task.addFacts(done.result as Mapping);
     return done;
   },
 });

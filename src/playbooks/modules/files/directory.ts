@@ -2,11 +2,11 @@ import { posix } from "node:path";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Attributes } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
-import { exitFailure, type Findings, host } from "../asks.js";
+import { exitFailure, host, type QueryResult } from "../asks.js";
 import { ATTRIBUTES, compareAttributes, octal, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, NOT_YET, Refusal, text } from "../contract.js";
 import { countOf, ownershipOf, setInTree, surveyTree } from "../tree-attributes.js";
-import { inspect, requireAccounts } from "./foresight.js";
+import { inspect, requireAccounts } from "./plan-checks.js";
 import { queryRemoval, rootRefusal } from "./removal.js";
 
 // A parent that cannot be given its owner goes again, or the next run would take it for one that was there.
@@ -21,7 +21,7 @@ done`;
 const parentsOf = (path: string): string[] =>
   Array.from(path.matchAll(/(?<=[^/])\//g), ({ index }) => asOperand(path.slice(0, index)));
 
-function* queryTree(path: string, attributes: Attributes): Asking<Findings> {
+function* queryTree(path: string, attributes: Attributes): Asking<QueryResult> {
   const { differing, spared } = yield* surveyTree(path, attributes, "private");
   const fields = [...differing.keys()];
   const notes = Array.from(differing, ([field, count]) => `The ${field} differs on ${count ? countOf(count) : "all"}.`);
@@ -49,17 +49,17 @@ export const directory = builtIn({
   check({ path, remove }) {
     if (remove && posix.normalize(path) === "/") throw rootRefusal();
   },
-  prepare: async ({ path, attributes, ...given }, { forecast }) => ({
+  prepare: async ({ path, attributes, ...given }, { predicted }) => ({
     ...given,
-    forecast,
+    predicted,
     // With a slash at its end, the name of a link would stand for the link's target.
     path: path.replace(/(?<=.)(\/+\.?)+$/, ""),
     attributes: readAttributes(attributes),
   }),
-  *query({ path, remove, recurse, attributes, forecast }) {
-    if (attributes.mode !== undefined && (attributes.mode & 0o001) === 0) forecast?.addPrivate(path);
-    const found = yield* inspect(path, forecast);
-    if (!remove) yield* requireAccounts(attributes, forecast);
+  *query({ path, remove, recurse, attributes, predicted }) {
+    if (attributes.mode !== undefined && (attributes.mode & 0o001) === 0) predicted?.addPrivate(path);
+    const found = yield* inspect(path, predicted);
+    if (!remove) yield* requireAccounts(attributes, predicted);
     if (found === null) return { need: remove ? "nothing" : "create" };
     if (found.type !== "directory") {
       throw new Refusal(`the path is ${found.type === "link" ? "a symbolic link" : "a file"}, not a directory`, {
@@ -68,7 +68,7 @@ export const directory = builtIn({
         hint: found.type === "link" ? "Name what it points to, or remove it with !file." : "Use !file for it.",
       });
     }
-    if (remove) return yield* queryRemoval(path, recurse, forecast !== undefined);
+    if (remove) return yield* queryRemoval(path, recurse, predicted !== undefined);
     return recurse ? yield* queryTree(path, attributes) : compareAttributes(attributes, found);
   },
   *create({ path, attributes }) {

@@ -4,7 +4,7 @@ import { contentOf } from "../../tasks/content.js";
 import { host } from "../asks.js";
 import { ATTRIBUTES, compareAttributes, onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, NOT_YET, Refusal, text } from "../contract.js";
-import { inspect, requireAccounts, requireParent } from "./foresight.js";
+import { inspect, requireAccounts, requireParent } from "./plan-checks.js";
 
 export const file = builtIn({
   description: "Makes sure that a file exists, whatever is in it, or that it does not.",
@@ -19,18 +19,18 @@ export const file = builtIn({
       attributes: ATTRIBUTES,
     },
   },
-  prepare: async ({ path, remove, attributes }, { forecast }) => ({
+  prepare: async ({ path, remove, attributes }, { predicted }) => ({
     path,
     remove,
-    forecast,
+    predicted,
     attributes: readAttributes(attributes),
   }),
-  *query({ path, remove, attributes, forecast }) {
-    if (attributes.mode !== undefined && !othersMayRead(attributes.mode)) forecast?.addPrivate(path);
-    const found = yield* inspect(path, forecast);
-    if (!remove) yield* requireAccounts(attributes, forecast);
+  *query({ path, remove, attributes, predicted }) {
+    if (attributes.mode !== undefined && !othersMayRead(attributes.mode)) predicted?.addPrivate(path);
+    const found = yield* inspect(path, predicted);
+    if (!remove) yield* requireAccounts(attributes, predicted);
     if (found === null) {
-      if (!remove) yield* requireParent(path, forecast);
+      if (!remove) yield* requireParent(path, predicted);
       return { need: remove ? "nothing" : "create" };
     }
     if (remove && found.type !== "directory") return { need: "remove", diff: `path: ${path}` };

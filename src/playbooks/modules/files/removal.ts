@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Asking } from "../../../plugin-api/asks.js";
 import { asOperand } from "../../connections/quote.js";
-import { type Findings, host } from "../asks.js";
+import { host, type QueryResult } from "../asks.js";
 import { NOT_YET, Refusal } from "../contract.js";
 import { countOf, tally } from "../tree-attributes.js";
 
@@ -17,7 +17,7 @@ const mountPoints = (table: string): string[] =>
   );
 
 /** For a directory that exists. */
-export function* queryRemoval(path: string, recurses: boolean, isPlanning: boolean): Asking<Findings> {
+export function* queryRemoval(path: string, recurses: boolean, isPlanning: boolean): Asking<QueryResult> {
   const target = asOperand(path);
   const [located = "", mounts = ""] = (yield* host.output(["sh", "-c", LOCATE, "sh", target])).split("\n\0");
   if (located === "/") throw rootRefusal();

@@ -1,6 +1,6 @@
 import { octal } from "../attributes.js";
 import { builtIn, text } from "../contract.js";
-import { inspect } from "./foresight.js";
+import { inspect } from "./plan-checks.js";
 
 export const stat = builtIn({
   description: "Saves {exists, is_dir, mode, owner, group} for a path. The last three are null if it does not exist.",
@@ -12,10 +12,10 @@ export const stat = builtIn({
     required: ["path"],
     properties: { path: text("A symbolic link is not followed.") },
   },
-  prepare: async ({ path }, { forecast }) => ({ path, forecast }),
+  prepare: async ({ path }, { predicted }) => ({ path, predicted }),
   query: () => ({ need: "passive" }),
-  *passive({ path, forecast }) {
-    const found = yield* inspect(path, forecast);
+  *passive({ path, predicted }) {
+    const found = yield* inspect(path, predicted);
     const { owner = null, group = null } = found ?? {};
     const mode = found && octal(found.mode);
     return { result: { exists: found !== null, is_dir: found?.type === "directory", mode, owner, group } };

@@ -1,16 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
-import type { Attributes, Content, Inspected } from "../../connections/host.js";
-import { othersMayRead, publicTest } from "../../connections/public-file.js";
-import { directoryAsDestination, NOTES } from "../../connections/write-outcomes.js";
-import type { Forecast } from "../../run/forecast.js";
-import { type Findings, host } from "../asks.js";
+import type { Attributes, Content, FileInfo } from "../../connections/host.js";
+import { isPublicCommand, othersMayRead } from "../../connections/public-file.js";
+import { directoryAsDestination, NOTES } from "../../connections/write-results.js";
+import type { PredictedChanges } from "../../run/predicted-changes.js";
+import { host, type QueryResult } from "../asks.js";
 import { ATTRIBUTES, describeDiffering, differing, onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
-import { inspect, refuseExposure, requireAccounts, requireParent } from "./foresight.js";
+import { inspect, refuseExposedSecret, requireAccounts, requireParent } from "./plan-checks.js";
 
-const LARGEST_SHOWN = 256 * 1024;
+const MAX_DIFF_BYTES = 256 * 1024;
 
 interface Transfer {
   readonly dest: string;
@@ -21,7 +21,7 @@ interface Transfer {
   readonly isPrivate: boolean;
   /** The same, but not for a source that is private only because its whole checkout is. */
   readonly isSecret: boolean;
-  readonly forecast: Forecast | undefined;
+  readonly predicted: PredictedChanges | undefined;
   /** Only a plan compares line by line. It has the bytes, unless they are too many to show. */
   readonly shown?: { readonly bytes: Buffer | undefined } | undefined;
 }
@@ -51,8 +51,8 @@ function transfer(description: string, folder: "files" | "templates") {
         attributes: readAttributes(attributes),
         isPrivate: task.isSecret || content.isPrivate === true,
         isSecret: task.isSecret || (content.isPrivate === true && task.isInPublicFile()),
-        forecast: task.forecast,
-        shown: task.forecast && { bytes: await bytesToShow(content) },
+        predicted: task.predicted,
+        shown: task.predicted && { bytes: await bytesToShow(content) },
       };
     },
     query,
@@ -72,26 +72,26 @@ function* write({ dest, content, attributes, inPlace, isPrivate, isSecret }: Tra
 }
 
 /** What a plan says of who may read the new content. Applying hears the same from the write. */
-function privacy(action: Transfer, kept: Inspected | undefined): Pick<Findings, "isPrivate" | "notes"> {
-  const { dest, attributes, isPrivate, forecast } = action;
-  if (forecast === undefined) return {};
+function privacy(action: Transfer, kept: FileInfo | undefined): Pick<QueryResult, "isPrivate" | "notes"> {
+  const { dest, attributes, isPrivate, predicted } = action;
+  if (predicted === undefined) return {};
   const notes: string[] = [];
   if (isPrivate && attributes.mode === undefined) {
     if (kept === undefined) {
       notes.push(NOTES.private);
-      forecast.addPrivate(dest);
+      predicted.addPrivate(dest);
     } else if (othersMayRead(kept.mode)) notes.push(NOTES.privateSource);
   }
-  return { notes, isPrivate: isPrivate || forecast.isPrivate(dest) };
+  return { notes, isPrivate: isPrivate || predicted.isPrivate(dest) };
 }
 
-function* query(action: Transfer): Asking<Findings> {
-  const { dest, content, attributes, inPlace, forecast } = action;
-  if (attributes.mode !== undefined && !othersMayRead(attributes.mode)) forecast?.addPrivate(dest);
-  const found = yield* inspect(dest, forecast, content.size);
-  yield* requireAccounts(attributes, forecast);
+function* query(action: Transfer): Asking<QueryResult> {
+  const { dest, content, attributes, inPlace, predicted } = action;
+  if (attributes.mode !== undefined && !othersMayRead(attributes.mode)) predicted?.addPrivate(dest);
+  const found = yield* inspect(dest, predicted, content.size);
+  yield* requireAccounts(attributes, predicted);
   if (found === null) {
-    yield* requireParent(dest, forecast);
+    yield* requireParent(dest, predicted);
     return { need: "create", diff: yield* contentDiff(action, undefined), ...privacy(action, undefined) };
   }
   const old = found.type === "link" ? found.followed : found;
@@ -116,16 +116,16 @@ function* query(action: Transfer): Asking<Findings> {
 }
 
 /** Lets a plan find what the write itself would refuse. */
-function* checkExposure({ dest, attributes, isSecret, forecast }: Transfer, old: Inspected): Asking<void> {
-  if (forecast === undefined || !isSecret || attributes.mode !== undefined) return;
-  if (!othersMayRead(old.mode) || forecast.isPrivate(dest)) return;
-  if ((yield* host.probe(publicTest([dest]))).rc === 0) refuseExposure(dest, forecast);
+function* checkExposure({ dest, attributes, isSecret, predicted }: Transfer, old: FileInfo): Asking<void> {
+  if (predicted === undefined || !isSecret || attributes.mode !== undefined) return;
+  if (!othersMayRead(old.mode) || predicted.isPrivate(dest)) return;
+  if ((yield* host.probe(isPublicCommand([dest]))).rc === 0) refuseExposedSecret(dest, predicted);
 }
 
-function* contentDiff({ dest, content, shown }: Transfer, old: Inspected | undefined): Asking<Verdict["diff"]> {
+function* contentDiff({ dest, content, shown }: Transfer, old: FileInfo | undefined): Asking<Verdict["diff"]> {
   if (shown === undefined) return undefined;
   const sizes = `size: ${old === undefined ? "(none)" : old.size} -> ${content.size} bytes`;
-  if (!isText(shown.bytes) || (old !== undefined && (old.type !== "file" || old.size > LARGEST_SHOWN))) return sizes;
+  if (!isText(shown.bytes) || (old !== undefined && (old.type !== "file" || old.size > MAX_DIFF_BYTES))) return sizes;
   const before = old === undefined ? Buffer.alloc(0) : yield* readIfAllowed(dest);
   return isText(before) ? { path: dest, before: before.toString(), after: shown.bytes.toString() } : sizes;
 }
@@ -143,7 +143,7 @@ const isText = (bytes: Buffer | undefined): bytes is Buffer =>
   bytes !== undefined && isUtf8(bytes) && !bytes.includes(0);
 
 async function bytesToShow(content: Content): Promise<Buffer | undefined> {
-  if (content.size > LARGEST_SHOWN) return undefined;
+  if (content.size > MAX_DIFF_BYTES) return undefined;
   const chunks: Uint8Array[] = [];
   for await (const chunk of content.chunks()) chunks.push(chunk);
   return Buffer.concat(chunks);

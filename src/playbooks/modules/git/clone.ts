@@ -3,7 +3,7 @@ import type { Attributes, RunOptions } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
 import { Refusal } from "../contract.js";
-import { gitFailure, type Remote, type Tag, transferring } from "./remote.js";
+import { type GitTag, gitFailure, type Remote, transferOptions } from "./remote.js";
 import { readSettings, requireHarmless, settingOf } from "./settings.js";
 
 export function* changeWithGit(command: readonly string[], options?: RunOptions): Asking<void> {
@@ -136,7 +136,7 @@ export class Clone {
   }
 
   /** A tag that is replaced may have been made on the host, so it is kept under another ref. */
-  *fetchTags(remote: Remote, tags: readonly Tag[], present: CloneState["tags"]): Asking<void> {
+  *fetchTags(remote: Remote, tags: readonly GitTag[], present: CloneState["tags"]): Asking<void> {
     for (const { name } of tags) {
       const old = present.get(name);
       if (old !== undefined) yield* this.change("update-ref", `refs/replaced-tags/${name}-${old.slice(0, 12)}`, old);
@@ -147,7 +147,7 @@ export class Clone {
 
   private fetchRefs(remote: Remote, refspecs: readonly string[]): Asking<void> {
     const command = [...this.git, "fetch", "--quiet", "--no-tags", "--", remote.location, ...refspecs];
-    return changeWithGit(command, transferring(remote));
+    return changeWithGit(command, transferOptions(remote));
   }
 
   *switchTo(branch: string, isLocal: boolean): Asking<void> {

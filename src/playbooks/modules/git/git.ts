@@ -6,11 +6,11 @@ import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
 import { ATTRIBUTES, differingBelow, octal, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, Refusal, text } from "../contract.js";
-import { creating, type Difference, difference, modifying, provisionally } from "../differences.js";
+import { creating, type Difference, difference, modifying, uncertainInPlan } from "../differences.js";
 import { locationOf, readAddress, shownAddress, usesSsh } from "./address.js";
 import { Clone, type CloneState, changeWithGit } from "./clone.js";
 import { isBehind, requireNothingWithdrawn } from "./history.js";
-import { absoluteAddress, list, type Remote, transferring } from "./remote.js";
+import { absoluteAddress, listRemote, type Remote, transferOptions } from "./remote.js";
 import { readSettings, settingOf } from "./settings.js";
 import { tagDifferences, tagsToFetch } from "./tags.js";
 
@@ -37,7 +37,7 @@ const PROPERTIES = {
   },
 } as const;
 
-type Task = ValueOf<typeof PROPERTIES>;
+type Params = ValueOf<typeof PROPERTIES>;
 
 // The working directory may be inside a clone, whose settings git clone would not use.
 const GIT_OUTSIDE_CLONES = ["git", "-C", "/"];
@@ -52,7 +52,7 @@ function* attributeDifferences(path: string, attributes: Attributes): Asking<Dif
 }
 
 /** Without `state`, there is no clone yet. */
-function* remoteOf(task: Task, state?: CloneState): Asking<Remote> {
+function* remoteOf(task: Params, state?: CloneState): Asking<Remote> {
   const address = readAddress(task.repo);
   const location = yield* absoluteAddress(address.location);
   const sshCommand =
@@ -66,18 +66,18 @@ function* remoteOf(task: Task, state?: CloneState): Asking<Remote> {
 const isOtherRepository = ({ origin }: CloneState, { location }: Remote): boolean =>
   origin === undefined || locationOf(origin) !== location;
 
-function* queryAbsent(task: Task): Asking<Verdict> {
+function* queryAbsent(task: Params): Asking<Verdict> {
   const { path, branch } = task;
   if ((yield* host.stat(path)) !== null && (yield* host.output(["ls", "-A", asOperand(path)])) !== "") {
     throw new Refusal("the path is neither a clone nor an empty directory", { detail: path });
   }
   const remote = yield* remoteOf(task);
   // git clone would take a tag too, and leave a clone that is on no branch.
-  yield* list(GIT_OUTSIDE_CLONES, remote);
+  yield* listRemote(GIT_OUTSIDE_CLONES, remote);
   return creating({ repo: shownAddress(remote.location), branch });
 }
 
-function* query(task: Task): Asking<Verdict> {
+function* query(task: Params): Asking<Verdict> {
   const { path, branch, update } = task;
   if ((yield* host.stat(`${path}/.git`)) === null) return yield* queryAbsent(task);
   const attributes = readAttributes(task.attributes);
@@ -92,7 +92,7 @@ function* query(task: Task): Asking<Verdict> {
   if (state.current !== branch) differences.push(difference("branch", state.current ?? "", branch));
   const local = state.commits.get(branch);
   const isOther = isOtherRepository(state, remote);
-  const listing = update || isOther || local === undefined ? yield* list(clone.git, remote) : undefined;
+  const listing = update || isOther || local === undefined ? yield* listRemote(clone.git, remote) : undefined;
   if (local !== undefined && listing !== undefined) {
     const { tip, tags } = listing;
     yield* requireNothingWithdrawn(clone, state, branch, tip, isOther);
@@ -103,7 +103,7 @@ function* query(task: Task): Asking<Verdict> {
   return modifying([...differences, ...(yield* attributeDifferences(path, attributes))]);
 }
 
-function* bringUpToDate(task: Task, clone: Clone, fields: readonly string[]): Asking<void> {
+function* bringUpToDate(task: Params, clone: Clone, fields: readonly string[]): Asking<void> {
   const { branch } = task;
   const state = yield* clone.state();
   const remote = yield* remoteOf(task, state);
@@ -121,7 +121,7 @@ function* bringUpToDate(task: Task, clone: Clone, fields: readonly string[]): As
   if (fields.includes("version")) yield* clone.fastForward(branch);
   if (fields.includes("repo")) yield* clone.setOrigin(remote.location, state.origin !== undefined);
   if (head !== undefined && (advances || fields.includes("tags"))) {
-    const { tags } = yield* list(clone.git, remote);
+    const { tags } = yield* listRemote(clone.git, remote);
     yield* clone.fetchTags(remote, yield* tagsToFetch(clone, state, tags, head), state.tags);
   }
 }
@@ -140,7 +140,7 @@ export const git = builtIn({
       throw new Refusal("`repo` starts with ~, which is not expanded", { hint: "Write the whole path." });
     }
   },
-  query: (task) => provisionally(query(task)),
+  query: (task) => uncertainInPlan(query(task)),
   *create(task) {
     const { path, branch } = task;
     const remote = yield* remoteOf(task);
@@ -148,7 +148,7 @@ export const git = builtIn({
     const options = ["--quiet", "--no-hardlinks", "--origin=origin", `--branch=${branch}`];
     // Stopped during its checkout, it would leave a clone that lacks files and seems to be up to date.
     yield* changeWithGit(["git", "clone", ...options, "--", remote.location, asOperand(path)], {
-      ...transferring(remote),
+      ...transferOptions(remote),
       mustFinish: true,
     });
     yield* setAttributes(`${path}/.`, readAttributes(task.attributes), true);

@@ -1,7 +1,7 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
+import { isFallbackFolder } from "../../connections/fallback-folder.js";
 import type { RunOptions } from "../../connections/host.js";
 import { quote } from "../../connections/quote.js";
-import { isStandIn } from "../../connections/stand-in-folder.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
 import { type Address, type Login, withoutCredentials } from "./address.js";
@@ -15,7 +15,7 @@ export interface Remote extends Address {
   readonly sshCommand: string | undefined;
 }
 
-export interface Tag {
+export interface GitTag {
   readonly name: string;
   readonly object: string;
   /** What it points to in the end, which for an annotated tag is not `object`. */
@@ -23,9 +23,9 @@ export interface Tag {
 }
 
 /** What the repository has now. */
-export interface Listing {
+export interface RemoteRefs {
   readonly tip: string;
-  readonly tags: readonly Tag[];
+  readonly tags: readonly GitTag[];
 }
 
 export function gitFailure({ rc, out, err }: RunResult): Refusal {
@@ -42,7 +42,7 @@ export function* absoluteAddress(repo: string): Asking<string> {
   if (repo.startsWith("/") || /^[^/]*:/.test(repo)) return repo;
   const folder = (yield* host.output(["pwd", "-P"])).replace(/\/?\n$/, "");
   // There, looking at a relative path fails with the cause.
-  if (isStandIn(folder)) yield* host.stat(repo);
+  if (isFallbackFolder(folder)) yield* host.stat(repo);
   return `${folder}/${repo}`;
 }
 
@@ -60,7 +60,7 @@ function credentialsFor({ server, user, password }: Login): Record<string, strin
 }
 
 /** ssh keeps the first value that it is given for an option. */
-function unattended(
+function nonInteractiveOptions(
   { sshOptions, sshCommand, login }: Remote,
   defaults: string[],
   overrides: string[] = [],
@@ -78,21 +78,25 @@ function unattended(
 }
 
 /** For a clone or a fetch, which may record the key of a new server. */
-export const transferring = (remote: Remote): RunOptions =>
-  unattended(remote, remote.acceptsKeys ? ["StrictHostKeyChecking=accept-new"] : []);
+export const transferOptions = (remote: Remote): RunOptions =>
+  nonInteractiveOptions(remote, remote.acceptsKeys ? ["StrictHostKeyChecking=accept-new"] : []);
 
 function* listRefs(git: readonly string[], remote: Remote): Asking<RunResult> {
   const command = [...git, "ls-remote", "--", remote.location, `refs/heads/${remote.branch}`, "refs/tags/*"];
   const strict = remote.acceptsKeys ? ["StrictHostKeyChecking=yes"] : [];
-  const result = yield* host.probe(command, unattended(remote, [...strict, "UpdateHostKeys=no"]));
+  const result = yield* host.probe(command, nonInteractiveOptions(remote, [...strict, "UpdateHostKeys=no"]));
   // ssh says this only of a server that it has no key for. A changed key has a message of its own.
   if (!remote.acceptsKeys || !/No \S+ host key is known/.test(result.err)) return result;
-  const forgetful = unattended(remote, ["StrictHostKeyChecking=accept-new"], ["UserKnownHostsFile=/dev/null"]);
+  const forgetful = nonInteractiveOptions(
+    remote,
+    ["StrictHostKeyChecking=accept-new"],
+    ["UserKnownHostsFile=/dev/null"],
+  );
   return yield* host.probe(command, forgetful);
 }
 
 /** Asks for the branch's commit and the tags, and records no host key. `git` is the program with its global options. */
-export function* list(git: readonly string[], remote: Remote): Asking<Listing> {
+export function* listRemote(git: readonly string[], remote: Remote): Asking<RemoteRefs> {
   const result = yield* listRefs(git, remote);
   if (result.rc !== 0) throw gitFailure(result);
   const refs = new Map(

@@ -19,7 +19,7 @@ const HARMLESS = new RegExp(
   ].join("|")})$`,
 );
 
-export interface Setting {
+export interface GitSetting {
   /** As in `file:/etc/gitconfig`. */
   readonly origin: string;
   readonly key: string;
@@ -27,20 +27,20 @@ export interface Setting {
 }
 
 /** git's configuration, weakest first. `git` is the program with its global options. */
-export function* readSettings(git: readonly string[], scope: readonly string[] = []): Asking<Setting[]> {
+export function* readSettings(git: readonly string[], scope: readonly string[] = []): Asking<GitSetting[]> {
   const result = yield* host.probe([...git, "config", ...scope, "--list", "--null", "--show-origin"]);
   if (result.rc !== 0) throw gitFailure(result);
   const entries = result.out.matchAll(/([^\0]*)\0([^\0\n]*)\n?([^\0]*)\0/g);
   return Array.from(entries, ([, origin = "", key = "", value = ""]) => ({ origin, key, value }));
 }
 
-export const settingOf = (settings: readonly Setting[], key: string): string | undefined =>
+export const settingOf = (settings: readonly GitSetting[], key: string): string | undefined =>
   settings.findLast((setting) => setting.key === key)?.value;
 
 /** For a clone that another user can edit, whose settings could name a program for git to run as the task's user. */
 export function* requireHarmless(
   git: readonly string[],
-  settings: readonly Setting[],
+  settings: readonly GitSetting[],
   isOwn: () => Asking<boolean>,
 ): Asking<void> {
   // A repository's own file is called config, and any other that it includes shows as the key `include.path`.

@@ -1,7 +1,7 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
-import { cannot, type Installed, type Operation, packageModule } from "./base.js";
+import { type Installed, type Operation, packageModule, simulationFailure } from "./base.js";
 
 const APT_ERROR = 100;
 
@@ -86,7 +86,7 @@ export const apt = packageModule({
   *simulate(operation) {
     const options = ["--simulate", "--yes", "--quiet", ...EXACT_NAMES, ...CACHE_IN_MEMORY, ...NO_LOG];
     const result = yield* host.probe(["apt-get", ...options, ...commandFor(operation)]);
-    if (result.rc === APT_ERROR) throw cannot("apt", operation, result.err);
+    if (result.rc === APT_ERROR) throw simulationFailure("apt", operation, result.err);
     if (result.rc !== 0) throw exitFailure("apt-get", result);
     return result.out.match(/(?<=^(?:Remv|Purg) )\S+/gm) ?? [];
   },

@@ -2,7 +2,7 @@ import type { Asking } from "../../../plugin-api/asks.js";
 import type { Done, Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
 import { type BuiltIn, builtIn, flag, Refusal, text } from "../contract.js";
-import { creating, difference, modifying, provisionally } from "../differences.js";
+import { creating, difference, modifying, uncertainInPlan } from "../differences.js";
 
 export interface Installed {
   /** For the user to read. */
@@ -44,7 +44,7 @@ export interface PackageTool {
 }
 
 /** For a simulation that failed. */
-export const cannot = (tool: string, { verb }: Operation, words: string, hint?: string): Refusal =>
+export const simulationFailure = (tool: string, { verb }: Operation, words: string, hint?: string): Refusal =>
   new Refusal(`${tool} cannot ${verb} the package`, { detail: words.trim() || undefined, hint });
 
 const schema = (versions: string) =>
@@ -61,7 +61,7 @@ const schema = (versions: string) =>
     },
   }) as const;
 
-type Task = ValueOf<ReturnType<typeof schema>>;
+type Params = ValueOf<ReturnType<typeof schema>>;
 
 interface Wanted {
   readonly name: string;
@@ -70,7 +70,7 @@ interface Wanted {
   readonly remove: boolean;
 }
 
-function readTask(tool: PackageTool, { package: name, version, update, remove }: Task): Wanted {
+function readTask(tool: PackageTool, { package: name, version, update, remove }: Params): Wanted {
   if (version !== undefined && tool.versionedName) return { name: tool.versionedName(name, version), update, remove };
   return { name, version, update, remove };
 }
@@ -130,7 +130,7 @@ function* change(tool: PackageTool, wanted: Wanted, need: Verdict["need"]): Aski
   return yield* confirm(tool, wanted);
 }
 
-export function packageModule(tool: PackageTool): BuiltIn<Task, Wanted & { isPlanning: boolean }> {
+export function packageModule(tool: PackageTool): BuiltIn<Params, Wanted & { isPlanning: boolean }> {
   return builtIn({
     description: tool.description,
     properties: schema(tool.versions),
@@ -142,8 +142,8 @@ export function packageModule(tool: PackageTool): BuiltIn<Task, Wanted & { isPla
         });
       }
     },
-    prepare: async (task, { forecast }) => ({ ...readTask(tool, task), isPlanning: forecast !== undefined }),
-    query: (wanted) => provisionally(wanted.isPlanning ? plan(tool, wanted) : query(tool, wanted)),
+    prepare: async (task, { predicted }) => ({ ...readTask(tool, task), isPlanning: predicted !== undefined }),
+    query: (wanted) => uncertainInPlan(wanted.isPlanning ? plan(tool, wanted) : query(tool, wanted)),
     create: (wanted) => change(tool, wanted, "create"),
     modify: (wanted) => change(tool, wanted, "modify"),
     remove: (wanted) => change(tool, wanted, "remove"),

@@ -1,6 +1,6 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { cannot, type Operation, packageModule } from "./base.js";
+import { type Operation, packageModule, simulationFailure } from "./base.js";
 import { installedRpm, rpmProvider } from "./rpm.js";
 
 const UPDATES_AVAILABLE = 100;
@@ -50,7 +50,7 @@ function* simulate(operation: Operation): Asking<string[]> {
   // The cache may be missing, or older than the index that an install would read.
   if (!isResolved(result)) result = yield* decline(FROM_REPOSITORIES);
   if (isResolved(result)) return removedIn(result.out);
-  throw result.rc === 1 ? cannot(tool, operation, result.err) : exitFailure(tool, result);
+  throw result.rc === 1 ? simulationFailure(tool, operation, result.err) : exitFailure(tool, result);
 }
 
 function* perform(operation: Operation): Asking<void> {

@@ -1,7 +1,7 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
-import { cannot, type Installed, packageModule } from "./base.js";
+import { type Installed, packageModule, simulationFailure } from "./base.js";
 
 const UNATTENDED = {
   env: {
@@ -68,7 +68,7 @@ export const homebrew = packageModule({
     // An install adds the tap that a name such as acme/tools/demo needs.
     if (operation.verb === "install" && !operation.name.includes("/")) {
       const { rc, err } = yield* host.probe(["brew", "info", "--json=v2", operation.name], UNATTENDED);
-      if (rc !== 0) throw cannot("brew", operation, err);
+      if (rc !== 0) throw simulationFailure("brew", operation, err);
     }
     // brew fails rather than remove a formula that conflicts or that depends on this one.
     return [];

@@ -1,6 +1,6 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { cannot, type Operation, packageModule } from "./base.js";
+import { type Operation, packageModule, simulationFailure } from "./base.js";
 
 const withoutRepository = (name: string): string => name.slice(name.indexOf("/") + 1);
 
@@ -47,7 +47,7 @@ export const pacman = packageModule({
   },
   *simulate(operation) {
     const { rc, out, err } = yield* host.probe(commandFor(operation, "--print"));
-    if (rc !== 0) throw cannot("pacman", operation, `${err}${out}`);
+    if (rc !== 0) throw simulationFailure("pacman", operation, `${err}${out}`);
     // Unattended, pacman fails rather than remove a package that conflicts or that depends on this one.
     return [];
   },

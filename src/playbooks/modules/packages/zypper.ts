@@ -1,6 +1,6 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { cannot, type Operation, packageModule } from "./base.js";
+import { type Operation, packageModule, simulationFailure } from "./base.js";
 import { installedRpm, rpmProvider } from "./rpm.js";
 
 // Beside 0: a reboot is needed, zypper updated itself, an unreachable repository was skipped.
@@ -25,7 +25,12 @@ function* simulate(operation: Operation): Asking<string[]> {
   if (!SUCCESSES.includes(result.rc)) {
     const words = result.out.match(/(?<=<message type="error">|<description>)[^<]+/g) ?? [result.err];
     const text = words.join("\n").replace(/&(\w+);/g, (entity, name) => ENTITIES[name] ?? entity);
-    throw cannot("zypper", operation, text, "If the host's index is old, run zypper refresh in an earlier task.");
+    throw simulationFailure(
+      "zypper",
+      operation,
+      text,
+      "If the host's index is old, run zypper refresh in an earlier task.",
+    );
   }
   const [removed = ""] = /<to-remove>.*?<\/to-remove>/s.exec(result.out) ?? [];
   return removed.match(/(?<=<solvable [^>]*\bname=")[^"]+/g) ?? [];

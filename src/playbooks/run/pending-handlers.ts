@@ -5,7 +5,7 @@ import { groupBy } from "../../documents/group-by.js";
 import type { Target } from "../connections/target.js";
 import type { Play } from "../language/model.js";
 import type { PlaybookEvent } from "./events.js";
-import { digestOf, HandlerRecords, removeRecord, type StoredRecord } from "./handler-records.js";
+import { HandlerRecords, removeRecord, type StoredRecord, shortHash } from "./handler-records.js";
 import type { HostState } from "./host-state.js";
 import type { Job } from "./job.js";
 import { type Selected, subscriptionsOf } from "./select.js";
@@ -19,17 +19,17 @@ export interface HandlerContext {
 }
 
 /** The records of one subscription, on one host in the play that it is in. */
-interface Kept {
+interface SubscriptionRecords {
   readonly earlier: StoredRecord[];
   own?: StoredRecord | undefined;
 }
 
 /** Keeps the handlers that are due on the controller's disk, since the task that notified one will match next time. */
-export class DueHandlers {
+export class PendingHandlers {
   readonly #stores = new Map<string, HandlerRecords>();
   /** What earlier runs left, by the play that is to run it and then by host. */
-  readonly #left = new Map<Play, Map<string, StoredRecord[]>>();
-  readonly #kept = new Map<HostState, Map<string, Kept>>();
+  readonly #leftPending = new Map<Play, Map<string, StoredRecord[]>>();
+  readonly #records = new Map<HostState, Map<string, SubscriptionRecords>>();
   /** The host of the latest record, under whose name a failure to release the records is reported. */
   #lastRecorded: HostState | undefined;
   #hasWarned = false;
@@ -53,7 +53,7 @@ export class DueHandlers {
       for (const [play, some] of groupBy(records, (record) => this.#playFor(record, playbook))) {
         if (play === undefined) orphans.push(...some);
         else
-          this.#left.set(
+          this.#leftPending.set(
             play,
             groupBy(some, ({ host }) => host),
           );
@@ -72,8 +72,8 @@ export class DueHandlers {
   /** Notifies what earlier runs left pending, and what `--notify` names. */
   async startPlay(host: HostState, play: Play, run: HandlerContext): Promise<void> {
     host.notified.clear();
-    this.#kept.delete(host);
-    const left = this.#left.get(play)?.get(host.name) ?? [];
+    this.#records.delete(host);
+    const left = this.#leftPending.get(play)?.get(host.name) ?? [];
     const asked = (this.settings.notify ?? []).filter((name) => subscriptionsOf(play.steps).has(name));
     for (const name of asked) host.notified.add(name);
     if (left.length + asked.length === 0) return;
@@ -84,7 +84,7 @@ export class DueHandlers {
       const { notify, address, file } = record;
       if (address === this.#addressOf(target)) {
         host.notified.add(notify);
-        this.#keptFor(notify, host).earlier.push(record);
+        this.#recordsFor(notify, host).earlier.push(record);
         continue;
       }
       const message = `An earlier run left ${notify} pending on a host of this name at another address.`;
@@ -94,18 +94,18 @@ export class DueHandlers {
   }
 
   wasLeftPending(name: string, host: HostState): boolean {
-    return this.#keptFor(name, host).earlier.length > 0;
+    return this.#recordsFor(name, host).earlier.length > 0;
   }
 
   isRecorded(name: string, host: HostState): boolean {
-    return this.wasLeftPending(name, host) || this.#keptFor(name, host).own !== undefined;
+    return this.wasLeftPending(name, host) || this.#recordsFor(name, host).own !== undefined;
   }
 
   /** Call it before the change is made. What it gives takes the record back, for a step that changed nothing. */
   async record(name: string, host: HostState, play: Play, run: HandlerContext): Promise<() => void> {
     const store = this.#stores.get(play.playbook);
-    const kept = this.#keptFor(name, host);
-    if (this.settings.isPlanning || store === undefined || kept.own !== undefined) return () => {};
+    const records = this.#recordsFor(name, host);
+    if (this.settings.isPlanning || store === undefined || records.own !== undefined) return () => {};
     const record = {
       play: play.name,
       namesakes: this.#namesakesOf(play),
@@ -114,11 +114,11 @@ export class DueHandlers {
       address: this.#addressOf(await run.targetOf(host, play)),
       entry: this.job.entry?.key,
     };
-    kept.own = this.#attempt(() => store.write(record), host, run);
+    records.own = this.#attempt(() => store.write(record), host, run);
     this.#lastRecorded = host;
     return () => {
-      const { own } = kept;
-      kept.own = undefined;
+      const { own } = records;
+      records.own = undefined;
       if (own !== undefined) this.#attempt(() => removeRecord(own), host, run);
     };
   }
@@ -126,7 +126,7 @@ export class DueHandlers {
   /** Call it once all the handlers of the subscription have run. */
   finish(name: string, host: HostState, run: HandlerContext): void {
     if (this.settings.isPlanning) return;
-    const { earlier, own = [] } = this.#keptFor(name, host);
+    const { earlier, own = [] } = this.#recordsFor(name, host);
     for (const record of earlier.concat(own)) this.#attempt(() => removeRecord(record), host, run);
   }
 
@@ -137,11 +137,11 @@ export class DueHandlers {
     for (const store of this.#stores.values()) this.#attempt(() => store.release(), host, run);
   }
 
-  #keptFor(name: string, host: HostState): Kept {
-    const ofHost = this.#kept.get(host) ?? new Map<string, Kept>();
-    this.#kept.set(host, ofHost);
+  #recordsFor(name: string, host: HostState): SubscriptionRecords {
+    const ofHost = this.#records.get(host) ?? new Map<string, SubscriptionRecords>();
+    this.#records.set(host, ofHost);
     if (!ofHost.has(name)) ofHost.set(name, { earlier: [] });
-    return ofHost.get(name) as Kept;
+    return ofHost.get(name) as SubscriptionRecords;
   }
 
   /** If its play has been renamed or its handler moved, another play of the host that subscribes. */
@@ -161,7 +161,7 @@ export class DueHandlers {
   }
 
   #addressOf({ ssh }: Target): string {
-    return ssh === undefined ? "local" : digestOf(ssh.hostname, ssh.port, this.settings.sshConfig);
+    return ssh === undefined ? "local" : shortHash(ssh.hostname, ssh.port, this.settings.sshConfig);
   }
 
   #attempt<T>(work: () => T, host: HostState, run: HandlerContext): T | undefined {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { Refusal } from "../../functions/core/declare.js";
-import { type Reply, wordsOf } from "./shell.js";
+import { type Reply, replyText } from "./shell.js";
 import { fileRefusal } from "./stat.js";
 
 /** The exit status for each step of a write that can fail. */
@@ -70,8 +70,8 @@ export class ExposedSecret extends Refusal {
   }
 }
 
-export function explainWrite(reply: Reply, path: string): Refusal {
-  const words = (wordsOf(reply) ?? "")
+export function writeFailure(reply: Reply, path: string): Refusal {
+  const words = (replyText(reply) ?? "")
     .replace(NOTE_LINE, "")
     .replace(/\/proc\/self\/fd\/\d(\/new|\/old)?/g, () => path);
   const told = { ...reply, body: Buffer.from(words) };

@@ -9,7 +9,7 @@ const CHARACTERS_PER_STEP = 256;
 const NODES_PER_STEP = 16;
 
 /** The state of one rendering, or of one test of a condition. */
-export class Run {
+export class RenderState {
   /** A secret was printed, or decided what was. */
   isSensitive = false;
   #steps = 0;

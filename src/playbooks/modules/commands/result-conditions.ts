@@ -1,16 +1,21 @@
 import type { Mapping } from "../../../documents/value.js";
 import type { Done } from "../../../plugin-api/module.js";
-import { type Preparing, Refusal } from "../contract.js";
+import { type ModuleContext, Refusal } from "../contract.js";
 
-export const JUDGING_KEYS = {
+export const RESULT_CONDITION_PROPERTIES = {
   failed_when: { description: "A condition that sees the result's keys, as in (gt rc 1)." },
   changed_when: { description: "The same. If it does not hold, the task is passive and notifies nobody." },
 } as const;
 
-export const JUDGING_CONDITIONS = Object.keys(JUDGING_KEYS);
+export const RESULT_CONDITIONS = Object.keys(RESULT_CONDITION_PROPERTIES);
 
 /** Applies `failed_when` and `changed_when`. Without the first, an exit status other than 0 is the failure. */
-export async function judge(result: Mapping, task: Preparing, hasFailed: boolean, output: string): Promise<Done> {
+export async function applyResultConditions(
+  result: Mapping,
+  task: ModuleContext,
+  hasFailed: boolean,
+  output: string,
+): Promise<Done> {
   const holds = async (key: string): Promise<boolean | undefined> => {
     const tests = await task.test(key, result);
     return tests.length === 0 ? undefined : tests.every((test) => test.holds);

@@ -2,7 +2,7 @@ import type { Mismatch } from "../../schemas/check.js";
 import { AND, WITH } from "./modifiers.js";
 
 /** Where a key belongs that is in the wrong map, or has Ansible's name. */
-const HOMES = new Map([
+const CORRECT_KEYS = new Map([
   ...Object.keys(WITH.properties).map((key) => [key, `with.${key}`] as const),
   ...Object.keys(AND.properties).map((key) => [key, `and.${key}`] as const),
   ...["owner", "group", "mode"].map((key) => [key, `attributes.${key}`] as const),
@@ -19,11 +19,11 @@ const HOMES = new Map([
 ]);
 
 /** A key's description says what it is for, which is poor advice for these faults in a task. */
-export function withPointer(mismatch: Mismatch): Mismatch {
+export function withKeyHint(mismatch: Mismatch): Mismatch {
   const { kind, path, message, hint } = mismatch;
-  const home = kind === "unknown-key" ? HOMES.get(String(path.at(-1))) : undefined;
-  if (home !== undefined && (!home.startsWith("attributes") || hint?.includes("attributes")))
-    return { ...mismatch, hint: `Write it as ${home}.` };
+  const correctKey = kind === "unknown-key" ? CORRECT_KEYS.get(String(path.at(-1))) : undefined;
+  if (correctKey !== undefined && (!correctKey.startsWith("attributes") || hint?.includes("attributes")))
+    return { ...mismatch, hint: `Write it as ${correctKey}.` };
   if (kind === "type" && message.startsWith("must be true or false"))
     return { ...mismatch, hint: "Write true or false." };
   if (kind === "type" && /^must be (text|a string), not a list/.test(message))

@@ -1,17 +1,17 @@
 import type { Asking } from "../../plugin-api/asks.js";
-import type { Host, Written } from "../connections/host.js";
-import { NOTES } from "../connections/write-outcomes.js";
-import type { Findings, HostAsk } from "../modules/asks.js";
+import type { Host, WriteResult } from "../connections/host.js";
+import { NOTES } from "../connections/write-results.js";
+import type { HostAsk, QueryResult } from "../modules/asks.js";
 import { type BuiltIn, Refusal } from "../modules/contract.js";
 import { arePublic } from "./file-privacy.js";
-import type { Actor } from "./state-machine.js";
+import type { ModuleRunner } from "./state-machine.js";
 
 export const writeRefusal = (method: string): string =>
   method === "query" ? "a query may not change the host" : "nothing may change the host in a plan";
 
-export function builtInActor(name: string, module: BuiltIn, action: never, host: Host): Actor {
+export function builtInRunner(name: string, module: BuiltIn, action: never, host: Host): ModuleRunner {
   const notes = new Set<string>();
-  let findings: Partial<Findings> = {};
+  let queryResult: Partial<QueryResult> = {};
 
   async function answer(task: Asking<unknown>, method: string, mayWrite: boolean): Promise<unknown> {
     let step = task.next();
@@ -22,7 +22,7 @@ export function builtInActor(name: string, module: BuiltIn, action: never, host:
       // A module can make nothing of a lost connection or a time-out.
       if (answered.status === "rejected" && !(answered.reason instanceof Refusal)) throw answered.reason;
       if (answered.status === "fulfilled" && ask === "write")
-        for (const note of (answered.value as Written).notes) notes.add(note);
+        for (const note of (answered.value as WriteResult).notes) notes.add(note);
       step = answered.status === "fulfilled" ? task.next(answered.value) : task.throw(answered.reason);
     }
     return step.value;
@@ -37,15 +37,15 @@ export function builtInActor(name: string, module: BuiltIn, action: never, host:
       const isAsking = Symbol.iterator in Object(returned);
       const result = isAsking ? await answer(returned as Asking<unknown>, method, mayWrite) : returned;
       if (method === "query") {
-        findings = Object(result);
+        queryResult = Object(result);
         notes.clear();
-        for (const note of findings.notes ?? []) notes.add(note);
+        for (const note of queryResult.notes ?? []) notes.add(note);
       }
       return result;
     },
     async isPrivate({ diff }) {
       if (typeof diff !== "object") return false;
-      if (await arePublic(host, diff.path === undefined ? [] : [diff.path])) return findings.isPrivate === true;
+      if (await arePublic(host, diff.path === undefined ? [] : [diff.path])) return queryResult.isPrivate === true;
       // The module saw only the file's own mode, and not a closed folder above it.
       notes.delete(NOTES.privateSource);
       return true;

@@ -10,7 +10,7 @@ export interface SearchPaths {
 }
 
 /** What reading and checking the files of one command share. */
-export class Reading {
+export class ReadContext {
   #engine: Promise<Engine> | undefined;
 
   constructor(

@@ -3,26 +3,26 @@ import type { RunResult } from "../../plugin-api/asks.js";
 import { ChannelEnded } from "./channel.js";
 import { type Command, programCommand, runCommand, shellCommand, uploadedCommand } from "./commands.js";
 import type { Connection } from "./connection.js";
+import { relativePathRefusal } from "./fallback-folder.js";
 import type { Host, RunOptions } from "./host.js";
-import { type HostMemory, sayLeftRunning, waitFor } from "./left-running.js";
+import { type LeftRunningState, waitFor, withLeftRunningNote } from "./left-running.js";
 import { withProgram } from "./program.js";
 import { Queue } from "./queue.js";
 import { read } from "./read.js";
 import type { Shell } from "./shell.js";
-import { relativePathRefusal } from "./stand-in-folder.js";
-import type { Access, ConnectionSettings } from "./target.js";
+import type { ConnectionSettings, SessionOptions } from "./target.js";
 import { write } from "./write.js";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** One attempt at one task, with a connection to itself. */
-export class Visit {
+export class HostSession {
   readonly #calls = new Queue();
   #callsOpen = 0;
   #deadline: number | undefined;
   /** Set from the start of a command until its reply. */
   #running: { readonly mustFinish: boolean } | undefined;
-  /** Whether the task is waiting for the program in `memory`, which it may have started itself. */
+  /** Whether the task is waiting for the program in `state`, which it may have started itself. */
   #awaitsProgram = false;
   /** Why the host can no longer be used. */
   #ended: Error | undefined;
@@ -32,22 +32,25 @@ export class Visit {
     private readonly name: string,
     private readonly connection: Connection,
     private readonly settings: ConnectionSettings,
-    private readonly memory: HostMemory,
+    private readonly state: LeftRunningState,
   ) {}
 
-  async run<Result>(access: Access, work: (host: Host) => Promise<Result>): Promise<Result> {
+  async run<Result>(sessionOptions: SessionOptions, work: (host: Host) => Promise<Result>): Promise<Result> {
     const interrupted = new Promise<never>((_, reject) => {
       this.#interrupt = reject;
     });
-    const cancelDeadline = access.timeoutSeconds === undefined ? undefined : this.#limitTo(access.timeoutSeconds);
+    const cancelDeadline =
+      sessionOptions.timeoutSeconds === undefined ? undefined : this.#limitTo(sessionOptions.timeoutSeconds);
     try {
-      const working = this.#call(() => this.connection.enter(access, this.settings)).then(() => work(this.#host()));
+      const working = this.#call(() => this.connection.enter(sessionOptions, this.settings)).then(() =>
+        work(this.#host()),
+      );
       const result = await Promise.race([interrupted, working]);
       if (this.#ended !== undefined) throw this.#ended;
       return result;
     } catch (error) {
-      const { leftRunning } = this.memory;
-      throw this.#awaitsProgram && leftRunning ? sayLeftRunning(error, leftRunning) : error;
+      const { leftRunning } = this.state;
+      throw this.#awaitsProgram && leftRunning ? withLeftRunningNote(error, leftRunning) : error;
     } finally {
       cancelDeadline?.();
       const wasStopped = this.#ended !== undefined;
@@ -72,7 +75,7 @@ export class Visit {
   /** Returns the function that cancels the time limit. */
   #limitTo(seconds: number): () => void {
     const { clock } = this.settings;
-    const milliseconds = Math.min(seconds * 1000, LONGEST_TIMER_MS);
+    const milliseconds = Math.min(seconds * 1000, MAX_TIMER_MS);
     this.#deadline = clock.now() + milliseconds;
     const message = `timed out after ${seconds} ${seconds === 1 ? "second" : "seconds"}`;
     const hint = "To allow more time, raise the task's `and.timeout`, or --timeout.";
@@ -117,12 +120,12 @@ export class Visit {
     return this.#whileRunning(command.mustFinish === true, () => runCommand(shell, command, this.#secondsLeft));
   }
 
-  async #runWords(shell: Shell, words: readonly string[], options: RunOptions | undefined): Promise<RunResult> {
-    const { connection, memory } = this;
+  async #runArguments(shell: Shell, words: readonly string[], options: RunOptions | undefined): Promise<RunResult> {
+    const { connection, state } = this;
     const command = programCommand(words, options);
     const [program = ""] = words;
-    if (program.includes("/")) this.#reachable(program);
-    const earlier = memory.leftRunning;
+    if (program.includes("/")) this.#checkPath(program);
+    const earlier = state.leftRunning;
     try {
       if (earlier !== undefined) {
         this.#awaitsProgram = true;
@@ -130,19 +133,19 @@ export class Visit {
         if (this.#ended !== undefined) throw this.#ended;
       }
       this.#awaitsProgram = command.mustFinish === true;
-      memory.leftRunning = command.mustFinish ? { program, shellPid: connection.loginPid } : undefined;
+      state.leftRunning = command.mustFinish ? { program, shellPid: connection.loginPid } : undefined;
       return await this.#runCommand(shell, command);
     } finally {
       if (connection.isOpen) {
         this.#awaitsProgram = false;
-        if (memory.leftRunning !== earlier) memory.leftRunning = undefined;
+        if (state.leftRunning !== earlier) state.leftRunning = undefined;
       }
     }
   }
 
-  #reachable(path: string): string {
-    const { closedFolder } = this.connection;
-    if (closedFolder !== undefined && !path.startsWith("/")) throw relativePathRefusal(path, closedFolder);
+  #checkPath(path: string): string {
+    const { inaccessibleFolder } = this.connection;
+    if (inaccessibleFolder !== undefined && !path.startsWith("/")) throw relativePathRefusal(path, inaccessibleFolder);
     return path;
   }
 
@@ -152,10 +155,10 @@ export class Visit {
       this.#call(() => operation(connection.forChange()));
     return {
       system: async () => connection.system,
-      stat: (path, sizeToHash) => this.#call(() => connection.stat(this.#reachable(path), sizeToHash)),
-      read: (path) => this.#call(() => read(connection.shell, this.#reachable(path))),
-      write: (path, content, options) => changing((shell) => write(shell, this.#reachable(path), content, options)),
-      run: (words, options) => changing((shell) => this.#runWords(shell, words, options)),
+      stat: (path, sizeToHash) => this.#call(() => connection.stat(this.#checkPath(path), sizeToHash)),
+      read: (path) => this.#call(() => read(connection.shell, this.#checkPath(path))),
+      write: (path, content, options) => changing((shell) => write(shell, this.#checkPath(path), content, options)),
+      run: (words, options) => changing((shell) => this.#runArguments(shell, words, options)),
       shell: (script, needsAllOutput) =>
         changing((shell) => this.#runCommand(shell, shellCommand(script, needsAllOutput))),
       runProgram: (program, input) =>

@@ -2,14 +2,14 @@ import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { Refusal } from "../../functions/core/declare.js";
 import type { RunResult } from "../../plugin-api/asks.js";
-import type { Host, Inspected } from "../connections/host.js";
+import type { FileInfo, Host } from "../connections/host.js";
 import { NoSuchFile } from "../connections/read.js";
-import { Conflict } from "../connections/write-outcomes.js";
+import { Conflict } from "../connections/write-results.js";
 import { contentOf } from "./content.js";
 import { addsLines, arePublic } from "./file-privacy.js";
 
 /** What a plugin first found at a path. */
-interface Seen {
+interface FileSnapshot {
   /** As the plugin wrote it. */
   readonly path: string;
   /** Null if there was no file, and undefined if it could not be read. */
@@ -21,12 +21,15 @@ interface Seen {
 const keyOf = (path: string): string => path.replace(/\/(\.?\/)+/g, "/").replace(/^\.\//, "");
 
 /** Whether the word is the file's name or a path that ends in it, or is a script that has one. */
-function names(word: string, path: string): boolean {
+function mentions(word: string, path: string): boolean {
   const name = posix.basename(path);
   return [word, ...word.split(/[\s'";&|<>()=]+/)].some((part) => part === name || part.endsWith(`/${name}`));
 }
 
-async function look(host: Host, path: string): Promise<{ sha256: Seen["sha256"]; found: Buffer | Refusal }> {
+async function readAndHash(
+  host: Host,
+  path: string,
+): Promise<{ sha256: FileSnapshot["sha256"]; found: Buffer | Refusal }> {
   try {
     const found = await host.read(path);
     return { sha256: isUtf8(found) ? contentOf(found).sha256 : undefined, found };
@@ -37,8 +40,8 @@ async function look(host: Host, path: string): Promise<{ sha256: Seen["sha256"];
 }
 
 /** What a plugin has read and run in one attempt at a task. It may rewrite a file only as it found it. */
-export class Footprint {
-  readonly files = new Map<string, Seen>();
+export class AccessLog {
+  readonly files = new Map<string, FileSnapshot>();
   readonly commands: { readonly command: readonly string[]; readonly out: string }[] = [];
   readonly notes = new Set<string>();
   /** Whether it is in a step that may change the host. */
@@ -69,56 +72,56 @@ export class Footprint {
     return [...this.files.values()].filter(({ sha256 }) => typeof sha256 === "string").map(({ path }) => path);
   }
 
-  async stat(host: Host, path: string): Promise<Inspected | null> {
+  async stat(host: Host, path: string): Promise<FileInfo | null> {
     const found = await host.stat(path);
-    if (found === null) this.#see(path, null);
+    if (found === null) this.#remember(path, null);
     return found;
   }
 
   async read(host: Host, path: string): Promise<Buffer> {
-    const { sha256, found } = await look(host, path);
-    this.#see(path, sha256, found instanceof Refusal ? undefined : found.toString());
+    const { sha256, found } = await readAndHash(host, path);
+    this.#remember(path, sha256, found instanceof Refusal ? undefined : found.toString());
     if (found instanceof Refusal) throw found;
     return found;
   }
 
   async write(host: Host, path: string, text: string, mode: number | undefined): Promise<void> {
     if (this.conflict !== undefined) throw this.conflict;
-    const seen = this.files.get(keyOf(path));
-    if (seen !== undefined && seen.sha256 === undefined)
+    const snapshot = this.files.get(keyOf(path));
+    if (snapshot !== undefined && snapshot.sha256 === undefined)
       throw new Refusal("the task could not read it, so its content would be lost", {
         hint: "Mend or remove the file.",
       });
     const sources = mode === undefined && !this.hasRead(path) ? this.pathsRead : [];
     const isPrivate = this.isSecret() || !(await arePublic(host, sources));
-    const isSecret = isPrivate && (seen?.text === undefined || addsLines(seen.text, text));
+    const isSecret = isPrivate && (snapshot?.text === undefined || addsLines(snapshot.text, text));
     const content = contentOf(text);
     try {
-      const { notes } = await host.write(path, content, { mode, isPrivate, isSecret, expected: seen?.sha256 });
+      const { notes } = await host.write(path, content, { mode, isPrivate, isSecret, expected: snapshot?.sha256 });
       for (const note of notes) this.notes.add(note);
     } catch (error) {
       throw error instanceof Conflict ? this.#stopAt(error) : error;
     }
     this.#hasChanged = true;
-    if (seen !== undefined) this.files.set(keyOf(path), { path, sha256: content.sha256, text });
+    if (snapshot !== undefined) this.files.set(keyOf(path), { path, sha256: content.sha256, text });
   }
 
   /** A change that a command makes to a file that it names is the plugin's own, and so no conflict. */
   async run(host: Host, command: readonly string[], input: string | undefined): Promise<RunResult> {
     if (this.conflict !== undefined) throw this.conflict;
-    const isNamed = ({ path }: Seen): boolean => command.slice(1).some((word) => names(word, path));
+    const isNamed = ({ path }: FileSnapshot): boolean => command.slice(1).some((word) => mentions(word, path));
     const named = this.isChanging ? [...this.files.values()].filter(isNamed) : [];
     for (const { path, sha256 } of named)
-      if ((await look(host, path)).sha256 !== sha256) throw this.#stopAt(new Conflict(path));
+      if ((await readAndHash(host, path)).sha256 !== sha256) throw this.#stopAt(new Conflict(path));
     const result = await host.run(command, { input });
-    for (const { path } of named) this.files.set(keyOf(path), { path, sha256: (await look(host, path)).sha256 });
+    for (const { path } of named) this.files.set(keyOf(path), { path, sha256: (await readAndHash(host, path)).sha256 });
     this.#hasChanged ||= this.isChanging;
     this.commands.push({ command, out: result.out });
     return result;
   }
 
   /** What the plugin decided rests on its first look, unless that failed. */
-  #see(path: string, sha256: Seen["sha256"], text?: string): void {
+  #remember(path: string, sha256: FileSnapshot["sha256"], text?: string): void {
     if (this.files.get(keyOf(path))?.sha256 === undefined) this.files.set(keyOf(path), { path, sha256, text });
   }
 

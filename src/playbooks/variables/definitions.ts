@@ -38,7 +38,7 @@ export function assignmentsOf({
 }
 
 /** The names that the tasks so far may have set. */
-export class Assigned {
+export class AssignedNames {
   readonly #values = new Map<string, Value[]>();
   #hasFacts = false;
   #isAnything = false;

@@ -4,7 +4,7 @@ import { type TemporaryFolder, temporaryFolder } from "../../host/temporary-fold
 import { ChannelEnded } from "./channel.js";
 
 /** Files on the controller that `ssh` needs: the askpass program and public keys. None holds a secret. */
-export class PrivateFiles {
+export class SshFiles {
   #folder: TemporaryFolder | undefined;
   readonly #paths = new Map<string, string>();
 

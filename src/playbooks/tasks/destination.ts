@@ -1,15 +1,15 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { mapping } from "../../documents/value.js";
-import type { Access, Elevation, Target } from "../connections/target.js";
+import type { SessionOptions, SudoOptions, Target } from "../connections/target.js";
 import { render, type Template } from "../handlebars/index.js";
 import { LOCALHOST } from "../inventory/inventory.js";
 import { dataLayer } from "../variables/layer.js";
 import { VariableScope } from "../variables/scope.js";
 
 /** Where a task acts, and as whom. */
-export interface Reach {
+export interface Destination {
   readonly target: Target;
-  readonly access: Access;
+  readonly sessionOptions: SessionOptions;
 }
 
 /** Throws unless a task of `from` may act on `name`. */
@@ -25,15 +25,15 @@ export function checkDelegate(name: string, from: string, isKnown: boolean, isLo
     });
 }
 
-export function elevation(user: string | undefined, template: Template | undefined): Elevation | undefined {
+export function sudoOptions(user: string | undefined, template: Template | undefined): SudoOptions | undefined {
   if (user === undefined) return undefined;
   return { user, template: template && wrappers(template) };
 }
 
-const renderers = new WeakMap<Template, NonNullable<Elevation["template"]>>();
+const renderers = new WeakMap<Template, NonNullable<SudoOptions["template"]>>();
 
 /** One function for each template, by which a connection knows a shell that it has already started. */
-function wrappers(template: Template): NonNullable<Elevation["template"]> {
+function wrappers(template: Template): NonNullable<SudoOptions["template"]> {
   const refuse = (): never => {
     throw failure("bad-play", "A sudo_template cannot call functions.", {
       hint: "Use only jet_sudo_user and jet_command.",
@@ -41,8 +41,8 @@ function wrappers(template: Template): NonNullable<Elevation["template"]> {
   };
   const wrap = async (user: string, command: string): Promise<string> => {
     const layer = dataLayer(mapping({ jet_sudo_user: user, jet_command: command }), "sudo");
-    const reader = { facts: new Map(), calls: refuse, resolve: refuse, onReveal: refuse };
-    return (await render(template, new VariableScope([layer], reader))) as string;
+    const services = { facts: new Map(), calls: refuse, resolve: refuse, onReveal: refuse };
+    return (await render(template, new VariableScope([layer], services))) as string;
   };
   if (!renderers.has(template)) renderers.set(template, wrap);
   return renderers.get(template) as typeof wrap;

@@ -17,14 +17,14 @@ import type { Host } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
 import { describeMismatches } from "../language/files.js";
 import type { Task } from "../language/model.js";
-import { refuseExposure } from "../modules/files/foresight.js";
-import type { Forecast } from "../run/forecast.js";
-import { writeRefusal } from "./built-in-actor.js";
+import { refuseExposedSecret } from "../modules/files/plan-checks.js";
+import type { PredictedChanges } from "../run/predicted-changes.js";
+import { AccessLog } from "./access-log.js";
+import { writeRefusal } from "./built-in-runner.js";
 import { addsLines } from "./file-privacy.js";
-import { Footprint } from "./footprint.js";
 import { HostMachine } from "./host-machine.js";
-import { drawsOnPrivateFile } from "./private-diff.js";
-import type { Actor } from "./state-machine.js";
+import { mayShowPrivateFile } from "./private-diff.js";
+import type { ModuleRunner } from "./state-machine.js";
 
 const declarationOf = ({ plugin, key }: Member) => plugin.running.description.modules[key];
 
@@ -49,17 +49,17 @@ export async function mismatchesFor(module: Member, keys: Mapping, frame: Frame)
 }
 
 /** `secrecy.isSecret` is set once the module has seen a secret, after which nothing that it says may be shown. */
-export function pluginActor(
+export function pluginRunner(
   task: Task,
   keys: Mapping,
   host: Host,
   frame: Frame,
-  secrecy: { isSecret: boolean; readonly forecast: Forecast | undefined },
-): Actor {
+  secrecy: { isSecret: boolean; readonly predicted: PredictedChanges | undefined },
+): ModuleRunner {
   const module = task.module as Member;
   let session: PluginSession | undefined;
-  const footprint = new Footprint(() => secrecy.isSecret || session?.isSecret === true);
-  const { stat, read, run, write } = new HostMachine((work) => work(host), footprint);
+  const accessLog = new AccessLog(() => secrecy.isSecret || session?.isSecret === true);
+  const { stat, read, run, write } = new HostMachine((work) => work(host), accessLog);
 
   function call(method: string, fields: readonly string[], commands: Commands): Promise<CallOutcome> {
     const inner = { ...frame, isSecret: session?.isSecret === true };
@@ -88,7 +88,7 @@ export function pluginActor(
 
   return {
     name: module.name,
-    notes: footprint.notes,
+    notes: accessLog.notes,
     has: (method) => declarationOf(module)?.methods.includes(method) === true,
     async perform(method, fields, mayWrite) {
       const refuse = async (): Promise<never> => {
@@ -96,16 +96,18 @@ export function pluginActor(
           hint: "Write in create, modify, remove or execute.",
         });
       };
-      if (method === "query") footprint.clear();
-      footprint.isChanging = mayWrite;
-      const outcome = await call(method, fields, { stat, read, run, write: mayWrite ? write : refuse }).finally(() => {
-        if (footprint.conflict !== undefined) throw footprint.conflict;
-      });
-      if (outcome.status !== "done") {
+      if (method === "query") accessLog.clear();
+      accessLog.isChanging = mayWrite;
+      const taskResult = await call(method, fields, { stat, read, run, write: mayWrite ? write : refuse }).finally(
+        () => {
+          if (accessLog.conflict !== undefined) throw accessLog.conflict;
+        },
+      );
+      if (taskResult.status !== "done") {
         const about = { code: "bad-task", subject: `!${task.tag}`, place: task.place };
-        throw new KombustionError(describeMismatches(outcome.mismatches, task.keys, about));
+        throw new KombustionError(describeMismatches(taskResult.mismatches, task.keys, about));
       }
-      const result = outcome.result ?? null;
+      const result = taskResult.result ?? null;
       if (survey(result).deferred) {
         throw failure("module-contract", `${module.name}: ${method} gave a Deferred.`, {
           hint: "A module is on its host already: ask for the value.",
@@ -116,12 +118,13 @@ export function pluginActor(
     },
     async isPrivate(verdict) {
       const { diff = "" } = verdict;
-      if (await drawsOnPrivateFile(diff, footprint, host, secrecy.forecast)) return true;
-      if (typeof diff === "string" && footprint.files.size === 0) return false;
+      if (await mayShowPrivateFile(diff, accessLog, host, secrecy.predicted)) return true;
+      if (typeof diff === "string" && accessLog.files.size === 0) return false;
       const mode = (verdict.need === "passive" ? undefined : await modeToWrite(verdict)) ?? modeAmong(keys);
-      const { isSecret, forecast } = secrecy;
-      const isExtended = typeof diff === "object" && footprint.hasRead(diff.path) && addsLines(diff.before, diff.after);
-      if (isSecret && isExtended && mode === undefined && forecast) refuseExposure(diff.path as string, forecast);
+      const { isSecret, predicted } = secrecy;
+      const isExtended = typeof diff === "object" && accessLog.hasRead(diff.path) && addsLines(diff.before, diff.after);
+      if (isSecret && isExtended && mode === undefined && predicted)
+        refuseExposedSecret(diff.path as string, predicted);
       return mode !== undefined && !othersMayRead(mode);
     },
   };

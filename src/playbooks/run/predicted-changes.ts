@@ -8,11 +8,11 @@ function* ancestors(key: string): Generator<string> {
 }
 
 /** In a plan, what earlier tasks would have done to one host, which the host itself does not show. */
-export class Forecast {
+export class PredictedChanges {
   /** Whether any change has been found. */
-  isAhead = false;
+  hasAnyChange = false;
   /** Whether one of them could do anything, as a command or a package can. */
-  isOpen = false;
+  mayChangeAnything = false;
   /** For each path that changes, whether all that is below it does too. */
   readonly #changed = new Map<string, boolean>();
   readonly #parents = new Set<string>();
@@ -20,8 +20,8 @@ export class Forecast {
 
   /** With no path, the change could be any. */
   add(path?: string, reachesBelow = false): void {
-    this.isAhead = true;
-    this.isOpen ||= path === undefined;
+    this.hasAnyChange = true;
+    this.mayChangeAnything ||= path === undefined;
     if (path === undefined) return;
     this.#changed.set(keyOf(path), reachesBelow || this.#changed.get(keyOf(path)) === true);
     for (const parent of ancestors(keyOf(path))) this.#parents.add(parent);

@@ -1,0 +1,25 @@
+import { Refusal } from "../../functions/core/declare.js";
+
+/**
+ * For a shell that cannot enter its working directory, where programs such as find would fail. It moves to an empty,
+ * read-only folder, which is as deep as the real one so that `..` leads to nothing either. It prints the real one.
+ */
+export const FALLBACK_FOLDER = `
+k_fallback=
+k_enter_fallback() {
+  printf %s "\${2:-the working directory}"
+  k_find_tmp
+  mkdir "$k_tmp/$1" || return
+  k_fallback=$k_tmp/$1
+  case $2 in *..*) set -- "$1" "" ;; esac
+  mkdir -p "$k_fallback/$2" && cd "$k_fallback/$2" && chmod -R 555 "$k_fallback"
+}
+k_remove_fallback() { [ -z "$k_fallback" ] || { cd /; chmod -R u+w "$k_fallback"; rm -rf "$k_fallback"; }; }`;
+
+export const isFallbackFolder = (folder: string): boolean => /\/\.kombustion-[\da-f]{32}(\/|$)/.test(folder);
+
+export const relativePathRefusal = (path: string, inaccessibleFolder: string): Refusal =>
+  new Refusal(`the path is relative to ${inaccessibleFolder}, which the task's user cannot enter`, {
+    detail: path,
+    hint: "Write the whole path, from /.",
+  });
