@@ -144,7 +144,7 @@ export class Runner {
   }
 }
 
-/** The value of `--extra-vars`: a JSON map, or `@` and a file. It may hold a secret, so no error repeats it. */
+/** Reads `--extra-vars`: a JSON map, or `@` and a file. The text may hold a secret, so no error repeats it. */
 export function readExtraVariables(given: string, directory: string, report: Report): Layer {
   if (given.startsWith("@")) return readLayerFile(directory, given.slice(1), "extra vars", report);
   const refusal = failure("bad-flag", "--extra-vars takes a JSON map, or @ and the name of a YAML file.", {

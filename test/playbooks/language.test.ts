@@ -229,3 +229,8 @@ test("a src may be made by an earlier task, and --notify runs a handler that --t
   const { echoed } = await run("apply", tasks, { more, args: ["--tags", "a", "--notify", "h"] });
   expect([echoed, made.read("out")]).toEqual([["handled"], "made"]);
 });
+
+test("a role whose file is called role.yaml is refused, and the hint names role.yml", async () => {
+  const made = project({ "site.yml": play("- !echo {msg: a}", "roles: [web]"), "roles/web/role.yaml": "name: web" });
+  expect(await made.fail("validate site.yml")).toContain("Its folder has no role.yml.");
+});

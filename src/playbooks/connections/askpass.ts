@@ -1,8 +1,9 @@
 import type { SshFiles } from "./ssh-files.js";
 
 /**
- * Answers a key's passphrase and the destination's password, from its environment. It answers nothing else: not a
- * question about a host key, nor a jump host's prompt. OpenSSH starts a server's own prompt with `(user@host)`.
+ * The SSH_ASKPASS program. It answers the prompts for a key's passphrase and for the destination's password, from its
+ * environment. It answers no question about a host key, and no prompt of a jump host. OpenSSH starts a server's own
+ * prompt with `(user@host)`.
  */
 const ASKPASS = `#!/bin/sh
 prompt=$1
@@ -20,7 +21,7 @@ export interface LoginSecrets {
   readonly passphrase: string | undefined;
 }
 
-/** The options and variables with which `ssh` gets these secrets and never waits for a person. */
+/** The options and variables that give `ssh` the secrets, and keep it from waiting for a person. */
 export function promptSettings(
   { password, passphrase }: LoginSecrets,
   host: string,

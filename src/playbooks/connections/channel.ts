@@ -10,7 +10,7 @@ const MAX_ERROR_LENGTH = 8192;
 
 export const randomToken = (): string => randomBytes(16).toString("hex");
 
-/** A process that ends up running `sh` on a host. */
+/** The process to start for a shell on a host: `sh` itself, or `ssh`. */
 export interface ProcessSpec {
   readonly program: string;
   readonly args: readonly string[];
@@ -18,12 +18,12 @@ export interface ProcessSpec {
   readonly cwd: string;
 }
 
-/** The process has gone. The message is what it said last. */
+/** The channel's process has exited. The message is the end of its stderr. */
 export class ChannelEnded extends Error {}
 
 /** The streams to and from one shell. */
 export class Channel {
-  /** Travels only on these streams, so no file or command on the host can forge a frame. */
+  /** Ends each frame. The marker travels only on these streams, so no file or command on the host can forge a frame. */
   readonly marker = randomToken();
   /** Sees the raw text of both streams, for prompts that come before any frame. */
   onText: ((text: string) => void) | undefined;
@@ -42,7 +42,8 @@ export class Channel {
     { program, args, env, cwd }: ProcessSpec,
     private readonly clock: Clock,
   ) {
-    // In a session of its own, so that Ctrl-C reaches only the controller and nothing can prompt on the terminal.
+    // The child gets its own session, so that Ctrl-C reaches only the controller and nothing can prompt on the
+    // terminal.
     const child = spawn(program, args, { env, cwd, detached: true });
     this.#child = child;
     this.#exited = new Promise<void>((resolve) => {
@@ -57,7 +58,7 @@ export class Channel {
       this.#hasExited = true;
       this.#wake();
     });
-    // Out of file descriptors, a child has no streams, and only its error follows.
+    // When file descriptors run out, the child has no streams, and only its error event follows.
     if (child.pid === undefined) {
       this.#isOpen = false;
       return;
@@ -77,12 +78,12 @@ export class Channel {
     return this.#isOpen;
   }
 
-  /** What came on stderr since the marker last did. */
+  /** The text on stderr since the last marker, which leaves out a login's banner. */
   get errorText(): string {
     return (this.#errorText.split(this.marker).at(-1) as string).replaceAll("\r", "").trim();
   }
 
-  /** Resolves when the bytes have been taken, or can no longer be. */
+  /** Resolves when the bytes have been written, or the stream has closed. */
   send(data: string | Uint8Array): Promise<void> {
     return new Promise((resolve) => {
       if (this.#isOpen) this.#child.stdin.write(data, () => resolve());
@@ -90,7 +91,7 @@ export class Channel {
     });
   }
 
-  /** Waits for the next frame, and leaves it to be taken. */
+  /** Waits for the next frame, and leaves it in the queue. */
   async peek(): Promise<ReplyFrame> {
     for (;;) {
       const [frame] = this.#frames;
@@ -106,7 +107,7 @@ export class Channel {
     return frame;
   }
 
-  /** The end of its input tells the shell to stop what it runs, clean up and exit. One that does not is killed. */
+  /** Closes stdin, which tells the shell to stop its command, clean up and exit. A shell that stays is killed. */
   end(): Promise<void> {
     if (this.#isOpen) {
       this.#isOpen = false;
@@ -117,7 +118,7 @@ export class Channel {
     return this.#exited;
   }
 
-  /** Lets go of the process, which exits by itself once its command has ended. */
+  /** Detaches from the process, which exits by itself once its command has ended. */
   abandon(): Promise<void> {
     this.#isOpen = false;
     for (const stream of this.#child.stdio) stream?.destroy();
@@ -126,7 +127,7 @@ export class Channel {
     return this.#exited;
   }
 
-  /** For a process that has nothing on the host to stop. */
+  /** Ends the process at once. Use this only when nothing on the host has to be stopped. */
   kill(): Promise<void> {
     this.#signal("SIGTERM");
     return this.end();
@@ -162,7 +163,7 @@ export class Channel {
     try {
       process.kill(-pid, signal);
     } catch {
-      // It has exited in the meantime.
+      // The process has exited in the meantime.
     }
   }
 }

@@ -8,12 +8,14 @@ import { quote } from "./quote.js";
 import type { Shell } from "./shell.js";
 
 /**
- * The command is read from a pipe by a new `sh`, so it is in no process's arguments, and runs in the foreground, as
- * a background job would ignore SIGINT.
+ * `k_run` runs one command. A new `sh` reads the command from a pipe, so that it is in no process's arguments. That
+ * `sh` runs in the foreground, because a background job would ignore SIGINT.
  *
- * Meanwhile one watcher reads the input: a line is the controller's order to stop, and the end of the input is a lost
- * connection. Another counts down the time limit, for when the controller cannot be heard. A command that must finish
- * has no watchers. With a session of its own and files for its output, it gets neither SIGHUP nor SIGPIPE.
+ * Two watchers run beside it. The first reads stdin: a line is the controller's order to stop, and the end of the input
+ * means a lost connection. The second counts down the time limit, in case the controller cannot be heard.
+ *
+ * A command that must finish has no watchers. It has its own session and writes to files, so it gets neither SIGHUP nor
+ * SIGPIPE.
  */
 export const RUN = `
 k_watch_input() { read -r k_line || ! k_runs_package_manager || exit; k_kill_command; }
@@ -43,11 +45,11 @@ export interface Command {
   readonly script: string;
   readonly streams: "merged" | "apart";
   readonly mustFinish?: boolean | undefined;
-  /** Ends the output, and is no part of it. */
+  /** A marker line that ends the output, and is removed from the result. */
   readonly lastLine?: string;
 }
 
-/** A shell word cannot hold a NUL, so that goes as an escape. */
+/** A shell word cannot hold a NUL, so a NUL in the input is sent as a printf escape. */
 function withInput(command: string, input: string | undefined): string {
   if (!input) return `exec ${command} </dev/null`;
   return `printf %b ${quote(input.replaceAll("\\", "\\\\").replaceAll("\0", "\\0000"))} 2>/dev/null | (exec ${command})`;
@@ -89,10 +91,10 @@ export async function runCommand(
   { script, streams, mustFinish, lastLine }: Command,
   secondsLeft: number | undefined,
 ): Promise<RunResult> {
-  // A second late, so that it is the controller that reports the time-out.
+  // The host's limit is a second longer, so that the controller is the one to report the time-out.
   const seconds = secondsLeft === undefined ? "''" : Math.ceil(secondsLeft) + 1;
   const name = outputName();
-  // In braces, none of the script runs unless all of it arrived.
+  // The braces keep any of the script from running unless all of it has arrived.
   const text = quote(`{ ${script}\n}`);
   const reply = await shell.request(
     `k_run ${name} ${seconds} ${text} ${streams} ${mustFinish ? "whole" : "stoppable"}`,

@@ -10,9 +10,9 @@ import { stat } from "./stat.js";
 import { exitSudoShell, startSudoShell, sudoCommands } from "./sudo.js";
 import type { ConnectionSettings, SessionOptions } from "./target.js";
 
-/** One host's shell, and which user and directory it is in now. */
+/** The shell on one host, with its current user and working directory. */
 export class Connection {
-  /** The command that started the nested shell, while there is one. */
+  /** The command that started the sudo shell, while there is one. */
   #sudoCommand: string | undefined;
   #sudoShell: ShellInfo | undefined;
   #directory: string | undefined;
@@ -46,7 +46,7 @@ export class Connection {
     return this.#sudoShell?.inaccessibleFolder ?? this.login.inaccessibleFolder;
   }
 
-  /** Costs nothing if the last task had the same access. */
+  /** Switches to the task's user and directory. Nothing is sent if the previous task had the same ones. */
   async enter({ sudo, directory }: SessionOptions, settings: ConnectionSettings): Promise<void> {
     const commands = sudo && (await sudoCommands(sudo));
     const mustMove = this.isLocal && directory !== this.#directory;
@@ -54,7 +54,7 @@ export class Connection {
     if (this.#sudoCommand !== undefined) await exitSudoShell(this.shell);
     this.#sudoCommand = undefined;
     this.#sudoShell = undefined;
-    // As the login user, since the other may have no way there.
+    // The login user changes directory, because the sudo user may not be allowed through its parents.
     if (mustMove) await this.#moveTo(directory, settings);
     if (commands === undefined) return;
     try {
@@ -74,7 +74,7 @@ export class Connection {
       : viaShell();
   }
 
-  /** The shell, for anything that may change the host. */
+  /** The shell, for an operation that may change the host. Cached account names are dropped. */
   forChange(): Shell {
     this.#localStat.forget();
     return this.shell;
@@ -90,7 +90,7 @@ export class Connection {
     return this.close();
   }
 
-  /** Closes without waiting for the command that is running. A local shell is the command's parent, and is spared. */
+  /** Closes without stopping the running command. A local shell is the command's parent, so it is left alive. */
   leaveCommand(): Promise<void> {
     return this.isLocal ? this.shell.channel.abandon() : this.shell.channel.kill();
   }

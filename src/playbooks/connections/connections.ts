@@ -13,14 +13,14 @@ const DEFAULT_MAX_CONNECTIONS = 256;
 
 interface PoolEntry extends LeftRunningState {
   readonly queue: Queue;
-  /** While it has one, it holds one of the places under the cap. */
+  /** An entry with a connection holds one of the pool's slots. */
   connection?: Connection | undefined;
 }
 
-/** The connections of one run: one for each target, opened on first use, and never more than the cap. */
+/** The connection pool of one run. Each target has one connection, opened on first use, up to a limit for all. */
 export class Connections {
   readonly #entries = new Map<string, PoolEntry>();
-  /** Those with a connection that nothing is using, the most recently used last. */
+  /** The entries whose connection is not in use, with the most recently used last. */
   readonly #idle = new Set<PoolEntry>();
   readonly #waitingForSlot: (() => void)[] = [];
   readonly #aborting = new AbortController();
@@ -106,7 +106,7 @@ export class Connections {
   async #takeSlot(): Promise<void> {
     while (this.#freeSlots === 0) {
       this.#aborting.signal.throwIfAborted();
-      // Hosts are visited in a cycle, so the one that was used last is needed last.
+      // Each task goes through the hosts in order, so the host that was used last is needed again last.
       const idle = [...this.#idle];
       const spare = idle.find(({ connection }) => !connection?.isOpen) ?? idle.at(-1);
       if (spare !== undefined) return this.#closeKeepingSlot(spare);

@@ -7,11 +7,11 @@ import { isRejectedAsBusy, sshFailure } from "./ssh-failure.js";
 import { SshFiles } from "./ssh-files.js";
 import type { ConnectionSettings, SshAddress, Target } from "./target.js";
 
-/** For authentication and login scripts, which OpenSSH's ConnectTimeout does not cover. */
+/** The time allowed for authentication and login scripts, which OpenSSH's ConnectTimeout does not cover. */
 const LOGIN_SECONDS = 60;
 const MAX_ATTEMPTS = 3;
 
-/** Opens connections. */
+/** Opens connections, and tries again when sshd is too busy. */
 export class Dialer {
   readonly #logins: LoginLimiter;
   readonly #files: SshFiles;

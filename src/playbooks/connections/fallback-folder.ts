@@ -1,8 +1,9 @@
 import { Refusal } from "../../functions/core/declare.js";
 
 /**
- * For a shell that cannot enter its working directory, where programs such as find would fail. It moves to an empty,
- * read-only folder, which is as deep as the real one so that `..` leads to nothing either. It prints the real one.
+ * Programs such as find fail in a shell that cannot enter its working directory. `k_enter_fallback` moves such a shell
+ * to an empty, read-only folder, and prints the real directory. The fallback is as deep as the real directory, so that
+ * `..` leads to nothing either.
  */
 export const FALLBACK_FOLDER = `
 k_fallback=

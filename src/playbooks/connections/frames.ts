@@ -1,4 +1,4 @@
-/** The most that one file or one stream of a command may hold. */
+/** The size limit for a file that is read, and for each output stream of a command. */
 export const MAX_BYTES = 16 * 1024 * 1024;
 
 /** A frame ends with the connection's secret marker and a tag, padded to this width. */

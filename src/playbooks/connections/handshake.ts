@@ -15,7 +15,7 @@ export interface System {
   readonly architecture: string;
 }
 
-/** The shell's own work is private and in English. `k_as_found` undoes that for the user's commands. */
+/** The shell's own work runs under umask 077 and the C locale. `k_as_found` restores both for the user's commands. */
 const SETTINGS = `
 k_umask=$(umask) k_locale=\${LC_ALL-} k_staging=
 umask 077
@@ -60,13 +60,13 @@ const LIBRARY = [
 
 const OPENINGS = {
   local: () => 'printf %s "$k_marker" >&2',
-  // A login script may have gone elsewhere, and sshd starts in / if there is no home.
+  // A login script may have changed directory, and sshd starts in / if the user has no home.
   remote: (name: string) => `printf %s "$k_marker" >&2; cd 2>/dev/null || k_enter_fallback ${name} "$HOME"`,
-  // Its two streams are one, on which nothing may come unasked.
+  // A sudo shell's stderr is merged into stdout, where stray text would corrupt a reply.
   elevated: (name: string) => `exec 2>/dev/null; [ -x . ] || k_enter_fallback ${name} "$PWD"`,
 };
 
-/** What a new shell says of itself. */
+/** What a new shell reports in the handshake. */
 export interface ShellInfo {
   readonly system: System;
   readonly pid: number;
@@ -74,7 +74,7 @@ export interface ShellInfo {
   readonly inaccessibleFolder: string | undefined;
 }
 
-/** Teaches a new shell its functions. Whatever a login printed ends at the first marker on each stream. */
+/** Defines the `k_` functions in a new shell. Whatever the login printed ends at the first marker on each stream. */
 export async function handshake(shell: Shell, kind: keyof typeof OPENINGS): Promise<ShellInfo> {
   const opening = OPENINGS[kind](`.kombustion-${randomToken()}`);
   const { parts, body } = await shell.request(

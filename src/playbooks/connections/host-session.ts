@@ -15,14 +15,14 @@ import { write } from "./write.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** One attempt at one task, with a connection to itself. */
+/** One attempt at one task. The session has sole use of its connection. */
 export class HostSession {
   readonly #calls = new Queue();
   #callsOpen = 0;
   #deadline: number | undefined;
   /** Set from the start of a command until its reply. */
   #running: { readonly mustFinish: boolean } | undefined;
-  /** Whether the task is waiting for the program in `state`, which it may have started itself. */
+  /** Whether the task is waiting for `state.leftRunning`, which this task or an earlier one started. */
   #awaitsProgram = false;
   /** Why the host can no longer be used. */
   #ended: Error | undefined;
@@ -55,14 +55,14 @@ export class HostSession {
       cancelDeadline?.();
       const wasStopped = this.#ended !== undefined;
       this.#ended ??= new Error("A host was used after its task had ended.");
-      // A call that was left running would answer the next task's request.
+      // The connection is closed if a call is unfinished, because its reply would answer the next task's request.
       if (this.#running?.mustFinish) await this.connection.leaveCommand();
       else if (this.#running) await this.connection.stopCommand();
       else if (wasStopped || this.#callsOpen > 0) await this.connection.close();
     }
   }
 
-  /** `run` rejects with `reason`, once what was running on the host is gone or has been left to finish. */
+  /** Makes `run` reject with `reason`, once the command on the host has been stopped or left to finish. */
   stop(reason: Error): void {
     this.#ended ??= reason;
     this.#interrupt(this.#ended);
@@ -105,7 +105,7 @@ export class HostSession {
     });
   }
 
-  /** Keeps `#running` if the reply never comes. */
+  /** Sets `#running` during the operation, and leaves it set if the connection closes before the reply. */
   async #whileRunning<Result>(mustFinish: boolean, operation: () => Promise<Result>): Promise<Result> {
     if (this.#ended !== undefined) throw this.#ended;
     this.#running = { mustFinish };

@@ -4,7 +4,7 @@ import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
 export interface Content {
   readonly size: number;
   readonly sha256: string;
-  /** Whether it comes from a file that not everyone may read. */
+  /** Whether the bytes come from a file that not everyone may read. */
   readonly isPrivate?: boolean | undefined;
   chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 }
@@ -21,7 +21,7 @@ export interface FileInfo extends FileStatus {
   readonly group: string;
   /** For a link: what it points to, if that exists. */
   readonly followed?: FileInfo | undefined;
-  /** Only if it was asked for, and the file has the size that was given. */
+  /** Set only if the file's size equals the `sizeToHash` that was given to `stat`. */
   readonly sha256?: string | undefined;
 }
 
@@ -44,7 +44,7 @@ export interface WriteOptions extends Attributes {
 }
 
 export interface WriteResult {
-  /** Sentences for the user. */
+  /** Notes to show to the user. */
   readonly notes: readonly string[];
 }
 
@@ -54,11 +54,15 @@ export interface Host {
   system(): Promise<{ readonly kernel: string; readonly architecture: string }>;
   stat(path: string, sizeToHash?: number): Promise<FileInfo | null>;
   read(path: string): Promise<Buffer>;
-  /** Stages it beside `path`, verifies it and puts it in place. The old file's links and attributes are kept. */
+  /**
+   * Stages the content beside `path`, verifies it and puts it in place. The old file's links and attributes are kept.
+   */
   write(path: string, content: Content, options: WriteOptions): Promise<WriteResult>;
-  /** With `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program. */
+  /**
+   * Runs a program with `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program.
+   */
   run(command: readonly string[], options?: RunOptions): Promise<RunResult>;
-  /** The user's own shell text. `out` has both of its streams. With `needsAllOutput` it passes through a pipe. */
+  /** Runs the user's shell text. `out` has both streams. With `needsAllOutput`, the output passes through a pipe. */
   shell(script: string, needsAllOutput?: boolean): Promise<RunResult>;
   /** Uploads a program, runs it on `input` and removes it. */
   runProgram(program: Content, input: string): Promise<RunResult>;

@@ -1,13 +1,14 @@
 /**
  * `k_kill_command`, called by a background watcher, stops the command that the shell is waiting for.
  *
- * The tree is the shell's other children, their descendants, and whatever shares a session with one of them, which
- * finds orphans. What earlier tasks left running is in other sessions. All get TERM, and KILL a second later.
+ * The tree to kill is the shell's other children, their descendants, and any process in the session of one of those.
+ * The session finds orphans. Processes that earlier tasks left running are in other sessions, and are spared. The tree
+ * gets TERM, and KILL a second later.
  *
- * The work is done in a subshell, which outlives the watcher when the shell kills that, and it is repeated while the
- * watcher lives, because the command may not have started yet.
+ * A subshell does the killing, so that it goes on after the shell has killed the watcher. It repeats while the watcher
+ * lives, because the command may not have started yet.
  *
- * `k_runs_package_manager` tells whether there is one in the tree, as when `!shell` upgrades the system.
+ * `k_runs_package_manager` tells whether the tree has a package manager, as when `!shell` upgrades the system.
  */
 export const KILL_TREE = `
 k_processes() {

@@ -3,17 +3,17 @@ import { Refusal } from "../../functions/core/declare.js";
 import { programCommand, runCommand } from "./commands.js";
 import type { Shell } from "./shell.js";
 
-/** For a task that has no time limit of its own. */
+/** How long a task with no time limit of its own waits for a program that was left running. */
 const TIMEOUT_SECONDS = 120;
 
 /** A program that had to finish, and was still running when its task ended. */
 export interface LeftRunning {
   readonly program: string;
-  /** Of the login shell, which exits when the program does. */
+  /** The pid of the login shell, which exits when the program does. */
   readonly shellPid: number;
 }
 
-/** What is remembered of a host from one connection to the next. */
+/** Kept for each host from one connection to the next. */
 export interface LeftRunningState {
   leftRunning?: LeftRunning | undefined;
 }
@@ -25,7 +25,7 @@ while kill -0 "$1" && ! grep -q ') Z ' "/proc/$1/stat"; do
   sleep 1
 done`;
 
-/** So that a module neither judges a change that is half made, nor starts it a second time. */
+/** Waits for a program that was left running, so that no module inspects a half-made change or starts it again. */
 export async function waitFor(shell: Shell, left: LeftRunning, secondsLeft: number | undefined): Promise<void> {
   const seconds = secondsLeft === undefined ? TIMEOUT_SECONDS : -1;
   const command = programCommand(["sh", "-c", WAIT, "sh", String(left.shellPid), String(seconds)]);
@@ -35,7 +35,7 @@ export async function waitFor(shell: Shell, left: LeftRunning, secondsLeft: numb
   });
 }
 
-/** Adds to the reason why a task was stopped. */
+/** Adds to a task's error that the program was left running. */
 export function withLeftRunningNote(error: unknown, { program }: LeftRunning): unknown {
   const [reason] = error instanceof KombustionError ? error.diagnostics : [];
   if (reason === undefined) return error;

@@ -3,22 +3,22 @@ import { readFileSync } from "node:fs";
 import { lstat } from "node:fs/promises";
 import type { FileInfo } from "./host.js";
 
-// A larger file is left to the shell, which can be stopped in the middle of it.
+// The shell hashes any larger file, because the shell can be stopped halfway.
 const MAX_HASHED_BYTES = 1024 * 1024;
-// A relative path is the shell's to resolve, and these folders look different to each process.
+// Excludes a relative path, which only the shell can resolve, and /proc and /dev, which differ by process.
 const SAME_FOR_ALL = /^\/(?!\/*(proc|dev)\b)/;
 
-/** On the controller, looks at a plain file or directory without starting the two programs that the shell would. */
+/** Inspects a plain file or directory on the controller, without the two programs that the shell would start. */
 export class LocalStat {
-  /** By `uid:gid`, as the shell last named them: Node.js cannot look up an account. */
+  /** Account names by `uid:gid`, from the shell's earlier answers. Node.js cannot look up an account. */
   readonly #names = new Map<string, Pick<FileInfo, "owner" | "group">>();
 
-  /** For when something has run that may have changed the accounts. */
+  /** Drops the cached names. Call this when a command may have changed the accounts. */
   forget(): void {
     this.#names.clear();
   }
 
-  /** `viaShell` answers whatever is out of the ordinary, and words every failure. */
+  /** `viaShell` handles links, special files, unknown accounts and every failure. */
   async stat(
     path: string,
     sizeToHash: number | undefined,

@@ -2,7 +2,7 @@ import type { Clock } from "../../host/clock.js";
 
 /** By default, sshd starts to drop connections when 10 have not yet logged in. */
 const MAX_LOGINS = 8;
-/** A login that takes longer is probably waiting for a dead host behind a jump host, and stops counting. */
+/** A login that takes longer gives up its slot. It is probably waiting for a dead host behind a jump host. */
 const MAX_LOGIN_SLOT_MS = 3000;
 
 interface ServerSlots {

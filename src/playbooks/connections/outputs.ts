@@ -4,17 +4,19 @@ import { randomToken } from "./channel.js";
 import { MAX_BYTES } from "./frames.js";
 import { type Reply, replyText } from "./shell.js";
 
-/** Names a command's two output files, and is the first thing written to each. */
+/** A random name for a command's two output files. The name is also the first thing written to each file. */
 export const outputName = (): string => `.kombustion-${randomToken()}`;
 
 const NAME_LENGTH = outputName().length;
 
 /**
- * A command's output goes to unlinked files, which a child may keep open harmlessly.
+ * A command's output goes to unlinked files, which a background child may keep open harmlessly.
  *
- * Many programs exit with 0 after a write has failed, so the shell itself writes to each file twice. The name, written
- * first, reserves a block of the disk. A byte written afterwards fails if the disk or the size limit cut the output.
- * Where /proc shows that a file holds only its name, no program is started to read it.
+ * Many programs exit with 0 after a write has failed, so the shell checks each file with two writes of its own. The
+ * first, the file's name, reserves a block of the disk. The second, one byte after the command, fails if the disk or
+ * the size limit cut the output.
+ *
+ * If /proc shows that a file holds only its name, no program is started to read it.
  */
 export const OUTPUTS = `
 trap : XFSZ
@@ -57,9 +59,9 @@ function noRoom({ body }: Reply, event: string): Refusal | undefined {
   });
 }
 
-/** What a command printed. It is refused unless all of it was stored and read back. */
+/** The command's result. Throws unless all of its output was stored and read back. */
 export function readOutputs(reply: Reply, name: string): RunResult {
-  // A command that opens /dev/stdout anew empties the file of its name too.
+  // A command that reopens /dev/stdout truncates the file, so the name at its start may be missing.
   const [out, err] = reply.parts.map((part) =>
     part.toString("latin1", 0, NAME_LENGTH) === name ? part.subarray(NAME_LENGTH) : part,
   );

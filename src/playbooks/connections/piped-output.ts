@@ -1,7 +1,7 @@
 import { Refusal } from "../../functions/core/declare.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 
-/** On Linux, opening one of these anew empties the file that holds a command's output so far. A pipe loses nothing. */
+/** On Linux, reopening stdout or stderr by name truncates the file that holds the output so far. A pipe is safe. */
 export const reopensOutput = (script: string): boolean => /\/dev\/std(out|err)\b|\/fd\/[12]\b/.test(script);
 
 /**

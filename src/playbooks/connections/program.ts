@@ -5,7 +5,10 @@ import { quote, quotePath } from "./quote.js";
 import { replyText, type Shell } from "./shell.js";
 import { write } from "./write.js";
 
-/** Only running something shows that a folder is not mounted noexec. The shell removes `k_staging` when it exits. */
+/**
+ * `k_stage_program` makes a folder for a program. It runs a probe there, since nothing else shows that a folder is
+ * mounted noexec. The shell removes `k_staging` when it exits.
+ */
 export const STAGE_PROGRAM = `
 k_stage_program() {
   k_name=$1

@@ -1,11 +1,12 @@
 import { asOperand } from "./quote.js";
 
 /**
- * `k_is_public PATH` succeeds if anyone on the host may read the file, or could once it was made. Whatever it cannot
- * find out counts as private.
+ * `k_is_public PATH` succeeds if anyone on the host may read the file, or could once it was made. When in doubt, the
+ * file counts as private.
  *
- * A folder that others cannot enter hides all that is below it. Two kinds are closed whatever they hold, and so say
- * nothing of a file: the playbook's own, with those above it, and one made directly in a folder such as /tmp.
+ * A folder that others cannot enter makes everything below it private. Two kinds of folder are usually closed whatever
+ * they hold, and so are not counted: the playbook's own with its parents, and a folder directly inside one such as
+ * /tmp.
  */
 export const IS_PUBLIC = `
 k_allows() { [ "$(find "$1" -prune -perm "-$2")" ]; }

@@ -6,7 +6,7 @@ import { fileRefusal, isMissing } from "./stat.js";
 
 const NOT_A_FILE = 10;
 
-/** A pipe or a device could block for ever. */
+/** `k_read` reads only a regular file, because a pipe or a device could block for ever. */
 export const READ = `
 k_read() {
   if [ -e "$1" ] && [ ! -f "$1" ]; then return ${NOT_A_FILE}; fi
@@ -20,7 +20,7 @@ export async function read(shell: Shell, path: string): Promise<Buffer> {
   if (reply.status === NOT_A_FILE) throw new Refusal("the path to read is not a regular file", { detail: path });
   if (reply.status !== 0) {
     if (isMissing(reply)) throw new NoSuchFile("the file to read does not exist", { detail: path });
-    // After part of the file, the error cannot be told from the content, which may be secret.
+    // If part of the file was read, the error text is mixed with content that may be secret, so it is not shown.
     const isOnlyError = reply.body.toString("latin1", 0, 6) === "head: ";
     throw isOnlyError
       ? fileRefusal("cannot read the file", reply)

@@ -16,7 +16,7 @@ export interface Reply {
   readonly status: number;
   /** What was printed before each `k_frame part`. */
   readonly parts: readonly Buffer[];
-  /** What was printed after the last of them. */
+  /** What was printed after the last `k_frame part`. */
   readonly body: Buffer;
 }
 
@@ -24,7 +24,7 @@ export interface Reply {
 export class Shell {
   constructor(readonly channel: Channel) {}
 
-  /** To a new shell, the marker's line is a comment. */
+  /** Sends the marker's line first. A shell in `k_done` waits for that line, and a new shell takes it for a comment. */
   send(line: string): void {
     void this.channel.send(`#${this.channel.marker}\n${line}\n`);
   }
@@ -48,5 +48,5 @@ export class Shell {
   }
 }
 
-/** The host's own words, for the `detail` of a refusal. */
+/** The end of a reply's text, for the `detail` of a refusal. */
 export const replyText = ({ body }: Reply): string | undefined => body.subarray(-2000).toString().trim() || undefined;

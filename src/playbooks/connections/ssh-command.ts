@@ -32,7 +32,9 @@ async function agentKey(comment: string, agent: string | undefined, options: Loc
   return `${key}\n`;
 }
 
-/** The `ssh` command for a host. OpenSSH is asked what its configuration says, so that no default here overrides it. */
+/**
+ * Builds the `ssh` command for a host. `ssh -G` gives the user's configuration, so that no default here overrides it.
+ */
 export async function planSsh(
   { hostname, user, port, keyFile, keyComment, passphrase }: SshAddress,
   { env, directory: cwd, clock, sshConfig, forwardsAgent, loginPassword }: ConnectionSettings,

@@ -3,7 +3,10 @@ import type { FileInfo } from "./host.js";
 import { quotePath } from "./quote.js";
 import { type Reply, replyText, type Shell } from "./shell.js";
 
-/** Prints a line for the path, one for what a link points to, and the hash. One process each, and only if needed. */
+/**
+ * `k_inspect` prints a line for the path, a line for a link's target, and the hash. Each costs one process, which is
+ * started only if needed.
+ */
 export const STAT = `
 k_inspect() {
   k_line=$($k_stat "$1") || return 1
@@ -36,7 +39,7 @@ function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): F
 export const isMissing = (reply: Reply): boolean =>
   /: (No such file or directory|Not a directory)$/.test(replyText(reply) ?? "");
 
-/** A refusal in the host's own words, with a hint if sudo would help. */
+/** A refusal that quotes the host's error, with a hint if sudo would help. */
 export function fileRefusal(message: string, reply: Reply, hint?: string): Refusal {
   const detail = replyText(reply);
   const isDenied = /(Permission denied|Operation not permitted)$/.test(detail ?? "");

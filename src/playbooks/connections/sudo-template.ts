@@ -28,7 +28,7 @@ export async function renderTemplate(
   return text.replace(PIECE, (piece) => {
     if (piece === "'" || piece === '"') throw refuse("the sudo_template has a quote that is not closed");
     const isQuoted = /^['"]/.test(piece);
-    // Among other words in quotes, it is probably part of a script, which a second shell would read again.
+    // A user name in quotes with other words is probably part of a script, which a second shell would read again.
     if (piece.includes(USER) && (isQuoted ? /\s/.test(piece) : piece.includes("`"))) {
       throw refuse(
         "the sudo user's name has shell syntax in it, and the sudo_template puts it inside another command",

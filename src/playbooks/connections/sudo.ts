@@ -12,8 +12,10 @@ const PROMPT = "kombustion-password:";
 const PASSWORD_HINT = "Give it with --ask-sudo-password, or in the variable KOMBUSTION_SUDO_PASSWORD.";
 
 /**
- * Becomes a shell only once it has heard the controller, so it never runs a password that was left on its input.
- * The empty quotes keep the words from showing in an error that quotes the command. `sudo -i` would expand a `$`.
+ * The command that sudo runs becomes a shell only after the controller answers its greeting. So a password that was
+ * left on its input is never run. It has no `$`, which `sudo -i` would expand.
+ *
+ * `split` puts empty quotes in a word, so that an error which quotes the command is not taken for the greeting.
  */
 const split = (word: string): string => word.replace("-", '""-');
 const NESTED_SHELL = `sh -c 'echo ${split(GREETING)}; head -n 1 | grep ${split(ANSWER)} && exec sh'`;
@@ -22,7 +24,7 @@ const NESTED_SHELL = `sh -c 'echo ${split(GREETING)}; head -n 1 | grep ${split(A
 export interface SudoCommands {
   readonly user: string;
   readonly first: string;
-  /** For when the first says that it needs a password. A custom template has none. */
+  /** Tried when `first` says that it needs a password. A custom template has no second command. */
   readonly withPassword?: string;
 }
 
@@ -34,7 +36,7 @@ export async function sudoCommands({ user, template }: SudoOptions): Promise<Sud
 
 type SudoEvent = { readonly is: "ready" | "prompt" | "silent" } | { readonly is: "left"; readonly text: string };
 
-/** One start of the command, followed from event to event. */
+/** One run of the sudo command. `next` waits for its next event. */
 class SudoAttempt {
   #text = "";
   #greeted = false;
@@ -48,7 +50,7 @@ class SudoAttempt {
   ) {
     const { channel } = shell;
     channel.onText = (text) => this.#onText(text);
-    // In English, as its words are the only sign that it wants a password.
+    // sudo must speak English, because its text is the only sign that it wants a password.
     shell.send(`(k_as_found; export LANGUAGE=en; eval ${quote(command)}) 2>&1; k_done left`);
     this.#exited = channel.peek().then(({ body }) => ({ is: "left", text: body.toString() }));
   }

@@ -1,6 +1,6 @@
 import type { Clock } from "../../host/clock.js";
 
-/** Where a host is. What is undefined is left to the user's OpenSSH configuration. */
+/** How to reach a host by SSH. A setting that is undefined is left to the user's OpenSSH configuration. */
 export interface SshAddress {
   readonly hostname: string;
   readonly user?: string | undefined;
@@ -12,7 +12,7 @@ export interface SshAddress {
 }
 
 export interface Target {
-  /** Its name in the inventory. Two names never share a connection. */
+  /** The host's name in the inventory. Two names never share a connection. */
   readonly name: string;
   /** Undefined for the controller itself. */
   readonly ssh: SshAddress | undefined;
@@ -24,17 +24,17 @@ export interface SudoOptions {
   readonly template?: ((user: string, command: string) => Promise<string>) | undefined;
 }
 
-/** How one attempt at one task uses its host. */
+/** The user, directory and time limit for one attempt at one task. */
 export interface SessionOptions {
   readonly sudo?: SudoOptions | undefined;
-  /** The working directory on the controller. Over SSH it is the login user's home. */
+  /** The working directory for a local connection. Over SSH, commands start in the login user's home. */
   readonly directory: string;
-  /** For all of the work together. When it is up, what runs on the host is killed there. */
+  /** The limit for the whole attempt. When it passes, the command that is running on the host is killed. */
   readonly timeoutSeconds?: number | undefined;
 }
 
 export interface ConnectionSettings {
-  /** For `ssh` and for the local shell. */
+  /** The environment of `ssh` and of the local shell. */
   readonly env: NodeJS.ProcessEnv;
   /** The working directory of `ssh`, and the base of each relative path on the controller. */
   readonly directory: string;

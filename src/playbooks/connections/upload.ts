@@ -2,15 +2,17 @@ import { Refusal } from "../../functions/core/declare.js";
 import type { Channel } from "./channel.js";
 import type { Content } from "./host.js";
 
-/** Small enough that the end of the input soon follows it, when the task is stopped. */
+/** Pieces are small, so that a task which is stopped can close the shell's input promptly. */
 const PIECE_BYTES = 256 * 1024;
 
-/** Sends exactly `content.size` bytes, or ends the channel, as the host would wait for the rest for ever. */
+/**
+ * Sends exactly `content.size` bytes. Otherwise it ends the channel, since the host would wait for ever for the rest.
+ */
 export async function upload(channel: Channel, content: Content): Promise<void> {
   const changed = (): Refusal =>
     new Refusal("the source changed while it was being sent", { hint: "Run the task again." });
   let left = content.size;
-  // Held back until the source has ended, so that one which grew is not put in place.
+  // The last byte is held back until the source has ended, so that a source which grew is never put in place.
   let lastByte: Uint8Array | undefined;
   try {
     for await (const chunk of content.chunks()) {

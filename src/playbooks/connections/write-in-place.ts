@@ -2,9 +2,11 @@ import { quote } from "./quote.js";
 import { echoNote, FAILED } from "./write-results.js";
 
 /**
- * The old content is copied first, and put back if the write fails. The file is cut to its new size only at the end,
- * so it never gives up the blocks that putting it back needs. The kernel drops capabilities at a write, and only a
- * compiled program has a use for them.
+ * The old content is copied first, and put back if the write fails. The file is truncated only at the end, so it keeps
+ * the blocks that the old content would need.
+ *
+ * The kernel drops a file's capabilities at a write, so they are saved and restored. Without getcap, only an ELF
+ * program is taken to have any.
  */
 const SCRIPT = `
 k_put() { cat "$1" 1<>"$k_old" && { [ "$2" -ge "$3" ] || dd if=/dev/null of="$k_old" bs=1 seek="$2" 2>/dev/null; }; }

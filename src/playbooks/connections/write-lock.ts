@@ -1,10 +1,10 @@
 /**
- * `k_lock` keeps other runs from writing `k_path` until this write ends, and sets `k_old` to a name of the file that
+ * `k_lock` keeps other runs from writing `k_path` until this write ends. It sets `k_old` to a name for the file that
  * nobody can swap for a link.
  *
- * The lock is `flock` on the file itself, which ends with its process. A host without that has claims: each writer
- * puts an empty file with its process id in the folder, and goes ahead only if it then sees no living rival's. Of two
- * that see each other, the higher id steps back.
+ * The lock is `flock` on the file itself, and ends with the process that holds it. On a host without flock, each writer
+ * puts an empty claim file, named for its pid, in the folder. It goes ahead only if it then sees no claim of another
+ * live process. Of two writers that see each other, the one with the higher pid withdraws.
  *
  * A program may lock its own file for as long as it runs, so after 200 tries, or ten seconds, the write goes ahead.
  */

@@ -21,7 +21,7 @@ export const FAILED = {
   exposed: 23,
 } as const;
 
-/** What a user should know of a write that went well. None names the path, which may be a secret. */
+/** Notes for the user about a successful write. No note names the path, which may be a secret. */
 export const NOTES = {
   private:
     "The new file has mode 0o600, as it holds a secret, or copies or replaces a private file. Give a mode to share it.",
@@ -39,7 +39,7 @@ export const echoNote = (name: keyof typeof NOTES): string => `echo note:${name}
 export const notesOf = ({ body }: Reply): string[] =>
   Array.from(body.toString().matchAll(NOTE_LINE)).flatMap(([, name]) => NOTES[name as keyof typeof NOTES] ?? []);
 
-/** A file is not as the task found it, so the task must begin again. */
+/** The file has changed since the task read it, so the task must start again. */
 export class Conflict extends Refusal {
   /** Whether the attempt may have changed something else first. */
   followsChange = false;
@@ -61,7 +61,7 @@ export const missingDirectory = (path: string): Refusal =>
 export const directoryAsDestination = (path: string): Refusal =>
   new Refusal("the destination is a directory", { detail: path, hint: "Give the file's own name too." });
 
-/** Neither mode would be safe to assume: a service may need the open one. */
+/** Secret content would go into a public file. The user must choose the mode, as a service may need the open one. */
 export class ExposedSecret extends Refusal {
   constructor() {
     super("anyone on the host may read the file, and its new content is secret or comes from a private file", {

@@ -10,12 +10,12 @@ import { LOCK } from "./write-lock.js";
 import { directoryAsDestination, echoNote, FAILED, notesOf, writeFailure } from "./write-results.js";
 
 /**
- * The bytes go into a folder that nobody else may enter, as a default ACL would open a bare file whatever the umask.
- * There the file is made as any other would be, and so starts with the mode, group and ACL that a new file should have.
- * It is reached through open descriptors where that is possible, as whoever owns the destination's folder could swap
- * a name for a link.
+ * `k_stage` puts the new file in a folder that nobody else may enter, because a default ACL would open a bare file
+ * whatever the umask. The file is created normally there, so it starts with the mode, group and ACL of any new file. It
+ * is reached through open descriptors where possible, because the owner of the destination's folder could swap a name
+ * for a link.
  *
- * `k_receive` reads all of the payload even when the disk is full, which keeps the connection in step.
+ * `k_receive` reads the whole payload even when the disk is full, so that the rest is not taken for the next request.
  */
 const STAGE = `
 k_receive() {
@@ -41,11 +41,11 @@ k_clear_up() {
 }`;
 
 /**
- * A rename is used only if the new file can be all that the old one was. GNU cp carries over the ACL and the extended
- * attributes, among them the SELinux label and the capabilities, and also takes away an ACL that the folder gave.
- * macOS's ls marks a file that has any. Other hosts cannot tell, so they overwrite the file itself.
+ * `k_replace` renames the new file over the old one only if every attribute can be kept. GNU cp copies the ACL and the
+ * extended attributes, with the SELinux label and the capabilities, and removes an ACL that came from the folder. On
+ * macOS, ls shows whether a file has any of these. Other hosts cannot tell, so they overwrite the file in place.
  *
- * A running program cannot be overwritten. It is then renamed over, unless its group's bits may be an ACL's mask.
+ * A running program cannot be overwritten. It is renamed over instead, unless its group bits may be an ACL's mask.
  */
 const PUT = `
 k_describe() {
@@ -133,7 +133,7 @@ export async function write(shell: Shell, path: string, content: Content, option
   const target = quotePath(path);
   if (path.endsWith("/")) throw directoryAsDestination(path);
   const details = [
-    // Not made from the file's own name, which may already be as long as a name can be.
+    // The staging folder's name is not made from the file's name, which may already have the maximum length.
     `.kombustion-${randomToken()}`,
     String(content.size),
     content.sha256,
@@ -148,7 +148,7 @@ export async function write(shell: Shell, path: string, content: Content, option
     `k_write ${target} ${quotePath(posix.dirname(path))} ${details.map(quote).join(" ")} 2>&1`,
     () => upload(shell.channel, content),
   );
-  // Some of the payload may not have been read.
+  // Part of the payload may be unread, and would be taken for the next request.
   if (reply.status === FAILED.verify) await shell.channel.end();
   if (reply.status !== 0) throw writeFailure(reply, path);
   return { notes: notesOf(reply) };

@@ -3,13 +3,13 @@ import { type Fragment, joined } from "../handlebars/index.js";
 
 const SKIP = "To skip the task when it has none, test it in with.condition.";
 
-/** A path's fragments, with each variable that was itself rendered taken apart. */
+/** The fragments of a path, with each variable that was itself rendered replaced by its own fragments. */
 export const flattened = (fragments: readonly Fragment[]): Fragment[] =>
   fragments.flatMap((one) => (one.parts === undefined ? one : flattened(one.parts)));
 
 /**
- * Refuses a path in which a value leaves a whole part empty, as `{{ base }}/{{ name }}` then means all of `base`. A
- * task that `removesOrRecurses` removes or recurses, and is held to more.
+ * Refuses a path in which a value leaves a whole segment empty, since `{{ base }}/{{ name }}` then means all of `base`.
+ * The rules are stricter for a task that removes or recurses.
  */
 export function refuseEmptyParts(given: readonly Fragment[], removesOrRecurses: boolean): void {
   const fragments = flattened(given);
@@ -24,7 +24,7 @@ export function refuseEmptyParts(given: readonly Fragment[], removesOrRecurses: 
     const isWholePart = (start === 0 || path[start - 1] === "/") && (end === path.length || path[end] === "/");
     const isLast = !/[^/]/.test(path.slice(end));
     if (isWholePart && text === "") {
-      // An install prefix is written so.
+      // An empty install prefix, as in `{{ prefix }}/etc`, is usually meant.
       const isPrefix = start === 0 && !isLast && source === "file" && value !== null;
       if (isPrefix && !removesOrRecurses) continue;
       const otherwise = removesOrRecurses ? SKIP : "If the part may be left out, put it inside {{#if}}.";
@@ -40,7 +40,9 @@ export function refuseEmptyParts(given: readonly Fragment[], removesOrRecurses: 
   }
 }
 
-/** For a shell word, in which `app/{{ name }}*` would mean all of `app`, and `host:{{ folder }}` a home. */
+/**
+ * Refuses an empty value in a shell word, where `app/{{ name }}*` would mean all of `app`, and `host:{{ dir }}` a home.
+ */
 export function refuseEmptyTarget(given: readonly Fragment[]): void {
   const fragments = flattened(given);
   for (const [at, fragment] of fragments.entries()) {

@@ -10,13 +10,12 @@ export const PATH_KEYS = ["path", "dest"];
 export interface PathUse {
   readonly key: string;
   readonly place: () => Place;
-  /** Whether the task removes or recurses. */
   readonly removesOrRecurses: boolean;
   isVariable(name: string): boolean;
   warn(diagnostic: Diagnostic): void;
 }
 
-/** Refuses a path that a slip has sent elsewhere. No message quotes it, as it may be secret. */
+/** Refuses a path that a wrong value would turn into another path. No message quotes the path, which may be secret. */
 export function checkPath(fragments: readonly Fragment[], use: PathUse): void {
   const path = joined(fragments);
   const warn = (message: string, hint: string): void =>

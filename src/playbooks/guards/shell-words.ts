@@ -17,7 +17,7 @@ export interface SimpleCommand {
   pipesInto?: SimpleCommand;
 }
 
-/** Where a value stands in a script. */
+/** The position of one interpolated value in a script. */
 export interface Slot {
   readonly fragment: Fragment;
   readonly quoting: Quoting;
@@ -33,7 +33,10 @@ interface HereDocument {
 
 export const textOf = ({ fragments }: Word): string => fragments.map(({ text }) => text).join("");
 
-/** Follows the quotes and operators of the author's own text as `sh` does. A value's text is never read as syntax. */
+/**
+ * Finds each value's position, following the template's quotes and operators as `sh` does. A value's own text is never
+ * read as syntax.
+ */
 export function findSlots(fragments: readonly Fragment[]): Slot[] {
   const scanner = new Scanner(fragments.flatMap<Token>((one) => (one.source === "template" ? [...one.text] : [one])));
   scanner.commands();
@@ -130,7 +133,7 @@ class Scanner {
     }
   }
 
-  /** Quotes start afresh inside one. */
+  /** Reads a command substitution, inside which quoting starts afresh. */
   #substitution(word: Word): boolean {
     const closer = this.#takes("$(") ? ")" : this.#takes("`") ? "`" : undefined;
     if (closer === undefined) return false;

@@ -10,11 +10,11 @@ const BLANKS = /[ \t]/g;
 const BEFORE_PROGRAM = /^(\w+=|(if|then|elif|else|while|until|do|!|\{|time|sudo|exec|command)$)/;
 
 const SHELLS = /^((ba|da|a|k|z)?sh|su|runuser|flock)$/;
-/** These join their arguments, and have a shell read the result. */
+/** Programs that join their arguments, and have a shell read the result. */
 const JOINERS = /^(ssh|eval|watch|trap)$/;
-/** These split what they are given on their input into words. */
+/** Programs that split their input into words. */
 const INPUT_READERS = /^((ba|da|a|k|z)?sh|ssh|su|xargs|at|crontab)$/;
-/** To these, an argument with a slash in it is seldom a path. */
+/** Programs for which an argument with a slash in it is seldom a path. */
 const TEXT_TOOLS = /^(echo|printf|sed|awk|perl|e?grep|tr)$/;
 const DESTRUCTIVE = /^(rm|shred|mv|find|chmod|chown|chgrp|cd)$/;
 const TAKES_TARGETS = /^(rm|shred|mv|find|chmod|chown|chgrp|cp|rsync|scp)$/;
@@ -44,7 +44,7 @@ function refusal({ place }: Fragment, cause: string, hint: string): Error {
 
 const programs = new WeakMap<SimpleCommand, string[]>();
 
-/** The program's name and then its arguments, each without its folder, as a wrapper such as `env` may run any. */
+/** The base names of the program and its arguments. A wrapper such as `env` may run any of its arguments. */
 function namesIn(command: SimpleCommand): string[] {
   if (!programs.has(command)) {
     const words = command.words.filter(({ isRedirection }) => !isRedirection).map(textOf);
@@ -56,7 +56,7 @@ function namesIn(command: SimpleCommand): string[] {
 
 const matches = new WeakMap<SimpleCommand, Map<RegExp, boolean>>();
 
-/** Remembered, since a loop may give one command thousands of words. */
+/** Whether the command may run one of the programs. The answer is cached, as a loop may give it thousands of words. */
 function runs(command: SimpleCommand | undefined, names: RegExp): boolean {
   if (command === undefined) return false;
   const known = matches.get(command) ?? new Map<RegExp, boolean>();
@@ -162,7 +162,7 @@ function checkAsPath(word: Word, command: SimpleCommand): void {
     return;
   }
   refuseEmptyParts(unescaped, runs(command, DESTRUCTIVE));
-  // These take an empty folder for the one that they are in, and go on.
+  // `cd ""` and `-C ""` stay in the current folder, and the script goes on there.
   const isFolder = (): boolean => runs(command, ENTERS) || /^(-C|--directory)$/.test(wordBefore(word, command));
   if (
     unescaped.some((one) => one.text === "") &&

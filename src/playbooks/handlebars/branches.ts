@@ -32,7 +32,7 @@ export async function blockFrames(
   const content = unwrapped(await readShallow(state, whole, offset));
   const place = (): Place => state.locate(subject.offset);
   if (helper === "with") {
-    // Text that spells false is no test if the block prints it.
+    // If the block prints the value, text such as `no` is just a value, and is not refused as an ambiguous test.
     const isPrinted =
       spelledBoolean(content) === false && [...statementsIn(branch.body)].some(({ kind }) => kind === "print");
     const isGiven = isPrinted || isTruthy(content, place);

@@ -16,7 +16,7 @@ const WORDS = new RegExp(`${NAME_CHARACTER}+`, "g");
 export interface Condition {
   /** Each call that is not to one of Jet's helpers, as far as is known before rendering. */
   readonly functions: FunctionUse[];
-  /** Whether the text names this top-level variable. Where only rendering could tell, any word of it counts. */
+  /** Whether the condition names this top-level variable. If only rendering could tell, any word of the text counts. */
   mentions(name: string): boolean;
   /** A template if the text has `{{ }}` in it. */
   readonly source: Predicate | Template;
@@ -33,7 +33,7 @@ export function parseCondition(text: string, locate: Locate): Condition {
   return { functions: functions.sort((a, b) => a.offset - b.offset), mentions: (name) => names.has(name), source };
 }
 
-/** The expression around a template's values, unless its form depends on them. */
+/** Parses the expression with a hole for each printed value. Undefined if its syntax depends on the values. */
 function outline({ body, locate }: Template): Predicate | undefined {
   const pieces: Piece[] = [];
   for (const statement of body) {
@@ -74,7 +74,7 @@ export async function holds({ source }: Condition, scope: Scope): Promise<boolea
   return test(state, ROOT_FRAME, expression, includeZero !== undefined && (await test(state, ROOT_FRAME, includeZero)));
 }
 
-/** Values become syntax only if all that went into the text is the author's own. */
+/** Renders the condition and parses the result. Values become syntax only if the author wrote all of them. */
 async function renderPredicate(template: Template, scope: Scope): Promise<Predicate> {
   let isAuthored = true;
   const watched: Scope = {

@@ -2,7 +2,7 @@ import { type Mapping, Numeral, Sensitive, type Value } from "../../documents/va
 import type { RenderState } from "./render-state.js";
 import { member, sensitiveIf, unwrapped } from "./values.js";
 
-/** A top-level variable that has not been asked for, since asking can run a deferred call. */
+/** A top-level variable that has not been read yet. Reading one can run a deferred call. */
 export class UnreadVariable {
   constructor(readonly name: string) {}
 }
@@ -18,14 +18,14 @@ export class RootVariables {
   }
 }
 
-/** A value, or what stands for one until it is needed. */
+/** A value, or a placeholder that is read only when its value is needed. */
 export type Operand = Value | UnreadVariable | RootVariables;
 
 /** What a block can see. */
 export interface BlockFrame {
   readonly context: Operand;
   readonly parent?: BlockFrame;
-  /** `@index` and its like. */
+  /** `@index`, `@key`, `@first` and `@last`. */
   readonly loop?: Readonly<Partial<Record<"index" | "key" | "first" | "last", Value>>>;
   /** The names after `as`, and their values. */
   readonly parameters?: readonly string[];
@@ -34,7 +34,7 @@ export interface BlockFrame {
 
 export const ROOT_FRAME: BlockFrame = { context: new RootVariables() };
 
-/** Reads one variable, but not all of them. */
+/** Reads a single variable. `RootVariables` is returned unread. */
 export async function read(state: RenderState, operand: Operand): Promise<Value | RootVariables> {
   return operand instanceof UnreadVariable ? ((await state.scope.get(operand.name)) ?? null) : operand;
 }
@@ -53,13 +53,13 @@ export async function readWhole(state: RenderState, operand: Operand, offset: nu
   return whole;
 }
 
-/** For uses that look no deeper than a map's keys. */
+/** Like `readWhole`, but gives only the names of `RootVariables`, each with null. */
 export function readShallow(state: RenderState, operand: Operand, offset: number): Value | Promise<Value> {
   if (!(operand instanceof RootVariables)) return readWhole(state, operand, offset);
   return new Map(operand.names(state, offset).map((name) => [name, null]));
 }
 
-/** A part of a Sensitive is Sensitive. */
+/** The entry of `whole` under `key`. An entry of a Sensitive is Sensitive. */
 export function partOf(state: RenderState, whole: Value | RootVariables, key: string): Operand | undefined {
   if (whole instanceof RootVariables) {
     if (whole.overlay.has(key)) return whole.overlay.get(key);

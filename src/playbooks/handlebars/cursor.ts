@@ -7,7 +7,7 @@ export const NAME_CHARACTER = String.raw`[\w$:\-\u0080-\uffff]`;
 export const NAME = new RegExp(`${NAME_CHARACTER}+`, "y");
 export const SPACE = /[ \t\r\n]*/y;
 
-/** An interpolated value that must stay data. It is known by its offset, so no text can pose as one. */
+/** An interpolated value that must stay data. A hole is found by its offset, so no text can pose as one. */
 export interface Hole {
   readonly text: string;
   readonly sensitive: boolean;
@@ -16,7 +16,7 @@ export interface Hole {
 /** Takes up a hole's offset in the text, and is part of no token. */
 export const HOLE_FILLER = "\0";
 
-/** What a rendered condition has besides its text. */
+/** The positions of the interpolated values in a rendered condition. */
 export interface Interpolations {
   readonly holes: ReadonlyMap<number, Hole>;
   /** Whether a value wrote any of the text in this range. */
@@ -47,7 +47,7 @@ export class Cursor {
     return this.interpolations?.overlaps(start, this.offset) ?? false;
   }
 
-  /** A pattern must be sticky. */
+  /** Whether the token is next. A pattern must be sticky. */
   sees(token: string | RegExp): boolean {
     if (typeof token === "string") return this.text.startsWith(token, this.offset);
     token.lastIndex = this.offset;

@@ -8,7 +8,7 @@ import type { Arguments, Call, Expression } from "./syntax.js";
 import { isTruthy, spelledBoolean } from "./truth.js";
 import { integerText, sensitiveIf, unwrapped } from "./values.js";
 
-/** For the uses that allow an undefined name. */
+/** Like `evaluate`, but returns a `MissingPath` for an undefined name. */
 export function tryEvaluate(
   state: RenderState,
   frame: BlockFrame,
@@ -35,7 +35,7 @@ export async function evaluateHash(state: RenderState, frame: BlockFrame, hash: 
   return values;
 }
 
-/** The test of `#if`, in which an undefined name is false. If `asksIfGiven`, text such as `no` is a value like any. */
+/** The test of `#if`, in which an undefined name is false. If `asksIfGiven`, text such as `no` counts as true. */
 export async function test(
   state: RenderState,
   frame: BlockFrame,

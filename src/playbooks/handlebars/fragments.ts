@@ -1,12 +1,12 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../documents/value.js";
 
-/** Who chose a text: the template's author, a file of variables, the command line, or else a host or a function. */
+/** Where a text came from: the template, a file of variables, the command line, or (`data`) a host or a function. */
 export type TextSource = "template" | "file" | "argument" | "data";
 
 export interface Provenance {
   readonly source: TextSource;
-  /** For a variable that was itself rendered, what it was made from. */
+  /** For a variable that was itself rendered, the fragments of that rendering. */
   readonly parts?: readonly Fragment[] | undefined;
 }
 
@@ -17,12 +17,12 @@ export interface Fragment extends Provenance {
   readonly value?: Value | undefined;
   /** Set where a block gave no text. */
   readonly isEmptyBlock?: boolean;
-  /** How many times it has been through `shell_escape`. */
+  /** How many calls of `shell_escape` the value has been through. */
   readonly escapeCount?: number;
   place(): Place;
 }
 
-/** Joins what a template gave, and throws to refuse a value in it. */
+/** Joins the fragments of a rendering, or throws to refuse one of its values. */
 export type OutputGuard = (fragments: readonly Fragment[]) => string;
 
 export const joined: OutputGuard = (fragments) => fragments.map(({ text }) => text).join("");

@@ -9,9 +9,9 @@ export type Refuse = (problem: string, hint: string) => never;
 export interface Helper {
   readonly minArgs: number;
   readonly maxArgs: number;
-  /** Its arguments, for a hint. */
+  /** The helper's arguments, as a hint shows them. */
   readonly usage: string;
-  /** Gets the content of Sensitive arguments. Absent where the evaluator does the work. */
+  /** Sensitive arguments arrive unwrapped. A helper that `evaluate.ts` implements has no `apply`. */
   readonly apply?: (args: readonly Value[], refuse: Refuse) => Value;
 }
 

@@ -2,10 +2,10 @@ import { failure, type KombustionError, type Place } from "../../diagnostics/dia
 import { FUNCTION_LIMITS } from "../../functions/limits.js";
 
 export const TEMPLATE_LIMITS = {
-  /** Of blocks, subexpressions, literals and partials. */
+  /** The depth of blocks, subexpressions, literals and partials. */
   nesting: 100,
   characters: FUNCTION_LIMITS.characters,
-  /** Statements, arguments and turns of loops, for one rendering. Work on a large value counts as several. */
+  /** Statements, arguments and loop iterations in one rendering. Work on a large value counts as several steps. */
   steps: 2_000_000,
 } as const;
 

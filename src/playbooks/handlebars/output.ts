@@ -37,7 +37,7 @@ export class Output {
     this.emit(indent === "" ? piece : { ...piece, text: piece.text.replace(INNER_LINE_END, indented) });
   }
 
-  /** Refuses a list that cannot fit before its text is built, which aliases could make enormous. */
+  /** Refuses a list that is too long before its text is built. YAML aliases could make that text enormous. */
   checkRoomFor(value: Value, offset: number): void {
     if (leastLength(value, this.#room) > this.#room) throw overLimit("characters", this.locate(offset));
   }
@@ -48,7 +48,7 @@ export class Output {
   }
 }
 
-/** No more than the printed length. Counting stops once it is past `room`. */
+/** A lower bound on the printed length. Counting stops once it is past `room`. */
 function leastLength(value: Value, room: number): number {
   const content = unwrapped(value);
   if (content instanceof Numeral) return content.text.length;

@@ -10,7 +10,7 @@ export interface Predicate {
   readonly expression: Expression;
   readonly includeZero: Expression | undefined;
   readonly functions: FunctionUse[];
-  /** For the offsets in `expression`. */
+  /** Locates the offsets in `expression`. */
   readonly locate: Locate;
 }
 
@@ -26,7 +26,7 @@ export function parsePredicate(text: string, locate: Locate, interpolations?: In
   return { expression, includeZero: hash.get("includeZero"), functions: cursor.functions, locate };
 }
 
-/** Parses what a template gave. With `asData`, the parser never sees the text of a value. */
+/** Parses the output of a templated condition. With `asData`, the parser never sees the text of a value. */
 export function parseRenderedPredicate(rendered: readonly Piece[], locate: Locate, asData: boolean): Predicate {
   const pieces = rendered.flatMap(splitAtEscapes);
   const holes = new Map<number, Hole>();
@@ -52,7 +52,7 @@ export function parseRenderedPredicate(rendered: readonly Piece[], locate: Locat
   };
 }
 
-/** Stretches that are unbroken in the source, so that a place in one is a place there. */
+/** Splits a piece where a backslash was dropped, so that each offset in a part maps directly to the source. */
 function splitAtEscapes({ text, offset, origin, escapes = [] }: Piece): Piece[] {
   return [0, ...escapes].map((start, dropped) => ({
     text: text.slice(start, escapes[dropped]),

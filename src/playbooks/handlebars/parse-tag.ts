@@ -30,11 +30,13 @@ export interface Tag {
   readonly content: TagContent;
   readonly trimsBefore: boolean;
   readonly trimsAfter: boolean;
-  /** It has four braces. */
+  /** Whether the tag has four braces. */
   readonly isRaw: boolean;
 }
 
-/** Reads from `{{` to the matching `}}`. Past `lastCommentEnd`, the last `--}}`, nothing need search for another. */
+/**
+ * Reads from `{{` to the matching `}}`. `lastCommentEnd` is the offset of the last `--}}`, which saves futile searches.
+ */
 export function parseTag(cursor: Cursor, lastCommentEnd: number): Tag {
   const { offset } = cursor;
   const opening = cursor.take(/\{{2,4}/y) ?? "";
@@ -61,7 +63,8 @@ function parseComment(cursor: Cursor, offset: number, trimsBefore: boolean, last
   if (!closer.test(cursor.text))
     throw cursor.error("This comment is never closed.", `End it with ${isDashed ? "--" : ""}}}.`, offset);
   cursor.offset = closer.lastIndex;
-  // To Jet a closing ~ is part of the comment. It refuses an opening one, so those comments are free to honour both.
+  // Jet takes a closing ~ for part of the comment, and refuses an opening ~. So a comment with an opening ~ can honour
+  // both without differing from Jet.
   const trimsAfter = trimsBefore && cursor.text.endsWith("~}}", cursor.offset);
   return { content: { kind: "comment" }, trimsBefore, trimsAfter, isRaw: false };
 }

@@ -52,7 +52,7 @@ export function parseTemplate(text: string, locate: Locate): Template {
   return { isLiteral: !text.includes("{{"), functions, body: root, locate };
 }
 
-/** Reads up to the next tag. Backslashes before `{{` lose one of their number, and a lone one makes it text. */
+/** Reads up to the next tag. One backslash before `{{` is dropped. If it was the only one, the braces are text. */
 function parseText(cursor: Cursor, isRaw: boolean): { content: string; escapes: number[] } {
   const { text } = cursor;
   let content = "";

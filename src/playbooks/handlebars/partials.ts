@@ -5,7 +5,7 @@ import { type Expression, type Include, type Locate, statementsIn, type Template
 const writtenName = (name: Expression): string | undefined =>
   name.kind === "literal" && typeof name.value === "string" ? name.value : undefined;
 
-/** A computed name may be a secret, so it is not shown. */
+/** The error for an unknown partial. A computed name may be a secret, so it is not shown. */
 export function unknownPartial({ name, offset }: Include, locate: Locate, known: readonly string[]): KombustionError {
   const written = writtenName(name);
   return failure("undefined-variable", `There is no partial called ${written ?? "what this gives"}.`, {

@@ -7,7 +7,7 @@ import type { PathExpression } from "./syntax.js";
 
 const GUARD_HINT = "Define it, or test for it first with isdefined.";
 
-/** Where a path gave out. It is an error only for some uses, so its message is made on demand. */
+/** A path that could not be resolved. Only some uses make that an error, so the message is built on demand. */
 export class MissingPath {
   constructor(
     readonly path: PathExpression,
@@ -16,7 +16,7 @@ export class MissingPath {
     readonly whole: Value | RootVariables,
   ) {}
 
-  /** That a secret lacks a key is a fact about the secret. */
+  /** Whether a secret lacks a key is itself a secret. */
   get isSensitive(): boolean {
     return this.whole instanceof Sensitive;
   }
@@ -35,7 +35,7 @@ export class MissingPath {
   }
 }
 
-/** What to do about a key that `whole` lacks. `key` is given only if the author wrote it. */
+/** The hint for a key that `whole` lacks. `key` is given only if the author wrote it. */
 export function missingKeyHint(state: RenderState, whole: Value | RootVariables, key: string | undefined): string {
   if (whole instanceof Sensitive) return "The value is Sensitive, so its keys are not shown. Check the name.";
   if (Array.isArray(whole)) return "Give a list an index, from 0 to below its length, which is (len list).";
@@ -50,7 +50,7 @@ export function missingKeyHint(state: RenderState, whole: Value | RootVariables,
     return alike.length === 0
       ? "ENV_ names work only in !template files."
       : `Set ${key.slice("ENV_".length)} in this machine's environment.`;
-  // item is there in every task, so alone it is no help.
+  // Every task has `item`, so a suggestion that lists only `item` is no help.
   return (alike.some((name) => name !== "item") ? suggest(key, alike) : undefined) ?? GUARD_HINT;
 }
 
@@ -86,7 +86,7 @@ export async function resolvePath(
     named = loopVariable(ancestor(frame, ups), first);
     if (named === undefined) return new MissingPath(path, 0, null);
   } else if (base === "context" && first !== undefined) named = blockParameter(frame, first);
-  // As in Jet, more `../` than there are blocks leads nowhere but here.
+  // As in Jet, a path with more `../` than there are blocks starts at the current block.
   const start = base === "root" ? ROOT_FRAME : (ancestor(frame, ups) ?? frame);
   let found = named === undefined ? start.context : named;
   for (let at = named === undefined ? 0 : 1; at < segments.length; at++) {

@@ -1,7 +1,7 @@
 import type { Condition } from "./condition.js";
 import type { Body, Branch, Expression, Locate, PathExpression, Template } from "./syntax.js";
 
-/** In a reference's segments, the item of a loop over what comes before. */
+/** A segment of a reference that stands for each item of the list before it. */
 export const EACH_ITEM = Symbol("each item");
 
 export type Segment = string | typeof EACH_ITEM;
@@ -9,9 +9,9 @@ export type Segment = string | typeof EACH_ITEM;
 /** A variable, or a part of one, that a template or a condition reads however it is rendered. */
 export interface Reference {
   readonly path: PathExpression;
-  /** From the top-level variable on. */
+  /** The path's segments, starting with the top-level variable. */
   readonly segments: readonly Segment[];
-  /** `tested` is for the argument of `if` and its like, which need not be defined. */
+  /** `tested` is for an argument that need not be defined, such as that of `if`. */
   readonly use: "printed" | "needed" | "tested";
   readonly locate: Locate;
 }
@@ -51,7 +51,7 @@ function* itemReferences({ subject, parameters, body }: Branch, locate: Locate):
   }
 }
 
-/** What is inside any other block is left out, as the block may guard it. */
+/** Leaves out references inside any block other than `each`, because the block may guard them. */
 export const templateReferences = ({ body, locate }: Template): Iterable<Reference> => bodyReferences(body, locate);
 
 export function conditionReferences({ source }: Condition): Iterable<Reference> {

@@ -10,7 +10,7 @@ const NODES_PER_STEP = 16;
 
 /** The state of one rendering, or of one test of a condition. */
 export class RenderState {
-  /** A secret was printed, or decided what was. */
+  /** Whether a secret was printed, or decided what was printed. */
   isSensitive = false;
   #steps = 0;
 

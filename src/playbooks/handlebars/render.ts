@@ -18,7 +18,7 @@ interface Inclusion {
   readonly outer?: Inclusion;
   readonly partials: Map<string, Body>;
   readonly indent: string;
-  /** `@partial-block`, with the one that was in force where it was written. */
+  /** The current `@partial-block`, and the one that was current where it was written. */
   readonly block?: { readonly body: Body; readonly outer: Inclusion["block"] };
 }
 
@@ -46,7 +46,7 @@ function fragmentOf({ text, offset, printed }: Piece, { scope, locate }: RenderS
   return { text, place, value, escapeCount, ...provenance };
 }
 
-/** What a printed expression is, under any calls of `shell_escape`. `variable` is the top-level one that it reads. */
+/** Counts the calls of `shell_escape` around a printed expression, and finds the top-level variable that it reads. */
 function describePrinted(printed: Expression, frame: BlockFrame): { variable?: string; escapeCount: number } {
   let expression = printed;
   let escapeCount = 0;
@@ -121,7 +121,7 @@ class Renderer {
       return;
     }
     if (otherwise !== undefined) await this.body(otherwise, frame, inclusion, depth);
-    // It marks the place, since a path may not be left without that part.
+    // An empty piece marks the skipped block, so that the path guard can see the missing segment.
     else this.output.write({ text: "", offset: block.offset, origin: "author" }, "");
   }
 

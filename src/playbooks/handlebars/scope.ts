@@ -2,18 +2,20 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Sensitive, Value } from "../../documents/value.js";
 import type { Provenance } from "./fragments.js";
 
-/** What a template or a condition can see. Its failures pass through the renderer untouched. */
+/**
+ * The variables and functions that a template or a condition can see. Its errors pass through the renderer unchanged.
+ */
 export interface Scope {
   /** A top-level variable. It may be, or hold, Sensitive values, and never holds a Deferred. */
   get(name: string): Promise<Value | undefined>;
   has(name: string): boolean;
-  /** For `@root` or `this` as a whole. */
+  /** The names of all top-level variables, for `@root` or `this` as a whole. */
   names(): Iterable<string>;
   /** False if a host had a part in the variable's value, so that its text must never become an expression. */
   isAuthored(name: string): boolean;
   provenanceOf(name: string): Provenance;
   /** Calls a core or plugin function. It throws for an unknown name, and never gives a Deferred. */
   call(name: string, args: readonly Value[], place: () => Place): Promise<Value>;
-  /** Told of each secret whose content is printed. */
+  /** Called with each secret whose content is printed. */
   onReveal(secret: Sensitive<Value>): void;
 }

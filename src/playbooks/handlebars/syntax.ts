@@ -24,19 +24,19 @@ interface Literal {
   readonly kind: "literal";
   readonly offset: number;
   readonly value: Value;
-  /** A value was interpolated into it, so no message may quote it. */
+  /** Whether a value was interpolated into the literal. If so, no message may quote it. */
   readonly interpolated: boolean;
 }
 
 export interface PathExpression {
   readonly kind: "path";
   readonly offset: number;
-  /** Where it starts: at `this`, at `@root`, or among a loop's `@` names. */
+  /** Where the path starts: at `this`, at `@root`, or among a loop's `@` names. */
   readonly base: "context" | "root" | "loop";
-  /** How many times it says `../`. */
+  /** The number of leading `../`. */
   readonly ups: number;
   readonly segments: readonly string[];
-  /** As written. */
+  /** The path as it was written. */
   readonly text: string;
   readonly interpolated: boolean;
 }
@@ -105,7 +105,7 @@ export interface Include {
   readonly context: Expression | undefined;
   readonly hash: Arguments["hash"];
   readonly indent: string;
-  /** Of `{{#> name}}`: the partial's `@partial-block`, and its stand-in if it is unknown. */
+  /** The body of `{{#> name}}`. It is the partial's `@partial-block`, and the fallback if the partial is unknown. */
   readonly body?: Body;
 }
 

@@ -8,7 +8,7 @@ export function spelledBoolean(value: Value): boolean | undefined {
   return word === null ? undefined : word[1] !== undefined;
 }
 
-/** To Jet all text but the empty one is true. Text that spells false is refused, as nobody means it to be. */
+/** To Jet, all non-empty text is true. Text that spells false is refused, because nobody means it to be true. */
 export function isTruthy(value: Value, place: () => Place, includeZero = false): boolean {
   const content = unwrapped(value);
   if (Array.isArray(content)) return content.length > 0;

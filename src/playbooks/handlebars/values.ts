@@ -3,12 +3,12 @@ import { isMapping, isNumeric, Numeral, numberOf, Sensitive, type Value } from "
 const INTEGER = /^-?\d+$/;
 const INDEX = /^\d+$/;
 
-/** As Jet prints it. The value must have no Sensitive in it. */
+/** The value as Jet prints it. The value must have no Sensitive in it. */
 export function printValue(value: Value): string {
   return printRevealing(value, undefined);
 }
 
-/** With no `reveal`, a Sensitive throws. */
+/** Prints a value and passes each secret in it to `reveal`. With no `reveal`, a Sensitive throws. */
 export function printRevealing(value: Value, reveal: ((secret: Sensitive<Value>) => void) | undefined): string {
   if (typeof value === "string") return value;
   if (value === null) return "";
@@ -50,7 +50,7 @@ export function compareIntegers(left: string, right: string): number {
   return sign * (left.length - right.length || Number(left > right) - Number(left < right));
 }
 
-/** With no coercion: an integer equals no float, and no text. It looks inside Sensitive values. */
+/** Equality with no coercion: an integer equals no float and no text. Sensitive values are compared by content. */
 export function areEqual(leftValue: Value, rightValue: Value): boolean {
   const left = unwrapped(leftValue);
   const right = unwrapped(rightValue);

@@ -10,7 +10,7 @@ export function trimStart(text: string): string {
   return text.slice(start);
 }
 
-/** A loop, since a pattern anchored at the end takes quadratic time. */
+/** Uses a loop, because a pattern that is anchored at the end takes quadratic time. */
 function startOfRun(text: string, end: number, character: RegExp): number {
   let start = end;
   while (character.test(text.charAt(start - 1))) start--;

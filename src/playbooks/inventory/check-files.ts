@@ -5,7 +5,7 @@ import type { Inventory } from "./inventory.js";
 
 const DATA_SUFFIX = /(\.(ya?ml|json))?(\.txt)?$/i;
 const COPY_SUFFIX = /\.(bak|backup|orig|rej|save|tmp|disabled|dpkg-\w+|rpm(new|save))$/i;
-// A group could be called web.old, so these mark a copy only beside its original.
+// A group could be called web.old, so these suffixes mark a copy only when the original is there too.
 const POSSIBLE_COPY_SUFFIX = /(\.old|( -)? copy( \d+)?| ?\(\d+\))$/i;
 
 const SUFFIX_RULE = "only the suffix .yml is dropped from a name";
@@ -14,7 +14,7 @@ const stemOf = (name: string): string => name.replace(DATA_SUFFIX, "");
 const looseStem = (name: string): string => stemOf(name).normalize().toLowerCase();
 const numbersIn = (name: string): string => (name.match(/\d+/g) ?? []).map(Number).join();
 
-/** `names` are those of all the files in `groups`. */
+/** Refuses a backup copy in `groups/`, whose hosts would join `all`. `names` lists all the files in that folder. */
 export function checkGroupFile(name: string, file: string, names: readonly string[], report: Report): void {
   const stem = stemOf(name);
   const original = stemOf(stem.replace(POSSIBLE_COPY_SUFFIX, ""));
@@ -31,14 +31,16 @@ export function checkGroupFile(name: string, file: string, names: readonly strin
   }
 }
 
-/** A file of variables whose name was that of no group or host. */
+/** A file of variables that is named for no group or host. */
 export interface UnreadFile {
   readonly kind: "group" | "host";
   readonly name: string;
   readonly file: string;
 }
 
-/** Hosts come and go, so a file for an unknown name is no fault, unless it is plainly meant for a known one. */
+/**
+ * Reports each unread file that is plainly meant for a known group or host. Others are no fault, as hosts come and go.
+ */
 export function checkUnreadFiles(files: readonly UnreadFile[], inventory: Inventory, report: Report): void {
   for (const kind of ["group", "host"] as const) {
     const owners = kind === "group" ? inventory.groups : inventory.hosts;
@@ -68,7 +70,7 @@ export function checkUnreadFiles(files: readonly UnreadFile[], inventory: Invent
   }
 }
 
-/** `entries` are those of the folder that holds `group_vars` and `host_vars`. */
+/** The `entries` of an inventory's folder that are misspellings of `group_vars` or `host_vars`. */
 export function misnamedFolders(entries: readonly string[]): [written: string, meant: string][] {
   return entries.flatMap((entry): [string, string][] => {
     const [, kind] = /^(group|host)s?[-_ ]?var(iable)?s?$/i.exec(entry) ?? [];
@@ -77,7 +79,9 @@ export function misnamedFolders(entries: readonly string[]): [written: string, m
   });
 }
 
-/** `mentions` has a file that lists each subgroup, and `defined` the groups that have a file. */
+/**
+ * Reports subgroups with no file. `mentions` maps each subgroup to a file that lists it. `defined` groups have a file.
+ */
 export function checkSubgroups(
   mentions: ReadonlyMap<string, string>,
   defined: ReadonlySet<string>,

@@ -8,7 +8,7 @@ import { blended } from "../variables/blend.js";
 import { isSecretName, type Layer, type Variable } from "../variables/layer.js";
 import { ALL, type Inventory } from "./inventory.js";
 
-/** The hosts and groups that are named, or else the group `all`. No function is called. */
+/** Describes the named hosts and groups, or else the group `all`. Calls in their variables are not evaluated. */
 export function describeInventory(
   inventory: Inventory,
   hosts: readonly string[] = [],

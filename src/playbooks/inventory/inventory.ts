@@ -22,7 +22,7 @@ export class Inventory {
   /** Whether a run will have more hosts or variables, as when a program has not been run. */
   isPartial = false;
 
-  /** With `isLocal`, its one host is this machine, whatever SSH settings a play has. */
+  /** With `isLocal`, the only host is this machine, whatever SSH settings a play has. */
   constructor(readonly isLocal = false) {}
 
   static local(): Inventory {
@@ -46,7 +46,7 @@ export class Inventory {
     this.group(subgroup);
   }
 
-  /** Call it once everything has been added. Groups go by depth, then by name, so a child beats its parent. */
+  /** Call this once everything has been added. It orders groups by depth, then by name, so a child beats its parent. */
   sealed(): this {
     const depths = this.#depths();
     const order = [...depths.keys()].sort(
@@ -61,7 +61,7 @@ export class Inventory {
     return this.#memberships.get(host) ?? [ALL];
   }
 
-  /** Those of the groups and of their descendants, by name. */
+  /** The hosts of the groups and of their descendants, sorted by name. */
   hostsOf(groups: readonly string[]): string[] {
     if (groups.includes(ALL)) return [...this.hosts.keys()].sort(byName);
     const reached = new Set(groups);
@@ -69,17 +69,17 @@ export class Inventory {
     return [...new Set([...reached].flatMap((name) => [...(this.groups.get(name)?.hosts ?? [])]))].sort(byName);
   }
 
-  /** Lowest first. */
+  /** The variables of the host's groups, from the lowest precedence to the highest. */
   groupLayers(host: string): Layer[] {
     return this.groupsOf(host).flatMap((name) => this.group(name).variables ?? []);
   }
 
-  /** Those of every group and host. */
+  /** The variables of every group and host. */
   allLayers(): Layer[] {
     return [...this.groups.values(), ...this.hosts.values()].flatMap(({ variables }) => variables ?? []);
   }
 
-  /** The length of the longest way from `all` to each group. */
+  /** The length of the longest path from `all` to each group. */
   #depths(): Map<string, number> {
     const parents = new Map(Array.from(this.groups.keys(), (name) => [name, name === ALL ? [] : [ALL]]));
     for (const [name, { subgroups }] of this.groups)

@@ -3,7 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 
 const INVENTORY_NAME = /inventor(y|ies)|^hosts$/i;
 const ENVIRONMENTS_NAME = /^env(ironment)?s?$/i;
-// It cannot be read, but shows that other hosts are meant.
+// An Ansible inventory cannot be read, but shows that other hosts are meant.
 const ANSIBLE_INVENTORY = /^(inventory(\.ini|\.ya?ml)?|hosts\.ini)$/;
 const GROUP_KEY = /(^|[{,])\s*"?(hosts|subgroups)"?\s*:/m;
 
@@ -17,7 +17,9 @@ export function inventoriesNear(playbooks: readonly string[], directory: string)
   return [...new Set(found)].map((path) => relative(directory, path) || ".");
 }
 
-/** In a folder that is named for inventories, or that has their variables, any program is taken for one. */
+/**
+ * Any executable counts as a dynamic inventory in a folder that is named for inventories, or that has their variables.
+ */
 function inventoriesIn(folder: string, depth: number, isNamedSo: boolean): string[] {
   const names = entriesOf(folder);
   if (names.includes("groups") && hasGroups(join(folder, "groups"))) return [folder];
@@ -44,7 +46,7 @@ function hasGroups(folder: string): boolean {
     try {
       return statSync(file).isFile() && GROUP_KEY.test(readFileSync(file, "utf8"));
     } catch {
-      // It may well list hosts.
+      // A file that cannot be read may list hosts.
       return true;
     }
   });

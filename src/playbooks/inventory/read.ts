@@ -13,7 +13,7 @@ import { replaceVariables } from "./ssh-variables.js";
 
 const GROUP = { type: "object", additionalProperties: false, properties: { hosts: NAMES, subgroups: NAMES } } as const;
 
-// Hidden files, and what editors and Windows leave beside the user's own.
+// Hidden files, and the files that editors and Windows leave behind.
 const IGNORED_FILES = /^\.|~$|^#.*#$|^(thumbs\.db|desktop\.ini)$|:zone\.identifier$/i;
 
 export interface InventoryOptions {
@@ -26,8 +26,8 @@ export interface InventoryOptions {
 }
 
 /**
- * Each path is a folder, or a program that prints the inventory. They add to the groups that are `given`. By itself,
- * `localhost` is this machine, unless there is such a path.
+ * Each path is a folder, or a program that prints the inventory. The single path `localhost` means this machine, unless
+ * a file or folder has that name.
  */
 export async function readInventory(
   paths: readonly string[],
@@ -66,7 +66,7 @@ function isFolderAt(directory: string, path: string): boolean {
   }
 }
 
-/** Reads the folders of inventories into one. */
+/** Reads inventory folders into one `Inventory`. */
 class InventoryFiles {
   readonly #unread: UnreadFile[] = [];
   readonly #subgroups = new Map<string, string>();
@@ -116,7 +116,7 @@ class InventoryFiles {
     await this.#readVariablesOf("host", join(root, "host_vars"));
   }
 
-  /** Call it once all has been read. */
+  /** Reports misnamed files and subgroups. Call this once every inventory has been read. */
   checkNames(): void {
     checkUnreadFiles(this.#unread, this.inventory, this.report);
     checkSubgroups(this.#subgroups, this.#defined, this.inventory, this.report);

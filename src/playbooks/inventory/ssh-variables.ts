@@ -16,10 +16,12 @@ export const SSH_VARIABLES = {
 
 export const SSH_NAMES = Object.keys(SSH_VARIABLES.properties);
 
-/** Those that decide which machine and account a task acts on. */
+/** The variables that decide which machine and account a task acts on. */
 export const ADDRESS_NAMES = ["jet_ssh_hostname", "jet_ssh_user", "jet_ssh_port"];
 
-/** As in Jet, later variables replace all the earlier ones of a group or a host. Its address must not get lost that way. */
+/**
+ * As in Jet, later variables replace all the earlier ones of a group or a host. Throws if that would drop its address.
+ */
 export function replaceVariables(owner: { variables?: Layer }, variables: Layer, source: string): void {
   const lost = ADDRESS_NAMES.find((name) => owner.variables?.has(name) && !variables.has(name));
   if (lost !== undefined) {

@@ -1,5 +1,5 @@
 const TAG = /(?<!\\)\{\{([^{}]*)\}\}/g;
-// A name after a dot or a dollar is Go's, or a part of another value.
+// A name after a dot or a dollar belongs to a Go template, or is a key of another value.
 const NAME = /(?<![\w.$"'-])[A-Za-z_][\w-]*/g;
 
 /** The first variable that a text names between `{{` and `}}`. Other braces are meant for another program. */

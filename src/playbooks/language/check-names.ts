@@ -18,9 +18,9 @@ import { UNKNOWN } from "../variables/pending.js";
 import type { Play, PlayStep } from "./model.js";
 import { conditionUses, isPlainMap, parsed, taskUses, usesAt, type VariableUse } from "./uses.js";
 
-/** What defines variables besides the plays. */
+/** The variables that are defined outside the plays. */
 export interface ExternalVariables {
-  /** Those of the inventory, of any host, and the extra ones. */
+  /** The variables of all the inventory's groups and hosts, and the extra variables. */
   readonly layers: readonly Layer[];
   /** False if there may be an inventory that has not been read. */
   readonly isComplete: boolean;
@@ -67,13 +67,13 @@ class TaskNameChecker {
     for (const use of parsed(() => taskUses(task, sources))) this.#check(use, isUnguarded && hasItems);
     const result = resultOf(task);
     if (!isMapping(result)) return;
-    // These are tested once the command has run, so ignore_errors covers a fault in them.
+    // `failed_when` and `changed_when` are tested after the command has run, so `ignore_errors` covers a fault in them.
     for (const use of parsed(() => ["failed_when", "changed_when"].flatMap((key) => conditionUses(keys, key))))
       if (!result.has(use.segments[0] as string))
         this.#check(use, isUnguarded && hasItems && !modifiers.has("ignore_errors"), [...result.keys()]);
   }
 
-  /** Values that have the keys which the variable may have. Empty if nothing defines it. */
+  /** The variable's possible values, from which its keys are known. Empty if nothing defines it. */
   #valuesOf(name: string): Value[] {
     const { modifiers } = this.step.task;
     if (name === "facts" || (name === "delegate_host" && modifiers.has("delegate_to"))) return [UNKNOWN];
@@ -82,7 +82,7 @@ class TaskNameChecker {
     return [...written, ...items, ...this.assigned.valuesOf(name)];
   }
 
-  /** Undefined unless the loop is sure to have items. */
+  /** The loop's items. Undefined unless the loop is sure to have some. */
   #items(): Value[] | undefined {
     const items = this.step.task.modifiers.get("items") ?? null;
     if (typeof items !== "string") return itemsOf([items]);
@@ -125,7 +125,7 @@ class TaskNameChecker {
     }
   }
 
-  /** What is not sure to be needed may be left undefined on purpose, so only a likely slip is worth a warning. */
+  /** A name that may never be read may be undefined on purpose, so it gets a warning only if it looks like a typo. */
   #reportMissing(
     found: VariableUse,
     { key, known }: { key: string; known: readonly string[] },

@@ -101,7 +101,7 @@ function warnOfJoinedLists(lower: readonly Layer[], extra: readonly Layer[], rep
   }
 }
 
-/** Such a variable would leave the default in force. */
+/** A misspelt extra variable would leave the default in force. */
 function warnOfMisspeltOverrides(lower: readonly Layer[], extra: readonly Layer[], report: Report): void {
   const given = new Map(extra.flatMap((layer) => [...layer]));
   const known = new Set(given.size === 0 ? [] : lower.flatMap((layer) => [...layer.keys()]));
@@ -127,7 +127,7 @@ function warnOfHiddenAssignments({ task, use }: PlayStep, play: Play, extra: rea
   }
 }
 
-/** An external module's parser reads a number, and cannot get its spelling back. */
+/** Refuses an `!external` parameter such as `1.10`, whose spelling the program's JSON parser would lose. */
 function refuseRespeltNumbers({ task }: PlayStep, report: Report): void {
   if (task.tag !== "external") return;
   for (const [holder, key, value] of scalarsIn(childMapping(task.keys, "params"))) {

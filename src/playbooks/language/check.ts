@@ -114,7 +114,7 @@ export class Checker {
       return this.context.report.error("bad-task", "A condition must be text.", details);
     }
     const { functions, source } = conditionAt(holder, at);
-    // A variable's name passes elsewhere, as {{ name }} may be either. With arguments it can only be a call.
+    // A bare name in braces may be a variable or a function. With arguments it can only be a call, so this is an error.
     if (/^\s*\w+\s+(is|in|and|or|not)\s/.test(String(written)) && this.#variableNames.has(functions[0]?.name ?? "")) {
       const details = {
         ...placeOf(holder, [at], "value"),

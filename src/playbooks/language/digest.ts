@@ -9,7 +9,10 @@ import type { Play } from "./model.js";
 
 const valuesOf = (layer: Layer | undefined): Value => Array.from(layer ?? [], ([name, { value }]) => [name, value]);
 
-/** Changes with any play, task, role or inventory variable, any file that a task names outright, and `more`. Comments and layout do not count. */
+/**
+ * A digest of the plays, tasks, roles, inventory variables, source files with a literal name, and `more`. Comments and
+ * layout do not count.
+ */
 export async function digestOf(
   plays: readonly Play[],
   sources: SourceFiles,

@@ -2,11 +2,11 @@ import { isExpressionKey } from "../../documents/intrinsics.js";
 import { survey } from "../../documents/survey.js";
 import { child, isContainer, isMapping, type Mapping, type Value } from "../../documents/value.js";
 
-/** Whether it is a call or a `!Var`, or a map that a call is merged into. */
+/** Whether the value is a call or a `!Var`, or a map that a call is merged into. */
 export const isExpression = (value: Value | undefined): value is Mapping =>
   isMapping(value) && survey(value).expression && [...value.keys()].some(isExpressionKey);
 
-/** The variables that `!Var` reads in it, less the parameters of its own blocks. */
+/** The variables that `!Var` reads inside the value, other than the parameters of its own blocks. */
 export function* variablesRead(value: Value, bound: readonly Value[] = []): Generator<string> {
   if (!isContainer(value) || !survey(value).expression) return;
   const name = child(value, "Fn::Var");
@@ -17,7 +17,7 @@ export function* variablesRead(value: Value, bound: readonly Value[] = []): Gene
   for (const item of value.values()) yield* variablesRead(item, inner);
 }
 
-/** Each map in it that is a `!Call` or a `!Deferred`, with that key. */
+/** Each `!Call` and `!Deferred` inside the value, as its map and its key. */
 export function* callsIn(value: Value): Generator<[holder: Mapping, form: "Fn::Call" | "Fn::Deferred"]> {
   if (!isContainer(value) || !survey(value).expression) return;
   for (const form of ["Fn::Call", "Fn::Deferred"] as const)

@@ -12,7 +12,7 @@ import type { JsonSchema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import { withKeyHint } from "./key-hints.js";
 
-/** Null for an empty file. The lines of a file of variables may hold secrets, so errors about one show none. */
+/** Gives null for an empty file. With `secret`, as for a file of variables, errors show none of the file's lines. */
 export function readJetFile(directory: string, file: string, { secret = false, report = new Report() } = {}): Value {
   try {
     return readDocument(readSource(directory, file, { secret }), jetDialect, report);
@@ -27,7 +27,9 @@ export function withoutNulls(map: Mapping): Mapping {
   return inheritSpans(new Map([...map].filter(([, value]) => value !== null)), map);
 }
 
-/** For the keys that say where or as whom a task acts, whose absence would send it elsewhere. */
+/**
+ * Refuses a null under a key that says where or as whom a task acts. Dropping the key would send the task elsewhere.
+ */
 export function refuseEmpty(map: Mapping, keys: readonly string[], code: string): void {
   const key = keys.find((one) => map.get(one) === null);
   if (key === undefined) return;
@@ -49,7 +51,7 @@ export function describeMismatches(
   });
 }
 
-/** The keys of a map that fits its schema, as plain data. Those whose schema is `true` are left out. */
+/** Checks a map against its schema, and gives it as plain data. Keys whose schema is `true` are left out. */
 export function readShape<const Schema extends JsonSchema & { properties: object }>(
   written: Value,
   schema: Schema,

@@ -1,7 +1,7 @@
 import type { Mismatch } from "../../schemas/check.js";
 import { AND, WITH } from "./modifiers.js";
 
-/** Where a key belongs that is in the wrong map, or has Ansible's name. */
+/** The correct place for a key that is in the wrong map, or has Ansible's name. */
 const CORRECT_KEYS = new Map([
   ...Object.keys(WITH.properties).map((key) => [key, `with.${key}`] as const),
   ...Object.keys(AND.properties).map((key) => [key, `and.${key}`] as const),
@@ -18,7 +18,7 @@ const CORRECT_KEYS = new Map([
   }),
 ]);
 
-/** A key's description says what it is for, which is poor advice for these faults in a task. */
+/** Gives common faults in a task a better hint than the key's description. */
 export function withKeyHint(mismatch: Mismatch): Mismatch {
   const { kind, path, message, hint } = mismatch;
   const correctKey = kind === "unknown-key" ? CORRECT_KEYS.get(String(path.at(-1))) : undefined;

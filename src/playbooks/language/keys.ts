@@ -5,13 +5,13 @@ import { isExpression } from "./expressions.js";
 import type { Task } from "./model.js";
 import { isTemplated } from "./texts.js";
 
-/** Whether a call or a template has a part in it. */
+/** Whether the value has a call or a template anywhere in it. */
 export function isComputed(value: Value | undefined): boolean {
   if (isTemplated(value) || isExpression(value)) return true;
   return isContainer(value) && [...value.values()].some(isComputed);
 }
 
-/** Whether what was written is wrong whatever its templates and calls give. */
+/** Whether the mismatch holds whatever the task's templates and calls give. */
 export function isCertainMismatch(written: Mapping, { path, kind }: Mismatch): boolean {
   let value: Value | undefined = written;
   for (const key of path) {
@@ -21,7 +21,7 @@ export function isCertainMismatch(written: Mapping, { path, kind }: Mismatch): b
   return kind === "unknown-key" || kind === "missing-key" || !isComputed(value);
 }
 
-/** The keys that a module renders or tests by itself, if at all. */
+/** The keys that are not rendered before the module gets them. */
 export const unrenderedKeys = ({ unrendered = [], conditions = [], data = [] }: BuiltIn): string[] => [
   ...unrendered,
   ...conditions,
@@ -36,7 +36,7 @@ export function keysWithFormat({ module }: Task, format: "shell" | "path"): stri
   return Object.keys(declared).filter((key) => Object(declared[key]).format === format);
 }
 
-/** Where the conditions under a key are: it has one, or a list of them. */
+/** The positions of the conditions under a key, which holds one condition or a list of them. */
 export function conditionEntries(keys: Mapping, key: string): [Container, Key][] {
   const value = keys.get(key);
   if (Array.isArray(value)) return value.map((_, at) => [value, at]);

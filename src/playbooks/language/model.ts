@@ -6,23 +6,23 @@ import type { BuiltIn } from "../modules/contract.js";
 import type { Layer } from "../variables/layer.js";
 
 export interface Task {
-  /** Its module's name. */
+  /** The name of the task's module. */
   readonly tag: string;
   readonly name: string | undefined;
   readonly place: Place;
   readonly module: { readonly builtIn: BuiltIn } | Member;
   /** The module's own keys, as they were written. */
   readonly keys: Mapping;
-  /** Those of `with` and `and`, and `save`, as they were written. */
+  /** The keys of `with` and `and`, and `save`, as they were written. */
   readonly modifiers: Mapping;
   readonly tags: readonly string[];
   readonly subscription: string | undefined;
   readonly base: TaskBase;
 }
 
-/** A role, or a playbook for the tasks of its plays. */
+/** The folders of the role or the playbook that a task is written in. */
 export interface TaskBase {
-  /** Holds `files` and `templates`. Local commands run in it. */
+  /** Holds `files/` and `templates/`. Local commands run in this folder. */
   readonly folder: string;
   readonly moduleFolders: readonly string[];
 }

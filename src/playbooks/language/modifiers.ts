@@ -38,7 +38,7 @@ export const AND = {
 
 export const SAVE = { ...NAME, description: "The variable to keep the result in." } as const;
 
-/** All of them as one map, as a task keeps them. */
+/** `with`, `and` and `save` as one map, as in `Task.modifiers`. */
 export const MODIFIERS = {
   type: "object",
   properties: { ...WITH.properties, ...AND.properties, save: SAVE },

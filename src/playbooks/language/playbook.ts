@@ -40,7 +40,7 @@ export const ROLE_USE = {
   properties: { role: NAME, vars: true, tags: NAMES },
 } as const;
 
-/** The plays of all the files, in order. Faults are reported, and what has one is left out. */
+/** The plays of all the files, in order. Faults are reported, and a play or task with a fault is left out. */
 export async function readPlaybooks(
   files: readonly string[],
   given: SearchPaths,

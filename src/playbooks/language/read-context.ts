@@ -9,7 +9,7 @@ export interface SearchPaths {
   readonly modules: readonly string[];
 }
 
-/** What reading and checking the files of one command share. */
+/** The state that is shared while the playbooks of one command are read and checked. */
 export class ReadContext {
   #engine: Promise<Engine> | undefined;
 

@@ -49,7 +49,7 @@ export async function readTasks(
   return tasks;
 }
 
-/** A node starts after its tag, which may be on the line above. */
+/** The place of a task's tag. The YAML node starts after the tag, which may be on the line above. */
 function placeOfTask(list: Value[], at: number): Place {
   const { source, key } = spanOf(list, at) as Span;
   const from = at === 0 ? 0 : (spanOf(list, at - 1) as Span).key;

@@ -22,7 +22,7 @@ export const conditionAt: (container: Container, key: Key) => Condition = parsed
 export const isTemplated = (value: Value | undefined): value is string =>
   typeof value === "string" && value.includes("{{");
 
-/** Where the templates at or under an entry are. The name of a function or a variable is never one. */
+/** The positions of the templates at or under an entry. The name of a function or a variable is never a template. */
 export function* templatedEntries(container: Container, key: Key): Generator<[Container, Key]> {
   const value = child(container, key);
   if (key === "Fn::Var") return;

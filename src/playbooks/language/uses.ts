@@ -11,7 +11,7 @@ import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.
 /** One place where a task reads a variable. */
 export interface VariableUse {
   readonly segments: readonly Segment[];
-  /** As it is written, if that is not the segments. */
+  /** The path as it was written, where that differs from the segments. */
   readonly text?: string;
   /** `listed` is for a name that `!debug` is asked to print. */
   readonly use: Reference["use"] | "listed";
@@ -21,7 +21,7 @@ export interface VariableUse {
 
 export const isPlainMap = (value: Value): boolean => isMapping(value) && !isExpression(value);
 
-/** A text that does not parse, or a file that is not there, has been reported already. */
+/** Gives no uses for a text that does not parse or a file that is missing. Both have been reported already. */
 export function parsed(find: () => VariableUse[]): VariableUse[] {
   try {
     return find();
@@ -63,7 +63,7 @@ export function taskUses({ tag, keys, modifiers, module, base }: Task, sources: 
     .filter((key) => !/^(condition|items|tags|subscribe)$/.test(key))
     .flatMap((key) => usesAt(modifiers, key));
   for (const [key, value] of keys) {
-    // A condition of the module's own sees the task's result, and an assertion's message is rendered only on failure.
+    // A module's own condition sees the task's result, and an assertion's message is rendered only on failure.
     if (builtIn?.conditions?.includes(key) || (tag === "assert" && key === "msg") || key === "use") continue;
     if (key !== builtIn?.assigns || !isPlainMap(value)) uses.push(...usesAt(keys, key));
     else

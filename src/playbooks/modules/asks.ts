@@ -7,13 +7,13 @@ import { Refusal } from "./contract.js";
 export interface HostAsk {
   readonly ask: keyof Host;
   readonly args: readonly unknown[];
-  /** Such an ask is refused in a query, and in check mode. */
+  /** Whether the ask may change the host. If so, it is refused in a query and in a plan. */
   readonly writes: boolean;
 }
 
-/** A verdict, with what only a built-in module may add. */
+/** A query's verdict, with the fields that only a built-in module may add. */
 export interface QueryResult extends Verdict {
-  /** Sentences for the user, which must hold no secret. Unlike the diff, `--expect` does not compare them. */
+  /** Notes for the user, which must hold no secret. Unlike the diff, `--expect` does not compare them. */
   readonly notes?: readonly string[];
   /** Whether the diff's new lines are private, whatever the file is now. */
   readonly isPrivate?: boolean;
@@ -50,7 +50,7 @@ export const host = {
   output: succeeding(false),
   /** Runs a program that changes the host and must succeed, and gives its output. */
   change: succeeding(true),
-  /** The same, whatever its exit status. */
+  /** Runs a program that changes the host, whatever its exit status. */
   attempt: asking("run", true),
   write: asking("write", true),
   shell: asking("shell", true),

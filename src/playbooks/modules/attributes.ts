@@ -52,7 +52,10 @@ export function compareAttributes(wanted: Attributes, found: FileInfo): Verdict 
   return fields.length === 0 ? { need: "nothing" } : { need: "modify", fields, diff: describeDiffering(wanted, found) };
 }
 
-/** Setting an owner that a file has already would still clear its capabilities. A new owner clears bits of its mode. */
+/**
+ * Drops an owner or a group that already matches, because chown clears a file's capabilities even then. The mode is
+ * always kept, because chown clears its setuid and setgid bits.
+ */
 export function onlyFields({ owner, group, mode }: Attributes, fields: readonly string[]): Attributes {
   return {
     owner: fields.includes("owner") ? owner : undefined,
@@ -61,7 +64,7 @@ export function onlyFields({ owner, group, mode }: Attributes, fields: readonly 
   };
 }
 
-/** The names that differ anywhere in a working copy. */
+/** The names of the attributes that differ anywhere in a git working copy. */
 export function* differingBelow(path: string, attributes: Attributes): Asking<string[]> {
   return [...(yield* surveyTree(path, attributes, "keys")).differing.keys()];
 }

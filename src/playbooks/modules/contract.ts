@@ -9,10 +9,10 @@ import type { VariableScope } from "../variables/scope.js";
 
 export { Refusal } from "../../functions/core/declare.js";
 
-/** What a task can use before and after it is on its host. */
+/** What a built-in module can use in `prepare` and `conclude`, which run on the controller. */
 export interface ModuleContext {
   readonly scope: VariableScope;
-  /** Only a plan has one. */
+  /** Set in a plan, and undefined in an apply. */
   readonly predicted: PredictedChanges | undefined;
   /** Whether a secret has gone into the task so far. */
   readonly isSecret: boolean;
@@ -22,9 +22,11 @@ export interface ModuleContext {
   readonly isSaved: boolean;
   /** A key of the task as it was written, for those listed under `unrendered`. */
   written(key: string): Value | undefined;
-  /** A key with its text rendered and its calls made. A secret in it is given whole, and the task's output withheld. */
+  /**
+   * A key's value, with its text rendered and its calls made. Secrets are revealed, so the task's output is withheld.
+   */
   render(key: string, guard?: OutputGuard): Promise<Value | undefined>;
-  /** The same as text to show, and so with no secret. */
+  /** A key's rendered value as text to show, with its secrets redacted. */
   show(key: string): Promise<string | undefined>;
   /** Blanks out the run's secrets. */
   mask(text: string): string;
@@ -32,7 +34,7 @@ export interface ModuleContext {
   test(key: string, result?: Mapping): Promise<{ at: Key; holds: boolean }[]>;
   /** The file that the task's `source` names, rendered if it is a template. */
   content(): Promise<Content>;
-  /** Whether anyone may read the file that the task is written in. If not, a source's mode may only be the umask's. */
+  /** Whether anyone may read the task's own file. If not, a source file may be private only because of the umask. */
   isInPublicFile(): boolean;
   /** Sets host variables for the rest of the run. */
   assign(variables: Layer): void;
@@ -40,13 +42,13 @@ export interface ModuleContext {
 }
 
 /**
- * A built-in module has a plugin module's contract, and more asks (see `asks.ts`). It fails by throwing a `Refusal`.
- * Its keys are rendered, checked against `properties` and given to it as plain data, with defaults filled in.
+ * A built-in module has the contract of a plugin's module, and more asks (see `asks.ts`). It fails by throwing a
+ * `Refusal`. The task's keys are rendered, checked against `properties`, and passed as plain data with their defaults.
  */
 export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly description: string;
   readonly properties: JsonSchema;
-  /** Keys that are not rendered beforehand, and are left out of what it is given. */
+  /** Keys that are not rendered beforehand, and are not passed to the module. */
   readonly unrendered?: readonly string[];
   /** Keys that are conditions, or lists of them, to be parsed before any host is touched. They are not rendered. */
   readonly conditions?: readonly string[];
@@ -54,20 +56,23 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly data?: readonly string[];
   /** A key whose entries become variables. Text deeper inside them is never rendered. */
   readonly assigns?: string;
-  /** The key with the one path that it changes. Without this, a plan takes it that it may change anything. */
+  /** The key that holds the one path which the module changes. Without it, a plan assumes that anything may change. */
   readonly subject?: string;
-  /** Whether it asks nothing of its host. One that `assigns` never does. */
+  /** Whether the module needs no connection. A module with `assigns` never needs one. */
   readonly isHostless?: boolean;
-  /** Whether it has a result for `save`. */
+  /** Whether the module has a result for `save`. */
   readonly saves?: boolean;
-  /** The keys of that result, if it always has the same. */
+  /** The keys of the saved result, if they are always the same. */
   readonly resultKeys?: readonly string[];
   /** A key that names a file of the playbook, and the folder to find it in. */
   readonly source?: { readonly key: string; readonly folder: "files" | "templates" | "modules" };
-  /** Refuses keys that contradict each other. It is called early too, if nothing in the task is templated. */
+  /**
+   * Refuses keys that contradict each other. If nothing in the task is templated, this also runs before the play
+   * starts.
+   */
   check?(given: Given): void;
   prepare?(given: Given, task: ModuleContext): Promise<Action>;
-  /** Has the last word on a step, once its result is saved. */
+  /** Runs after a step's result is saved, and may replace that result or fail the task. */
   conclude?(done: Done, task: ModuleContext): Promise<Done>;
 }
 
@@ -78,12 +83,12 @@ export function builtIn<const Schema extends JsonSchema, Action = ValueOf<Schema
   return definition;
 }
 
-/** Text that is not empty. */
+/** The schema of a text that is not empty. */
 export const text = <const Description extends string>(description: Description) =>
   ({ type: "string", minLength: 1, description }) as const;
 
 export const flag = <const Default extends boolean>(description: string, fallback: Default) =>
   ({ type: "boolean", default: fallback, description }) as const;
 
-/** The code of a `Refusal` that an earlier task may put right, so that a plan which is ahead of its host goes on. */
+/** The code of a `Refusal` that an earlier task may put right. A plan with earlier changes reports `unknown` for it. */
 export const NOT_YET = "not-yet";

@@ -38,7 +38,7 @@ export function creating(fields: Readonly<Record<string, string | number | undef
   return { need: "create", diff: given.map(([field, value]) => `${field}: ${value}`).join("\n") };
 }
 
-/** For a query that refuses only the state of its host, such as a missing program, which an earlier task may change. */
+/** Marks a query's refusals as `NOT_YET`, because an earlier task may fix the cause, such as a missing program. */
 export function* uncertainInPlan(query: Asking<Verdict>): Asking<Verdict> {
   try {
     return yield* query;

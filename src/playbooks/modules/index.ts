@@ -20,7 +20,7 @@ import { pacman } from "./packages/pacman.js";
 import { zypper } from "./packages/zypper.js";
 import { sdService } from "./sd-service.js";
 
-/** By tag. */
+/** The built-in modules, by tag. */
 export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
   Object.entries({
     file,

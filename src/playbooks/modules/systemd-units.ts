@@ -12,7 +12,7 @@ const MAX_LINKS = 8;
 
 export interface UnitFile {
   readonly name: string;
-  /** As `systemctl is-enabled` gives it. It is `alias` only if the unit behind the alias was not found. */
+  /** The state that `systemctl is-enabled` prints. It is `alias` only if the unit behind the alias was not found. */
   readonly state: string;
 }
 

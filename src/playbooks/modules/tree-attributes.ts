@@ -4,9 +4,9 @@ import { asOperand } from "../connections/quote.js";
 import { exitFailure, host } from "./asks.js";
 
 /**
- * What a tree's mode does not open. `private` is whatever it would let the group or others read for the first time.
- * In a working copy, whose files git makes by the umask, `keys` are only the plain files that someone has closed to
- * all but their owner.
+ * Which files a recursive mode must not open up. `private` exempts each path that the group or others could read for
+ * the first time. `keys` exempts only plain files with mode 0600 or 0400. It is for a git working copy, whose other
+ * files follow the umask.
  */
 export type ModeExemption = "private" | "keys";
 
@@ -23,7 +23,10 @@ const not = (test: Test): Test => ["!", "(", ...test, ")"];
 const anyOf = (tests: readonly Test[]): Test => ["(", ...tests.flatMap((test) => ["-o", ...test]).slice(1), ")"];
 const bitsOf = (mode: number): number[] => Array.from({ length: 12 }, (_, at) => 1 << at).filter((bit) => mode & bit);
 const hasBit = (bit: number): Test => ["-perm", `-${bit.toString(8).padStart(4, "0")}`];
-/** Ends in a test that fails, so that the next clause is tried too. In brackets, BusyBox would lose the action's output. */
+/**
+ * One clause of a find expression. It ends in a test that fails, so that the next clause is tried too. Brackets would
+ * make BusyBox lose the action's output.
+ */
 const clause = (test: Test, action: Test): Test => ["-o", ...test, ...action, "!", "-name", "*"];
 
 /** Prints the letter once for each path. */
@@ -42,7 +45,7 @@ export function* lacksAccount(kind: string, name: string): Asking<boolean> {
   return !/^\d+$/.test(name) && (yield* host.probe(["find", "/", "-prune", `-${kind}`, name])).rc === 1;
 }
 
-/** Takes away all that `mode` lacks, and adds nothing. */
+/** A symbolic mode that clears each bit which `mode` lacks, and sets none. */
 function narrowingTo(mode: number): string {
   const letters = (shift: number): string => [..."rwx"].filter((_, at) => !((mode >> shift) & (4 >> at))).join("");
   const special = (bit: number): string => (mode & bit ? "" : "s");
@@ -50,7 +53,7 @@ function narrowingTo(mode: number): string {
   return parts.filter((part) => !part.endsWith("-")).join(",");
 }
 
-/** The paths whose mode is to be set, those that are spared, and those of them that must still lose something. */
+/** The tests of find for the paths to `set` to the mode, the exempt ones (`kept`), and the exempt ones to `narrow`. */
 function modeTests(
   top: string,
   mode: number,
@@ -82,7 +85,7 @@ function modeTests(
   return { set: [...differs, ...not(kept)], kept, ...(excess.length > 0 && { narrow: [...kept, ...anyOf(excess)] }) };
 }
 
-/** Under a umask that closes every new file, a closed file in a working copy is nothing special. */
+/** Drops the `keys` exemption under a umask that makes every new file private. */
 function* sparedOnHost(spared: ModeExemption): Asking<ModeExemption | undefined> {
   return spared === "keys" && /77$/.test((yield* host.output(["sh", "-c", "umask"])).trim()) ? undefined : spared;
 }
@@ -117,7 +120,7 @@ function* count(top: string, attributes: Attributes, spared: ModeExemption | und
   return { differing: new Map(counts.filter(([, found]) => found > 0)), spared: times("k") };
 }
 
-/** A link's own owner counts, and its mode does not. */
+/** Counts the paths whose attributes differ. A link's own owner counts, and its mode does not. */
 export function* surveyTree(path: string, attributes: Attributes, spared: ModeExemption): Asking<TreeSurvey> {
   const survey = yield* count(asOperand(path), attributes, spared);
   if (survey.spared === 0 || (yield* sparedOnHost(spared)) !== undefined) return survey;

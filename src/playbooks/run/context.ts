@@ -20,7 +20,7 @@ export interface Hosts {
   abort(): Promise<void>;
 }
 
-/** What all the tasks of one run share. */
+/** The state that all the tasks of one run share. */
 export interface RunContext extends HandlerContext {
   readonly settings: RunSettings;
   readonly directory: string;
@@ -30,7 +30,7 @@ export interface RunContext extends HandlerContext {
   readonly handlers: PendingHandlers;
   readonly sources: SourceFiles;
   readonly secrets: SecretMask;
-  /** `ENV_NAME`, for template files. */
+  /** The `ENV_NAME` variables, for template files. */
   readonly environment: Layer;
   readonly signal: AbortSignal;
   /** Undefined for a name that is not in the inventory. */

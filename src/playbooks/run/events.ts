@@ -1,18 +1,18 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { ConvergeResult } from "../tasks/state-machine.js";
 
-/** Only a plan has `unknown`, for a task that needs what applying gives, and `notified`, for a handler that would run. */
+/** Only a plan has `unknown` (the task needs a value from the apply) and `notified` (the handler would run). */
 export type Status = ConvergeResult["status"] | "skipped" | "failed" | "unknown" | "notified";
 
 export interface TaskNames {
-  /** Its name, or else its module's. */
+  /** The task's name, or else its module's. */
   readonly task: string;
   readonly module: string;
   readonly role?: string | undefined;
   readonly handler?: true | undefined;
 }
 
-/** What became of one task, or of one of its items, on one host. */
+/** The result of one task, or of one of its items, on one host. */
 export interface TaskResult {
   readonly status: Status;
   readonly fields?: readonly string[] | undefined;
@@ -34,12 +34,14 @@ export interface Result extends TaskNames, TaskResult {
 
 export type Counts = Partial<Record<Status | "ignored", number>>;
 
-/** A subscription that was notified, and whose handlers have not all run. In a plan, one that `--tags` leaves out. */
+/**
+ * A subscription that was notified, and whose handlers have not all run. A plan lists those that `--tags` leaves out.
+ */
 export interface PendingHandler {
   readonly host: string;
   readonly play: string;
   readonly notify: string;
-  /** The next run will not know of it. */
+  /** Set if the handler could not be recorded on disk, so the next run will not know of it. */
   readonly unrecorded?: true | undefined;
 }
 
@@ -52,13 +54,13 @@ export interface Recap {
   readonly stopped?: string | undefined;
 }
 
-/** Secrets are masked in all of them. */
+/** Secrets are masked in every event. */
 export type PlaybookEvent =
   | {
       readonly event: "play";
       readonly playbook: string;
       readonly play: string;
-      /** Those of this batch. */
+      /** The hosts of this batch. */
       readonly hosts: readonly string[];
       readonly batch: number;
       readonly batches: number;

@@ -14,7 +14,7 @@ const MAX_ATTEMPTS = 3;
 /** Ends the file name of a record whose run has ended, though its process may still be alive. */
 const RELEASED_SUFFIX = ".released.json";
 
-/** One subscription that is due on one host. */
+/** One subscription that is pending on one host. */
 export interface HandlerRecord {
   readonly play: string;
   /** How many earlier plays of the playbook have the same name. */
@@ -35,8 +35,8 @@ export const shortHash = (...parts: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 
 /**
- * The records of one playbook in one environment. Each is a file that only one run ever writes, so runs need no lock.
- * Those of one play and subscription share a folder.
+ * The pending handlers of one playbook in one environment, on disk. Each record is a file that only one run ever
+ * writes, so runs need no lock. The records of one play and subscription share a folder.
  */
 export class HandlerRecords {
   readonly #playbook: string;
@@ -57,7 +57,7 @@ export class HandlerRecords {
     if (isAbsolute(base)) this.#folder = join(base, "kombustion", "handlers", shortHash(this.#playbook, environment));
   }
 
-  /** Those of the runs that have ended. A run that is still going answers for its own. */
+  /** The records of runs that have ended. A run that is still going will run its own handlers. */
   read(report: Report): StoredRecord[] {
     const attempt = <T>(path: string, read: () => T[]): T[] => {
       try {
@@ -80,7 +80,7 @@ export class HandlerRecords {
       .flatMap((file) => attempt(file, () => readRecord(file, this.workspace)));
   }
 
-  /** It is on the disk when this returns. */
+  /** The record is on disk when this returns. */
   write(record: HandlerRecord): StoredRecord {
     if (this.#folder === undefined) throw failure("cannot-write", "There is no home folder.");
     const folder = join(this.#folder, shortHash(record.play, record.namesakes, record.notify));
@@ -126,7 +126,7 @@ export function removeRecord({ file }: StoredRecord): void {
     rmdirSync(dirname(file));
     rmdirSync(dirname(dirname(file)));
   } catch {
-    // It has other records.
+    // The folder still has other records.
   }
 }
 
@@ -153,7 +153,7 @@ function makeFolder(folder: string): void {
   }
 }
 
-/** A playbook that came through a pipe has none. */
+/** A playbook that came through a pipe has no real path, and keeps the path that was given. */
 function realPath(path: string): string {
   try {
     return realpathSync(path);

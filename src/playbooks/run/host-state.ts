@@ -31,12 +31,15 @@ export class HostState {
     this.#surroundings = { ...common, facts };
   }
 
-  /** What its functions see. It is replaced, and never changed, as lookups are cached by it. */
+  /**
+   * The context of the host's function calls. It is replaced and never changed, because it is the key of a lookup
+   * cache.
+   */
   get surroundings(): Surroundings {
     return this.#surroundings;
   }
 
-  /** Jet's precedence, lowest first. `item` has those that one task defines. */
+  /** The host's variables in Jet's order of precedence, lowest first. `item` has the variables of one task. */
   layers(play: Play, use?: RoleUse, item: Layer = NO_VARIABLES): Layer[] {
     return [
       play.defaults,

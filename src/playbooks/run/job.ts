@@ -9,19 +9,19 @@ export interface Job {
   readonly playbooks: readonly string[];
   readonly inventory: Inventory;
   readonly paths: SearchPaths;
-  /** They beat all other variables, and a later one an earlier. */
+  /** Extra variables beat all others, and a later layer beats an earlier one. */
   readonly extraVariables: readonly Layer[];
-  /** Its facts are those that all hosts share. */
+  /** The context of function calls, with the facts that all hosts share. */
   readonly surroundings: Surroundings;
   readonly unnamedHosts?: UnnamedHosts | undefined;
-  /** Its key in the manifest, and those of the other playbooks there, which may have the same file. */
+  /** The playbook's key in the manifest, and the keys of the other playbooks there, which may use the same file. */
   readonly entry?: { readonly key: string; readonly others: readonly string[] } | undefined;
 }
 
-/** For a job that would run on this machine only because no hosts were named. */
+/** Describes a job that would run on this machine only because no hosts were named. */
 export interface UnnamedHosts {
-  /** Those for SSH that the command was given. */
+  /** The SSH flags that the command was given. */
   readonly flags: readonly string[];
-  /** Set if it is an entry of the manifest. */
+  /** Set if the job is an entry of the manifest. */
   readonly entry?: Place | undefined;
 }

@@ -5,7 +5,9 @@ import type { PlaybookEvent } from "./events.js";
 const MAX_ERROR_LENGTH = 4000;
 const MAX_ITEM_LENGTH = 60;
 
-/** `event` with secrets blanked out of all that a host or a value put in it. Text is cut only after that. */
+/**
+ * `event` with secrets masked in each field that a host or a value filled. Long text is shortened only after masking.
+ */
 export function masked(given: PlaybookEvent, maskSecrets: (text: string) => string): PlaybookEvent {
   const mask = (text: string): string => withoutAddressPasswords(maskSecrets(text));
   const hide = (text: string | undefined): string | undefined => text && mask(text);
@@ -26,13 +28,13 @@ export function masked(given: PlaybookEvent, maskSecrets: (text: string) => stri
     message: event.module === "debug" ? message : hide(message),
     diff: hide(diff),
     result: hide(result),
-    // Only a plugin can put anything but a key's name there.
+    // A built-in module's fields are names of keys. Only a plugin can put a secret there.
     fields: event.module.includes("::") ? fields?.map(mask) : fields,
     errors: errors?.map(hideIn),
   };
 }
 
-/** A program says why it failed at the end of its output. */
+/** Shortens text and keeps most of its end, where a program says why it failed. */
 function withoutMiddle(text: string, longest: number): string {
   return text.length <= longest ? text : `${text.slice(0, longest / 4)} … ${text.slice((-3 * longest) / 4)}`;
 }

@@ -18,16 +18,19 @@ export interface HandlerContext {
   emit(event: PlaybookEvent): void;
 }
 
-/** The records of one subscription, on one host in the play that it is in. */
+/** The records of one subscription, for one host in its current play. */
 interface SubscriptionRecords {
   readonly earlier: StoredRecord[];
   own?: StoredRecord | undefined;
 }
 
-/** Keeps the handlers that are due on the controller's disk, since the task that notified one will match next time. */
+/**
+ * Keeps notified handlers on the controller's disk until they have run. The notifying task would report no change in
+ * the next run, so a handler that was cut off would otherwise be lost.
+ */
 export class PendingHandlers {
   readonly #stores = new Map<string, HandlerRecords>();
-  /** What earlier runs left, by the play that is to run it and then by host. */
+  /** The records that earlier runs left, by the play that is to run them and then by host. */
   readonly #leftPending = new Map<Play, Map<string, StoredRecord[]>>();
   readonly #records = new Map<HostState, Map<string, SubscriptionRecords>>();
   /** The host of the latest record, under whose name a failure to release the records is reported. */
@@ -77,7 +80,7 @@ export class PendingHandlers {
     const asked = (this.settings.notify ?? []).filter((name) => subscriptionsOf(play.steps).has(name));
     for (const name of asked) host.notified.add(name);
     if (left.length + asked.length === 0) return;
-    // The host's first task reports an address that cannot be worked out.
+    // If the address cannot be worked out, the host's first task reports that.
     const target = await run.targetOf(host, play).catch(() => undefined);
     if (target === undefined) return;
     for (const record of left) {
@@ -101,7 +104,10 @@ export class PendingHandlers {
     return this.wasLeftPending(name, host) || this.#recordsFor(name, host).own !== undefined;
   }
 
-  /** Call it before the change is made. What it gives takes the record back, for a step that changed nothing. */
+  /**
+   * Call this before the change is made. It returns a function that removes the record, for a step that changed
+   * nothing.
+   */
   async record(name: string, host: HostState, play: Play, run: HandlerContext): Promise<() => void> {
     const store = this.#stores.get(play.playbook);
     const records = this.#recordsFor(name, host);
@@ -123,7 +129,7 @@ export class PendingHandlers {
     };
   }
 
-  /** Call it once all the handlers of the subscription have run. */
+  /** Call this once all the handlers of the subscription have run. */
   finish(name: string, host: HostState, run: HandlerContext): void {
     if (this.settings.isPlanning) return;
     const { earlier, own = [] } = this.#recordsFor(name, host);
@@ -144,7 +150,9 @@ export class PendingHandlers {
     return ofHost.get(name) as SubscriptionRecords;
   }
 
-  /** If its play has been renamed or its handler moved, another play of the host that subscribes. */
+  /**
+   * The record's play. If that was renamed or its handler moved, another play of the host with the same subscription.
+   */
   #playFor({ play: name, namesakes, notify, host }: StoredRecord, playbook: string): Play | undefined {
     const { inventory } = this.job;
     const candidates = this.plays.filter(

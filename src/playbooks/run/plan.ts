@@ -1,13 +1,13 @@
 import type { PlaybookEvent, Recap, Result } from "./events.js";
 
-/** The key of a private file's diff. No output has a symbol's entry, nor a function's result. */
+/** The key of a private file's diff. A function under a symbol is left out of every output format. */
 export const PRIVATE_DIFF = Symbol("private diff");
 
 export interface WithPrivateDiff {
   readonly [PRIVATE_DIFF]?: () => string | undefined;
 }
 
-/** One task, or one of its items, that applying would not leave alone. */
+/** One task, or one of its items, that an apply may change. */
 export interface PlannedChange extends Result, WithPrivateDiff {
   readonly play: string;
 }
@@ -15,9 +15,9 @@ export interface PlannedChange extends Result, WithPrivateDiff {
 /** What a run in check mode found. Secrets that the run knew of are masked. */
 export interface PlaybookPlan {
   readonly playbook: string;
-  /** Why it was not run in check mode, if it was not. */
+  /** The reason, if the playbook was not run in check mode. */
   readonly unplanned?: string | undefined;
-  /** Applying may do more than this shows. */
+  /** Whether an apply may do more than the plan shows. */
   readonly uncertain: boolean;
   readonly hosts: Recap["hosts"];
   readonly changes: readonly PlannedChange[];
@@ -54,7 +54,7 @@ export const unplanned = (playbook: string, why: string): PlaybookPlan => ({
   changes: [],
 });
 
-/** Only to be hashed, never shown: it has the diffs of private files, so that `--expect` sees another change to one. */
+/** The plan to hash for `--expect`. It must never be shown, because it has the diffs of private files. */
 export function forComparison(plan: PlaybookPlan): PlaybookPlan {
   const changes = plan.changes.map((change) => ({ ...change, diff: change[PRIVATE_DIFF]?.() ?? change.diff }));
   return withoutHostText({ ...plan, changes });

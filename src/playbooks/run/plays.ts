@@ -22,7 +22,7 @@ export async function runPlays(selected: readonly Selected[], run: RunContext): 
   };
 }
 
-/** Gives the reason if the run must stop. */
+/** Returns the reason if the run must stop. */
 async function runPlay(
   { play, hosts: names, steps }: Selected,
   run: RunContext,
@@ -53,7 +53,7 @@ async function runPlay(
   return undefined;
 }
 
-/** The hosts move in lockstep. Gives the handlers that are left to run. */
+/** Runs each task on all the hosts before the next task. Returns the handlers that are still pending. */
 async function runBatch(
   hosts: readonly HostState[],
   play: Play,

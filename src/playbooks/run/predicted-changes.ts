@@ -7,18 +7,17 @@ function* ancestors(key: string): Generator<string> {
   for (let path = key; path !== "/"; path = posix.dirname(path)) yield posix.dirname(path);
 }
 
-/** In a plan, what earlier tasks would have done to one host, which the host itself does not show. */
+/** In a plan, the changes that earlier tasks would have made to one host. The host itself does not show them. */
 export class PredictedChanges {
-  /** Whether any change has been found. */
   hasAnyChange = false;
-  /** Whether one of them could do anything, as a command or a package can. */
+  /** Whether an earlier change could affect any path, as a command or a package can. */
   mayChangeAnything = false;
-  /** For each path that changes, whether all that is below it does too. */
+  /** For each path that changes, whether everything below it changes too. */
   readonly #changed = new Map<string, boolean>();
   readonly #parents = new Set<string>();
   readonly #private = new Set<string>();
 
-  /** With no path, the change could be any. */
+  /** Records a change. With no path, the change may affect anything. */
   add(path?: string, reachesBelow = false): void {
     this.hasAnyChange = true;
     this.mayChangeAnything ||= path === undefined;
@@ -27,7 +26,7 @@ export class PredictedChanges {
     for (const parent of ancestors(keyOf(path))) this.#parents.add(parent);
   }
 
-  /** For a file that others would not be able to read, or a folder that they could not enter. */
+  /** Records a file that others would not be able to read, or a folder that they could not enter. */
   addPrivate(path: string): void {
     this.#private.add(keyOf(path));
   }
@@ -40,7 +39,7 @@ export class PredictedChanges {
     return this.#changed.has(keyOf(path)) || [...ancestors(keyOf(path))].some((parent) => this.#changed.get(parent));
   }
 
-  /** For a path that is absent now. */
+  /** Whether an earlier task would create a path that is absent now. */
   makes(path: string): boolean {
     return this.#changed.has(keyOf(path)) || this.#parents.has(keyOf(path));
   }

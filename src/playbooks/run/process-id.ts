@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import type { Workspace } from "../../host/project.js";
 
-/** A process's number is given out again, so the time that it started is part of its name. */
+/** A pid is reused, so a process is identified by its start time too. */
 export interface ProcessId {
   readonly pid: number;
   readonly started: string | undefined;
@@ -17,7 +17,7 @@ export function isRunning({ pid, started }: ProcessId, workspace: Workspace): bo
   return Number.isInteger(pid) && started !== undefined && startOf(pid, workspace) === started;
 }
 
-/** Undefined if it has ended, or if that cannot be told. */
+/** The process's start time. Undefined if the process has ended, or if that cannot be told. */
 function startOf(pid: number, { directory, variables }: Workspace): string | undefined {
   try {
     if (existsSync("/proc/self/stat")) {

@@ -9,7 +9,7 @@ import type { RunSettings } from "./settings.js";
 
 export interface Selected {
   readonly play: Play;
-  /** By name. */
+  /** Sorted by name. */
   readonly hosts: readonly string[];
   readonly steps: readonly PlayStep[];
 }
@@ -19,7 +19,7 @@ const tagsOf = ({ task, use }: PlayStep): string[] => [...task.tags, ...(use?.ta
 export const subscriptionsOf = (steps: readonly PlayStep[]): Set<string> =>
   new Set(steps.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
 
-/** What is to run, and where. Whatever names something that does not exist is reported. */
+/** Chooses the hosts and tasks of each play. Reports any host, group, tag or subscription that does not exist. */
 export async function select(
   plays: readonly Play[],
   inventory: Inventory,

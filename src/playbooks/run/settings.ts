@@ -11,7 +11,7 @@ export interface RunSettings {
   readonly threads: number;
   readonly batchSize?: number | undefined;
   readonly sshConfig?: string | undefined;
-  /** Whether no real host is reached, so that handlers are neither recorded nor taken from the record. */
+  /** Whether the hosts are simulated. If so, pending handlers are neither written to disk nor read from it. */
   readonly isSimulated?: boolean | undefined;
   readonly timeoutSeconds?: number | undefined;
   readonly allowsLocalDelegation?: boolean | undefined;

@@ -13,7 +13,7 @@ const EMPTY_HOST: Host = {
   runProgram: async () => ({ ...SUCCESS, out: "{}" }),
 };
 
-/** For Jet's `__simulate`: no host is reached. Each has no files, and every command succeeds with no output. */
+/** For Jet's `__simulate`: no host is reached. Each host has no files, and every command succeeds with no output. */
 export const SIMULATED_HOSTS: Hosts = {
   use: (_target, _access, work) => work(EMPTY_HOST),
   close: async () => {},

@@ -13,14 +13,14 @@ const ANSIBLE_NAMES = Object.entries({
   ansible_user: "jet_ssh_user",
 });
 
-/** The layers that a play and its roles bring. */
+/** The variables that a play and its roles define. */
 export function variablesOf({ defaults, vars, steps }: Play): Layer[] {
   return [...new Set([defaults, ...vars, ...steps.flatMap(({ use }) => (use ? [use.role.defaults, use.vars] : []))])];
 }
 
 export const namesSetBy = (task: Task): string[] => assignmentsOf(task)?.map(([name]) => name) ?? [];
 
-/** A `jet_ssh_` variable that is passed over would leave its host to be reached at another address. */
+/** Refuses a `jet_ssh_` variable that would be ignored, because its host would then be reached at the wrong address. */
 export function checkSshNames(
   plays: readonly Play[],
   inventory: Inventory,
@@ -56,7 +56,8 @@ export function checkSshNames(
     for (const name of SSH_NAMES) {
       const variable = use.vars.get(name) ?? use.role.defaults.get(name);
       if (variable === undefined) continue;
-      // A role's default may be there only for its templates, which put the port in a firewall's rules.
+      // A role's default is only a warning. The role may need it for a template, such as the port in a firewall's
+      // rules.
       const severity = use.vars.has(name) ? "error" : "warning";
       const message = `${name} (${variable.origin()}) belongs to a role, so it has no part in how a host is reached.`;
       report.add([{ severity, code: "bad-variables", message, hint: "Move it to the inventory or the play." }]);

@@ -8,19 +8,19 @@ import { Conflict } from "../connections/write-results.js";
 import { contentOf } from "./content.js";
 import { addsLines, arePublic } from "./file-privacy.js";
 
-/** What a plugin first found at a path. */
+/** The state in which a plugin first found a path. */
 interface FileSnapshot {
-  /** As the plugin wrote it. */
+  /** The path as the plugin wrote it. */
   readonly path: string;
   /** Null if there was no file, and undefined if it could not be read. */
   readonly sha256: string | null | undefined;
   readonly text?: string | undefined;
 }
 
-// `..` is left alone, as it may follow a link.
+// Normalises a path. `..` is left alone, because it may follow a link.
 const keyOf = (path: string): string => path.replace(/\/(\.?\/)+/g, "/").replace(/^\.\//, "");
 
-/** Whether the word is the file's name or a path that ends in it, or is a script that has one. */
+/** Whether a command's argument mentions the file's name, by itself, at the end of a path or inside a script. */
 function mentions(word: string, path: string): boolean {
   const name = posix.basename(path);
   return [word, ...word.split(/[\s'";&|<>()=]+/)].some((part) => part === name || part.endsWith(`/${name}`));
@@ -39,14 +39,17 @@ async function readAndHash(
   }
 }
 
-/** What a plugin has read and run in one attempt at a task. It may rewrite a file only as it found it. */
+/**
+ * The files that a plugin has read and the commands that it has run, in one attempt at a task. The plugin may write a
+ * file only if it is unchanged since that read.
+ */
 export class AccessLog {
   readonly files = new Map<string, FileSnapshot>();
   readonly commands: { readonly command: readonly string[]; readonly out: string }[] = [];
   readonly notes = new Set<string>();
-  /** Whether it is in a step that may change the host. */
+  /** Whether the plugin is in a step that may change the host. */
   isChanging = false;
-  /** Once there is one, nothing more is changed. */
+  /** After a conflict, every write and command is refused. */
   conflict: Conflict | undefined;
   #hasChanged = false;
 
@@ -106,7 +109,9 @@ export class AccessLog {
     if (snapshot !== undefined) this.files.set(keyOf(path), { path, sha256: content.sha256, text });
   }
 
-  /** A change that a command makes to a file that it names is the plugin's own, and so no conflict. */
+  /**
+   * Runs a command. If it changes a file that its arguments mention, that is the plugin's own change and no conflict.
+   */
   async run(host: Host, command: readonly string[], input: string | undefined): Promise<RunResult> {
     if (this.conflict !== undefined) throw this.conflict;
     const isNamed = ({ path }: FileSnapshot): boolean => command.slice(1).some((word) => mentions(word, path));
@@ -120,7 +125,7 @@ export class AccessLog {
     return result;
   }
 
-  /** What the plugin decided rests on its first look, unless that failed. */
+  /** Keeps the first successful read of a path, because the plugin's decisions rest on that one. */
   #remember(path: string, sha256: FileSnapshot["sha256"], text?: string): void {
     if (this.files.get(keyOf(path))?.sha256 === undefined) this.files.set(keyOf(path), { path, sha256, text });
   }

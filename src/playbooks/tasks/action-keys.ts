@@ -6,7 +6,7 @@ import { unrenderedKeys } from "../language/keys.js";
 import type { Task } from "../language/model.js";
 import type { BuiltIn } from "../modules/contract.js";
 
-/** The keys as a built-in module is given them. Throws the mismatches that `counts`. */
+/** The task's keys as plain data for a built-in module. Throws the mismatches for which `counts` is true. */
 export function actionKeys(task: Task, module: BuiltIn, keys: Mapping, counts: (found: Mismatch) => boolean): object {
   const { value, mismatches } = checkValue(keys, module.properties, { isUntypedText: () => true });
   const faults = mismatches.filter(counts);

@@ -19,7 +19,7 @@ export function builtInRunner(name: string, module: BuiltIn, action: never, host
       const { ask, args, writes } = step.value as unknown as HostAsk;
       if (writes && !mayWrite) throw new Refusal(writeRefusal(method), { code: "ask-refused" });
       const [answered] = await Promise.allSettled([Reflect.apply(host[ask], host, args)]);
-      // A module can make nothing of a lost connection or a time-out.
+      // A lost connection or a time-out is not thrown into the module, which could do nothing about it.
       if (answered.status === "rejected" && !(answered.reason instanceof Refusal)) throw answered.reason;
       if (answered.status === "fulfilled" && ask === "write")
         for (const note of (answered.value as WriteResult).notes) notes.add(note);
@@ -46,7 +46,7 @@ export function builtInRunner(name: string, module: BuiltIn, action: never, host
     async isPrivate({ diff }) {
       if (typeof diff !== "object") return false;
       if (await arePublic(host, diff.path === undefined ? [] : [diff.path])) return queryResult.isPrivate === true;
-      // The module saw only the file's own mode, and not a closed folder above it.
+      // The module saw only the file's own mode. A closed folder above the file makes its warning needless.
       notes.delete(NOTES.privateSource);
       return true;
     },

@@ -7,7 +7,7 @@ export function contentOf(data: string | Buffer): Content {
   return { size: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex"), chunks: () => [bytes] };
 }
 
-/** For a file that is too large to keep. If it changes before it is sent, the host finds that its hash is wrong. */
+/** Streams a file that is too large to cache. If the file changes before it is sent, the host finds a wrong hash. */
 export async function streamedContentOf(path: string): Promise<Content> {
   const hash = createHash("sha256");
   let size = 0;

@@ -7,11 +7,11 @@ import type { RunSettings } from "../run/settings.js";
 import { WITHHELD } from "./failures.js";
 import type { ConvergeResult } from "./state-machine.js";
 
-// Comparing takes time in proportion to this, times the number of lines.
+// A diff takes time in proportion to this limit times the number of lines.
 const MAX_CHANGED_LINES = 2000;
 const PRIVATE = "The content changes. It is private, so only --show-secrets shows it.";
 
-/** What is shown of a task that went well. */
+/** The result to show for a task that succeeded. */
 export async function describeConverged(
   { status, verdict, done, notes, isPrivate }: ConvergeResult,
   isSecret: boolean,

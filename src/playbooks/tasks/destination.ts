@@ -6,7 +6,7 @@ import { LOCALHOST } from "../inventory/inventory.js";
 import { dataLayer } from "../variables/layer.js";
 import { VariableScope } from "../variables/scope.js";
 
-/** Where a task acts, and as whom. */
+/** The host that a task acts on, and the user that it acts as. */
 export interface Destination {
   readonly target: Target;
   readonly sessionOptions: SessionOptions;
@@ -32,7 +32,7 @@ export function sudoOptions(user: string | undefined, template: Template | undef
 
 const renderers = new WeakMap<Template, NonNullable<SudoOptions["template"]>>();
 
-/** One function for each template, by which a connection knows a shell that it has already started. */
+/** The function that renders a `sudo_template`, cached for each template. */
 function wrappers(template: Template): NonNullable<SudoOptions["template"]> {
   const refuse = (): never => {
     throw failure("bad-play", "A sudo_template cannot call functions.", {

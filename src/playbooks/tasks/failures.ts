@@ -4,7 +4,7 @@ import { NOT_YET, Refusal } from "../modules/contract.js";
 
 export const WITHHELD = "(withheld, as the task used a secret)";
 
-/** What to tell the user of a task's failure. What a host printed for a task that used a secret is left out. */
+/** The diagnostics for a task's failure. If the task used a secret, the host's output is withheld. */
 export function explainFailure(error: unknown, { tag, place }: Task, isSecret = false): Diagnostic[] {
   if (error instanceof KombustionError) {
     return error.diagnostics.map((found) => {
@@ -29,5 +29,5 @@ export function explainFailure(error: unknown, { tag, place }: Task, isSecret = 
 
 const withFullStop = (text: string): string => (/[.!?]$|\n/.test(text) ? text : `${text}.`);
 
-/** A connection gives its causes as clauses, as a module does. */
+/** A connection's errors are clauses, like a module's, and so get the task's tag in front. */
 const CONNECTION_CODES = ["unreachable", "task-timeout", "sudo", "interrupted"];

@@ -6,7 +6,7 @@ export async function arePublic(host: Host, paths: readonly string[]): Promise<b
   return paths.length === 0 || (await host.run(isPublicCommand(paths))).rc === 0;
 }
 
-/** An edit that only takes lines out, such as one with a password, exposes nothing. */
+/** Whether `after` has a line that `before` lacks. An edit that only removes lines exposes nothing. */
 export function addsLines(before: string, after: string): boolean {
   const old = new Set(before.split(/\r?\n/));
   return after.split(/\r?\n/).some((line) => line !== "" && !old.has(line));

@@ -7,7 +7,7 @@ import type { Host } from "../connections/host.js";
 import { ExposedSecret } from "../connections/write-results.js";
 import { AccessLog } from "./access-log.js";
 
-// getent asks every source that the system does. macOS has dscacheutil in its place.
+// getent uses the same sources of names as the rest of the system. macOS has dscacheutil in its place.
 const ADDRESS_OF = `{ getent ahostsv4 -- "$1" || getent hosts -- "$1"; } 2>/dev/null | awk '{ print $1; exit }' | grep . ||
   dscacheutil -q host -a name "$1" 2>/dev/null | awk '/^ip_address:/ { print $2; exit }'`;
 const NAME_OF = `getent hosts -- "$1" 2>/dev/null | awk '{ print $2; exit }' | grep . ||
@@ -20,7 +20,7 @@ const CURL_TIMED_OUT = 28;
 export class HostMachine implements Machine {
   #last: Promise<unknown> = Promise.resolve();
 
-  /** By default all that is written is secret, as all that a deferred call knows is. */
+  /** By default every write counts as secret, because all the values of a deferred call are. */
   constructor(
     private readonly withHost: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
     private readonly accessLog = new AccessLog(() => true),
@@ -55,7 +55,7 @@ export class HostMachine implements Machine {
   }
 
   async download(url: URL, headers: ReadonlyMap<string, string>): Promise<string> {
-    // On stdin, where no other user of the host can see a token.
+    // The address and headers go on stdin, where no other user of the host can see a token.
     const settings = [["url", url.href], ...Array.from(headers, ([name, value]) => ["header", `${name}: ${value}`])];
     const { rc, out } = await this.run(
       [
@@ -111,7 +111,8 @@ export class HostMachine implements Machine {
       if (error instanceof KombustionError) throw new Halt(error.diagnostics);
       if (!(error instanceof Refusal)) throw error;
       const { detail, hint } = error.more;
-      // A plugin's own words would be withheld, as it has seen the secret. So may the path be one.
+      // Halt keeps this message visible: the plugin has seen a secret, so its own error would be withheld. The path is
+      // left out, because it may be a secret too.
       if (error instanceof ExposedSecret)
         throw new Halt(failure("cannot-write", `Cannot write: ${error.message}.`, { hint }).diagnostics);
       const message = `Cannot ${verb} ${subject}: ${error.message}${detail ? ` (${detail})` : ""}.`;

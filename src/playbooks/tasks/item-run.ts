@@ -29,19 +29,19 @@ export const NOT_RUN = { status: "passive", message: "runs at apply, and counts 
 
 const NO_HOST = {} as Host;
 
-/** The targets that a task has connected to. Each play has targets of its own. */
+/** The targets that a task has connected to. Each play of each run has its own `Target` objects. */
 const connected = new WeakSet<Target>();
 
 /** One item of a task, or a task with no items: from rendering to its last attempt. */
 export class ItemRun {
   readonly scope: VariableScope;
-  /** Where it acted, if that is not its own host. */
+  /** The host that the task acted on, if that is not its own. */
   delegate: string | undefined;
   readonly #variables: Map<string, Variable>;
-  /** Each item has its own, so that one item's limit is not another's. */
+  /** Each item has its own scopes, so that the limits on function calls count for each item separately. */
   readonly #scopes: TaskScopes;
   #destination: Promise<Destination> | undefined;
-  /** The host that it is on at the moment. */
+  /** The host that the item is connected to at the moment. */
   #session: { readonly host: Host; readonly isOwn: boolean } | undefined;
 
   constructor(
@@ -110,7 +110,7 @@ export class ItemRun {
     }
   }
 
-  /** In a plan, for a task that could not be followed: it may change its host, save a result and notify. */
+  /** In a plan, assumes the most of a task that cannot be planned: it changes its host, saves a result and notifies. */
   async predictUnknownTask(): Promise<void> {
     const { run, play, task, host, isHandler } = this.context;
     const assigns = "builtIn" in task.module ? task.module.builtIn.assigns : undefined;
@@ -121,7 +121,7 @@ export class ItemRun {
     const isPassive = "builtIn" in task.module && task.module.builtIn.passive !== undefined;
     if (isPassive || neverChanges(task)) return;
     run.predictedFor(this.delegate ?? host.name).add();
-    // A name that depends on what is unknown, such as the items, could be any.
+    // A `notify` that depends on an unknown value, such as the items, could name any subscription.
     const subscriptions = [...subscriptionsOf(play.steps)];
     const isAny = isComputed(task.modifiers.get("notify")) && !subscriptions.includes(notify as string);
     for (const name of isHandler ? [] : subscriptions) if (isAny || name === notify) host.notified.add(name);
@@ -183,12 +183,12 @@ export class ItemRun {
       host.assign(dataLayer(new Map([[name, value]]), `saved at ${task.place.file}:${task.place.line}`));
   }
 
-  /** The first task of a play connects in any case, so that a host which cannot be reached is dropped there. */
+  /** The first task of a play always connects, so that an unreachable host is dropped at the start. */
   async #onHostIfNeeded<T>(work: (host: Host) => Promise<T>): Promise<T> {
     const { run, task, host } = this.context;
     const { target, sessionOptions } = await this.#getDestination();
     if (!needsHost(task) && connected.has(target)) {
-      // Such tasks would otherwise never let Ctrl-C through.
+      // A run of tasks with no I/O would otherwise never yield to the event loop, and so never see an abort.
       await setImmediate();
       return work(NO_HOST);
     }
@@ -249,7 +249,7 @@ export class ItemRun {
   }
 }
 
-/** An exit status says too little to hide, and playbooks print it. */
+/** Marks a result as secret, except for `rc`. An exit status gives little away, and playbooks print it. */
 function asSecret(result: Value): Value {
   if (!isMapping(result) || typeof result.get("rc") !== "number") return new Sensitive(result);
   return new Map(Array.from(result, ([key, value]) => [key, key === "rc" ? value : new Sensitive(value)]));

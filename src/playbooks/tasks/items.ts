@@ -19,7 +19,7 @@ const renderedItem = async (list: Value[], at: number, scope: VariableScope): Pr
 /** The value of `item` outside a loop. */
 export const NO_ITEM: Variable = item(true, true);
 
-/** What `with.items` lists. Text is rendered only if the user wrote it. */
+/** The items of `with.items`. Text is rendered only if the user wrote it. */
 export async function expandItems(modifiers: Mapping, scope: VariableScope): Promise<Variable[]> {
   const written = modifiers.get("items");
   const items: Variable[] = [];
@@ -55,7 +55,7 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
   return items;
 }
 
-/** A map may hold a password, so only a plain scalar names its item. */
+/** The label of an item in the output. A map may hold a password, so only a plain scalar is shown. */
 export function labelOf({ value }: Variable, index: number): string {
   const isHidden = isContainer(value) || value instanceof Sensitive || value instanceof Deferred;
   return isHidden ? `item ${index + 1}` : printValue(value);

@@ -22,7 +22,7 @@ export async function gatherFacts(
     );
     return (done as { result: Mapping }).result;
   } catch (error) {
-    // No plugin may catch this, and go on with a default.
+    // Halt keeps a plugin from catching the failure and going on with a default.
     throw new Halt(explainFailure(error, task));
   }
 }

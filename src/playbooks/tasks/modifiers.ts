@@ -16,7 +16,7 @@ const NEVER_EMPTY: Partial<Record<keyof Modifiers, string>> = {
   sudo: "Name a user. To act without sudo in some cases, write a second task with a condition.",
 };
 
-/** Some of a task's `with` and `and`, worked out and checked. */
+/** Renders and checks the given keys of a task's `with` and `and`. */
 export async function renderModifiers(
   task: Task,
   keys: readonly (keyof Modifiers)[],

@@ -6,17 +6,17 @@ import type { ModuleRunner } from "./state-machine.js";
 import type { TaskContext } from "./task-context.js";
 import { neverChanges } from "./traits.js";
 
-/** One item's `notify`. It is recorded before the step that may change the host, so that no moment loses it. */
+/** One item's `notify`. It is recorded on disk before the step that may change the host, so a crash cannot lose it. */
 export class Notification {
   #undoRecord: (() => void) | undefined;
 
-  /** Undefined if no handler could come of it. */
+  /** Undefined if the notification could never run a handler. */
   static of(name: string | undefined, context: TaskContext): Notification | undefined {
     const { task, play, isHandler, onDiagnostic } = context;
     if (name === undefined) return undefined;
     const subscriptions = subscriptionsOf(play.steps);
     if (!isHandler && subscriptions.has(name)) return neverChanges(task) ? undefined : new Notification(name, context);
-    // A name that is written out was reported when the playbook was checked.
+    // A literal name was already reported when the playbook was checked.
     if (isComputed(task.modifiers.get("notify"))) {
       onDiagnostic({
         severity: "warning",
@@ -34,7 +34,7 @@ export class Notification {
     private readonly context: TaskContext,
   ) {}
 
-  /** `runner`, with the record written before any step that is not passive. */
+  /** Wraps `runner`, so that the record is written before any step that is not passive. */
   watch(runner: ModuleRunner): ModuleRunner {
     const { run, host, play } = this.context;
     return {
@@ -51,7 +51,7 @@ export class Notification {
     this.context.host.notified.add(this.name);
   }
 
-  /** A step that failed may have made its change all the same. */
+  /** Notifies if a step has started, because a step that failed may still have made its change. */
   sendIfStarted(): void {
     if (this.#undoRecord !== undefined) this.send();
   }

@@ -32,7 +32,7 @@ function workFor({ key }: Member, keys: Mapping, method?: string, fields: readon
   return { kind: "module", name: key, method, task: encodeValue(keys), fields };
 }
 
-/** How `keys` miss the module's type. None of the plugin's code is run. */
+/** Checks `keys` against the module's declared type. None of the plugin's code is run. */
 export async function mismatchesFor(module: Member, keys: Mapping, frame: Frame): Promise<Mismatch[]> {
   const { properties = true, methods = [] } = declarationOf(module) ?? {};
   const faults = [
@@ -48,7 +48,7 @@ export async function mismatchesFor(module: Member, keys: Mapping, frame: Frame)
     .mismatches;
 }
 
-/** `secrecy.isSecret` is set once the module has seen a secret, after which nothing that it says may be shown. */
+/** Sets `secrecy.isSecret` once the module has seen a secret. From then on, none of its output may be shown. */
 export function pluginRunner(
   task: Task,
   keys: Mapping,
@@ -69,7 +69,7 @@ export function pluginRunner(
     });
   }
 
-  /** Follows the step as far as its first write or command, neither of which is done, to learn the file's mode. */
+  /** Learns the file's mode by running the step up to its first write or command, which is not carried out. */
   async function modeToWrite({ need, fields = [] }: Verdict): Promise<number | undefined> {
     let wanted: number | undefined;
     const stop = async (): Promise<never> => {
@@ -80,7 +80,7 @@ export function pluginRunner(
       return stop();
     };
     await call(need, fields, { stat, read, run: stop, write: note }).catch((error) => {
-      // Applying will report the step's own failure.
+      // The apply will report the step's own failure.
       if (!(error instanceof KombustionError)) throw error;
     });
     return wanted;
@@ -137,6 +137,6 @@ function modeAmong(keys: Mapping): number | undefined {
   const text = isNumeric(mode) ? scalarText(mode) : mode;
   const octal = typeof text === "string" ? /^(?:0o)?([0-7]+)$/.exec(text)?.[1] : undefined;
   const asOctal = octal === undefined ? undefined : Number.parseInt(octal, 8);
-  // A bare 416 may be meant in either base, so only what both allow counts.
+  // A bare number such as 416 may be decimal or octal, so only the bits that both readings allow count.
   return typeof mode === "number" ? mode & (asOctal ?? mode) : asOctal;
 }

@@ -25,11 +25,11 @@ import { actionKeys } from "./action-keys.js";
 import { contentOf } from "./content.js";
 import type { TaskScopes } from "./task-scopes.js";
 
-/** Turns a task into an action, for one item on one host. */
+/** Renders a task's keys into the arguments of its module, for one item on one host. */
 export class TaskPreparation implements ModuleContext {
-  /** Whether a secret went into the action, so that what the host says of it cannot be shown. */
+  /** Whether a secret went into the arguments. If so, the host's output cannot be shown. */
   isSecret = false;
-  /** The path that it changes. A plugin's module may change more. */
+  /** The path that the task changes. A plugin's module may change others too. */
   subject: { readonly path: string; readonly recurses: boolean } | undefined;
   #source = "";
 
@@ -48,7 +48,7 @@ export class TaskPreparation implements ModuleContext {
     return this.within.run.settings.showsPrivateFiles === true;
   }
 
-  /** For a plugin's module, which is given a secret as one. */
+  /** The rendered keys, with secrets still Sensitive, as a plugin's module takes them. */
   async keys(withheld: readonly string[] = []): Promise<Mapping> {
     const { keys } = this.task;
     const commands = keysWithFormat(this.task, "shell");
@@ -118,7 +118,7 @@ export class TaskPreparation implements ModuleContext {
       const file = sources.find(this.#source, folder, base);
       if (folder !== "templates") return await sources.content(file);
       const text = await this.scope.withLayer(environment).render(sources.template(file));
-      // Its secrets are masked already, and the rest of its lines are none.
+      // Only the secrets inside the text are masked in later output, not the whole text, so this bypasses `#reveal`.
       this.isSecret ||= text instanceof Sensitive;
       const { isPrivate } = sources.inspect(file);
       return { ...contentOf(text instanceof Sensitive ? text.unwrap() : text), isPrivate };
@@ -163,7 +163,7 @@ export class TaskPreparation implements ModuleContext {
     return this.#guarded(key, computed, guard);
   }
 
-  /** A key's text, through `guard`. `computed` is its value unless it is a template. */
+  /** Passes a key's text through `guard`. `computed` is the key's value, unless the key is a template. */
   async #guarded(key: string, computed: Value, guard: OutputGuard | undefined): Promise<Value> {
     const { keys } = this.task;
     const written = keys.get(key);

@@ -6,7 +6,7 @@ import type { PredictedChanges } from "../run/predicted-changes.js";
 import type { AccessLog } from "./access-log.js";
 import { arePublic } from "./file-privacy.js";
 
-// A link is left out, as a command that names one mostly asks where it leads.
+// Links are skipped, because a command that names a link mostly asks where it leads.
 const FILES_PUBLIC = `${IS_PUBLIC}\nfor path; do [ ! -f "$path" ] || [ -h "$path" ] || k_is_public "$path" || exit; done`;
 
 async function nameOnlyPublicFiles(host: Host, words: readonly string[]): Promise<boolean> {
@@ -34,7 +34,7 @@ export async function mayShowPrivateFile(
   if (quoted.some(({ command }) => command.includes("crontab")) || !(await nameOnlyPublicFiles(host, words)))
     return true;
   if (typeof diff === "string" || accessLog.hasRead(diff.path) || accessLog.isAbsent(diff.path)) return false;
-  // The two texts may be what a program keeps to itself, such as a crontab, unless they are of a file.
+  // The diff may show what a program keeps private, such as a crontab, unless it is plainly the diff of a file.
   if (!diff.path) return accessLog.pathsRead.length === 0 || quoted.length > 0;
   const found = await host.stat(diff.path);
   return (found?.followed ?? found)?.size !== Buffer.byteLength(diff.before);

@@ -18,7 +18,7 @@ export type SourceFolder = "files" | "templates" | "modules";
 
 /** The files that tasks send to hosts. Each is read once, unless a task changes it. */
 export class SourceFiles {
-  /** Each file that `find` has given. */
+  /** Each file that `find` has returned. */
   readonly found = new Set<string>();
   readonly #contents = new Map<string, Promise<Content>>();
   readonly #templates = new Map<string, Template>();
@@ -71,7 +71,7 @@ export class SourceFiles {
     return this.#templates.get(version) as Template;
   }
 
-  /** Throws unless it is a file. */
+  /** Throws unless the path is a regular file. */
   inspect(file: string): { path: string; size: number; version: string; isPrivate: boolean } {
     const path = resolve(this.directory, file);
     const found = statSync(path, { throwIfNoEntry: false });

@@ -5,7 +5,7 @@ import { Conflict } from "../connections/write-results.js";
 
 type Method = Exclude<Verdict["need"], "nothing">;
 
-/** A module with its action, whether it is built in or a plugin's. */
+/** A module, built in or from a plugin, bound to one task's arguments and one host. */
 export interface ModuleRunner {
   readonly name: string;
   has(method: Method): boolean;
@@ -13,7 +13,7 @@ export interface ModuleRunner {
   perform(method: Method | "query", fields: readonly string[], mayWrite: boolean): Promise<unknown>;
   /** In a plan, whether the diff may have lines of a file that not everyone may read. */
   isPrivate(verdict: Verdict): Promise<boolean>;
-  /** Sentences for the user about the last query and its step. They hold no secret, and so are always shown. */
+  /** Notes for the user about the last query and its step. They hold no secret, and so are always shown. */
   readonly notes: ReadonlySet<string>;
 }
 
@@ -35,15 +35,15 @@ export interface ConvergeResult {
   readonly isPrivate?: boolean;
 }
 
-// Each conflict means that another writer got through, so this is how many may overtake one task.
+// Each conflict means that another writer succeeded, so this is how many writers may overtake one task.
 const MAX_CONFLICTS = 100;
 const MAX_PAUSE_MS = 100;
 
 export const isChange = (status: string): boolean => ["created", "modified", "removed", "executed"].includes(status);
 
 /**
- * The query, then the one step that it names. A plan takes that step only if it is passive, and lets nothing write.
- * If a file changes between the two, both are done again.
+ * Runs the module's query, then the one step that the query names. A plan runs that step only if it is passive, and
+ * allows no write. If a file changes between the query and the step, both are repeated.
  */
 export async function converge(runner: ModuleRunner, isPlanning: boolean, clock: Clock): Promise<ConvergeResult> {
   let partlyDone: Verdict | undefined;

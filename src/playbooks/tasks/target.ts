@@ -16,7 +16,7 @@ const LOGIN_NAMES = ["jet_ssh_user", "jet_ssh_private_key_file", "jet_ssh_key_co
 
 interface CachedTarget {
   readonly target: Promise<Target>;
-  /** The host's `addressChanges` at the time. */
+  /** The host's `addressChanges` when the target was worked out. */
   readonly changes: number;
 }
 
@@ -35,7 +35,7 @@ function cachedTarget(host: HostState, play: Play, run: RunContext): CachedTarge
   return known.get(host) as CachedTarget;
 }
 
-/** Where the host is for all of a play. */
+/** The host's address, which is fixed for the whole of a play. */
 export const targetOf = (host: HostState, play: Play, run: RunContext): Promise<Target> =>
   cachedTarget(host, play, run).target;
 
@@ -55,7 +55,7 @@ export async function requireSameAddress(host: HostState, play: Play, run: RunCo
   );
 }
 
-/** A port that `localhost` inherits may not have been meant for it. */
+/** Explains why `localhost` was tried by SSH. It may have inherited a port that was meant for other hosts. */
 export function withSshHint(found: Diagnostic, { ssh }: Target): Diagnostic {
   if (found.code !== "unreachable" || ssh?.hostname !== LOCALHOST) return found;
   const reason = "localhost is reached by SSH, as it has a port, user or key. If this machine is meant, give it none.";
@@ -110,13 +110,13 @@ async function readSshVariables(keys: readonly string[], host: string, scope: Va
   return readShape(values, SSH_VARIABLES, { code: "bad-variables", subject: `The host ${host}`, place: {} });
 }
 
-/** A user or a key that `localhost` only inherits is there for the other hosts. */
+/** Whether the host has its own user or key. Those that `localhost` only inherits are meant for the other hosts. */
 function hasOwnLogin(host: HostState, play: Play): boolean {
   const withAddress = host.layers(play).filter((layer) => host.name !== LOCALHOST && layer.has("jet_ssh_hostname"));
   return LOGIN_NAMES.some((key) => host.hasOwn(key) || withAddress.some((layer) => layer.has(key)));
 }
 
-/** A task's result or a stack's output may say localhost of itself, and mean another machine. */
+/** Refuses `localhost` as an address from a task's result or a stack's output, where it may mean another machine. */
 function requireLocalMeant(host: string, scope: VariableScope, { inventory, settings }: RunContext): void {
   const variable = scope.definitions("jet_ssh_hostname").at(-1);
   const ofInventory = [...inventory.groupLayers(host), inventory.hosts.get(host)?.variables];

@@ -24,7 +24,7 @@ export async function runTask(step: PlayStep, host: HostState, play: Play, run: 
   const { task } = step;
   const { modifiers } = task;
   const reported = new Set<string>();
-  // Rendering may be begun again, and would say the same again.
+  // Rendering may restart, so a diagnostic that was already reported is dropped.
   const onDiagnostic = (diagnostic: Diagnostic): void => {
     const id = `${formatPlace(diagnostic)} ${diagnostic.message}`;
     if (!reported.has(id)) run.emit({ event: "diagnostic", host: host.name, diagnostic });
@@ -76,7 +76,7 @@ export async function runTask(step: PlayStep, host: HostState, play: Play, run: 
     if (!modifiers.has("items")) return perform(whole);
     const items = await expandItems(modifiers, whole.scope);
     for (const [index, item] of items.entries()) {
-      // Items that ask nothing of their host would otherwise never let Ctrl-C through.
+      // A run of items with no I/O would otherwise never yield to the event loop, and so never see an abort.
       await setImmediate();
       if (host.hasFailed || run.signal.aborted) break;
       const [one, label] = [runOf(item), labelOf(item, index)];
@@ -88,7 +88,7 @@ export async function runTask(step: PlayStep, host: HostState, play: Play, run: 
   });
 }
 
-/** A command that only reads is no change, whatever a result or a secret that no plan has would put into it. */
+/** The result of a task that a plan cannot render. A command with `changed_when: false` still counts as no change. */
 function unknownResult(task: Task, { message }: KnownAtApply): TaskResult {
   const isNeverKnown = /a task that was not run|deferred/i.test(message);
   if (!neverChanges(task) || !isNeverKnown) return { status: "unknown", message: `known at apply: ${message}` };
@@ -96,7 +96,7 @@ function unknownResult(task: Task, { message }: KnownAtApply): TaskResult {
   return { ...NOT_RUN, diff: typeof command === "string" ? command : undefined };
 }
 
-/** A plan sees a handler's host without the change that notified it, so what the handler finds is only a guide. */
+/** A plan queries a handler without the change that notified it, so the handler's failure is only a warning. */
 function asNotified(taskResult: TaskResult, onDiagnostic: (diagnostic: Diagnostic) => void): TaskResult {
   const { status, fields, diff, errors = [] } = taskResult;
   if (status === "skipped" || errors.some(({ code }) => code === "unreachable")) return taskResult;
@@ -105,7 +105,7 @@ function asNotified(taskResult: TaskResult, onDiagnostic: (diagnostic: Diagnosti
   return { status: "notified", fields, diff };
 }
 
-/** Any other condition is tested once, before the list is looked at, so that it can guard a list that is not defined. */
+/** A condition that does not read `item` is tested once, before the list is read, so it can guard an undefined list. */
 function conditionReadsItem({ modifiers }: Task): boolean {
   const written = modifiers.get("condition");
   if (isExpression(written)) return [...variablesRead(written)].includes("item");

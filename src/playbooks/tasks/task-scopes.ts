@@ -21,7 +21,7 @@ export class TaskScopes {
     private readonly play: Play,
     private readonly use: RoleUse | undefined,
     readonly onDiagnostic: (diagnostic: Diagnostic) => void,
-    /** Absent for the variables that say where the host is. */
+    /** Undefined while the host's SSH variables are read, since there is no connection yet. */
     private readonly gatherFacts?: GatherFacts,
   ) {}
 
@@ -32,7 +32,7 @@ export class TaskScopes {
     return this.#calls;
   };
 
-  /** With no `machine`, it is for what decides how a host is reached, and so can have no Deferred. */
+  /** With no `machine`, a Deferred is an error. That is for the values which decide how a host is reached. */
   scope(item?: Layer, machine?: () => Promise<Machine>): VariableScope {
     return new VariableScope(this.host.layers(this.play, this.use, item), {
       facts: this.host.surroundings.facts,
@@ -42,7 +42,7 @@ export class TaskScopes {
     });
   }
 
-  /** `value` with its secrets opened, which are masked from now on. */
+  /** `value` with its secrets unwrapped. Those secrets are masked in all later output. */
   reveal(value: Value): Value {
     this.#remember(value, false);
     return revealed(value);

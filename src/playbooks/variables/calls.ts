@@ -13,7 +13,7 @@ import type { Machine } from "../../functions/machine.js";
 /** Asks the host for facts that a lookup needs. */
 export type GatherFacts = (source: FactSource) => Promise<Mapping>;
 
-// The tasks of a host share its data, and each reaches the host in its own way.
+// The tasks of a host share one Hiera and its cache. Each task gathers facts in its own way.
 const hieras = new WeakMap<Surroundings, Hiera>();
 const gatherers = new WeakMap<Engine, GatherFacts>();
 

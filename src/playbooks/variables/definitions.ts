@@ -54,7 +54,7 @@ export class AssignedNames {
     this.#hasFacts ||= task.tag === "facts";
   }
 
-  /** Values that have the keys which it may have. Empty if no task sets it. */
+  /** The variable's possible values, from which its keys are known. Empty if no task sets it. */
   valuesOf(name: string): Value[] {
     return this.#isAnything || (this.#hasFacts && FACT.test(name)) ? [UNKNOWN] : [...new Set(this.#values.get(name))];
   }
@@ -68,17 +68,17 @@ export function resultOf({ module }: Task): Value {
 
 export const isFact = (name: string): boolean => FACT.test(name);
 
-/** A call or a secret could hold anything. */
+/** Whether the value's keys are unknown, as with a call or a secret. */
 const isOpen = (value: Value): boolean =>
   isExpression(value) || value instanceof Sensitive || value instanceof Deferred;
 
-/** The items of all the values, if each is a list that has some. */
+/** The items of all the values. Undefined unless each value is a list that is not empty. */
 export function itemsOf(values: readonly Value[]): Value[] | undefined {
   const areFull = values.length > 0 && values.every((one) => Array.isArray(one) && one.length > 0);
   return areFull ? (values as Value[][]).flat() : undefined;
 }
 
-/** Where a path gives out in every one of the values, and the keys that are there. */
+/** The first key of a path that none of the values has, and the keys that they do have there. */
 export function missingPart(
   given: readonly Value[],
   keys: readonly Segment[],
@@ -86,7 +86,7 @@ export function missingPart(
   let values: readonly Value[] | undefined = given;
   for (const key of keys) {
     if (key === EACH_ITEM) values = itemsOf(values);
-    // Lists are joined, so an index may be in none of them and yet in the whole.
+    // Lists from several layers are joined, so an index may be valid in the result and in no single list.
     else if (values.some((one) => isOpen(one) || Array.isArray(one))) values = undefined;
     else {
       const found: Value[] = values.flatMap((value) => [member(value, key)].filter((one) => one !== undefined));

@@ -18,7 +18,9 @@ const WELL_KNOWN = /^(HOME|USER|LOGNAME|HOSTNAME|PATH|SHELL|TERM|TMPDIR|TZ|LANG|
 const SWITCH = /^(.{0,2}|true|false|yes|off)$/i;
 const SECRET_NAME = /PIN|PASS|PW|SECRET|TOKEN|KEY|CODE|OTP|CRED|AUTH/i;
 
-/** `ENV_NAME` is how a Jet playbook is given a secret, so a value is taken for one unless it plainly is none. */
+/**
+ * The `ENV_NAME` variables. Jet playbooks get secrets this way, so each is Sensitive unless it is plainly no secret.
+ */
 export function environmentLayer(variables: NodeJS.ProcessEnv): Layer {
   const values = new Map<string, Value>();
   for (const [name, text] of Object.entries(variables)) {

@@ -10,19 +10,19 @@ export interface Variable {
   readonly value: Value;
   /** Only what the user wrote may be evaluated. What a host or a program gave is data. */
   readonly isAuthored: boolean;
-  /** Whether it was typed on the command line, where an unset shell variable leaves it empty. */
+  /** Whether the variable was typed on the command line, where an unset shell variable leaves it empty. */
   readonly isArgument?: boolean;
-  /** The parts of it that are marked `!Replace`. */
+  /** The paths inside the value that are marked `!Replace`. */
   readonly replaces?: readonly Path[];
-  /** For text that was rendered, what it was made from. */
+  /** For text that was rendered, the fragments of that rendering. */
   readonly parts?: readonly Fragment[];
-  /** Where the user wrote it. */
+  /** Where the user wrote the variable. */
   place?(): Place;
-  /** Where it came from, for people. */
+  /** Where the variable came from, in words for a message. */
   origin(): string;
 }
 
-/** One step of variable precedence. */
+/** The variables at one level of precedence. */
 export type Layer = ReadonlyMap<string, Variable>;
 
 export const NO_VARIABLES: Layer = new Map();
@@ -30,7 +30,7 @@ export const NO_VARIABLES: Layer = new Map();
 /** A name that Jet gives a meaning to, and whose value is a secret wherever it is written. */
 export const isSecretName = (name: string): boolean => name === "jet_ssh_private_key_passphrase";
 
-/** Values that must never be evaluated. */
+/** A layer of values that must never be evaluated. */
 export function dataLayer(values: Mapping, origin: string): Map<string, Variable> {
   return new Map(Array.from(values, ([name, value]) => [name, { value, isAuthored: false, origin: () => origin }]));
 }

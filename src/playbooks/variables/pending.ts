@@ -10,7 +10,7 @@ export class Unresolved extends Error {
   }
 }
 
-/** Stands for a value that is not there yet, so that only the work which looks at it has to wait. */
+/** A placeholder that throws when it is unwrapped, so that only the work which needs the value is interrupted. */
 class Pending extends Sensitive<Value> {
   constructor(private readonly interruption: () => Error) {
     super(null);
@@ -21,7 +21,7 @@ class Pending extends Sensitive<Value> {
   }
 }
 
-/** `what` continues "it uses". */
+/** A value that only an apply can give. `what` completes the sentence "it uses …". */
 export const unknown = (what: string): Value => new Pending(() => new KnownAtApply(`it uses ${what}`));
 
 /** What a task would have saved, had it been run. */

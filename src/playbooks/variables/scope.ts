@@ -31,12 +31,12 @@ import type { Calls } from "./calls.js";
 import { isSecretName, type Layer, type Variable } from "./layer.js";
 import { awaiting, Unresolved } from "./pending.js";
 
-/** What variables need from the task that reads them. */
+/** What a scope needs from the task that reads its variables. */
 export interface ScopeServices {
-  /** What the name `facts` stands for, unless a variable has it. */
+  /** The value of the name `facts`, unless a variable has that name. */
   readonly facts: Mapping;
   calls(): Promise<Calls>;
-  /** Its result, as a Sensitive value. */
+  /** Resolves a Deferred to a Sensitive value. */
   resolve(deferred: Deferred<Value>): Promise<Value>;
   onReveal(secret: Sensitive<Value>): void;
 }
@@ -64,7 +64,7 @@ export class VariableScope implements Scope {
     return new Set(this.layers.flatMap((layer) => [...layer.keys()]));
   }
 
-  /** Those that have a part in its value, lowest first. */
+  /** The definitions that contribute to the variable's value, from the lowest precedence to the highest. */
   definitions(name: string): Variable[] {
     const all = this.layers.flatMap((layer) => layer.get(name) ?? []);
     const isFinal = ({ value }: Variable): boolean => typeof value !== "object";
@@ -89,7 +89,10 @@ export class VariableScope implements Scope {
     return replaceDeferreds(await this.raw(name), (deferred) => this.#resolved.get(deferred) ?? awaiting(deferred));
   }
 
-  /** With its calls made, and its Deferreds left as they are. `readers` are the variables that wait for it. */
+  /**
+   * The variable's value, with its calls made and its Deferreds unresolved. `readers` is the chain of variables that
+   * read it.
+   */
   async raw(name: string, readers: readonly string[] = []): Promise<Value> {
     if (this.#blended.has(name)) return this.#blended.get(name) as Value;
     if (readers.includes(name)) {
@@ -170,7 +173,10 @@ export class VariableScope implements Scope {
     return (await this.services.calls()).evaluate(value, variables, place ?? ownPlace);
   }
 
-  /** Rendering has no effects, so it is begun again after each Deferred that it turns out to need. */
+  /**
+   * Runs `work` again after resolving each Deferred that it turns out to need. Rendering has no effects, so that is
+   * safe.
+   */
   async #resolving<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {

@@ -15,12 +15,12 @@ import {
 
 const REPLACE = "Fn::Replace";
 
-/** A number that was written as `0o755`. As in Jet it prints as 493, which no program takes for that mode. */
+/** A number that was written as `0o755`. As in Jet it prints as 493, which a program would take for another mode. */
 export class Octal extends Numeral {}
 
 const replacements = new WeakMap<Mapping, Map<string, Path[]>>();
 
-/** The paths inside one of the variables that `asVariables` gave which were marked `!Replace`. */
+/** The paths that were marked `!Replace` inside one variable. `variables` is a result of `asVariables`. */
 export const replacedPaths = (variables: Mapping, name: string): Path[] => replacements.get(variables)?.get(name) ?? [];
 
 /** The values of variables that the user wrote. A number keeps its spelling, since it may be a version or a hash. */
@@ -60,7 +60,7 @@ export function asVariables(written: Mapping, report: Report): Mapping {
 function asNumber(numeral: Numeral): Value {
   const { text, json } = numeral;
   if (/^[-+]?0o/.test(text)) return new Octal(json, json);
-  // A short hash may be 0b and five binary digits, which is no whole number of nibbles.
+  // A short git hash may look like 0b and five binary digits, so only whole groups of four count as a binary number.
   if (/^[-+]?0b([01]{4})+$/.test(text)) return numberSpelt(json, json);
   return /\.\d+0$|^\d+e\d+$|^(0[xb]|\+)/i.test(text) ? new AmbiguousNumber(text, json) : numeral;
 }

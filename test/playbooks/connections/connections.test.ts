@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LoginLimiter } from "../../../src/playbooks/connections/login-limiter.js";
+import { TestClock } from "../../support/clock.js";
 import { connect, content, failureOf, isRunning, pidsIn, programs } from "./fixtures.js";
 
 const shellPid = async (host) => Number((await host.shell("echo $PPID")).out);
@@ -78,13 +79,15 @@ test("a call that work leaves running does not answer the next task", async () =
 });
 
 test("logins to dead hosts hold up their own server for a while only, and no other", async () => {
-  vi.useFakeTimers();
-  onTestFinished(() => void vi.useRealTimers());
-  const gates = new LoginLimiter();
+  const clock = new TestClock();
+  onTestFinished(() => clock.expire(3000));
+  const logins = new LoginLimiter(clock);
   const hanging = vi.fn(() => new Promise(() => {}));
-  for (let count = 0; count < 12; count++) gates.through("jump", hanging);
-  expect(await gates.through("other", async () => "in")).toBe("in");
+  for (let count = 0; count < 12; count++) logins.run("jump", hanging);
+  expect(await logins.run("other", async () => "in")).toBe("in");
   expect(hanging).toHaveBeenCalledTimes(8);
-  await vi.advanceTimersByTimeAsync(3000);
-  expect(hanging).toHaveBeenCalledTimes(12);
+  clock.expire(2999);
+  expect(clock.deadlines).toEqual(Array(8).fill(3000));
+  clock.expire(3000);
+  await vi.waitFor(() => expect(hanging).toHaveBeenCalledTimes(12));
 });

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
+import { systemClock } from "../../../src/host/clock.js";
 import { Connections } from "../../../src/playbooks/connections/connections.js";
 import { lacking } from "../../support/prerequisites.js";
 import { project } from "../../support/project.js";
@@ -39,6 +40,8 @@ export function connect({ sshd, ssh = {}, env = {}, access = {}, ...settings } =
   chmodSync(files.base, 0o755);
   const connections = new Connections({
     env: { PATH: process.env.PATH, HOME: files.home, ...env },
+    clock: systemClock,
+    directory: files.directory,
     sshConfig: sshd?.sshConfig,
     ...settings,
   });

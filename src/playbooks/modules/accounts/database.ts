@@ -58,11 +58,11 @@ export function* allUsers(): Asking<UserEntry[]> {
   return rows.map((row) => userEntry(row.split(":")));
 }
 
-/** A shadow tool that is stopped halfway leaves the account files at odds with each other, and locked. */
+/** A tool such as useradd that is stopped halfway leaves the account files inconsistent and locked. */
 export const changeAccounts = (command: readonly string[]): Asking<string> =>
   host.change(command, { mustFinish: true });
 
-/** Those that exist, out of these names and numbers. */
+/** The groups that exist, out of the given names and numbers. */
 export function* findGroups(keys: readonly string[]): Asking<GroupEntry[]> {
   return (yield* entries("group", keys)).map(([name = "", , gid, members = ""]) => ({
     name,
@@ -90,7 +90,7 @@ export function membershipDiffers<T>(found: readonly T[], wanted: readonly T[], 
 export const appendKey = <const Description extends string>(description: Description) =>
   ({ type: "boolean", description }) as const;
 
-/** A list that leaves out a membership, such as that of sudo, ends it only if the task says so. */
+/** Refuses to end memberships, such as that of sudo, unless the task says `append: false`. */
 export function requireAppend(append: boolean | undefined, cause: string, ended: readonly string[]): void {
   if (append !== undefined || ended.length === 0) return;
   throw new Refusal(cause, {

@@ -68,7 +68,7 @@ export const group = builtIn({
       yield* setMembers(name, users);
       return;
     }
-    // One by one, since a whole list is refused if an old member no longer exists.
+    // Members are added one by one, because gpasswd refuses a whole list if an old member has been deleted.
     const [found] = yield* findGroups([name]);
     for (const user of new Set(users)) {
       if (!found?.members.includes(user)) yield* changeAccounts(["gpasswd", "--add", user, "--", name]);

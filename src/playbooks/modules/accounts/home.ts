@@ -4,13 +4,13 @@ import { host } from "../asks.js";
 import { Refusal } from "../contract.js";
 import { allUsers, type UserEntry } from "./database.js";
 
-/** Folders that hold more than one account's files. So does each that is directly under /. */
+/** Folders that hold more than one account's files. These include every folder directly under /. */
 const SYSTEM_FOLDER =
   /^(\/[^/]*|\/usr(\/local)?\/(s?bin|etc|games|include|lib\w*|local|share|src)|\/var\/(backups|cache|empty|lib|local|lock|log|mail|opt|run|spool|tmp|www))$/;
 
 const resolved = (path: string): string => posix.resolve("/", path);
 
-/** Where each path leads, through any links. One that cannot be entered stays as it is. */
+/** The real path of each folder. A folder that cannot be entered keeps the path that was given. */
 function* realPaths(paths: readonly string[]): Asking<string[]> {
   const script = 'while IFS= read -r path; do if cd -P "$path" 2>/dev/null; then pwd -P; else echo; fi; done';
   const printed = yield* host.output(["sh", "-c", script], { input: paths.map((path) => `${path}\n`).join("") });
@@ -30,7 +30,7 @@ function* whyNotOwn(user: UserEntry): Asking<string | undefined> {
   return uid === user.uid ? undefined : `belongs to ${owner}`;
 }
 
-/** userdel checks only some of this, and only after it has removed the account. */
+/** Refuses to delete a home that is not the user's alone. userdel checks less, and only after removing the account. */
 export function* requireOwnHome(user: UserEntry): Asking<void> {
   const reason = yield* whyNotOwn(user);
   if (reason === undefined) return;

@@ -48,7 +48,7 @@ export const external = builtIn({
   },
 });
 
-/** The host would only say that the program is not found. */
+/** With a carriage return in the #! line, the host would only say that the program is not found. */
 async function refuseWindowsLineEnds(program: Content): Promise<void> {
   for await (const start of program.chunks()) {
     if (!/^#!.*\r\n/.test(Buffer.from(start).toString("latin1", 0, 256))) return;

@@ -9,7 +9,7 @@ export const RESULT_CONDITION_PROPERTIES = {
 
 export const RESULT_CONDITIONS = Object.keys(RESULT_CONDITION_PROPERTIES);
 
-/** Applies `failed_when` and `changed_when`. Without the first, an exit status other than 0 is the failure. */
+/** Applies `failed_when` and `changed_when`. Without `failed_when`, `hasFailed` decides. */
 export async function applyResultConditions(
   result: Mapping,
   task: ModuleContext,

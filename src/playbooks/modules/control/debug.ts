@@ -32,7 +32,7 @@ export const debug = builtIn({
   passive: ({ message }) => ({ message }),
 });
 
-/** The run's mask passes this task's message over, so that no key is altered. */
+/** Masks only the values. The run's mask skips a `!debug` message, so that no key is altered. */
 function withMaskedValues(value: Value, mask: (text: string) => string): Value {
   if (isContainer(value)) return rewriteEntries(value, (inner) => withMaskedValues(inner, mask));
   if (value === REDACTED || value === NOT_KNOWN || (typeof value !== "string" && !isNumeric(value))) return value;

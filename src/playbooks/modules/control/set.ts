@@ -31,7 +31,7 @@ export const set = builtIn({
   passive: ({ assign }) => assign(),
 });
 
-/** None of them sees another's new value. */
+/** Computes the new variables. Each sees only the old values of the others. */
 async function compute(written: Mapping, scope: VariableScope): Promise<Layer> {
   const originOf = (name: string): string => `!set, ${formatPlace(placeOf(written, [name]))}`;
   if (isExpression(written as Value)) {

@@ -9,7 +9,7 @@ import { countOf, ownershipOf, setInTree, surveyTree } from "../tree-attributes.
 import { inspect, requireAccounts } from "./plan-checks.js";
 import { queryRemoval, rootRefusal } from "./removal.js";
 
-// A parent that cannot be given its owner goes again, or the next run would take it for one that was there.
+// A new parent is removed again if chown fails. Otherwise the next run would find it and leave its owner wrong.
 const MAKE_PARENTS = `ownership=$1
 shift
 for folder; do
@@ -77,7 +77,7 @@ export const directory = builtIn({
       const result = yield* host.attempt(["sh", "-c", MAKE_PARENTS, "sh", ownership, ...parentsOf(path)]);
       if (result.rc !== 0) throw exitFailure("making its parents", result);
     }
-    // Nobody else gets in before it has its mode.
+    // The directory stays closed to others until its mode is set.
     yield* host.change(["mkdir", "-p", ...(attributes.mode === undefined ? [] : ["-m", "700"]), asOperand(path)]);
     yield* setAttributes(path, attributes);
   },

@@ -8,9 +8,9 @@ import { host } from "../asks.js";
 import { Refusal } from "../contract.js";
 import { lacksAccount } from "../tree-attributes.js";
 
-// These let a plan say what applying will find. With no `predicted` it is applying, and the step itself will fail.
+// These checks let a plan report what an apply would find. An apply has no `predicted`, and the step itself fails.
 
-/** What is at `path`, unless an earlier task would have changed that. */
+/** The status of `path`. In a plan, throws `KnownAtApply` if an earlier task would change that path. */
 export function* inspect(
   path: string,
   predicted: PredictedChanges | undefined,
@@ -30,7 +30,7 @@ export function* requireParent(path: string, predicted: PredictedChanges | undef
   if ((found?.followed ?? found)?.type !== "directory") throw missingDirectory(parent);
 }
 
-/** For a secret that would go into a file that anyone may read now. */
+/** Refuses a secret for a file that anyone may read now, unless an earlier task may make the file private. */
 export function refuseExposedSecret(path: string, predicted: PredictedChanges): never {
   if (!predicted.mayChangeAnything && !predicted.changes(path)) throw new ExposedSecret();
   throw new KnownAtApply("anyone may read the file that its secret is for, which an earlier task may change");

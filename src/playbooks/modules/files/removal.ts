@@ -5,7 +5,7 @@ import { host, type QueryResult } from "../asks.js";
 import { NOT_YET, Refusal } from "../contract.js";
 import { countOf, tally } from "../tree-attributes.js";
 
-// Only the host knows where links and `..` lead. It prints the real path, and then what is mounted.
+// Prints the directory's real path, and then the mount table. Only the host knows where links and `..` lead.
 const LOCATE = `[ ! "$1" -ef / ] || exec printf '/\\n\\0'
 (cd -P "$1" && pwd -P) && printf '\\0' && { [ ! -e /proc/self/mounts ] || cat /proc/self/mounts; }`;
 
@@ -16,14 +16,14 @@ const mountPoints = (table: string): string[] =>
     point.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8))),
   );
 
-/** For a directory that exists. */
+/** The query for removing a directory that exists. */
 export function* queryRemoval(path: string, recurses: boolean, isPlanning: boolean): Asking<QueryResult> {
   const target = asOperand(path);
   const [located = "", mounts = ""] = (yield* host.output(["sh", "-c", LOCATE, "sh", target])).split("\n\0");
   if (located === "/") throw rootRefusal();
   if ([".", ".."].includes(posix.basename(path)))
     throw new Refusal("the path to remove ends in . or ..", { detail: path, hint: "Give the directory's own name." });
-  // rm would empty it, and a bind mount can show any folder of the host, even the root.
+  // rm would empty a mounted file system, and a bind mount can show any folder of the host, even the root.
   const mounted = mountPoints(mounts).find((point) => `${point}/`.startsWith(`${located}/`));
   if (mounted !== undefined) {
     const hint = "Unmount it first.";

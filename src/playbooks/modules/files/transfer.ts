@@ -17,12 +17,12 @@ interface Transfer {
   readonly content: Content;
   readonly attributes: Attributes;
   readonly inPlace: boolean;
-  /** Whether a secret went into it, or its source is a file that not everyone may read. */
+  /** Whether a secret went into the content, or its source is a file that not everyone may read. */
   readonly isPrivate: boolean;
-  /** The same, but not for a source that is private only because its whole checkout is. */
+  /** Like `isPrivate`, but false for a source that is private only because its whole checkout is. */
   readonly isSecret: boolean;
   readonly predicted: PredictedChanges | undefined;
-  /** Only a plan compares line by line. It has the bytes, unless they are too many to show. */
+  /** Set only in a plan, for the diff. `bytes` is undefined if the content is too large to show. */
   readonly shown?: { readonly bytes: Buffer | undefined } | undefined;
 }
 
@@ -71,7 +71,7 @@ function* write({ dest, content, attributes, inPlace, isPrivate, isSecret }: Tra
   yield* host.write(dest, content, { ...attributes, inPlace, isPrivate, isSecret });
 }
 
-/** What a plan says of who may read the new content. Applying hears the same from the write. */
+/** A plan's notes on who may read the new content. In an apply, the write itself gives these notes. */
 function privacy(action: Transfer, kept: FileInfo | undefined): Pick<QueryResult, "isPrivate" | "notes"> {
   const { dest, attributes, isPrivate, predicted } = action;
   if (predicted === undefined) return {};

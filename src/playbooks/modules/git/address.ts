@@ -9,7 +9,7 @@ export interface Address {
 export interface Login {
   /** The scheme, host and port. */
   readonly server: string;
-  /** It may be a token. */
+  /** The user name, which may be a token. */
   readonly user: string;
   readonly password: string | undefined;
 }
@@ -48,13 +48,13 @@ export function readAddress(repo: string): Address {
   });
 }
 
-/** For an address that a clone has, which may be of any shape. */
+/** An existing clone's origin without its credentials. An address that does not parse is returned as it is. */
 export const locationOf = (origin: string): string => parse(origin)?.location ?? origin;
 
 export const usesSsh = (location: string): boolean =>
   location.includes("://") ? /^[\w+]*ssh[\w+]*:/.test(location) : /^[^/]*:/.test(location);
 
-/** Hides all before the last `@` but a scheme, since a token is often given as the user name, and any query. */
+/** The address with its credentials and query hidden. The user name is hidden too, because it is often a token. */
 export function shownAddress(address: string): string {
   const isPlain = /^[^:]*$|^[\w.-]+@[^@]*$/.test(address) && !address.includes("://");
   if (isPlain) return address;
@@ -62,6 +62,6 @@ export function shownAddress(address: string): string {
   return shown === address && parse(address) === undefined ? "***" : shown;
 }
 
-/** The same for each address in what git printed. */
+/** Hides the credentials and query of each address in git's output. */
 export const withoutCredentials = (text: string): string =>
   text.replace(/(:\/\/)[^\n']*@/g, "$1***@").replace(/(:\/\/[^\s?]*\?)[^\s']+/g, "$1***");

@@ -16,9 +16,9 @@ export interface CloneState {
   readonly sshCommand: string | undefined;
   /** The branch that is checked out, unless HEAD is detached or has no commit. */
   readonly current: string | undefined;
-  /** Of each local branch. */
+  /** The commit of each local branch. */
   readonly commits: ReadonlyMap<string, string>;
-  /** Of each of origin's branches, when it was last fetched. */
+  /** The commit of each of origin's branches, as last fetched. */
   readonly fetched: ReadonlyMap<string, string>;
   readonly tags: ReadonlyMap<string, string>;
 }
@@ -27,9 +27,9 @@ const OTHERS_MAY_WRITE = 0o022;
 
 /** A working copy on the host. Nothing here discards a commit or an edit. */
 export class Clone {
-  /** The program, with the options that make it work on this clone. */
+  /** The git command, with the options that make it work on this clone. */
   readonly git: readonly string[];
-  /** Whether the task may let another user edit it. */
+  /** Whether the task's attributes may let another user edit the clone. */
   readonly #isShared: boolean;
 
   constructor(
@@ -42,7 +42,7 @@ export class Clone {
       "git",
       "-C",
       asOperand(path),
-      // git will not discover a repository that the task gave away, so it is named. Another user's hooks must not run.
+      // git does not discover a repository that another user owns, so it is named. That user's hooks must not run.
       ...(this.#isShared ? ["--git-dir=.git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="] : []),
       // Each submodule has settings and hooks of its own.
       ...(this.#isShared ? ["-c", "submodule.recurse=false", "-c", "fetch.recurseSubmodules=false"] : []),
@@ -97,7 +97,7 @@ export class Clone {
     };
   }
 
-  /** The last commit that two have in common. It is empty if there is none, and undefined if one is not fetched. */
+  /** The merge base of two commits. It is empty if there is none, and undefined if one commit has not been fetched. */
   *mergeBase(one: string, other: string): Asking<string | undefined> {
     if (one === other) return one;
     const result = yield* this.probe(["merge-base", one, other]);
@@ -151,7 +151,7 @@ export class Clone {
   }
 
   *switchTo(branch: string, isLocal: boolean): Asking<void> {
-    // Ignored files, such as local settings, are otherwise overwritten without a word.
+    // git would otherwise silently overwrite ignored files, such as local settings.
     const checkout = ["checkout", "--quiet", "--no-overwrite-ignore"];
     if (isLocal) return yield* this.change(...checkout, branch, "--");
     // --track would fail in a clone that was made for a single branch.

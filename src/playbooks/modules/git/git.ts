@@ -146,7 +146,7 @@ export const git = builtIn({
     const remote = yield* remoteOf(task);
     // Through a hard link, the attributes would reach the files of a local repository.
     const options = ["--quiet", "--no-hardlinks", "--origin=origin", `--branch=${branch}`];
-    // Stopped during its checkout, it would leave a clone that lacks files and seems to be up to date.
+    // A clone that is stopped during its checkout lacks files, and yet seems to be up to date.
     yield* changeWithGit(["git", "clone", ...options, "--", remote.location, asOperand(path)], {
       ...transferOptions(remote),
       mustFinish: true,

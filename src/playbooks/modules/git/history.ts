@@ -2,7 +2,7 @@ import type { Asking } from "../../../plugin-api/asks.js";
 import { Refusal } from "../contract.js";
 import type { Clone, CloneState } from "./clone.js";
 
-/** Whether `local` lacks something of `tip`. It refuses if each is known to have what the other lacks. */
+/** Whether `tip` has commits that `local` lacks. Throws if the two are known to have diverged. */
 export function* isBehind(clone: Clone, local: string, tip: string): Asking<boolean> {
   const base = yield* clone.mergeBase(local, tip);
   if (base === tip) return false;

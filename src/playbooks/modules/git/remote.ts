@@ -18,11 +18,11 @@ export interface Remote extends Address {
 export interface GitTag {
   readonly name: string;
   readonly object: string;
-  /** What it points to in the end, which for an annotated tag is not `object`. */
+  /** The object that the tag resolves to. For an annotated tag, this differs from `object`. */
   readonly target: string;
 }
 
-/** What the repository has now. */
+/** The branch's tip and the tags, as the repository has them now. */
 export interface RemoteRefs {
   readonly tip: string;
   readonly tags: readonly GitTag[];
@@ -41,17 +41,20 @@ export function gitFailure({ rc, out, err }: RunResult): Refusal {
 export function* absoluteAddress(repo: string): Asking<string> {
   if (repo.startsWith("/") || /^[^/]*:/.test(repo)) return repo;
   const folder = (yield* host.output(["pwd", "-P"])).replace(/\/?\n$/, "");
-  // There, looking at a relative path fails with the cause.
+  // In a fallback folder, `stat` of a relative path throws the error that explains the cause.
   if (isFallbackFolder(folder)) yield* host.stat(repo);
   return `${folder}/${repo}`;
 }
 
 const CREDENTIAL_HELPER = `!f() { [ "$1" != get ] || printf 'password=%s\\n' "$KOMBUSTION_GIT_PASSWORD"; }; f`;
 
-/** In the environment, which other users cannot read, and for this server only, so that no redirect gets them. */
+/**
+ * The credentials go in the environment, which other users cannot read. They are for one server, so no redirect gets
+ * them.
+ */
 function credentialsFor({ server, user, password }: Login): Record<string, string> {
   const settings = [
-    // The host's own helpers would store a password. Without one, they may supply it.
+    // The host's own credential helpers would store a password. If the address has none, they may supply it.
     ...(password === undefined ? [] : ["credential.helper="]),
     `credential.${server}.username=${user}`,
     `credential.${server}.helper=${CREDENTIAL_HELPER}`,
@@ -59,7 +62,7 @@ function credentialsFor({ server, user, password }: Login): Record<string, strin
   return { GIT_CONFIG_PARAMETERS: settings.map(quote).join(" "), KOMBUSTION_GIT_PASSWORD: password ?? "" };
 }
 
-/** ssh keeps the first value that it is given for an option. */
+/** Options with which git never prompts. `overrides` come first, because ssh keeps the first value of an option. */
 function nonInteractiveOptions(
   { sshOptions, sshCommand, login }: Remote,
   defaults: string[],

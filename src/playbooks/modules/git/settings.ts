@@ -8,7 +8,7 @@ const HARMLESS = new RegExp(
   `^(${[
     "core\\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)",
     "core\\.(autocrlf|eol|safecrlf|quotepath|sharedrepository|sparsecheckout|sparsecheckoutcone)",
-    // These two are overridden.
+    // `Clone` overrides these two settings.
     "core\\.(hookspath|fsmonitor)",
     "extensions\\.(objectformat|refstorage)",
     "remote\\.[^:/]+\\.(url|pushurl|fetch|push|tagopt|prune)",
@@ -37,7 +37,7 @@ export function* readSettings(git: readonly string[], scope: readonly string[] =
 export const settingOf = (settings: readonly GitSetting[], key: string): string | undefined =>
   settings.findLast((setting) => setting.key === key)?.value;
 
-/** For a clone that another user can edit, whose settings could name a program for git to run as the task's user. */
+/** Refuses settings that could make git run a program as the task's user, in a clone that another user can edit. */
 export function* requireHarmless(
   git: readonly string[],
   settings: readonly GitSetting[],

@@ -7,7 +7,7 @@ const APT_ERROR = 100;
 
 const settings = (...pairs: string[]): string[] => pairs.flatMap((pair) => ["-o", pair]);
 
-// Without it, an unknown name with a dot or a plus in it is tried as a regular expression.
+// Without this option, apt tries an unknown name with a dot or a plus in it as a regular expression.
 const EXACT_NAMES = settings("APT::Cmd::Pattern-Only=true");
 const CACHE_IN_MEMORY = settings("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=");
 const NO_LOG = settings("Dir::Log::Planner=");
@@ -41,7 +41,7 @@ interface Row extends Installed {
   readonly architecture: string;
 }
 
-/** What dpkg has files of. A package that left only its configuration is not among them. */
+/** The packages whose files dpkg has on disk. A package that left only its configuration is not among them. */
 function* onDisk(names: readonly string[]): Asking<Row[]> {
   const format = "${Package} ${Architecture} ${Status} ${Version}\\n";
   const result = yield* host.probe(["dpkg-query", "--show", `--showformat=${format}`, "--", ...names]);

@@ -5,13 +5,13 @@ import { type BuiltIn, builtIn, flag, Refusal, text } from "../contract.js";
 import { creating, difference, modifying, uncertainInPlan } from "../differences.js";
 
 export interface Installed {
-  /** For the user to read. */
+  /** The version to show to the user. */
   readonly version: string;
-  /** Every value of `version` that it satisfies. */
+  /** Every value of the task's `version` that this package satisfies. */
   readonly spellings: readonly string[];
   /** The state of a package whose installation or removal stopped halfway. */
   readonly unfinished?: string | undefined;
-  /** Whether the host's owner has excluded it from updates. */
+  /** Whether the host's owner has excluded the package from updates. */
   readonly isHeld?: boolean;
 }
 
@@ -19,31 +19,31 @@ export interface Installed {
 export interface Operation {
   readonly verb: "install" | "upgrade" | "remove";
   readonly name: string;
-  /** To install. An installed package moves up or down to it. */
+  /** The version to install. An installed package moves up or down to it. */
   readonly version?: string | undefined;
 }
 
 /** What differs from one package manager to the next. */
 export interface PackageTool {
   readonly description: string;
-  /** Describes the key `version`. */
+  /** The description of the task's key `version`. */
   readonly versions: string;
   /** For a tool in which each version is a package of its own: that package's name. */
   versionedName?(name: string, version: string): string;
   check?(name: string): void;
-  /** Only a package of exactly this name. */
+  /** The installed package of exactly this name. */
   installed(name: string): Asking<Installed | undefined>;
-  /** The installed package that the tool takes this name to mean, when none is called so. */
+  /** The installed package that provides this name, for when no package has the name itself. */
   provider?(name: string): Asking<string | undefined>;
   /** The version that `upgrade` would install, going by the index that the host has. */
   newer(name: string): Asking<string | undefined>;
-  /** Changes nothing. It refuses what `perform` would, and gives the names of the packages that would be removed. */
+  /** A dry run. It refuses what `perform` would refuse, and gives the names of the packages that would be removed. */
   simulate(operation: Operation): Asking<string[]>;
   /** Runs the tool with `mustFinish`. */
   perform(operation: Operation): Asking<unknown>;
 }
 
-/** For a simulation that failed. */
+/** The refusal for a dry run that failed. */
 export const simulationFailure = (tool: string, { verb }: Operation, words: string, hint?: string): Refusal =>
   new Refusal(`${tool} cannot ${verb} the package`, { detail: words.trim() || undefined, hint });
 
@@ -53,7 +53,7 @@ const schema = (versions: string) =>
     additionalProperties: false,
     required: ["package"],
     properties: {
-      // These tools expand wildcards themselves, and read a leading sign as an option or as "remove".
+      // Package managers expand wildcards themselves, and read a leading sign as an option or as "remove".
       package: { ...text("The name of one package, with no wildcards."), pattern: "^[\\w@/.][^\\s*?[\\]]*$" },
       version: { ...text(versions), pattern: "^\\w[^\\s*?[\\]]*$" },
       update: flag("Keep it at the newest version in the host's index.", false),
@@ -104,7 +104,7 @@ function* operationFor(tool: PackageTool, wanted: Wanted, need: Verdict["need"])
   return { verb: "install", name, version };
 }
 
-/** An apply needs no simulation, as the change itself fails. */
+/** The query with a dry run. An apply needs no dry run, because the change itself would fail. */
 function* plan(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
   const verdict = yield* query(tool, wanted);
   if (verdict.need === "nothing") return verdict;
@@ -115,7 +115,9 @@ function* plan(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
   return { ...verdict, diff: `${verdict.diff}\nalso removes: ${[...others].sort().join(", ")}` };
 }
 
-/** These tools may exit with 0 having done nothing, as when a dependency blocks an upgrade. */
+/**
+ * Queries again after a change. A package manager may exit with 0 having done nothing, as when an upgrade is blocked.
+ */
 function* confirm(tool: PackageTool, wanted: Wanted): Asking<Done> {
   const { need, diff } = yield* query(tool, wanted);
   if (need === "nothing") return {};

@@ -8,7 +8,7 @@ const UNATTENDED = {
     NONINTERACTIVE: "1",
     HOMEBREW_NO_AUTO_UPDATE: "1",
     HOMEBREW_NO_ENV_HINTS: "1",
-    // It would otherwise remove formulae that nothing depends on, which no plan has shown.
+    // brew would otherwise remove formulae that nothing depends on, which no plan has shown.
     HOMEBREW_NO_AUTOREMOVE: "1",
   },
 };
@@ -42,7 +42,7 @@ function parseInfo(json: string): Info {
 
 function* inspect(name: string): Asking<(Installed & { newer: string | undefined }) | undefined> {
   const result = yield* host.probe(["brew", "info", "--json=v2", name], UNATTENDED);
-  // An earlier task may add its tap.
+  // An unknown formula counts as not installed, because an earlier task may add its tap.
   if (result.rc === 1 && /No available (formula|cask)|No formulae or casks found/i.test(result.err)) return undefined;
   if (result.rc !== 0) throw exitFailure("brew", result);
   const { formulae: [formula] = [], casks: [cask] = [] } = parseInfo(result.out);

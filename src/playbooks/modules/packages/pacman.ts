@@ -4,7 +4,7 @@ import { type Operation, packageModule, simulationFailure } from "./base.js";
 
 const withoutRepository = (name: string): string => name.slice(name.indexOf("/") + 1);
 
-/** The words of the one row, which is about a provider if no package has the name. */
+/** The words of the row that `pacman --query` prints. The row is about a provider if no package has the name. */
 function* queryRow(options: readonly string[], name: string): Asking<string[]> {
   const result = yield* host.probe(["pacman", "--query", "--color=never", ...options, "--", withoutRepository(name)]);
   if (result.rc === 0) return result.out.trim().split(/\s+/);

@@ -3,7 +3,7 @@ import { exitFailure, host } from "../asks.js";
 import { type Operation, packageModule, simulationFailure } from "./base.js";
 import { installedRpm, rpmProvider } from "./rpm.js";
 
-// Beside 0: a reboot is needed, zypper updated itself, an unreachable repository was skipped.
+// Besides 0: a reboot is needed (102), zypper updated itself (103), an unreachable repository was skipped (106).
 const SUCCESSES = [0, 102, 103, 106];
 const NOT_INSTALLED = 127;
 
