@@ -1,7 +1,7 @@
 import { Refusal } from "../../functions/core/declare.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 import { randomToken } from "./channel.js";
-import type { RunOptions } from "./host.js";
+import type { ProgramOptions } from "./host.js";
 import { outputName, readOutputs } from "./outputs.js";
 import { reopensOutput, throughPipe, withoutEnd } from "./piped-output.js";
 import { quote } from "./quote.js";
@@ -55,7 +55,10 @@ function withInput(command: string, input: string | undefined): string {
   return `printf %b ${quote(input.replaceAll("\\", "\\\\").replaceAll("\0", "\\0000"))} 2>/dev/null | (exec ${command})`;
 }
 
-export function programCommand(words: readonly string[], { env = {}, input, mustFinish }: RunOptions = {}): Command {
+export function programCommand(
+  words: readonly string[],
+  { env = {}, input, mustFinish }: ProgramOptions = {},
+): Command {
   const [program] = words;
   if (!program || program.startsWith("-"))
     throw new Refusal("a command must start with a program's name", { detail: program });

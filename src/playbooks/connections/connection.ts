@@ -11,7 +11,7 @@ import { exitSudoShell, startSudoShell, sudoCommands } from "./sudo.js";
 import type { ConnectionSettings, SessionOptions } from "./target.js";
 
 /** The shell on one host, with its current user and working directory. */
-export class Connection {
+export class HostConnection {
   /** The command that started the sudo shell, while there is one. */
   #sudoCommand: string | undefined;
   #sudoShell: ShellInfo | undefined;
@@ -24,9 +24,9 @@ export class Connection {
     private readonly isLocal: boolean,
   ) {}
 
-  static async over(channel: Channel, isLocal: boolean): Promise<Connection> {
+  static async over(channel: Channel, isLocal: boolean): Promise<HostConnection> {
     const shell = new Shell(channel);
-    return new Connection(shell, await handshake(shell, isLocal ? "local" : "remote"), isLocal);
+    return new HostConnection(shell, await handshake(shell, isLocal ? "local" : "remote"), isLocal);
   }
 
   get isOpen(): boolean {

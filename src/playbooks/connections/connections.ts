@@ -1,20 +1,20 @@
 import { setMaxListeners } from "node:events";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { systemClock } from "../../host/clock.js";
-import type { Connection } from "./connection.js";
+import type { HostConnection } from "./connection.js";
 import { Dialer } from "./dialer.js";
 import type { Host } from "./host.js";
 import { HostSession } from "./host-session.js";
 import type { LeftRunningState } from "./left-running.js";
 import { Queue } from "./queue.js";
-import type { ConnectionSettings, SessionOptions, Target } from "./target.js";
+import type { ConnectionSettings, HostTarget, SessionOptions } from "./target.js";
 
 const DEFAULT_MAX_CONNECTIONS = 256;
 
 interface PoolEntry extends LeftRunningState {
   readonly queue: Queue;
   /** An entry with a connection holds one of the pool's slots. */
-  connection?: Connection | undefined;
+  connection?: HostConnection | undefined;
 }
 
 /** The connection pool of one run. Each target has one connection, opened on first use, up to a limit for all. */
@@ -37,7 +37,11 @@ export class Connections {
   }
 
   /** Connects if need be, and runs `work`. Uses of one target take turns, so `work` must not wait for another. */
-  use<Result>(target: Target, sessionOptions: SessionOptions, work: (host: Host) => Promise<Result>): Promise<Result> {
+  use<Result>(
+    target: HostTarget,
+    sessionOptions: SessionOptions,
+    work: (host: Host) => Promise<Result>,
+  ): Promise<Result> {
     const { signal } = this.#aborting;
     const entry = this.#entryFor(target);
     return entry.queue.add(async () => {
@@ -70,14 +74,14 @@ export class Connections {
     return this.close();
   }
 
-  #entryFor({ name, ssh }: Target): PoolEntry {
+  #entryFor({ name, ssh }: HostTarget): PoolEntry {
     const key = JSON.stringify([name, ssh?.hostname, ssh?.user, ssh?.port, ssh?.keyFile, ssh?.keyComment]);
     const entry = this.#entries.get(key) ?? { queue: new Queue() };
     this.#entries.set(key, entry);
     return entry;
   }
 
-  async #connect(entry: PoolEntry, target: Target): Promise<Connection> {
+  async #connect(entry: PoolEntry, target: HostTarget): Promise<HostConnection> {
     if (entry.connection?.isOpen) return entry.connection;
     await this.#disconnect(entry);
     await this.#takeSlot();

@@ -1,11 +1,11 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { Channel, ChannelEnded, type ProcessSpec } from "./channel.js";
-import { Connection } from "./connection.js";
+import { HostConnection } from "./connection.js";
 import { LoginLimiter } from "./login-limiter.js";
 import { planSsh } from "./ssh-command.js";
 import { isRejectedAsBusy, sshFailure } from "./ssh-failure.js";
 import { SshFiles } from "./ssh-files.js";
-import type { ConnectionSettings, SshAddress, Target } from "./target.js";
+import type { ConnectionSettings, HostTarget, SshAddress } from "./target.js";
 
 /** The time allowed for authentication and login scripts, which OpenSSH's ConnectTimeout does not cover. */
 const LOGIN_SECONDS = 60;
@@ -27,7 +27,7 @@ export class Dialer {
     this.#files = new SshFiles(env, settings.directory);
   }
 
-  async dial({ name, ssh }: Target): Promise<Connection> {
+  async dial({ name, ssh }: HostTarget): Promise<HostConnection> {
     try {
       if (ssh !== undefined) return await this.#dialSsh(ssh);
       const { env, directory } = this.#settings;
@@ -44,7 +44,7 @@ export class Dialer {
     this.#files.remove();
   }
 
-  async #dialSsh(address: SshAddress): Promise<Connection> {
+  async #dialSsh(address: SshAddress): Promise<HostConnection> {
     const { spec, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, this.signal);
     for (let tries = 1; ; tries++) {
       try {
@@ -56,7 +56,7 @@ export class Dialer {
     }
   }
 
-  async #open(spec: ProcessSpec, isLocal: boolean, seconds: number): Promise<Connection> {
+  async #open(spec: ProcessSpec, isLocal: boolean, seconds: number): Promise<HostConnection> {
     this.signal.throwIfAborted();
     const { clock } = this.#settings;
     const channel = new Channel(spec, clock);
@@ -68,7 +68,7 @@ export class Dialer {
     });
     this.signal.addEventListener("abort", kill);
     try {
-      return await Connection.over(channel, isLocal);
+      return await HostConnection.over(channel, isLocal);
     } catch (error) {
       await channel.end();
       throw isLate ? new ChannelEnded(`no shell answered in ${seconds} seconds\n${channel.errorText}`.trim()) : error;

@@ -2,9 +2,9 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 import { ChannelEnded } from "./channel.js";
 import { type Command, programCommand, runCommand, shellCommand, uploadedCommand } from "./commands.js";
-import type { Connection } from "./connection.js";
+import type { HostConnection } from "./connection.js";
 import { relativePathRefusal } from "./fallback-folder.js";
-import type { Host, RunOptions } from "./host.js";
+import type { Host, ProgramOptions } from "./host.js";
 import { type LeftRunningState, waitFor, withLeftRunningNote } from "./left-running.js";
 import { withProgram } from "./program.js";
 import { Queue } from "./queue.js";
@@ -30,7 +30,7 @@ export class HostSession {
 
   constructor(
     private readonly name: string,
-    private readonly connection: Connection,
+    private readonly connection: HostConnection,
     private readonly settings: ConnectionSettings,
     private readonly state: LeftRunningState,
   ) {}
@@ -120,7 +120,7 @@ export class HostSession {
     return this.#whileRunning(command.mustFinish === true, () => runCommand(shell, command, this.#secondsLeft));
   }
 
-  async #runArguments(shell: Shell, words: readonly string[], options: RunOptions | undefined): Promise<RunResult> {
+  async #runArguments(shell: Shell, words: readonly string[], options: ProgramOptions | undefined): Promise<RunResult> {
     const { connection, state } = this;
     const command = programCommand(words, options);
     const [program = ""] = words;

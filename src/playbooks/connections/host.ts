@@ -25,7 +25,7 @@ export interface FileInfo extends FileStatus {
   readonly sha256?: string | undefined;
 }
 
-export interface RunOptions {
+export interface ProgramOptions {
   readonly env?: Readonly<Record<string, string>> | undefined;
   readonly input?: string | undefined;
   /** For a program that must not be stopped halfway, such as a package manager. Nothing on the host kills it. */
@@ -61,7 +61,7 @@ export interface Host {
   /**
    * Runs a program with `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program.
    */
-  run(command: readonly string[], options?: RunOptions): Promise<RunResult>;
+  run(command: readonly string[], options?: ProgramOptions): Promise<RunResult>;
   /** Runs the user's shell text. `out` has both streams. With `needsAllOutput`, the output passes through a pipe. */
   shell(script: string, needsAllOutput?: boolean): Promise<RunResult>;
   /** Uploads a program, runs it on `input` and removes it. */

@@ -2,7 +2,7 @@ import { Refusal } from "../../functions/core/declare.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 import { randomToken } from "./channel.js";
 import { MAX_BYTES } from "./frames.js";
-import { type Reply, replyText } from "./shell.js";
+import { replyText, type ShellReply } from "./shell.js";
 
 /** A random name for a command's two output files. The name is also the first thing written to each file. */
 export const outputName = (): string => `.kombustion-${randomToken()}`;
@@ -49,7 +49,7 @@ k_send_outputs() {
 
 const ROOM_HINT = "Make room there, or set TMPDIR on the host to another folder.";
 
-function noRoom({ body }: Reply, event: string): Refusal | undefined {
+function noRoom({ body }: ShellReply, event: string): Refusal | undefined {
   const [, limit, folder] = /\nno room (\S+) (.*)$/s.exec(body.toString()) ?? [];
   if (folder === undefined) return undefined;
   const cause = `${event}: the disk that holds ${folder} is full`;
@@ -60,7 +60,7 @@ function noRoom({ body }: Reply, event: string): Refusal | undefined {
 }
 
 /** The command's result. Throws unless all of its output was stored and read back. */
-export function readOutputs(reply: Reply, name: string): RunResult {
+export function readOutputs(reply: ShellReply, name: string): RunResult {
   // A command that reopens /dev/stdout truncates the file, so the name at its start may be missing.
   const [out, err] = reply.parts.map((part) =>
     part.toString("latin1", 0, NAME_LENGTH) === name ? part.subarray(NAME_LENGTH) : part,

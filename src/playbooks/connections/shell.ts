@@ -12,7 +12,7 @@ k_done() {
   IFS= read -r k_line && [ "$k_line" = "#$k_marker" ] || exit
 }`;
 
-export interface Reply {
+export interface ShellReply {
   readonly status: number;
   /** What was printed before each `k_frame part`. */
   readonly parts: readonly Buffer[];
@@ -30,7 +30,7 @@ export class Shell {
   }
 
   /** `upload` runs once the script has sent `k_frame ready`: any sooner, and the shell's parser might take its bytes. */
-  async request(script: string, upload?: () => Promise<void>): Promise<Reply> {
+  async request(script: string, upload?: () => Promise<void>): Promise<ShellReply> {
     this.send(`{ ${script}\n}; k_done $?`);
     const parts: Buffer[] = [];
     for (;;) {
@@ -49,4 +49,5 @@ export class Shell {
 }
 
 /** The end of a reply's text, for the `detail` of a refusal. */
-export const replyText = ({ body }: Reply): string | undefined => body.subarray(-2000).toString().trim() || undefined;
+export const replyText = ({ body }: ShellReply): string | undefined =>
+  body.subarray(-2000).toString().trim() || undefined;

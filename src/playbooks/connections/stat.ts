@@ -1,7 +1,7 @@
 import { Refusal } from "../../functions/core/declare.js";
 import type { FileInfo } from "./host.js";
 import { quotePath } from "./quote.js";
-import { type Reply, replyText, type Shell } from "./shell.js";
+import { replyText, type Shell, type ShellReply } from "./shell.js";
 
 /**
  * `k_inspect` prints a line for the path, a line for a link's target, and the hash. Each costs one process, which is
@@ -36,11 +36,11 @@ function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): F
   };
 }
 
-export const isMissing = (reply: Reply): boolean =>
+export const isMissing = (reply: ShellReply): boolean =>
   /: (No such file or directory|Not a directory)$/.test(replyText(reply) ?? "");
 
 /** A refusal that quotes the host's error, with a hint if sudo would help. */
-export function fileRefusal(message: string, reply: Reply, hint?: string): Refusal {
+export function fileRefusal(message: string, reply: ShellReply, hint?: string): Refusal {
   const detail = replyText(reply);
   const isDenied = /(Permission denied|Operation not permitted)$/.test(detail ?? "");
   return new Refusal(message, {

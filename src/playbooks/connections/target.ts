@@ -11,7 +11,7 @@ export interface SshAddress {
   readonly keyComment?: string | undefined;
 }
 
-export interface Target {
+export interface HostTarget {
   /** The host's name in the inventory. Two names never share a connection. */
   readonly name: string;
   /** Undefined for the controller itself. */

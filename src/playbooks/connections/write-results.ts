@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { Refusal } from "../../functions/core/declare.js";
-import { type Reply, replyText } from "./shell.js";
+import { replyText, type ShellReply } from "./shell.js";
 import { fileRefusal } from "./stat.js";
 
 /** The exit status for each step of a write that can fail. */
@@ -36,7 +36,7 @@ const NOTE_LINE = /^note:(\w+)$\n?/gm;
 /** Shell text that reports one of the notes. */
 export const echoNote = (name: keyof typeof NOTES): string => `echo note:${name}`;
 
-export const notesOf = ({ body }: Reply): string[] =>
+export const notesOf = ({ body }: ShellReply): string[] =>
   Array.from(body.toString().matchAll(NOTE_LINE)).flatMap(([, name]) => NOTES[name as keyof typeof NOTES] ?? []);
 
 /** The file has changed since the task read it, so the task must start again. */
@@ -70,7 +70,7 @@ export class ExposedSecret extends Refusal {
   }
 }
 
-export function writeFailure(reply: Reply, path: string): Refusal {
+export function writeFailure(reply: ShellReply, path: string): Refusal {
   const words = (replyText(reply) ?? "")
     .replace(NOTE_LINE, "")
     .replace(/\/proc\/self\/fd\/\d(\/new|\/old)?/g, () => path);

@@ -1,17 +1,17 @@
 import { failure } from "../../diagnostics/diagnostic.js";
-import { type Fragment, joined } from "../handlebars/index.js";
+import { joined, type RenderedFragment } from "../handlebars/index.js";
 
 const SKIP = "To skip the task when it has none, test it in with.condition.";
 
 /** The fragments of a path, with each variable that was itself rendered replaced by its own fragments. */
-export const flattened = (fragments: readonly Fragment[]): Fragment[] =>
+export const flattened = (fragments: readonly RenderedFragment[]): RenderedFragment[] =>
   fragments.flatMap((one) => (one.parts === undefined ? one : flattened(one.parts)));
 
 /**
  * Refuses a path in which a value leaves a whole segment empty, since `{{ base }}/{{ name }}` then means all of `base`.
  * The rules are stricter for a task that removes or recurses.
  */
-export function refuseEmptyParts(given: readonly Fragment[], removesOrRecurses: boolean): void {
+export function refuseEmptyParts(given: readonly RenderedFragment[], removesOrRecurses: boolean): void {
   const fragments = flattened(given);
   const path = joined(fragments);
   if (!path.includes("/")) return;
@@ -43,7 +43,7 @@ export function refuseEmptyParts(given: readonly Fragment[], removesOrRecurses: 
 /**
  * Refuses an empty value in a shell word, where `app/{{ name }}*` would mean all of `app`, and `host:{{ dir }}` a home.
  */
-export function refuseEmptyTarget(given: readonly Fragment[]): void {
+export function refuseEmptyTarget(given: readonly RenderedFragment[]): void {
   const fragments = flattened(given);
   for (const [at, fragment] of fragments.entries()) {
     if (fragment.source === "template" || fragment.text !== "") continue;
@@ -53,7 +53,7 @@ export function refuseEmptyTarget(given: readonly Fragment[]): void {
   }
 }
 
-function refusal({ place }: Fragment, cause: string, hint: string): Error {
+function refusal({ place }: RenderedFragment, cause: string, hint: string): Error {
   return failure("unsafe-path", `This value ${cause}, so the path would mean another file or folder.`, {
     ...place(),
     hint,

@@ -1,6 +1,6 @@
 import { type Diagnostic, failure, type Place } from "../../diagnostics/diagnostic.js";
 import { describeKind, isContainer } from "../../documents/value.js";
-import { type Fragment, joined } from "../handlebars/index.js";
+import { joined, type RenderedFragment } from "../handlebars/index.js";
 import { variableInBraces } from "../language/braces.js";
 import { flattened, refuseEmptyParts } from "./empty-parts.js";
 
@@ -16,7 +16,7 @@ export interface PathUse {
 }
 
 /** Refuses a path that a wrong value would turn into another path. No message quotes the path, which may be secret. */
-export function checkPath(fragments: readonly Fragment[], use: PathUse): void {
+export function checkPath(fragments: readonly RenderedFragment[], use: PathUse): void {
   const path = joined(fragments);
   const warn = (message: string, hint: string): void =>
     use.warn({ severity: "warning", code: "odd-path", message, hint, ...use.place() });
@@ -52,7 +52,7 @@ export function refuseHome(path: string, key: string, place: () => Place): void 
 }
 
 /** `edges` has the value's first and last characters, where they start or end a name. */
-function checkValue({ text, value, source, place }: Fragment, edges: string, { isVariable }: PathUse): void {
+function checkValue({ text, value, source, place }: RenderedFragment, edges: string, { isVariable }: PathUse): void {
   const refuse = (message: string, hint: string): never => {
     throw failure("unsafe-path", message, { ...place(), hint });
   };

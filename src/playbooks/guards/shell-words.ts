@@ -1,11 +1,11 @@
-import type { Fragment } from "../handlebars/index.js";
+import type { RenderedFragment } from "../handlebars/index.js";
 
 /** `literal` is a here-document whose delimiter has quotes, and `escaped` is straight after a backslash. */
 export type Quoting = "none" | "single" | "double" | "document" | "literal" | "escaped" | "comment";
 
 /** A word, or a line of a here-document, with its quotes taken off. */
 export interface Word {
-  readonly fragments: Fragment[];
+  readonly fragments: RenderedFragment[];
   readonly isRedirection: boolean;
   hasQuotes: boolean;
   /** For a line of a here-document, whether it is the delimiter. */
@@ -19,7 +19,7 @@ export interface SimpleCommand {
 
 /** The position of one interpolated value in a script. */
 export interface Slot {
-  readonly fragment: Fragment;
+  readonly fragment: RenderedFragment;
   readonly quoting: Quoting;
   readonly word: Word;
   readonly command: SimpleCommand;
@@ -37,15 +37,15 @@ export const textOf = ({ fragments }: Word): string => fragments.map(({ text }) 
  * Finds each value's position, following the template's quotes and operators as `sh` does. A value's own text is never
  * read as syntax.
  */
-export function findSlots(fragments: readonly Fragment[]): Slot[] {
+export function findSlots(fragments: readonly RenderedFragment[]): Slot[] {
   const scanner = new Scanner(fragments.flatMap<Token>((one) => (one.source === "template" ? [...one.text] : [one])));
   scanner.commands();
   return scanner.slots;
 }
 
-type Token = string | Fragment;
+type Token = string | RenderedFragment;
 
-const ownText = (text: string): Fragment => ({ text, source: "template", place: () => ({}) });
+const ownText = (text: string): RenderedFragment => ({ text, source: "template", place: () => ({}) });
 
 class Scanner {
   readonly slots: Slot[] = [];

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
-import { type Fragment, joined, type OutputGuard } from "../handlebars/index.js";
+import { joined, type OutputGuard, type RenderedFragment } from "../handlebars/index.js";
 import { Octal } from "../variables/written.js";
 import { refuseEmptyParts, refuseEmptyTarget } from "./empty-parts.js";
 import { findSlots, type SimpleCommand, type Slot, textOf, type Word } from "./shell-words.js";
@@ -35,7 +35,7 @@ export const guardShell: OutputGuard = (fragments) => {
   return fragments.map((one) => texts.get(one) ?? one.text).join("");
 };
 
-function refusal({ place }: Fragment, cause: string, hint: string): Error {
+function refusal({ place }: RenderedFragment, cause: string, hint: string): Error {
   return failure("unsafe-command", `This value ${cause}, so it could change what the command does.`, {
     ...place(),
     hint,

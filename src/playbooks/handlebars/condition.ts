@@ -7,7 +7,7 @@ import { type Predicate, parsePredicate, parseRenderedPredicate } from "./parse-
 import { parseTemplate } from "./parse-template.js";
 import { renderPieces } from "./render.js";
 import { RenderState } from "./render-state.js";
-import type { Scope } from "./scope.js";
+import type { TemplateScope } from "./scope.js";
 import type { Expression, FunctionUse, Locate, Template } from "./syntax.js";
 import { spelledBoolean } from "./truth.js";
 
@@ -59,7 +59,7 @@ function variablesIn(expression: Expression): string[] {
   return [...lookedUp, ...[...expression.args, ...expression.hash.values()].flatMap(variablesIn)];
 }
 
-export async function holds({ source }: Condition, scope: Scope): Promise<boolean> {
+export async function holds({ source }: Condition, scope: TemplateScope): Promise<boolean> {
   const { expression, includeZero, locate } = "body" in source ? await renderPredicate(source, scope) : source;
   const state = new RenderState(scope, locate);
   if (expression.kind === "path" && spelledBoolean(expression.text) === true && !scope.has(expression.text)) {
@@ -75,9 +75,9 @@ export async function holds({ source }: Condition, scope: Scope): Promise<boolea
 }
 
 /** Renders the condition and parses the result. Values become syntax only if the author wrote all of them. */
-async function renderPredicate(template: Template, scope: Scope): Promise<Predicate> {
+async function renderPredicate(template: Template, scope: TemplateScope): Promise<Predicate> {
   let isAuthored = true;
-  const watched: Scope = {
+  const watched: TemplateScope = {
     get: async (name) => {
       const value = await scope.get(name);
       isAuthored &&= scope.isAuthored(name);

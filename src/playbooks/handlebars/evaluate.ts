@@ -4,7 +4,7 @@ import { type BlockFrame, type Operand, partOf, RootVariables, read, readShallow
 import { HELPERS, type Refuse } from "./helpers.js";
 import { MissingPath, missingKeyHint, resolvePath } from "./paths.js";
 import type { RenderState } from "./render-state.js";
-import type { Arguments, Call, Expression } from "./syntax.js";
+import type { CallArguments, CallExpression, Expression } from "./syntax.js";
 import { isTruthy, spelledBoolean } from "./truth.js";
 import { integerText, sensitiveIf, unwrapped } from "./values.js";
 
@@ -29,7 +29,11 @@ export async function evaluateWhole(state: RenderState, frame: BlockFrame, expre
   return readWhole(state, await evaluate(state, frame, expression), expression.offset);
 }
 
-export async function evaluateHash(state: RenderState, frame: BlockFrame, hash: Arguments["hash"]): Promise<Mapping> {
+export async function evaluateHash(
+  state: RenderState,
+  frame: BlockFrame,
+  hash: CallArguments["hash"],
+): Promise<Mapping> {
   const values: Mapping = new Map();
   for (const [key, expression] of hash) values.set(key, await evaluateWhole(state, frame, expression));
   return values;
@@ -54,7 +58,7 @@ export async function test(
   return isTruthy(value, () => state.locate(expression.offset), includeZero);
 }
 
-async function call(state: RenderState, frame: BlockFrame, site: Call): Promise<Operand> {
+async function call(state: RenderState, frame: BlockFrame, site: CallExpression): Promise<Operand> {
   const { name, offset } = site;
   if (name === "and" || name === "or") return evaluateLogical(state, frame, site, name === "or");
   if (name === "isdefined") return isDefined(state, frame, site);
@@ -80,7 +84,7 @@ async function call(state: RenderState, frame: BlockFrame, site: Call): Promise<
   return sensitiveIf(isSensitive, apply(contents, refusal(state, site)));
 }
 
-function refusal(state: RenderState, { name, offset }: Call): Refuse {
+function refusal(state: RenderState, { name, offset }: CallExpression): Refuse {
   return (problem, hint) => {
     throw state.error(offset, "helper-argument", `${name} ${problem}.`, hint);
   };
@@ -90,7 +94,7 @@ function refusal(state: RenderState, { name, offset }: Call): Refuse {
 async function callFunction(
   state: RenderState,
   frame: BlockFrame,
-  { name, hash, offset }: Call,
+  { name, hash, offset }: CallExpression,
   args: Value[],
 ): Promise<Value> {
   if (hash.size > 0) args.push(await evaluateHash(state, frame, hash));
@@ -101,7 +105,7 @@ async function callFunction(
 async function evaluateLogical(
   state: RenderState,
   frame: BlockFrame,
-  { args, offset }: Call,
+  { args, offset }: CallExpression,
   decisive: boolean,
 ): Promise<Value> {
   let isDecided = false;
@@ -117,14 +121,14 @@ async function evaluateLogical(
   return sensitiveIf(isSensitive, isDecided === decisive);
 }
 
-async function isDefined(state: RenderState, frame: BlockFrame, { args: [argument] }: Call): Promise<Value> {
+async function isDefined(state: RenderState, frame: BlockFrame, { args: [argument] }: CallExpression): Promise<Value> {
   const found = argument === undefined ? null : await tryEvaluate(state, frame, argument);
   return found instanceof MissingPath
     ? sensitiveIf(found.isSensitive, false)
     : sensitiveIf(found instanceof Sensitive, true);
 }
 
-async function lookUp(state: RenderState, frame: BlockFrame, site: Call): Promise<Operand> {
+async function lookUp(state: RenderState, frame: BlockFrame, site: CallExpression): Promise<Operand> {
   const { args, offset } = site;
   const [first, ...rest] = args;
   const whole = first === undefined ? null : await read(state, await evaluate(state, frame, first));

@@ -4,14 +4,14 @@ import type { Value } from "../../documents/value.js";
 /** Where a text came from: the template, a file of variables, the command line, or (`data`) a host or a function. */
 export type TextSource = "template" | "file" | "argument" | "data";
 
-export interface Provenance {
+export interface TextProvenance {
   readonly source: TextSource;
   /** For a variable that was itself rendered, the fragments of that rendering. */
-  readonly parts?: readonly Fragment[] | undefined;
+  readonly parts?: readonly RenderedFragment[] | undefined;
 }
 
 /** A stretch of a template's own text, or one printed value. */
-export interface Fragment extends Provenance {
+export interface RenderedFragment extends TextProvenance {
   readonly text: string;
   /** What was printed. */
   readonly value?: Value | undefined;
@@ -23,6 +23,6 @@ export interface Fragment extends Provenance {
 }
 
 /** Joins the fragments of a rendering, or throws to refuse one of its values. */
-export type OutputGuard = (fragments: readonly Fragment[]) => string;
+export type OutputGuard = (fragments: readonly RenderedFragment[]) => string;
 
 export const joined: OutputGuard = (fragments) => fragments.map(({ text }) => text).join("");

@@ -4,19 +4,23 @@ import type { Body, Branch, Expression, Locate, PathExpression, Template } from 
 /** A segment of a reference that stands for each item of the list before it. */
 export const EACH_ITEM = Symbol("each item");
 
-export type Segment = string | typeof EACH_ITEM;
+export type ReferenceSegment = string | typeof EACH_ITEM;
 
 /** A variable, or a part of one, that a template or a condition reads however it is rendered. */
-export interface Reference {
+export interface VariableReference {
   readonly path: PathExpression;
   /** The path's segments, starting with the top-level variable. */
-  readonly segments: readonly Segment[];
+  readonly segments: readonly ReferenceSegment[];
   /** `tested` is for an argument that need not be defined, such as that of `if`. */
   readonly use: "printed" | "needed" | "tested";
   readonly locate: Locate;
 }
 
-function* referencesOf(expression: Expression, use: Reference["use"], locate: Locate): Generator<Reference> {
+function* referencesOf(
+  expression: Expression,
+  use: VariableReference["use"],
+  locate: Locate,
+): Generator<VariableReference> {
   if (expression.kind === "literal") return;
   if (expression.kind === "path") {
     const { base, segments } = expression;
@@ -27,7 +31,7 @@ function* referencesOf(expression: Expression, use: Reference["use"], locate: Lo
     yield* referencesOf(argument, expression.name === "isdefined" ? "tested" : "needed", locate);
 }
 
-function* bodyReferences(body: Body, locate: Locate): Generator<Reference> {
+function* bodyReferences(body: Body, locate: Locate): Generator<VariableReference> {
   for (const statement of body) {
     if (statement.kind === "print" && statement.fallback === undefined)
       yield* referencesOf(statement.expression, "printed", locate);
@@ -40,7 +44,7 @@ function* bodyReferences(body: Body, locate: Locate): Generator<Reference> {
 }
 
 /** What a loop's body reads of each item. */
-function* itemReferences({ subject, parameters, body }: Branch, locate: Locate): Generator<Reference> {
+function* itemReferences({ subject, parameters, body }: Branch, locate: Locate): Generator<VariableReference> {
   if (subject.kind !== "path" || subject.base !== "context" || subject.segments.length === 0) return;
   for (const reference of bodyReferences(body, locate)) {
     const { path, segments } = reference;
@@ -52,8 +56,9 @@ function* itemReferences({ subject, parameters, body }: Branch, locate: Locate):
 }
 
 /** Leaves out references inside any block other than `each`, because the block may guard them. */
-export const templateReferences = ({ body, locate }: Template): Iterable<Reference> => bodyReferences(body, locate);
+export const templateReferences = ({ body, locate }: Template): Iterable<VariableReference> =>
+  bodyReferences(body, locate);
 
-export function conditionReferences({ source }: Condition): Iterable<Reference> {
+export function conditionReferences({ source }: Condition): Iterable<VariableReference> {
   return "body" in source ? templateReferences(source) : referencesOf(source.expression, "tested", source.locate);
 }

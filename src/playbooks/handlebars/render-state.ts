@@ -2,7 +2,7 @@ import { failure, type KombustionError } from "../../diagnostics/diagnostic.js";
 import { survey } from "../../documents/survey.js";
 import type { Value } from "../../documents/value.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
-import type { Scope } from "./scope.js";
+import type { TemplateScope } from "./scope.js";
 import type { Locate } from "./syntax.js";
 
 const CHARACTERS_PER_STEP = 256;
@@ -15,7 +15,7 @@ export class RenderState {
   #steps = 0;
 
   constructor(
-    readonly scope: Scope,
+    readonly scope: TemplateScope,
     readonly locate: Locate,
   ) {}
 

@@ -3,14 +3,14 @@ import { isMapping, Sensitive } from "../../documents/value.js";
 import { blockFrames } from "./branches.js";
 import { type BlockFrame, type Operand, ROOT_FRAME, RootVariables, read, readShallow } from "./context.js";
 import { evaluate, evaluateHash, evaluateWhole, tryEvaluate } from "./evaluate.js";
-import type { Fragment, OutputGuard } from "./fragments.js";
+import type { OutputGuard, RenderedFragment } from "./fragments.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
 import { authored, Output, type Piece } from "./output.js";
 import { unknownPartial } from "./partials.js";
 import { MissingPath } from "./paths.js";
 import { RenderState } from "./render-state.js";
-import type { Scope } from "./scope.js";
-import type { Block, Body, Expression, Include, Inline, Print, Template } from "./syntax.js";
+import type { TemplateScope } from "./scope.js";
+import type { BlockStatement, Body, Expression, Include, Inline, Print, Template } from "./syntax.js";
 import { printRevealing, printValue, sensitiveIf, unwrapped } from "./values.js";
 
 /** The template itself, or one use of a partial. */
@@ -24,11 +24,11 @@ interface Inclusion {
 
 export async function render(
   template: Template,
-  scope: Scope,
+  scope: TemplateScope,
   guard?: OutputGuard,
 ): Promise<string | Sensitive<string>> {
   const state = new RenderState(scope, template.locate);
-  const fragments: Fragment[] = [];
+  const fragments: RenderedFragment[] = [];
   let text = "";
   await renderPieces(state, template, (piece) => {
     if (guard === undefined) text += piece.text;
@@ -38,7 +38,7 @@ export async function render(
   return state.isSensitive ? new Sensitive(text) : text;
 }
 
-function fragmentOf({ text, offset, printed }: Piece, { scope, locate }: RenderState): Fragment {
+function fragmentOf({ text, offset, printed }: Piece, { scope, locate }: RenderState): RenderedFragment {
   const place = (): Place => locate(offset);
   if (printed === undefined) return { text, place, source: "template", isEmptyBlock: text === "" };
   const { value, variable, escapeCount } = printed;
@@ -104,7 +104,7 @@ class Renderer {
     this.output.write({ text, offset, origin, printed: { value, ...describePrinted(expression, frame) } }, indent);
   }
 
-  private async block(block: Block, frame: BlockFrame, inclusion: Inclusion, depth: number): Promise<void> {
+  private async block(block: BlockStatement, frame: BlockFrame, inclusion: Inclusion, depth: number): Promise<void> {
     const { branches, otherwise } = block;
     for (const branch of branches) {
       const frames = await blockFrames(

@@ -1,11 +1,11 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Sensitive, Value } from "../../documents/value.js";
-import type { Provenance } from "./fragments.js";
+import type { TextProvenance } from "./fragments.js";
 
 /**
  * The variables and functions that a template or a condition can see. Its errors pass through the renderer unchanged.
  */
-export interface Scope {
+export interface TemplateScope {
   /** A top-level variable. It may be, or hold, Sensitive values, and never holds a Deferred. */
   get(name: string): Promise<Value | undefined>;
   has(name: string): boolean;
@@ -13,7 +13,7 @@ export interface Scope {
   names(): Iterable<string>;
   /** False if a host had a part in the variable's value, so that its text must never become an expression. */
   isAuthored(name: string): boolean;
-  provenanceOf(name: string): Provenance;
+  provenanceOf(name: string): TextProvenance;
   /** Calls a core or plugin function. It throws for an unknown name, and never gives a Deferred. */
   call(name: string, args: readonly Value[], place: () => Place): Promise<Value>;
   /** Called with each secret whose content is printed. */

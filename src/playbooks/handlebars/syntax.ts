@@ -18,7 +18,7 @@ export interface Template {
   readonly locate: Locate;
 }
 
-export type Expression = Literal | PathExpression | Call;
+export type Expression = Literal | PathExpression | CallExpression;
 
 interface Literal {
   readonly kind: "literal";
@@ -41,19 +41,19 @@ export interface PathExpression {
   readonly interpolated: boolean;
 }
 
-export interface Arguments {
+export interface CallArguments {
   readonly args: readonly Expression[];
   readonly hash: ReadonlyMap<string, Expression>;
 }
 
-export interface Call extends Arguments {
+export interface CallExpression extends CallArguments {
   readonly kind: "call";
   readonly offset: number;
   readonly name: string;
 }
 
 export type Body = Statement[];
-export type Statement = Text | Print | Block | Inline | Include;
+export type Statement = Text | Print | BlockStatement | Inline | Include;
 
 export interface Text {
   readonly kind: "text";
@@ -68,7 +68,7 @@ export interface Print {
   readonly offset: number;
   readonly expression: Expression;
   /** What a bare name means if there is no such variable. */
-  readonly fallback?: Call;
+  readonly fallback?: CallExpression;
 }
 
 /** The opening of a block, or one `else if` of it. */
@@ -82,7 +82,7 @@ export interface Branch {
 }
 
 /** Branches are a list, so that a long `else if` chain is not deep. */
-export interface Block {
+export interface BlockStatement {
   readonly kind: "block";
   readonly offset: number;
   readonly branches: Branch[];
@@ -103,7 +103,7 @@ export interface Include {
   readonly offset: number;
   readonly name: Expression;
   readonly context: Expression | undefined;
-  readonly hash: Arguments["hash"];
+  readonly hash: CallArguments["hash"];
   readonly indent: string;
   /** The body of `{{#> name}}`. It is the partial's `@partial-block`, and the fallback if the partial is unknown. */
   readonly body?: Body;

@@ -1,7 +1,12 @@
 import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Container, child, isContainer, isMapping, type Key, type Value } from "../../documents/value.js";
-import { conditionReferences, type Reference, type Segment, templateReferences } from "../handlebars/references.js";
+import {
+  conditionReferences,
+  type ReferenceSegment,
+  templateReferences,
+  type VariableReference,
+} from "../handlebars/references.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import { isExpression, variablesRead } from "./expressions.js";
 import { conditionEntries } from "./keys.js";
@@ -10,11 +15,11 @@ import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.
 
 /** One place where a task reads a variable. */
 export interface VariableUse {
-  readonly segments: readonly Segment[];
+  readonly segments: readonly ReferenceSegment[];
   /** The path as it was written, where that differs from the segments. */
   readonly text?: string;
   /** `listed` is for a name that `!debug` is asked to print. */
-  readonly use: Reference["use"] | "listed";
+  readonly use: VariableReference["use"] | "listed";
   readonly place: Place;
   readonly isInFile?: boolean;
 }
@@ -31,7 +36,7 @@ export function parsed(find: () => VariableUse[]): VariableUse[] {
   }
 }
 
-function asUses(references: Iterable<Reference>, isInFile = false): VariableUse[] {
+function asUses(references: Iterable<VariableReference>, isInFile = false): VariableUse[] {
   return Array.from(references, ({ path, segments, use, locate }) => ({
     segments,
     text: path.text,

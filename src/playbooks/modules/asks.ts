@@ -1,6 +1,6 @@
 import type { Asking, RunResult } from "../../plugin-api/asks.js";
 import type { Verdict } from "../../plugin-api/module.js";
-import type { Host, RunOptions } from "../connections/host.js";
+import type { Host, ProgramOptions } from "../connections/host.js";
 import { Refusal } from "./contract.js";
 
 /** A call of one of the host's methods, as data. */
@@ -32,7 +32,7 @@ export function exitFailure(program: string, { rc, out, err }: RunResult): Refus
 }
 
 function succeeding(writes: boolean) {
-  return function* (command: readonly string[], options?: RunOptions): Asking<string> {
+  return function* (command: readonly string[], options?: ProgramOptions): Asking<string> {
     const result = yield* asking("run", writes)(command, options);
     if (result.rc !== 0) throw exitFailure(command[0] as string, result);
     return result.out;

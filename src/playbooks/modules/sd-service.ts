@@ -41,14 +41,14 @@ function starting(state: string, started: boolean | undefined, restart: boolean)
   return started === false && !STOPPED.includes(state) ? step("stop", "inactive") : [];
 }
 
-interface Params {
+interface ServiceParams {
   readonly service: string;
   readonly enabled?: boolean;
   readonly started?: boolean;
   readonly restart: boolean;
 }
 
-function* query({ service, enabled, started, restart }: Params): Asking<Verdict> {
+function* query({ service, enabled, started, restart }: ServiceParams): Asking<Verdict> {
   const { name, state: file } = yield* findUnitFile(service);
   // An image that is not booted has unit files, but no activity to ask about.
   const active = restart || started !== undefined ? yield* activeState(service) : "inactive";

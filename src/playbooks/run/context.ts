@@ -1,7 +1,7 @@
 import type { SecretMask } from "../../documents/secret-mask.js";
 import type { Clock } from "../../host/clock.js";
 import type { Host } from "../connections/host.js";
-import type { SessionOptions, Target } from "../connections/target.js";
+import type { HostTarget, SessionOptions } from "../connections/target.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
@@ -14,7 +14,7 @@ export type { RunSettings };
 
 /** How a run reaches its hosts: through `Connections`, or a simulation. */
 export interface Hosts {
-  use<T>(target: Target, sessionOptions: SessionOptions, work: (host: Host) => Promise<T>): Promise<T>;
+  use<T>(target: HostTarget, sessionOptions: SessionOptions, work: (host: Host) => Promise<T>): Promise<T>;
   close(): Promise<void>;
   /** Stops what is running on the hosts, and closes for good. */
   abort(): Promise<void>;

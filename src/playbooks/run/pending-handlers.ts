@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { groupBy } from "../../documents/group-by.js";
-import type { Target } from "../connections/target.js";
+import type { HostTarget } from "../connections/target.js";
 import type { Play } from "../language/model.js";
 import type { PlaybookEvent } from "./events.js";
 import { HandlerRecords, removeRecord, type StoredRecord, shortHash } from "./handler-records.js";
@@ -14,7 +14,7 @@ import type { RunSettings } from "./settings.js";
 /** The part of the run that pending handlers use. */
 export interface HandlerContext {
   /** Where the host is, for the whole of the play. */
-  targetOf(host: HostState, play: Play): Promise<Target>;
+  targetOf(host: HostState, play: Play): Promise<HostTarget>;
   emit(event: PlaybookEvent): void;
 }
 
@@ -168,7 +168,7 @@ export class PendingHandlers {
     return this.plays.filter(({ playbook, name }) => playbook === play.playbook && name === play.name).indexOf(play);
   }
 
-  #addressOf({ ssh }: Target): string {
+  #addressOf({ ssh }: HostTarget): string {
     return ssh === undefined ? "local" : shortHash(ssh.hostname, ssh.port, this.settings.sshConfig);
   }
 

@@ -1,14 +1,14 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { mapping } from "../../documents/value.js";
-import type { SessionOptions, SudoOptions, Target } from "../connections/target.js";
+import type { HostTarget, SessionOptions, SudoOptions } from "../connections/target.js";
 import { render, type Template } from "../handlebars/index.js";
 import { LOCALHOST } from "../inventory/inventory.js";
 import { dataLayer } from "../variables/layer.js";
 import { VariableScope } from "../variables/scope.js";
 
 /** The host that a task acts on, and the user that it acts as. */
-export interface Destination {
-  readonly target: Target;
+export interface TaskDestination {
+  readonly target: HostTarget;
   readonly sessionOptions: SessionOptions;
 }
 
@@ -27,23 +27,18 @@ export function checkDelegate(name: string, from: string, isKnown: boolean, isLo
 
 export function sudoOptions(user: string | undefined, template: Template | undefined): SudoOptions | undefined {
   if (user === undefined) return undefined;
-  return { user, template: template && wrappers(template) };
+  return { user, template: template && sudoRenderer(template) };
 }
 
-const renderers = new WeakMap<Template, NonNullable<SudoOptions["template"]>>();
-
-/** The function that renders a `sudo_template`, cached for each template. */
-function wrappers(template: Template): NonNullable<SudoOptions["template"]> {
+function sudoRenderer(template: Template): NonNullable<SudoOptions["template"]> {
   const refuse = (): never => {
     throw failure("bad-play", "A sudo_template cannot call functions.", {
       hint: "Use only jet_sudo_user and jet_command.",
     });
   };
-  const wrap = async (user: string, command: string): Promise<string> => {
+  return async (user: string, command: string): Promise<string> => {
     const layer = dataLayer(mapping({ jet_sudo_user: user, jet_command: command }), "sudo");
     const services = { facts: new Map(), calls: refuse, resolve: refuse, onReveal: refuse };
     return (await render(template, new VariableScope([layer], services))) as string;
   };
-  if (!renderers.has(template)) renderers.set(template, wrap);
-  return renderers.get(template) as typeof wrap;
 }

@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson, isMapping, Sensitive, type Value } from "../../documents/value.js";
 import type { Host } from "../connections/host.js";
-import type { Target } from "../connections/target.js";
+import type { HostTarget } from "../connections/target.js";
 import { isComputed } from "../language/keys.js";
 import { NOT_YET, Refusal } from "../modules/contract.js";
 import type { TaskResult } from "../run/events.js";
@@ -13,7 +13,7 @@ import { KnownAtApply, UNKNOWN } from "../variables/pending.js";
 import type { VariableScope } from "../variables/scope.js";
 import { builtInRunner } from "./built-in-runner.js";
 import { describeConverged } from "./describe.js";
-import { checkDelegate, type Destination, sudoOptions } from "./destination.js";
+import { checkDelegate, sudoOptions, type TaskDestination } from "./destination.js";
 import { explainFailure } from "./failures.js";
 import { type Modifiers, renderModifiers } from "./modifiers.js";
 import { Notification } from "./notification.js";
@@ -29,8 +29,8 @@ export const NOT_RUN = { status: "passive", message: "runs at apply, and counts 
 
 const NO_HOST = {} as Host;
 
-/** The targets that a task has connected to. Each play of each run has its own `Target` objects. */
-const connected = new WeakSet<Target>();
+/** The targets that a task has connected to. Each play of each run has its own `HostTarget` objects. */
+const connected = new WeakSet<HostTarget>();
 
 /** One item of a task, or a task with no items: from rendering to its last attempt. */
 export class ItemRun {
@@ -40,7 +40,7 @@ export class ItemRun {
   readonly #variables: Map<string, Variable>;
   /** Each item has its own scopes, so that the limits on function calls count for each item separately. */
   readonly #scopes: TaskScopes;
-  #destination: Promise<Destination> | undefined;
+  #destination: Promise<TaskDestination> | undefined;
   /** The host that the item is connected to at the moment. */
   #session: { readonly host: Host; readonly isOwn: boolean } | undefined;
 
@@ -215,12 +215,12 @@ export class ItemRun {
     return run.connections.use(await run.targetOf(host, play), sessionOptions, work);
   }
 
-  #getDestination(): Promise<Destination> {
+  #getDestination(): Promise<TaskDestination> {
     this.#destination ??= this.#findDestination();
     return this.#destination;
   }
 
-  async #findDestination(): Promise<Destination> {
+  async #findDestination(): Promise<TaskDestination> {
     const { run, play, task, host, isHandler } = this.context;
     const { settings } = run;
     const given = await this.#modifiers(this.#scopes.scope(this.#variables), ["sudo", "delegate_to", "timeout"]);

@@ -9,7 +9,7 @@ import type { Content } from "../connections/host.js";
 import { flattened } from "../guards/empty-parts.js";
 import { checkPath, PATH_KEYS } from "../guards/path.js";
 import { guardShell } from "../guards/shell.js";
-import { joined, type OutputGuard, type Provenance, printValue } from "../handlebars/index.js";
+import { joined, type OutputGuard, printValue, type TextProvenance } from "../handlebars/index.js";
 import { sensitiveIf } from "../handlebars/values.js";
 import { withoutNulls } from "../language/files.js";
 import { conditionEntries, keysWithFormat, unrenderedKeys } from "../language/keys.js";
@@ -171,7 +171,7 @@ export class TaskPreparation implements ModuleContext {
     const text = computed instanceof Sensitive ? computed.unwrap() : computed;
     if (guard === undefined || typeof text !== "string") return computed;
     const variable = child(written, "Fn::Var");
-    let provenance: Provenance = { source: typeof written === "string" ? "template" : "data" };
+    let provenance: TextProvenance = { source: typeof written === "string" ? "template" : "data" };
     if (typeof variable === "string") provenance = this.scope.provenanceOf(variable.replace(/\..*/s, ""));
     const passed = guard([{ text, place: () => placeOf(keys, [key]), ...provenance }]);
     return passed === text ? computed : sensitiveIf(computed instanceof Sensitive, passed);

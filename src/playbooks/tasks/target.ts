@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Diagnostic, failure } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../documents/value.js";
 import { homeFolder } from "../../host/home.js";
-import type { Target } from "../connections/target.js";
+import type { HostTarget } from "../connections/target.js";
 import { LOCALHOST } from "../inventory/inventory.js";
 import { ADDRESS_NAMES, SSH_NAMES, SSH_VARIABLES } from "../inventory/ssh-variables.js";
 import { readShape } from "../language/files.js";
@@ -15,7 +15,7 @@ import { TaskScopes } from "./task-scopes.js";
 const LOGIN_NAMES = ["jet_ssh_user", "jet_ssh_private_key_file", "jet_ssh_key_comment"];
 
 interface CachedTarget {
-  readonly target: Promise<Target>;
+  readonly target: Promise<HostTarget>;
   /** The host's `addressChanges` when the target was worked out. */
   readonly changes: number;
 }
@@ -36,7 +36,7 @@ function cachedTarget(host: HostState, play: Play, run: RunContext): CachedTarge
 }
 
 /** The host's address, which is fixed for the whole of a play. */
-export const targetOf = (host: HostState, play: Play, run: RunContext): Promise<Target> =>
+export const targetOf = (host: HostState, play: Play, run: RunContext): Promise<HostTarget> =>
   cachedTarget(host, play, run).target;
 
 /** Throws if a task of this play has given the host another address, since the task could be meant for either. */
@@ -56,14 +56,14 @@ export async function requireSameAddress(host: HostState, play: Play, run: RunCo
 }
 
 /** Explains why `localhost` was tried by SSH. It may have inherited a port that was meant for other hosts. */
-export function withSshHint(found: Diagnostic, { ssh }: Target): Diagnostic {
+export function withSshHint(found: Diagnostic, { ssh }: HostTarget): Diagnostic {
   if (found.code !== "unreachable" || ssh?.hostname !== LOCALHOST) return found;
   const reason = "localhost is reached by SSH, as it has a port, user or key. If this machine is meant, give it none.";
   return { ...found, hint: [found.hint, reason].filter(Boolean).join(" ") };
 }
 
 /** A host's variables beat the play's keys, which beat the flags. */
-async function findTarget(host: HostState, play: Play, run: RunContext): Promise<Target> {
+async function findTarget(host: HostState, play: Play, run: RunContext): Promise<HostTarget> {
   const { name } = host;
   if (run.inventory.isLocal) return { name, ssh: undefined };
   const scopes = new TaskScopes(run, host, play, undefined, (diagnostic) =>

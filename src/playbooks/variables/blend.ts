@@ -1,13 +1,13 @@
 import { isMapping, type Path, Sensitive, type Value } from "../../documents/value.js";
 
 /** One definition of a variable, with its calls made. */
-interface Definition {
+interface EvaluatedDefinition {
   readonly value: Value;
   readonly replaces?: readonly Path[] | undefined;
 }
 
 /** The value that a variable's definitions give together. They go from the lowest precedence to the highest. */
-export function blended(definitions: readonly Definition[]): Value {
+export function blended(definitions: readonly EvaluatedDefinition[]): Value {
   return definitions.reduce<Value>((lower, { value, replaces = [] }) => blend(lower, value, replaces), null);
 }
 

@@ -1,5 +1,5 @@
 import { childMapping, Deferred, isMapping, Sensitive, type Value } from "../../documents/value.js";
-import { EACH_ITEM, type Segment } from "../handlebars/references.js";
+import { EACH_ITEM, type ReferenceSegment } from "../handlebars/references.js";
 import { member } from "../handlebars/values.js";
 import { isExpression } from "../language/expressions.js";
 import type { Task } from "../language/model.js";
@@ -81,7 +81,7 @@ export function itemsOf(values: readonly Value[]): Value[] | undefined {
 /** The first key of a path that none of the values has, and the keys that they do have there. */
 export function missingPart(
   given: readonly Value[],
-  keys: readonly Segment[],
+  keys: readonly ReferenceSegment[],
 ): { key: string; known: string[] } | undefined {
   let values: readonly Value[] | undefined = given;
   for (const key of keys) {

@@ -2,7 +2,7 @@ import { formatPlace, type Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { placeOf } from "../../documents/spans.js";
 import { describeKind, isMapping, type Mapping, type Path, type Value } from "../../documents/value.js";
-import type { Fragment } from "../handlebars/index.js";
+import type { RenderedFragment } from "../handlebars/index.js";
 import { readJetFile } from "../language/files.js";
 import { asVariables, replacedPaths } from "./written.js";
 
@@ -15,7 +15,7 @@ export interface Variable {
   /** The paths inside the value that are marked `!Replace`. */
   readonly replaces?: readonly Path[];
   /** For text that was rendered, the fragments of that rendering. */
-  readonly parts?: readonly Fragment[];
+  readonly parts?: readonly RenderedFragment[];
   /** Where the user wrote the variable. */
   place?(): Place;
   /** Where the variable came from, in words for a message. */

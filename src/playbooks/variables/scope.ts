@@ -14,14 +14,14 @@ import {
 } from "../../documents/value.js";
 import { replaceDeferreds } from "../../functions/deferred/walk.js";
 import {
-  type Fragment,
   holds,
   joined,
   type OutputGuard,
-  type Provenance,
+  type RenderedFragment,
   render,
-  type Scope,
   type Template,
+  type TemplateScope,
+  type TextProvenance,
 } from "../handlebars/index.js";
 import { isTruthy } from "../handlebars/truth.js";
 import { isExpression, variablesRead } from "../language/expressions.js";
@@ -42,7 +42,7 @@ export interface ScopeServices {
 }
 
 /** The variables that one task sees. Each is worked out when it is first read. */
-export class VariableScope implements Scope {
+export class VariableScope implements TemplateScope {
   readonly #blended = new Map<string, Value>();
   readonly #resolved = new Map<Deferred<Value>, Value>();
 
@@ -78,7 +78,7 @@ export class VariableScope implements Scope {
     return definitions.length > 0 && definitions.every((one) => one.isAuthored && !survey(one.value).expression);
   }
 
-  provenanceOf(name: string): Provenance {
+  provenanceOf(name: string): TextProvenance {
     const highest = this.definitions(name).at(-1);
     if (!this.isAuthored(name)) return { source: "data", parts: highest?.parts };
     return { source: highest?.isArgument ? "argument" : "file" };
@@ -123,7 +123,7 @@ export class VariableScope implements Scope {
 
   /** Rendered text for a variable to hold. Its parts are kept, as a later task may use it as a path. */
   async renderVariable(template: Template): Promise<Pick<Variable, "value" | "isAuthored" | "parts">> {
-    let parts: readonly Fragment[] = [];
+    let parts: readonly RenderedFragment[] = [];
     const value = await this.render(template, (fragments) => {
       parts = fragments;
       return joined(fragments);

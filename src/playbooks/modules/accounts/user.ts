@@ -46,16 +46,16 @@ const PROPERTIES = {
   },
 } as const;
 
-type Params = ValueOf<typeof PROPERTIES>;
+type UserParams = ValueOf<typeof PROPERTIES>;
 
 function* groupNumbers(user: string): Asking<number[]> {
   const out = yield* host.output(["id", "-G", "--", user]);
   return (out.match(/\d+/g) ?? []).map(Number);
 }
 
-const groupKeys = ({ gid, groups = [] }: Params): string[] => [...(gid === undefined ? [] : [gid]), ...groups];
+const groupKeys = ({ gid, groups = [] }: UserParams): string[] => [...(gid === undefined ? [] : [gid]), ...groups];
 
-function* groupDifferences(task: Params, found: UserEntry): Asking<Difference[]> {
+function* groupDifferences(task: UserParams, found: UserEntry): Asking<Difference[]> {
   const { gid, groups, append } = task;
   const known = yield* findGroups(groupKeys(task));
   const current = groups === undefined ? [found.gid] : yield* groupNumbers(task.user);
@@ -86,7 +86,7 @@ function* groupDifferences(task: Params, found: UserEntry): Asking<Difference[]>
   return differences;
 }
 
-function* primaryGroupOptions({ user: name, gid, create_user_group }: Params): Asking<string[]> {
+function* primaryGroupOptions({ user: name, gid, create_user_group }: UserParams): Asking<string[]> {
   if (gid !== undefined) return ["--gid", gid];
   if (!create_user_group) return ["--no-user-group"];
   // useradd refuses to make a group that is already there.

@@ -1,12 +1,12 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
-import type { Attributes, RunOptions } from "../../connections/host.js";
+import type { Attributes, ProgramOptions } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
 import { Refusal } from "../contract.js";
-import { type GitTag, gitFailure, type Remote, transferOptions } from "./remote.js";
+import { type GitRemote, type GitTag, gitFailure, transferOptions } from "./remote.js";
 import { readSettings, requireHarmless, settingOf } from "./settings.js";
 
-export function* changeWithGit(command: readonly string[], options?: RunOptions): Asking<void> {
+export function* changeWithGit(command: readonly string[], options?: ProgramOptions): Asking<void> {
   const result = yield* host.attempt(command, options);
   if (result.rc !== 0) throw gitFailure(result);
 }
@@ -126,7 +126,7 @@ export class Clone {
   }
 
   /** Gives the branch's tip, and moves no ref, so that a refusal afterwards leaves the clone as it was. */
-  *fetch(remote: Remote): Asking<string> {
+  *fetch(remote: GitRemote): Asking<string> {
     yield* this.fetchRefs(remote, [`refs/heads/${remote.branch}`]);
     return (yield* this.output(["rev-parse", "--verify", "FETCH_HEAD"])).trim();
   }
@@ -136,7 +136,7 @@ export class Clone {
   }
 
   /** A tag that is replaced may have been made on the host, so it is kept under another ref. */
-  *fetchTags(remote: Remote, tags: readonly GitTag[], present: CloneState["tags"]): Asking<void> {
+  *fetchTags(remote: GitRemote, tags: readonly GitTag[], present: CloneState["tags"]): Asking<void> {
     for (const { name } of tags) {
       const old = present.get(name);
       if (old !== undefined) yield* this.change("update-ref", `refs/replaced-tags/${name}-${old.slice(0, 12)}`, old);
@@ -145,7 +145,7 @@ export class Clone {
     if (refspecs.length > 0) yield* this.fetchRefs(remote, refspecs);
   }
 
-  private fetchRefs(remote: Remote, refspecs: readonly string[]): Asking<void> {
+  private fetchRefs(remote: GitRemote, refspecs: readonly string[]): Asking<void> {
     const command = [...this.git, "fetch", "--quiet", "--no-tags", "--", remote.location, ...refspecs];
     return changeWithGit(command, transferOptions(remote));
   }

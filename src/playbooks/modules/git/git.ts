@@ -10,7 +10,7 @@ import { creating, type Difference, difference, modifying, uncertainInPlan } fro
 import { locationOf, readAddress, shownAddress, usesSsh } from "./address.js";
 import { Clone, type CloneState, changeWithGit } from "./clone.js";
 import { isBehind, requireNothingWithdrawn } from "./history.js";
-import { absoluteAddress, listRemote, type Remote, transferOptions } from "./remote.js";
+import { absoluteAddress, type GitRemote, listRemote, transferOptions } from "./remote.js";
 import { readSettings, settingOf } from "./settings.js";
 import { tagDifferences, tagsToFetch } from "./tags.js";
 
@@ -37,7 +37,7 @@ const PROPERTIES = {
   },
 } as const;
 
-type Params = ValueOf<typeof PROPERTIES>;
+type GitParams = ValueOf<typeof PROPERTIES>;
 
 // The working directory may be inside a clone, whose settings git clone would not use.
 const GIT_OUTSIDE_CLONES = ["git", "-C", "/"];
@@ -52,7 +52,7 @@ function* attributeDifferences(path: string, attributes: Attributes): Asking<Dif
 }
 
 /** Without `state`, there is no clone yet. */
-function* remoteOf(task: Params, state?: CloneState): Asking<Remote> {
+function* remoteOf(task: GitParams, state?: CloneState): Asking<GitRemote> {
   const address = readAddress(task.repo);
   const location = yield* absoluteAddress(address.location);
   const sshCommand =
@@ -63,10 +63,10 @@ function* remoteOf(task: Params, state?: CloneState): Asking<Remote> {
   return { ...address, location, branch, acceptsKeys, sshOptions, sshCommand };
 }
 
-const isOtherRepository = ({ origin }: CloneState, { location }: Remote): boolean =>
+const isOtherRepository = ({ origin }: CloneState, { location }: GitRemote): boolean =>
   origin === undefined || locationOf(origin) !== location;
 
-function* queryAbsent(task: Params): Asking<Verdict> {
+function* queryAbsent(task: GitParams): Asking<Verdict> {
   const { path, branch } = task;
   if ((yield* host.stat(path)) !== null && (yield* host.output(["ls", "-A", asOperand(path)])) !== "") {
     throw new Refusal("the path is neither a clone nor an empty directory", { detail: path });
@@ -77,7 +77,7 @@ function* queryAbsent(task: Params): Asking<Verdict> {
   return creating({ repo: shownAddress(remote.location), branch });
 }
 
-function* query(task: Params): Asking<Verdict> {
+function* query(task: GitParams): Asking<Verdict> {
   const { path, branch, update } = task;
   if ((yield* host.stat(`${path}/.git`)) === null) return yield* queryAbsent(task);
   const attributes = readAttributes(task.attributes);
@@ -103,7 +103,7 @@ function* query(task: Params): Asking<Verdict> {
   return modifying([...differences, ...(yield* attributeDifferences(path, attributes))]);
 }
 
-function* bringUpToDate(task: Params, clone: Clone, fields: readonly string[]): Asking<void> {
+function* bringUpToDate(task: GitParams, clone: Clone, fields: readonly string[]): Asking<void> {
   const { branch } = task;
   const state = yield* clone.state();
   const remote = yield* remoteOf(task, state);

@@ -1,13 +1,13 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
 import { isFallbackFolder } from "../../connections/fallback-folder.js";
-import type { RunOptions } from "../../connections/host.js";
+import type { ProgramOptions } from "../../connections/host.js";
 import { quote } from "../../connections/quote.js";
 import { exitFailure, host } from "../asks.js";
 import { Refusal } from "../contract.js";
 import { type Address, type Login, withoutCredentials } from "./address.js";
 
 /** A branch of a repository, and how to reach it. */
-export interface Remote extends Address {
+export interface GitRemote extends Address {
   readonly branch: string;
   readonly acceptsKeys: boolean;
   readonly sshOptions: Readonly<Record<string, string>>;
@@ -64,10 +64,10 @@ function credentialsFor({ server, user, password }: Login): Record<string, strin
 
 /** Options with which git never prompts. `overrides` come first, because ssh keeps the first value of an option. */
 function nonInteractiveOptions(
-  { sshOptions, sshCommand, login }: Remote,
+  { sshOptions, sshCommand, login }: GitRemote,
   defaults: string[],
   overrides: string[] = [],
-): RunOptions {
+): ProgramOptions {
   const own = Object.entries(sshOptions).map(([name, value]) => `${name}=${value}`);
   const options = [...overrides, ...own, "BatchMode=yes", ...defaults].map((option) => `-o ${quote(option)}`);
   return {
@@ -81,10 +81,10 @@ function nonInteractiveOptions(
 }
 
 /** For a clone or a fetch, which may record the key of a new server. */
-export const transferOptions = (remote: Remote): RunOptions =>
+export const transferOptions = (remote: GitRemote): ProgramOptions =>
   nonInteractiveOptions(remote, remote.acceptsKeys ? ["StrictHostKeyChecking=accept-new"] : []);
 
-function* listRefs(git: readonly string[], remote: Remote): Asking<RunResult> {
+function* listRefs(git: readonly string[], remote: GitRemote): Asking<RunResult> {
   const command = [...git, "ls-remote", "--", remote.location, `refs/heads/${remote.branch}`, "refs/tags/*"];
   const strict = remote.acceptsKeys ? ["StrictHostKeyChecking=yes"] : [];
   const result = yield* host.probe(command, nonInteractiveOptions(remote, [...strict, "UpdateHostKeys=no"]));
@@ -99,7 +99,7 @@ function* listRefs(git: readonly string[], remote: Remote): Asking<RunResult> {
 }
 
 /** Asks for the branch's commit and the tags, and records no host key. `git` is the program with its global options. */
-export function* listRemote(git: readonly string[], remote: Remote): Asking<RemoteRefs> {
+export function* listRemote(git: readonly string[], remote: GitRemote): Asking<RemoteRefs> {
   const result = yield* listRefs(git, remote);
   if (result.rc !== 0) throw gitFailure(result);
   const refs = new Map(

@@ -61,7 +61,7 @@ const schema = (versions: string) =>
     },
   }) as const;
 
-type Params = ValueOf<ReturnType<typeof schema>>;
+type PackageParams = ValueOf<ReturnType<typeof schema>>;
 
 interface Wanted {
   readonly name: string;
@@ -70,7 +70,7 @@ interface Wanted {
   readonly remove: boolean;
 }
 
-function readTask(tool: PackageTool, { package: name, version, update, remove }: Params): Wanted {
+function readTask(tool: PackageTool, { package: name, version, update, remove }: PackageParams): Wanted {
   if (version !== undefined && tool.versionedName) return { name: tool.versionedName(name, version), update, remove };
   return { name, version, update, remove };
 }
@@ -132,7 +132,7 @@ function* change(tool: PackageTool, wanted: Wanted, need: Verdict["need"]): Aski
   return yield* confirm(tool, wanted);
 }
 
-export function packageModule(tool: PackageTool): BuiltIn<Params, Wanted & { isPlanning: boolean }> {
+export function packageModule(tool: PackageTool): BuiltIn<PackageParams, Wanted & { isPlanning: boolean }> {
   return builtIn({
     description: tool.description,
     properties: schema(tool.versions),
