@@ -2,30 +2,16 @@ import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import type { LoadedPlugin } from "../host/plugins.js";
 import type { Allowance } from "./allowance.js";
-import type { CoreFunction } from "./core/declare.js";
+import type { Surroundings } from "./context.js";
 import { CORE_FUNCTIONS } from "./core/index.js";
-import type { Surroundings } from "./engine.js";
-import type { Caller } from "./frame.js";
+import type { Callee, Caller, Catalogue } from "./frame.js";
 import { grantRefusal } from "./grants.js";
+import type { Member, MemberKind } from "./member.js";
 
-export interface CoreCallee {
-  readonly name: string;
-  readonly core: CoreFunction;
-}
+export type { Catalogue, Member };
 
-/** A plugin's function, backend, module or step. `name` is the one that this project knows it by, and `key` the plugin's own. */
-export interface Member {
-  readonly name: string;
-  readonly plugin: LoadedPlugin;
-  readonly key: string;
-}
-
-export type Callee = CoreCallee | Member;
-
-type Section = "functions" | "backends" | "modules" | "steps";
-
-/** Finds what a name means. */
-export class Catalogue {
+/** The core functions, and the members of the project's plugins. */
+export class ProjectCatalogue implements Catalogue {
   constructor(
     private readonly surroundings: Surroundings,
     private readonly allowance: Allowance,
@@ -39,7 +25,7 @@ export class Catalogue {
     return this.findMember("functions", name, caller?.plugin);
   }
 
-  async findMember(section: Section, name: string, asker?: LoadedPlugin): Promise<Member> {
+  async findMember(section: MemberKind, name: string, asker?: LoadedPlugin): Promise<Member> {
     const plugins = await this.#plugins();
     const under = (namespace: string, plugin: LoadedPlugin): Member | undefined => {
       const key = name.slice(namespace.length + 2);
@@ -77,7 +63,7 @@ export class Catalogue {
   }
 }
 
-const OTHER_NAMES: Record<Section, string> = {
+const OTHER_NAMES: Record<MemberKind, string> = {
   functions: "kombustion docs functions lists them all.",
   backends: "Use data_hash with yaml_data or json_data, or a plugin's backend, such as acme::vault.",
   modules: "kombustion docs modules lists them all.",

@@ -10,8 +10,9 @@ import { MEGABYTE } from "../documents/limits.js";
 import { writeFiles } from "../documents/write-file.js";
 import type { Workspace } from "../host/project.js";
 import type { FileStatus, RunResult } from "../plugin-api/asks.js";
-import { Refusal } from "./core/declare.js";
+import { killChild } from "./kill-child.js";
 import { MACHINE_LIMITS, type Machine, TOO_SLOW } from "./machine.js";
+import { Refusal } from "./refusal.js";
 
 const [MOST_BYTES, MOST_MILLISECONDS] = [MACHINE_LIMITS.megabytes * MEGABYTE, MACHINE_LIMITS.seconds * 1000];
 
@@ -49,16 +50,17 @@ export class Controller implements Machine {
   }
 
   run([program = "", ...args]: readonly string[], input = ""): Promise<RunResult> {
-    const { directory: cwd, variables: env } = this.workspace;
-    const options = { cwd, env, maxBuffer: MOST_BYTES, timeout: MOST_MILLISECONDS, killSignal: "SIGKILL" as const };
-    return new Promise<RunResult>((settle, reject) => {
-      execFile(program, args, options, (error, out, err) => {
-        if (error === null || typeof error.code === "number") settle({ rc: Number(error?.code ?? 0), out, err });
+    const { directory: cwd, variables: env, clock } = this.workspace;
+    const options = { cwd, env, maxBuffer: MOST_BYTES, killSignal: "SIGKILL" as const };
+    return new Promise<RunResult>((resolveRun, reject) => {
+      const child = execFile(program, args, options, (error, out, err) => {
+        cancelDeadline();
+        if (error === null || typeof error.code === "number") resolveRun({ rc: Number(error?.code ?? 0), out, err });
         else reject(error);
-      })
-        // A program need not read all of its input.
-        .stdin?.on("error", () => {})
-        .end(input);
+      });
+      const cancelDeadline = clock.after(MOST_MILLISECONDS, () => killChild(child));
+      // A program need not read all of its input.
+      child.stdin?.on("error", () => {}).end(input);
     }).catch((error) => {
       const limits = `it passed the limit of ${MACHINE_LIMITS.seconds} s or ${MACHINE_LIMITS.megabytes} MB`;
       const cause = error.killed || error instanceof RangeError ? limits : (error.signal ?? errorCode(error));
@@ -68,7 +70,16 @@ export class Controller implements Machine {
 
   async download(url: URL, headers: ReadonlyMap<string, string>): Promise<string> {
     const { EnvHttpProxyAgent, fetch } = await import("undici");
-    const dispatcher = new EnvHttpProxyAgent({ proxyTunnel: false });
+    const { variables, clock } = this.workspace;
+    // undici reads the process's own variable for any of these three that is undefined.
+    const dispatcher = new EnvHttpProxyAgent({
+      httpProxy: variables.http_proxy ?? variables.HTTP_PROXY ?? "",
+      httpsProxy: variables.https_proxy ?? variables.HTTPS_PROXY ?? "",
+      noProxy: variables.no_proxy ?? variables.NO_PROXY ?? "",
+      proxyTunnel: false,
+    });
+    const deadline = new AbortController();
+    const cancelDeadline = clock.after(MOST_MILLISECONDS, () => deadline.abort());
     const refuse = (cause: string, hint: string): Error =>
       new Refusal(cause, { code: "cannot-read", detail: url.origin, hint });
     let response: Awaited<ReturnType<typeof fetch>>;
@@ -80,7 +91,7 @@ export class Controller implements Machine {
         headers: [...headers],
         // A redirect would take a token to another server.
         redirect: headers.size > 0 ? "manual" : "follow",
-        signal: AbortSignal.timeout(MOST_MILLISECONDS),
+        signal: deadline.signal,
       });
       // Counted here, once any compression is undone.
       for await (const chunk of response.body ?? []) {
@@ -92,10 +103,11 @@ export class Controller implements Machine {
       const cause = (error as Error).cause ?? error;
       const { name } = cause as Error;
       throw refuse(
-        name === "TimeoutError" ? TOO_SLOW : `the request failed with ${errorCode(cause) ?? name}`,
+        deadline.signal.aborted ? TOO_SLOW : `the request failed with ${errorCode(cause) ?? name}`,
         "Check the address, the network and the proxy variables.",
       );
     } finally {
+      cancelDeadline();
       await dispatcher.destroy();
     }
     if (!response.ok)

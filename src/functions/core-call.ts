@@ -7,11 +7,11 @@ import { child, Deferred, type Mapping, Sensitive, type Value } from "../documen
 import { inOrder } from "../host/runtime/in-order.js";
 import { chooseSignature, parameterAt, returnMismatch, type SignatureShape } from "../schemas/dispatch.js";
 import { Halt } from "./allowance.js";
-import type { CoreCallee } from "./catalogue.js";
-import { type CoreFunction, Refusal } from "./core/declare.js";
-import { atOnceIn, type Block, branch, type Frame, type Invocation } from "./frame.js";
+import type { CoreCallee } from "./frame.js";
+import { atOnceIn, type Block, branch, type CoreFunction, type Frame, type Invocation } from "./frame.js";
 import { requireSecrets } from "./grants.js";
 import { deferItHint, noSignatureFits, WITHHELD, wrongReturn } from "./misfits.js";
+import { Refusal } from "./refusal.js";
 
 type BlockAsk = { ask: "block"; args: Value[] } | { ask: "all"; asks: BlockAsk[] };
 

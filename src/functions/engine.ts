@@ -1,42 +1,30 @@
 import { KombustionError, type Place, withPlace } from "../diagnostics/diagnostic.js";
-import type { Deferred, Mapping, Value } from "../documents/value.js";
-import type { LoadedPlugin } from "../host/plugins.js";
-import type { Workspace } from "../host/project.js";
+import type { Deferred, Value } from "../documents/value.js";
 import { Allowance } from "./allowance.js";
-import { Catalogue, checkPermitted } from "./catalogue.js";
+import { checkPermitted, ProjectCatalogue } from "./catalogue.js";
+import type { Surroundings } from "./context.js";
 import { callCore } from "./core-call.js";
 import { makeDeferred } from "./deferred/defer.js";
-import type { Frame, Invocation } from "./frame.js";
+import type { Catalogue, DataLookup, Frame, FunctionRuntime, Invocation } from "./frame.js";
 import { Journal } from "./journal.js";
 import { Hiera } from "./lookup/hiera.js";
 import { callPlugin } from "./plugin-call.js";
 
-/** What the functions of one document, or one host, can see. */
-export interface Surroundings {
-  readonly workspace: Workspace;
-  readonly facts: Mapping;
-  /** Called only once a plugin's function or backend is named. */
-  plugins(): Promise<readonly LoadedPlugin[]>;
-  /** There, a map such as `{Ref: …}` is an intrinsic, and a number's spelling counts. */
-  readonly isForCloudFormation: boolean;
-  /** Present for a template, the only place for `param` and for the statements that shape one. */
-  readonly template?: { parameter(name: string): Value | undefined; names(): Iterable<string> } | undefined;
-}
+export type { Surroundings };
 
-/** Calls functions by name. */
-export class Engine {
+/** Sends each call to the core function or the plugin that its name refers to. */
+export class Engine implements FunctionRuntime {
   readonly allowance = new Allowance();
   readonly catalogue: Catalogue;
 
   /** Engines with the same surroundings may share their `hiera`. */
   constructor(
     readonly surroundings: Surroundings,
-    readonly hiera = new Hiera(surroundings),
+    readonly hiera: DataLookup = new Hiera(surroundings),
   ) {
-    this.catalogue = new Catalogue(surroundings, this.allowance);
+    this.catalogue = new ProjectCatalogue(surroundings, this.allowance);
   }
 
-  /** For the user's own expressions. */
   frame(place: () => Place = () => ({}), journal = new Journal()): Frame {
     return { engine: this, place, journal, depth: 0, isSecret: false, lookups: [] };
   }
@@ -57,7 +45,6 @@ export class Engine {
     }
   }
 
-  /** Checks a call's name and types, and leaves it to be made when applying. */
   async defer(name: string, args: readonly Value[], frame: Frame): Promise<Deferred<Value>> {
     this.allowance.begin(frame.place);
     try {
@@ -69,7 +56,6 @@ export class Engine {
     }
   }
 
-  /** Gives an error the place of the call, unless it has one. */
   located(error: unknown, { place }: Frame): unknown {
     const placed = withPlace(error, place());
     // The next such pattern would take as long.

@@ -1,10 +1,17 @@
 import type { Place } from "../diagnostics/diagnostic.js";
-import type { Value } from "../documents/value.js";
+import type { Deferred, Value } from "../documents/value.js";
 import type { LoadedPlugin } from "../host/plugins.js";
 import type { Grant } from "../host/runtime/asks.js";
-import type { Engine } from "./engine.js";
+import type { Call, PluginFunction } from "../plugin-api/functions.js";
+import type { Allowance } from "./allowance.js";
+import type { Surroundings } from "./context.js";
 import type { Journal } from "./journal.js";
+import type { SearchOptions, Step } from "./lookup/search.js";
 import type { Machine } from "./machine.js";
+import type { Member, MemberKind } from "./member.js";
+
+// A function gets a frame, and calls other functions through it. These types describe that loop, so they share a file.
+// The classes that implement them are in the layers above.
 
 /** A plugin whose code is making calls, and what it may do in this chain of calls. */
 export interface Caller {
@@ -16,7 +23,7 @@ export interface Caller {
 
 /** What a call inherits from the code that makes it. */
 export interface Frame {
-  readonly engine: Engine;
+  readonly engine: FunctionRuntime;
   /** Where the user wrote the call that led here. */
   readonly place: () => Place;
   readonly journal: Journal;
@@ -46,6 +53,75 @@ export interface Invocation {
   readonly block?: Block | undefined;
   /** For a Deferred, which was checked when it was made. */
   readonly wasPermitted?: boolean;
+}
+
+/** `this` in a core function. */
+export interface CallSite extends Call {
+  readonly frame: Frame;
+  /** Runs the block, for a function that waits and so cannot be a generator. */
+  runBlock(...args: Value[]): Promise<Value>;
+}
+
+/**
+ * A core function is declared as a plugin's is, and calls its block with `ask.block`. It runs outside the sandbox, on
+ * `Value`s, so that maps keep their order and numbers their spelling. A repeated parameter is spread.
+ */
+export interface CoreFunction extends PluginFunction<CallSite> {
+  readonly description: string;
+  /**
+   * How far it looks into its arguments, which decides what it does with secrets and intrinsics.
+   * - `everything`, the default: any Sensitive is unwrapped and makes the result Sensitive.
+   * - `outline`: it moves or compares the items of lists and maps, so only an argument that is itself Sensitive does.
+   * - `nothing`: it gets every value as it is.
+   */
+  readonly reads?: "everything" | "outline" | "nothing";
+  /** Whether it only passes on what its block gives, which may then be Sensitive, Deferred or an intrinsic. */
+  readonly keepsBlockResults?: boolean;
+  /** What a plugin needs to call it. */
+  readonly grant?: Grant;
+  /** `deferred` runs only when applying; `now` cannot be deferred. */
+  readonly when?: "deferred" | "now";
+}
+
+export interface CoreCallee {
+  readonly name: string;
+  readonly core: CoreFunction;
+}
+
+export type Callee = CoreCallee | Member;
+
+/** Finds what a name refers to. Both methods throw for an unknown name. */
+export interface Catalogue {
+  find(name: string, caller: Caller | undefined): Promise<Callee>;
+  /** `asker` is the plugin whose code used the name. */
+  findMember(section: MemberKind, name: string, asker?: LoadedPlugin): Promise<Member>;
+}
+
+/** The project's Hiera data. */
+export interface DataLookup {
+  /** Called with each step of a search that the user asked for. */
+  onStep: ((step: Step) => void) | undefined;
+  /** Undefined if no level has the key. */
+  find(key: string, search: SearchOptions, frame: Frame): Promise<Value | undefined>;
+  interpolate(value: Value, frame: Frame): Promise<Value>;
+  hintForMissing(key: string): string;
+  /** Warns if there is no `hiera.yaml`. In the wrong folder, every lookup would silently give its default. */
+  warnIfAbsent(frame: Frame): void;
+}
+
+/** Makes the calls of one document or one task, which share their limits. */
+export interface FunctionRuntime {
+  readonly surroundings: Surroundings;
+  readonly allowance: Allowance;
+  readonly catalogue: Catalogue;
+  readonly hiera: DataLookup;
+  /** The frame for an expression that the user wrote. */
+  frame(place?: () => Place, journal?: Journal): Frame;
+  call(invocation: Invocation, frame: Frame): Promise<Value>;
+  /** Checks a call's name and types, and returns a Deferred that makes the call when applying. */
+  defer(name: string, args: readonly Value[], frame: Frame): Promise<Deferred<Value>>;
+  /** Gives an error the place of the call, unless it has a place already. */
+  located(error: unknown, frame: Frame): unknown;
 }
 
 /** For work that runs beside other work. Call it in source order, before anything is awaited. */

@@ -4,8 +4,8 @@ import type { Work } from "../host/runtime/protocol.js";
 import type { CallOutcome } from "../host/runtime/running-plugin.js";
 import { encodeValue } from "../host/runtime/wire.js";
 import type { SignatureShape } from "../schemas/dispatch.js";
-import type { Member } from "./catalogue.js";
 import type { Frame, Invocation } from "./frame.js";
+import type { Member } from "./member.js";
 import { noSignatureFits, wrongReturn } from "./misfits.js";
 import { PluginSession } from "./plugin-session.js";
 

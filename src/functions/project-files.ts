@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import type { Workspace } from "../host/project.js";
-import { Refusal } from "./core/declare.js";
 import type { Frame } from "./frame.js";
+import { Refusal } from "./refusal.js";
 
 /** The manifest's folder, then the working directory if that is another. */
 export function projectRoots({ directory, manifestFile = "." }: Workspace): string[] {

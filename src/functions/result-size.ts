@@ -1,5 +1,5 @@
-import { Refusal } from "./core/declare.js";
 import { FUNCTION_LIMITS } from "./limits.js";
+import { Refusal } from "./refusal.js";
 
 export const LIMIT_CODE = "function-limit";
 

@@ -2,10 +2,11 @@ import { failure, KombustionError, type Place } from "../diagnostics/diagnostic.
 import { placeOf } from "../documents/spans.js";
 import { survey } from "../documents/survey.js";
 import { childMapping, type Mapping, mapping, type Value } from "../documents/value.js";
-import type { Member } from "../functions/catalogue.js";
-import { Engine, type Surroundings } from "../functions/engine.js";
+import type { Surroundings } from "../functions/context.js";
+import { Engine } from "../functions/engine.js";
 import type { Frame } from "../functions/frame.js";
 import { Hiera } from "../functions/lookup/hiera.js";
+import type { Member } from "../functions/member.js";
 import { PluginSession } from "../functions/plugin-session.js";
 import { encodeValue } from "../host/runtime/wire.js";
 import { declaredTypeFaults } from "../schemas/declared-type.js";

@@ -1,6 +1,6 @@
 import { childMapping, type Value } from "../documents/value.js";
 import { asLoop } from "./for-each.js";
-import type { GeneratedTemplate, Provenance } from "./generate-one.js";
+import type { GeneratedTemplate, Provenance } from "./generated-template.js";
 
 /** How a resource of the expanded template came about. `written` is the user's own text for it, and no plugin's. */
 export function authorshipOf(

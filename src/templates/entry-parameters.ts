@@ -1,7 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import { inheritSpans, spelledText } from "../documents/spans.js";
 import { isContainer, type Mapping, Sensitive } from "../documents/value.js";
-import type { Surroundings } from "../functions/engine.js";
+import type { Surroundings } from "../functions/context.js";
 import type { ParameterValue } from "../host/manifest/read.js";
 import type { Computed } from "./calls/manifest-values.js";
 

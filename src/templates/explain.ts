@@ -4,7 +4,7 @@ import { placeOf, spanOf, spelledText } from "../documents/spans.js";
 import { childMapping, type Value } from "../documents/value.js";
 import type { LoadedPlugin } from "../host/plugins.js";
 import { deployedResources, typeOfResource } from "./deployed-resources.js";
-import type { GeneratedTemplate } from "./generate-one.js";
+import type { GeneratedTemplate } from "./generated-template.js";
 import type { Touch } from "./pipeline/touch.js";
 import type { PluginResource } from "./plugin-resource.js";
 import { type Producer, Producers } from "./producers.js";
@@ -71,9 +71,16 @@ export function explainResources(generated: GeneratedTemplate): Explanation[] {
     const known = [maker?.name ?? id, ...producers.map(({ name }) => name)].map((key) => provenance.get(key));
     const { file: holder, computedBy } = known.find(Boolean) ?? {};
     return {
-      ...{ logicalId: id, type: typeOfResource(id, definition), file, line },
-      ...{ fragment: holder === generated.file ? undefined : holder, producers, computedBy },
-      ...{ madeBy: chainOf(maker, id), steps, definition },
+      logicalId: id,
+      type: typeOfResource(id, definition),
+      file,
+      line,
+      fragment: holder === generated.file ? undefined : holder,
+      producers,
+      computedBy,
+      madeBy: chainOf(maker, id),
+      steps,
+      definition,
     };
   });
 }
@@ -114,7 +121,11 @@ function identityOf({ label, name, version, integrity }: LoadedPlugin): PluginId
 
 function stepPart({ step, functionName, plugin, place: { file, line }, changed }: Touch): StepPart {
   return {
-    ...{ step, function: functionName, plugin: plugin && identityOf(plugin), file, line },
+    step,
+    function: functionName,
+    plugin: plugin && identityOf(plugin),
+    file,
+    line,
     action: changed === undefined ? "add" : "change",
     changed: changed ?? [],
   };

@@ -12,7 +12,8 @@ import type { LoadedPlugin, PluginToLoad } from "../host/plugins.js";
 import { findManifest, type Workspace } from "../host/project.js";
 import { entryParameters } from "./entry-parameters.js";
 import { type StackFlags, type Subject, stackFacts, templateOf } from "./facts.js";
-import { type GeneratedTemplate, generateOne } from "./generate-one.js";
+import { generateOne } from "./generate-one.js";
+import type { GeneratedTemplate } from "./generated-template.js";
 import { seemsToUsePlugins } from "./likely-plugins.js";
 import {
   lateNames,

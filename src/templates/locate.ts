@@ -1,7 +1,7 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import { placeOf } from "../documents/spans.js";
 import { child, childMapping, type Path, type Value } from "../documents/value.js";
-import type { GeneratedTemplate } from "./generate.js";
+import type { GeneratedTemplate } from "./generated-template.js";
 import type { Touch } from "./pipeline/touch.js";
 import type { PluginResource } from "./plugin-resource.js";
 

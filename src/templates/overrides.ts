@@ -33,8 +33,15 @@ export function checkOverrides({ resource, sections, renamed }: Expansion, repor
 }
 
 const RESOURCE_KEYS = [
-  ...["Type", "Properties", "Condition", "DependsOn", "Metadata"],
-  ...["DeletionPolicy", "UpdateReplacePolicy", "CreationPolicy", "UpdatePolicy"],
+  "Type",
+  "Properties",
+  "Condition",
+  "DependsOn",
+  "Metadata",
+  "DeletionPolicy",
+  "UpdateReplacePolicy",
+  "CreationPolicy",
+  "UpdatePolicy",
 ];
 
 /** A resource's `Overrides`, keyed by the IDs that its resources have after `LogicalIds`. */

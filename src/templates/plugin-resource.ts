@@ -8,8 +8,14 @@ import type { PluginType } from "./plugin-types.js";
 
 /** The keys that Kombustion acts on. Any other goes to the generated resource of the same name. */
 export const HANDLED_KEYS = [
-  ...["Type", "Properties", "LogicalIds", "Overrides"],
-  ...["Condition", "DependsOn", "DeletionPolicy", "UpdateReplacePolicy"],
+  "Type",
+  "Properties",
+  "LogicalIds",
+  "Overrides",
+  "Condition",
+  "DependsOn",
+  "DeletionPolicy",
+  "UpdateReplacePolicy",
 ];
 
 const FORWARDED_KEYS = ["Metadata", "CreationPolicy", "UpdatePolicy"];

@@ -10,8 +10,16 @@ import { refuseMisplacedSections } from "./pipeline/misplaced.js";
 
 /** In the order in which a section that the template lacks is added. */
 export const SECTIONS = [
-  ...["AWSTemplateFormatVersion", "Description", "Metadata", "Parameters", "Rules"],
-  ...["Mappings", "Conditions", "Transform", "Resources", "Outputs"],
+  "AWSTemplateFormatVersion",
+  "Description",
+  "Metadata",
+  "Parameters",
+  "Rules",
+  "Mappings",
+  "Conditions",
+  "Transform",
+  "Resources",
+  "Outputs",
 ];
 
 export const MAP_SECTIONS = ["Metadata", "Parameters", "Rules", "Mappings", "Conditions", "Resources", "Outputs"];

@@ -4,9 +4,17 @@ import type { Report } from "../diagnostics/report.js";
 import { nearMiss, suggest } from "../diagnostics/suggest.js";
 import { MASK } from "../documents/secret-mask.js";
 import { childMapping } from "../documents/value.js";
-import type { Generator } from "./generate.js";
+import type { Manifest } from "../host/manifest/read.js";
+import type { Workspace } from "../host/project.js";
 import { findDocuments, peekAtTemplate } from "./neighbours.js";
 import type { ParameterSource, ParameterUse } from "./parameters.js";
+
+/** The project that the parameters were supplied to. */
+interface ParameterOrigins {
+  readonly workspace: Workspace;
+  readonly manifest: Manifest | undefined;
+  readonly settings: { readonly environment?: string | undefined; readonly parametersFile?: string | undefined };
+}
 
 /** The parameter that `name` is a slip for. Subnet3 is none for Subnet2 if that has a value of its own. */
 export function missedBy(
@@ -30,7 +38,7 @@ export const withoutValue = (name: string): string => name.replace(/([:=]).+/s, 
  */
 export async function checkSuppliedNames(
   stacks: readonly ParameterUse[],
-  generator: Generator,
+  origins: ParameterOrigins,
   report: Report,
   sparesEnvironment = false,
 ): Promise<void> {
@@ -44,8 +52,8 @@ export async function checkSuppliedNames(
     }
   }
   const shared = [...unused].flatMap(([name, { source }]) => (source === "flag" ? [] : name));
-  for (const name of await usedElsewhere(shared, stacks, generator)) unused.delete(name);
-  const { settings, manifest } = generator;
+  for (const name of await usedElsewhere(shared, stacks, origins)) unused.delete(name);
+  const { settings, manifest } = origins;
   const places: Record<string, [words: string, place: Place]> = {
     environment: [`, which the environment ${settings.environment} sets`, { file: manifest?.file }],
     file: [", which the parameter file sets", { file: settings.parametersFile }],
@@ -62,7 +70,7 @@ export async function checkSuppliedNames(
 async function usedElsewhere(
   names: readonly string[],
   stacks: readonly ParameterUse[],
-  { manifest, workspace }: Generator,
+  { manifest, workspace }: ParameterOrigins,
 ): Promise<string[]> {
   const { directory } = workspace;
   const seen = new Set(stacks.flatMap(({ files }) => files).map((file) => resolve(directory, file)));

@@ -4,6 +4,7 @@ import { project } from "../support/project.js";
 
 const hiera = (...levels) => ({ version: 5, hierarchy: levels.map((level, at) => ({ name: `L${at}`, ...level })) });
 const COMMON = { path: "common.yaml" };
+const MALFORMED = /level L0 finds no file.*A path names one file under datadir/s;
 const lookUp = (data, key = "v") =>
   project({ "hiera.yaml": hiera(COMMON), "data/common.yaml": data }).run(`lookup ${key}`);
 
@@ -110,13 +111,18 @@ test.for([
   [{ path: "a.yaml", datadir: "dta" }, /The datadir dta does not exist/],
   [{ path: "enviroments/%{environment}.yaml" }, /data\/environments is not read/],
   [{ path: "secerts.yaml" }, /data\/secrets.yaml is not read/],
+  [{ path: "secrets.yml" }, /data\/secrets.yaml is not read/],
+  [{ path: "Environments/%{environment}.yaml" }, /data\/environments is not read/],
+  [{ path: "environments/%{environment}.yml" }, /data\/environments\/prod.yaml is not read/],
+  [{ path: "environments\\prod.yaml" }, MALFORMED],
+  [{ path: "environments/%{environment}2.yaml" }, /^$/],
   [{ path: "secrets" }, /data\/secrets.yaml is not read/],
-  [{ path: "data/secrets.yaml" }, /leave out data\//],
-  [{ path: "environments/*.yaml" }, /write glob in place of path/],
-  [{ path: "environments" }, /It is a folder/],
-  [{ path: "environments/${environment}.yaml" }, /Write a fact as/],
-  [{ path: "environments/%{environment.yaml" }, /Write a fact as/],
-  [{ path: "%{groups}.yaml" }, /use mapped_paths/],
+  [{ path: "data/secrets.yaml" }, MALFORMED],
+  [{ path: "environments/*.yaml" }, MALFORMED],
+  [{ path: "environments" }, MALFORMED],
+  [{ path: "environments/${environment}.yaml" }, MALFORMED],
+  [{ path: "environments/%{environment.yaml" }, MALFORMED],
+  [{ path: "%{groups}.yaml" }, MALFORMED],
   [{ path: "environments/%{facts.enviroment}.yaml" }, /Did you mean environment\?/],
   [{ paths: ["nodes/%{environment}.yaml", "local.yaml", "common2.yaml"] }, /^$/],
   [{ glob: "extra/{a,b}*.yaml" }, /^$/],

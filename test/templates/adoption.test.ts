@@ -20,8 +20,11 @@ Outputs:
   });
   expect([Resources.After.DependsOn, Resources.Last.DependsOn]).toEqual([["OldQueue", "OldDead"], "OldDead"]);
   expect(Outputs.All).toEqual([
-    ...[{ Ref: "OldQueue" }, arn("OldDead"), arn("OldDead")],
-    ...[{ "Fn::Sub": "${OldQueue} ${OldQueue.Arn}" }, { Ref: "OldDead" }],
+    { Ref: "OldQueue" },
+    arn("OldDead"),
+    arn("OldDead"),
+    { "Fn::Sub": "${OldQueue} ${OldQueue.Arn}" },
+    { Ref: "OldDead" },
   ]);
 });
 

@@ -30,8 +30,12 @@ test("policies reach everything, and Snapshot only the types that support it", a
   ).expand();
   const choice = (policy) => ({ "Fn::If": ["Live", policy, "Delete"] });
   expect(each(Resources, "DeletionPolicy")).toEqual([
-    ...["Snapshot", "Retain", undefined],
-    ...[choice("Snapshot"), choice("Retain"), choice("Delete")],
+    "Snapshot",
+    "Retain",
+    undefined,
+    choice("Snapshot"),
+    choice("Retain"),
+    choice("Delete"),
   ]);
   expect(each(Resources, "UpdateReplacePolicy").slice(0, 3)).toEqual(["Retain", "Retain", "Retain"]);
 });

@@ -86,8 +86,14 @@ test("all of a file's faulty calls are reported in one run, each at its line", a
   expect(
     [...said.matchAll(/\[([\w-]+)\]\n {2}--> app\.yaml:(\d+)/g)].map(([, code, line]) => `${line} ${code}`),
   ).toEqual([
-    ...["3 intrinsic-argument", "4 intrinsic-argument", "5 intrinsic-argument", "11 wrong-arguments"],
-    ...["12 unknown-variable", "13 bad-expression", "14 duplicate-key", "15 bad-expression"],
+    "3 intrinsic-argument",
+    "4 intrinsic-argument",
+    "5 intrinsic-argument",
+    "11 wrong-arguments",
+    "12 unknown-variable",
+    "13 bad-expression",
+    "14 duplicate-key",
+    "15 bad-expression",
   ]);
   expect(await refuse(metadata("  <<: [!Call [merge], !Call [merge]]\n"))).toContain("Only one call can be merged");
   expect(await refuse(metadata(`  A: !Call [parsejson, '{"Fn::Call": ["fail"]}']\n`))).toContain("never evaluated");

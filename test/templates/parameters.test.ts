@@ -34,16 +34,12 @@ ${showing("  All: [{{ .A }}, {{.B}}, {{- .C -}}, {{ .Country }}, {{ .Version }},
     "x",
   ]);
   expect(JSON.parse(made.read("out/web.v2-params.json")).map(Object.values)).toEqual([
-    ...[
-      ["A", "environment"],
-      ["B", "file"],
-      ["C", "a=b,c"],
-    ],
-    ...[
-      ["Country", "NO"],
-      ["Version", "1.10"],
-      ["Empty", ""],
-    ],
+    ["A", "environment"],
+    ["B", "file"],
+    ["C", "a=b,c"],
+    ["Country", "NO"],
+    ["Version", "1.10"],
+    ["Empty", ""],
   ]);
 });
 

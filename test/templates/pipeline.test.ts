@@ -42,7 +42,9 @@ test("a step sees what the parsers made, the observed file and the earlier conte
   const script =
     'response: {context: n: 1, desired: resources: Late: resource: {Type: "AWS::SNS::Topic", if #request.observed.resources.Zed.ready == "READY_TRUE" {Condition: "Ready"}}}';
   const made = cueProject(context, {
-    ...{ "acme.ts": PLUGIN, "late.cue": script, "observed.yaml": "resources: {Zed: {ready: READY_TRUE}}" },
+    "acme.ts": PLUGIN,
+    "late.cue": script,
+    "observed.yaml": "resources: {Zed: {ready: READY_TRUE}}",
     "app.yaml": `${BODY}Pipeline:\n  - {Step: a, Function: cue, Input: {script: !Call [file, late.cue]}}\n  - {Step: b, Function: acme::seen, Input: {Queue: !Ref Jobs}}`,
   });
   const { Resources } = await made.generate("app.yaml --load-plugin acme.ts --observed observed.yaml");
@@ -159,7 +161,9 @@ test("a KOMBUSTION_CUE that is a folder, or no program, is not said to need inst
 
 test("a step cannot carry a secret into the template, nor have a script's call evaluated", async (context) => {
   const made = cueProject(context, {
-    ...{ ...HIERA, "acme.ts": PLUGIN, "app.yaml": withSteps(["acme::looksUp", { key: "password" }]) },
+    ...HIERA,
+    "acme.ts": PLUGIN,
+    "app.yaml": withSteps(["acme::looksUp", { key: "password" }]),
     "kombustion.yaml": "Plugins: {acme: {Name: ./acme.ts, Allow: [lookup, secrets]}}",
   });
   await made.succeed("lock");

@@ -35,8 +35,15 @@ Outputs:
   ).expand();
   const dead = getAtt("JobsDead", "Arn");
   expect(Outputs.All).toEqual([
-    ...[{ Ref: "Jobs" }, getAtt("Jobs", "Arn"), dead, dead, { Ref: "DbInner" }, "deep"],
-    ...[{ "Fn::Join": [",", [{ Ref: "DbInner" }, "x"]] }, dead, { Ref: "Elsewhere" }],
+    { Ref: "Jobs" },
+    getAtt("Jobs", "Arn"),
+    dead,
+    dead,
+    { Ref: "DbInner" },
+    "deep",
+    { "Fn::Join": [",", [{ Ref: "DbInner" }, "x"]] },
+    dead,
+    { Ref: "Elsewhere" },
   ]);
   expect(Resources.Early.Properties.RedrivePolicy.maxReceiveCount).toBe(5432);
   expect(Object.keys(Resources)).toEqual(["Early", "EarlyDead", "Jobs", "JobsDead", "DbInner"]);

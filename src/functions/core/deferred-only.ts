@@ -1,8 +1,9 @@
 import { isIP } from "node:net";
 import type { Value } from "../../documents/value.js";
-import type { CallSite } from "../call-site.js";
+import type { CallSite } from "../frame.js";
 import type { Machine } from "../machine.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { Refusal } from "../refusal.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 const DEFERRED = { when: "deferred", grant: "commands" } as const;
 

@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
+import type { CoreFunction } from "../frame.js";
+import { Refusal } from "../refusal.js";
 import { type Base64Method, decodeBase64, encodeBase64 } from "../ruby/base64.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
 
 const TEXT = required("text", "Optional[String]");

@@ -4,11 +4,13 @@ import { SourceText } from "../../diagnostics/source-text.js";
 import { hieraDialect } from "../../documents/hiera-dialect.js";
 import { readDocument } from "../../documents/read.js";
 import { type Container, isMapping, type Mapping, toJson, type Value } from "../../documents/value.js";
+import type { CoreFunction } from "../frame.js";
+import { Refusal } from "../refusal.js";
 import { LIMIT_CODE } from "../result-size.js";
 import { COMPACT, generateJson, type JsonLayout, PRETTY } from "../ruby/generate-json.js";
 import { generateYaml } from "../ruby/generate-yaml.js";
 import { parseJson } from "../ruby/parse-json.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
 
 const JSON_OPTIONS = `Struct[{

@@ -1,4 +1,4 @@
-import type { CoreFunction } from "./declare.js";
+import type { CoreFunction } from "../frame.js";
 import { DEFERRED_ONLY } from "./deferred-only.js";
 import { LOOKUP } from "./lookup.js";
 import { PROJECT } from "./project.js";

@@ -1,9 +1,10 @@
 import { type Container, isContainer, isMapping, isNumeric, type Mapping, type Value } from "../../documents/value.js";
 import { FUNCTION_LIMITS } from "../limits.js";
+import { Refusal } from "../refusal.js";
 import { checkItemCount, pastLimit } from "../result-size.js";
 import { equalityKey, looseEqualityKey } from "../ruby/equality.js";
 import { characterCount, rubyText } from "../ruby/text.js";
-import { type CoreFunctions, optional, Refusal, repeated, required, requiredRepeated } from "./declare.js";
+import { type CoreFunctions, optional, repeated, required, requiredRepeated } from "./declare.js";
 import { itemsOf } from "./iterables.js";
 import { textToBoolean } from "./text.js";
 import { undefAsText } from "./undef.js";

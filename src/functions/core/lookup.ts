@@ -5,11 +5,12 @@ import type { Mismatch } from "../../schemas/check.js";
 import { standInFor } from "../../schemas/kinds.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
-import type { CallSite } from "../call-site.js";
 import { originOf, recordOrigin } from "../deferred/origins.js";
 import { replaceDeferreds } from "../deferred/walk.js";
+import type { CallSite } from "../frame.js";
 import { requireSecrets } from "../grants.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { Refusal } from "../refusal.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 const KEY = "Variant[String[1], Array[String[1], 1]]";
 const MERGE = "Optional[Variant[String, Hash]]";

@@ -11,10 +11,11 @@ import {
   type Value,
 } from "../../documents/value.js";
 import { kindOf } from "../../schemas/kinds.js";
-import type { CallSite } from "../call-site.js";
+import type { CallSite } from "../frame.js";
+import { Refusal } from "../refusal.js";
 import { splitDottedKey } from "../ruby/dotted-key.js";
 import { excerpt, rubyText } from "../ruby/text.js";
-import { type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
+import { type CoreFunctions, optional, repeated, required } from "./declare.js";
 import { callBlock } from "./iterables.js";
 import { markSensitive } from "./types.js";
 

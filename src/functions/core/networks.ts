@@ -1,8 +1,9 @@
 import ipaddr from "ipaddr.js";
 import { type Numeral, numberOf } from "../../documents/value.js";
+import { Refusal } from "../refusal.js";
 import { wholePart } from "../ruby/numbers.js";
 import { excerpt } from "../ruby/text.js";
-import { type CoreFunctions, Refusal, required } from "./declare.js";
+import { type CoreFunctions, required } from "./declare.js";
 
 function addressBytes(address: string): number[] | undefined {
   if (/^\d+(\.\d+){3}$/.test(address)) {

@@ -1,9 +1,10 @@
 import { numberSpelt } from "../../documents/numbers.js";
 import { Numeral, type Value } from "../../documents/value.js";
+import { Refusal } from "../refusal.js";
 import { exactNumber, finite, floatValue, integerValue, leadingInteger, wholePart } from "../ruby/numbers.js";
 import { integerRange, type Stepping, textRange } from "../ruby/ranges.js";
 import { excerpt, rubyText } from "../ruby/text.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 type Bound = string | number | Numeral | null;
 

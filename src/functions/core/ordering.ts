@@ -1,9 +1,10 @@
 import { describeKind, isNumeric, numberOf, type Value } from "../../documents/value.js";
 import type { Asking } from "../../plugin-api/asks.js";
-import type { CallSite } from "../call-site.js";
+import type { CallSite, CoreFunction } from "../frame.js";
+import { Refusal } from "../refusal.js";
 import { compareNumbers, compareText, compareValues } from "../ruby/order.js";
 import { rubyText } from "../ruby/text.js";
-import { type CoreFunction, type CoreFunctions, Refusal, repeated, required } from "./declare.js";
+import { type CoreFunctions, repeated, required } from "./declare.js";
 import { callBlock, charactersOf } from "./iterables.js";
 
 const COMPARING_BLOCK = { block: "optional", blockArity: 2 } as const;

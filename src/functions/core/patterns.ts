@@ -1,8 +1,9 @@
 import { compileRubyPattern } from "../../schemas/puppet/ruby-pattern.js";
 import { withinPatternLimit } from "../../schemas/time-limit.js";
+import { Refusal } from "../refusal.js";
 import { checkTextLength } from "../result-size.js";
 import { type Replacement, splitText, substitute } from "../ruby/matches.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 const RUBY_FLAGS = { E: "x", I: "i", M: "m" };
 

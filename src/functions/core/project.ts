@@ -1,9 +1,10 @@
 import { suggest } from "../../diagnostics/suggest.js";
 import { readSource } from "../../documents/files.js";
-import type { Surroundings } from "../engine.js";
+import type { Surroundings } from "../context.js";
 import type { Frame } from "../frame.js";
 import { findProjectFile } from "../project-files.js";
-import { type CoreFunctions, Refusal, required } from "./declare.js";
+import { Refusal } from "../refusal.js";
+import { type CoreFunctions, required } from "./declare.js";
 
 export function templateOf({ engine }: Frame): NonNullable<Surroundings["template"]> {
   const { template } = engine.surroundings;

@@ -3,10 +3,11 @@ import { REDACTED, redacted } from "../../documents/secrets.js";
 import { survey } from "../../documents/survey.js";
 import type { Value } from "../../documents/value.js";
 import { Halt } from "../allowance.js";
-import type { Frame } from "../frame.js";
+import type { CoreFunction, Frame } from "../frame.js";
 import { findProjectFile } from "../project-files.js";
+import { Refusal } from "../refusal.js";
 import { rubyText } from "../ruby/text.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
+import { type CoreFunctions, optional, repeated, required } from "./declare.js";
 import { templateOf } from "./project.js";
 
 function message(description: string, severity: Diagnostic["severity"], code: string): CoreFunction {

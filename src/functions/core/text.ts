@@ -1,10 +1,12 @@
 import { describeKind, isMapping, isNumeric, type Mapping, type Value } from "../../documents/value.js";
+import type { CoreFunction } from "../frame.js";
+import { Refusal } from "../refusal.js";
 import { BoundedText, checkTextLength } from "../result-size.js";
 import { capitalize, downcase } from "../ruby/letter-case.js";
 import { sprintf } from "../ruby/sprintf.js";
 import { excerpt, rubyText, strip } from "../ruby/text.js";
 import { compareVersions, withoutTrailingZeros } from "../ruby/versions.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
+import { type CoreFunctions, optional, repeated, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
 
 type Change = (text: string) => string;

@@ -2,7 +2,8 @@ import { survey } from "../../documents/survey.js";
 import { Deferred, Sensitive, type Value } from "../../documents/value.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
-import { type CoreFunctions, Refusal, required } from "./declare.js";
+import { Refusal } from "../refusal.js";
+import { type CoreFunctions, required } from "./declare.js";
 
 /** A Deferred needs no mark, as its result is always Sensitive. */
 export function markSensitive(value: Value): Value {

@@ -58,7 +58,14 @@ const SCHEMA: JsonSchema = {
         required: ["name"],
         additionalProperties: false,
         properties: {
-          ...{ ...SHARED, name: TEXT, path: TEXT, glob: TEXT, uri: TEXT, paths: TEXTS, globs: TEXTS, uris: TEXTS },
+          ...SHARED,
+          name: TEXT,
+          path: TEXT,
+          glob: TEXT,
+          uri: TEXT,
+          paths: TEXTS,
+          globs: TEXTS,
+          uris: TEXTS,
           mapped_paths: {
             ...TEXTS,
             minItems: 3,
@@ -125,7 +132,9 @@ function readLevel(entry: Mapping, defaults: Mapping, file: string, report: Repo
     refuse(options as Mapping, key, `has the option ${key}, which is set for each location`, "Rename it.");
   }
   return {
-    ...{ name, method, options: isMapping(options) ? options : new Map() },
+    name,
+    method,
+    options: isMapping(options) ? options : new Map(),
     backend: (chooser.get(method) ?? "yaml_data") as string,
     datadir: (entry.get("datadir") ?? defaults.get("datadir") ?? "data") as string,
     locations: kind && { kind, written: [entry.get(kind) as string | string[]].flat() },

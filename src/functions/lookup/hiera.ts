@@ -20,8 +20,8 @@ import {
   type Value,
 } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
-import type { Surroundings } from "../engine.js";
-import type { Frame } from "../frame.js";
+import type { Surroundings } from "../context.js";
+import type { DataLookup, Frame } from "../frame.js";
 import { doubtsAboutBooleans } from "./booleans.js";
 import { refuseCiphertext } from "./ciphertext.js";
 import { type Config, readConfig } from "./config.js";
@@ -30,7 +30,6 @@ import { interpolate } from "./interpolate.js";
 import { digInto, splitKey } from "./keys.js";
 import { type ResolvedLevel, resolveLevel } from "./locations.js";
 import { readStrategy, type Strategy } from "./merge.js";
-import { doubtsAboutFiles } from "./missed-files.js";
 import { asYamlReadsIt, changedSpelling } from "./numbers.js";
 import {
   doubtsAboutOptions,
@@ -41,26 +40,11 @@ import {
   secretMarks,
 } from "./option-layers.js";
 import { convert, isSensitiveConversion, type KeyOptions, LOOKUP_OPTIONS, optionsFor } from "./options.js";
+import type { SearchOptions, Step } from "./search.js";
+import { skippedFileWarnings } from "./skipped-files.js";
 import { Source } from "./sources.js";
 
-export interface Search {
-  /** It beats `lookup_options`. */
-  readonly merge?: Value | undefined;
-  /** Keys and variables that come before all data and facts, and variables that come after. */
-  readonly override?: Mapping | undefined;
-  readonly defaults?: Mapping | undefined;
-}
-
-/** What one search did. A value is absent where the location lacks the key, and is Sensitive if the key is. */
-export type Step =
-  | {
-      readonly kind: "search";
-      readonly key: string;
-      readonly config: string;
-      readonly merge: string;
-      readonly from: string;
-    }
-  | { readonly kind: "location"; readonly source: Source; readonly value: Value | undefined };
+export type { Step };
 
 interface Options {
   readonly merged: Mapping;
@@ -76,8 +60,7 @@ interface LevelSources {
 const DEEPEST_INTERPOLATION = 100;
 
 /** The project's data, for one set of facts. Nothing is read until a key is asked for. */
-export class Hiera {
-  /** Told of each step of a search that the user asked for. */
+export class Hiera implements DataLookup {
   onStep: ((step: Step) => void) | undefined;
   #config: Config | undefined;
   #levels: Promise<LevelSources[]> | undefined;
@@ -96,8 +79,7 @@ export class Hiera {
     this.#facts = new Facts(surroundings.facts, host);
   }
 
-  /** Undefined if no level has the key. */
-  async find(key: string, search: Search, frame: Frame): Promise<Value | undefined> {
+  async find(key: string, search: SearchOptions, frame: Frame): Promise<Value | undefined> {
     const value = await this.#find(key, search, frame);
     this.#notePlugins(frame);
     return value === undefined ? undefined : this.#settle(value, frame);
@@ -125,7 +107,6 @@ export class Hiera {
     return meant && meant !== root ? `Did you mean ${meant}?` : undefined;
   }
 
-  /** In the wrong folder, every default would be used without a word. */
   warnIfAbsent(frame: Frame): void {
     if (this.#config !== undefined) return;
     this.#warnOnce(frame, {
@@ -142,7 +123,7 @@ export class Hiera {
     this.#warned.add(id);
   }
 
-  async #find(key: string, search: Search, frame: Frame): Promise<Value | undefined> {
+  async #find(key: string, search: SearchOptions, frame: Frame): Promise<Value | undefined> {
     if (search.override?.has(key)) return search.override.get(key);
     const [root, ...parts] = splitKey(key);
     if (root === LOOKUP_OPTIONS) return undefined;
@@ -210,7 +191,7 @@ export class Hiera {
   async #gather(
     root: string,
     strategy: Strategy,
-    search: Search,
+    search: SearchOptions,
     frame: Frame,
     tried?: (source: Source, value: Value | undefined) => void,
   ): Promise<Value | undefined> {
@@ -251,8 +232,8 @@ export class Hiera {
       levels.push({ level: resolved, sources: resolved.found.map((location) => new Source(resolved, location)) });
     }
     this.#sources = levels.flatMap(({ sources }) => sources);
-    const missed = config === undefined ? [] : doubtsAboutFiles(this.#sources, config, workspace);
-    for (const doubt of [...warnings.diagnostics, ...missed]) this.#warnOnce(frame, doubt);
+    const skipped = config === undefined ? [] : skippedFileWarnings(this.#sources, config, workspace.directory);
+    for (const doubt of [...warnings.diagnostics, ...skipped]) this.#warnOnce(frame, doubt);
     return levels;
   }
 
@@ -290,14 +271,14 @@ export class Hiera {
     return { merged: (merged ?? new Map()) as Mapping, secrets: secretEntries(layers), marks: secretMarks(files) };
   }
 
-  async #interpolateAt(value: Value, place: Place, search: Search, frame: Frame): Promise<Value> {
+  async #interpolateAt(value: Value, place: Place, search: SearchOptions, frame: Frame): Promise<Value> {
     const filled = await this.#interpolate(value, place, search, frame).catch((error: unknown) =>
       Promise.reject(withPlace(error, place)),
     );
     return filled === value ? value : frame.engine.allowance.charge(filled, "an interpolation", () => place);
   }
 
-  #interpolate(value: Value, place: Place, { override, defaults }: Search, frame: Frame): Promise<Value> {
+  #interpolate(value: Value, place: Place, { override, defaults }: SearchOptions, frame: Frame): Promise<Value> {
     return interpolate(value, {
       fact: async (name) => {
         const fact = await this.#facts.find(name, frame, override, defaults);
@@ -356,7 +337,7 @@ export class Hiera {
   }
 }
 
-function mergeSource(search: Search, options: KeyOptions | undefined): string {
+function mergeSource(search: SearchOptions, options: KeyOptions | undefined): string {
   if (search.merge !== undefined) return "the merge argument";
   return options?.merge === undefined
     ? "the default"

@@ -6,16 +6,7 @@ import type { Frame } from "../frame.js";
 import type { Config, Level } from "./config.js";
 import type { Facts } from "./facts.js";
 import { type Interpolating, interpolate } from "./interpolate.js";
-
-/** One place where a level may have data. It has neither `path` nor `uri` if the level names none. */
-export interface Location {
-  /** Relative to the working directory, unless it was written as absolute. */
-  readonly path?: string;
-  readonly uri?: string;
-  readonly exists: boolean;
-  /** What `hiera.yaml` has for it. */
-  readonly written?: string;
-}
+import type { Location } from "./search.js";
 
 export interface ResolvedLevel extends Level {
   readonly found: readonly Location[];

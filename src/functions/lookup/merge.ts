@@ -22,7 +22,9 @@ const SCHEMA: JsonSchema = {
   properties: {
     strategy: { enum: ["first", "unique", "hash", "deep"] },
     knockout_prefix: { type: ["string", "null"], minLength: 1 },
-    ...{ merge_hash_arrays: FLAG, sort_merged_arrays: FLAG, merge_debug: FLAG },
+    merge_hash_arrays: FLAG,
+    sort_merged_arrays: FLAG,
+    merge_debug: FLAG,
   },
 };
 

@@ -4,7 +4,8 @@ import { describeKind, isMapping, type Mapping, mapping, Sensitive, type Value }
 import type { Frame } from "../frame.js";
 import { callBackend } from "../plugin-call.js";
 import { BUILT_IN_BACKENDS, readDataFile } from "./data-files.js";
-import type { Location, ResolvedLevel } from "./locations.js";
+import type { ResolvedLevel } from "./locations.js";
+import type { Location } from "./search.js";
 
 /** The data of one level at one location. */
 export class Source {

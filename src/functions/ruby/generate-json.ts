@@ -1,5 +1,5 @@
 import { isContainer, isMapping, Numeral, type Value } from "../../documents/value.js";
-import { Refusal } from "../core/declare.js";
+import { Refusal } from "../refusal.js";
 import { BoundedText } from "../result-size.js";
 import { faithfulJson } from "./numbers.js";
 import { rubyText } from "./text.js";

@@ -1,5 +1,5 @@
 import { firstMatch } from "../../schemas/puppet/ruby-pattern.js";
-import { Refusal } from "../core/declare.js";
+import { Refusal } from "../refusal.js";
 import { BoundedText, checkItemCount } from "../result-size.js";
 import { afterCharacter } from "./text.js";
 

@@ -1,7 +1,7 @@
 import { AmbiguousNumber, numberSpelt } from "../../documents/numbers.js";
 import { Numeral, numberOf } from "../../documents/value.js";
 import { isFloat } from "../../schemas/kinds.js";
-import { Refusal } from "../core/declare.js";
+import { Refusal } from "../refusal.js";
 
 // From here on JavaScript prints an exponent, so such a number was never written as an integer.
 const LEAST_WITH_EXPONENT = 1e21;

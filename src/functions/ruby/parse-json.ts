@@ -1,7 +1,7 @@
 import { numberSpelt } from "../../documents/numbers.js";
 import type { Mapping, Value } from "../../documents/value.js";
-import { Refusal } from "../core/declare.js";
 import { FUNCTION_LIMITS } from "../limits.js";
+import { Refusal } from "../refusal.js";
 import { pastLimit } from "../result-size.js";
 
 const SPACE = /[ \t\n\r]*/y;

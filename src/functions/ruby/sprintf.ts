@@ -1,5 +1,5 @@
 import { describeKind, isMapping, isNumeric, type Value } from "../../documents/value.js";
-import { Refusal } from "../core/declare.js";
+import { Refusal } from "../refusal.js";
 import { BoundedText, checkTextLength } from "../result-size.js";
 import { type Directive, padWithSpaces } from "./directive.js";
 import { formatFloat } from "./format-float.js";

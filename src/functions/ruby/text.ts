@@ -5,8 +5,19 @@ const LONGEST_EXCERPT = 80;
 
 const ESCAPED = /["\\\p{Cc}\p{Cs}\p{Cn}\u2028\u2029]|#(?=[{$@])/gu;
 const ESCAPES: Record<string, string> = {
-  ...{ "\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f", "\v": "\\v", "\b": "\\b", "\x07": "\\a", "\x1b": "\\e" },
-  ...{ '"': '\\"', "\\": "\\\\", "#": "\\#", "\x7f": "\\u007F", "\x85": "\x85" },
+  "\n": "\\n",
+  "\r": "\\r",
+  "\t": "\\t",
+  "\f": "\\f",
+  "\v": "\\v",
+  "\b": "\\b",
+  "\x07": "\\a",
+  "\x1b": "\\e",
+  '"': '\\"',
+  "\\": "\\\\",
+  "#": "\\#",
+  "\x7f": "\\u007F",
+  "\x85": "\x85",
 };
 
 /** Ruby's to_s, except that a number keeps its spelling. Throws on a Sensitive or Deferred value. */

@@ -20,8 +20,20 @@ export interface Position {
 const UNPRINTABLE = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd]/u;
 const ESCAPED = new RegExp(`["\\\\\\n]|${UNPRINTABLE.source}`, "gu");
 const ESCAPES: Record<string, string> = {
-  ...{ "\0": "0", "\x07": "a", "\b": "b", "\t": "t", "\n": "n", "\v": "v", "\f": "f", "\r": "r", "\x1b": "e" },
-  ...{ '"': '"', "\\": "\\", "\x85": "N", "\u2028": "L", "\u2029": "P" },
+  "\0": "0",
+  "\x07": "a",
+  "\b": "b",
+  "\t": "t",
+  "\n": "n",
+  "\v": "v",
+  "\f": "f",
+  "\r": "r",
+  "\x1b": "e",
+  '"': '"',
+  "\\": "\\",
+  "\x85": "N",
+  "\u2028": "L",
+  "\u2029": "P",
 };
 
 const STARTS_WITH_MARK = /^[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc}][^"]*$/u;

@@ -44,7 +44,11 @@ function describeFile(
     })),
   }));
   const file = {
-    ...{ name, dependency, service, syntax: "proto3", package: members[0]?.parent?.fullName.slice(1) },
+    name,
+    dependency,
+    service,
+    syntax: "proto3",
+    package: members[0]?.parent?.fullName.slice(1),
     messageType: only(members, protobuf.Type).map(describeMessage),
     enumType: only(members, protobuf.Enum).map(describeEnum),
   };
@@ -72,7 +76,9 @@ function describeMessage({ name, fullName, fieldsArray, oneofsArray, nestedArray
     (left, right) => Number(left.name.startsWith("_")) - Number(right.name.startsWith("_")),
   );
   const fieldOf = (label: string, number: number, isRepeated = false): object => ({
-    ...{ name: snakeCase(label), jsonName: label, number },
+    name: snakeCase(label),
+    jsonName: label,
+    number,
     label: isRepeated ? "LABEL_REPEATED" : "LABEL_OPTIONAL",
   });
   return {

@@ -28,6 +28,7 @@ export const remoteStep =
     const call = (version: Version): Promise<Buffer> =>
       new Promise((resolve, reject) => {
         const { path, requestSerialize, responseDeserialize } = methodOf(version);
+        // gRPC sends the deadline to the function too, so it is in real time.
         const deadline = Date.now() + seconds * 1000;
         client?.makeUnaryRequest(
           path,

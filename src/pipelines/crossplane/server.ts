@@ -1,10 +1,10 @@
-import { setTimeout } from "node:timers/promises";
 import { type handleUnaryCall, logVerbosity, Server, ServerCredentials, setLogVerbosity, status } from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import type { Mapping } from "../../documents/value.js";
+import { type Clock, systemClock } from "../../host/clock.js";
 import { VERSIONS } from "../protocol.js";
 import { Gate } from "./gate.js";
 import { reflection } from "./reflection.js";
@@ -37,6 +37,7 @@ export class FunctionServer {
   constructor(
     private readonly settings: ServerSettings,
     private readonly respond: Responder,
+    private readonly clock: Clock = systemClock,
   ) {
     // It would print its failures itself, beside our own account of them.
     setLogVerbosity(logVerbosity.NONE);
@@ -89,10 +90,18 @@ export class FunctionServer {
   async close(): Promise<void> {
     for (const name of this.#services) this.#health.setStatus(name, "NOT_SERVING");
     const closed = new Promise((resolve) => this.#server.tryShutdown(resolve));
-    await Promise.race([this.#gate.idle(), setTimeout(MILLISECONDS_TO_FINISH, undefined, { ref: false })]);
+    await this.#waitAtMost(MILLISECONDS_TO_FINISH, this.#gate.idle());
     // A health watch never ends by itself.
-    await Promise.race([closed, setTimeout(MILLISECONDS_TO_FLUSH, undefined, { ref: false })]);
+    await this.#waitAtMost(MILLISECONDS_TO_FLUSH, closed);
     this.#server.forceShutdown();
+  }
+
+  async #waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
+    let cancel = (): void => {};
+    const deadline = new Promise<void>((resolve) => {
+      cancel = this.clock.after(milliseconds, resolve);
+    });
+    await Promise.race([work, deadline]).finally(cancel);
   }
 
   readonly #handle: handleUnaryCall<Buffer, Buffer> = (call, reply) => {

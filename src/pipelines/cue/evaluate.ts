@@ -38,7 +38,7 @@ export const programOf = ({ script, requestVar }: Script, request: Value): strin
 export async function evaluateScript(cue: Cue, script: Script, request: Value, how: Evaluation): Promise<Value> {
   const program = programOf(script, request);
   const isWhole = script.responseVar === ".";
-  const [exported, vetted] = await Promise.all([
+  const runs = [
     cue.isolated(
       ["export", "--out=json", ...(isWhole ? [] : [`--expression=${script.responseVar}`]), "-"],
       program,
@@ -46,7 +46,10 @@ export async function evaluateScript(cue: Cue, script: Script, request: Value, h
     ),
     // export does not look outside the expression, where a script may check its request.
     isWhole ? undefined : cue.isolated(["vet", "-c=false", "-"], program, how.signal),
-  ]);
+  ] as const;
+  // If one run fails, the other must still end before this returns.
+  await Promise.allSettled(runs);
+  const [exported, vetted] = await Promise.all(runs);
   const complaint = vetted?.complaint ?? exported.complaint;
   if (complaint !== undefined) throw new KombustionError(explainComplaint(complaint, script, how.redactor()));
   try {

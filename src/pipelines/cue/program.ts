@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { mkdirSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
-import { errorCode, fileFailure } from "../../diagnostics/system-error.js";
+import { errorCode } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
+import { killChild } from "../../functions/kill-child.js";
 import type { Workspace } from "../../host/project.js";
-import { temporaryFolder } from "../../host/temporary-folder.js";
+import { IsolatedHome } from "./scratch.js";
 import { withoutSecretValues } from "./secret-errors.js";
 
 const DEFAULT_SECONDS = 10;
@@ -18,12 +19,22 @@ export interface CueOutput {
   readonly complaint?: string;
 }
 
+interface RunOptions {
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly signal?: AbortSignal | undefined;
+  /** In milliseconds. */
+  readonly timeout?: number;
+}
+
 /** The `cue` binary. */
 export class Cue {
   readonly #program: string;
   readonly #seconds: number;
+  readonly #home: IsolatedHome;
 
-  constructor(private readonly workspace: Workspace) {
+  constructor(readonly workspace: Workspace) {
+    this.#home = new IsolatedHome(workspace);
     const { KOMBUSTION_CUE: named, KOMBUSTION_CUE_TIMEOUT: limit } = workspace.variables;
     this.#program = named?.includes("/") ? resolve(workspace.directory, named) : named || "cue";
     this.#seconds = limit ? Number(limit) : DEFAULT_SECONDS;
@@ -34,9 +45,10 @@ export class Cue {
 
   /** For a script: it runs in an empty folder, with no registry and none of the environment, under the time limit. */
   isolated(args: readonly string[], input: string, signal?: AbortSignal): Promise<CueOutput> {
-    const home = scratchFolder();
-    const env = { PATH: this.workspace.variables.PATH, HOME: home, CUE_REGISTRY: "none" };
-    return this.#run(args, input, { cwd: join(home, "empty"), env, signal, timeout: this.#seconds * 1000 });
+    return this.#home.use((home, cwd) => {
+      const env = { PATH: this.workspace.variables.PATH, HOME: home, CUE_REGISTRY: "none" };
+      return this.#run(args, input, { cwd, env, signal, timeout: this.#seconds * 1000 });
+    });
   }
 
   /** For the user's own packages: it runs as it would in their shell. */
@@ -44,30 +56,31 @@ export class Cue {
     return this.#run(args, input, { cwd: resolve(this.workspace.directory, folder), env: this.workspace.variables });
   }
 
-  #run(
-    args: readonly string[],
-    input: string,
-    options: { cwd: string; env: NodeJS.ProcessEnv; signal?: AbortSignal; timeout?: number },
-  ): Promise<CueOutput> {
-    return new Promise((settle, reject) => {
-      const limits = { maxBuffer: MOST_MEGABYTES * MEGABYTE, killSignal: "SIGKILL" } as const;
-      const { stdin } = execFile(this.#program, args, { ...options, ...limits }, (error, out, err) => {
-        if (error === null) settle({ out });
-        else if (typeof error.code === "number")
-          settle({
-            out,
-            complaint:
-              withoutSecretValues(err.trim(), !input || input.includes('"Secret"')) || `cue exited with ${error.code}`,
-          });
-        else reject(this.#explain(error));
+  /** Settles only once cue has ended, so that its folder can be removed. */
+  #run(args: readonly string[], input: string, { cwd, env, signal, timeout }: RunOptions): Promise<CueOutput> {
+    return new Promise((resolveRun, reject) => {
+      const cancelled = (): void => reject(failure("cancelled", "Cancelled."));
+      if (signal?.aborted) return cancelled();
+      const options = { cwd, env, maxBuffer: MOST_MEGABYTES * MEGABYTE, killSignal: "SIGKILL" } as const;
+      const child = execFile(this.#program, args, options, (error, out, err) => {
+        cancelDeadline?.();
+        signal?.removeEventListener("abort", kill);
+        if (signal?.aborted) cancelled();
+        else if (error === null) resolveRun({ out });
+        else if (typeof error.code === "number") {
+          const shown = withoutSecretValues(err.trim(), !input || input.includes('"Secret"'));
+          resolveRun({ out, complaint: shown || `cue exited with ${error.code}` });
+        } else reject(this.#explain(error));
       });
-      // It may end before it has read it all.
-      stdin?.on("error", () => {}).end(input);
+      const kill = (): void => killChild(child);
+      const cancelDeadline = timeout === undefined ? undefined : this.workspace.clock.after(timeout, kill);
+      signal?.addEventListener("abort", kill);
+      // cue may end before it has read all of its input.
+      child.stdin?.on("error", () => {}).end(input);
     });
   }
 
   #explain(error: Error & { killed?: boolean; signal?: string }): Error {
-    if (error.name === "AbortError") return failure("cancelled", "Cancelled.");
     if (error instanceof RangeError)
       return failure("cue-limit", `cue printed more than the limit of ${MOST_MEGABYTES} MB.`, {
         hint: "Make the response smaller.",
@@ -103,20 +116,5 @@ function isFolder(path: string): boolean {
     return statSync(path).isDirectory();
   } catch {
     return false;
-  }
-}
-
-let scratch: string | undefined;
-
-function scratchFolder(): string {
-  if (scratch !== undefined) return scratch;
-  const made = temporaryFolder("cue").path;
-  try {
-    // cue looks upwards for a module whose files it may import. An empty cue.mod ends that search here.
-    for (const name of ["cue.mod", "empty"]) mkdirSync(join(made, name));
-    scratch = made;
-    return made;
-  } catch (error) {
-    throw fileFailure("write", made, error);
   }
 }

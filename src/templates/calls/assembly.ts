@@ -4,22 +4,11 @@ import { failure, type Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { readSource } from "../../documents/files.js";
 import { childMapping, type Mapping } from "../../documents/value.js";
-import type { Engine } from "../../functions/engine.js";
 import type { Entry } from "../../functions/journal.js";
-import type { Provenance } from "../generate-one.js";
-import type { Placeholders } from "../placeholders.js";
+import type { Provenance } from "../generated-template.js";
 import type { Container } from "./containers.js";
-import type { DeferredParameters } from "./deferred-parameters.js";
-import { type EvaluatedFile, evaluateFile } from "./evaluate-file.js";
+import { type EvaluatedFile, type Evaluating, evaluateFile } from "./evaluate-file.js";
 import { mergeFragments, readFragment } from "./fragments.js";
-import type { ParameterReader } from "./param.js";
-
-export interface Evaluating {
-  readonly engine: Engine;
-  readonly parameters: ParameterReader;
-  readonly placeholders: Placeholders;
-  readonly deferreds: DeferredParameters;
-}
 
 interface Part {
   readonly file: string;

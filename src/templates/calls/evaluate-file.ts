@@ -14,12 +14,22 @@ import {
   type Value,
 } from "../../documents/value.js";
 import { Evaluator } from "../../functions/expressions.js";
+import type { FunctionRuntime } from "../../functions/frame.js";
 import { type Entry, Journal } from "../../functions/journal.js";
 import { fromProjectRoot } from "../../functions/project-files.js";
 import { splice } from "../../functions/splice.js";
+import type { Placeholders } from "../placeholders.js";
 import { MAP_SECTIONS } from "../template.js";
-import type { Evaluating } from "./assembly.js";
 import { refuseUnboundKeys, variableBinder } from "./bind.js";
+import type { DeferredParameters } from "./deferred-parameters.js";
+import type { ParameterReader } from "./param.js";
+
+export interface Evaluating {
+  readonly engine: FunctionRuntime;
+  readonly parameters: ParameterReader;
+  readonly placeholders: Placeholders;
+  readonly deferreds: DeferredParameters;
+}
 
 export interface EvaluatedFile {
   readonly template: Mapping;

@@ -67,7 +67,9 @@ function mergeEntries(name: string, parts: readonly Part[], report: Report): Map
       } else if (name === "Resources" || !sameValue(merged.get(key), value)) {
         const clash = name === "Resources" ? "is defined twice" : "has two different values";
         report.error("collision", `${name}.${key} ${clash}: in ${owner.file} and in ${file}.`, {
-          ...{ file, ...placeOf(sections, [name, key]), hint: "Rename one of them." },
+          file,
+          ...placeOf(sections, [name, key]),
+          hint: "Rename one of them.",
           related: [{ file: owner.file, ...placeOf(owner.sections, [name, key]), message: "The first is here." }],
         });
       }

@@ -4,7 +4,8 @@ import { withEntry, withValueAt } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
 import { findTrait, survey } from "../../documents/survey.js";
 import { child, childMapping, formatPath, type Mapping, type Path, type Value } from "../../documents/value.js";
-import { Engine, type Surroundings } from "../../functions/engine.js";
+import type { Surroundings } from "../../functions/context.js";
+import { Engine } from "../../functions/engine.js";
 import { type Environment, hideParameterValues, type Manifest, manifestFrom } from "../../host/manifest/read.js";
 import { evaluateSetting, readParameters } from "./manifest-values.js";
 

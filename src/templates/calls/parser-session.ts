@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { isMapping, type Value } from "../../documents/value.js";
-import type { Engine } from "../../functions/engine.js";
+import type { FunctionRuntime } from "../../functions/frame.js";
 import { type Entry, Journal } from "../../functions/journal.js";
 import { PluginSession } from "../../functions/plugin-session.js";
 import type { PluginResource } from "../plugin-resource.js";
@@ -14,7 +14,7 @@ export class ParserSession {
 
   constructor(
     private readonly resource: PluginResource,
-    engine: Engine,
+    engine: FunctionRuntime,
     private readonly deferreds: DeferredParameters,
     /** Takes the statements that it made. */
     private readonly record: (entry: Entry) => void,

@@ -1,7 +1,7 @@
 import type { Report } from "../../diagnostics/report.js";
 import { placeOf } from "../../documents/spans.js";
 import { childMapping, Deferred, formatPath, type Mapping, type Path } from "../../documents/value.js";
-import type { GeneratedTemplate } from "../generate-one.js";
+import type { GeneratedTemplate } from "../generated-template.js";
 import { locate } from "../locate.js";
 import type { SuppliedParameters } from "../parameters.js";
 import { referencesIn, rewriteReferences } from "../references.js";

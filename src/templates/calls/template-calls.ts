@@ -2,7 +2,7 @@ import { Report } from "../../diagnostics/report.js";
 import type { Mapping } from "../../documents/value.js";
 import { Engine } from "../../functions/engine.js";
 import type { Entry } from "../../functions/journal.js";
-import type { GeneratedTemplate, TemplateSetting } from "../generate-one.js";
+import type { GeneratedTemplate, TemplateSetting } from "../generated-template.js";
 import type { Placeholders } from "../placeholders.js";
 import type { PluginResource } from "../plugin-resource.js";
 import { Assembly } from "./assembly.js";

@@ -9,7 +9,7 @@ import { PluginSteps } from "../../pipelines/plugin-step.js";
 import { describeResults } from "../../pipelines/results.js";
 import type { Step } from "../../pipelines/step.js";
 import { Budget } from "../budget.js";
-import type { GeneratedTemplate, TemplateSetting } from "../generate-one.js";
+import type { GeneratedTemplate, TemplateSetting } from "../generated-template.js";
 import { locate } from "../locate.js";
 import { checkResource } from "./check-resource.js";
 import { knownValues } from "./known-values.js";

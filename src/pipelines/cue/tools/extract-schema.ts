@@ -50,7 +50,8 @@ export async function extractSchema(cue: Cue, source: SourceText, report: Report
         severity: "error",
         code: "cue",
         message: `Cannot convert ${formatPath(path) || "the schema"}: ${cause}`,
-        ...{ file: source.file, ...placeOf(schemas, path, "value") },
+        file: source.file,
+        ...placeOf(schemas, path, "value"),
         hint: type === undefined ? "Check that each openAPIV3Schema is valid OpenAPI 3.0." : suggest(type, TYPES),
       };
     }),

@@ -4,8 +4,8 @@ import { failure, type KombustionError } from "../../../diagnostics/diagnostic.j
 import type { SourceText } from "../../../diagnostics/source-text.js";
 import { errorCode, fileFailure } from "../../../diagnostics/system-error.js";
 import { readSource, readText } from "../../../documents/files.js";
-import { temporaryFolder } from "../../../host/temporary-folder.js";
 import type { Cue, CueOutput } from "../program.js";
+import { scratchFolder } from "../scratch.js";
 
 const MODULE_FILE = "cue.mod/module.cue";
 const NO_VERSION = "no language version declared";
@@ -64,7 +64,7 @@ export class CuePackage {
   async #run(args: readonly string[], input: string): Promise<CueOutput> {
     const output = await this.cue.inFolder(this.#root, args, input);
     if (!output.complaint?.includes(NO_VERSION)) return output;
-    const { path: standIn, remove } = temporaryFolder("module");
+    const { path: standIn, remove } = scratchFolder("module", this.cue.workspace);
     try {
       linkWithVersion(this.#root, standIn);
       return await this.cue.inFolder(standIn, args, input);

@@ -6,7 +6,7 @@ import type { Report } from "../../../diagnostics/report.js";
 import { errorCode } from "../../../diagnostics/system-error.js";
 import { DOCUMENT_LIMITS } from "../../../documents/limits.js";
 import type { Workspace } from "../../../host/project.js";
-import { temporaryFolder } from "../../../host/temporary-folder.js";
+import { scratchFolder } from "../scratch.js";
 import type { Comparison } from "./run-tests.js";
 
 const PLAIN_ARGUMENT = /^[A-Za-z0-9=-]+$/;
@@ -24,7 +24,7 @@ export function showDifference(comparison: Comparison, workspace: Workspace, rep
 
 function runProgram(command: string, comparison: Comparison, workspace: Workspace, report: Report): string | undefined {
   const [program = "", ...words] = command.split(/\s+/);
-  const { path: folder, remove } = temporaryFolder("diff");
+  const { path: folder, remove } = scratchFolder("diff", workspace);
   try {
     const files = (["expected", "actual"] as const).map((name) => {
       const file = join(folder, `${name}.yaml`);

@@ -1,0 +1,40 @@
+import type { Mapping, Value } from "../../documents/value.js";
+
+export interface SearchOptions {
+  /** Takes precedence over the merge in `lookup_options`. */
+  readonly merge?: Value | undefined;
+  /** Keys and variables that take precedence over all data and facts. */
+  readonly override?: Mapping | undefined;
+  /** Keys and variables for interpolation to fall back on. */
+  readonly defaults?: Mapping | undefined;
+}
+
+/** One place where a level may have data. It has neither `path` nor `uri` if the level names none. */
+export interface Location {
+  /** Relative to the working directory, unless it was written as absolute. */
+  readonly path?: string;
+  readonly uri?: string;
+  readonly exists: boolean;
+  /** What `hiera.yaml` has for it. */
+  readonly written?: string;
+}
+
+/** One step of a search, for `lookup --explain`. */
+export type Step =
+  | {
+      readonly kind: "search";
+      readonly key: string;
+      readonly config: string;
+      readonly merge: string;
+      /** Where the merge was chosen. */
+      readonly from: string;
+    }
+  | {
+      readonly kind: "location";
+      readonly source: {
+        readonly level: { readonly name: string; readonly backend: string };
+        readonly location: Location;
+      };
+      /** Undefined if the location lacks the key. Sensitive if the key is. */
+      readonly value: Value | undefined;
+    };
