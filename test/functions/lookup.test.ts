@@ -193,8 +193,15 @@ test("plugins supply backends, whose values are not interpolated", async () => {
   const keys = ["seen.key", "seen", "none", "a", "raw", "derived", "hidden", "later", "size"];
   const { stdout, stderr } = await made.both("map", keys, block(["key"], { "Fn::Call": ["lookup", variable("key")] }));
   expect(JSON.parse(stdout)).toEqual([
-    ...["seen", { key: "seen", n: "prod", uri: "x://prod" }, null, "1", "%{environment}", "1"],
-    ...[REDACTED, { "Fn::Deferred": ["env", "A"] }, "small"],
+    "seen",
+    { key: "seen", n: "prod", uri: "x://prod" },
+    null,
+    "1",
+    "%{environment}",
+    "1",
+    REDACTED,
+    { "Fn::Deferred": ["env", "A"] },
+    "small",
   ]);
   expect(stderr).toBe("note: acme::ini: read\n");
 });

@@ -2,7 +2,40 @@ import { expect, test } from "vitest";
 import { call, callCore, functionPlugin, puppetRows } from "../support/functions.js";
 import { project } from "../support/project.js";
 
-const expected = (row) => (row.error ? { error: expect.any(String) } : { result: row.result });
+/** What Puppet said, then our diagnostic's code and what its message must say. The first match counts. */
+const ERROR_KINDS = [
+  [/did not find a value/, "not-found", /no value was found/],
+  [/Recursive lookup/, "lookup-cycle", /in a cycle/],
+  [/Unable to parse/, "syntax", /Not valid/],
+  [/Unknown interpolation method/, "interpolation", /unknown method/],
+  [/type mismatch: .* from key 'facts\./, "interpolation", /leads inside a scalar/],
+  [/type mismatch|undefined method `include\?'/, "bad-key", /asks for .* inside/],
+  [/Syntax error in key/, "bad-key", /not a valid key/],
+  [/element of the merge has wrong type/, "bad-merge", /merge joins/],
+  [/^lookup .*comparison of/, "bad-merge", /cannot be compared/],
+  [/^sort .*comparison of/, "function-error", /cannot be compared/],
+  [/^is_a .*(Evaluation Error|ParseErrorWithIssue|RegexpError|PEnumType)/, "function-error", /argument 2 \(type\)/],
+  [/requires an Integer index/, "function-error", /must be a whole number/],
+  [/does not contain a Collection/, "function-error", /needs a list or a map/],
+  [/need at least one|at least one non empty/, "function-error", /at least one value|every argument is null/],
+  [/invalid base64/, "function-error", /not valid Base64/],
+  [/Json::ParseError/, "function-error", /not valid JSON/],
+  [/Unknown type of boolean/, "function-error", /neither true nor false/],
+  [/^sprintf .*too few arguments/, "function-error", /argument that was not given/],
+  [/^sprintf .*after numbered/, "function-error", /names two arguments/],
+  [/^sprintf .*one hash required/, "function-error", /exactly one map/],
+  [/^sprintf .*(Float\(\)|into Integer)/, "function-error", /needs (a|a whole) number|needs one character/],
+  // Puppet's newer functions declare their signatures. Its older ones check by hand, or leave it to Ruby.
+  [/expects|does not accept/, "wrong-arguments", /does not fit|fits no signature/],
+  [/argument|Requires array|no implicit conversion|`to_i'/, "wrong-arguments", /does not fit|fits no signature/],
+];
+
+function expected(row) {
+  if (row.error === undefined) return { result: row.result };
+  const kind = ERROR_KINDS.find(([said]) => said.test(`${row.function ?? "lookup"} ${row.error}`));
+  if (kind === undefined) throw new Error(`No kind of error matches ${row.error}`);
+  return { code: kind[1], error: expect.stringMatching(kind[2]) };
+}
 
 test.each(["functions", "more-functions"])("core functions give Puppet's answers: %s", async (file) => {
   for (const row of puppetRows(file))

@@ -13,13 +13,13 @@ export const puppetRows = (name) =>
     .split("\n")
     .map((line) => JSON.parse(line));
 
-/** Makes a call in this process, with no plugins. Gives `{result}`, or `{error}` with the message. */
+/** Makes a call in this process, with no plugins. Gives `{result}`, or `{error, code}` with the message and its code. */
 export async function callCore(name, args, { directory = ROOT, facts = {} } = {}) {
   const surroundings = { workspace: { directory, variables: {} }, facts: fromJson(facts), plugins: async () => [] };
   const frame = new Engine({ ...surroundings, isForCloudFormation: false }).frame();
   const value = await new Evaluator().evaluate(fromJson(call(name, ...args)), frame);
   const error = frame.journal.takeDiagnostics().find(({ severity }) => severity === "error");
-  return error ? { error: error.message } : { result: toJson(redacted(value)) };
+  return error ? { error: error.message, code: error.code } : { result: toJson(redacted(value)) };
 }
 
 export const call = (name, ...args) => ({ "Fn::Call": [name, ...args] });
