@@ -12,8 +12,8 @@ const CHARACTERS_PER_ITEM = 16;
 const ITEMS_PER_NODE = 4;
 const counted = (number: number): string => number.toLocaleString("en");
 
-/** Blocks and recursion multiply. This bounds the work of one document's calls, and ends them all at the first limit. */
-export class Allowance {
+/** Limits the work of one document's calls, which blocks and recursion multiply. The first limit hit ends them all. */
+export class CallBudget {
   #calls = 0;
   #items = 0;
   #halt: Halt | undefined;
@@ -22,7 +22,7 @@ export class Allowance {
     return this.#halt !== undefined;
   }
 
-  /** The error to throw. Every later call throws the same one. */
+  /** Returns the error to throw. Every later call fails with the same error. */
   stop(diagnostics: readonly Diagnostic[]): Halt {
     this.#halt ??= new Halt(diagnostics);
     return this.#halt;
@@ -32,7 +32,7 @@ export class Allowance {
     return this.stop([{ severity: "error", code: "function-limit", message, hint, ...place }]);
   }
 
-  /** Before a call, or a run of a block. */
+  /** Counts a call or a run of a block, before it starts. */
   begin(place: () => Place): void {
     if (this.#halt !== undefined) throw this.#halt;
     if (++this.#calls <= FUNCTION_LIMITS.calls) return;
@@ -40,14 +40,14 @@ export class Allowance {
     throw this.refuse(message, "Look for a block inside a block, each over many items.", place());
   }
 
-  /** Returns `result`, if it is not too large. */
+  /** Counts `result` against the size limits, and returns it. */
   charge(result: Value, what: string, place: () => Place, isAllNew = false): Value {
     const { nodes, characters, depth } = survey(result);
     if (nodes > FUNCTION_LIMITS.nodes || characters > FUNCTION_LIMITS.characters || depth > FUNCTION_LIMITS.nesting) {
       const limit = `${counted(FUNCTION_LIMITS.nodes)} nodes, ${FUNCTION_LIMITS.characters / MEGABYTE} MB or ${FUNCTION_LIMITS.nesting} levels`;
       throw this.refuse(`The result of ${what} is past the limit of ${limit}.`, "Work on less at a time.", place());
     }
-    // If only its outline is new, what is inside was charged when it was made.
+    // If only the outer list or map is new, its items were counted when they were made.
     if (isAllNew || !isContainer(result))
       this.#items += (nodes - 1) * ITEMS_PER_NODE + characters / CHARACTERS_PER_ITEM;
     else this.#items += isMapping(result) ? result.size : result.length;

@@ -1,7 +1,7 @@
 import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import type { LoadedPlugin } from "../host/plugins.js";
-import type { Allowance } from "./allowance.js";
+import type { CallBudget } from "./allowance.js";
 import type { Surroundings } from "./context.js";
 import { CORE_FUNCTIONS } from "./core/index.js";
 import type { Callee, Caller, Catalogue } from "./frame.js";
@@ -14,7 +14,7 @@ export type { Catalogue, Member };
 export class ProjectCatalogue implements Catalogue {
   constructor(
     private readonly surroundings: Surroundings,
-    private readonly allowance: Allowance,
+    private readonly budget: CallBudget,
   ) {}
 
   async find(name: string, caller: Caller | undefined): Promise<Callee> {
@@ -58,7 +58,7 @@ export class ProjectCatalogue implements Catalogue {
     try {
       return await this.surroundings.plugins();
     } catch (error) {
-      throw error instanceof KombustionError ? this.allowance.stop(error.diagnostics) : error;
+      throw error instanceof KombustionError ? this.budget.stop(error.diagnostics) : error;
     }
   }
 }
@@ -74,7 +74,10 @@ function unknown(what: string, name: string, hint: string): KombustionError {
   return failure(`unknown-${what}`, `There is no ${what} called ${name}.`, { hint });
 }
 
-/** Throws unless `caller`, or else the user, may call this now, in a deferred call, or by making a Deferred of it. */
+/**
+ * Throws unless `caller`, or the user if there is none, may use the function. `when` says whether it is being called
+ * now, called while a Deferred is resolved, or turned into a Deferred.
+ */
 export function checkPermitted(
   callee: Callee,
   caller: Caller | undefined,

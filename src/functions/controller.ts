@@ -93,7 +93,7 @@ export class Controller implements Machine {
         redirect: headers.size > 0 ? "manual" : "follow",
         signal: deadline.signal,
       });
-      // Counted here, once any compression is undone.
+      // The size is counted after decompression.
       for await (const chunk of response.body ?? []) {
         length += chunk.length;
         if (length > MOST_BYTES) break;

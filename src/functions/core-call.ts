@@ -8,15 +8,15 @@ import { inOrder } from "../host/runtime/in-order.js";
 import { chooseSignature, parameterAt, returnMismatch, type SignatureShape } from "../schemas/dispatch.js";
 import { Halt } from "./allowance.js";
 import type { CoreCallee } from "./frame.js";
-import { atOnceIn, type Block, branch, type CoreFunction, type Frame, type Invocation } from "./frame.js";
+import { type Block, branch, type CoreFunction, concurrencyOf, type Frame, type Invocation } from "./frame.js";
 import { requireSecrets } from "./grants.js";
-import { deferItHint, noSignatureFits, WITHHELD, wrongReturn } from "./misfits.js";
 import { Refusal } from "./refusal.js";
+import { deferHint, noSignatureFits, WITHHELD, wrongReturn } from "./signature-errors.js";
 
 type BlockAsk = { ask: "block"; args: Value[] } | { ask: "all"; asks: BlockAsk[] };
 
-/** The arguments as a core function receives them. Any that differs was Sensitive, and makes the result so. */
-export function openArguments({ reads = "everything" }: CoreFunction, args: readonly Value[]): readonly Value[] {
+/** Unwraps Sensitive arguments as deeply as the function reads them. If any is unwrapped, the result is Sensitive. */
+export function unwrapArguments({ reads = "everything" }: CoreFunction, args: readonly Value[]): readonly Value[] {
   if (reads === "nothing") return args;
   return args.map(reads === "everything" ? revealed : (one) => (one instanceof Sensitive ? one.unwrap() : one));
 }
@@ -37,7 +37,7 @@ class CoreCall {
   async run(given: readonly Value[]): Promise<Value> {
     const { callee, frame, block } = this;
     const { name, core } = callee;
-    const args = openArguments(core, given);
+    const args = unwrapArguments(core, given);
     this.#sawSecret = args.some((argument, at) => argument !== given[at]);
     const isSecret = this.#sawSecret || frame.isSecret;
     const choice = chooseSignature(core.dispatch, { args, blockArity: block?.arity }, { isSecret });
@@ -63,7 +63,7 @@ class CoreCall {
     return this.#sawSecret ? new Sensitive(result) : result;
   }
 
-  /** A value that is known only later would be taken for the map or the object that stands for it. */
+  /** Refuses a Deferred or an intrinsic, which the function would mistake for ordinary data. */
   #refuseUnknowns(signature: SignatureShape, args: readonly Value[]): void {
     const { name, core } = this.callee;
     const { reads = "everything" } = core;
@@ -80,7 +80,7 @@ class CoreCall {
 
   #deferred(subject: string): KombustionError {
     return failure("unresolved-deferred", `${subject} is or holds a Deferred.`, {
-      hint: deferItHint(this.callee.name),
+      hint: deferHint(this.callee.name),
     });
   }
 
@@ -92,7 +92,9 @@ class CoreCall {
 
   async #answer(ask: BlockAsk, hidesArguments: boolean): Promise<unknown> {
     if (ask.ask === "block") return this.#runBlock(ask.args, hidesArguments);
-    return inOrder(ask.asks, atOnceIn(this.frame), async (one) => ({ value: await this.#answer(one, hidesArguments) }));
+    return inOrder(ask.asks, concurrencyOf(this.frame), async (one) => ({
+      value: await this.#answer(one, hidesArguments),
+    }));
   }
 
   async #runBlock(args: readonly Value[], hidesArguments: boolean): Promise<Value> {
@@ -104,7 +106,7 @@ class CoreCall {
     if (this.frame.engine.surroundings.isForCloudFormation && asIntrinsic(result))
       throw intrinsicFailure(subject, result);
     this.#sawSecret ||= result instanceof Sensitive;
-    return revealedOutside(result);
+    return unwrapOuter(result);
   }
 
   #explain(error: unknown): unknown {
@@ -115,7 +117,7 @@ class CoreCall {
       const cause = error.message.replace(/\.$/, "") + (detail === undefined || isSecret ? "" : ` (${detail})`);
       return failure(code, `${name}: ${cause}.`, { hint });
     }
-    // The project's own functions read files, whose errors may repeat an argument.
+    // A function that needs a grant reads files, and a file error may repeat an argument.
     const mayQuote = !(error instanceof KombustionError) || this.callee.core.grant !== undefined;
     if (isSecret && mayQuote && !(error instanceof Halt))
       return failure("function-error", `${name} failed. ${WITHHELD}`);
@@ -124,7 +126,7 @@ class CoreCall {
   }
 }
 
-const revealedOutside = (value: Value): Value => (value instanceof Sensitive ? value.unwrap() : value);
+const unwrapOuter = (value: Value): Value => (value instanceof Sensitive ? value.unwrap() : value);
 
 function isGenerator(value: unknown): value is Generator<BlockAsk, Value> {
   return (value as Partial<Mapping> | null)?.[Symbol.toStringTag] === "Generator";

@@ -1,6 +1,6 @@
 import { KombustionError, type Place, withPlace } from "../diagnostics/diagnostic.js";
 import type { Deferred, Value } from "../documents/value.js";
-import { Allowance } from "./allowance.js";
+import { CallBudget } from "./allowance.js";
 import { checkPermitted, ProjectCatalogue } from "./catalogue.js";
 import type { Surroundings } from "./context.js";
 import { callCore } from "./core-call.js";
@@ -14,15 +14,15 @@ export type { Surroundings };
 
 /** Sends each call to the core function or the plugin that its name refers to. */
 export class Engine implements FunctionRuntime {
-  readonly allowance = new Allowance();
+  readonly budget = new CallBudget();
   readonly catalogue: Catalogue;
 
-  /** Engines with the same surroundings may share their `hiera`. */
+  /** Dispatchers with the same context may share one `hiera`, and so its cached data. */
   constructor(
     readonly surroundings: Surroundings,
     readonly hiera: DataLookup = new Hiera(surroundings),
   ) {
-    this.catalogue = new ProjectCatalogue(surroundings, this.allowance);
+    this.catalogue = new ProjectCatalogue(surroundings, this.budget);
   }
 
   frame(place: () => Place = () => ({}), journal = new Journal()): Frame {
@@ -30,7 +30,7 @@ export class Engine implements FunctionRuntime {
   }
 
   async call(invocation: Invocation, frame: Frame): Promise<Value> {
-    this.allowance.begin(frame.place);
+    this.budget.begin(frame.place);
     try {
       const callee = await this.catalogue.find(invocation.name, frame.caller);
       if (!invocation.wasPermitted)
@@ -39,14 +39,14 @@ export class Engine implements FunctionRuntime {
         ? callCore(callee, invocation, frame)
         : callPlugin(callee, invocation, frame));
       const isAllNew = !("core" in callee) || (!callee.core.reads && !callee.core.grant);
-      return this.allowance.charge(result, callee.name, frame.place, isAllNew);
+      return this.budget.charge(result, callee.name, frame.place, isAllNew);
     } catch (error) {
       throw this.located(error, frame);
     }
   }
 
   async defer(name: string, args: readonly Value[], frame: Frame): Promise<Deferred<Value>> {
-    this.allowance.begin(frame.place);
+    this.budget.begin(frame.place);
     try {
       const callee = await this.catalogue.find(name, frame.caller);
       checkPermitted(callee, frame.caller, "deferring");
@@ -58,8 +58,8 @@ export class Engine implements FunctionRuntime {
 
   located(error: unknown, { place }: Frame): unknown {
     const placed = withPlace(error, place());
-    // The next such pattern would take as long.
+    // After one pattern hits the time limit, all calls stop: the next would take as long.
     const isCostly = placed instanceof KombustionError && placed.diagnostics[0]?.code === "pattern-time-limit";
-    return isCostly ? this.allowance.stop(placed.diagnostics) : placed;
+    return isCostly ? this.budget.stop(placed.diagnostics) : placed;
   }
 }

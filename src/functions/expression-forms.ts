@@ -12,7 +12,7 @@ const isBlock = (value: Value | undefined): boolean => isMapping(value) && value
 interface WrittenCall {
   readonly name: string;
   readonly args: Value[];
-  /** The content of its `Fn::Block`. */
+  /** The content of the call's `Fn::Block`, if it has one. */
   readonly block: Value | undefined;
 }
 

@@ -15,37 +15,37 @@ import {
 } from "../documents/value.js";
 import { inOrder } from "../host/runtime/in-order.js";
 import { readBlock, readCall, type Variables, variableValue } from "./expression-forms.js";
-import { atOnceIn, type Block, type Frame } from "./frame.js";
+import { type Block, concurrencyOf, type Frame } from "./frame.js";
 import { splice } from "./splice.js";
 
-/** Lets a kind of document use a block's variables in its own syntax. It is given each map written in a block. */
+/** Fills a block's variables into a map, in the document's own syntax. Called for each map written in a block. */
 export type BindMap = (map: Mapping, variables: Variables, place: () => Place) => Value;
 
-interface Scope {
+interface EvaluationScope {
   readonly frame: Frame;
   readonly variables: Variables;
-  /** In the document. Absent inside a call, where the first failure ends that call. */
+  /** The position in the document. Undefined inside a call, where the first failure ends that call. */
   readonly path: Path | undefined;
 }
 
-/** Works out the calls in a document, in one pass: what a call gives is never looked at for more. */
+/** Evaluates the calls in a document in one pass. A call's result is never searched for more calls. */
 export class Evaluator {
   // After a limit, every other call fails with that same error.
   readonly #reported = new WeakSet<KombustionError>();
 
   constructor(private readonly bindMap?: BindMap) {}
 
-  /** Failures go to the frame's journal, and leave null in their place. `path` is where `value` stands. */
+  /** Failures go to the frame's journal, and leave null in their place. `path` is the position of `value`. */
   evaluate(value: Value, frame: Frame, path: Path = []): Promise<Value> {
     return this.#value(value, { frame, variables: new Map(), path });
   }
 
-  /** With `variables` for `!Var` to read. The first failure is thrown. */
+  /** Evaluates `value` with `variables` for `!Var` to read. The first failure is thrown. */
   evaluateWith(value: Value, variables: Variables, frame: Frame): Promise<Value> {
     return this.#value(value, { frame, variables, path: undefined });
   }
 
-  async #value(value: Value, scope: Scope): Promise<Value> {
+  async #value(value: Value, scope: EvaluationScope): Promise<Value> {
     if (!isContainer(value) || !survey(value).expression) return this.#bindAll(value, scope);
     const [only] = isMapping(value) && value.size === 1 ? value : [];
     if (only !== undefined && isExpressionKey(only[0])) return this.#expression(only[0], only[1], scope);
@@ -60,11 +60,11 @@ export class Evaluator {
   }
 
   /** The results of the entries that have calls in them. */
-  async #entries(container: Container, scope: Scope): Promise<Map<Key, Value>> {
+  async #entries(container: Container, scope: EvaluationScope): Promise<Map<Key, Value>> {
     const pending = [...container.entries()].filter(
       ([key, item]) => isExpressionKey(String(key)) || survey(item).expression,
     );
-    const results = await inOrder(pending, atOnceIn(scope.frame), ([key, item]) => {
+    const results = await inOrder(pending, concurrencyOf(scope.frame), ([key, item]) => {
       const place = (): Place => ({ ...scope.frame.place(), ...placeOf(container, [key]) });
       const path = scope.path && [...scope.path, key];
       const inner = { ...scope, path, frame: { ...scope.frame, place, journal: scope.frame.journal.branch(path) } };
@@ -80,7 +80,7 @@ export class Evaluator {
     return new Map(pending.map(([key], at) => [key, results[at] as Value]));
   }
 
-  #expression(form: string, content: Value, outer: Scope): Promise<Value> {
+  #expression(form: string, content: Value, outer: EvaluationScope): Promise<Value> {
     const scope = { ...outer, path: undefined };
     const { frame } = scope;
     return this.#guarded(outer, async () => {
@@ -95,12 +95,12 @@ export class Evaluator {
     });
   }
 
-  #block(written: Value, scope: Scope): Block {
+  #block(written: Value, scope: EvaluationScope): Block {
     const { parameters, body, place } = readBlock(written, scope.frame.place);
     return {
       arity: parameters.length,
       run: async (args, { journal, depth, lookups, engine }) => {
-        engine.allowance.begin(place);
+        engine.budget.begin(place);
         if (args.length !== parameters.length) {
           const message = `The block has ${counted(parameters.length, "parameter")}, but is called with ${args.length}.`;
           throw failure("wrong-block", message, { ...place(), hint: "List one name under Params for each value." });
@@ -108,26 +108,22 @@ export class Evaluator {
         const variables = new Map(scope.variables);
         for (const [at, name] of parameters.entries()) variables.set(name, args[at] as Value);
         const frame = { ...scope.frame, place, journal, depth, lookups };
-        return engine.allowance.charge(
-          await this.#value(body, { frame, variables, path: undefined }),
-          "a block",
-          place,
-        );
+        return engine.budget.charge(await this.#value(body, { frame, variables, path: undefined }), "a block", place);
       },
     };
   }
 
-  #bindAll(value: Value, scope: Scope): Value {
+  #bindAll(value: Value, scope: EvaluationScope): Value {
     if (this.bindMap === undefined || scope.variables.size === 0 || !isContainer(value)) return value;
     const inner = rewriteEntries(value, (item) => this.#bindAll(item, scope));
     return isMapping(inner) ? this.#bind(inner, scope) : inner;
   }
 
-  #bind(map: Mapping, { variables, frame }: Scope): Value {
+  #bind(map: Mapping, { variables, frame }: EvaluationScope): Value {
     return variables.size > 0 && this.bindMap ? this.bindMap(map, variables, frame.place) : map;
   }
 
-  async #guarded({ frame, path }: Scope, work: () => Promise<Value>): Promise<Value> {
+  async #guarded({ frame, path }: EvaluationScope, work: () => Promise<Value>): Promise<Value> {
     if (path === undefined) return work();
     try {
       return await work();

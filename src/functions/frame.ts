@@ -3,7 +3,7 @@ import type { Deferred, Value } from "../documents/value.js";
 import type { LoadedPlugin } from "../host/plugins.js";
 import type { Grant } from "../host/runtime/asks.js";
 import type { Call, PluginFunction } from "../plugin-api/functions.js";
-import type { Allowance } from "./allowance.js";
+import type { CallBudget } from "./allowance.js";
 import type { Surroundings } from "./context.js";
 import type { Journal } from "./journal.js";
 import type { SearchOptions, Step } from "./lookup/search.js";
@@ -17,7 +17,7 @@ import type { Member, MemberKind } from "./member.js";
 export interface Caller {
   readonly plugin: LoadedPlugin;
   readonly grants: readonly Grant[];
-  /** Whether a secret was among its arguments. */
+  /** Whether a secret was among the arguments that the plugin was given. */
   readonly wasGivenSecret: boolean;
 }
 
@@ -35,23 +35,23 @@ export interface Frame {
   readonly isSecret: boolean;
   /** Present only while a Deferred is being resolved. */
   readonly machine?: Machine | undefined;
-  /** The keys and backends that are waiting for this call. */
+  /** The Hiera keys and backends whose lookups are in progress, to detect cycles. */
   readonly lookups: readonly string[];
 }
 
 export interface Block {
   readonly arity: number;
-  /** The body runs with its author's authority, whoever calls it. */
+  /** The body runs with the grants of whoever wrote the block, and not those of its caller. */
   run(args: readonly Value[], from: Frame): Promise<Value>;
 }
 
 export interface Invocation {
   readonly name: string;
   readonly args: readonly Value[];
-  /** In a deferred call: the arguments again, with the results of other Deferreds not wrapped as Sensitive. */
+  /** In a deferred call, the same arguments with the results of other Deferreds not wrapped as Sensitive. */
   readonly alternatives?: readonly Value[] | undefined;
   readonly block?: Block | undefined;
-  /** For a Deferred, which was checked when it was made. */
+  /** True for a Deferred, whose permissions were checked when it was made. */
   readonly wasPermitted?: boolean;
 }
 
@@ -69,15 +69,15 @@ export interface CallSite extends Call {
 export interface CoreFunction extends PluginFunction<CallSite> {
   readonly description: string;
   /**
-   * How far it looks into its arguments, which decides what it does with secrets and intrinsics.
+   * How deeply the function reads its arguments, which decides how secrets and intrinsics are treated.
    * - `everything`, the default: any Sensitive is unwrapped and makes the result Sensitive.
-   * - `outline`: it moves or compares the items of lists and maps, so only an argument that is itself Sensitive does.
-   * - `nothing`: it gets every value as it is.
+   * - `outline`: the function only moves or compares items, so only an argument that is itself Sensitive is unwrapped.
+   * - `nothing`: the function gets every value as it is.
    */
   readonly reads?: "everything" | "outline" | "nothing";
-  /** Whether it only passes on what its block gives, which may then be Sensitive, Deferred or an intrinsic. */
+  /** Whether the function only passes on its block's results, which may then be Sensitive, Deferred or intrinsics. */
   readonly keepsBlockResults?: boolean;
-  /** What a plugin needs to call it. */
+  /** The grant that a plugin needs to call the function. */
   readonly grant?: Grant;
   /** `deferred` runs only when applying; `now` cannot be deferred. */
   readonly when?: "deferred" | "now";
@@ -112,7 +112,7 @@ export interface DataLookup {
 /** Makes the calls of one document or one task, which share their limits. */
 export interface FunctionRuntime {
   readonly surroundings: Surroundings;
-  readonly allowance: Allowance;
+  readonly budget: CallBudget;
   readonly catalogue: Catalogue;
   readonly hiera: DataLookup;
   /** The frame for an expression that the user wrote. */
@@ -124,10 +124,10 @@ export interface FunctionRuntime {
   located(error: unknown, frame: Frame): unknown;
 }
 
-/** For work that runs beside other work. Call it in source order, before anything is awaited. */
+/** A frame for concurrent work. Call this in source order before any `await`, so that the journal keeps that order. */
 export function branch(frame: Frame): Frame {
   return { ...frame, journal: frame.journal.branch() };
 }
 
-// Enough to keep the workers busy. Deeper calls go one by one, so that runaway recursion meets its limit at once.
-export const atOnceIn = ({ depth }: Frame): number => (depth > 1 ? 1 : 32);
+// 32 calls at once keep the workers busy. Deeper calls go one by one, so that runaway recursion hits its limit early.
+export const concurrencyOf = ({ depth }: Frame): number => (depth > 1 ? 1 : 32);

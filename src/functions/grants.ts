@@ -6,7 +6,7 @@ export function grantRefusal(what: string, grant: Grant): KombustionError {
   return failure("ask-refused", lacksGrant(what, grant), { hint: allowHint(grant) });
 }
 
-/** Throws if the caller is a plugin without that grant. */
+/** Throws if the caller is a plugin without the `secrets` grant. */
 export function requireSecrets({ caller }: Frame, what: string): void {
   if (caller !== undefined && !caller.grants.includes("secrets")) throw grantRefusal(what, "secrets");
 }

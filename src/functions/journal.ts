@@ -1,22 +1,24 @@
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import type { Path } from "../documents/value.js";
 
-export type Entry =
+export type JournalEntry =
   | { readonly kind: "diagnostic"; readonly diagnostic: Diagnostic }
-  /** `name` is what `contain` gives the fragment. */
+  /** `name` is the name that `contain` gives the fragment. */
   | { readonly kind: "include"; readonly file: string; readonly name: string | undefined; readonly place: Place }
   | { readonly kind: "noop"; readonly place: Place }
-  /** A plugin's function or backend had a part in the result. */
+  /** A plugin's function or backend contributed to the result. */
   | { readonly kind: "plugin"; readonly label: string };
 
-/** What calls did besides giving values. Calls overlap, so each writes to a branch, and branches keep source order. */
+/**
+ * Records the side effects of calls. Calls overlap, so each writes to its own branch, and branches keep source order.
+ */
 export class Journal {
-  readonly #entries: (Entry | Journal)[] = [];
+  readonly #entries: (JournalEntry | Journal)[] = [];
 
-  /** `path` is where in the document the outermost call stands. */
+  /** `path` is the position of the outermost call in the document. */
   constructor(private readonly path?: Path) {}
 
-  add(entry: Entry): void {
+  add(entry: JournalEntry): void {
     this.#entries.push(entry);
   }
 
@@ -30,8 +32,8 @@ export class Journal {
     return journal;
   }
 
-  /** Hands over all entries so far, each with its call's path. */
-  take(into: [Entry, Path][] = [], outer: Path = []): [Entry, Path][] {
+  /** Removes and returns all entries so far, each with its call's path. */
+  take(into: [JournalEntry, Path][] = [], outer: Path = []): [JournalEntry, Path][] {
     const path = this.path ?? outer;
     for (const entry of this.#entries.splice(0)) {
       if (entry instanceof Journal) entry.take(into, path);

@@ -1,7 +1,7 @@
 import { DOCUMENT_LIMITS } from "../documents/limits.js";
 
 export const FUNCTION_LIMITS = {
-  /** Of one result. */
+  /** These three limit the size of one result. */
   nodes: DOCUMENT_LIMITS.nodes,
   characters: DOCUMENT_LIMITS.bytes,
   nesting: DOCUMENT_LIMITS.depth,
@@ -9,6 +9,6 @@ export const FUNCTION_LIMITS = {
   depth: 16,
   /** Calls and runs of blocks, for one template. */
   calls: 1_000_000,
-  /** The items of all their results, with 16 characters counting as one. */
+  /** Items in all results together. 16 characters count as one item. */
   items: 50_000_000,
 } as const;

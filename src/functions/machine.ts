@@ -10,12 +10,12 @@ export interface Commands {
 
 /** Where deferred calls run. */
 export interface Machine extends Commands {
-  /** Undefined if it is not set. */
+  /** An environment variable, or undefined if it is not set. */
   variable(name: string): Promise<string | undefined>;
-  /** Fails with a `Refusal`, so that its status is shown even if a header is secret. */
+  /** Fails with a `Refusal`, so that the HTTP status is shown even if a header is secret. */
   download(url: URL, headers: ReadonlyMap<string, string>): Promise<string>;
   hostName(): Promise<string>;
-  /** Undefined if there is none. IPv4 comes first. */
+  /** Undefined if the name has no address. IPv4 is preferred. */
   addressOf(name: string): Promise<string | undefined>;
   nameOf(address: string): Promise<string | undefined>;
 }

@@ -7,8 +7,8 @@ import type { Block, Frame } from "./frame.js";
 import { requireSecrets } from "./grants.js";
 import type { Commands } from "./machine.js";
 
-/** `frame` has the plugin as its caller. */
-type Ask = (request: Value, frame: Frame, block: Block | undefined) => Promise<Value>;
+/** Answers one kind of ask. The asking plugin is the `caller` of `frame`. */
+type AskHandler = (request: Value, frame: Frame, block: Block | undefined) => Promise<Value>;
 
 function invalid(request: Value, wanted: string): AskFailure {
   return new AskFailure("ask-invalid", `ask.${child(request, "ask")} takes ${wanted}.`);
@@ -20,7 +20,10 @@ function text(request: Value, field: string): string {
   return value;
 }
 
-/** A Deferred among them would go on under the user's name, so it is checked as one that the plugin returned. */
+/**
+ * The arguments of an ask. A Deferred among them is checked as the plugin's own, or it would run with the user's
+ * rights.
+ */
 async function argumentsOf(request: Value, frame: Frame): Promise<Value[]> {
   const args = child(request, "args");
   if (!Array.isArray(args)) throw invalid(request, "a list of arguments");
@@ -32,7 +35,7 @@ async function argumentsOf(request: Value, frame: Frame): Promise<Value[]> {
 async function runBlock(request: Value, frame: Frame, block: Block | undefined): Promise<Value> {
   if (block === undefined) throw new AskFailure("no-block", "ask.block cannot be answered: no block was given.");
   const args = await argumentsOf(request, frame);
-  // What a call passes after it has seen a secret may be that secret.
+  // Once a plugin has seen a secret, any argument that it passes may be that secret.
   const result = await block.run(frame.isSecret ? args.map((one) => new Sensitive<Value>(one)) : args, frame);
   if (survey(result).sensitive && !frame.caller?.wasGivenSecret)
     requireSecrets(frame, "Getting a Sensitive value from a block");
@@ -58,7 +61,7 @@ function mode(request: Value): number | undefined {
   throw invalid(request, "its mode as a number, such as 0o644");
 }
 
-export const ASKS = new Map<string, Ask>([
+export const ASKS = new Map<string, AskHandler>([
   ["block", runBlock],
   ["interpolate", interpolate],
   [

@@ -6,8 +6,8 @@ import { encodeValue } from "../host/runtime/wire.js";
 import type { SignatureShape } from "../schemas/dispatch.js";
 import type { Frame, Invocation } from "./frame.js";
 import type { Member } from "./member.js";
-import { noSignatureFits, wrongReturn } from "./misfits.js";
 import { PluginSession } from "./plugin-session.js";
+import { noSignatureFits, wrongReturn } from "./signature-errors.js";
 
 export const dispatchOf = ({ plugin, key }: Member): SignatureShape[] =>
   plugin.running.description.functions[key]?.dispatch ?? [];
@@ -21,7 +21,7 @@ export async function callPlugin(callee: Member, invocation: Invocation, frame: 
   return session.sawSecret ? new Sensitive(result) : result;
 }
 
-/** The signature that arguments with stand-ins in them fit. None of the plugin's code is run. */
+/** The index of the signature that the arguments fit, with stand-ins for Deferreds. None of the plugin's code runs. */
 export async function fitPlugin(callee: Member, invocation: Invocation, frame: Frame): Promise<number> {
   const session = new PluginSession(callee.plugin, callee.name, frame, invocation);
   return ((await run(session, callee, invocation, frame, true)) as { index: number }).index;

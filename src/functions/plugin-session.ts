@@ -9,12 +9,12 @@ import type { CallOutcome } from "../host/runtime/running-plugin.js";
 import type { Mismatch } from "../schemas/check.js";
 import { Halt } from "./allowance.js";
 import { adoptDeferreds } from "./deferred/adopt.js";
-import { atOnceIn, type Block, branch, type Caller, type Frame } from "./frame.js";
+import { type Block, branch, type Caller, concurrencyOf, type Frame } from "./frame.js";
 import { grantRefusal } from "./grants.js";
 import { FUNCTION_LIMITS } from "./limits.js";
 import type { Commands } from "./machine.js";
-import { WITHHELD } from "./misfits.js";
 import { ASKS, COMMAND_ASKS } from "./plugin-asks.js";
+import { WITHHELD } from "./signature-errors.js";
 
 const NEEDS_UNWRAPPING = "TypeError: A Sensitive value cannot be turned into text. Call unwrap() on it first.";
 
@@ -23,14 +23,16 @@ const STRINGIFIED = [
   ["[object Generator]", "An ask gives its answer only to yield*, in a generator."],
 ] as const;
 
-/** One call of a plugin's code: it answers the asks, and keeps what the code has seen of secrets out of all output. */
+/**
+ * One call into a plugin. Answers the plugin's asks, and keeps any secret that the plugin has seen out of all output.
+ */
 export class PluginSession {
-  /** Whether it was given a Sensitive value, which makes its result Sensitive. */
+  /** Whether the plugin was given a Sensitive value, which makes its result Sensitive. */
   sawSecret: boolean;
-  /** Whether it has read from a machine, whose answers are secrets too. */
+  /** Whether the plugin has read from a machine. Those answers count as secrets too. */
   #sawMachine = false;
   readonly #caller: Caller;
-  /** What its failed asks would have told the user, by the message that it was thrown. */
+  /** The errors of failed asks, by the message that was thrown into the plugin, in case the plugin rethrows one. */
   readonly #failures = new Map<string, KombustionError>();
   readonly #block: Block | undefined;
   readonly #commands: Commands | undefined;
@@ -41,7 +43,7 @@ export class PluginSession {
     /** How messages name the call. */
     private readonly label: string,
     private readonly frame: Frame,
-    /** `host` is a module's. The functions that it calls do not get it. */
+    /** `host` is given only to a module. The functions that the module calls do not get it. */
     given: { args: readonly Value[]; block?: Block | undefined; host?: Commands },
   ) {
     const grants = plugin.grants.filter((grant) => frame.caller?.grants.includes(grant) ?? true);
@@ -59,25 +61,25 @@ export class PluginSession {
   /** Throws the plugin's failure. */
   async run(work: Work): Promise<CallOutcome> {
     const { frame, label } = this;
-    const { allowance } = frame.engine;
+    const { budget } = frame.engine;
     const { plugin } = this.#caller;
     if (frame.depth >= FUNCTION_LIMITS.depth) {
       const message = `${label}: plugin calls are nested deeper than the limit of ${FUNCTION_LIMITS.depth}.`;
-      throw allowance.refuse(message, "Look for a function that calls itself without end.", frame.place());
+      throw budget.refuse(message, "Look for a function that calls itself without end.", frame.place());
     }
     frame.journal.add({ kind: "plugin", label: `${label} of the plugin ${plugin.label}` });
-    const outcome = await plugin.running.run(work, this.answer, () => !allowance.isSpent);
+    const outcome = await plugin.running.run(work, this.answer, () => !budget.isSpent);
     for (const message of this.shownLogs(outcome.logs)) {
       frame.journal.report({ severity: "note", code: "plugin-log", message });
     }
-    if (outcome.status === "skipped") throw allowance.stop(this.#skipped());
+    if (outcome.status === "skipped") throw budget.stop(this.#skipped());
     if (outcome.status !== "failed") return outcome;
     const diagnostics = this.explain(outcome.failure);
-    throw outcome.hitLimit ? allowance.stop(diagnostics) : new KombustionError(diagnostics);
+    throw outcome.hitLimit ? budget.stop(diagnostics) : new KombustionError(diagnostics);
   }
 
   readonly answer = async (request: Value): Promise<Value> => {
-    // Fixed for the round, as its asks were all made before any answer.
+    // One frame serves the whole batch, since the plugin made all of these asks before it saw any answer.
     const inner = this.#innerFrame();
     const handlers = new Map<string, (ask: Value) => Promise<Value>>();
     const handle = (name: string, find: (ask: Value) => Promise<Value>): unknown =>
@@ -86,11 +88,11 @@ export class PluginSession {
     const commands = this.#commands;
     for (const [name, answer] of commands === undefined ? [] : COMMAND_ASKS)
       handle(name, async (ask) => fromJson((await answer(ask, commands as Commands)) ?? null));
-    const answers = await answerAsk(request, { grants: this.#caller.grants, handlers, atOnce: atOnceIn(inner) });
-    return inner.engine.allowance.charge(answers, `the asks of ${this.label}`, inner.place);
+    const answers = await answerAsk(request, { grants: this.#caller.grants, handlers, atOnce: concurrencyOf(inner) });
+    return inner.engine.budget.charge(answers, `the asks of ${this.label}`, inner.place);
   };
 
-  /** A result, once it is known to be data and its Deferreds are ones that this plugin may make. */
+  /** Returns the result after checking that it holds no calls, and only Deferreds that this plugin may make. */
   async accept(result: Value): Promise<Value> {
     const path = findTrait(result, "expression");
     if (path !== undefined) {
@@ -106,7 +108,7 @@ export class PluginSession {
     return adoptDeferreds(result, this.#innerFrame());
   }
 
-  /** JavaScript makes such text without complaint, and it would be deployed. */
+  /** Refuses text such as `[object Object]`, which JavaScript makes without an error and which would be deployed. */
   refuseStringified(result: Value): void {
     for (const [text, hint] of STRINGIFIED) {
       if (!holdsText(result, text) || holdsText(this.#received, text)) continue;

@@ -4,7 +4,7 @@ import type { Workspace } from "../host/project.js";
 import type { Frame } from "./frame.js";
 import { Refusal } from "./refusal.js";
 
-/** The manifest's folder, then the working directory if that is another. */
+/** The manifest's folder, then the working directory if it differs. */
 export function projectRoots({ directory, manifestFile = "." }: Workspace): string[] {
   return [...new Set([resolve(directory, dirname(manifestFile)), resolve(directory)])];
 }
@@ -19,19 +19,22 @@ function isInside(root: string, path: string): boolean {
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-/** The path, from the working directory, of a file that lies beside the calling document or else in the project's root. */
+/**
+ * Finds a file beside the calling document, or else in the project's root. The result is relative to the working
+ * directory.
+ */
 export function findProjectFile(path: string, { engine, place }: Frame): string {
   const { workspace } = engine.surroundings;
   const roots = projectRoots(workspace);
   const beside = resolve(workspace.directory, dirname(place().file ?? "."));
-  // The working directory may be a home, far wider than the project.
+  // The working directory may be a home folder, which holds far more than the project.
   const bounds = isInside(roots[0] as string, beside) ? roots.slice(0, 1) : roots;
   const outside = new Refusal("the path leads outside the project", {
     code: "outside-project",
     detail: path,
     hint: "Move the file into the project, or read it when applying with !Deferred [read_file, …].",
   });
-  // Checked before the disk is, so that the answer says nothing of what exists outside.
+  // The bounds are checked before the disk is read, so that an error reveals nothing about files outside them.
   const candidates = [beside, ...roots]
     .map((folder) => resolve(folder, path))
     .filter((one) => bounds.some((root) => isInside(root, one)));

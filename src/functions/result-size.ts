@@ -8,7 +8,7 @@ export function pastLimit(excess: string, limit: number, unit: string): Refusal 
   return new Refusal(`${excess} the limit of ${limit.toLocaleString("en")} ${unit}`, { code: LIMIT_CODE });
 }
 
-/** Refuses a list of this many items. The list itself counts as one. */
+/** Throws if a list of this many items would pass the limit. The list itself counts as one item. */
 export function checkItemCount(count: number): void {
   if (count >= FUNCTION_LIMITS.nodes) throw pastLimit("the list would pass", FUNCTION_LIMITS.nodes, "items");
 }

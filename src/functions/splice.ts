@@ -3,7 +3,7 @@ import { asIntrinsic } from "../documents/intrinsics.js";
 import { recordSpans, type Span, spanOf } from "../documents/spans.js";
 import { describeKind, isMapping, type Key, type Mapping, type Value } from "../documents/value.js";
 
-/** Puts the entries that stand under `Fn::Call` into the map around it: a map, or a list of maps or of pairs. */
+/** Merges the result of a `Fn::Call` key into the map around it. The result is a map, or a list of maps or of pairs. */
 export function splice(map: Mapping, place: () => Place, callSpan = spanOf(map, "Fn::Call")): Mapping {
   const spliced: Mapping = new Map();
   const spans = new Map<Key, Span>();

@@ -14,17 +14,17 @@ import {
 import { writeCue } from "./cue/write.js";
 import { SERVER_OWNED } from "./merge.js";
 import { LAST_APPLIED, Redactor } from "./redaction.js";
-import { REQUIRED_FIELDS, type Running } from "./step.js";
+import { REQUIRED_FIELDS, type StepOptions } from "./step.js";
 
 const DEBUG_ANNOTATION = "cue.fn.crossplane.io/debug";
 
-/** By the key of the map that they are in. */
+/** Fields that are left out of the log, by the key of the map that holds them. */
 const NOISE = new Map<Key, readonly string[]>([
   ["metadata", SERVER_OWNED],
   ["annotations", [LAST_APPLIED]],
 ]);
 
-// A comment comes first, so that an apostrophe in one opens nothing.
+// Comments are matched first, so that an apostrophe in a comment does not open a string.
 const LITERAL =
   /\/\/.*|(\b(?:apiVersion|kind):\s*)?(#+"""[\s\S]*?"""#+|#+".*?"#+|#+'.*?'#+|"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')([?!]?:)?/g;
 
@@ -34,12 +34,12 @@ function hasDebugAnnotation(request: Mapping): boolean {
 }
 
 /** How much is logged of a request. */
-export type Detail = "raw" | "all" | "partial";
+export type DebugDetail = "raw" | "all" | "partial";
 
 /** Undefined unless a flag or the annotation asks for debug output. */
-export function detailAsked(request: Mapping, running: Running): Detail | undefined {
-  if (running.debugs) return "all";
-  return hasDebugAnnotation(request) ? running.annotationLogs : undefined;
+export function detailAsked(request: Mapping, options: StepOptions): DebugDetail | undefined {
+  if (options.debugs) return "all";
+  return hasDebugAnnotation(request) ? options.annotationLogs : undefined;
 }
 
 /** The debug output of one request. It is written once the step has run, since its response shows what else is secret. */
@@ -51,26 +51,26 @@ export class DebugLog {
   constructor(
     request: Mapping,
     private readonly response: Value | undefined,
-    private readonly running: Running,
-    detail: Detail,
+    private readonly options: StepOptions,
+    detail: DebugDetail,
   ) {
     this.#redactor =
-      detail === "raw" ? undefined : new Redactor(request, response ?? null, running.confidential ?? null);
+      detail === "raw" ? undefined : new Redactor(request, response ?? null, options.confidential ?? null);
     this.#showsOnlyComposite = detail === "partial" && hasOutsideValues(request);
   }
 
-  /** With no noise and no secret, unless the log is raw. */
+  /** The message without noise and secrets, unless the log is raw. */
   shown(message: Value): Value {
     if (this.#redactor === undefined) return message;
     const allowed = this.#showsOnlyComposite ? withOnlyCompositeValues(message, []) : message;
     return this.#redactor.redact(withoutNoise(allowed, ""));
   }
 
-  /** With no secret among its literals, unless the log is raw. */
+  /** The script with its secret literals masked, unless the log is raw. */
   shownScript(script: string): string {
     if (this.#redactor === undefined) return script;
     const { mask, maskName } = this.#redactor;
-    // With no response to say which literals are secrets, the look of their lines must do.
+    // Without a response to show which literals are secrets, they are recognised by their lines.
     const secretLines = this.response === undefined ? findSecretLines(script) : new Set();
     const masked = script.replace(LITERAL, (all: string, type, literal: string | undefined, colon, at: number) => {
       if (type !== undefined || colon !== undefined) return all;
@@ -88,7 +88,7 @@ export class DebugLog {
   }
 
   text(label: string, text: string): void {
-    this.running.onDiagnostic({
+    this.options.onDiagnostic({
       severity: "note",
       code: "debug",
       message: `[${label}:begin]\n${text.trimEnd()}\n[${label}:end]`,
@@ -96,7 +96,10 @@ export class DebugLog {
   }
 }
 
-/** Whoever can annotate a composite need not be allowed to read the context, what is required, or a plugin's input. */
+/**
+ * Whether the request has a context, required resources or a plugin's input. Someone who can annotate a composite may
+ * have no right to read those.
+ */
 function hasOutsideValues(request: Mapping): boolean {
   const input = childMapping(request, "input");
   return (
@@ -104,7 +107,10 @@ function hasOutsideValues(request: Mapping): boolean {
   );
 }
 
-/** A step may have made any other value from those. Keys stay, and so does what says what something is. */
+/**
+ * Masks every value outside the observed composite, since a step may have derived it from a restricted one. Keys and
+ * types stay.
+ */
 function withOnlyCompositeValues(value: Value, path: Path): Value {
   if (path.join() === "observed,composite") return value;
   if (isContainer(value)) return rewriteEntries(value, (inner, key) => withOnlyCompositeValues(inner, [...path, key]));

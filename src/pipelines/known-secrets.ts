@@ -1,12 +1,12 @@
 import { findAddressPasswords } from "../diagnostics/address-passwords.js";
 import { MASK } from "../documents/secret-mask.js";
-import { asBytes, findSpelled, fromBytes, type Range } from "./spellings.js";
+import { asBytes, type ByteRange, findEncoded, fromBytes } from "./encoded-search.js";
 
 const SHORTEST_INSIDE_WORDS = 6;
 const SHORTEST_PIECE = 8;
-// A Secret can hold megabytes. What is cut short keeps its start.
+// A Secret can hold megabytes, so pieces are taken only from its start, which is what truncated text keeps.
 const LONGEST_CUT = 4096;
-// Nothing this long is a word that a resource happens to use.
+// Text this long is never an ordinary word that a resource happens to use.
 const LONGER_THAN_WORDS = 12;
 
 const START = 3;
@@ -16,7 +16,7 @@ const PASSWORD_NAME = /pass|pwd|secret|token|key|credential|auth|\bpin\b/i;
 const PLAIN_NAME =
   /(user|login|name|namespace|host|server|endpoint|address|port|database|db|region|zone|bucket|id|arn|type|version|path|ref|url|uri)$/i;
 
-// As in JSON, YAML, an INI file or a connection string.
+// A key and its value, as in JSON, YAML, an INI file or a connection string.
 const SETTING = /(?<![\w.-])([\w.-]{1,64})["']?[ \t]*[:=][ \t]*(?=("(?:\\.|[^"\\])*"|[^\s;&,"=][^\s;&,"]{0,4095}))/g;
 
 const PATH = new RegExp(
@@ -28,27 +28,27 @@ const PATH = new RegExp(
   "g",
 );
 
-interface Form {
-  /** Whether it cannot be a coincidence, as the user name `postgres` can. */
+interface SecretForm {
+  /** Whether a match cannot be a coincidence. A match of the user name `postgres` can be one. */
   readonly isCertain: boolean;
   readonly standsAlone: boolean;
 }
 
 /** Finds secrets in text, however CUE or a plugin spelled them, and also when they were cut short. */
 export class KnownSecrets {
-  readonly #forms = new Map<string, Form>();
-  /** The forms by their first bytes. Each line of a bundle of certificates is one, so there can be thousands. */
+  readonly #forms = new Map<string, SecretForm>();
+  /** The forms by their first bytes. Each line of a certificate bundle is a form, so there can be thousands. */
   readonly #starts = new Map<string, string[]>();
   readonly #pieces = new Set<string>();
 
-  /** `name` is the key that it was under, which tells a password from a user name or a port. */
+  /** `name` is the key that held the secret, which distinguishes a password from a user name or a port. */
   add(name: string, secret: Buffer): void {
     const bytes = secret.toString("latin1");
     const inner = findAddressPasswords(bytes).map(([start, end]) => bytes.slice(start, end));
     for (const [, key = "", value = ""] of bytes.matchAll(SETTING))
       if (isPasswordName(key)) inner.push(asBytes(unquoted(fromBytes(value))));
     for (const password of inner) this.#add("password", password);
-    // The rest of a secret that has a password inside it is ordinary text, whose pieces are everywhere.
+    // Around an embedded password, a secret is ordinary text such as a URL, whose pieces must not be masked elsewhere.
     this.#add(inner.length > 0 ? "url" : name, bytes);
   }
 
@@ -63,17 +63,17 @@ export class KnownSecrets {
     }
   }
 
-  /** For a value or a message. A path in it stays whole, unless a secret is certainly there. */
+  /** Masks a value or a message. A path in the text stays whole, unless it certainly holds a secret. */
   readonly mask = (text: string): string =>
     blanked(text, (bytes) => {
-      const paths = Array.from(bytes.matchAll(PATH), ({ 0: path, index }): Range => [index, index + path.length]);
-      const isInPath = ([start, end]: Range): boolean =>
+      const paths = Array.from(bytes.matchAll(PATH), ({ 0: path, index }): ByteRange => [index, index + path.length]);
+      const isInPath = ([start, end]: ByteRange): boolean =>
         paths.some(([from, to]) => from <= start && end <= to && end - start < to - from);
-      const likely = (plain: string): Range[] => [...this.#whole(plain, false), ...this.#cut(plain)];
-      return [...this.#certain(bytes), ...findSpelled(bytes, likely).filter((range) => !isInPath(range))];
+      const likely = (plain: string): ByteRange[] => [...this.#whole(plain, false), ...this.#cut(plain)];
+      return [...this.#certain(bytes), ...findEncoded(bytes, likely).filter((range) => !isInPath(range))];
     });
 
-  /** For a key, a name or a path, in which a secret that may be a coincidence is taken for one. */
+  /** Masks a key, a name or a path. Only certain matches are masked, and not those that may be a coincidence. */
   readonly maskName = (text: string): string => blanked(text, (bytes) => this.#certain(bytes));
 
   #add(name: string, bytes: string): void {
@@ -111,15 +111,15 @@ export class KnownSecrets {
         this.#pieces.add(line.slice(at, at + SHORTEST_PIECE));
   }
 
-  #certain(bytes: string): Range[] {
-    return [...findAddressPasswords(bytes), ...findSpelled(bytes, (plain) => this.#whole(plain, true))];
+  #certain(bytes: string): ByteRange[] {
+    return [...findAddressPasswords(bytes), ...findEncoded(bytes, (plain) => this.#whole(plain, true))];
   }
 
-  #whole(plain: string, certain: boolean): Range[] {
-    const found: Range[] = [];
+  #whole(plain: string, certain: boolean): ByteRange[] {
+    const found: ByteRange[] = [];
     const isWordAt = (at: number): boolean => /[A-Za-z0-9]/.test(plain.charAt(at));
     for (const form of this.#candidates(plain)) {
-      const { isCertain, standsAlone } = this.#forms.get(form) as Form;
+      const { isCertain, standsAlone } = this.#forms.get(form) as SecretForm;
       if (isCertain !== certain) continue;
       for (let at = plain.indexOf(form); at !== -1; at = plain.indexOf(form, at + 1))
         if (!standsAlone || !(isWordAt(at - 1) || isWordAt(at + form.length))) found.push([at, at + form.length]);
@@ -135,9 +135,9 @@ export class KnownSecrets {
     return [...starts].flatMap((start) => this.#starts.get(start) ?? []);
   }
 
-  /** Parts of a secret, except for a short word: `postgres` says nothing of `my-postgres-password`. */
-  #cut(plain: string): Range[] {
-    const found: Range[] = [];
+  /** Finds pieces of a secret, except for a short word: `postgres` reveals nothing of `my-postgres-password`. */
+  #cut(plain: string): ByteRange[] {
+    const found: ByteRange[] = [];
     for (let at = 0; this.#pieces.size > 0 && at + SHORTEST_PIECE <= plain.length; at++)
       if (this.#pieces.has(plain.slice(at, at + SHORTEST_PIECE))) found.push([at, at + SHORTEST_PIECE]);
     return joined(found).filter(
@@ -156,8 +156,8 @@ function unquoted(value: string): string {
   }
 }
 
-function joined(ranges: readonly Range[]): Range[] {
-  const all: Range[] = [];
+function joined(ranges: readonly ByteRange[]): ByteRange[] {
+  const all: ByteRange[] = [];
   for (const [start, end] of ranges.toSorted(([left], [right]) => left - right)) {
     const last = all.at(-1);
     if (last !== undefined && start <= last[1]) all[all.length - 1] = [last[0], Math.max(last[1], end)];
@@ -166,7 +166,7 @@ function joined(ranges: readonly Range[]): Range[] {
   return all;
 }
 
-function blanked(text: string, find: (bytes: string) => Range[]): string {
+function blanked(text: string, find: (bytes: string) => ByteRange[]): string {
   const bytes = asBytes(text);
   let [masked, copied] = ["", 0];
   for (const [start, end] of joined(find(bytes))) {

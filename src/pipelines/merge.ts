@@ -32,7 +32,7 @@ export function mergeResponse(request: Mapping, returned: Mapping): Mapping {
   ]);
 }
 
-/** A step may keep a resource alive by returning it as it was observed. */
+/** Removes the server's own metadata, since a step may keep a resource alive by returning it as it was observed. */
 function carriedForward(entry: Mapping): Mapping {
   const resource = childMapping(entry, "resource");
   const metadata = resource.get("metadata");

@@ -60,7 +60,7 @@ export function readMessage(name: MessageName, given: Value, subject: string, pl
     if (resolved !== null && !SECONDS.test(value)) refuse(path, "must be a number of seconds", 'Write it as "60s".');
     if (type !== "bytes") return value;
     const encoded = Buffer.from(value, "base64").toString("base64");
-    // No encoder gives text that changes when it is decoded and encoded again.
+    // Valid base64 is unchanged when it is decoded and encoded again.
     if (!BASE64.test(value) || unpadded(encoded) !== unpadded(value.replaceAll("-", "+").replaceAll("_", "/")))
       refuse(path, "must be base64", "Encode it first. CUE does that for bytes, such as 'text' in single quotes.");
     return encoded;

@@ -1,7 +1,7 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import { child, formatPath, isContainer, type Mapping, Numeral, type Path, type Value } from "../documents/value.js";
 
-// A double holds any 15 digits. One that needs more, and is too large to count by ones, was probably rounded.
+// A double holds any 15 digits. An integer above the safe range that needs more digits was probably rounded.
 const SAFE_DIGITS = 15;
 const LARGEST_ID = 1e40;
 

@@ -1,10 +1,10 @@
 import { KombustionError } from "../diagnostics/diagnostic.js";
 import { withEntry, withValueAt } from "../documents/rewrite.js";
 import { child, isContainer, isMapping, type Mapping, type Path, type Value } from "../documents/value.js";
-import type { Running, Step } from "./step.js";
+import type { Step, StepOptions } from "./step.js";
 
 const PROBE = "KombustionProbe";
-// It is also base64, as a connection detail must be.
+// The value is valid base64, as a connection detail must be.
 const PROBE_VALUE = "a2V5";
 const MOST_NAMED = 8;
 
@@ -25,14 +25,15 @@ export function missingKeys(before: Value | undefined, after: Value | undefined)
 }
 
 /**
- * Those that come of returning only part of a resource. A step that copies a map and removes a key gives the same response
- * as one that never copied it. So the step is run again with one more key in each map, which only a copy brings back.
+ * The omissions that come from returning only part of a resource. A step that copies a map and removes a key gives the
+ * same response as a step that never copied the map. So the step is run again with a probe key in each map, which only
+ * a copy returns.
  */
-export async function unintended(
+export async function unintendedOmissions(
   omissions: readonly Omission[],
   step: Step,
   request: Mapping,
-  { signal }: Running,
+  { signal }: StepOptions,
 ): Promise<Omission[]> {
   if (omissions.length === 0) return [];
   const probed = omissions.reduce<Value>((root, { entry, within }, at) => {
@@ -45,7 +46,7 @@ export async function unintended(
       : Promise.reject(error),
   );
   return omissions.filter(({ entry, within, keys }, at) => {
-    // An entry that the step passed over this time has the key too.
+    // If the step skipped the entry in the second run, the probe survives without having been copied.
     const isSameAnswer = keys.every((key) => valueAt(response, [...entry, ...within, key]) === undefined);
     return !isSameAnswer || !holdsKey(valueAt(response, entry), PROBE + at);
   });
@@ -57,7 +58,7 @@ function holdsKey(value: Value | undefined, key: string): boolean {
   );
 }
 
-/** As in `DeletionPolicy, Properties.QueueName`. */
+/** The omitted keys for a message, as in `DeletionPolicy, Properties.QueueName`. */
 export function listOmitted(omissions: readonly Omission[]): string {
   const names = omissions.flatMap(({ within, keys }) =>
     keys.map((key) => [...within.slice(within[0] === "resource" ? 1 : 0), key].join(".")),

@@ -26,7 +26,7 @@ export class PluginSteps {
     this.#hiera = new Hiera(surroundings);
   }
 
-  /** `place` is where the user named it. */
+  /** `place` is where the user named the step. */
   async find(name: string, place: Place = {}): Promise<{ step: Step; member: Member }> {
     const member = await this.#engine().catalogue.findMember("steps", name);
     const { input = true, runs } = member.plugin.running.description.steps[member.key] ?? {};
@@ -36,11 +36,11 @@ export class PluginSteps {
         hint: `Correct it in the plugin ${member.plugin.label}.`,
       });
     }
-    const step: Step = async (request, running) => {
-      // An engine's limits are for one request.
+    const step: Step = async (request, options) => {
+      // Each request gets its own dispatcher, and so its own limits.
       const frame = this.#engine().frame(() => place);
       const seen = seenByPlugin(request);
-      const known = [request, running.confidential ?? null];
+      const known = [request, options.confidential ?? null];
       let returned: Value | undefined;
       try {
         returned = await call(member, seen, frame);
@@ -51,11 +51,11 @@ export class PluginSteps {
       } catch (error) {
         throw redactedFailure(error, known, returned ?? null);
       } finally {
-        const detail = detailAsked(request, running);
-        if (detail !== undefined) new DebugLog(request, returned, running, detail).exchange(seen);
+        const detail = detailAsked(request, options);
+        if (detail !== undefined) new DebugLog(request, returned, options, detail).exchange(seen);
         const said = frame.journal.takeDiagnostics();
         for (const diagnostic of said.length > 0 ? said.map(new Redactor(known, returned ?? null).hideIn) : [])
-          running.onDiagnostic(diagnostic);
+          options.onDiagnostic(diagnostic);
       }
     };
     return { step, member };
@@ -66,7 +66,7 @@ export class PluginSteps {
   }
 }
 
-/** Never the credentials: a plugin has no network to use them on. */
+/** The fields of a request that a plugin gets. Credentials are left out: a plugin has no network to use them on. */
 function seenByPlugin(request: Mapping): Mapping {
   const always = ["observed", "desired", "context", "input"].map((key) => [key, childMapping(request, key)] as const);
   return new Map([...always, ...pick(request, REQUIRED_FIELDS)]);

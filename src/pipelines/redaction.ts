@@ -17,10 +17,10 @@ import { KnownSecrets } from "./known-secrets.js";
 
 const REDACTED = "<redacted>";
 
-// kubectl keeps a copy of the whole object there, a Secret's data too.
+// kubectl keeps a copy of the whole object in this annotation, a Secret's data included.
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
-// An earlier step may have taken it out of a Secret, and then only its key says what it is.
+// An earlier step may have copied a value out of a Secret into the context. Then only its key shows that it is secret.
 const PASSWORD_KEY = /(password|passwd|passphrase|token|(api|access|private)[_-]?key|client[_-]?secret)$/i;
 
 const TYPE_KEY = /^(apiVersion|apiGroup|kind)$/;
@@ -34,7 +34,7 @@ function secretEncoding(holder: Value, key: Key): "base64" | "utf8" | undefined 
   return key === "data" ? "base64" : key === "stringData" ? "utf8" : undefined;
 }
 
-/** Whether the text at `path` says what or where something is. */
+/** Whether the text at `path` is a name, a type or a path, and not free text. */
 function isName(path: Path): boolean {
   const [key, isInMetadata] = [String(path.at(-1)), path.at(-2) === "metadata" || path.at(-3) === "ownerReferences"];
   return NAME_KEY.test(key) || (isInMetadata && IDENTITY_KEY.test(key));
@@ -66,7 +66,10 @@ export class Redactor {
     }
   }
 
-  /** Keys and types stay as they are. An entry whose key is a secret is left out. `onHidden` is told of each place. */
+  /**
+   * Masks the secrets in `value`. Keys and types stay, but an entry whose key is a secret is left out. `onHidden` is
+   * called for each place.
+   */
   redact(value: Value, onHidden: (path: Path) => void = () => {}): Value {
     const hidden = (path: Path, shown: Value): Value => {
       onHidden(path);
@@ -94,7 +97,7 @@ export class Redactor {
 
   readonly hideIn = (found: Diagnostic): Diagnostic => ({
     ...found,
-    // One about the shape of a message quotes only keys.
+    // An error about the shape of a message quotes only keys.
     message: found.code === "bad-message" ? this.maskName(found.message) : this.mask(found.message),
     hint: found.hint && this.mask(found.hint),
     sourceLine: found.sourceLine && this.maskName(found.sourceLine),
@@ -113,7 +116,7 @@ export class Redactor {
       if (text === undefined) continue;
       const bytes = Buffer.from(text, encoding);
       this.#secrets.add(name, bytes);
-      // Someone forgot to encode it, so the text itself is the secret.
+      // A value that is not valid base64 was never encoded, so the text itself is the secret.
       if (bytes.toString(encoding) !== text) this.#secrets.add(name, Buffer.from(text));
     }
   }
@@ -126,7 +129,7 @@ export function redactedFailure(error: unknown, ...messages: readonly Value[]): 
     : error;
 }
 
-/** Results become events, and conditions a status, which people can read who cannot read a Secret. */
+/** Masks results and conditions. They become events and a status, which people can read who cannot read a Secret. */
 export function withMaskedMessages(response: Mapping, known: Value): Mapping {
   const fields = ["results", "conditions"].filter((field) => response.has(field));
   if (fields.length === 0) return response;

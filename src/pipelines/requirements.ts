@@ -1,24 +1,24 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import { withEntry } from "../documents/rewrite.js";
 import { child, childMapping, type Mapping, mapping, sameValue, type Value } from "../documents/value.js";
-import { isFatal, type Running, type Step } from "./step.js";
+import { isFatal, type Step, type StepOptions } from "./step.js";
 
 const MOST_REPEATS = 5;
 
 /** Each kind of requirement, with the field of the request that answers it. */
 const ANSWERED_IN = { extraResources: "extraResources", resources: "requiredResources" };
 
-/** Runs a step again with what it requires, out of `available`, until it requires the same twice running. */
-export async function runSettled(
+/** Reruns a step with the resources that it requires out of `available`, until its requirements stop changing. */
+export async function runWithRequirements(
   step: Step,
   first: Mapping,
   available: readonly Mapping[],
-  running: Running,
+  options: StepOptions,
 ): Promise<Mapping> {
   let request = first;
   let earlier: Mapping = new Map();
   for (let repeats = 0; repeats <= MOST_REPEATS; repeats++) {
-    const response = await step(request, running);
+    const response = await step(request, options);
     const required = childMapping(response, "requirements");
     if (isFatal(response) || sameValue(required, earlier)) return response;
     earlier = required;
@@ -27,7 +27,7 @@ export async function runSettled(
       const found = new Map([...childMapping(first, field), ...fetchAll(childMapping(required, kind), available)]);
       if (found.size > 0) request = withEntry(request, field, found);
     }
-    // There is no cluster to ask, which is how Crossplane says that it found no schema.
+    // There is no cluster to ask for a schema. An empty entry is how Crossplane says that it found none.
     const schemas = new Map(Array.from(childMapping(required, "schemas").keys(), (name) => [name, new Map()]));
     if (schemas.size > 0) request = withEntry(request, "requiredSchemas", schemas);
   }
@@ -45,7 +45,7 @@ export function selectorsOf(response: Mapping): Mapping {
   return new Map(Object.keys(ANSWERED_IN).flatMap((kind) => [...childMapping(response.get("requirements"), kind)]));
 }
 
-/** For each ResourceSelector, its Resources. One that selects nothing still has an entry. */
+/** The Resources for each ResourceSelector. A selector that matches nothing still has an entry. */
 export function fetchAll(selectors: Mapping, available: readonly Mapping[]): Mapping {
   return new Map(
     Array.from(selectors, ([name, selector]) => {

@@ -21,11 +21,11 @@ const SNAPSHOT_TYPES = new Set<Value | undefined>([
 
 const POLICIES = ["DeletionPolicy", "UpdateReplacePolicy"];
 
-/** Hands a plugin resource's attributes down to what it generated. `body` has its references resolved. */
+/** Copies a plugin resource's attributes to the resources that it generated. `body` has its references resolved. */
 export function inheritAttributes(expansion: Expansion, sections: Mapping, body: Mapping, report: Report): Mapping {
   if (![...body.keys()].some((key) => key !== "Type" && key !== "Properties")) return sections;
   const { resource } = expansion;
-  const target = expansion.handles.get(resource.name)?.target;
+  const target = expansion.aliases.get(resource.name)?.target;
   const forwarded = new Map([...body].filter(([key, value]) => !HANDLED_KEYS.includes(key) && value !== null));
   for (const key of target === undefined ? forwarded.keys() : []) {
     // Validation reads cfn-lint's settings from the plugin resource itself.
@@ -67,7 +67,7 @@ function withPolicies(resource: Mapping, body: Mapping): Mapping {
   }, resource);
 }
 
-/** In the branches of an `Fn::If`, `Snapshot` gives way to what the resource would have had. */
+/** In the branches of an `Fn::If`, replaces `Snapshot` with the resource's own policy. */
 function withoutSnapshot(policy: Value, own: Value | undefined): Value {
   if (policy === "Snapshot") return own ?? "Delete";
   const [name, branches] = asIntrinsic(policy) ?? [];

@@ -2,7 +2,7 @@ import { childMapping, type Value } from "../documents/value.js";
 import { asLoop } from "./for-each.js";
 import type { GeneratedTemplate, Provenance } from "./generated-template.js";
 
-/** How a resource of the expanded template came about. `written` is the user's own text for it, and no plugin's. */
+/** Where a resource of the expanded template came from. `written` is only the user's own text for it. */
 export function authorshipOf(
   { written, makers, provenance }: GeneratedTemplate,
   id: string,
@@ -10,7 +10,7 @@ export function authorshipOf(
   const resources = childMapping(written, "Resources");
   const maker = makers.get(id);
   const name = maker?.name ?? id;
-  // One that is not there by name came out of a loop.
+  // A resource that is not in the written template by name came out of a loop.
   const keys = resources.has(name)
     ? [name]
     : [...resources].flatMap(([key, value]) =>

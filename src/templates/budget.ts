@@ -8,7 +8,7 @@ const LIMITS = {
   depth: 2 * DOCUMENT_LIMITS.depth,
 };
 
-/** Loops, nested plugins and attributes all multiply. This stops a template from growing without bound. */
+/** Limits the size of an expanded template, which loops, nested plugins and attributes all multiply. */
 export class Budget {
   #nodes = 0;
   #characters = 0;

@@ -8,7 +8,7 @@ import type { PluginTypes } from "./plugin-types.js";
 
 const FIRST_PARTY = /^Kombustion::(Network|Serverless|Storage)::/;
 
-/** Looks for what plugins, or their absence, have left in a template that CloudFormation will refuse. */
+/** Reports what CloudFormation would refuse in an expanded template, such as a type that no plugin expanded. */
 export function checkExpanded(
   template: Mapping,
   makers: ReadonlyMap<string, PluginResource>,

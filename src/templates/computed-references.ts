@@ -4,13 +4,13 @@ import { rewriteEntries } from "../documents/rewrite.js";
 import { isContainer, isMapping, type Mapping, type Value } from "../documents/value.js";
 import type { Budget } from "./budget.js";
 import { holdsLoop, type Loop, unrollLoops } from "./for-each.js";
+import type { ReferenceResolver } from "./reference-resolver.js";
 import { referencesIn } from "./references.js";
-import type { Resolver } from "./resolver.js";
 
 /** Unrolls each loop that computes a reference to a plugin resource, since only then can that reference be seen. */
 export function revealReferences(
   sections: Mapping,
-  resolver: Resolver,
+  resolver: ReferenceResolver,
   context: { budget: Budget; place: () => Place; report: Report },
 ): Mapping {
   if (!holdsLoop(sections)) return sections;

@@ -3,7 +3,9 @@ import { inheritSpans, placeOf } from "../documents/spans.js";
 import { child, childMapping, describeKind, isMapping, type Mapping, mapping, sameValue } from "../documents/value.js";
 import { withSection } from "./sections.js";
 
-/** Adds an exported output for each `AWS::` resource that the user wrote, named as the original named them. */
+/**
+ * Adds an exported output for each `AWS::` resource that the user wrote, with the names that the Go kombustion used.
+ */
 export function addDefaultOutputs(template: Mapping, isWritten: (id: string) => boolean, report: Report): Mapping {
   const written = template.get("Outputs") ?? null;
   if (written !== null && !isMapping(written)) {

@@ -15,13 +15,13 @@ export function deployedResources(template: Mapping): Mapping {
       report: new Report(),
     });
   } catch (error) {
-    // These loops are CloudFormation's to judge, so one that cannot be unrolled is shown as written.
+    // CloudFormation validates these loops, so one that cannot be unrolled is shown as written.
     if (error instanceof KombustionError) return resources;
     throw error;
   }
 }
 
-/** For a loop that is left, the types inside it. */
+/** A resource's type. For a loop that was not unrolled, the types inside it. */
 export function typeOfResource(id: string, body: Value): string | undefined {
   const loop = asLoop(id, body);
   const type = loop

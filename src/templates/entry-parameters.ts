@@ -3,7 +3,7 @@ import { inheritSpans, spelledText } from "../documents/spans.js";
 import { isContainer, type Mapping, Sensitive } from "../documents/value.js";
 import type { Surroundings } from "../functions/context.js";
 import type { ParameterValue } from "../host/manifest/read.js";
-import type { Computed } from "./calls/manifest-values.js";
+import type { ComputedValue } from "./calls/manifest-values.js";
 
 /** The values of some of a stack's `Parameters` in the manifest, with any outputs already in place. */
 export async function entryParameters(
@@ -11,7 +11,7 @@ export async function entryParameters(
   isWanted: (name: string) => boolean,
   surroundings: Pick<Surroundings, "workspace" | "plugins" | "facts">,
   report: Report,
-): Promise<Computed<Map<string, ParameterValue>>> {
+): Promise<ComputedValue<Map<string, ParameterValue>>> {
   const literal = new Map<string, ParameterValue>();
   const calls: Mapping = inheritSpans(new Map(), written);
   for (const [name, value] of written) {

@@ -5,55 +5,55 @@ import { placeOf } from "../documents/spans.js";
 import { child, childMapping, type Mapping } from "../documents/value.js";
 import { inheritAttributes } from "./attributes.js";
 import { revealReferences } from "./computed-references.js";
-import type { Expansion, Handle } from "./expansion.js";
+import type { Expansion, ResourceAlias } from "./expansion.js";
 import { type Loop, resourceTypes, unrollLoops } from "./for-each.js";
 import { applyLogicalIds } from "./logical-ids.js";
 import { checkOverrides, mergePatch, patchesOf } from "./overrides.js";
 import { resolveOwnReferences } from "./own-references.js";
 import { PluginResource } from "./plugin-resource.js";
+import { ReferenceResolver } from "./reference-resolver.js";
 import type { Reference } from "./references.js";
-import { Resolver } from "./resolver.js";
-import { type Expanding, runParser } from "./run-parser.js";
-import { type Generated, mergeSections } from "./sections.js";
+import { type ExpansionContext, runParser } from "./run-parser.js";
+import { type GeneratedSections, mergeSections } from "./sections.js";
 
 const DEEPEST_NESTING = 16;
 
 /** Sections with no plugin resource left in them. */
 interface Flattened {
   readonly sections: Mapping;
-  readonly resolver?: Resolver;
-  readonly generated?: readonly Generated[];
+  readonly resolver?: ReferenceResolver;
+  readonly generated?: readonly GeneratedSections[];
 }
 
-/** Replaces every plugin resource by what it generates. The result is whole only if `report` has no error. */
+/** Replaces every plugin resource by what it generates. The result is complete only if `report` has no error. */
 export async function expandTemplate(
   template: Mapping,
-  expanding: Expanding,
+  context: ExpansionContext,
   report: Report,
 ): Promise<{ template: Mapping; makers: Map<string, PluginResource> }> {
-  const { sections = template, generated = [] } = (await flatten(template, undefined, expanding, report)) ?? {};
+  const { sections = template, generated = [] } = (await flatten(template, undefined, context, report)) ?? {};
   return { template: sections, makers: makersOf(generated) };
 }
 
-function makersOf(generated: readonly Generated[]): Map<string, PluginResource> {
+function makersOf(generated: readonly GeneratedSections[]): Map<string, PluginResource> {
   const makers = generated.flatMap(({ resource, sections }) =>
     Array.from(childMapping(sections, "Resources").keys(), (id) => [id, resource] as const),
   );
   return new Map(makers);
 }
 
-/** Works on a template, and in the same way on the fragment that `author`'s parser returned. */
+/** Expands the plugin resources in a template or, if `author` is given, in the fragment that its parser returned. */
 async function flatten(
   given: Mapping,
   author: PluginResource | undefined,
-  expanding: Expanding,
+  context: ExpansionContext,
   report: Report,
 ): Promise<Flattened | undefined> {
-  const written = unrollResources(given, author, expanding, report);
-  const resources = findPluginResources(childMapping(written, "Resources"), author, expanding, report);
+  const written = unrollResources(given, author, context, report);
+  const resources = findPluginResources(childMapping(written, "Resources"), author, context, report);
   if (resources.length === 0) return { sections: written };
   const expand = (resource: PluginResource, own: Report): Promise<Expansion | undefined> =>
-    expandResource(resource, written, expanding, own);
+    expandResource(resource, written, context, own);
   const expansions = author === undefined ? await report.gather(resources, expand) : [];
   // Depth first, so that a parser which returns two of itself meets the limit after 16 calls and not 65,536.
   for (const resource of author === undefined ? [] : resources) {
@@ -61,10 +61,10 @@ async function flatten(
     if (expansion === undefined) return undefined;
     expansions.push(expansion);
   }
-  const resolver = new Resolver(expansions, written, report);
-  const resolved = resolveWritten(written, resources, resolver, author, expanding, report);
+  const resolver = new ReferenceResolver(expansions, written, report);
+  const resolved = resolveWritten(written, resources, resolver, author, context, report);
   const generated = expansions.map((expansion) =>
-    finish(expansion, childMapping(resolved, "Resources"), resolver, expanding, report),
+    finish(expansion, childMapping(resolved, "Resources"), resolver, context, report),
   );
   const sections = mergeSections(resolved, generated, author, report);
   resolver.checkRemoved(sections);
@@ -74,7 +74,7 @@ async function flatten(
 function unrollResources(
   written: Mapping,
   author: PluginResource | undefined,
-  { types, budget }: Expanding,
+  { types, budget }: ExpansionContext,
   report: Report,
 ): Mapping {
   // A parser's loops are always unrolled, so that attributes, LogicalIds and Overrides can reach each resource.
@@ -90,7 +90,7 @@ function unrollResources(
 function findPluginResources(
   resources: Mapping,
   author: PluginResource | undefined,
-  { types }: Expanding,
+  { types }: ExpansionContext,
   report: Report,
 ): PluginResource[] {
   const emitter = author?.type.plugin;
@@ -112,7 +112,7 @@ function findPluginResources(
 async function expandResource(
   resource: PluginResource,
   neighbours: Mapping,
-  expanding: Expanding,
+  context: ExpansionContext,
   report: Report,
 ): Promise<Expansion | undefined> {
   if (resource.depth > DEEPEST_NESTING) {
@@ -120,8 +120,8 @@ async function expandResource(
     report.error("nesting-limit", message, { ...resource.place(), hint: "A parser may be returning its own type." });
     return undefined;
   }
-  const fragment = resource.checkKeys(report) ? await runParser(resource, expanding, report) : undefined;
-  const flattened = fragment && (await flatten(fragment, resource, expanding, report));
+  const fragment = resource.checkKeys(report) ? await runParser(resource, context, report) : undefined;
+  const flattened = fragment && (await flatten(fragment, resource, context, report));
   if (flattened === undefined || report.failed) return undefined;
   resource.inner = flattened.generated && makersOf(flattened.generated);
   const generated = resolveOwnReferences(toExpansion(resource, flattened), report);
@@ -132,26 +132,26 @@ async function expandResource(
 function toExpansion(resource: PluginResource, { sections, resolver }: Flattened): Expansion {
   const { name } = resource;
   const generated = childMapping(sections, "Resources");
-  const handles = resolver?.resolvedHandles() ?? new Map<string, Handle>();
-  // A nested plugin resource of the same name answers what this one does not.
-  const inner = handles.get(name);
-  handles.set(name, {
+  const aliases = resolver?.resolvedAliases() ?? new Map<string, ResourceAlias>();
+  // A nested plugin resource of the same name supplies the Ref and the attributes that this one lacks.
+  const inner = aliases.get(name);
+  aliases.set(name, {
     ref: sections.has("Ref") ? sections.get("Ref") : inner?.ref,
     attributes: new Map([...(inner?.attributes ?? []), ...childMapping(sections, "Attributes")]),
     target: inner === undefined && generated.has(name) ? name : inner?.target,
     members: [...generated.keys()].filter((id) => child(generated.get(id), "Condition") === undefined),
   });
   const templateSections = new Map([...sections].filter(([key]) => key !== "Ref" && key !== "Attributes"));
-  return { resource, sections: templateSections, handles, renamed: new Map() };
+  return { resource, sections: templateSections, aliases, renamed: new Map() };
 }
 
-/** Resolves references in all that was written beside the plugin resources, their attributes included. */
+/** Resolves references in the written sections, the attributes of the plugin resources included. */
 function resolveWritten(
   written: Mapping,
   resources: readonly PluginResource[],
-  resolver: Resolver,
+  resolver: ReferenceResolver,
   author: PluginResource | undefined,
-  { budget }: Expanding,
+  { budget }: ExpansionContext,
   report: Report,
 ): Mapping {
   // Properties have gone through the parser, and are resolved in what it returned.
@@ -172,10 +172,10 @@ function resolveWritten(
 function finish(
   expansion: Expansion,
   resolvedBodies: Mapping,
-  resolver: Resolver,
-  { budget }: Expanding,
+  resolver: ReferenceResolver,
+  { budget }: ExpansionContext,
   report: Report,
-): Generated {
+): GeneratedSections {
   const { resource, renamed } = expansion;
   const body = childMapping(resolvedBodies, resource.name);
   const revealed = revealReferences(expansion.sections, resolver, { budget, place: () => resource.place(), report });

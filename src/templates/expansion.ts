@@ -1,13 +1,13 @@
 import type { Mapping, Value } from "../documents/value.js";
 import type { PluginResource } from "./plugin-resource.js";
 
-/** What references to a name mean once that name is no longer a plain resource. */
-export interface Handle {
+/** What a `Ref`, an `Fn::GetAtt` or a `DependsOn` resolves to, for a name that expansion has replaced. */
+export interface ResourceAlias {
   readonly ref: Value | undefined;
   readonly attributes: Mapping;
-  /** The logical ID that takes what `ref` and `attributes` do not answer. */
+  /** The logical ID to use for references that `ref` and `attributes` do not cover. */
   readonly target: string | undefined;
-  /** The logical IDs that `DependsOn` means. */
+  /** The logical IDs that a `DependsOn` on the name waits for. */
   readonly members: readonly string[];
 }
 
@@ -16,8 +16,8 @@ export interface Expansion {
   readonly resource: PluginResource;
   /** Template sections. */
   readonly sections: Mapping;
-  /** For the resource's own name, for plugin resources nested in it, and for IDs that `LogicalIds` renamed. */
-  readonly handles: ReadonlyMap<string, Handle>;
+  /** By name: the resource's own, those of plugin resources nested in it, and IDs that `LogicalIds` renamed. */
+  readonly aliases: ReadonlyMap<string, ResourceAlias>;
   /** From the generated ID to the one in `sections`. */
   readonly renamed: ReadonlyMap<string, string>;
 }

@@ -12,20 +12,20 @@ import { type Producer, Producers } from "./producers.js";
 export type Line = Pick<Place, "file" | "line">;
 
 export interface PluginIdentity {
-  /** Its key under `Plugins`, or the path given to `--load-plugin`. */
+  /** The plugin's key under `Plugins`, or the path given to `--load-plugin`. */
   readonly label: string;
   readonly name: string;
-  /** Both absent for local source. */
+  /** `version` and `integrity` are undefined for local source. */
   readonly version: string | undefined;
   readonly integrity: string | undefined;
 }
 
-/** One plugin resource's part in making a resource. */
+/** One plugin resource in the chain that generated a resource. */
 export interface Link {
   readonly name: string;
   readonly type: string;
   readonly plugin: PluginIdentity;
-  /** What its `LogicalIds` did to the ID. */
+  /** How the plugin resource's `LogicalIds` renamed the ID. */
   readonly renamed: { readonly from: string; readonly to: string } | undefined;
   /** The attributes and properties that its `Overrides` patch. */
   readonly overrides: readonly string[];
@@ -39,15 +39,17 @@ export interface StepPart extends Line {
   readonly changed: readonly string[];
 }
 
-/** How one resource came about. Its line is that of the resource, of its plugin resource, or of the step that added it. */
+/**
+ * Where one resource came from. The line is that of the resource, of its plugin resource, or of the step that added it.
+ */
 export interface Explanation extends Line {
   readonly logicalId: string;
   readonly type: string | undefined;
-  /** The included file that it belongs to. */
+  /** The included file that holds the resource. */
   readonly fragment: string | undefined;
   /** Outermost first. */
   readonly producers: readonly Producer[];
-  /** A plugin's function or backend that had a part in what was written. */
+  /** A plugin's function or backend that contributed to the written resource. */
   readonly computedBy: string | undefined;
   /** The plugin resource that the user wrote, then each that a parser returned on the way. */
   readonly madeBy: readonly Link[];
@@ -85,7 +87,10 @@ export function explainResources(generated: GeneratedTemplate): Explanation[] {
   });
 }
 
-/** The resource of that ID, with all that a plugin resource of that name made. Else those that had it on the way. */
+/**
+ * The resource with that ID, and all that a plugin resource of that name generated. If there are none, the resources
+ * that had that name earlier in the expansion.
+ */
 export function explanationsOf(name: string, all: readonly Explanation[], file: string): Explanation[] {
   const current = ({ logicalId, madeBy }: Explanation): string[] => [logicalId, madeBy[0]?.name ?? logicalId];
   const former = ({ madeBy }: Explanation): string[] =>

@@ -9,7 +9,10 @@ export interface StackFlags {
   readonly stackName?: string | undefined;
 }
 
-/** Deployed stacks carry the original's names, trailing hyphen and all. It had none for a project with no name. */
+/**
+ * The name that the Go kombustion gave, trailing hyphen included, since deployed stacks have it. That program needed a
+ * project name, so a project without one gets no empty parts.
+ */
 export function defaultStackName(project: string | undefined, file: string, environment = ""): string {
   const parts =
     project === undefined ? [parse(file).name, environment].filter(Boolean) : [project, parse(file).name, environment];
@@ -25,11 +28,11 @@ export type Subject = string | StackEntry;
 
 export const templateOf = (subject: Subject): string => (typeof subject === "string" ? subject : subject.file);
 
-/** What the default name of its stack is made from. */
+/** The file name or the key from which a stack's default name is made. */
 export const stemOf = (subject: Subject | undefined): string | undefined =>
   typeof subject === "object" ? subject.key : subject;
 
-/** A stack's own `Region` beats the flag, which is for the whole project. */
+/** A stack's own `Region` takes precedence over the flag, which is for the whole project. */
 export function flagsFor<Flags extends StackFlags>(subject: Subject | undefined, flags: Flags): Flags {
   if (typeof subject !== "object") return flags;
   return {
@@ -39,7 +42,7 @@ export function flagsFor<Flags extends StackFlags>(subject: Subject | undefined,
   };
 }
 
-/** What is known offline, so that `generate` and `apply` see the same. One that is not known is absent. */
+/** The facts that are known offline, so that `generate` and `apply` see the same ones. An unknown fact is absent. */
 export function stackFacts(
   subject: Subject | undefined,
   given: StackFlags,

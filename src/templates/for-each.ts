@@ -43,7 +43,7 @@ export function holdsLoop(value: Value): boolean {
   return holds;
 }
 
-/** The `Type` of each resource, inside loops too, with the map and key that it stands under. */
+/** The `Type` of each resource, inside loops too, with the map and the key that hold the resource. */
 export function* resourceTypes(resources: Mapping): Generator<[type: string, holder: Mapping, id: string]> {
   for (const [id, resource] of resources) {
     const loop = asLoop(id, resource);
@@ -57,7 +57,7 @@ export interface Unrolling {
   /** Whether this loop cannot be left to CloudFormation. */
   isNeeded(loop: Loop): boolean;
   readonly budget: Budget;
-  /** For a loop that no file holds. */
+  /** The place to report for a loop that has no position in a file. */
   place(): Place;
   readonly report: Report;
 }

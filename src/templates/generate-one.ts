@@ -6,24 +6,27 @@ import { Budget } from "./budget.js";
 import type { TemplateCalls } from "./calls/template-calls.js";
 import { checkExpanded } from "./check-expanded.js";
 import { addDefaultOutputs } from "./default-outputs.js";
-import type { GeneratedTemplate, TemplateSetting } from "./generated-template.js";
+import type { GeneratedTemplate, TemplateInputs } from "./generated-template.js";
 import { Placeholders } from "./placeholders.js";
 import { mayUsePlugins, PluginTypes } from "./plugin-types.js";
 import { readTemplate } from "./template.js";
 
-/** Placeholders, then statements and calls, then parsers and references, then the pipeline, then default outputs. */
+/**
+ * Generates one template: placeholders, then statements and calls, then parsers and references, then the pipeline, then
+ * default outputs.
+ */
 export async function generateOne(
   source: SourceText,
-  setting: TemplateSetting,
+  inputs: TemplateInputs,
   report: Report,
 ): Promise<GeneratedTemplate> {
   const { file } = source;
-  const placeholders = new Placeholders(setting.values, setting.late, setting.expected);
+  const placeholders = new Placeholders(inputs.values, inputs.late, inputs.expected);
   const filled = placeholders.fill(source, readTemplate(source, report), report);
   let calls: TemplateCalls | undefined;
   const openCalls = async (): Promise<TemplateCalls> => {
     const loaded = await import("./calls/template-calls.js");
-    calls ??= new loaded.TemplateCalls(file, filled, placeholders, setting);
+    calls ??= new loaded.TemplateCalls(file, filled, placeholders, inputs);
     return calls;
   };
   let evaluated = mayHoldCalls(source.text) ? await (await openCalls()).evaluate(report) : filled;
@@ -31,12 +34,12 @@ export async function generateOne(
   let makers: GeneratedTemplate["makers"] = new Map();
   let types = new PluginTypes([]);
   while (mayUsePlugins(evaluated)) {
-    types = new PluginTypes(await setting.plugins());
+    types = new PluginTypes(await inputs.plugins());
     if (types.isEmpty) break;
     const own = new Report();
-    const expanding = { types, untyped: placeholders.untyped, budget: new Budget(), openCalls };
+    const expansionContext = { types, untyped: placeholders.untyped, budget: new Budget(), openCalls };
     const { expandTemplate } = await import("./expand.js");
-    ({ template, makers } = (await own.attempt(() => expandTemplate(evaluated, expanding, own))) ?? {
+    ({ template, makers } = (await own.attempt(() => expandTemplate(evaluated, expansionContext, own))) ?? {
       template,
       makers,
     });
@@ -46,7 +49,7 @@ export async function generateOne(
       report.add(own.diagnostics);
       break;
     }
-    // Lookup gives these only once.
+    // Lookup gives these warnings only once, so the next pass would not repeat them.
     report.add(
       own.diagnostics.filter(({ severity, code }) => severity === "warning" && /^(hiera|unknown-fact)$/.test(code)),
     );
@@ -58,26 +61,26 @@ export async function generateOne(
   let touches: GeneratedTemplate["touches"] = new Map();
   if (template.has("Pipeline") && !report.failed) {
     const { runPipeline } = await import("./pipeline/run.js");
-    ({ template, touches } = await runPipeline({ file, template, makers }, setting, report));
+    ({ template, touches } = await runPipeline({ file, template, makers }, inputs, report));
   }
-  const hasSecrets = [...setting.supplied.values()].some(({ value }) => typeof value === "object");
+  const hasSecrets = [...inputs.supplied.values()].some(({ value }) => typeof value === "object");
   const finished =
     (calls || hasSecrets) && !report.failed ? (await openCalls()).finish(template, makers, report) : undefined;
   template = finished?.template ?? template;
   if (!report.failed) checkExpanded(template, makers, types, report);
-  if (setting.defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
+  if (inputs.defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
   return {
     written: filled,
     provenance: new Map(),
-    parameters: setting.supplied,
+    parameters: inputs.supplied,
     noop: undefined,
-    parametersComputedBy: setting.parametersComputedBy,
+    parametersComputedBy: inputs.parametersComputedBy,
     ...finished,
     file,
     template,
     makers,
     touches,
-    facts: setting.facts,
+    facts: inputs.facts,
     knownParameters: new Set([...placeholders.used, ...childMapping(template, "Parameters").keys()]),
   };
 }

@@ -38,7 +38,7 @@ export interface GenerateSettings extends StackFlags {
   readonly lock?: Lock | undefined;
 }
 
-/** What holds for one stack, once the manifest's calls have been made for it. */
+/** One stack's settings, once the manifest's calls have been evaluated for that stack. */
 export interface StackSettings {
   readonly manifest: Manifest | undefined;
   readonly parameters: SuppliedParameters;
@@ -46,7 +46,7 @@ export interface StackSettings {
   readonly facts: Mapping;
 }
 
-/** What a child stack takes from its parent. It is sent no parameters of ours, and gets no default outputs. */
+/** What a nested stack inherits from its parent. Kombustion sends it no parameters and adds no default outputs. */
 export interface Inherited {
   readonly values: Parameters;
   readonly late: ReadonlySet<string>;
@@ -56,7 +56,7 @@ export interface Inherited {
 
 /** Expands any number of templates with one manifest and one pool, which starts only if a template needs it. */
 export class Generator {
-  /** As it was written: none of its calls has been made. */
+  /** The manifest as written, with none of its calls evaluated. */
   readonly manifest: Manifest | undefined;
   readonly #fromFile: ReadonlyMap<string, string | undefined> | undefined;
   readonly #plugins: readonly PluginToLoad[];
@@ -86,11 +86,11 @@ export class Generator {
     return this.#loading;
   };
 
-  /** A command that sends no parameters need not work them out. */
+  /** `needsParameters` is false for a command that sends no parameters, so that their calls are not evaluated. */
   stackSettings(subject: Subject | undefined, needsParameters = true): Promise<StackSettings> {
-    const settled = needsParameters || this.#stacks.has(subject) ? this.#stacks : this.#withoutParameters;
-    if (!settled.has(subject)) settled.set(subject, this.#settle(subject, needsParameters));
-    return settled.get(subject) as Promise<StackSettings>;
+    const cache = needsParameters || this.#stacks.has(subject) ? this.#stacks : this.#withoutParameters;
+    if (!cache.has(subject)) cache.set(subject, this.#computeSettings(subject, needsParameters));
+    return cache.get(subject) as Promise<StackSettings>;
   }
 
   /** Throws if any of the templates has an error. `observe` gives a pipeline the deployed stack. */
@@ -133,13 +133,16 @@ export class Generator {
         own,
       );
     });
-    // One that was named is loaded even if nothing uses it, so that its faults are seen.
+    // A plugin given with --load-plugin is loaded even if nothing uses it, so that its errors are reported.
     if (settings.pluginPaths?.length && !report.failed) await plugins();
     report.throwIfFailed();
     return templates;
   }
 
-  /** Refuses a supplied name that is a slip for a known one. Each item is a template and those nested in it. */
+  /**
+   * Refuses a supplied parameter whose name is a misspelling of a known one. Each item is a template and those nested
+   * in it.
+   */
   async checkSuppliedNames(stacks: readonly ParameterUse[], report: Report, sparesEnvironment = false): Promise<void> {
     const isUsed = ({ parameters, knownParameters }: ParameterUse): boolean =>
       [...parameters.keys()].every((name) => knownParameters.has(name));
@@ -172,7 +175,7 @@ export class Generator {
     ]);
   }
 
-  async #settle(subject: Subject | undefined, needsParameters: boolean): Promise<StackSettings> {
+  async #computeSettings(subject: Subject | undefined, needsParameters: boolean): Promise<StackSettings> {
     const { settings, workspace, plugins } = this;
     const layers = { file: this.#fromFile, flag: settings.parameters };
     const factsOf = (manifest: Manifest | undefined): Mapping =>
@@ -185,8 +188,8 @@ export class Generator {
       const { early, late } = entry?.parameters ?? {};
       const isWanted = (name: string): boolean =>
         isOpen(name) && (name.startsWith("Fn::") || !(early?.has(name) || late?.has(name)));
-      const { settleManifest } = await import("./calls/manifest-calls.js");
-      manifest = await settleManifest(
+      const { evaluateManifest } = await import("./calls/manifest-calls.js");
+      manifest = await evaluateManifest(
         manifest,
         { workspace, plugins, factsOf, isWanted, environment: settings.environment },
         this.report,
@@ -203,7 +206,7 @@ export class Generator {
   }
 }
 
-/** The threads of `host` are left to stop while the caller goes on. */
+/** Starts closing `host` and does not wait for its threads to stop. A caller that needs to can await `host.close()`. */
 export async function generateTemplates(
   files: readonly string[],
   settings: GenerateSettings,
@@ -226,14 +229,14 @@ export async function expandSource(
   given: { plugins: readonly LoadedPlugin[]; values: Parameters; workspace: Workspace },
   report: Report,
 ): Promise<Mapping> {
-  const setting = {
+  const inputs = {
     ...given,
     plugins: async () => given.plugins,
     facts: new Map(),
     supplied: new Map(),
     defaultOutputs: false,
   };
-  const { template } = await generateOne(source, setting, report);
+  const { template } = await generateOne(source, inputs, report);
   report.throwIfFailed();
   return template;
 }

@@ -6,16 +6,16 @@ import type { Parameters, SuppliedParameters } from "./parameters.js";
 import type { Touch } from "./pipeline/touch.js";
 import type { PluginResource } from "./plugin-resource.js";
 
-export interface TemplateSetting {
+export interface TemplateInputs {
   readonly workspace: Workspace;
   plugins(): Promise<readonly LoadedPlugin[]>;
-  /** For placeholders and `param`. */
+  /** The parameter values for placeholders and `param`. */
   readonly values: Parameters;
   /** The parameters that wait for the outputs of other stacks. */
   readonly late?: ReadonlySet<string> | undefined;
-  /** The names that other environments supply, which a placeholder is meant to be filled from. */
+  /** The parameters that other environments supply. A placeholder with such a name must be filled. */
   readonly expected?: readonly string[] | undefined;
-  /** To be sent with it. */
+  /** The parameters to send to CloudFormation with the template. */
   readonly supplied: SuppliedParameters;
   readonly facts: Mapping;
   readonly defaultOutputs: boolean;
@@ -24,18 +24,18 @@ export interface TemplateSetting {
   readonly observe?: (() => Promise<Mapping>) | undefined;
 }
 
-/** How a written resource came about, where that is not by standing in the template's file. */
+/** Where a written resource came from, if not directly from the template's file. */
 export interface Provenance {
-  /** The fragment that it is in. */
+  /** The fragment that holds the resource. */
   readonly file?: string | undefined;
-  /** The plugin function or backend that had a part in it. */
+  /** The plugin function or backend that contributed to the resource. */
   readonly computedBy?: string | undefined;
 }
 
 export interface GeneratedTemplate {
   readonly file: string;
   readonly template: Mapping;
-  /** Before parsers ran. An entry that a plugin's function had a part in is as it was before any call. */
+  /** The template before parsers ran. An entry that a plugin's function contributed to is as it was before any call. */
   readonly written: Mapping;
   /** For each generated logical ID, the plugin resource that the user wrote. */
   readonly makers: ReadonlyMap<string, PluginResource>;
@@ -43,12 +43,12 @@ export interface GeneratedTemplate {
   readonly touches: ReadonlyMap<string, readonly Touch[]>;
   /** By the keys of `written`'s resources. */
   readonly provenance: ReadonlyMap<string, Provenance>;
-  /** The supplied ones, and one for each of its Deferreds. */
+  /** The supplied parameters, and one for each Deferred in the template. */
   readonly parameters: SuppliedParameters;
   readonly facts: Mapping;
-  /** Parameters that it declares, or used in a placeholder or a call. */
+  /** Parameters that the template declares, or uses in a placeholder or a call. */
   readonly knownParameters: ReadonlySet<string>;
-  /** A plugin's function or backend that had a part in the values of its parameters. */
+  /** A plugin's function or backend that contributed to the parameters' values. */
   readonly parametersComputedBy: string | undefined;
   /** Where `noop` was called. */
   readonly noop: Place | undefined;

@@ -7,9 +7,9 @@ import type { PluginResource } from "./plugin-resource.js";
 
 export interface Located {
   readonly place: Place;
-  /** The plugin resource that made it, if one did. */
+  /** The plugin resource that generated the resource, if any. */
   readonly maker: PluginResource | undefined;
-  /** The step that added it, or that last changed the part in question. */
+  /** The step that added the resource, or that last changed the part at the path. */
   readonly touch?: Touch | undefined;
 }
 
@@ -33,7 +33,9 @@ export function locate(
   return { place: { file, ...place }, maker };
 }
 
-/** In `Overrides` if they set it, else at the property or attribute of the same name, else at the resource. */
+/**
+ * The place in `Overrides` if they set the path, else the property or attribute of the same name, else the resource.
+ */
 function placeInPluginResource(maker: PluginResource, id: string, path: Path): Place {
   const renamedFrom = [...childMapping(maker.body, "LogicalIds")].find(([, to]) => to === id)?.[0];
   const telling = path.slice(0, path[0] === "Properties" ? 2 : 1);

@@ -3,11 +3,11 @@ import { suggest } from "../diagnostics/suggest.js";
 import { rewriteEntries, rewriteKeys } from "../documents/rewrite.js";
 import { spelledText } from "../documents/spans.js";
 import { childMapping, isContainer, type Mapping, type Value } from "../documents/value.js";
-import type { Expansion, Handle } from "./expansion.js";
+import type { Expansion, ResourceAlias } from "./expansion.js";
 import { referencesIn, rewriteDependencies, rewriteReferences } from "./references.js";
 import { isLogicalId } from "./template.js";
 
-/** Applies a resource's `LogicalIds`. `neighbours` is the template, or the fragment, that the resource stands in. */
+/** Applies a resource's `LogicalIds`. `neighbours` is the template, or the fragment, that holds the resource. */
 export function applyLogicalIds(expansion: Expansion, neighbours: Mapping, report: Report): Expansion | undefined {
   const renamed = readRenames(expansion, neighbours, report);
   if (renamed === undefined) return undefined;
@@ -20,21 +20,21 @@ export function applyLogicalIds(expansion: Expansion, neighbours: Mapping, repor
     const resources = rewriteKeys(retarget(section as Mapping), rename, () => {});
     return rewriteDependencies(resources, (id) => (renamed.has(id) ? [rename(id)] : undefined));
   });
-  const handles = new Map<string, Handle>();
+  const aliases = new Map<string, ResourceAlias>();
   for (const [generated, id] of renamed) {
-    handles.set(generated, { ref: undefined, attributes: new Map(), target: id, members: [id] });
+    aliases.set(generated, { ref: undefined, attributes: new Map(), target: id, members: [id] });
   }
-  for (const [name, { ref, attributes, target, members }] of expansion.handles) {
-    handles.set(name, {
+  for (const [name, { ref, attributes, target, members }] of expansion.aliases) {
+    aliases.set(name, {
       ref: ref === undefined ? undefined : retarget(ref),
       attributes: rewriteEntries(attributes, retarget),
       target: target === undefined ? undefined : rename(target),
       members: members.map(rename),
     });
   }
-  // An ID that the user chose means that very resource.
-  for (const id of renamed.values()) if (id !== expansion.resource.name) handles.delete(id);
-  return { ...expansion, sections, handles, renamed };
+  // An ID that the user chose refers directly to the renamed resource.
+  for (const id of renamed.values()) if (id !== expansion.resource.name) aliases.delete(id);
+  return { ...expansion, sections, aliases, renamed };
 }
 
 function readRenames(
@@ -50,10 +50,10 @@ function readRenames(
   const taken = new Set([...generated.keys()].filter((id) => !written.has(id)));
   const isNeighbour = (id: string): boolean =>
     ["Resources", "Parameters"].some((section) => childMapping(neighbours, section).has(id));
-  let isSound = true;
+  let isValid = true;
   for (const [from, value] of written) {
     const refuse = (message: string, hint: string | undefined): void => {
-      isSound = false;
+      isValid = false;
       report.error("logical-ids", `${resource.label}: ${message}`, { ...resource.place(["LogicalIds", from]), hint });
     };
     const to = isContainer(value) ? "" : spelledText(written, from);
@@ -73,5 +73,5 @@ function readRenames(
     taken.add(to);
     if (from !== to) renamed.set(from, to);
   }
-  return isSound ? renamed : undefined;
+  return isValid ? renamed : undefined;
 }

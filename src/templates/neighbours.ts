@@ -6,7 +6,7 @@ import { readDocument } from "../documents/read.js";
 import { isMapping, type Mapping } from "../documents/value.js";
 import { DEFAULT_MANIFEST } from "../host/project.js";
 
-// What tools write or install, where a copy of a template is no stack of its own.
+// Folders that tools write or install. A copy of a template in one of them is not a stack of its own.
 const NOT_SOURCE = ["**/node_modules", "**/compiled", "**/cdk.out"];
 const DEEPEST = 8;
 
@@ -20,7 +20,10 @@ export async function findDocuments(directory: string): Promise<string[]> {
   return files.filter((file) => !projects.some((folder) => file.startsWith(folder))).sort();
 }
 
-/** A template as it is written, if the file is one and its text passes `isWanted`, which spares parsing the others. */
+/**
+ * Reads a template as written. Undefined if the file is not a template, or if its text fails `isWanted`, which saves
+ * parsing it.
+ */
 export async function peekAtTemplate(
   directory: string,
   file: string,

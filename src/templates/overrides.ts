@@ -10,10 +10,10 @@ export function checkOverrides({ resource, sections, renamed }: Expansion, repor
   if (overrides.size === 0) return true;
   const original = new Map(Array.from(renamed, ([generated, id]) => [id, generated]));
   const generated = new Set([...childMapping(sections, "Resources").keys()].map((id) => original.get(id) ?? id));
-  let isSound = true;
+  let isValid = true;
   for (const [id, patch] of overrides) {
     const refuse = (message: string, hint: string | undefined): void => {
-      isSound = false;
+      isValid = false;
       report.error("overrides", `${resource.label}: ${message}`, { ...resource.place(["Overrides", id]), hint });
     };
     if (!generated.has(id)) {
@@ -29,7 +29,7 @@ export function checkOverrides({ resource, sections, renamed }: Expansion, repor
       report.warn("overrides", message, { ...place, hint: "A property goes under Properties." });
     }
   }
-  return isSound;
+  return isValid;
 }
 
 const RESOURCE_KEYS = [

@@ -2,13 +2,14 @@ import type { Report } from "../diagnostics/report.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { rewriteEntries } from "../documents/rewrite.js";
 import { childMapping, type Mapping, type Value } from "../documents/value.js";
-import type { Expansion, Handle } from "./expansion.js";
+import type { Expansion, ResourceAlias } from "./expansion.js";
 import type { PluginResource } from "./plugin-resource.js";
 import { type Reference, type Replacement, referencesIn, rewriteReferences } from "./references.js";
 import { fitsInSub } from "./sub.js";
 
-// A resource's properties may refer to the resource itself, as a function's environment may hold its API's address.
-// In what the parser returns, that name means the generated resource. So the user's references travel under another.
+// A resource's properties may refer to the resource itself, as a function's environment may hold its API's address. In
+// the parser's result, that name means the generated resource. So the user's references pass through the parser under a
+// stand-in name.
 
 const standIn = ({ name, depth }: PluginResource): string => `${name}::Self${depth}`;
 
@@ -20,15 +21,15 @@ export function propertiesToPass(resource: PluginResource): Mapping {
 }
 
 export function resolveOwnReferences(expansion: Expansion, report: Report): Expansion {
-  const { resource, handles, sections } = expansion;
+  const { resource, aliases, sections } = expansion;
   if (![...referencesIn(childMapping(resource.body, "Properties")).values()].includes(resource.name)) return expansion;
-  const { ref, attributes, target } = handles.get(resource.name) as Handle;
+  const { ref, attributes, target } = aliases.get(resource.name) as ResourceAlias;
 
   function resolve(value: Value, usesDeclared: boolean): Value {
     return rewriteReferences(value, ({ name, attribute, inSub }) => {
       if (name !== standIn(resource)) return undefined;
       const declared = attribute === undefined ? ref : attributes.get(attribute as string);
-      // One step is followed. A second would be an attribute that is made of itself.
+      // Only one level is resolved. A second would be an attribute that is defined by itself.
       if (usesDeclared && declared !== undefined && (!inSub || fitsInSub(declared)))
         return { value: resolve(declared, false) };
       if (target !== undefined && declared === undefined) return { target };
@@ -38,13 +39,13 @@ export function resolveOwnReferences(expansion: Expansion, report: Report): Expa
     });
   }
 
-  const resolved = Array.from(handles, ([name, handle]): [string, Handle] => [
+  const resolved = Array.from(aliases, ([name, alias]): [string, ResourceAlias] => [
     name,
     {
-      ...handle,
-      ref: handle.ref === undefined ? undefined : resolve(handle.ref, true),
-      attributes: rewriteEntries(handle.attributes, (value) => resolve(value, true)),
+      ...alias,
+      ref: alias.ref === undefined ? undefined : resolve(alias.ref, true),
+      attributes: rewriteEntries(alias.attributes, (value) => resolve(value, true)),
     },
   ]);
-  return { ...expansion, sections: resolve(sections, true) as Mapping, handles: new Map(resolved) };
+  return { ...expansion, sections: resolve(sections, true) as Mapping, aliases: new Map(resolved) };
 }

@@ -18,21 +18,21 @@ export type Parameters = ReadonlyMap<string, ParameterValue>;
 export type ParameterSource = "environment" | "stack" | "file" | "flag" | "template";
 
 export interface Supplied {
-  /** Undefined means the one that the stack has now or, with `outputs`, one that is not known yet. */
+  /** Undefined means the stack's current value or, with `outputs`, a value that is not known yet. */
   readonly value: ParameterValue | undefined;
   readonly source: ParameterSource;
-  /** Those of other stacks that it is made from, such as `network.VpcId`. */
+  /** The outputs of other stacks that the value is made from, such as `network.VpcId`. */
   readonly outputs?: readonly string[] | undefined;
 }
 
 export type SuppliedParameters = ReadonlyMap<string, Supplied>;
 
-/** What one stack is given, and what it can take. */
+/** The parameters that one stack is given, and those that it accepts. */
 export interface ParameterUse {
-  /** Its template, and those nested in it. */
+  /** The stack's template, and the templates nested in it. */
   readonly files: readonly string[];
   readonly parameters: SuppliedParameters;
-  /** Those that it declares, or used in a placeholder or a call. */
+  /** The parameters that the templates declare, or use in a placeholder or a call. */
   readonly knownParameters: ReadonlySet<string>;
 }
 
@@ -61,7 +61,7 @@ export function mergeParameters(
   return merged;
 }
 
-/** Those that wait for the outputs of other stacks. */
+/** The names of the parameters that wait for the outputs of other stacks. */
 export function lateNames(parameters: SuppliedParameters): Set<string> {
   return new Set([...parameters].flatMap(([name, { outputs }]) => (outputs === undefined ? [] : [name])));
 }
@@ -70,7 +70,9 @@ export function valuesOf(parameters: SuppliedParameters): Parameters {
   return new Map([...parameters].flatMap(([key, { value }]) => (value === undefined ? [] : [[key, value]])));
 }
 
-/** What CloudFormation is sent for a computed value, secret or not. Undefined if it has no such form. */
+/**
+ * The text that CloudFormation is sent for a computed value, secret or not. Undefined if the value has no text form.
+ */
 export function parameterText(value: Value): string | undefined {
   if (value instanceof Sensitive) return parameterText(value.unwrap());
   if (!Array.isArray(value))
@@ -128,7 +130,7 @@ export function readParameterFile(
   return parameters;
 }
 
-/** The same format. A `NoEcho` value is never written: its entry says `UsePreviousValue` instead. */
+/** Writes the AWS CLI's parameter file. A `NoEcho` value is never written: its entry says `UsePreviousValue`. */
 export function formatParameterFile(parameters: SuppliedParameters, isSecret: (key: string) => boolean): string {
   return writeJson(
     Array.from(parameters, ([key, { value }]) =>

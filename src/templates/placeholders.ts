@@ -23,7 +23,7 @@ const GO_TEMPLATE = /\{\{-?\s*(range|with|define|template|end|\$\w+)\b/;
 
 /** Replaces `{{ .Name }}` in a template and its fragments, inside scalars that are already parsed, so a value cannot add YAML. */
 export class Placeholders {
-  /** The parameters whose values are now in the open, through a placeholder or `param`. */
+  /** The parameters whose values a placeholder or `param` has exposed. */
   readonly used = new Set<string>();
   /** Entries that are nothing but a placeholder. A plugin's schema may read their text as a number or boolean. */
   readonly untyped = new Set<Span>();
@@ -35,7 +35,7 @@ export class Placeholders {
     readonly expected: readonly string[] = [],
   ) {}
 
-  /** The error for a use, while expanding, of a value that only CloudFormation will be given. */
+  /** The error for using, during expansion, a parameter whose value is known only when the stack is applied. */
   refusalOf(name: string, use: string): Diagnostic | undefined {
     if (!this.late.has(name)) return undefined;
     const message = `${name} comes from the output of another stack, so it is not known when ${use} is worked out.`;
@@ -49,7 +49,7 @@ export class Placeholders {
   /** A fragment or a plugin may declare as `NoEcho` a parameter that has already been used. */
   refuseExposed(template: Mapping, file: string, report: Report): void {
     const exposed = [...this.used].filter((name) => isNoEcho(template, name));
-    // Any other message may have its value.
+    // Earlier diagnostics are dropped, since they may quote the secret.
     if (exposed.length > 0) report.take();
     for (const name of exposed) {
       this.used.delete(name);
@@ -113,7 +113,10 @@ function fillPlaceholders(template: Mapping, placeholders: Placeholders, report:
     return undefined;
   }
 
-  /** Text that only looks like a placeholder may be meant for another program. One that is all but a known name is not. */
+  /**
+   * An unknown placeholder may be meant for another program, so it is a warning. One that is nearly a known name is an
+   * error.
+   */
   function reportUnfilled(name: string): void {
     const known = [...parameters.keys(), ...childMapping(template, "Parameters").keys(), ...placeholders.expected];
     const meant = known.includes(name) ? name : nearMiss(name, known);

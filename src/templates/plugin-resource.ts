@@ -23,12 +23,12 @@ const FORWARDED_KEYS = ["Metadata", "CreationPolicy", "UpdatePolicy"];
 /** A resource of a plugin's type, written by the user or returned by another parser. */
 export class PluginResource {
   readonly depth: number;
-  /** Once it is expanded: the plugin resources that its parser returned, by the IDs that they generated. */
+  /** Set by expansion: the plugin resources that this one's parser returned, by the IDs that they generated. */
   inner: ReadonlyMap<string, PluginResource> | undefined;
 
   constructor(
     readonly name: string,
-    /** The `Resources` map that it stands in. */
+    /** The `Resources` map that holds the resource. */
     private readonly holder: Mapping,
     readonly type: PluginType,
     readonly parent: PluginResource | undefined,
@@ -44,7 +44,7 @@ export class PluginResource {
     return spanOf(this.holder, this.name);
   }
 
-  /** The one that the user wrote. */
+  /** The outermost plugin resource, which the user wrote. */
   get root(): PluginResource {
     return this.parent?.root ?? this;
   }
@@ -58,11 +58,11 @@ export class PluginResource {
     return this.parent?.place() ?? placeOf(this.holder, [this.name, ...path], part);
   }
 
-  /** Whether the keys beside `Type` can be acted on. */
+  /** Reports invalid keys beside `Type`. True if there are none. */
   checkKeys(report: Report): boolean {
-    let isSound = true;
+    let isValid = true;
     const refuse = (key: string, message: string, hint: string): void => {
-      isSound = false;
+      isValid = false;
       report.error("plugin-resource", `${this.label}: ${message}`, { ...this.place([key]), hint });
     };
     for (const [key, value] of this.body) {
@@ -77,7 +77,7 @@ export class PluginResource {
         else if (this.#declares(key)) refuse(key, `${key} is one of its properties.`, "Indent it under Properties.");
       }
     }
-    return isSound;
+    return isValid;
   }
 
   #declares(property: string): boolean {

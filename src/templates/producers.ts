@@ -12,7 +12,7 @@ export interface Producer {
   readonly name: string;
 }
 
-/** Expansion keeps only a resource's position, so what stood around it is found by reading its file again. */
+/** Finds the loops and calls around a resource by reading its file again, since expansion keeps only the position. */
 export class Producers {
   readonly #documents = new Map<SourceText, Value>();
 
@@ -21,7 +21,7 @@ export class Producers {
     const document = this.#documents.get(source) ?? readDocument(source, cloudFormationDialect, new Report());
     this.#documents.set(source, document);
     const resources = child(document, "Resources");
-    // What a call made up has no position of its own, and takes that of the section.
+    // A resource that a call generated has no position of its own, and takes that of the section.
     const isMadeUp = isContainer(document) && spanOf(document, "Resources")?.key === key;
     return isMadeUp ? called(child(resources, "Fn::Call")) : [...enclosing(resources, key)];
   }

@@ -9,7 +9,7 @@ export interface Reference {
   readonly name: string;
   readonly attribute: Value | undefined;
   readonly inSub: boolean;
-  /** Valid only during the call. */
+  /** The array is reused, so it is valid only during the callback. */
   readonly path: Path;
 }
 
@@ -21,7 +21,7 @@ function splitAttribute(text: string): [name: string, attribute?: string] {
   return dot === -1 ? [text] : [text.slice(0, dot), text.slice(dot + 1)];
 }
 
-/** Offers every reference in `root` to `replace`. What it returns is not looked into again. */
+/** Calls `replace` for every reference in `root`. A replacement is not searched again. */
 export function rewriteReferences(root: Value, replace: (reference: Reference) => Replacement): Value {
   const path: Key[] = [];
 
@@ -83,7 +83,7 @@ export function withDependencies(resource: Mapping, names: readonly Value[], asL
   return withEntry(resource, "DependsOn", unique.length === 1 && !asList ? unique[0] : unique);
 }
 
-/** Offers every name in a `DependsOn` to `replace`, inside loops too. */
+/** Calls `replace` for every name in a `DependsOn`, inside loops too. */
 export function rewriteDependencies(
   resources: Mapping,
   replace: (name: string, id: string, dependant: Value) => readonly string[] | undefined,

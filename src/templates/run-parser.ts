@@ -12,12 +12,12 @@ import { untypedPaths } from "./placeholders.js";
 import type { PluginResource } from "./plugin-resource.js";
 import type { PluginTypes } from "./plugin-types.js";
 
-/** What holds for the whole of one template's expansion. */
-export interface Expanding {
+/** The state shared by all plugin resources of one template. */
+export interface ExpansionContext {
   readonly types: PluginTypes;
   readonly budget: Budget;
   readonly untyped: ReadonlySet<Span>;
-  /** For a parser that asks. */
+  /** Loads the function runtime, for a parser that makes an ask. */
   openCalls(): Promise<TemplateCalls>;
 }
 
@@ -26,10 +26,10 @@ const MOST_FAULTS_PER_RESULT = 10;
 /** Calls a resource's parser and returns its checked result, or reports why there is none. */
 export async function runParser(
   resource: PluginResource,
-  expanding: Expanding,
+  context: ExpansionContext,
   report: Report,
 ): Promise<Mapping | undefined> {
-  const { budget, untyped, openCalls } = expanding;
+  const { budget, untyped, openCalls } = context;
   const { name, type } = resource;
   const properties = propertiesToPass(resource);
   let session: ParserSession | undefined;

@@ -7,7 +7,7 @@ import { SECTIONS } from "./template.js";
 
 const LANGUAGE_EXTENSIONS = "AWS::LanguageExtensions";
 
-export interface Generated {
+export interface GeneratedSections {
   readonly resource: PluginResource;
   readonly sections: Mapping;
 }
@@ -18,7 +18,7 @@ export interface Generated {
  */
 export function mergeSections(
   written: Mapping,
-  generated: readonly Generated[],
+  generated: readonly GeneratedSections[],
   author: PluginResource | undefined,
   report: Report,
 ): Mapping {
@@ -50,7 +50,7 @@ export function mergeSections(
 function mergeSection(
   name: string,
   written: Mapping,
-  parts: readonly Generated[],
+  parts: readonly GeneratedSections[],
   author: PluginResource | undefined,
   report: Report,
 ): Mapping {
@@ -76,7 +76,7 @@ function mergeSection(
     }
   }
 
-  const addGenerated = ({ resource, sections }: Generated): void => {
+  const addGenerated = ({ resource, sections }: GeneratedSections): void => {
     for (const [key, value] of childMapping(sections, name)) add(key, value, resource);
   };
   const inPlace = new Map(name === "Resources" ? parts.map((part) => [part.resource.name, part]) : []);

@@ -13,7 +13,7 @@ import { constantSub, readSub, rewriteSub } from "./sub.js";
 const MOST_ALTERNATIVES = 64;
 const DEEPEST_CONDITION = 50;
 
-// No name has this character, so text with it equals only text that is made in the same way.
+// No real name contains this character, so text with a symbol equals only text with the same symbol.
 const MARK = "\0";
 
 /** Stands for a value that is not known here, but is the same wherever `name` is used. */
@@ -51,7 +51,7 @@ export class StaticText {
     readonly known: ReadonlyMap<string, string>,
   ) {}
 
-  /** All that `value` may be. None, if that cannot be told. */
+  /** Every text that `value` may give. Empty if that is unknown. */
   texts(value: Value | undefined): string[] {
     if (value === undefined || value === null) return [];
     if (!isContainer(value)) return [scalarText(value as Scalar)];
@@ -106,24 +106,24 @@ export class StaticText {
     return name === "Fn::Split" && first !== "" ? this.#text(second)?.split(first) : undefined;
   }
 
-  /** Those of the two that may be taken. */
+  /** The branches of an `Fn::If` that may be taken. */
   branches<T>(condition: Value | undefined, whenTrue: T, whenFalse: T): T[] {
     const holds = this.holds(condition);
     return holds === undefined ? [whenTrue, whenFalse] : [holds ? whenTrue : whenFalse];
   }
 
-  /** Undefined if that cannot be told. */
+  /** Whether the named condition is true. Undefined if that is unknown. */
   holds(condition: Value | undefined, depth = 0): boolean | undefined {
     if (typeof condition !== "string" || depth > DEEPEST_CONDITION) return undefined;
     if (!this.#conditions.has(condition)) {
-      // One that refers to itself stays unknown.
+      // A condition that refers to itself stays unknown.
       this.#conditions.set(condition, undefined);
       this.#conditions.set(condition, this.test(childMapping(this.template, "Conditions").get(condition), depth));
     }
     return this.#conditions.get(condition);
   }
 
-  /** The result of a condition function or of a rule's. Undefined if that cannot be told. */
+  /** The result of a condition function or a rule function. Undefined if that is unknown. */
   test(test: Value | undefined, depth = 0): boolean | undefined {
     const [name, argument] = asIntrinsic(test) ?? [];
     if (!Array.isArray(argument)) return this.holds(child(test, "Condition"), depth + 1);

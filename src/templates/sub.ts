@@ -14,7 +14,7 @@ import {
 /** What stands in for a `${variable}`: another variable, or a value. */
 export type SubReplacement = { variable: string } | { value: Value };
 
-interface Part {
+interface SubPart {
   text: string;
   /** Set where `text` is `${variable}`. */
   variable?: string;
@@ -30,8 +30,8 @@ export function readSub(argument: Value): { text: string; variables: Mapping | u
     : undefined;
 }
 
-function split(text: string): Part[] {
-  const parts: Part[] = [];
+function split(text: string): SubPart[] {
+  const parts: SubPart[] = [];
   let done = 0;
   for (let open = text.indexOf("${"); open !== -1; open = text.indexOf("${", open + 2)) {
     if (open < done || text[open + 2] === "!") continue;

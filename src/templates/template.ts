@@ -34,7 +34,7 @@ export function readTemplate(source: SourceText, report: Report): Mapping {
       hint,
     });
   }
-  // An IAM policy has a Statement too, and is told below that it is no template.
+  // An IAM policy has a Statement too, and must get the "not a template" error below.
   if ([...SECTIONS, "Statements", "Pipeline"].some((section) => template.has(section)))
     refuseMisplacedSections(template);
   const resources = template.get("Resources");
@@ -43,7 +43,7 @@ export function readTemplate(source: SourceText, report: Report): Mapping {
     const message = `Resources must be a map of logical IDs to resources, not ${describeKind(resources)}.`;
     throw failure("not-a-template", message, { ...placeOf(template, ["Resources"]), hint: "Check its indentation." });
   }
-  // Its resources may all come from fragments or steps.
+  // A template's resources may all come from fragments or steps.
   if (template.has("Statements") || template.has("Pipeline")) return template;
   const misspelt = nearest("Resources", template.keys());
   if (misspelt !== undefined) {

@@ -16,7 +16,9 @@ interface ParameterOrigins {
   readonly settings: { readonly environment?: string | undefined; readonly parametersFile?: string | undefined };
 }
 
-/** The parameter that `name` is a slip for. Subnet3 is none for Subnet2 if that has a value of its own. */
+/**
+ * The known parameter that `name` misspells. Subnet3 is not a misspelling of Subnet2 if Subnet2 has a value of its own.
+ */
 export function missedBy(
   name: string,
   { parameters, knownParameters }: Omit<ParameterUse, "files">,
@@ -29,7 +31,7 @@ export function missedBy(
   );
 }
 
-/** With no space after its colon, or with `=`, a name in braces takes in its value. */
+/** Masks a value that YAML read as part of a name, as it does in `{Key:value}` and `{Key=value}`. */
 export const withoutValue = (name: string): string => name.replace(/([:=]).+/s, `$1${MASK}`);
 
 /**

@@ -5,7 +5,7 @@ import { inspect } from "../ruby/text.js";
 import { type CoreFunctions, required } from "./declare.js";
 import { callBlockOnEach, charactersOf, type IterableValue, itemsOf } from "./iterables.js";
 
-/** For each item, a key that its duplicates share. */
+/** A key for each item. Duplicates have equal keys. */
 function* identities(items: Value[], usesBlock: boolean): Asking<string[]> {
   return (usesBlock ? yield* callBlockOnEach(items.map((item) => [item])) : items).map(equalityKey);
 }

@@ -58,7 +58,7 @@ function parseYaml(text: string): Value {
   }
 }
 
-/** Puppet takes false for no result and for no default, which its own manual does not say. */
+/** Unlike in Puppet, false counts as a result and as a default. Only null falls back. */
 function parsing(parse: (text: string) => Value): CoreFunction["dispatch"] {
   const run = (text: Value, given?: Value): Value => {
     const fallback = undefAsText(given);

@@ -6,7 +6,10 @@ import { characterCount } from "../ruby/text.js";
 /** What the type `Iterable` admits. */
 export type IterableValue = Value[] | Mapping | string | number | Numeral;
 
-/** A map's items are its [key, value] pairs, text's are its characters, and a number's count from 0 up to it. */
+/**
+ * The items of a map are its [key, value] pairs. Those of text are its characters, and those of a number n are 0 to n -
+ * 1.
+ */
 export function itemsOf(iterable: IterableValue): Value[] {
   if (Array.isArray(iterable)) return iterable;
   if (isMapping(iterable)) return [...iterable];
@@ -21,7 +24,7 @@ export function charactersOf(text: string): string[] {
   return [...text];
 }
 
-/** What a block gets for each item: the item, or with two parameters its index or key and then its value. */
+/** A block's arguments for each item: the item alone, or with two parameters its index or key and then its value. */
 export function blockArguments(iterable: IterableValue, parameters: number | undefined): Value[][] {
   if (parameters === 2 && isMapping(iterable)) return [...iterable];
   return itemsOf(iterable).map((item, at) => (parameters === 2 ? [at, item] : [item]));
@@ -31,7 +34,7 @@ export function callBlock(...args: Value[]): Asking<Value> {
   return ask.block(...args) as Asking<Value>;
 }
 
-/** Calls the block once for each list of arguments, side by side. */
+/** Calls the block once for each list of arguments, concurrently. */
 export function callBlockOnEach(calls: Value[][]): Asking<Value[]> {
   return ask.all(calls.map((args) => callBlock(...args)));
 }

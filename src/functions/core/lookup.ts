@@ -29,7 +29,7 @@ async function lookUp(site: CallSite, names: string | string[], options: Mapping
   for (const key of keys) {
     const found = await frame.engine.hiera.find(key, { merge, override, defaults }, frame);
     if (found === undefined) continue;
-    // Before the type is checked, as a type can ask about the content.
+    // The grant is checked before the type, since a type check can reveal the content.
     if (survey(found).sensitive) requireSecrets(frame, "Getting a Sensitive value from lookup");
     return check(found, "value");
   }
@@ -90,7 +90,7 @@ function typeCheck(
   }
 }
 
-/** A Deferred that fits so far, as one whose result will be checked too. */
+/** Copies a Deferred whose declared type fits, and adds a check of its actual result. */
 function checkedLate(value: Value, mismatchesOf: (value: Value) => Mismatch[]): Value {
   if (!(value instanceof Deferred)) return value;
   const check = (content: Value): void => {

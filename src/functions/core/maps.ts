@@ -16,7 +16,7 @@ function merge(...maps: Value[]): Mapping {
 
 function deepMerge(maps: Mapping[]): Mapping {
   const merged: Mapping = new Map();
-  // For each key, the maps given since its last value that was not one. They are merged in one pass.
+  // For each key, the maps given for it since its last value that was not a map. They are merged in one pass.
   const nested = new Map<string, Mapping[]>();
   for (const map of maps) {
     for (const [key, item] of map) {

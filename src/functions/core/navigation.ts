@@ -20,20 +20,20 @@ import { callBlock } from "./iterables.js";
 import { markSensitive } from "./types.js";
 
 /** A step that could not be taken. `issue` and the keys of `details` are named as in Puppet's error. */
-interface Obstacle {
+interface PathError {
   readonly message: string;
   readonly issue: "EXPECTED_COLLECTION" | "EXPECTED_INTEGER_INDEX";
   readonly details: Record<string, Value>;
 }
 
-interface Walk {
+interface WalkResult {
   readonly found: Value;
-  readonly obstacle?: Obstacle;
-  /** Whether it went inside a Sensitive value, so that whatever comes of it tells something of the secret. */
+  readonly pathError?: PathError;
+  /** Whether the path entered a Sensitive value, so that any outcome reveals something about the secret. */
   readonly isSecret: boolean;
 }
 
-function walk(start: Value, keys: Value[], { frame }: CallSite): Walk {
+function walk(start: Value, keys: Value[], { frame }: CallSite): WalkResult {
   let found = start;
   let isSecret = false;
   for (const [at, key] of keys.entries()) {
@@ -57,26 +57,26 @@ function walk(start: Value, keys: Value[], { frame }: CallSite): Walk {
     } else if (!Array.isArray(found)) {
       const message = `step ${at + 1} of the path needs a list or a map, not ${isSecret ? "this Sensitive value" : describeKind(found)}`;
       const details = { walked_path: keys.slice(0, at), value_type: isSecret ? "Sensitive" : kindOf(found) };
-      return { found: null, isSecret, obstacle: { message, issue: "EXPECTED_COLLECTION", details } };
+      return { found: null, isSecret, pathError: { message, issue: "EXPECTED_COLLECTION", details } };
     } else if (isNumeric(key) && kindOf(key) === "Integer") {
       found = found.at(numberOf(key)) ?? null;
     } else {
       const message = `step ${at + 1} of the path is into a list, so it must be a whole number`;
       const details = { walked_path: keys.slice(0, at + 1), index_type: kindOf(key) };
-      return { found: null, isSecret, obstacle: { message, issue: "EXPECTED_INTEGER_INDEX", details } };
+      return { found: null, isSecret, pathError: { message, issue: "EXPECTED_INTEGER_INDEX", details } };
     }
   }
   return { found, isSecret };
 }
 
 function dig(this: CallSite, start: Value, ...keys: Value[]): Value {
-  const { found, obstacle, isSecret } = walk(start, keys, this);
-  if (obstacle !== undefined) throw new Refusal(obstacle.message);
+  const { found, pathError, isSecret } = walk(start, keys, this);
+  if (pathError !== undefined) throw new Refusal(pathError.message);
   return isSecret ? markSensitive(found) : found;
 }
 
 function readPath(path: string): Value[] {
-  // With a segment before it, a path that is one number is an index too.
+  // The added first segment makes a path that is a single number an index too.
   const keys = splitDottedKey(`start.${path}`)?.slice(1);
   if (keys !== undefined) return keys;
   throw new Refusal("the path is not valid", {
@@ -85,7 +85,7 @@ function readPath(path: string): Value[] {
   });
 }
 
-function describeObstacle({ message, issue, details }: Obstacle): Value {
+function describePathError({ message, issue, details }: PathError): Value {
   return mapping({ msg: message, kind: "SLICE_ERROR", issue_code: issue, details: mapping(details) });
 }
 
@@ -108,10 +108,10 @@ export const NAVIGATION_FUNCTIONS: CoreFunctions = {
         blockArity: 1,
         *run(start: Value, path: string, fallback: Value = null) {
           if (start === null || path === "") return start ?? fallback;
-          const { found, obstacle, isSecret } = walk(start, readPath(path), this);
-          if (obstacle !== undefined && (this.blockArity === undefined || !isContainer(start)))
-            throw new Refusal(obstacle.message);
-          const result = obstacle === undefined ? (found ?? fallback) : yield* callBlock(describeObstacle(obstacle));
+          const { found, pathError, isSecret } = walk(start, readPath(path), this);
+          if (pathError !== undefined && (this.blockArity === undefined || !isContainer(start)))
+            throw new Refusal(pathError.message);
+          const result = pathError === undefined ? (found ?? fallback) : yield* callBlock(describePathError(pathError));
           return isSecret ? markSensitive(result) : result;
         },
       },

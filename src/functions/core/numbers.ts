@@ -2,7 +2,7 @@ import { numberSpelt } from "../../documents/numbers.js";
 import { Numeral, type Value } from "../../documents/value.js";
 import { Refusal } from "../refusal.js";
 import { exactNumber, finite, floatValue, integerValue, leadingInteger, wholePart } from "../ruby/numbers.js";
-import { integerRange, type Stepping, textRange } from "../ruby/ranges.js";
+import { integerRange, type RangeOptions, textRange } from "../ruby/ranges.js";
 import { excerpt, rubyText } from "../ruby/text.js";
 import { type CoreFunctions, optional, required } from "./declare.js";
 
@@ -32,7 +32,7 @@ const integerOf = (bound: Bound): bigint =>
   bound === null || typeof bound === "string" ? leadingInteger(bound ?? "") : wholePart(bound);
 
 /** Only the first bound decides between numbers and text. Puppet takes a negative one for text, and counts wrongly. */
-function range(first: Bound, last: Bound, stepping: Stepping): Value[] {
+function range(first: Bound, last: Bound, stepping: RangeOptions): Value[] {
   const start = first instanceof Numeral ? first.json : rubyText(first);
   if (/^-?\d+$/.test(start)) return integerRange(BigInt(start), integerOf(last), stepping);
   return textRange(rubyText(first), rubyText(last), stepping);

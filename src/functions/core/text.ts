@@ -9,10 +9,10 @@ import { compareVersions, withoutTrailingZeros } from "../ruby/versions.js";
 import { type CoreFunctions, optional, repeated, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
 
-type Change = (text: string) => string;
+type TextTransform = (text: string) => string;
 
 /** Changes text at any depth, keys included. */
-function changingAll(change: Change): CoreFunction["dispatch"] {
+function changingAll(change: TextTransform): CoreFunction["dispatch"] {
   const run = (value: Value): Value => {
     if (typeof value === "string") return change(value);
     if (isNumeric(value)) return value;
@@ -27,7 +27,7 @@ function changingAll(change: Change): CoreFunction["dispatch"] {
 }
 
 /** Changes text, or each text in a flat list. */
-function changingEach(change: Change): CoreFunction["dispatch"] {
+function changingEach(change: TextTransform): CoreFunction["dispatch"] {
   const run = (value: Value): Value => (typeof value === "string" ? change(value) : value);
   return [
     { params: [required("text", "String")], returns: "String", run },
@@ -42,7 +42,7 @@ function changingEach(change: Change): CoreFunction["dispatch"] {
 
 function affixing(name: string, attach: (text: string, affix: string) => string): CoreFunction["dispatch"] {
   const affix = optional(name, "Optional[Variant[String, Boolean[false]]]");
-  const attacher = (given: Value | undefined, count: number): Change => {
+  const attacher = (given: Value | undefined, count: number): TextTransform => {
     const text = typeof given === "string" ? given : "";
     checkTextLength(text.length * count);
     return (item) => attach(item, text);

@@ -10,7 +10,8 @@ export function markSensitive(value: Value): Value {
   return value instanceof Deferred ? value : new Sensitive(value);
 }
 
-// As in Sensitive[Enum[a]]. Sensitive[String] asks no more than an error message tells.
+// Matches a type that tests a secret's content, such as Sensitive[Enum[a]]. Sensitive[String] reveals no more than an
+// error message does.
 const ASKS_OF_CONTENT = /Sensitive\s*\[[^\]]*\[/;
 
 function isA(value: Value, type: string): Value {

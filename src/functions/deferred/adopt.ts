@@ -1,10 +1,10 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Deferred, Value } from "../../documents/value.js";
 import type { Frame } from "../frame.js";
-import { WITHHELD } from "../misfits.js";
+import { WITHHELD } from "../signature-errors.js";
 import { mapDeferreds, replaceDeferreds } from "./walk.js";
 
-/** Checks the Deferreds that a plugin made, as calls of its own. `frame` has the plugin as its caller. */
+/** Checks each Deferred that a plugin made as if the plugin had called it. The plugin is the `caller` of `frame`. */
 export async function adoptDeferreds(value: Value, frame: Frame): Promise<Value> {
   const adopt = async ({ name, args }: Deferred<Value>): Promise<Value> =>
     frame.engine.defer(name, (await adoptDeferreds([...args], frame)) as Value[], frame);

@@ -3,14 +3,17 @@ import { child, Deferred, type Value } from "../../documents/value.js";
 import { type DeclaredType, kindsOf } from "../../schemas/declared-type.js";
 import { chooseSignature, type SignatureShape } from "../../schemas/dispatch.js";
 import { DATA_KINDS, standInFor } from "../../schemas/kinds.js";
-import { intrinsicFailure, openArguments } from "../core-call.js";
+import { intrinsicFailure, unwrapArguments } from "../core-call.js";
 import type { Callee, Frame } from "../frame.js";
-import { noSignatureFits } from "../misfits.js";
 import { dispatchOf, fitPlugin } from "../plugin-call.js";
+import { noSignatureFits } from "../signature-errors.js";
 import { originOf, recordOrigin } from "./origins.js";
 import { replaceDeferreds } from "./walk.js";
 
-/** A Deferred whose arguments fit, as far as is known. A Deferred among them counts as its return type. Nothing is run. */
+/**
+ * Makes a Deferred after checking its arguments as far as they are known. A Deferred among them counts as its return
+ * type.
+ */
 export async function makeDeferred(callee: Callee, args: readonly Value[], frame: Frame): Promise<Deferred<Value>> {
   const intrinsic = frame.engine.surroundings.isForCloudFormation ? findTrait([...args], "intrinsic") : undefined;
   if (intrinsic !== undefined) {
@@ -22,7 +25,7 @@ export async function makeDeferred(callee: Callee, args: readonly Value[], frame
   const standIns = args.map((argument) => replaceDeferreds(argument, (inner) => standInFor(originOf(inner).kinds)));
   const dispatch: readonly SignatureShape[] = "core" in callee ? callee.core.dispatch : dispatchOf(callee);
   const first = await firstFit(callee, standIns, frame);
-  // Until its arguments are known, a later signature may be the one.
+  // While an argument is still Deferred, a later signature may turn out to be the one that fits.
   const possible = dispatch.slice(first, args.some((argument) => survey(argument).deferred) ? undefined : first + 1);
   const declared = possible.flatMap(({ returns }) => kindsOf(returns as DeclaredType | undefined));
   const mayBeAnything = declared.includes("Sensitive") || declared.includes("Deferred");
@@ -34,7 +37,7 @@ async function firstFit(callee: Callee, args: Value[], frame: Frame): Promise<nu
   if (!("core" in callee)) return fitPlugin(callee, { name: callee.name, args }, frame);
   const { dispatch } = callee.core;
   const isSecret = frame.isSecret || survey(args).sensitive;
-  const choice = chooseSignature(dispatch, { args: openArguments(callee.core, args) }, { isEarly: true, isSecret });
+  const choice = chooseSignature(dispatch, { args: unwrapArguments(callee.core, args) }, { isEarly: true, isSecret });
   if ("misfits" in choice) throw noSignatureFits(callee.name, dispatch, choice.misfits, []);
   return choice.index;
 }

@@ -2,19 +2,19 @@ import type { Deferred, Value } from "../../documents/value.js";
 import type { Kind } from "../../schemas/kinds.js";
 import type { Frame } from "../frame.js";
 
-/** Who made a Deferred, and so whose authority it runs with, and what it may give. */
-interface Origin {
+/** Where a Deferred was made, which decides the grants that it runs with, and the kinds of value that it may give. */
+interface DeferredOrigin {
   readonly frame: Frame;
   readonly kinds: readonly Kind[];
-  /** Throws if its result is not what its consumer asked for. */
+  /** Throws if the Deferred's result is not of the type that its consumer asked for. */
   readonly check?: (content: Value) => void;
 }
 
-const origins = new WeakMap<Deferred<Value>, Origin>();
+const origins = new WeakMap<Deferred<Value>, DeferredOrigin>();
 
-export function recordOrigin(deferred: Deferred<Value>, origin: Origin): Deferred<Value> {
+export function recordOrigin(deferred: Deferred<Value>, origin: DeferredOrigin): Deferred<Value> {
   origins.set(deferred, origin);
   return deferred;
 }
 
-export const originOf = (deferred: Deferred<Value>): Origin => origins.get(deferred) as Origin;
+export const originOf = (deferred: Deferred<Value>): DeferredOrigin => origins.get(deferred) as DeferredOrigin;

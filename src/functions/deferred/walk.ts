@@ -10,7 +10,7 @@ export function replaceDeferreds(value: Value, replace: (deferred: Deferred<Valu
   return isContainer(value) ? rewriteEntries(value, (item) => replaceDeferreds(item, replace)) : value;
 }
 
-/** What `work` gives for each outermost Deferred, one after another. */
+/** Runs `work` on each outermost Deferred, one after another, and collects the results. */
 export async function mapDeferreds<T>(
   value: Value,
   work: (deferred: Deferred<Value>) => Promise<T>,

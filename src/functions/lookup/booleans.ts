@@ -3,8 +3,10 @@ import { placeOf, spelledText } from "../../documents/spans.js";
 import type { Container, Key } from "../../documents/value.js";
 import { scalarsAt } from "./scalars.js";
 
-/** The words at or under an entry that YAML took for booleans, such as the country `NO`. `path` leads to a part of it. */
-export function* doubtsAboutBooleans(
+/**
+ * Warns of words in an entry that YAML read as booleans, such as the country `NO`. `path` selects a part of the entry.
+ */
+export function* booleanWarnings(
   data: Container,
   root: Key,
   path: readonly Key[],

@@ -6,7 +6,9 @@ import { scalarsAt } from "./scalars.js";
 // How eyaml and SOPS both write an encrypted value.
 const ENCRYPTED = /\bENC\[[A-Z]\w*,/;
 
-/** Taken as text, the encrypted form of a password would become the password. `path` leads to a part of the entry. */
+/**
+ * Refuses an encrypted value, since its ciphertext would be used as the password. `path` selects a part of the entry.
+ */
 export function refuseCiphertext(data: Container, root: Key, path: readonly Key[]): void {
   for (const { holder, key, value } of scalarsAt(data, root, path)) {
     if (typeof value !== "string" || !ENCRYPTED.test(value)) continue;

@@ -16,7 +16,7 @@ import { projectRoots } from "../project-files.js";
 const METHODS = ["data_hash", "lookup_key"] as const;
 const LOCATIONS = ["path", "paths", "glob", "globs", "mapped_paths", "uri", "uris"] as const;
 
-export interface Level {
+export interface HierarchyLevel {
   readonly name: string;
   readonly method: (typeof METHODS)[number];
   readonly backend: string;
@@ -27,11 +27,11 @@ export interface Level {
   readonly place: Place;
 }
 
-export interface Config {
-  /** Both are relative to the working directory. */
+export interface HieraConfig {
+  /** `file` and `folder` are relative to the working directory. */
   readonly file: string;
   readonly folder: string;
-  readonly levels: readonly Level[];
+  readonly levels: readonly HierarchyLevel[];
 }
 
 const TEXT: JsonSchema = { type: "string", minLength: 1 };
@@ -79,7 +79,7 @@ const SCHEMA: JsonSchema = {
 };
 
 /** The `hiera.yaml` in the project's root, or else in the working directory. */
-export function readConfig(workspace: Workspace, warnings: Report): Config | undefined {
+export function readConfig(workspace: Workspace, warnings: Report): HieraConfig | undefined {
   const path = projectRoots(workspace)
     .map((root) => join(root, "hiera.yaml"))
     .find((one) => existsSync(one));
@@ -113,7 +113,7 @@ export function readConfig(workspace: Workspace, warnings: Report): Config | und
   return { file, folder: dirname(file), levels };
 }
 
-function readLevel(entry: Mapping, defaults: Mapping, file: string, report: Report): Level {
+function readLevel(entry: Mapping, defaults: Mapping, file: string, report: Report): HierarchyLevel {
   const name = entry.get("name") as string;
   const refuse = (holder: Value, key: string, message: string, hint: string): void =>
     report.error("hiera", `The level ${name} ${message}.`, { file, ...placeOf(holder, [key]), hint });

@@ -8,7 +8,7 @@ import type { Workspace } from "../../host/project.js";
 
 export const BUILT_IN_BACKENDS = ["yaml_data", "json_data"];
 
-// Every template and host of one command sees the same files.
+// Each file is read once for a workspace, so that every template and host of one command sees the same data.
 const read = new WeakMap<Workspace, Map<string, { data: Value; warnings: Report }>>();
 
 /** Null for an empty file. Any line may hold a secret, so errors show none. */

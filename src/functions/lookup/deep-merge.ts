@@ -6,7 +6,7 @@ import { equalityKey } from "../ruby/equality.js";
 import { compareValues } from "../ruby/order.js";
 
 export interface DeepOptions {
-  /** Text that starts with this removes what a lower level has. */
+  /** The knockout prefix. Text that starts with it is a marker, which removes what a lower level has. */
   readonly knockout: string | undefined;
   readonly mergesListsOfMaps: boolean;
   readonly sortsLists: boolean;
@@ -41,7 +41,7 @@ function mergeMaps(higher: Mapping, lower: Mapping, options: DeepOptions): Mappi
   for (const key of higher.keys()) if (isMarker(key, options.knockout)) merged.delete(key.slice(knockout.length));
   for (const [key, value] of higher) {
     const below = merged.get(key);
-    // What the lower level lacks is merged with itself, as in Puppet, which uses up its markers.
+    // As in Puppet, a value that the lower level lacks is merged with itself, which consumes its markers.
     merged.set(key, mergeDeeply(value, isSet(below) ? below : value, options));
   }
   return merged;

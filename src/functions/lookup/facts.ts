@@ -4,10 +4,10 @@ import type { Mapping, Value } from "../../documents/value.js";
 import type { Frame } from "../frame.js";
 import { findFact } from "./keys.js";
 
-/** What `!facts` asks: the host itself, or a program there. */
+/** Where a host's facts come from: the system itself, or a program on it. */
 export type FactSource = "system" | "facter" | "ohai";
 
-/** A playbook's host. It has no `gather` for the lookups that say where it is. */
+/** A playbook's host. `gather` is absent for the lookups that decide how to connect to the host. */
 export interface FactHost {
   gather?(source: FactSource, frame: Frame): Promise<Mapping>;
 }
@@ -27,7 +27,7 @@ function sourceOf(name: string): FactSource | undefined {
   return OF_SYSTEM.includes(root) || root.startsWith("jet_os_release_") ? "system" : undefined;
 }
 
-/** The facts that lookups see. A host is asked for its own when one of them is first needed. */
+/** The facts that lookups see. A host's own facts are gathered when one of them is first needed. */
 export class Facts {
   constructor(
     private known: Mapping,
@@ -42,13 +42,13 @@ export class Facts {
     return findFact(name, this.known, variables, defaults);
   }
 
-  /** Whether the host has the fact, and cannot be asked for it yet. */
-  isOutOfReach(name: string): boolean {
+  /** Whether the fact belongs to a host that cannot be asked for it yet. */
+  isUnavailable(name: string): boolean {
     return this.host !== undefined && this.#lacking(name) !== undefined;
   }
 
-  /** Whether it is written as a fact is, and so is no piece of a password. */
-  looksLikeOne(name: string): boolean {
+  /** Whether `name` is written like a fact, and so is safe to show: it is not a piece of a password. */
+  looksLikeFact(name: string): boolean {
     if (/^(::|(facts|trusted|server_facts)\.)[\w.]+$/.test(name) || sourceOf(name) !== undefined) return true;
     return nearMiss(name, this.#names()) !== undefined;
   }
@@ -71,7 +71,7 @@ export class Facts {
   }
 }
 
-export const outOfReach = (name: string): Error =>
+export const factUnavailable = (name: string): Error =>
   failure("unknown-fact", `This lookup says how to reach a host, so it cannot depend on that host's fact ${name}.`, {
     hint: "Give the key a value in a level above those that use the fact, or write the value in the inventory.",
   });

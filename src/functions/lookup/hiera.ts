@@ -22,18 +22,18 @@ import {
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Surroundings } from "../context.js";
 import type { DataLookup, Frame } from "../frame.js";
-import { doubtsAboutBooleans } from "./booleans.js";
+import { booleanWarnings } from "./booleans.js";
 import { refuseCiphertext } from "./ciphertext.js";
-import { type Config, readConfig } from "./config.js";
-import { type FactHost, Facts, outOfReach } from "./facts.js";
+import { type HieraConfig, readConfig } from "./config.js";
+import { type FactHost, Facts, factUnavailable } from "./facts.js";
 import { interpolate } from "./interpolate.js";
 import { digInto, splitKey } from "./keys.js";
 import { type ResolvedLevel, resolveLevel } from "./locations.js";
-import { readStrategy, type Strategy } from "./merge.js";
+import { type MergeStrategy, readStrategy } from "./merge.js";
 import { asYamlReadsIt, changedSpelling } from "./numbers.js";
 import {
-  doubtsAboutOptions,
   isSecretKey,
+  optionWarnings,
   refuseMissedSecret,
   type SecretMark,
   secretEntries,
@@ -42,11 +42,11 @@ import {
 import { convert, isSensitiveConversion, type KeyOptions, LOOKUP_OPTIONS, optionsFor } from "./options.js";
 import type { SearchOptions, Step } from "./search.js";
 import { skippedFileWarnings } from "./skipped-files.js";
-import { Source } from "./sources.js";
+import { DataSource } from "./sources.js";
 
 export type { Step };
 
-interface Options {
+interface MergedOptions {
   readonly merged: Mapping;
   readonly secrets: ReadonlySet<string>;
   readonly marks: readonly SecretMark[];
@@ -54,7 +54,7 @@ interface Options {
 
 interface LevelSources {
   readonly level: ResolvedLevel;
-  readonly sources: readonly Source[];
+  readonly sources: readonly DataSource[];
 }
 
 const DEEPEST_INTERPOLATION = 100;
@@ -62,13 +62,13 @@ const DEEPEST_INTERPOLATION = 100;
 /** The project's data, for one set of facts. Nothing is read until a key is asked for. */
 export class Hiera implements DataLookup {
   onStep: ((step: Step) => void) | undefined;
-  #config: Config | undefined;
+  #config: HieraConfig | undefined;
   #levels: Promise<LevelSources[]> | undefined;
   readonly #facts: Facts;
-  #sources: Source[] = [];
-  #options: Promise<Options> | undefined;
+  #sources: DataSource[] = [];
+  #options: Promise<MergedOptions> | undefined;
   readonly #warned = new Set<string>();
-  readonly #settled = new WeakMap<object, Value>();
+  readonly #normalized = new WeakMap<object, Value>();
   readonly #results = new Map<string, Value | undefined>();
 
   /** `host` is given for a playbook. */
@@ -82,11 +82,11 @@ export class Hiera implements DataLookup {
   async find(key: string, search: SearchOptions, frame: Frame): Promise<Value | undefined> {
     const value = await this.#find(key, search, frame);
     this.#notePlugins(frame);
-    return value === undefined ? undefined : this.#settle(value, frame);
+    return value === undefined ? undefined : this.#normalizeNumbers(value, frame);
   }
 
   async interpolate(value: Value, frame: Frame): Promise<Value> {
-    return this.#settle(await this.#interpolate(value, frame.place(), {}, frame), frame);
+    return this.#normalizeNumbers(await this.#interpolate(value, frame.place(), {}, frame), frame);
   }
 
   hintForMissing(key: string): string {
@@ -146,7 +146,7 @@ export class Hiera implements DataLookup {
     const options = optionsFor(root, all.merged);
     const isRootSecret = isSecretKey(root, all.secrets);
     if (!isRootSecret && all.marks.length > 0) refuseMissedSecret(root, all.marks, this.#files());
-    // Whoever wrote ^.*password$ meant db.password too.
+    // A pattern such as ^.*password$ also covers a part of a key, such as db.password.
     const isSecret = isRootSecret || (parts.length > 0 && isSecretKey(key, all.secrets));
     const merge = search.merge ?? options?.merge ?? "first";
     const strategy = readStrategy(merge, search.merge === undefined ? options?.place : undefined);
@@ -159,7 +159,7 @@ export class Hiera implements DataLookup {
       merge: typeof merge === "string" ? merge : writeCompactJson(merge),
       from,
     });
-    const merged = await this.#gather(
+    const merged = await this.#searchLevels(
       root,
       strategy,
       search,
@@ -174,37 +174,37 @@ export class Hiera implements DataLookup {
         const path = parts.map((part) => (typeof part === "number" ? part : scalarText(part)));
         if (!source.isPlugin) refuseCiphertext(source.data, root, path);
         if (options?.convertTo === "Boolean") return;
-        for (const doubt of doubtsAboutBooleans(source.data, root, path, isSecret || frame.isSecret))
-          this.#warnOnce(frame, doubt);
+        for (const warning of booleanWarnings(source.data, root, path, isSecret || frame.isSecret))
+          this.#warnOnce(frame, warning);
       },
     );
     const found = digInto(merged, parts, key);
     let result = found === undefined || !isSecret || found instanceof Deferred ? found : new Sensitive<Value>(found);
-    // Converted to text, a changed number could no longer be seen.
+    // Numbers are checked before the conversion, since a changed spelling cannot be detected in text.
     if (result !== undefined && options?.convertTo !== undefined && !isSensitiveConversion(options.convertTo))
-      result = convert(this.#settle(result, frame), options);
+      result = convert(this.#normalizeNumbers(result, frame), options);
     if (isShared) this.#results.set(id, result);
     return result;
   }
 
-  /** The locations of a level are merged first, then the levels, which is where a knockout is used up. */
-  async #gather(
+  /** The locations of each level are merged first, and then the levels. A knockout is consumed in that second merge. */
+  async #searchLevels(
     root: string,
-    strategy: Strategy,
+    strategy: MergeStrategy,
     search: SearchOptions,
     frame: Frame,
-    tried?: (source: Source, value: Value | undefined) => void,
+    onTried?: (source: DataSource, value: Value | undefined) => void,
   ): Promise<Value | undefined> {
     const byLevel: Value[] = [];
     for (const { level, sources } of await this.#levelsFor(frame)) {
       if (level.awaitedFact !== undefined && root !== LOOKUP_OPTIONS)
-        throw withPlace(outOfReach(level.awaitedFact), level.place);
+        throw withPlace(factUnavailable(level.awaitedFact), level.place);
       const values: Value[] = [];
       for (const source of sources) {
         let value = await source.get(root, frame);
         if (value !== undefined && !source.isPlugin)
           value = await this.#interpolateAt(value, placeOf(source.data, [root]), search, frame);
-        tried?.(source, value);
+        onTried?.(source, value);
         if (value === undefined) continue;
         if (strategy.name === "first") return value;
         values.push(value);
@@ -226,14 +226,14 @@ export class Hiera implements DataLookup {
     this.#config = config;
     const levels: LevelSources[] = [];
     for (const level of config?.levels ?? []) {
-      const resolved = await resolveLevel(level, config as Config, this.#facts, frame).catch((error: unknown) =>
+      const resolved = await resolveLevel(level, config as HieraConfig, this.#facts, frame).catch((error: unknown) =>
         Promise.reject(withPlace(error, level.place)),
       );
-      levels.push({ level: resolved, sources: resolved.found.map((location) => new Source(resolved, location)) });
+      levels.push({ level: resolved, sources: resolved.found.map((location) => new DataSource(resolved, location)) });
     }
     this.#sources = levels.flatMap(({ sources }) => sources);
     const skipped = config === undefined ? [] : skippedFileWarnings(this.#sources, config, workspace.directory);
-    for (const doubt of [...warnings.diagnostics, ...skipped]) this.#warnOnce(frame, doubt);
+    for (const warning of [...warnings.diagnostics, ...skipped]) this.#warnOnce(frame, warning);
     return levels;
   }
 
@@ -242,8 +242,8 @@ export class Hiera implements DataLookup {
     return this.#sources.flatMap(({ data, isPlugin }) => (data && !isPlugin ? [data] : []));
   }
 
-  /** A lookup made while they are being gathered knows only which keys the files mark as Sensitive. */
-  async #lookupOptions(frame: Frame): Promise<Options> {
+  /** A lookup that runs while `lookup_options` are being read knows only which keys the files mark as Sensitive. */
+  async #lookupOptions(frame: Frame): Promise<MergedOptions> {
     if (frame.lookups.includes(LOOKUP_OPTIONS)) {
       const files = (await this.#levelsFor(frame))
         .flatMap(({ sources }) => sources)
@@ -251,23 +251,29 @@ export class Hiera implements DataLookup {
       const layers = await Promise.all(files.map((source) => source.get(LOOKUP_OPTIONS, frame)));
       return { merged: new Map(), secrets: secretEntries(layers), marks: [] };
     }
-    this.#options ??= this.#gatherOptions({ ...frame, isSecret: false, lookups: [LOOKUP_OPTIONS] });
+    this.#options ??= this.#readOptions({ ...frame, isSecret: false, lookups: [LOOKUP_OPTIONS] });
     return this.#options;
   }
 
-  async #gatherOptions(frame: Frame): Promise<Options> {
+  async #readOptions(frame: Frame): Promise<MergedOptions> {
     const layers: (Value | undefined)[] = [];
-    const merged = await this.#gather(LOOKUP_OPTIONS, readStrategy("hash"), {}, frame, ({ data, level }, value) => {
-      layers.push(value);
-      if (value === undefined || isMapping(value)) return;
-      throw failure("hiera", "lookup_options must be a map of keys.", {
-        ...level.place,
-        ...placeOf(data, [LOOKUP_OPTIONS]),
-        hint: "Check its indentation, or remove it.",
-      });
-    });
+    const merged = await this.#searchLevels(
+      LOOKUP_OPTIONS,
+      readStrategy("hash"),
+      {},
+      frame,
+      ({ data, level }, value) => {
+        layers.push(value);
+        if (value === undefined || isMapping(value)) return;
+        throw failure("hiera", "lookup_options must be a map of keys.", {
+          ...level.place,
+          ...placeOf(data, [LOOKUP_OPTIONS]),
+          hint: "Check its indentation, or remove it.",
+        });
+      },
+    );
     const files = this.#files();
-    for (const doubt of doubtsAboutOptions(files)) this.#warnOnce(frame, doubt);
+    for (const warning of optionWarnings(files)) this.#warnOnce(frame, warning);
     return { merged: (merged ?? new Map()) as Mapping, secrets: secretEntries(layers), marks: secretMarks(files) };
   }
 
@@ -275,7 +281,7 @@ export class Hiera implements DataLookup {
     const filled = await this.#interpolate(value, place, search, frame).catch((error: unknown) =>
       Promise.reject(withPlace(error, place)),
     );
-    return filled === value ? value : frame.engine.allowance.charge(filled, "an interpolation", () => place);
+    return filled === value ? value : frame.engine.budget.charge(filled, "an interpolation", () => place);
   }
 
   #interpolate(value: Value, place: Place, { override, defaults }: SearchOptions, frame: Frame): Promise<Value> {
@@ -283,9 +289,9 @@ export class Hiera implements DataLookup {
       fact: async (name) => {
         const fact = await this.#facts.find(name, frame, override, defaults);
         if (fact !== undefined) return fact;
-        if (this.#facts.isOutOfReach(name)) throw outOfReach(name);
-        // Any other name may be a piece of a password.
-        const isNamed = !frame.isSecret && this.#facts.looksLikeOne(name);
+        if (this.#facts.isUnavailable(name)) throw factUnavailable(name);
+        // A name that does not look like a fact may be a piece of a password, so it is not shown.
+        const isNamed = !frame.isSecret && this.#facts.looksLikeFact(name);
         this.#warnOnce(frame, {
           severity: "warning",
           code: "unknown-fact",
@@ -298,7 +304,7 @@ export class Hiera implements DataLookup {
         return undefined;
       },
       lookup: async (key) => {
-        frame.engine.allowance.begin(frame.place);
+        frame.engine.budget.begin(frame.place);
         const found = await this.#find(key, { override, defaults }, frame);
         if (found !== undefined) return found;
         if (defaults?.has(key)) return defaults.get(key);
@@ -313,24 +319,26 @@ export class Hiera implements DataLookup {
         });
         return undefined;
       },
-      settle: (found) => this.#settle(found, frame),
+      normalize: (found) => this.#normalizeNumbers(found, frame),
     });
   }
 
-  #settle(value: Value, frame: Frame): Value {
-    const known = isContainer(value) ? this.#settled.get(value) : undefined;
+  #normalizeNumbers(value: Value, frame: Frame): Value {
+    const known = isContainer(value) ? this.#normalized.get(value) : undefined;
     if (known !== undefined) return known;
-    const settled = asYamlReadsIt(value, (numeral, plain, isSecret) => {
+    const normalized = asYamlReadsIt(value, (numeral, plain, isSecret) => {
       const files = this.#sources.map(({ data }) => data ?? null);
       const found = changedSpelling(numeral, plain, isSecret || frame.isSecret, files, frame.place());
       if (this.surroundings.isForCloudFormation || this.host !== undefined) throw new KombustionError([found]);
       this.#warnOnce(frame, found);
     });
-    if (isContainer(value)) this.#settled.set(value, settled);
-    return settled;
+    if (isContainer(value)) this.#normalized.set(value, normalized);
+    return normalized;
   }
 
-  /** Results are shared between calls, so any of them may have come from a backend. */
+  /**
+   * Records that a plugin's backend may have contributed. Results are cached, so this cannot be known for each call.
+   */
   #notePlugins({ journal }: Frame): void {
     const backend = this.#sources.find(({ isPlugin, location }) => isPlugin && location.exists)?.level.backend;
     if (backend !== undefined) journal.add({ kind: "plugin", label: `the backend ${backend}` });

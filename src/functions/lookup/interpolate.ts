@@ -6,13 +6,13 @@ import { isContainer, isMapping, type Key, Sensitive, type Value } from "../../d
 import { FUNCTION_LIMITS } from "../limits.js";
 import { rubyText, strip } from "../ruby/text.js";
 
-export interface Interpolating {
+export interface InterpolationSource {
   /** Undefined if there is no such fact. */
   fact(name: string): Promise<Value | undefined>;
   /** Absent in `hiera.yaml`, where only facts may be used. */
   lookup?(key: string): Promise<Value | undefined>;
   /** Checks a looked-up value that is about to become text. */
-  settle?(value: Value): Value;
+  normalize?(value: Value): Value;
 }
 
 const EMPTY = /^(|::|""|''|"::"|'::')$/;
@@ -20,22 +20,22 @@ const METHOD = /^(\w+)\((?:"([^"]+)"|'([^']+)')\)$/;
 
 const refuse = (message: string, hint: string): Error => failure("interpolation", message, { hint });
 
-/** Fills in each `%{…}` in text and keys, once: what a fact or a key gives is never looked at for more. */
-export function interpolate(value: Value, source: Interpolating): Promise<Value> {
+/** Fills in each `%{…}` in text and keys, in one pass. The value of a fact or a key is never searched for more. */
+export function interpolate(value: Value, source: InterpolationSource): Promise<Value> {
   return fill(value, source, { characters: FUNCTION_LIMITS.characters });
 }
 
-/** What all the texts in one value may still take up. */
-interface Room {
+/** The characters that interpolation may still add to one value. */
+interface TextBudget {
   characters: number;
 }
 
-function checkRoom(room: Room, characters: number): void {
+function checkRoom(room: TextBudget, characters: number): void {
   if (characters > room.characters)
     throw refuse("Interpolation makes text past the limit on a result.", "Look for keys that repeat each other.");
 }
 
-async function fill(value: Value, source: Interpolating, room: Room): Promise<Value> {
+async function fill(value: Value, source: InterpolationSource, room: TextBudget): Promise<Value> {
   if (typeof value === "string") return value.includes("%{") ? interpolateText(value, source, room) : value;
   if (!isContainer(value) || !needsInterpolation(value)) return value;
   const items = new Map<Key, Value>();
@@ -71,7 +71,7 @@ function needsInterpolation(value: Value): boolean {
   return answered.get(value) as boolean;
 }
 
-async function interpolateText(text: string, source: Interpolating, room: Room): Promise<Value> {
+async function interpolateText(text: string, source: InterpolationSource, room: TextBudget): Promise<Value> {
   let [result, done, isSecret] = ["", 0, false];
   for (let open = text.indexOf("%{"); open !== -1; open = text.indexOf("%{", done)) {
     const close = text.indexOf("}", open);
@@ -94,7 +94,7 @@ async function interpolateText(text: string, source: Interpolating, room: Room):
   return isSecret ? new Sensitive(result) : result;
 }
 
-/** What looks like an interpolation may be a piece of a password. */
+/** Replaces an error that quotes the key, since what looks like an interpolation may be a piece of a password. */
 function withoutText(error: unknown): never {
   if (!(error instanceof KombustionError) || error.diagnostics[0]?.code !== "bad-key") throw error;
   throw refuse(
@@ -106,7 +106,7 @@ function withoutText(error: unknown): never {
 async function evaluate(
   expression: string,
   isWhole: boolean,
-  source: Interpolating,
+  source: InterpolationSource,
 ): Promise<{ value: Value; isAlias?: true }> {
   if (EMPTY.test(expression)) return { value: "" };
   const [, method, double, single] = METHOD.exec(expression) ?? [];
@@ -122,5 +122,5 @@ async function evaluate(
     throw refuse("An alias must be the whole of its text.", "Use lookup inside other text.");
   const found = await source.lookup(argument);
   const value = found === undefined ? "" : found;
-  return method === "alias" ? { value, isAlias: true } : { value: source.settle ? source.settle(value) : value };
+  return method === "alias" ? { value, isAlias: true } : { value: source.normalize ? source.normalize(value) : value };
 }

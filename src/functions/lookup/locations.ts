@@ -3,27 +3,27 @@ import { isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { isMapping, type Mapping, type Value } from "../../documents/value.js";
 import type { Frame } from "../frame.js";
-import type { Config, Level } from "./config.js";
+import type { HieraConfig, HierarchyLevel } from "./config.js";
 import type { Facts } from "./facts.js";
-import { type Interpolating, interpolate } from "./interpolate.js";
-import type { Location } from "./search.js";
+import { type InterpolationSource, interpolate } from "./interpolate.js";
+import type { DataLocation } from "./search.js";
 
-export interface ResolvedLevel extends Level {
-  readonly found: readonly Location[];
-  /** A fact that it needs, of a host that cannot be asked yet. */
+export interface ResolvedLevel extends HierarchyLevel {
+  readonly found: readonly DataLocation[];
+  /** A fact that the level needs from a host that cannot be asked yet. */
   readonly awaitedFact: string | undefined;
 }
 
 /** A level with its facts filled in and its globs matched. */
 export async function resolveLevel(
-  level: Level,
-  { folder }: Config,
+  level: HierarchyLevel,
+  { folder }: HieraConfig,
   facts: Facts,
   frame: Frame,
 ): Promise<ResolvedLevel> {
   const { workspace } = frame.engine.surroundings;
   const unknown = new Set<string>();
-  const source = (variables?: Mapping): Interpolating => ({
+  const source = (variables?: Mapping): InterpolationSource => ({
     async fact(name) {
       const value = await facts.find(name, frame, variables);
       if (value === undefined) unknown.add(name);
@@ -41,7 +41,7 @@ export async function resolveLevel(
       });
     return isAbsolute(written) ? filled : join(base, filled);
   };
-  const file = (path: string, written: string): Location => ({
+  const file = (path: string, written: string): DataLocation => ({
     path,
     written,
     exists: isFile(resolve(workspace.directory, path)),
@@ -49,7 +49,7 @@ export async function resolveLevel(
 
   const datadir = await under(folder, level.datadir);
   const { kind, written = [] } = level.locations ?? {};
-  const found: Location[] = kind === undefined ? [{ exists: true }] : [];
+  const found: DataLocation[] = kind === undefined ? [{ exists: true }] : [];
   if (kind === "mapped_paths") {
     const [fact = "", variable = "", template = ""] = written;
     for (const item of itemsOf(await source().fact(fact)))
@@ -67,7 +67,7 @@ export async function resolveLevel(
       if (matches.length === 0) found.push({ path: join(datadir, pattern), written: one, exists: false });
     }
   }
-  const awaitedFact = [...unknown].find((name) => facts.isOutOfReach(name));
+  const awaitedFact = [...unknown].find((name) => facts.isUnavailable(name));
   for (const name of awaitedFact === undefined ? unknown : []) {
     const message = `The fact ${name} is unknown, so the level ${level.name} has nothing in its place.`;
     frame.journal.report({
@@ -87,7 +87,8 @@ function isFile(path: string): boolean {
   try {
     return statSync(path).isFile();
   } catch (error) {
-    // A folder that cannot be searched may hold the value, so that is left to fail when it is read.
+    // A file in a folder that cannot be searched may hold the value, so it counts as existing and fails when it is
+    // read.
     return (error as NodeJS.ErrnoException).code === "EACCES";
   }
 }

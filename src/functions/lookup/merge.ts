@@ -5,11 +5,11 @@ import { checkValue } from "../../schemas/check.js";
 import type { JsonSchema } from "../../schemas/json-schema.js";
 import { type DeepOptions, distinct, mergeDeeply, withoutMarkers } from "./deep-merge.js";
 
-export interface Strategy {
+export interface MergeStrategy {
   readonly name: "first" | "unique" | "hash" | "deep";
-  /** Joins what several places have, highest first. There is at least one. */
+  /** Merges the values of several locations or levels, highest first. There is at least one value. */
   join(values: readonly Value[]): Value;
-  /** Applied once, to the whole. */
+  /** Applied once, to the final result. */
   finish(value: Value): Value;
 }
 
@@ -29,7 +29,7 @@ const SCHEMA: JsonSchema = {
 };
 
 /** `merge` is a strategy's name, or a map with `strategy` and its options. */
-export function readStrategy(merge: Value, place?: Place): Strategy {
+export function readStrategy(merge: Value, place?: Place): MergeStrategy {
   const { sensitive, deferred } = survey(merge);
   if (sensitive || deferred) {
     throw failure("bad-merge", "The merge is not valid: it cannot be Sensitive or Deferred.", {
@@ -45,7 +45,7 @@ export function readStrategy(merge: Value, place?: Place): Strategy {
       hint: mismatch.hint,
     });
   }
-  const name = written.get("strategy") as Strategy["name"];
+  const name = written.get("strategy") as MergeStrategy["name"];
   if (name !== "deep" && written.size > 1)
     throw failure("bad-merge", `The merge ${name} takes no options.`, { ...place, hint: "Use the strategy deep." });
   const options: DeepOptions = {
@@ -53,7 +53,7 @@ export function readStrategy(merge: Value, place?: Place): Strategy {
     mergesListsOfMaps: child(written, "merge_hash_arrays") === true,
     sortsLists: child(written, "sort_merged_arrays") === true,
   };
-  const joins: Record<Strategy["name"], Strategy["join"]> = {
+  const joins: Record<MergeStrategy["name"], MergeStrategy["join"]> = {
     first: ([highest = null]) => highest,
     unique: joinUnique,
     hash: joinHashes,

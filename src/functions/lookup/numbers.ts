@@ -12,7 +12,9 @@ function plainSpelling(numeral: Numeral): string {
   return Number.isInteger(number) && Math.abs(number) < 1e16 ? number.toFixed(1) : String(number);
 }
 
-/** `value` with each number as YAML reads it. `onChange` is told of one that then looks different: `0644` is 420. */
+/**
+ * `value` with each number as YAML reads it. `onChange` is called for a number whose spelling changes: `0644` is 420.
+ */
 export function asYamlReadsIt(
   value: Value,
   onChange: (numeral: Numeral, plain: string, isSecret: boolean) => void,
@@ -50,7 +52,7 @@ export function changedSpelling(
 
 type NumeralPlaces = Map<Numeral, () => Place>;
 
-// A file of modes or versions may have a warning for every line.
+// Cached, since a file of modes or versions may have a warning on every line.
 const numeralPlaces = new WeakMap<Container, NumeralPlaces>();
 
 function numeralsIn(data: Value): NumeralPlaces {

@@ -13,7 +13,10 @@ export function secretEntries(layers: readonly (Value | undefined)[]): Set<strin
   return new Set(entries);
 }
 
-/** One entry replaces another, so without this a `merge` for a key would quietly make its secret plain. */
+/**
+ * Whether any level marks the key as Sensitive. A higher level's entry replaces a lower one's, so without this a
+ * `merge` for a key would silently make its secret plain.
+ */
 export function isSecretKey(root: string, entries: ReadonlySet<string>): boolean {
   if (entries.has(root)) return true;
   const patterns = patternsIn(entries);
@@ -25,8 +28,10 @@ const PATTERN_SYNTAX = /[*$|+?\\[\]()]|^\/.*\/$/;
 
 const BAD_PATTERN = "Write the pattern in single quotes, with no slashes around it and no space after it.";
 
-/** A pattern without the slips that keep it from matching any key. In double quotes, YAML makes a backspace of \b. */
-const mended = (pattern: string): string =>
+/**
+ * A pattern without the mistakes that keep it from matching any key. In double quotes, YAML reads \b as a backspace.
+ */
+const corrected = (pattern: string): string =>
   pattern
     .replaceAll("\b", "\\b")
     .trimEnd()
@@ -34,13 +39,13 @@ const mended = (pattern: string): string =>
 
 /** Why an entry applies to no key, whatever the data. */
 function faultOf(entry: string): string | undefined {
-  if (entry.startsWith("^")) return mended(entry) === entry ? undefined : BAD_PATTERN;
+  if (entry.startsWith("^")) return corrected(entry) === entry ? undefined : BAD_PATTERN;
   if (PATTERN_SYNTAX.test(entry)) return "A pattern must start with ^.";
   return entry.includes(".") ? WHOLE_KEY : undefined;
 }
 
-/** Slips that leave options unused. */
-export function* doubtsAboutOptions(files: readonly Mapping[]): Generator<Diagnostic> {
+/** Warns of mistakes that leave options unused. */
+export function* optionWarnings(files: readonly Mapping[]): Generator<Diagnostic> {
   const warning = { severity: "warning", code: "hiera" } as const;
   const keys = new Set(files.flatMap((data) => [...data.keys()]));
   for (const data of files) {
@@ -51,7 +56,7 @@ export function* doubtsAboutOptions(files: readonly Mapping[]): Generator<Diagno
     }
     for (const entry of childMapping(data, LOOKUP_OPTIONS).keys()) {
       if (keys.has(entry) || (entry.startsWith("^") && faultOf(entry) === undefined)) continue;
-      // The key may be in another environment's file, so only a near miss is doubted.
+      // The key may be in another environment's file, so only a near miss gives a warning.
       const meant = [...keys].find((key) => isMisspelling(entry, key, files));
       const hint = faultOf(entry) ?? (meant && `Did you mean ${meant}?`);
       const message = `${LOOKUP_OPTIONS}.${entry} applies to no key.`;
@@ -72,7 +77,7 @@ function isMisspelling(entry: string, key: string, files: readonly Mapping[]): b
   return !files.some((data) => data.has(entry) || childMapping(data, LOOKUP_OPTIONS).has(key));
 }
 
-/** An entry that says Sensitive, and the file and key that it is under. */
+/** An entry that converts to Sensitive, with the file and the top-level key that hold it. */
 export interface SecretMark {
   readonly data: Mapping;
   readonly section: string;
@@ -87,7 +92,7 @@ export function secretMarks(files: readonly Mapping[]): SecretMark[] {
   );
 }
 
-/** For a key that is not Sensitive. Throws if one of `marks` was meant to make it so, as its value would be printed. */
+/** Throws if one of `marks` was meant to make the plain key `root` Sensitive, since its value would be printed. */
 export function refuseMissedSecret(root: string, marks: readonly SecretMark[], files: readonly Mapping[]): void {
   for (const { data, section, entry } of marks) {
     const isSection = section === LOOKUP_OPTIONS;
@@ -105,11 +110,11 @@ export function refuseMissedSecret(root: string, marks: readonly SecretMark[], f
   }
 }
 
-/** Whether it would match if it were read as a pattern, as a glob, or as a part of the key. */
+/** Whether `entry` would match `root` if it were read as a pattern, as a glob, or as a part of that key. */
 function isMeantFor(entry: string, root: string): boolean {
   if ((entry.startsWith(`${root}.`) && !PATTERN_SYNTAX.test(entry)) || entry.startsWith(`^${root}\\.`)) return true;
   if (entry.startsWith("^"))
-    return mended(entry) !== entry && withinPatternLimit(() => isValidMatch(mended(entry), root));
+    return corrected(entry) !== entry && withinPatternLimit(() => isValidMatch(corrected(entry), root));
   if (!PATTERN_SYNTAX.test(entry)) return false;
   const pattern = entry.replace(/^\/(.*)\/$/, "$1");
   const asGlob = `^${pattern.replace(/(?<!\.)\*/g, ".*")}$`;

@@ -31,7 +31,7 @@ const KEYS = ["merge", "convert_to"];
 
 type Entries = Mapping | ReadonlySet<string>;
 
-// Every key that is looked up is tried against the same entries.
+// Cached, since every key that is looked up is tried against the same entries.
 const patternLists = new WeakMap<Entries, string[]>();
 
 export function patternsIn(entries: Entries): readonly string[] {

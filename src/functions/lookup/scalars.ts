@@ -1,6 +1,6 @@
 import { type Container, child, isContainer, type Key, type Value } from "../../documents/value.js";
 
-/** Each scalar at or under an entry of a data file, with where it stands. `path` leads to the part that is wanted. */
+/** Each scalar in an entry of a data file, with its container and key. `path` selects a part of the entry. */
 export function* scalarsAt(
   holder: Container,
   key: Key,

@@ -9,13 +9,13 @@ export interface SearchOptions {
   readonly defaults?: Mapping | undefined;
 }
 
-/** One place where a level may have data. It has neither `path` nor `uri` if the level names none. */
-export interface Location {
+/** One place where a level may have data. `path` and `uri` are both absent if the level names neither. */
+export interface DataLocation {
   /** Relative to the working directory, unless it was written as absolute. */
   readonly path?: string;
   readonly uri?: string;
   readonly exists: boolean;
-  /** What `hiera.yaml` has for it. */
+  /** The path, glob or URI as it is written in `hiera.yaml`. */
   readonly written?: string;
 }
 
@@ -33,7 +33,7 @@ export type Step =
       readonly kind: "location";
       readonly source: {
         readonly level: { readonly name: string; readonly backend: string };
-        readonly location: Location;
+        readonly location: DataLocation;
       };
       /** Undefined if the location lacks the key. Sensitive if the key is. */
       readonly value: Value | undefined;

@@ -2,8 +2,8 @@ import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { nearMiss } from "../../diagnostics/suggest.js";
-import type { Config } from "./config.js";
-import type { Source } from "./sources.js";
+import type { HieraConfig } from "./config.js";
+import type { DataSource } from "./sources.js";
 
 const PATH_SYNTAX =
   "A path names one file under datadir, with / between folders and each fact as %{facts.name}. For a pattern use glob, and for a fact that is a list use mapped_paths.";
@@ -19,8 +19,8 @@ const stemOf = (name: string): string =>
  * warns of a path that cannot work, of a datadir that is missing, and of an unread file with nearly the wanted name.
  */
 export function* skippedFileWarnings(
-  sources: readonly Source[],
-  config: Config,
+  sources: readonly DataSource[],
+  config: HieraConfig,
   directory: string,
 ): Generator<Diagnostic> {
   const exists = (path: string): boolean => existsSync(resolve(directory, path));

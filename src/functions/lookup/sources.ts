@@ -5,11 +5,11 @@ import type { Frame } from "../frame.js";
 import { callBackend } from "../plugin-call.js";
 import { BUILT_IN_BACKENDS, readDataFile } from "./data-files.js";
 import type { ResolvedLevel } from "./locations.js";
-import type { Location } from "./search.js";
+import type { DataLocation } from "./search.js";
 
 /** The data of one level at one location. */
-export class Source {
-  /** All of it, once a `data_hash` backend has been read. */
+export class DataSource {
+  /** All of the data, once a `data_hash` backend has been read. */
   data: Mapping | undefined;
   #reading: Promise<Mapping> | undefined;
   readonly #hits = new Map<string, Value>();
@@ -17,17 +17,19 @@ export class Source {
 
   constructor(
     readonly level: ResolvedLevel,
-    readonly location: Location,
+    readonly location: DataLocation,
   ) {
     this.#id = `\0${level.name}\0${location.path ?? location.uri}`;
   }
 
-  /** What a plugin gives is never interpolated. */
+  /** Whether a plugin's backend supplies the data. Such data is never interpolated. */
   get isPlugin(): boolean {
     return !BUILT_IN_BACKENDS.includes(this.level.backend);
   }
 
-  /** Undefined if it lacks the key. A backend that itself looks something up does not see its own location. */
+  /**
+   * Undefined if the location lacks the key. A backend that itself looks something up does not see its own location.
+   */
   async get(key: string, frame: Frame): Promise<Value | undefined> {
     if (!this.location.exists || frame.lookups.includes(this.#id)) return undefined;
     if (this.level.method === "data_hash") {
@@ -73,7 +75,7 @@ export class Source {
 
   async #call(args: Value[], from: Frame): Promise<Value | undefined> {
     const { backend, method, options, place } = this.level;
-    // The user named it in hiera.yaml, so it has its own grants, whoever is looking something up.
+    // The user named the backend in hiera.yaml, so it runs with its own grants, whoever started the lookup.
     const frame = {
       ...from,
       caller: undefined,

@@ -2,7 +2,7 @@ import { characterCount } from "./text.js";
 
 /** One %… of a format, with its stars filled in. */
 export interface Directive {
-  /** The letter at its end. */
+  /** The letter that ends the directive. */
   conversion: string;
   /** Any of `-+ 0#`. */
   flags: string;

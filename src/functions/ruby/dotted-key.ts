@@ -24,7 +24,7 @@ export function splitDottedKey(key: string): Segment[] | undefined {
 function readWord(word: string): Segment {
   if (!/^[-+]?\d+$/.test(word)) return word;
   if (Number.isSafeInteger(Number(word))) return Number(word) || 0;
-  // Rounded, it would be another key.
+  // The digits are kept, since a rounded number would be a different key.
   const digits = word.replace(/^\+?(-?)0*/, "$1");
   return new Numeral(digits, digits);
 }

@@ -9,7 +9,7 @@ export function equalityKey(value: Value): string {
   return keyOf(value, floatText);
 }
 
-/** The same for Ruby's ==, to which 1 is 1.0. */
+/** Like `equalityKey`, for Ruby's ==, under which 1 equals 1.0. */
 export function looseEqualityKey(value: Value): string {
   return keyOf(value, (float) => String(Number.isInteger(float) ? BigInt(float) : float));
 }

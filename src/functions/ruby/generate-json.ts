@@ -1,7 +1,7 @@
 import { isContainer, isMapping, Numeral, type Value } from "../../documents/value.js";
 import { Refusal } from "../refusal.js";
 import { BoundedText } from "../result-size.js";
-import { faithfulJson } from "./numbers.js";
+import { losslessJson } from "./numbers.js";
 import { rubyText } from "./text.js";
 
 /** The options of Ruby's JSON generator, under its names. */
@@ -32,7 +32,7 @@ export function generateJson(root: Value, layout: JsonLayout): string {
     if (!isContainer(value)) {
       json.add(
         value instanceof Numeral
-          ? faithfulJson(value)
+          ? losslessJson(value)
           : typeof value === "number"
             ? rubyText(value)
             : JSON.stringify(value),

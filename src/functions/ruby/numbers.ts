@@ -3,7 +3,7 @@ import { Numeral, numberOf } from "../../documents/value.js";
 import { isFloat } from "../../schemas/kinds.js";
 import { Refusal } from "../refusal.js";
 
-// From here on JavaScript prints an exponent, so such a number was never written as an integer.
+// JavaScript prints a number this large with an exponent, so it was never written as an integer.
 const LEAST_WITH_EXPONENT = 1e21;
 
 export function isRubyFloat(value: number | Numeral): boolean {
@@ -16,7 +16,7 @@ export function exactNumber(value: number | Numeral): bigint | number {
   return BigInt(value instanceof Numeral ? value.json : String(value));
 }
 
-/** Without its fraction. */
+/** The number without its fraction. */
 export function wholePart(value: number | Numeral): bigint {
   const exact = exactNumber(value);
   return typeof exact === "bigint" ? exact : BigInt(Math.trunc(finite(exact)));
@@ -79,8 +79,8 @@ export function readFloat(text: string): number | undefined {
   return (sign === "-" ? -1 : 1) * Number(`0x${whole}${fraction}`) * 2 ** (Number(exponent) - 4 * fraction.length);
 }
 
-/** A number's JSON. One that may be a hash or an ID is refused if that is another spelling. */
-export function faithfulJson(numeral: Numeral): string {
+/** A number's JSON. Refuses a number that may be a hash or an ID if JSON would spell it differently. */
+export function losslessJson(numeral: Numeral): string {
   if (!(numeral instanceof AmbiguousNumber) || numeral.json === numeral.text) return numeral.json;
   throw new Refusal("a number in it would be written in another spelling than its variable has", {
     hint: "If it is a hash or an ID, put it in quotes. Otherwise write the plain number.",

@@ -3,13 +3,13 @@ import { checkItemCount, checkTextLength } from "../result-size.js";
 import { integerValue } from "./numbers.js";
 import { compareText } from "./order.js";
 
-export interface Stepping {
+export interface RangeOptions {
   /** At least 1. */
   readonly step: bigint;
   readonly excludesLast: boolean;
 }
 
-export function integerRange(first: bigint, last: bigint, { step, excludesLast }: Stepping): Value[] {
+export function integerRange(first: bigint, last: bigint, { step, excludesLast }: RangeOptions): Value[] {
   const span = last - first - (excludesLast ? 1n : 0n);
   if (span < 0n) return [];
   const count = Number(span / step) + 1;
@@ -18,8 +18,8 @@ export function integerRange(first: bigint, last: bigint, { step, excludesLast }
   return Array.from({ length: count }, (_, at) => integerValue(first + BigInt(at) * step));
 }
 
-/** The limits count what a step passes over too, as each text is made from the one before. */
-export function textRange(first: string, last: string, { step, excludesLast }: Stepping): string[] {
+/** Texts that a step skips count against the limits too, since each text is made from the one before. */
+export function textRange(first: string, last: string, { step, excludesLast }: RangeOptions): string[] {
   const texts: string[] = [];
   const stride = Number(step);
   let count = 0;

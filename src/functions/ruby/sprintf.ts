@@ -13,7 +13,7 @@ const PART =
 
 /** Ruby's sprintf. Arguments that the format does not use are ignored. */
 export function sprintf(format: string, args: readonly Value[]): string {
-  const supply = new Supply(args);
+  const supply = new FormatArguments(args);
   const result = new BoundedText();
   let at = 0;
   for (let percent = format.indexOf("%"); percent !== -1; percent = format.indexOf("%", at)) {
@@ -28,7 +28,7 @@ export function sprintf(format: string, args: readonly Value[]): string {
 }
 
 /** Hands out arguments in one of three ways, which a format may not mix. */
-class Supply {
+class FormatArguments {
   #way: string | undefined;
   #taken = 0;
 
@@ -62,7 +62,7 @@ class Supply {
 function readDirective(
   format: string,
   start: number,
-  supply: Supply,
+  supply: FormatArguments,
 ): { directive: Directive; chosen: Value | undefined; end: number } {
   const directive: Directive = { conversion: "", flags: "", width: undefined, precision: undefined };
   let chosen: Value | undefined;
@@ -104,7 +104,7 @@ function readDirective(
   return { directive: { ...directive, conversion: "%" }, chosen, end: letter === "%" ? at + 1 : at };
 }
 
-function starSize(position: string | undefined, supply: Supply): number {
+function starSize(position: string | undefined, supply: FormatArguments): number {
   const size = position === undefined ? supply.next() : supply.numbered(Number(position));
   if (!isNumeric(size)) throw new Refusal(`a * in the format needs a number, not ${describeKind(size)}`);
   return Number(wholePart(size));

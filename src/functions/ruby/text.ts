@@ -59,7 +59,7 @@ export function afterCharacter(text: string, offset: number): number {
   return offset + ((text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1);
 }
 
-/** Without any of these characters at its end. A pattern anchored only at the end would take quadratic time. */
+/** `text` without any of `characters` at its end. A pattern anchored only at the end would take quadratic time. */
 export function withoutTrailing(text: string, characters: string): string {
   let end = text.length;
   while (end > 0 && characters.includes(text.charAt(end - 1))) end--;

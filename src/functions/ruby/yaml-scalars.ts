@@ -2,16 +2,16 @@ import { hieraDialect } from "../../documents/hiera-dialect.js";
 import { AmbiguousNumber } from "../../documents/numbers.js";
 import { isNumeric, Numeral, numberOf, type Scalar } from "../../documents/value.js";
 import { checkTextLength } from "../result-size.js";
-import { faithfulJson, floatText, isRubyFloat } from "./numbers.js";
+import { floatText, isRubyFloat, losslessJson } from "./numbers.js";
 import { characterCount, rubyText } from "./text.js";
 
 /** Where a scalar goes. */
-export interface Position {
-  /** Of its first character. */
+export interface ScalarPosition {
+  /** The column of the scalar's first character. */
   readonly column: number;
-  /** Of its further lines. */
+  /** The indentation of the scalar's further lines. */
   readonly indent: number;
-  /** Of one level. */
+  /** The indentation that one level of nesting adds. */
   readonly indentation: number;
   /** Past this column, a line is folded at its next space. */
   readonly width: number;
@@ -46,10 +46,10 @@ const TYPED_IN_RUBY =
 const readPlain = (text: string): Scalar => hieraDialect.scalar(text, () => {});
 
 /** A scalar in the style that Ruby's YAML writer picks, with no line break at its end. */
-export function yamlScalar(value: Scalar, position: Position): string {
+export function yamlScalar(value: Scalar, position: ScalarPosition): string {
   if (value instanceof Numeral) return numeralText(value);
   if (typeof value !== "string") return rubyText(value);
-  // Unquoted it would merge maps, and Ruby goes by the tag and not the quotes.
+  // A plain << would merge maps. Ruby decides that by the tag, so quotes alone are not enough.
   if (value === "<<") return "!!str '<<'";
   if (UNPRINTABLE.test(value) || value.includes(" \n")) return doubleQuoted(value, position);
   if (/\n(?!\n?$)/.test(value)) return value.endsWith(" ") ? doubleQuoted(value, position) : literal(value, position);
@@ -61,15 +61,15 @@ export function yamlScalar(value: Scalar, position: Position): string {
   return quoted.replace(/\n'$/, `\n\n${" ".repeat(position.indent)}'`);
 }
 
-/** Its own spelling, if YAML 1.1 reads that as the same number. */
+/** The number's own spelling, if YAML 1.1 reads that as the same number. */
 function numeralText(numeral: Numeral): string {
   const read = readPlain(numeral.text);
   if (isNumeric(read) && numberOf(read) === numberOf(numeral)) return numeral.text;
-  if (numeral instanceof AmbiguousNumber) return faithfulJson(numeral);
+  if (numeral instanceof AmbiguousNumber) return losslessJson(numeral);
   return isRubyFloat(numeral) ? floatText(numberOf(numeral)).replace("Infinity", ".inf") : numeral.json;
 }
 
-function literal(text: string, { indent, indentation }: Position): string {
+function literal(text: string, { indent, indentation }: ScalarPosition): string {
   const lines = (text.endsWith("\n") ? text.slice(0, -1) : text).split("\n");
   checkTextLength(lines.length * indent);
   const chomping = text.endsWith("\n\n") ? "+" : text.endsWith("\n") ? "" : "-";
@@ -77,7 +77,7 @@ function literal(text: string, { indent, indentation }: Position): string {
   return `|${/^[ \n]/.test(text) ? indentation : ""}${chomping}\n${lines.map((line) => line && margin + line).join("\n")}`;
 }
 
-function doubleQuoted(text: string, position: Position): string {
+function doubleQuoted(text: string, position: ScalarPosition): string {
   const escaped = text.replace(ESCAPED, (character) => {
     const hex = (character.codePointAt(0) as number).toString(16).toUpperCase();
     const [letter, digits] = hex.length <= 2 ? ["x", 2] : hex.length <= 4 ? ["u", 4] : ["U", 8];
@@ -87,7 +87,7 @@ function doubleQuoted(text: string, position: Position): string {
 }
 
 /** A line break stands for one space between words. Only double quotes can keep more spaces after it. */
-function fold(scalar: string, { column, indent, width }: Position): string {
+function fold(scalar: string, { column, indent, width }: ScalarPosition): string {
   if (column + scalar.length <= width) return scalar;
   const breakable = scalar.startsWith('"') ? /(?<!^"| ) (?!"$)/ : /(?<!^'| ) (?! |'$)/;
   const [first = "", ...words] = scalar.split(breakable);

@@ -50,7 +50,7 @@ export interface ComposedStep {
   readonly name: string;
   readonly functionName: string;
   readonly input: Mapping | undefined;
-  /** The ResourceSelectors of what it is given from the start. */
+  /** The ResourceSelectors for the resources that the step gets on its first run. */
   readonly required: Mapping;
   readonly hasCredentials: boolean;
   readonly place: Place;

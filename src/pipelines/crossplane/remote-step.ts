@@ -12,16 +12,16 @@ import { decode, encode } from "./wire.js";
 
 const MOST_MEGABYTES = 64;
 
-export interface Remote {
+export interface RemoteFunction {
   readonly address: string;
   /** Undefined for no TLS. */
   readonly certificates: Certificates | undefined;
   readonly seconds: number;
 }
 
-/** Any Crossplane function. Its response is taken as it is, so it may remove what earlier steps desired. */
+/** Calls any Crossplane function over gRPC. Its response is not merged, so it may remove what earlier steps desired. */
 export const remoteStep =
-  ({ address, certificates: tls, seconds }: Remote): Step =>
+  ({ address, certificates: tls, seconds }: RemoteFunction): Step =>
   async (request, { confidential = null }) => {
     setLogVerbosity(logVerbosity.NONE);
     let client: Client | undefined;

@@ -7,36 +7,36 @@ import { child, childMapping, type Mapping, mapping, sameValue } from "../../doc
 import type { Cue } from "../cue/program.js";
 import type { PluginSteps } from "../plugin-step.js";
 import { Redactor } from "../redaction.js";
-import { fetchAll, runSettled, selectorsOf } from "../requirements.js";
+import { fetchAll, runWithRequirements, selectorsOf } from "../requirements.js";
 import { describeResults } from "../results.js";
-import { type Running, resultsOf, type Step } from "../step.js";
+import { resultsOf, type Step, type StepOptions } from "../step.js";
 import type { ComposedStep } from "./composition.js";
-import type { Remote } from "./remote-step.js";
+import type { RemoteFunction } from "./remote-step.js";
 import { renderedObjects } from "./rendered.js";
 import { misspelling, stepFor } from "./responder.js";
 import { withWarnings } from "./warnings.js";
 
 const CAPABILITIES = ["CAPABILITIES", "REQUIRED_RESOURCES", "CONDITIONS"].map((name) => `CAPABILITY_${name}`);
 
-export interface Rendering {
+export interface RenderOptions {
   readonly steps: readonly ComposedStep[];
   readonly observed: Mapping;
   readonly context: Mapping;
-  /** What steps may require. */
+  /** The resources that steps may require. */
   readonly available: readonly Mapping[];
   /** By the name of a function or of a step. */
-  readonly remotes: ReadonlyMap<string, Remote>;
+  readonly remotes: ReadonlyMap<string, RemoteFunction>;
   readonly cue: Cue;
   readonly plugins: PluginSteps;
-  readonly running: Running;
+  readonly running: StepOptions;
 }
 
 export interface Rendered {
-  /** The composite first. */
+  /** The composite, then the composed resources. */
   readonly objects: Mapping[];
   readonly results: Mapping[];
   readonly context: Mapping;
-  /** The composite's, in base64. */
+  /** The composite's connection details, in base64. */
   readonly connectionDetails: Mapping;
   /** The observed resources that Crossplane would delete. */
   readonly dropped: string[];
@@ -45,16 +45,16 @@ export interface Rendered {
 }
 
 /** Runs a Composition's pipeline as Crossplane does: nothing is desired at first, and each step gets the last one's output. */
-export async function render(rendering: Rendering, report: Report): Promise<Rendered> {
+export async function render(options: RenderOptions, report: Report): Promise<Rendered> {
   // In a cluster, a step gets every map sorted.
-  const observed = withSortedKeys(rendering.observed) as Mapping;
-  const available = rendering.available.map(withSortedKeys) as Mapping[];
-  const found = await findSteps(rendering, report);
+  const observed = withSortedKeys(options.observed) as Mapping;
+  const available = options.available.map(withSortedKeys) as Mapping[];
+  const found = await findSteps(options, report);
   // A step may hand on a copy of a secret that it required, in a request that lacks the Secret.
-  const confidential = [available, mapping({ context: rendering.context })];
-  const running = { ...rendering.running, confidential };
+  const confidential = [available, mapping({ context: options.context })];
+  const running = { ...options.running, confidential };
   const redactor = new Redactor(observed, confidential);
-  let [desired, context] = [new Map() as Mapping, rendering.context];
+  let [desired, context] = [new Map() as Mapping, options.context];
   const [results, conditions]: [Mapping[], Mapping[]] = [[], []];
   const lastChangedBy = new Map<string, ComposedStep>();
   for (const [composed, step] of found) {
@@ -67,7 +67,7 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
       input,
       requiredResources: required.size > 0 ? fetchAll(required, available) : undefined,
     });
-    const response = await runSettled(step, request, available, running).catch((error) =>
+    const response = await runWithRequirements(step, request, available, running).catch((error) =>
       Promise.reject(withPlace(error, place)),
     );
     redactor.learn([response, input ?? null]);
@@ -109,7 +109,10 @@ export async function render(rendering: Rendering, report: Report): Promise<Rend
   return { objects, connectionDetails, results, context, dropped, redactor };
 }
 
-/** Labels may rightly match nothing, so they count only if there was nothing of that kind to match. */
+/**
+ * The selectors that found nothing. Labels may rightly match nothing, so they count only if no resource of that kind
+ * was given.
+ */
 function unmet(selectors: Mapping, available: readonly Mapping[]): string[] {
   return [...fetchAll(selectors, available)]
     .filter(([, found]) => child(found, "items") === undefined)
@@ -122,8 +125,11 @@ function unmet(selectors: Mapping, available: readonly Mapping[]): string[] {
     });
 }
 
-/** All of them, before any runs. */
-async function findSteps({ steps, remotes, cue, plugins }: Rendering, report: Report): Promise<[ComposedStep, Step][]> {
+/** Resolves every step before any of them runs. */
+async function findSteps(
+  { steps, remotes, cue, plugins }: RenderOptions,
+  report: Report,
+): Promise<[ComposedStep, Step][]> {
   const names = new Set(steps.flatMap(({ name, functionName }) => [functionName, name]));
   for (const name of remotes.keys())
     if (!names.has(name))
@@ -148,7 +154,7 @@ async function findSteps({ steps, remotes, cue, plugins }: Rendering, report: Re
         Promise.reject(withPlace(error, placeOf(input, ["function"], "value"))),
       );
     const start = `that function, and add --function ${functionName}=HOST:PORT.`;
-    // The key may be right for a function that is not ours, so both remedies are given.
+    // The key may be correct for another vendor's function, so both remedies are given.
     const meant = ["script", "function"].find((key) => misspelling(input, key) !== undefined);
     throw failure(
       "unknown-function",

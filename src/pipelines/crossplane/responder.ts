@@ -8,7 +8,7 @@ import { cueStep } from "../cue/script-step.js";
 import { mergeResponse } from "../merge.js";
 import type { PluginSteps } from "../plugin-step.js";
 import { Redactor } from "../redaction.js";
-import { FATAL, type Running, type Step } from "../step.js";
+import { FATAL, type Step, type StepOptions } from "../step.js";
 import type { Responder } from "./server.js";
 import { withWarnings } from "./warnings.js";
 
@@ -36,13 +36,13 @@ export const misspelling = (input: Mapping, key: string): string | undefined => 
 export function responder(
   cue: Cue,
   plugins: PluginSteps,
-  running: Omit<Running, "signal">,
+  options: Omit<StepOptions, "signal">,
   onFailure: (request: Mapping, text: string) => void,
 ): Responder {
   return async (request, signal) => {
     try {
       const step = await stepFor(childMapping(request, "input"), cue, plugins);
-      return await step(request, { ...running, signal });
+      return await step(request, { ...options, signal });
     } catch (error) {
       const message =
         error instanceof KombustionError

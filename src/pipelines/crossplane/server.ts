@@ -6,8 +6,8 @@ import { MEGABYTE } from "../../documents/limits.js";
 import type { Mapping } from "../../documents/value.js";
 import { type Clock, systemClock } from "../../host/clock.js";
 import { VERSIONS } from "../protocol.js";
-import { Gate } from "./gate.js";
 import { reflection } from "./reflection.js";
+import { RequestQueue } from "./request-queue.js";
 import { type Certificates, methodOf, serviceOf } from "./service.js";
 import { decode, encode } from "./wire.js";
 
@@ -30,7 +30,7 @@ export type Responder = (request: Mapping, signal: AbortSignal) => Promise<Mappi
 /** A Crossplane function. */
 export class FunctionServer {
   readonly #server: Server;
-  readonly #gate: Gate;
+  readonly #queue: RequestQueue;
   readonly #services = ["", ...VERSIONS.map(serviceOf)];
   readonly #health = new HealthImplementation(Object.fromEntries(this.#services.map((name) => [name, "SERVING"])));
 
@@ -39,13 +39,13 @@ export class FunctionServer {
     private readonly respond: Responder,
     private readonly clock: Clock = systemClock,
   ) {
-    // It would print its failures itself, beside our own account of them.
+    // grpc-js would print its failures itself, beside Kombustion's diagnostics.
     setLogVerbosity(logVerbosity.NONE);
     this.#server = new Server({
       "grpc.max_receive_message_length": settings.mostMegabytes * MEGABYTE,
       "grpc.enable_channelz": 0,
     });
-    this.#gate = new Gate(settings.mostAtOnce);
+    this.#queue = new RequestQueue(settings.mostAtOnce);
     for (const version of VERSIONS)
       this.#server.addService({ runFunction: methodOf(version) }, { runFunction: this.#handle });
     this.#health.addToServer(this.#server);
@@ -86,11 +86,11 @@ export class FunctionServer {
     });
   }
 
-  /** Takes no new request, and answers those that it has. */
+  /** Stops accepting requests, and answers those in progress. */
   async close(): Promise<void> {
     for (const name of this.#services) this.#health.setStatus(name, "NOT_SERVING");
     const closed = new Promise((resolve) => this.#server.tryShutdown(resolve));
-    await this.#waitAtMost(MILLISECONDS_TO_FINISH, this.#gate.idle());
+    await this.#waitAtMost(MILLISECONDS_TO_FINISH, this.#queue.idle());
     // A health watch never ends by itself.
     await this.#waitAtMost(MILLISECONDS_TO_FLUSH, closed);
     this.#server.forceShutdown();
@@ -108,7 +108,7 @@ export class FunctionServer {
     const gone = new AbortController();
     const leave = (): void => gone.abort();
     call.once("cancelled", leave);
-    const answered = this.#gate.run(call.request.length, async () => {
+    const answered = this.#queue.run(call.request.length, async () => {
       if (gone.signal.aborted) return;
       let request: Mapping;
       try {

@@ -11,7 +11,7 @@ export const serviceOf = (version: Version): string => `${packageOf(version)}.Fu
 
 const asIs = (bytes: Buffer): Buffer => bytes;
 
-/** Its messages stay bytes, so that a request that has to wait costs no more than its size. */
+/** The method's messages stay bytes, so that a waiting request costs no more memory than its size. */
 export const methodOf = (version: Version): MethodDefinition<Buffer, Buffer> => ({
   path: `/${serviceOf(version)}/RunFunction`,
   requestStream: false,
@@ -28,7 +28,7 @@ export interface Certificates {
   readonly key: Buffer;
 }
 
-/** A folder as Crossplane mounts it. */
+/** Reads a folder of certificates, laid out as Crossplane mounts it. */
 export function readCertificates(directory: string, folder: string): Certificates {
   const read = (name: string): Buffer => Buffer.from(readText(directory, join(folder, name)));
   const certificates = { cert: read("tls.crt"), key: read("tls.key"), ca: read("ca.crt") };

@@ -9,7 +9,7 @@ import { isContainer, Numeral, numberOf, type Value } from "../../documents/valu
 const CODE = "ambiguous-value";
 const HINT = "Put it in quotes if it is text, such as an ID or a version.";
 
-// Written so on purpose: a file's mode, or a number with its base.
+// Spellings that are deliberate: a file's mode, or a number with its base.
 const MEANT = /^(0[0-7]{3}|[-+]?0[xob].*)$/;
 
 /** Reads as kubectl does, and warns where that changes what was typed. No warning quotes the value, which may be secret. */
@@ -27,7 +27,7 @@ export const warningDialect: Dialect = {
   },
 };
 
-/** With each number as the double that Crossplane would send. */
+/** `value` with each number as the double that Crossplane would send. */
 export function asDoubles(value: Value, report: Report): Value {
   if (!isContainer(value)) return value;
   return rewriteEntries(value, (item, key) => {

@@ -10,7 +10,7 @@ import {
   type Path,
   type Value,
 } from "../../documents/value.js";
-import { listOmitted, missingKeys, type Omission, unintended, valueAt } from "../omissions.js";
+import { listOmitted, missingKeys, type Omission, unintendedOmissions, valueAt } from "../omissions.js";
 import { Redactor } from "../redaction.js";
 import { isFatal, resultsOf, type Step } from "../step.js";
 
@@ -21,23 +21,23 @@ const LONGER_THAN_WORDS = 16;
 
 const ENCODE = "Give it in base64, which CUE makes of bytes such as 'text'.";
 
-interface Entry {
+interface DesiredEntry {
   readonly label: string;
   readonly path: Path;
 }
 
 /**
- * The step, with a warning among its results for what the protocol allows and its author cannot have wanted. Another's
- * function is not run twice, so what it leaves out is not judged.
+ * Wraps a step to add warnings for results that the protocol allows but that are almost certainly mistakes. A remote
+ * function is not run twice, so its omissions are not checked.
  */
 export const withWarnings =
   (step: Step, { isRemote = false } = {}): Step =>
-  async (request, running) => {
-    const response = await step(request, running);
+  async (request, options) => {
+    const response = await step(request, options);
     if (isFatal(response)) return response;
     const entries = entriesOf(response);
     const found = isRemote ? [] : entries.flatMap(({ path }) => omissionsIn(path, request, response));
-    const omitted = await unintended(found, step, request, running);
+    const omitted = await unintendedOmissions(found, step, request, options);
     const messages = entries.flatMap((entry) => {
       const own = omitted.filter((one) => one.entry === entry.path);
       const loss = `It returned only part of ${entry.label}, which loses what an earlier step gave it: ${listOmitted(own)}. Copy the rest from the request's desired state.`;
@@ -51,7 +51,7 @@ export const withWarnings =
     return withEntry(response, "results", [...resultsOf(response), ...warnings]);
   };
 
-function entriesOf(response: Mapping): Entry[] {
+function entriesOf(response: Mapping): DesiredEntry[] {
   const names = childMapping(response.get("desired"), "resources").keys();
   return [
     { label: "the composite", path: ["desired", "composite"] },
@@ -71,12 +71,14 @@ function omissionsIn(entry: Path, request: Mapping, response: Mapping): Omission
   );
 }
 
-/** Much plain text is valid base64, such as `postgres` and `5432`, and then stands for other bytes. */
-function unencoded({ label, path }: Entry, request: Mapping, response: Mapping): string[] {
+/**
+ * Warns of values that seem not to be encoded. Much plain text, such as `postgres`, is valid base64 for other bytes.
+ */
+function unencoded({ label, path }: DesiredEntry, request: Mapping, response: Mapping): string[] {
   const entry = valueAt(response, path);
   const resource = child(entry, "resource");
   const data = child(resource, "kind") === "Secret" ? [...childMapping(resource, "data")] : [];
-  // What is observed of this very entry may be the same mistake, from the last run.
+  // The observed copy of this entry is ignored, since it may hold the same mistake from the last run.
   const others = [...childMapping(request.get("observed"), "resources")].filter(([name]) => name !== path[2]);
   const sources = [...others, ...[...request].filter(([key]) => key !== "observed" && key !== "input")].map(
     ([, value]) => value,
@@ -95,7 +97,10 @@ function unencoded({ label, path }: Entry, request: Mapping, response: Mapping):
   ];
 }
 
-/** Whether it is a copy of bytes. Outside the fields that hold those, a short text such as `postgres` is only itself. */
+/**
+ * Whether `text` was copied from an encoded field of `source`. In other fields, a short text such as `postgres` does
+ * not count.
+ */
 function holdsEncoded(source: Value, text: string, isEncoded = false): boolean {
   if (!isContainer(source)) return source === text && (isEncoded || text.length >= LONGER_THAN_WORDS);
   const isSecret = child(source, "kind") === "Secret";

@@ -7,11 +7,12 @@ import { DURATION, type MessageName, messageType, STRUCT } from "../protocol.js"
 // biome-ignore lint/suspicious/noExplicitAny: protobufjs's messages have the shape that their type says.
 type Wire = any;
 
-// Each level of JSON is two messages, and the library's own limit is met by an ordinary CRD.
+// Each level of JSON is two messages, so an ordinary CRD passes protobufjs's default limit. The limit can only be set
+// for the whole library.
 Object.assign(protobuf.Reader, { recursionLimit: 2 * DOCUMENT_LIMITS.depth + 10 });
 Object.assign(protobuf.util, { recursionLimit: 2 * DOCUMENT_LIMITS.depth + 10 });
 
-/** As `readMessage` spells it. Keys are sorted, as Go sends a map in a random order. Throws for bytes that are no such message. */
+/** Decodes to `readMessage`'s form. Keys are sorted, since Go sends a map in random order. Throws for invalid bytes. */
 export function decode(name: MessageName, bytes: Uint8Array): Mapping {
   return messageFromWire(messageType(name), messageType(name).decode(bytes));
 }

@@ -8,11 +8,11 @@ import { cueLiteral } from "./write.js";
 
 const MOST_ERRORS = 10;
 const LONGEST_MESSAGE = 1000;
-// What an error is about, before its cause.
+// The path of the field that starts an error, before its cause.
 const FIELD_PATH = /^(?:[\w#$]+|"(?:\\.|[^"\\])*")(?:\.(?:[\w#$]+|"(?:\\.|[^"\\])*"))*: /;
 const POSITION = /^ +-:(\d+):(\d+)$/gm;
 
-export interface Script {
+export interface CueScript {
   readonly script: string;
   /** The label that the request is put under. */
   readonly requestVar: string;
@@ -22,38 +22,43 @@ export interface Script {
   readonly locate?: ((offset: number) => Place) | undefined;
 }
 
-export interface Evaluation {
+export interface ScriptOptions {
   readonly signal?: AbortSignal | undefined;
   /** Whether a decimal keeps the digits that the script gave it, as it can in a template. */
   readonly keepsDecimals?: boolean | undefined;
-  /** Made only if there is an error to mask. */
+  /** Called only if there is an error to mask. */
   redactor(): Redactor;
 }
 
 /** The script comes first, so that its lines keep their numbers. */
-export const programOf = ({ script, requestVar }: Script, request: Value): string =>
+export const programOf = ({ script, requestVar }: CueScript, request: Value): string =>
   `${script}\n${requestVar}: ${cueLiteral(request)}\n`;
 
 /** The value of the script's response, for this request. */
-export async function evaluateScript(cue: Cue, script: Script, request: Value, how: Evaluation): Promise<Value> {
+export async function evaluateScript(
+  cue: Cue,
+  script: CueScript,
+  request: Value,
+  scriptOptions: ScriptOptions,
+): Promise<Value> {
   const program = programOf(script, request);
   const isWhole = script.responseVar === ".";
   const runs = [
     cue.isolated(
       ["export", "--out=json", ...(isWhole ? [] : [`--expression=${script.responseVar}`]), "-"],
       program,
-      how.signal,
+      scriptOptions.signal,
     ),
     // export does not look outside the expression, where a script may check its request.
-    isWhole ? undefined : cue.isolated(["vet", "-c=false", "-"], program, how.signal),
+    isWhole ? undefined : cue.isolated(["vet", "-c=false", "-"], program, scriptOptions.signal),
   ] as const;
   // If one run fails, the other must still end before this returns.
   await Promise.allSettled(runs);
   const [exported, vetted] = await Promise.all(runs);
   const complaint = vetted?.complaint ?? exported.complaint;
-  if (complaint !== undefined) throw new KombustionError(explainComplaint(complaint, script, how.redactor()));
+  if (complaint !== undefined) throw new KombustionError(explainComplaint(complaint, script, scriptOptions.redactor()));
   try {
-    return readOutput(exported.out, how.keepsDecimals ? script.script : "");
+    return readOutput(exported.out, scriptOptions.keepsDecimals ? script.script : "");
   } catch {
     throw failure("cue", "The CUE script's response cannot be read as JSON.", {
       hint: "Look for a number that is too large, or very deep nesting.",
@@ -62,7 +67,7 @@ export async function evaluateScript(cue: Cue, script: Script, request: Value, h
 }
 
 /** cue gives each error as a line of text, and then its positions, indented. */
-function explainComplaint(complaint: string, given: Script, redactor: Redactor): Diagnostic[] {
+function explainComplaint(complaint: string, given: CueScript, redactor: Redactor): Diagnostic[] {
   const { script, locate } = given;
   const lines = script.split("\n");
   const errors = masked(complaint, redactor)
@@ -76,7 +81,7 @@ function explainComplaint(complaint: string, given: Script, redactor: Redactor):
     const own = positions.filter(({ line }) => line <= lines.length);
     const cause = error.replace(/\n {4}\S*:\d+:\d+$/gm, "").replace(/:$/, "");
     const numbers = [...new Set(own.map(({ line }) => line))];
-    // A bracket that is not closed takes in the request, and is missed only after that.
+    // An unclosed bracket swallows the appended request, so cue reports it past the end of the script.
     const isAtEnd = own.length === 0 && /^(expected|missing) |not terminated/.test(cause);
     const where = isAtEnd
       ? `, at its end (line ${script.trimEnd().split("\n").length})`
@@ -97,13 +102,16 @@ function explainComplaint(complaint: string, given: Script, redactor: Redactor):
       message: `CUE script${where}: ${shown}`,
       hint: hintFor(cause, given, own.length < positions.length),
       ...place,
-      // The line may have the literal that the message had.
+      // If the message held a secret, the source line may hold the same literal.
       sourceLine: cause.includes(MASK) ? undefined : place?.sourceLine && redactor.maskName(place.sourceLine),
     };
   });
 }
 
-/** Leaves the positions and the path of each error alone. It is split at positions only, as a secret may have several lines. */
+/**
+ * Masks cue's errors, except for their positions and field paths. The text is split only at positions, since a secret
+ * may have several lines.
+ */
 function masked(complaint: string, { mask, maskName }: Redactor): string {
   return complaint
     .split(/((?:\n {4}\S*:\d+:\d+$)+\n?)/m)
@@ -116,7 +124,7 @@ function masked(complaint: string, { mask, maskName }: Redactor): string {
     .join("");
 }
 
-function hintFor(cause: string, { requestVar, responseVar }: Script, involvesRequest: boolean): string | undefined {
+function hintFor(cause: string, { requestVar, responseVar }: CueScript, involvesRequest: boolean): string | undefined {
   if (cause.startsWith(`reference "${responseVar}" not found`))
     return `Add the line ${responseVar}: {}, since a for or if that matches nothing defines nothing. Or name another field with responseVar.`;
   if (/^import failed|cannot find (package|module)/.test(cause))

@@ -4,7 +4,7 @@ import { childMapping, type Mapping, toJson } from "../../documents/value.js";
 import type { ValueOf } from "../../plugin-api/schema.js";
 import { checkValue } from "../../schemas/check.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
-import type { Script } from "./evaluate.js";
+import type { CueScript } from "./evaluate.js";
 
 const FILE_NAME = /^[\p{L}\p{Nd}_./\\ -]+\.cue$/u;
 
@@ -30,9 +30,9 @@ export const CUE_INPUT = {
   },
 } as const;
 
-export type CueInput = ValueOf<typeof CUE_INPUT> & Script;
+export type CueInput = ValueOf<typeof CUE_INPUT> & CueScript;
 
-/** function-cue's input. As there, a field that is empty has its default. */
+/** Reads function-cue's input. As in function-cue, an empty field takes its default. */
 export function readCueInput(input: Mapping): CueInput {
   const nested = [...childMapping(input, "spec").keys()].filter((key) => Object.hasOwn(CUE_INPUT.properties, key));
   if (nested.length > 0) {

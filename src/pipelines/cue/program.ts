@@ -13,7 +13,7 @@ const DEFAULT_SECONDS = 10;
 const MOST_SECONDS = 3600;
 const MOST_MEGABYTES = 64;
 
-/** What cue printed. `complaint` is present only if it failed. */
+/** What cue printed. `complaint` is its error output, and is present only if it failed. */
 export interface CueOutput {
   readonly out: string;
   readonly complaint?: string;
@@ -43,7 +43,7 @@ export class Cue {
     throw failure("bad-setting", message, { hint: "Correct it or unset it." });
   }
 
-  /** For a script: it runs in an empty folder, with no registry and none of the environment, under the time limit. */
+  /** Runs cue for a script: in an empty folder, with no registry and no environment, under the time limit. */
   isolated(args: readonly string[], input: string, signal?: AbortSignal): Promise<CueOutput> {
     return this.#home.use((home, cwd) => {
       const env = { PATH: this.workspace.variables.PATH, HOME: home, CUE_REGISTRY: "none" };
@@ -51,7 +51,7 @@ export class Cue {
     });
   }
 
-  /** For the user's own packages: it runs as it would in their shell. */
+  /** Runs cue for the user's own packages, as their shell would. */
   inFolder(folder: string, args: readonly string[], input = ""): Promise<CueOutput> {
     return this.#run(args, input, { cwd: resolve(this.workspace.directory, folder), env: this.workspace.variables });
   }

@@ -2,40 +2,43 @@ import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { nearMiss } from "../../diagnostics/suggest.js";
 import { childMapping, type Mapping, type Value } from "../../documents/value.js";
 import { Redactor } from "../redaction.js";
-import { pick, REQUIRED_FIELDS, type Running } from "../step.js";
-import { type Evaluation, evaluateScript, type Script } from "./evaluate.js";
+import { pick, REQUIRED_FIELDS, type StepOptions } from "../step.js";
+import { type CueScript, evaluateScript, type ScriptOptions } from "./evaluate.js";
 import type { Cue } from "./program.js";
 
 const ALWAYS = ["observed", "desired", "context"];
 const REFERENCE = /(?<![\w#$.])([\w#$]+)\.(\w+)(?:\.(\w+)|(?:\.|\[)"([\w.-]+)")?/g;
 
-/** Never the credentials: a script has no network to use them on. */
+/** The fields of a request that a script gets. Credentials are left out: a script has no network to use them on. */
 export const seenByScript = (request: Mapping): Mapping => pick(request, [...ALWAYS, ...REQUIRED_FIELDS]);
 
 /** The script's response to a whole request. Its errors have no secret of that request in them. */
 export async function runScript(
   cue: Cue,
-  script: Script,
+  script: CueScript,
   request: Mapping,
-  { confidential = null, ...options }: Omit<Evaluation, "redactor"> & Pick<Running, "confidential"> = {},
+  { confidential = null, ...options }: Omit<ScriptOptions, "redactor"> & Pick<StepOptions, "confidential"> = {},
 ): Promise<Value> {
   refuseOtherSpelling(script, request);
   refuseMisspeltRequirement(script, request);
-  const how = { ...options, redactor: () => new Redactor(request, confidential, script.script) };
+  const scriptOptions = { ...options, redactor: () => new Redactor(request, confidential, script.script) };
   const seen = seenByScript(request);
   try {
-    return await evaluateScript(cue, script, seen, how);
+    return await evaluateScript(cue, script, seen, scriptOptions);
   } catch (error) {
-    // A script for function-cue may close its request to the three fields that it had there.
+    // A script written for function-cue may declare a closed request with only that program's three fields.
     const named = pick(seen, [...ALWAYS, ...REQUIRED_FIELDS.filter((field) => script.script.includes(field))]);
     if (named.size === seen.size || !(error instanceof KombustionError && error.message.includes("not allowed")))
       throw error;
-    return evaluateScript(cue, script, named, how);
+    return evaluateScript(cue, script, named, scriptOptions);
   }
 }
 
-/** With a default for what it does not find, such a script would succeed and desire nothing. */
-function refuseOtherSpelling({ script, requestVar, locate }: Script, request: Mapping): void {
+/**
+ * Refuses a script that reads `extraResources` when it is given `requiredResources`, or the reverse. With a default,
+ * such a script would succeed and desire nothing.
+ */
+function refuseOtherSpelling({ script, requestVar, locate }: CueScript, request: Mapping): void {
   const fields = ["requiredResources", "extraResources"];
   const [given, absent] = fields.sort((left, right) => Number(request.has(right)) - Number(request.has(left)));
   if (!request.has(given as string) || request.has(absent as string)) return;
@@ -47,8 +50,8 @@ function refuseOtherSpelling({ script, requestVar, locate }: Script, request: Ma
   });
 }
 
-/** A default hides a slip in a name in the same way. */
-function refuseMisspeltRequirement({ script, requestVar, locate }: Script, request: Mapping): void {
+/** Refuses a misspelt requirement, which a default in the script would hide. */
+function refuseMisspeltRequirement({ script, requestVar, locate }: CueScript, request: Mapping): void {
   const given = REQUIRED_FIELDS.filter((field) => request.has(field));
   if (given.length === 0) return;
   for (const { 1: start, 2: field = "", 3: bare, 4: quoted, index } of script.matchAll(REFERENCE)) {

@@ -5,7 +5,7 @@ import { mergeResponse } from "../merge.js";
 import { readMessage } from "../messages.js";
 import { refuseRoundedNumbers } from "../numbers.js";
 import { redactedFailure, withMaskedMessages } from "../redaction.js";
-import { isFatal, type Running, resultsOf, type Step } from "../step.js";
+import { isFatal, resultsOf, type Step, type StepOptions } from "../step.js";
 import { programOf } from "./evaluate.js";
 import { type CueInput, readCueInput } from "./input.js";
 import type { Cue } from "./program.js";
@@ -20,15 +20,15 @@ const SUCCESS = mapping({ severity: "SEVERITY_NORMAL", message: CUE_SUCCEEDED, t
 /** Runs the script in the request's input, as function-cue does. */
 export const cueStep =
   (cue: Cue, { isForTemplate = false } = {}): Step =>
-  async (request, running) => {
+  async (request, options) => {
     const input = readCueInput(childMapping(request, "input"));
-    const { signal, confidential = null } = running;
+    const { signal, confidential = null } = options;
     const known = [request, confidential];
     let value: Value | undefined;
     try {
       value = await runScript(cue, input, request, { signal, confidential, keepsDecimals: isForTemplate });
     } finally {
-      logDebugOutput(input, request, value, running);
+      logDebugOutput(input, request, value, options);
     }
     try {
       const returned = readScriptResponse(value, input.legacyDesiredOnlyResponse);
@@ -40,15 +40,15 @@ export const cueStep =
     }
   };
 
-function logDebugOutput(input: CueInput, request: Mapping, response: Value | undefined, running: Running): void {
+function logDebugOutput(input: CueInput, request: Mapping, response: Value | undefined, options: StepOptions): void {
   const isNew = childMapping(request.get("observed"), "resources").size === 0;
-  const isAsked = input.debug || (input.debugNew && isNew) || running.debugs === true;
-  const ofAnnotation = detailAsked(request, running);
+  const isAsked = input.debug || (input.debugNew && isNew) || options.debugs === true;
+  const ofAnnotation = detailAsked(request, options);
   const debugs = isAsked || ofAnnotation !== undefined;
   // Whoever annotates a composite may have no right to its secrets, so that alone never gives a raw log.
   const detail = isAsked || input.debugScript ? (input.debugRaw ? "raw" : "all") : ofAnnotation;
   if (detail === undefined) return;
-  const log = new DebugLog(request, response, running, detail);
+  const log = new DebugLog(request, response, options, detail);
   const seen = seenByScript(request);
   const program = input.debugScript
     ? programOf({ ...input, script: log.shownScript(input.script) }, log.shown(seen))

@@ -4,10 +4,13 @@ const FIELD_PATH = /^(?:[\w#$]+|"(?:\\.|[^"\\])*")(?:\.(?:[\w#$]+|"(?:\\.|[^"\\]
 const SECRET_FIELD =
   /(^|\.)(stringData|connectionDetails)(\.|$)|(password|passwd|passphrase|token|(api|access|private)[_-]?key)"?$/i;
 const DATA_FIELD = /(^|\.)data(\.|$)/;
-// A label is a key, and the text after =~ a pattern.
+// Matches a literal. A label and a pattern after =~ are captured so that they can stay unmasked.
 const LITERAL = /([=!]~)?(#*"""[\s\S]*?"""#*|'{3}[\s\S]*?'{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')(:(?=\S))?/g;
 
-/** cue's errors, without the values in those about a secret field. A script's own literals are known no other way. */
+/**
+ * Masks the values in cue's errors about secret fields. This is the only way to recognise a secret that is a script's
+ * own literal.
+ */
 export function withoutSecretValues(complaint: string, hasSecretObjects: boolean): string {
   return complaint
     .split(/(?<=\n)(?=\S)/)

@@ -5,7 +5,7 @@ import { writeCompactJson } from "../../documents/write-json.js";
 const PLAIN_LABEL = /^[A-Za-z][A-Za-z0-9_]*$/;
 const KEYWORDS = ["package", "import", "for", "in", "if", "let", "true", "false", "null"];
 
-/** Data as CUE that means nothing else. JSON is that, once a byte order mark and half a character are escaped. */
+/** Data as a CUE literal. JSON is valid CUE, once byte order marks and lone surrogates are escaped. */
 export function cueLiteral(value: Value): string {
   return writeCompactJson(value)
     .replaceAll("\ufeff", "\\ufeff")

@@ -4,44 +4,48 @@ import { failure, type Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { readSource } from "../../documents/files.js";
 import { childMapping, type Mapping } from "../../documents/value.js";
-import type { Entry } from "../../functions/journal.js";
+import type { JournalEntry } from "../../functions/journal.js";
 import type { Provenance } from "../generated-template.js";
-import type { Container } from "./containers.js";
-import { type EvaluatedFile, type Evaluating, evaluateFile } from "./evaluate-file.js";
+import type { ContainedFragment } from "./contained-fragments.js";
+import { type EvaluatedFile, type EvaluationContext, evaluateFile } from "./evaluate-file.js";
 import { mergeFragments, readFragment } from "./fragments.js";
 
-interface Part {
+interface AssemblyFile {
   readonly file: string;
   evaluated: EvaluatedFile;
-  /** The fragments that it names. */
-  readonly included: Set<Part>;
+  /** The fragments that the file includes. */
+  readonly included: Set<AssemblyFile>;
 }
 
 const DEEPEST_INCLUDE = 100;
 
 /** A template and the fragments that it includes, each evaluated once. */
-export class Assembly {
+export class TemplateAssembly {
   noop: Place | undefined;
-  readonly #root: Part;
+  readonly #root: AssemblyFile;
   /** By real path, in the order in which they were first named. */
-  readonly #fragments = new Map<string, Part>();
-  readonly #named = new Map<string, { part: Part; place: Place }>();
+  readonly #fragments = new Map<string, AssemblyFile>();
+  readonly #named = new Map<string, { part: AssemblyFile; place: Place }>();
 
   constructor(
     file: string,
     filled: Mapping,
-    private readonly evaluating: Evaluating,
+    private readonly context: EvaluationContext,
   ) {
     this.#root = unevaluated(file, filled);
-    evaluating.parameters.declare(childMapping(filled, "Parameters"));
+    context.parameters.declare(childMapping(filled, "Parameters"));
   }
 
   evaluateRoot(report: Report): Promise<void> {
     return this.#evaluate([this.#root], report);
   }
 
-  /** Acts on what calls in the last of `chain` did. True if that brought in a new fragment. */
-  async follow(entries: readonly Entry[], report: Report, chain: readonly Part[] = [this.#root]): Promise<boolean> {
+  /** Acts on the journal entries of the last file in `chain`. True if that included a new fragment. */
+  async follow(
+    entries: readonly JournalEntry[],
+    report: Report,
+    chain: readonly AssemblyFile[] = [this.#root],
+  ): Promise<boolean> {
     const before = this.#fragments.size;
     for (const entry of entries) {
       if (entry.kind === "diagnostic") report.add([entry.diagnostic]);
@@ -78,7 +82,7 @@ export class Assembly {
       .find(Boolean);
   }
 
-  containers(): Container[] {
+  containers(): ContainedFragment[] {
     return Array.from(this.#named, ([name, { part, place }]) => {
       const parts = new Set([part]);
       for (const { included } of parts) for (const inner of included) parts.add(inner);
@@ -90,22 +94,22 @@ export class Assembly {
     });
   }
 
-  #parts(): Part[] {
+  #parts(): AssemblyFile[] {
     return [this.#root, ...this.#fragments.values()];
   }
 
-  async #evaluate(chain: readonly Part[], report: Report): Promise<void> {
-    const part = chain.at(-1) as Part;
-    const follow = (entries: readonly Entry[]): Promise<unknown> => this.follow(entries, report, chain);
-    part.evaluated = await evaluateFile(part.file, part.evaluated.template, { ...this.evaluating, follow }, report);
+  async #evaluate(chain: readonly AssemblyFile[], report: Report): Promise<void> {
+    const part = chain.at(-1) as AssemblyFile;
+    const follow = (entries: readonly JournalEntry[]): Promise<unknown> => this.follow(entries, report, chain);
+    part.evaluated = await evaluateFile(part.file, part.evaluated.template, { ...this.context, follow }, report);
   }
 
   async #include(
-    { file, name, place }: Extract<Entry, { kind: "include" }>,
-    chain: readonly Part[],
+    { file, name, place }: Extract<JournalEntry, { kind: "include" }>,
+    chain: readonly AssemblyFile[],
     report: Report,
   ): Promise<void> {
-    const { directory } = this.evaluating.engine.surroundings.workspace;
+    const { directory } = this.context.engine.surroundings.workspace;
     const identity = (path: string): string => this.#realPath(resolve(directory, path));
     const id = identity(file);
     const repeated = chain.findIndex((part) => identity(part.file) === id);
@@ -120,7 +124,7 @@ export class Assembly {
     let part = this.#fragments.get(id);
     if (part === undefined) {
       const source = readSource(directory, file);
-      part = unevaluated(file, this.evaluating.placeholders.fill(source, readFragment(source, report), report));
+      part = unevaluated(file, this.context.placeholders.fill(source, readFragment(source, report), report));
       this.#fragments.set(id, part);
       await this.#evaluate([...chain, part], report);
     }
@@ -143,6 +147,6 @@ export class Assembly {
   }
 }
 
-function unevaluated(file: string, template: Mapping): Part {
+function unevaluated(file: string, template: Mapping): AssemblyFile {
   return { file, evaluated: { template, written: template, computedBy: new Map() }, included: new Set() };
 }

@@ -20,7 +20,7 @@ import { constantSub, fitsInSub, rewriteSub } from "../sub.js";
 const VARIABLE = /([$&])\{(\w+(?:\.[\w-]+)*)\}/g;
 const NAME_KEYS = ["Ref", "Fn::GetAtt", "DependsOn", "Condition", "Fn::FindInMap"];
 
-/** Binds variables, and warns once of each piece of plain text that seems to expect the same. */
+/** Fills in a block's variables, and warns once for each plain text that has a `${variable}` and no `!Sub`. */
 export function variableBinder(report: Report): BindMap {
   const warned = new Set<string>();
   return (map, variables, outerPlace) => {

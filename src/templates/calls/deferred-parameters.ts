@@ -26,7 +26,7 @@ import { withSection } from "../sections.js";
 export const SENSITIVE_HINT =
   "Declare a NoEcho parameter, set it under the environment's Parameters in the manifest, and use !Ref.";
 
-// Attributes are a parser's, and are checked where they end up. So are Outputs and Metadata.
+// Ref and Attributes come from a parser. They, Outputs and Metadata are checked later, in the finished template.
 const MAY_HOLD_REFERENCES = ["Resources", "Conditions", "Rules", "Globals", "Outputs", "Metadata", "Ref", "Attributes"];
 
 /** Why a Deferred cannot be a parameter's value, if its type already shows that. */
@@ -40,7 +40,7 @@ export function unfitForParameter(deferred: Deferred<Value>, takesLists: boolean
     : `${deferred.name} gives ${kinds.join(" or ") || "nothing"}, and a parameter's value must be text, a number or a boolean.`;
 }
 
-/** Where each call in a Deferred was made and by whom, for those whose answer depends on that. */
+/** The file and the plugin of each call in a Deferred whose result depends on who made it. */
 function contextOf(deferred: Deferred<Value>): Value[] {
   const { engine, place, caller } = originOf(deferred).frame;
   const context: Value[] = [];
@@ -54,7 +54,9 @@ function contextOf(deferred: Deferred<Value>): Value[] {
 export class DeferredParameters {
   readonly #byName = new Map<string, Deferred<Value>>();
 
-  /** Also refuses each Sensitive value. `owner` tells these sections from all others. */
+  /**
+   * Replaces each Deferred and refuses each Sensitive value. `owner` identifies these sections in the generated names.
+   */
   replace(sections: Mapping, owner: Path, placeAt: (path: Path) => Place, report: Report): Mapping {
     const visit = (value: Value, path: Path): Value => {
       const { sensitive, deferred } = survey(value);

@@ -15,7 +15,7 @@ import {
 } from "../../documents/value.js";
 import { Evaluator } from "../../functions/expressions.js";
 import type { FunctionRuntime } from "../../functions/frame.js";
-import { type Entry, Journal } from "../../functions/journal.js";
+import { Journal, type JournalEntry } from "../../functions/journal.js";
 import { fromProjectRoot } from "../../functions/project-files.js";
 import { splice } from "../../functions/splice.js";
 import type { Placeholders } from "../placeholders.js";
@@ -24,7 +24,7 @@ import { refuseUnboundKeys, variableBinder } from "./bind.js";
 import type { DeferredParameters } from "./deferred-parameters.js";
 import type { ParameterReader } from "./param.js";
 
-export interface Evaluating {
+export interface EvaluationContext {
   readonly engine: FunctionRuntime;
   readonly parameters: ParameterReader;
   readonly placeholders: Placeholders;
@@ -33,18 +33,23 @@ export interface Evaluating {
 
 export interface EvaluatedFile {
   readonly template: Mapping;
-  /** The same, but an entry that a plugin had a part in is as it was before any call. */
+  /** Like `template`, except that an entry that a plugin contributed to is as it was before any call. */
   readonly written: Mapping;
-  /** For such resources, the plugin's function. */
+  /** For each resource that a plugin contributed to, the plugin's function. */
   readonly computedBy: ReadonlyMap<string, string>;
   readonly parametersComputedBy?: string | undefined;
 }
 
-/** Makes the calls in one file: its parameters first, then each statement in turn, then the rest side by side. */
+/** Evaluates the calls in one file: its parameters first, then each statement in turn, then the rest concurrently. */
 export async function evaluateFile(
   file: string,
   written: Mapping,
-  { engine, parameters, deferreds, follow }: Evaluating & { follow(entries: readonly Entry[]): Promise<unknown> },
+  {
+    engine,
+    parameters,
+    deferreds,
+    follow,
+  }: EvaluationContext & { follow(entries: readonly JournalEntry[]): Promise<unknown> },
   report: Report,
 ): Promise<EvaluatedFile> {
   const evaluator = new Evaluator(variableBinder(report));
@@ -83,7 +88,7 @@ export async function evaluateFile(
     const computed = asSection("Parameters", await evaluate(declared, ["Parameters"]));
     declared = deferreds.replace(mapping({ Parameters: computed }), owner, placeAt, report).get("Parameters");
   }
-  // A NoEcho that failed would leave its parameter readable by the calls that follow.
+  // If a call for NoEcho failed, the calls that follow could read the parameter as plain text.
   if (errors() > errorsBefore) report.throwIfFailed();
   if (isMapping(declared)) parameters.declare(declared);
   for (const [at, statement] of statementsOf(written, placeAt, report)) await evaluate(statement, ["Statements", at]);
@@ -130,7 +135,10 @@ function statementsOf(written: Mapping, placeAt: (path: Path) => Place, report: 
 
 const entryKey = ([section, key = "Fn::Call"]: Path): string => `${section ?? "Fn::Call"} ${key}`;
 
-/** Uploads and a plan's call-outs go by what the user wrote, which a plugin's function must not be able to add to. */
+/**
+ * Separates what the user wrote from what plugins' functions added. Uploads and a plan's call-outs trust only the
+ * former.
+ */
 function withoutPluginWork(
   template: Mapping,
   written: Mapping,

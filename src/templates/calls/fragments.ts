@@ -25,14 +25,14 @@ export function readFragment(source: SourceText, report: Report): Mapping {
   });
 }
 
-interface Part {
+interface FileSections {
   readonly file: string;
   readonly sections: Mapping;
 }
 
 /** The first part is the template, and the entries of the others follow its own. Their descriptions are dropped. */
-export function mergeFragments(parts: readonly Part[], report: Report): Mapping {
-  const [{ sections: template }, ...fragments] = parts as [Part, ...Part[]];
+export function mergeFragments(parts: readonly FileSections[], report: Report): Mapping {
+  const [{ sections: template }, ...fragments] = parts as [FileSections, ...FileSections[]];
   let merged = template;
   for (const name of [...MAP_SECTIONS, "Transform"]) {
     const added = fragments.flatMap(({ sections }) =>
@@ -46,10 +46,10 @@ export function mergeFragments(parts: readonly Part[], report: Report): Mapping 
   return merged;
 }
 
-function mergeEntries(name: string, parts: readonly Part[], report: Report): Mapping {
+function mergeEntries(name: string, parts: readonly FileSections[], report: Report): Mapping {
   const merged: Mapping = new Map();
   const spans = new Map<Key, Span>();
-  const owners = new Map<string, Part>();
+  const owners = new Map<string, FileSections>();
   for (const part of parts) {
     const { file, sections } = part;
     const section = sections.get(name) ?? new Map();

@@ -9,24 +9,31 @@ import { Engine } from "../../functions/engine.js";
 import { type Environment, hideParameterValues, type Manifest, manifestFrom } from "../../host/manifest/read.js";
 import { evaluateSetting, readParameters } from "./manifest-values.js";
 
-export interface Settling extends Pick<Surroundings, "workspace" | "plugins"> {
+export interface ManifestCallOptions extends Pick<Surroundings, "workspace" | "plugins"> {
   readonly environment: string | undefined;
   factsOf(manifest: Manifest): Mapping;
   /** False for a parameter whose value in the manifest would not be used. */
   isWanted(parameter: string): boolean;
 }
 
-/** The manifest with its calls made, less those of other environments. `Name` and `Region` come first: the facts need them. */
-export async function settleManifest(given: Manifest, settling: Settling, warnings: Report): Promise<Manifest> {
+/**
+ * Evaluates the manifest's calls, except those of other environments. `Name` and `Region` come first, since the facts
+ * need them.
+ */
+export async function evaluateManifest(
+  given: Manifest,
+  options: ManifestCallOptions,
+  warnings: Report,
+): Promise<Manifest> {
   const { source, written } = given.withCalls as NonNullable<Manifest["withCalls"]>;
-  const chosen = ["Environments", settling.environment ?? ""];
+  const chosen = ["Environments", options.environment ?? ""];
   const report = new Report();
   let [document, manifest] = [written, given];
   let parametersComputedBy: string | undefined;
   const at = (path: Path): Value | undefined => path.reduce<Value | undefined>(child, document);
   const placeAt = (path: Path): Place => placeOf(written, path);
   const newEngine = (): Engine =>
-    new Engine({ ...settling, facts: settling.factsOf(manifest), isForCloudFormation: true });
+    new Engine({ ...options, facts: options.factsOf(manifest), isForCloudFormation: true });
 
   async function evaluate(written: Value, path: Path, engine: Engine): Promise<Value> {
     const { value, computedBy } = await evaluateSetting(written, () => placeAt(path), engine, report);
@@ -34,7 +41,7 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
     return value;
   }
 
-  async function settle(paths: readonly Path[], engine: Engine): Promise<void> {
+  async function evaluatePaths(paths: readonly Path[], engine: Engine): Promise<void> {
     for (const path of paths.filter((one) => survey(at(one) ?? null).expression)) {
       const value = await evaluate(at(path) as Value, path, engine);
       const trait = (["sensitive", "deferred", "expression"] as const).find((one) => survey(value)[one]);
@@ -60,25 +67,25 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
   }
 
   try {
-    await settle([["Name"], ["Region"], [...chosen, "Region"]], newEngine());
+    await evaluatePaths([["Name"], ["Region"], [...chosen, "Region"]], newEngine());
     const engine = newEngine();
     const shared = ["ArtifactBucket", "ArtifactBucketOwner", "ArtifactEncryption", "Tags"];
     const own = [...shared, "AccountIDs", "Profile"].map((key) => [...chosen, key]);
-    await settle([...[...shared, "GenerateDefaultOutputs"].map((key) => [key]), ...own], engine);
+    await evaluatePaths([...[...shared, "GenerateDefaultOutputs"].map((key) => [key]), ...own], engine);
     const path = [...chosen, "Parameters"];
-    const wanted = wantedCalls(childMapping(at(chosen), "Parameters"), settling);
+    const wanted = wantedCalls(childMapping(at(chosen), "Parameters"), options);
     const values = await evaluate(wanted, path, engine);
     report.throwIfFailed();
     const computed = readParameters(values, (name) => placeAt([...path, name]), report);
     report.throwIfFailed();
     const environment = manifest.environments.get(chosen[1] as string);
     if (environment === undefined) return manifest;
-    const settled: Environment = {
+    const evaluated: Environment = {
       ...environment,
       parametersComputedBy,
       parameters: new Map([...computed, ...environment.parameters]),
     };
-    return { ...manifest, environments: new Map(manifest.environments).set(chosen[1] as string, settled) };
+    return { ...manifest, environments: new Map(manifest.environments).set(chosen[1] as string, evaluated) };
   } catch (error) {
     report.absorb(error);
     throw new KombustionError(report.take().map((found) => hideParameterValues(found, source)));
@@ -87,7 +94,7 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
   }
 }
 
-function wantedCalls(parameters: Mapping, { isWanted }: Settling): Mapping {
+function wantedCalls(parameters: Mapping, { isWanted }: ManifestCallOptions): Mapping {
   const isCall = (name: string, value: Value): boolean => name.startsWith("Fn::") || survey(value).expression;
   return [...parameters].reduce(
     (kept, [name, value]) => (isCall(name, value) && isWanted(name) ? kept : withEntry(kept, name, undefined)),

@@ -11,19 +11,19 @@ import type { ParameterValue } from "../../host/manifest/read.js";
 import { parameterText } from "../parameters.js";
 import { unfitForParameter } from "./deferred-parameters.js";
 
-export interface Computed<T> {
+export interface ComputedValue<T> {
   readonly value: T;
-  /** A plugin's function or backend that had a part in it. */
+  /** A plugin's function or backend that contributed to the value. */
   readonly computedBy: string | undefined;
 }
 
-/** Makes the calls in a part of the manifest. Their failures go to `report`. */
+/** Evaluates the calls in a part of the manifest. Their failures go to `report`. */
 export async function evaluateSetting(
   written: Value,
   place: () => Place,
   engine: Engine,
   report: Report,
-): Promise<Computed<Value>> {
+): Promise<ComputedValue<Value>> {
   const frame = engine.frame(place);
   const value = await new Evaluator().evaluate(written, frame);
   let computedBy: string | undefined;
@@ -34,13 +34,13 @@ export async function evaluateSetting(
   return { value, computedBy };
 }
 
-/** The same for the values of a stack or a playbook, whose lines are never shown. Throws if a call fails. */
+/** Evaluates the values of a stack or a playbook, whose source lines are never shown. Throws if a call fails. */
 export async function evaluateEntryValues<T>(
   written: Mapping,
   surroundings: Surroundings,
   read: (values: Value, place: (name: string) => Place, report: Report) => T,
   warnings: Report,
-): Promise<Computed<T>> {
+): Promise<ComputedValue<T>> {
   const place = (name: string): Place => placeOf(written, [written.has(name) ? name : "Fn::Call"]);
   return warnings.withoutLines(async (report) => {
     const { value, computedBy } = await evaluateSetting(written, () => place(""), new Engine(surroundings), report);

@@ -2,12 +2,12 @@ import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { isMapping, type Value } from "../../documents/value.js";
 import type { FunctionRuntime } from "../../functions/frame.js";
-import { type Entry, Journal } from "../../functions/journal.js";
+import { Journal, type JournalEntry } from "../../functions/journal.js";
 import { PluginSession } from "../../functions/plugin-session.js";
 import type { PluginResource } from "../plugin-resource.js";
 import { type DeferredParameters, SENSITIVE_HINT } from "./deferred-parameters.js";
 
-/** One call of a parser that asks, or that returns a secret. */
+/** One call of a parser that makes an ask or returns a secret. */
 export class ParserSession {
   readonly #journal = new Journal();
   readonly #session: PluginSession;
@@ -16,8 +16,8 @@ export class ParserSession {
     private readonly resource: PluginResource,
     engine: FunctionRuntime,
     private readonly deferreds: DeferredParameters,
-    /** Takes the statements that it made. */
-    private readonly record: (entry: Entry) => void,
+    /** Receives the statements that the parser made. */
+    private readonly record: (entry: JournalEntry) => void,
   ) {
     const frame = engine.frame(() => resource.place(), this.#journal);
     this.#session = new PluginSession(resource.type.plugin, resource.label, frame, { args: [] });
@@ -27,7 +27,7 @@ export class ParserSession {
     return this.#session.answer(request);
   }
 
-  /** Reports what it said and how it failed. */
+  /** Reports the parser's logs, messages and failure. */
   conclude(logs: readonly string[], failure: Diagnostic | undefined, report: Report): void {
     for (const [entry] of this.#journal.take()) {
       if (entry.kind === "diagnostic") report.add([entry.diagnostic]);
@@ -37,7 +37,7 @@ export class ParserSession {
     if (failure !== undefined) report.add(this.#session.explain(failure));
   }
 
-  /** Its result, with a parameter for each Deferred. Undefined if it cannot go into a template. */
+  /** The parser's result, with a parameter for each Deferred. Undefined if the result cannot go into a template. */
   async accept(result: Value, report: Report): Promise<Value | undefined> {
     const { resource } = this;
     if (this.#session.sawSecret) {

@@ -49,7 +49,12 @@ export function checkSecretParameters(
   });
 }
 
-export function warnOfSecretSlips(file: string, template: Mapping, supplied: SuppliedParameters, report: Report): void {
+export function warnOfDeferredConditions(
+  file: string,
+  template: Mapping,
+  supplied: SuppliedParameters,
+  report: Report,
+): void {
   const inConditions = new Set(referencesIn(childMapping(template, "Conditions")).values());
   for (const [name, { value }] of supplied) {
     if (value instanceof Deferred && inConditions.has(name)) {

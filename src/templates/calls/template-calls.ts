@@ -1,39 +1,39 @@
 import { Report } from "../../diagnostics/report.js";
 import type { Mapping } from "../../documents/value.js";
 import { Engine } from "../../functions/engine.js";
-import type { Entry } from "../../functions/journal.js";
-import type { GeneratedTemplate, TemplateSetting } from "../generated-template.js";
+import type { JournalEntry } from "../../functions/journal.js";
+import type { GeneratedTemplate, TemplateInputs } from "../generated-template.js";
 import type { Placeholders } from "../placeholders.js";
 import type { PluginResource } from "../plugin-resource.js";
-import { Assembly } from "./assembly.js";
-import { waitForContainers } from "./containers.js";
+import { TemplateAssembly } from "./assembly.js";
+import { waitForContainers } from "./contained-fragments.js";
 import { DeferredParameters } from "./deferred-parameters.js";
 import { ParameterReader } from "./param.js";
 import { ParserSession } from "./parser-session.js";
-import { checkSecretParameters, warnOfSecretSlips } from "./secret-parameters.js";
+import { checkSecretParameters, warnOfDeferredConditions } from "./secret-parameters.js";
 
-type Finished = Pick<
+type FinishedTemplate = Pick<
   GeneratedTemplate,
   "template" | "written" | "provenance" | "parameters" | "noop" | "parametersComputedBy"
 >;
 
-/** All that functions do for one template. It is loaded only for a template that has calls, asks or secrets. */
+/** Runs the functions of one template. This file is loaded only for a template that has calls, asks or secrets. */
 export class TemplateCalls {
   readonly #engine: Engine;
-  readonly #assembly: Assembly;
+  readonly #assembly: TemplateAssembly;
   readonly #deferreds = new DeferredParameters();
-  #fromParsers: Entry[] = [];
+  #fromParsers: JournalEntry[] = [];
 
   constructor(
     private readonly file: string,
     filled: Mapping,
     private readonly placeholders: Placeholders,
-    private readonly setting: TemplateSetting,
+    private readonly inputs: TemplateInputs,
   ) {
-    const { workspace, facts, plugins, values } = setting;
+    const { workspace, facts, plugins, values } = inputs;
     const template = new ParameterReader(values, placeholders);
     this.#engine = new Engine({ workspace, facts, plugins, template, isForCloudFormation: true });
-    this.#assembly = new Assembly(file, filled, {
+    this.#assembly = new TemplateAssembly(file, filled, {
       engine: this.#engine,
       parameters: template,
       placeholders,
@@ -51,34 +51,32 @@ export class TemplateCalls {
     return new ParserSession(resource, this.#engine, this.#deferreds, (entry) => this.#fromParsers.push(entry));
   }
 
-  /** The template again, if parsers have named fragments that it lacks. */
+  /** The template merged again, if parsers have included new fragments. Otherwise undefined. */
   async includeForParsers(report: Report): Promise<Mapping | undefined> {
-    // Parsers run side by side, so the order in which they asked is chance.
-    const order = (entry: Entry): string => (entry.kind === "include" ? `${entry.file} ${entry.name}` : "");
+    // Parsers run concurrently, so their entries are sorted to give the same result on every run.
+    const order = (entry: JournalEntry): string => (entry.kind === "include" ? `${entry.file} ${entry.name}` : "");
     const entries = this.#fromParsers
       .splice(0)
       .sort((left, right) => Number(order(left) > order(right)) - Number(order(left) < order(right)));
     return (await this.#assembly.follow(entries, report)) ? this.#merged(report) : undefined;
   }
 
-  finish(expanded: Mapping, makers: GeneratedTemplate["makers"], report: Report): Finished {
+  finish(expanded: Mapping, makers: GeneratedTemplate["makers"], report: Report): FinishedTemplate {
     const { written, provenance } = this.#assembly.authorship(new Report());
     const waiting = waitForContainers(expanded, makers, this.#assembly.containers(), report);
     const { template, generated } = this.#deferreds.declare(waiting, report);
-    const secrets = [...this.setting.supplied].flatMap(([name, { value }]) =>
-      typeof value === "object" ? [name] : [],
-    );
+    const secrets = [...this.inputs.supplied].flatMap(([name, { value }]) => (typeof value === "object" ? [name] : []));
     checkSecretParameters({ file: this.file, template, makers, written }, secrets, [...generated.keys()], report);
-    const parameters = new Map(this.setting.supplied);
+    const parameters = new Map(this.inputs.supplied);
     for (const [name, value] of generated) parameters.set(name, { value, source: "template" });
-    warnOfSecretSlips(this.file, template, parameters, report);
+    warnOfDeferredConditions(this.file, template, parameters, report);
     return {
       template,
       written,
       provenance,
       parameters,
       noop: this.#assembly.noop,
-      parametersComputedBy: this.setting.parametersComputedBy ?? this.#assembly.parametersComputedBy,
+      parametersComputedBy: this.inputs.parametersComputedBy ?? this.#assembly.parametersComputedBy,
     };
   }
 

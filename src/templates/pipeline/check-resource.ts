@@ -8,19 +8,19 @@ import { PluginTypes } from "../plugin-types.js";
 import { isLogicalId } from "../template.js";
 import { IDENTIFIER } from "./visible.js";
 
-const REACH = /\{\{resolve:[^"]*|"Fn::Transform":\{[^{}]*/g;
+const EXTERNAL_INPUT = /\{\{resolve:[^"]*|"Fn::Transform":\{[^{}]*/g;
 
-export interface Returned {
+export interface ReturnedResource {
   readonly id: string;
   readonly before: Value | undefined;
   readonly body: Value;
-  /** Whether it is in a loop that CloudFormation unrolls. */
+  /** Whether the resource is in a loop that CloudFormation unrolls. */
   readonly isInLoop: boolean;
 }
 
 /** Throws for a resource that a step may not put in the template. `plugin` is undefined for a CUE script. */
 export async function checkResource(
-  { id, before, body, isInLoop }: Returned,
+  { id, before, body, isInLoop }: ReturnedResource,
   step: { readonly name: string; readonly plugin: LoadedPlugin | undefined },
   plugins: () => Promise<readonly LoadedPlugin[]>,
 ): Promise<void> {
@@ -40,12 +40,12 @@ export async function checkResource(
   if (call !== undefined)
     throw refuse(formatPath([id, ...call]), "What a step returns is data, and is never evaluated.");
   if (!isInLoop || step.plugin === undefined) return;
-  // A plan lists those that a plugin adds, and cannot find them inside a loop.
-  const known = new Set(writeCompactJson(before ?? null).match(REACH));
+  // A plan lists the dynamic references and transforms that a plugin adds, and cannot find them inside a loop.
+  const known = new Set(writeCompactJson(before ?? null).match(EXTERNAL_INPUT));
   if (
     writeCompactJson(body)
-      .match(REACH)
-      ?.some((reach) => !known.has(reach))
+      .match(EXTERNAL_INPUT)
+      ?.some((input) => !known.has(input))
   )
     throw refuse(`${id}, which is in a loop, a dynamic reference or a transform`, "Give the loop a literal list.");
 }

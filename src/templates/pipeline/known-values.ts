@@ -27,7 +27,7 @@ export function knownValues(template: Mapping, supplied: SuppliedParameters, obs
 
 function parameterValues(declaration: Mapping, supplied: Supplied | undefined, deployed: string | undefined): Mapping {
   const type = textOf(declaration, "Type") ?? "";
-  // What is given is then the name of an SSM parameter, and not the value of the Ref.
+  // For this type the given value is the name of an SSM parameter, and not the value of the Ref.
   if (type.startsWith("AWS::SSM::Parameter::Value")) return new Map();
   const isList = type === "CommaDelimitedList" || type.startsWith("List<");
   const typed = (text: unknown): Value | undefined => {

@@ -5,7 +5,7 @@ import { child, formatPath, isMapping, type Mapping, type Value } from "../../do
 
 const OWN_SECTIONS = ["Pipeline", "Statements"];
 const MOST_EDITS = 2;
-// As far as a resource's properties, which is where a section that is added at the end of a file can land.
+// Deep enough to reach a resource's properties, where a section added at the end of a file can land.
 const DEEPEST = 3;
 
 /** A misspelt or indented `Pipeline` or `Statements` would pass through, and its policies would never run. */
@@ -17,7 +17,7 @@ export function refuseMisplacedSections(template: Mapping): void {
     if (within.length === 0) return meant === key ? undefined : meant;
     // CloudFormation takes no list as an entry of these sections.
     if (within.length === 1 && within[0] !== "Metadata") return meant;
-    // Elsewhere the name may be anyone's, and steps may be kept there for an alias.
+    // Deeper down, the key may be ordinary data, or steps that are kept there for a YAML alias.
     const holdsSteps = ["Step", "Function"].every((field) => child(list[0], field) !== undefined);
     return meant === "Pipeline" && holdsSteps && !template.has("Pipeline") ? meant : undefined;
   }

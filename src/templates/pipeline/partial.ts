@@ -2,10 +2,12 @@ import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { asIntrinsic } from "../../documents/intrinsics.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { child, childMapping, isMapping, type Mapping, type Value } from "../../documents/value.js";
-import { listOmitted, missingKeys, type Omission, unintended, valueAt } from "../../pipelines/omissions.js";
-import type { Running, Step } from "../../pipelines/step.js";
+import { listOmitted, missingKeys, type Omission, unintendedOmissions, valueAt } from "../../pipelines/omissions.js";
+import type { Step, StepOptions } from "../../pipelines/step.js";
 
-/** Beside the attributes, the keys of these count. What lies deeper is a value, which a step may replace. */
+/**
+ * Omissions are sought among a resource's attributes and the keys of these maps. A step may replace anything deeper.
+ */
 const MAPS = ["Properties", "Metadata"];
 
 /** An error for each resource of which the step returned only a part, and so would take the rest away. */
@@ -14,14 +16,14 @@ export async function findPartialResources(
   step: Step,
   request: Mapping,
   response: Mapping,
-  running: Running,
+  options: StepOptions,
 ): Promise<Diagnostic[]> {
   const ids = [...childMapping(request.get("desired"), "resources").keys()];
-  const found = await unintended(
+  const found = await unintendedOmissions(
     ids.flatMap((id) => omissionsIn(id, request, response)),
     step,
     request,
-    running,
+    options,
   );
   return [...new Set(found.map(({ entry }) => entry))].map((entry) => ({
     severity: "error",
@@ -52,7 +54,7 @@ function omissionsIn(id: string, request: Mapping, response: Mapping): Omission[
     .filter(({ keys }) => keys.length > 0);
 }
 
-/** Without the attributes, properties and metadata that the step gave as null. */
+/** The returned resource without the attributes, properties and metadata that the step set to null. */
 export function withoutNulls(before: Value | undefined, returned: Value): Value {
   const kept = (earlier: Value | undefined, map: Value): Value =>
     isMapping(map) ? new Map([...map].filter(([key, item]) => item !== null || child(earlier, key) === null)) : map;

@@ -9,7 +9,7 @@ import { PluginSteps } from "../../pipelines/plugin-step.js";
 import { describeResults } from "../../pipelines/results.js";
 import type { Step } from "../../pipelines/step.js";
 import { Budget } from "../budget.js";
-import type { GeneratedTemplate, TemplateSetting } from "../generated-template.js";
+import type { GeneratedTemplate, TemplateInputs } from "../generated-template.js";
 import { locate } from "../locate.js";
 import { checkResource } from "./check-resource.js";
 import { knownValues } from "./known-values.js";
@@ -19,33 +19,33 @@ import { asJson, restored } from "./spelling.js";
 import { changedKeys, Touches } from "./touch.js";
 import { VisibleResources } from "./visible.js";
 
-type Expanded = Pick<GeneratedTemplate, "file" | "template" | "makers">;
-type Found = WrittenStep & { readonly run: Step; readonly plugin: LoadedPlugin | undefined };
+type ExpandedTemplate = Pick<GeneratedTemplate, "file" | "template" | "makers">;
+type ResolvedStep = WrittenStep & { readonly run: Step; readonly plugin: LoadedPlugin | undefined };
 
 /** The template after its `Pipeline`, and without it. Throws if a step fails. */
 export async function runPipeline(
-  expanded: Expanded,
-  setting: TemplateSetting,
+  expanded: ExpandedTemplate,
+  inputs: TemplateInputs,
   report: Report,
 ): Promise<Pick<GeneratedTemplate, "template" | "touches">> {
-  const steps = await findSteps(readPipeline(expanded.template, expanded.file, report), setting, report);
+  const steps = await findSteps(readPipeline(expanded.template, expanded.file, report), inputs, report);
   report.throwIfFailed();
   let template = withEntry(expanded.template, "Pipeline", undefined);
   const touches = new Touches((id) => childMapping(template, "Resources").has(id));
   if (steps.length === 0) return { template, touches };
   const resources = new VisibleResources(childMapping(template, "Resources"), expanded.file, report);
-  const observed = asJson((await setting.observe?.()) ?? new Map());
+  const observed = asJson((await inputs.observe?.()) ?? new Map());
   const entries = resources.ids().map((id) => [id, mapping({ resource: asJson(resources.get(id) ?? null) })] as const);
   let desired = mapping({ resources: entries.length > 0 ? new Map(entries) : undefined });
-  const known = knownValues(template, setting.supplied, observed);
+  const known = knownValues(template, inputs.supplied, observed);
   let context: Mapping = new Map();
-  const running = { onDiagnostic: (found: Diagnostic) => report.add([found]) };
+  const options = { onDiagnostic: (found: Diagnostic) => report.add([found]) };
   for (const step of steps) {
     const { name, functionName, input, place, run, plugin } = step;
     const placed = (error: unknown): Promise<never> => Promise.reject(withPlace(error, place));
-    // What is known is set for each step, so that an earlier one cannot change what a policy judges.
+    // The known values are set again for each step, so that an earlier step cannot change what a policy checks.
     const request = mapping({ observed, desired, context: new Map([...context, ...known]), input });
-    const response = await run(request, running).catch(placed);
+    const response = await run(request, options).catch(placed);
     // A result that starts with a logical ID is about that resource.
     const placeOfResult = (message: string): Place => {
       const [id = ""] = /^(\w|[$&]\{\w+\})+/.exec(message) ?? [];
@@ -63,16 +63,16 @@ export async function runPipeline(
       next.set(id, withEntry(entry as Mapping, "resource", asJson(body)));
       if (body === before) continue;
       const isInLoop = resources.pathOf(id).length > 1;
-      await report.attempt(() => checkResource({ id, before, body, isInLoop }, step, setting.plugins), place);
+      await report.attempt(() => checkResource({ id, before, body, isInLoop }, step, inputs.plugins), place);
       const changed = isMapping(before) && isMapping(body) ? changedKeys(before, body) : undefined;
       const touch = { step: name, functionName, plugin, place, changed };
       touches.add(id, touch);
-      // A loop that is left stands in the template under its own key.
+      // A loop that was not unrolled is in the template under its own key.
       if (isInLoop) touches.add(String(resources.pathOf(id)[0]), { ...touch, changed: [id] });
       changes.set(id, body);
     }
     report.throwIfFailed();
-    const partial = await findPartialResources(name, run, request, response, running).catch(placed);
+    const partial = await findPartialResources(name, run, request, response, options).catch(placed);
     report.add(partial.map((found) => ({ ...found, ...place })));
     report.throwIfFailed();
     desired = withEntry(childMapping(response, "desired"), "resources", next.size > 0 ? next : undefined);
@@ -86,11 +86,11 @@ export async function runPipeline(
 
 async function findSteps(
   written: readonly WrittenStep[],
-  { workspace, facts, plugins }: TemplateSetting,
+  { workspace, facts, plugins }: TemplateInputs,
   report: Report,
-): Promise<Found[]> {
+): Promise<ResolvedStep[]> {
   const ofPlugins = new PluginSteps({ workspace, facts, plugins, isForCloudFormation: true });
-  const found: Found[] = [];
+  const found: ResolvedStep[] = [];
   for (const one of written) {
     await report.attempt(async () => {
       if (one.functionName === "cue")
@@ -102,7 +102,7 @@ async function findSteps(
   return found;
 }
 
-/** With nothing to find, a step would carry on as if what it requires did not exist. */
+/** A template has no cluster to ask, and a step would carry on as if what it requires did not exist. */
 function refuseRequirements(response: Mapping, step: string): void {
   const names = [...childMapping(response, "requirements").values()].flatMap((kind) => [...(kind as Mapping).keys()]);
   if (names.length === 0) return;

@@ -27,7 +27,7 @@ export interface WrittenStep {
   readonly place: Place;
 }
 
-/** None if the section has a fault, which is reported. */
+/** The steps of the `Pipeline` section. Empty if the section has an error, which is reported. */
 export function readPipeline(template: Mapping, file: string, report: Report): WrittenStep[] {
   const written = template.get("Pipeline") ?? [];
   const { value, mismatches } = checkValue(mapping({ Pipeline: written }), { properties: { Pipeline: PIPELINE } });

@@ -9,11 +9,15 @@ export interface Touch {
   /** Undefined for a CUE script. */
   readonly plugin: LoadedPlugin | undefined;
   readonly place: Place;
-  /** The attributes and properties that it changed, such as `Properties.Tags`. Undefined if it added the resource. */
+  /**
+   * The attributes and properties that the step changed, such as `Properties.Tags`. Undefined if it added the resource.
+   */
   readonly changed: readonly string[] | undefined;
 }
 
-/** By logical ID. Those of a loop's `Queue${Name}` are also found under `QueueA`, which is how a plan names it. */
+/**
+ * The changes by logical ID. Those of a loop's `Queue${Name}` are also found under `QueueA`, the name that a plan uses.
+ */
 export class Touches extends Map<string, Touch[]> {
   readonly #patterns = new Map<string, RegExp>();
 
@@ -36,7 +40,10 @@ export class Touches extends Map<string, Touch[]> {
 
 export const describeTouch = ({ step, functionName }: Touch): string => `the step ${step} (${functionName})`;
 
-/** What is unchanged must be the very same value, as `restored` leaves it. */
+/**
+ * The attributes and properties that differ. Values are compared by identity, which `restored` keeps for unchanged
+ * ones.
+ */
 export function changedKeys(before: Mapping, after: Mapping): string[] {
   const differing = (left: Mapping, right: Mapping): string[] =>
     [...new Set([...left.keys(), ...right.keys()])].filter((key) => left.get(key) !== right.get(key));

@@ -20,7 +20,7 @@ const identifiersIn = (id: string): string =>
 export class VisibleResources {
   /** The `Resources` section. */
   section: Mapping;
-  /** Where in it each resource is. */
+  /** The path of each resource in `section`. */
   readonly #paths = new Map<string, Path>();
 
   constructor(
@@ -53,7 +53,7 @@ export class VisibleResources {
     return path && valueAt(this.section, path);
   }
 
-  /** Where it is, or would be added. One whose ID has a loop's identifier goes in that loop. */
+  /** The path where a resource is, or would be added. A new ID with a loop's identifier in it goes in that loop. */
   pathOf(id: string): Path {
     const known = this.#paths.get(id);
     const identifiers = identifiersIn(id);
@@ -68,7 +68,7 @@ export class VisibleResources {
   }
 
   setAll(changed: ReadonlyMap<string, Value>): void {
-    // One copy for all that are not in a loop, of which there may be hundreds.
+    // The section is copied once for all changes, of which there may be hundreds.
     const section = inheritSpans(new Map(this.section), this.section);
     for (const [id, body] of changed) {
       const [key, ...inside] = this.pathOf(id) as [string, ...Path];

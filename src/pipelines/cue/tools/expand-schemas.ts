@@ -53,7 +53,10 @@ export function withSubschemas(schema: Mapping, rewrite: (inner: Mapping) => Map
   });
 }
 
-/** One schema that demands both. Kubernetes allows no type or description under `allOf`, so only clashes stay there. */
+/**
+ * Combines two schemas into one that requires both. Kubernetes allows no type or description under `allOf`, so only
+ * conflicts stay there.
+ */
 function joined(first: Mapping, second: Mapping): Mapping {
   const both = new Map(first);
   const clashes: Mapping = new Map();

@@ -38,7 +38,7 @@ export async function extractSchema(cue: Cue, source: SourceText, report: Report
   const json = writeJson(mapping({ openapi: "3.0.0", components: mapping({ schemas }) }));
   const { out, complaint } = await cue.isolated(["import", "--outfile=-", "openapi+json:", "-"], json);
   if (complaint === undefined) return `// ${GENERATED}\n\n${out}`;
-  // Its positions are in the JSON, which the user never sees.
+  // cue's positions are in the generated JSON, which the user never sees, so they are mapped back to paths.
   const written = readDocuments(new SourceText("", json), kubernetesDialect, new Report())[0];
   throw new KombustionError(
     complaint.split(/\n(?=\S)/).map((error) => {

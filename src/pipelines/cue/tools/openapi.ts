@@ -44,7 +44,8 @@ export async function generateOpenApi(source: CuePackage, report: Report): Promi
 async function convert(source: CuePackage, report: Report): Promise<string> {
   const { out, complaint } = await source.runOn(keepingComments(await source.asOneFile()), TO_OPENAPI);
   if (complaint === undefined) return out;
-  // Either the fault is the user's, and this gives its place in their files, or it lies in cue's inlining.
+  // Converting the package directly either reports the user's error at its place, or works around a bug in cue's
+  // inlining.
   const direct = await source.output(
     TO_OPENAPI,
     `Cannot describe ${source.folder} in OpenAPI`,

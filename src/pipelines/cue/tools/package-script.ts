@@ -5,7 +5,7 @@ import { cueLiteral } from "../write.js";
 import { GENERATED, isIdentifier } from "./generated-file.js";
 import type { CuePackage } from "./package.js";
 
-// As cue def lays them out: at the start of a line, and before any field.
+// Matches imports as cue def lays them out: at the start of a line, and before any field.
 const IMPORTS = /^(?:(?:\/\/|@|package ).*\n|\n)*((?:import (?:\([\s\S]*?\n\)|.*)\n+)*)/;
 const IMPORT_PATH = /^(?:import |\t)(?:\S+ )?"(.*?)"/gm;
 

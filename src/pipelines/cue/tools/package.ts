@@ -13,7 +13,7 @@ const NO_VERSION = "no language version declared";
 const ASSUMED_VERSION = "v0.8.0";
 const POSITION = /^( {4})(\.\.?\/.*)(:\d+:\d+)$/gm;
 
-/** A function chooses by what cue said. */
+/** A hint, or a function that chooses one from cue's error. */
 type Hint = string | ((cause: string) => string | undefined);
 
 /** A folder of the user's CUE. cue runs at the root of its module, wherever the command was started. */
@@ -36,7 +36,7 @@ export class CuePackage {
     this.#argument = `./${relative(this.#root, path)}`;
   }
 
-  /** One of `files`. */
+  /** Reads one of `files`. */
   read(name: string): SourceText {
     return readSource(this.directory, join(this.folder, name));
   }
@@ -98,7 +98,10 @@ function moduleRoot(path: string): string | undefined {
   return dirname(path) === path ? undefined : moduleRoot(dirname(path));
 }
 
-/** cue refuses an old module file. So that the user's need not change, `standIn` gets a newer one, and links to the rest. */
+/**
+ * cue refuses a module file with no language version. `standIn` gets a copy that has one, and links to all other files,
+ * so that the user's file need not change.
+ */
 function linkWithVersion(root: string, standIn: string): void {
   mkdirSync(join(standIn, "cue.mod"));
   const entries = [...readdirSync(root), ...readdirSync(join(root, "cue.mod")).map((name) => `cue.mod/${name}`)];

@@ -20,7 +20,7 @@ import { hintForUnusedTag } from "./tags.js";
 // Each test runs two cue processes at a time, and a script's time limit counts while it waits for a core.
 const MOST_AT_ONCE = 4;
 
-export interface Suite {
+export interface TestSuite {
   readonly cue: Cue;
   readonly tests: CuePackage;
   readonly script: string;
@@ -46,7 +46,7 @@ export interface TestResult {
 }
 
 /** Runs a few tests at a time, and gives their results in the order of `tags`. */
-export async function* runTests(suite: Suite, tags: readonly string[]): AsyncGenerator<TestResult> {
+export async function* runTests(suite: TestSuite, tags: readonly string[]): AsyncGenerator<TestResult> {
   const width = Math.min(MOST_AT_ONCE, availableParallelism());
   const running: Promise<TestResult>[] = [];
   for (const tag of tags) {
@@ -56,13 +56,13 @@ export async function* runTests(suite: Suite, tags: readonly string[]): AsyncGen
   yield* running;
 }
 
-async function runTest(suite: Suite, tag: string): Promise<TestResult> {
+async function runTest(suite: TestSuite, tag: string): Promise<TestResult> {
   const report = new Report();
   const comparison = await report.attempt(() => compare(suite, tag, report));
   return { tag, comparison, diagnostics: report.diagnostics };
 }
 
-async function compare(suite: Suite, tag: string, report: Report): Promise<Comparison> {
+async function compare(suite: TestSuite, tag: string, report: Report): Promise<Comparison> {
   const { cue, tests, script, requestVar, responseVar, isDesiredOnly } = suite;
   const given = asDoubles(await readCase(tests, tag, requestVar, "request"), report);
   const request = readMessage("RunFunctionRequest", given, "The test's request");
@@ -94,7 +94,9 @@ async function compare(suite: Suite, tag: string, report: Report): Promise<Compa
   }
 }
 
-/** `shown`, which is `actual` masked, with a mark wherever masking alone has made it like `other`, the masked `expected`. */
+/**
+ * Marks each place where masking hides a difference. `shown` is the masked `actual`, and `other` the masked `expected`.
+ */
 function marked(expected: Value | undefined, actual: Value | undefined, other: Value | undefined, shown: Value): Value {
   if (sameValue(expected, actual)) return shown;
   const inner = isContainer(shown)

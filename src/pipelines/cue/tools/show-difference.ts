@@ -31,7 +31,7 @@ function runProgram(command: string, comparison: Comparison, workspace: Workspac
       writeFileSync(file, comparison[name]);
       return file;
     });
-    // Its exit code says nothing: some such programs fail on any difference, and others never do.
+    // The exit code is ignored: some diff programs fail on any difference, and others never do.
     const { error, stdout, stderr } = spawnSync(
       program,
       [...words.filter((word) => PLAIN_ARGUMENT.test(word)), ...files],

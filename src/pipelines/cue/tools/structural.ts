@@ -27,7 +27,10 @@ const choicesOf = (schema: Mapping): Mapping[] => CHOICES.flatMap((key) => (sche
 
 const withChoices = (schema: Mapping): Mapping[] => [schema, ...choicesOf(schema).flatMap(withChoices)];
 
-/** The fields and types that any of these may have. There is none if they disagree on a type, as `int | string` does. */
+/**
+ * The fields and types that any of the alternatives may have. Undefined if they disagree on a type, as `int | string`
+ * does.
+ */
 function outlineOf(alternatives: readonly Mapping[]): Mapping | undefined {
   const schemas = alternatives.flatMap(withChoices);
   const under = (key: string): Value[] =>

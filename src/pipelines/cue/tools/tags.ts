@@ -21,7 +21,7 @@ export function chooseTags(tests: CuePackage, asked: readonly string[]): string[
   });
 }
 
-/** What to do when no file uses `tag`, unless its own file only lacks the `@if`. */
+/** The hint for a tag that no file uses. Undefined if the tag's own file only lacks the `@if`. */
 export function hintForUnusedTag(tests: CuePackage, tag: string): string | undefined {
   const known = tests.files.map(tagOf);
   if (!known.includes(tag)) return suggest(tag, new Set(known));

@@ -1,11 +1,11 @@
 import { MEGABYTE } from "../../documents/limits.js";
 
 const MOST_WAITING_BYTES = 256 * MEGABYTE;
-// What a waiting request costs besides its own bytes, set so that at most 1,024 wait.
+// The least that a waiting request is charged, so that at most 1,024 wait.
 const LEAST_BYTES = MOST_WAITING_BYTES / 1024;
 
 /** Lets a few requests be worked on at once, and a bounded number wait their turn. */
-export class Gate {
+export class RequestQueue {
   readonly #waiting: (() => void)[] = [];
   #waitingBytes = 0;
   #running = 0;

@@ -1,17 +1,17 @@
 // All text here is bytes, one to a character, since a secret need not be UTF-8 and CUE escapes it byte by byte.
 
-/** From a start up to an end. */
-export type Range = readonly [start: number, end: number];
+/** The end is exclusive. */
+export type ByteRange = readonly [start: number, end: number];
 
 export const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
 export const fromBytes = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
-// As for JSON in JSON, in a string that an error quotes.
+// Enough layers for JSON in JSON, inside a string that an error quotes.
 const DEEPEST = 4;
 // A shorter secret turns up by chance in whatever is decoded.
 const SHORTEST_INSIDE_BASE64 = 6;
 
-// Those of CUE, Go and JSON, and the indentation of CUE's multi-line literals.
+// The escapes of CUE, Go and JSON, and the indentation of CUE's multi-line literals.
 const ESCAPE =
   /\\#*(?:x[\da-fA-F]{2}|u[dD][89abAB][\da-fA-F]{2}\\u[\da-fA-F]{4}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[0-3][0-7]{2}|[abfnrtv\\/'"])|\n\t+/g;
 const PERCENT = /%[\da-fA-F]{2}/g;
@@ -19,13 +19,13 @@ const BASE64 = /[\w+/-]{8,}={0,2}/g;
 const CONTROLS: Record<string, string> = { a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v" };
 
 /** Where `find` finds something in `text`, as it stands or under layers of escapes, percent-encoding and base64. */
-export function findSpelled(text: string, find: (plain: string) => Range[], depth = 0): Range[] {
+export function findEncoded(text: string, find: (plain: string) => ByteRange[], depth = 0): ByteRange[] {
   const found = [find(text)];
   if (depth === DEEPEST) return found.flat();
   for (const pattern of [ESCAPE, PERCENT]) {
     if (text.search(pattern) === -1) continue;
     const { plain, origins } = unescaped(text, pattern);
-    const inside = findSpelled(plain, find, depth + 1);
+    const inside = findEncoded(plain, find, depth + 1);
     found.push(inside.map(([start, end]) => [origins[start] as number, origins[end] as number]));
   }
   for (const { 0: run, index } of text.matchAll(BASE64)) {

@@ -12,13 +12,13 @@ import {
   sameValue,
   type Value,
 } from "../documents/value.js";
-import type { Expansion, Handle } from "./expansion.js";
+import type { Expansion, ResourceAlias } from "./expansion.js";
 import { patchesOf } from "./overrides.js";
 import { type Reference, type Replacement, rewriteDependencies, rewriteReferences } from "./references.js";
 import { fitsInSub } from "./sub.js";
 
-interface Entry {
-  readonly handle: Handle;
+interface OwnedAlias {
+  readonly alias: ResourceAlias;
   readonly owner: Expansion;
 }
 
@@ -28,8 +28,8 @@ type Locate = (reference: Reference) => Place;
 const LONGEST_CHAIN = 500;
 
 /** Makes references to the plugin resources of one `Resources` map point at what they generated. */
-export class Resolver {
-  readonly #entries = new Map<string, Entry>();
+export class ReferenceResolver {
+  readonly #entries = new Map<string, OwnedAlias>();
   /** IDs that `Overrides` removed. */
   readonly #removed = new Map<string, Expansion>();
   readonly #answers = new Map<string, Value>();
@@ -48,11 +48,11 @@ export class Resolver {
     for (const owner of expansions) {
       const patches = patchesOf(owner.resource.body, owner.renamed);
       for (const [id, patch] of patches) if (patch === null) this.#removed.set(id, owner);
-      for (const [name, handle] of owner.handles) {
+      for (const [name, alias] of owner.aliases) {
         const meansOther = isWritten(name) || (makers.get(name) ?? owner) !== owner;
         if (name !== owner.resource.name && meansOther) continue;
         this.#entries.set(name, {
-          handle: { ...handle, members: patchedMembers(handle, patches, name === owner.resource.name) },
+          alias: { ...alias, members: patchedMembers(alias, patches, name === owner.resource.name) },
           owner,
         });
       }
@@ -67,7 +67,10 @@ export class Resolver {
     return rewriteReferences(value, (reference) => this.#replace(reference, locate, undefined));
   }
 
-  /** In what `owner` generated, an ID that it generated means that very resource. */
+  /**
+   * Resolves references in what `owner` generated. There, an ID that `owner` generated refers directly to that
+   * resource.
+   */
   resolveGenerated(value: Value, owner: Expansion): Value {
     const locate: Locate = (reference) => placeOfPassedReference(owner, reference);
     return rewriteReferences(value, (reference) => this.#replace(reference, locate, owner));
@@ -75,18 +78,18 @@ export class Resolver {
 
   resolveDependencies(resources: Mapping, owner?: Expansion): Mapping {
     return rewriteDependencies(resources, (name) => {
-      const members = this.#entryFor(name, owner)?.handle.members;
+      const members = this.#entryFor(name, owner)?.alias.members;
       return members ?? (this.#removed.has(name) ? [] : undefined);
     });
   }
 
-  /** The handles with their values resolved, for the plugin resource that all of these are nested in. */
-  resolvedHandles(): Map<string, Handle> {
+  /** The aliases with their values resolved, for the outer plugin resource that these resources are nested in. */
+  resolvedAliases(): Map<string, ResourceAlias> {
     return new Map(
-      Array.from(this.#entries, ([name, { handle, owner }]) => {
+      Array.from(this.#entries, ([name, { alias, owner }]) => {
         const resolve = (value: Value): Value => this.resolveGenerated(value, owner);
-        const ref = handle.ref === undefined ? undefined : resolve(handle.ref);
-        return [name, { ...handle, ref, attributes: rewriteEntries(handle.attributes, resolve) }];
+        const ref = alias.ref === undefined ? undefined : resolve(alias.ref);
+        return [name, { ...alias, ref, attributes: rewriteEntries(alias.attributes, resolve) }];
       }),
     );
   }
@@ -103,7 +106,7 @@ export class Resolver {
     });
   }
 
-  #entryFor(name: string, owner: Expansion | undefined): Entry | undefined {
+  #entryFor(name: string, owner: Expansion | undefined): OwnedAlias | undefined {
     const entry = this.#entries.get(name);
     return entry !== undefined && owner !== undefined && generatedBy(owner).has(name) ? undefined : entry;
   }
@@ -112,11 +115,11 @@ export class Resolver {
     const { name, attribute, inSub } = reference;
     const entry = this.#entryFor(name, within);
     if (entry === undefined) return undefined;
-    const { handle, owner } = entry;
+    const { alias, owner } = entry;
     const shown = attribute === undefined ? name : `${name}.${typeof attribute === "string" ? attribute : "…"}`;
     const refuse = (message: string, hint: string | undefined): undefined =>
       void this.report.error("reference", message, { ...locate(reference), hint });
-    const declared = attribute === undefined ? handle.ref : child(handle.attributes, shown.slice(name.length + 1));
+    const declared = attribute === undefined ? alias.ref : child(alias.attributes, shown.slice(name.length + 1));
     if (declared === undefined) return this.#fallBack(entry, reference, locate, refuse);
     if (this.#answering.has(shown) || this.#answering.size > LONGEST_CHAIN) {
       const chain = [...this.#answering, shown].slice(-10).join(" -> ");
@@ -130,8 +133,8 @@ export class Resolver {
         "Use !Join or !Select.",
       );
     }
-    // Where the plugin only names the obvious, the text stays as it was written.
-    const { target = name } = handle;
+    // If the plugin's value is just the Ref or the attribute of the target, the text keeps its `${…}` form.
+    const { target = name } = alias;
     const obvious = mapping(attribute === undefined ? { Ref: target } : { "Fn::GetAtt": [target, attribute] });
     return sameValue(value, obvious) ? { target } : { value };
   }
@@ -146,7 +149,7 @@ export class Resolver {
   }
 
   #fallBack(
-    { handle: { target, attributes }, owner }: Entry,
+    { alias: { target, attributes }, owner }: OwnedAlias,
     reference: Reference,
     locate: Locate,
     refuse: (message: string, hint: string | undefined) => undefined,
@@ -175,7 +178,7 @@ function generatedBy({ sections }: Expansion): Mapping {
 }
 
 /** `Overrides` may remove a resource, give it a condition, or take its condition away. */
-function patchedMembers({ members }: Handle, patches: Mapping, isWhole: boolean): readonly string[] {
+function patchedMembers({ members }: ResourceAlias, patches: Mapping, isWhole: boolean): readonly string[] {
   const freed = isWhole ? [...patches.keys()].filter((id) => child(patches.get(id), "Condition") === null) : [];
   return [...members, ...freed].filter(
     (id) => patches.get(id) !== null && typeof child(patches.get(id), "Condition") !== "string",
@@ -184,7 +187,9 @@ function patchedMembers({ members }: Handle, patches: Mapping, isWhole: boolean)
 
 const passedReferences = new WeakMap<Expansion, Map<string, Path>>();
 
-/** A reference in generated content usually came in through the properties, where the user can mend it. */
+/**
+ * A reference in generated content usually came in through the properties, so it is reported where the user can fix it.
+ */
 function placeOfPassedReference(owner: Expansion, reference: Reference): Place {
   const keyOf = ({ name, attribute }: Reference): string => `${name}.${attribute}`;
   const paths = passedReferences.get(owner) ?? new Map<string, Path>();

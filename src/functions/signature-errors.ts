@@ -8,7 +8,7 @@ import { formatSignature } from "../schemas/signature-text.js";
 
 export const WITHHELD = "Its own message is withheld, as it was working with a Sensitive value.";
 
-export const deferItHint = (name: string): string =>
+export const deferHint = (name: string): string =>
   `A Deferred has no value yet. Defer this call too: !Deferred [${name}, …].`;
 
 /** Lists each signature with the reason that it did not fit. */
@@ -21,7 +21,7 @@ export function noSignatureFits(
   const lines = dispatch.map((signature, at) => `${formatSignature(name, signature)}\n  ${misfits[at]?.reason}`);
   const heading = dispatch.length === 1 ? `The call does not fit ${name}.` : `The call fits no signature of ${name}.`;
   let hint = misfits.map((misfit) => misfit.hint).find(Boolean);
-  if (args.some((argument) => survey(argument).deferred && !isStandIn(argument))) hint = deferItHint(name);
+  if (args.some((argument) => survey(argument).deferred && !isStandIn(argument))) hint = deferHint(name);
   else if (args.some((argument) => survey(argument).sensitive) && name.includes("::")) {
     hint = "A plugin gets a Sensitive argument only where its type says so.";
   }

@@ -7,19 +7,19 @@ import { asLoop, unrollLoops } from "../for-each.js";
 import type { PluginResource } from "../plugin-resource.js";
 import { rewriteDependencies } from "../references.js";
 
-/** What `contain` named. */
-export interface Container {
+/** A fragment that `contain` gave a name. */
+export interface ContainedFragment {
   readonly name: string;
   readonly place: Place;
-  /** Of its fragment, and of those which that includes, before parsers ran. */
+  /** The `Resources` of the fragment and of the fragments that it includes, before parsers ran. */
   readonly resources: readonly Mapping[];
 }
 
-/** Replaces each container's name in a `DependsOn` by all that its resources became. */
+/** Replaces each contained fragment's name in a `DependsOn` by the IDs of all its expanded resources. */
 export function waitForContainers(
   template: Mapping,
   makers: ReadonlyMap<string, PluginResource>,
-  containers: readonly Container[],
+  containers: readonly ContainedFragment[],
   report: Report,
 ): Mapping {
   if (containers.length === 0) return template;
@@ -27,7 +27,7 @@ export function waitForContainers(
   const made = new Map<string, string[]>();
   for (const [id, { name }] of makers) made.set(name, [...(made.get(name) ?? []), id]);
 
-  function membersOf({ name, place, resources: sections }: Container): Map<string, Value> {
+  function membersOf({ name, place, resources: sections }: ContainedFragment): Map<string, Value> {
     if (resources.has(name) || made.has(name)) {
       report.error("collision", `${name} is both a resource and a contained fragment.`, {
         ...place,
