@@ -12,18 +12,24 @@ const REDACTED = "Sensitive [value redacted]";
 test.each([
   [["absent", "Integer", null, 3], { result: 3 }],
   [["absent", null, null, null], { result: null }],
-  [["absent", "Integer", null, "3"], { error: expect.stringContaining("the default must be Integer, not String") }],
+  [
+    ["absent", "Integer", null, "3"],
+    { code: "wrong-type", error: expect.stringContaining("the default must be Integer, not String") },
+  ],
   [
     ["db", "Hash[String, String]"],
-    { error: expect.stringContaining("port in the value must be String, not Integer (db)") },
+    { code: "wrong-type", error: expect.stringContaining("port in the value must be String, not Integer (db)") },
   ],
   [["none", null, null, 3], { result: null }],
   [[["absent", "db.port"]], { result: 5 }],
   [["absent", block(["key"], [variable("key")])], { result: ["absent"] }],
   [["absent", { default_value: 1, default_values_hash: { absent: 2 } }], { result: 2 }],
   [[{ name: "url", override: { who: "me" } }], { result: "me/5" }],
-  [["db", "deep"], { error: expect.stringContaining("the type is not valid") }],
-  [["db", null, "depp"], { error: expect.stringContaining("must be one of first, unique, hash, deep") }],
+  [["db", "deep"], { code: "function-error", error: expect.stringContaining("the type is not valid") }],
+  [
+    ["db", null, "depp"],
+    { code: "bad-merge", error: expect.stringContaining("must be one of first, unique, hash, deep") },
+  ],
 ])("defaults, types and options: %j", async (args, expected) => {
   expect(
     await lookUp({ "data/low.yaml": "db: {port: 5}\nnone: ~\nurl: \"%{who}/%{lookup('db.port')}\"\n" }, args),
