@@ -25,7 +25,11 @@ const forNode = {
       msgpackr: installed("msgpackr/index.js"),
     },
   },
-  transform: { target: "node20.19" },
+  transform: {
+    target: "node20.19",
+    // The bundled AWS SDK runs on Node 20, so its notice about later versions of itself does not apply.
+    define: { "process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED": '"true"' },
+  },
 };
 const commonJs = { dir: "dist", format: "cjs", strict: true, comments: false, dynamicImportInCjs: false };
 
@@ -36,6 +40,7 @@ const results = await Promise.all([
     input: {
       cli: "src/cli/main.ts",
       index: "src/index.ts",
+      "aws-sdk-process": "src/stacks/aws/sdk-process-main.ts",
       testing: "src/authoring/testing.ts",
       "plugin-api": "src/plugin-api/index.ts",
     },
