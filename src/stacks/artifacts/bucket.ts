@@ -16,7 +16,7 @@ import { bucketByRegionHint, ENCRYPTION_ALGORITHMS } from "./settings.js";
 
 type Encryption = Pick<PutObjectCommandInput, "ServerSideEncryption" | "SSEKMSKeyId">;
 
-interface Refusal {
+interface ErrorResponse {
   readonly status: number;
   readonly region: string | undefined;
 }
@@ -25,26 +25,24 @@ interface Refusal {
 export class ArtifactBucket {
   readonly #s3: S3Client;
   readonly #address: { Bucket: string; ExpectedBucketOwner: string };
-  /** The manifest's, if it sets one. */
-  readonly #chosen: Encryption | undefined;
-  #default: Promise<Encryption> | undefined;
+  /** The encryption that the manifest sets, if any. */
+  readonly #configuredEncryption: Encryption | undefined;
+  #bucketEncryption: Promise<Encryption> | undefined;
 
   constructor(
     private readonly aws: Connection,
     private readonly name: string,
   ) {
-    // An emulator has no host name for each bucket.
-    const forcePathStyle = Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL);
-    this.#s3 = new S3Client({ ...aws.settings, forcePathStyle });
+    this.#s3 = aws.createClient("s3", S3Client);
     const { owner = aws.account, encryption } = aws.target.artifacts;
     this.#address = { Bucket: name, ExpectedBucketOwner: owner };
-    this.#chosen = encryption === undefined ? undefined : encryptionFrom(encryption);
+    this.#configuredEncryption = encryption === undefined ? undefined : encryptionFrom(encryption);
   }
 
   /** Throws if the bucket is absent or in another region. S3 tells the region even to a caller that it refuses. */
   async check(): Promise<void> {
-    const { answer, refusal } = await this.#ask("HeadBucket", () =>
-      this.#s3.send(new HeadBucketCommand(this.#address)),
+    const { answer, refusal } = await this.#sendAllowingRefusal("HeadBucket", () =>
+      this.#s3.send(new HeadBucketCommand(this.#address), this.aws.sendOptions),
     );
     const { region } = this.aws.settings;
     if (refusal?.status === 404) {
@@ -52,9 +50,9 @@ export class ArtifactBucket {
         hint: `The artifact bucket must exist, in the stack's region. Check its name, or create it in ${region}.`,
       });
     }
-    const told = answer?.BucketRegion ?? refusal?.region;
+    const reported = answer?.BucketRegion ?? refusal?.region;
     // The oldest buckets in Ireland still go by this name.
-    const actual = told === "EU" ? "eu-west-1" : told;
+    const actual = reported === "EU" ? "eu-west-1" : reported;
     if (actual ? actual === region : refusal?.status !== 301) return;
     throw failure(
       "no-bucket",
@@ -68,8 +66,10 @@ export class ArtifactBucket {
   /** Anyone who can write to the bucket can put anything at a key, so only a checksum that S3 computed counts. */
   async has({ key, bytes }: Artifact): Promise<boolean> {
     const command = new HeadObjectCommand({ ...this.#address, Key: key, ChecksumMode: "ENABLED" });
-    const { answer } = await this.#ask("HeadObject", () => this.#s3.send(command));
-    if (answer === undefined || !isEncryptedAs(answer, this.#chosen)) return false;
+    const { answer } = await this.#sendAllowingRefusal("HeadObject", () =>
+      this.#s3.send(command, this.aws.sendOptions),
+    );
+    if (answer === undefined || !isEncryptedAs(answer, this.#configuredEncryption)) return false;
     // The ETag of an object that was sent whole, and not encrypted with KMS, is its MD5.
     return answer.ChecksumSHA256 === undefined
       ? answer.ETag === `"${createHash("md5").update(bytes).digest("hex")}"`
@@ -77,17 +77,17 @@ export class ArtifactBucket {
   }
 
   async put({ key, bytes, name }: Artifact): Promise<void> {
-    const encryption = this.#chosen ?? (await this.#defaultEncryption());
+    const encryption = this.#configuredEncryption ?? (await this.#defaultEncryption());
     const input = { ...this.#address, ...encryption, Key: key, Body: bytes, ChecksumSHA256: sha256(bytes) };
     try {
       await withRetries(
         `Uploading ${name} to ${this.name}`,
-        () => this.#s3.send(new PutObjectCommand(input)),
+        () => this.#s3.send(new PutObjectCommand(input), this.aws.sendOptions),
         this.aws.operator,
       );
     } catch (error) {
       if (!(error instanceof AwsFailure) || error.reason !== "AccessDenied") throw error;
-      // S3 gives the same answer for all three.
+      // S3 answers AccessDenied for each of the three causes in the hint.
       const hint =
         `The bucket must belong to the account ${this.#address.ExpectedBucketOwner}, or to the one that ArtifactBucketOwner names. ` +
         "You need s3:PutObject on it. If its policy demands encryption, set ArtifactEncryption.";
@@ -95,25 +95,27 @@ export class ArtifactBucket {
     }
   }
 
-  /** A policy may demand the header, and any value but the bucket's own would override its default. */
+  /** A bucket policy may demand the encryption header. Any value but the bucket's default would override that default. */
   #defaultEncryption(): Promise<Encryption> {
     const command = new GetBucketEncryptionCommand(this.#address);
-    this.#default ??= this.#ask("GetBucketEncryption", () => this.#s3.send(command)).then(({ answer }) => {
+    this.#bucketEncryption ??= this.#sendAllowingRefusal("GetBucketEncryption", () =>
+      this.#s3.send(command, this.aws.sendOptions),
+    ).then(({ answer }) => {
       const rules = answer?.ServerSideEncryptionConfiguration?.Rules ?? [];
       const rule = rules.map((one) => one.ApplyServerSideEncryptionByDefault).find(Boolean);
       return { ServerSideEncryption: rule?.SSEAlgorithm, SSEKMSKeyId: rule?.KMSMasterKeyID || undefined };
     });
-    return this.#default;
+    return this.#bucketEncryption;
   }
 
-  /** For a request that may be refused to someone who is allowed to upload. */
-  #ask<T>(action: string, send: () => Promise<T>): Promise<{ answer?: T; refusal?: Refusal }> {
-    const attempt = async (): Promise<{ answer?: T; refusal?: Refusal }> => {
+  /** Returns a refusal instead of throwing it, since a user who may upload need not be allowed to read. */
+  #sendAllowingRefusal<T>(action: string, send: () => Promise<T>): Promise<{ answer?: T; refusal?: ErrorResponse }> {
+    const attempt = async (): Promise<{ answer?: T; refusal?: ErrorResponse }> => {
       try {
         return { answer: await send() };
       } catch (error) {
         const { $response } = error as { $response?: { statusCode: number; headers: Record<string, string> } };
-        if ($response === undefined || isPassing($response.statusCode)) throw error;
+        if ($response === undefined || isTransient($response.statusCode)) throw error;
         return { refusal: { status: $response.statusCode, region: $response.headers["x-amz-bucket-region"] } };
       }
     };
@@ -122,7 +124,7 @@ export class ArtifactBucket {
 }
 
 // 501 is how a store that only resembles S3 says that it lacks a request.
-const isPassing = (status: number): boolean => status === 429 || (status >= 500 && status !== 501);
+const isTransient = (status: number): boolean => status === 429 || (status >= 500 && status !== 501);
 
 const sha256 = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("base64");
 

@@ -1,30 +1,22 @@
-import { Agent, type AgentOptions } from "node:https";
-import { devNull } from "node:os";
+import { setMaxListeners } from "node:events";
 import { CloudFormation } from "@aws-sdk/client-cloudformation";
-import { GetCallerIdentityCommand, STSClient } from "@aws-sdk/client-sts";
+import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
 import { failure } from "../../diagnostics/diagnostic.js";
-import { readText } from "../../documents/files.js";
-import { homeFolder } from "../../host/home.js";
 import type { Workspace } from "../../host/project.js";
 import type { Operator } from "../operator.js";
 import type { Target } from "../target.js";
-import { type CredentialProvider, createCredentials } from "./credentials.js";
-import { chooseProfile, type ProfileChoice } from "./profile.js";
+import {
+  type ClientOptions,
+  type ClientSettings,
+  resolveClientSettings,
+  type Service,
+  type SettingSources,
+} from "./client-settings.js";
+import { readConfigFiles } from "./config-files.js";
+import { type CredentialProvider, callSts, createCredentials } from "./credentials.js";
+import { sdkEnvironment } from "./environment.js";
+import { chooseProfile } from "./profile.js";
 import { type Retrying, withRetries } from "./requests.js";
-
-// The SDK is bundled at a version that runs on Node 20, so its notice about later versions does not apply.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
-// CI systems pass an unset variable as an empty one, which the SDK would take for a value.
-for (const name of Object.keys(process.env))
-  if (name.startsWith("AWS_") && !process.env[name]) delete process.env[name];
-
-export interface ClientSettings {
-  readonly region: string;
-  readonly profile: string | undefined;
-  readonly credentials: CredentialProvider;
-  readonly maxAttempts: number;
-  readonly requestHandler: { connectionTimeout: number; socketTimeout: number; httpsAgent?: Agent | undefined };
-}
 
 type Action =
   | `${"create" | "describe" | "execute" | "delete"}ChangeSet`
@@ -44,47 +36,69 @@ type Overloads<Name extends Action> = CloudFormation[Name] extends (
   ? { input: Input; output: Output }
   : never;
 
-/** By profile. Connections that are given the same one sign in once. */
-export type Logins = Map<string | undefined, Promise<{ credentials: CredentialProvider; account: string }>>;
+interface AwsLogin {
+  readonly credentials: CredentialProvider;
+  readonly account: string;
+}
 
-/** An account that the target's allow-list admits, and the way to its CloudFormation. */
+/** Logins by profile. Connections of one workspace that share this map sign in once. */
+export type Logins = Map<string | undefined, Promise<AwsLogin>>;
+
+/** Access to CloudFormation in an account that the target's `AccountIDs` allows. */
 export class Connection {
+  readonly account: string;
+  readonly settings: ClientSettings & { readonly credentials: CredentialProvider };
   readonly #cloudFormation: CloudFormation;
+  readonly #closing = new AbortController();
+  /** The second argument of a client's `send`, by which `close` cancels the request. */
+  readonly sendOptions = { abortSignal: this.#closing.signal };
 
+  /** Credentials and settings come from the workspace's variables and directory, never from those of the process. */
   static async open(
     target: Target,
-    { variables }: Workspace,
+    workspace: Workspace,
     operator: Operator,
     logins: Logins = new Map(),
   ): Promise<Connection> {
-    // With no home folder the SDK fails, even if it needs no file. Unlike HOME, this affects no program that we start.
-    if (homeFolder(process.env) === undefined) process.env.USERPROFILE ??= devNull;
-    const profile = await chooseProfile(target, variables);
-    const region =
-      target.region || variables.AWS_REGION || variables.AWS_DEFAULT_REGION || (await profileRegion(profile.name));
-    const httpsAgent = await agentFor(variables, variables.AWS_CA_BUNDLE || profile.caBundle);
-    const plain = {
-      region,
-      profile: profile.name,
-      maxAttempts: 1,
-      requestHandler: { connectionTimeout: 10_000, socketTimeout: 120_000, httpsAgent },
-    };
-    if (!logins.has(profile.name)) logins.set(profile.name, signIn(plain, profile, variables, operator));
-    const { credentials, account } = await (logins.get(profile.name) as ReturnType<typeof signIn>);
+    const environment = sdkEnvironment(workspace);
+    const files = await readConfigFiles(environment, operator.signal);
+    const profile = chooseProfile(target, environment.variables, files);
+    const sources = { environment, files, profile };
+    const settings = await resolveClientSettings(target.region, sources, operator.signal);
+    if (!logins.has(profile.name)) logins.set(profile.name, signIn(settings, sources, operator));
+    const login = await (logins.get(profile.name) as Promise<AwsLogin>);
     const { accountIds = [], place } = target.environment ?? {};
-    if (accountIds.length === 0 || accountIds.includes(account))
-      return new Connection({ ...plain, credentials }, account, target, operator);
-    const message = `These credentials are for the account ${account}, and ${target.environmentName} allows only ${accountIds.join(", ")}.`;
+    if (accountIds.length === 0 || accountIds.includes(login.account))
+      return new Connection(settings, login, target, operator);
+    const message = `These credentials are for the account ${login.account}, and ${target.environmentName} allows only ${accountIds.join(", ")}.`;
     throw failure("wrong-account", message, { ...place, hint: "Choose another --profile, or correct AccountIDs." });
   }
 
   private constructor(
-    readonly settings: ClientSettings,
-    readonly account: string,
+    settings: ClientSettings,
+    login: AwsLogin,
     readonly target: Target,
     readonly operator: Operator,
   ) {
-    this.#cloudFormation = new CloudFormation(settings);
+    this.account = login.account;
+    this.settings = { ...settings, credentials: login.credentials };
+    setMaxListeners(0, this.#closing.signal);
+    this.#cloudFormation = this.createClient("cloudformation", CloudFormation);
+  }
+
+  /** An SDK client with this connection's settings and credentials, which `close` destroys. */
+  createClient<Client extends { destroy(): void }>(
+    service: Service,
+    Client: new (options: ClientOptions & { credentials: CredentialProvider }) => Client,
+  ): Client {
+    const client = new Client({ ...this.settings.optionsFor(service), credentials: this.settings.credentials });
+    this.#closing.signal.addEventListener("abort", () => client.destroy());
+    return client;
+  }
+
+  /** Ends this connection's requests and sockets. Other connections that share its login go on working. */
+  close(): void {
+    this.#closing.abort();
   }
 
   /** One CloudFormation request. By default, stopping the command ends its retries. */
@@ -93,9 +107,12 @@ export class Connection {
     input: Overloads<Name>["input"],
     retrying: Partial<Retrying> = {},
   ): Promise<Overloads<Name>["output"]> {
-    const method = this.#cloudFormation[action] as (input: unknown) => Promise<Overloads<Name>["output"]>;
+    const method = this.#cloudFormation[action] as (
+      input: unknown,
+      options: object,
+    ) => Promise<Overloads<Name>["output"]>;
     const name = action.charAt(0).toUpperCase() + action.slice(1);
-    return withRetries(name, () => method.call(this.#cloudFormation, input), {
+    return withRetries(name, () => method.call(this.#cloudFormation, input, this.sendOptions), {
       clock: this.operator.clock,
       signal: this.operator.signal,
       say: this.operator.say,
@@ -118,38 +135,18 @@ export class Connection {
   }
 }
 
-async function signIn(
-  settings: Omit<ClientSettings, "credentials">,
-  profile: ProfileChoice,
-  variables: NodeJS.ProcessEnv,
-  operator: Operator,
-): Promise<{ credentials: CredentialProvider; account: string }> {
-  if (profile.missing !== undefined)
-    operator.say(`The profile ${profile.missing} does not exist here, so the keys in the environment are used.`);
-  const credentials = createCredentials(settings, profile, variables, operator);
-  const sts = new STSClient({ ...settings, credentials });
-  const { Account = "" } = await withRetries(
+async function signIn(settings: ClientSettings, sources: SettingSources, operator: Operator): Promise<AwsLogin> {
+  const { missing } = sources.profile;
+  if (missing !== undefined)
+    operator.say(`The profile ${missing} does not exist here, so the keys in the environment are used.`);
+  const credentials = createCredentials(settings, sources, operator);
+  const command = new GetCallerIdentityCommand();
+  const { Account = "" } = await callSts(
     "GetCallerIdentity",
-    () => sts.send(new GetCallerIdentityCommand()),
+    (sts) => sts.send(command),
+    settings,
+    credentials,
     operator,
   );
   return { credentials, account: Account };
-}
-
-/** As for the AWS CLI, a bundle takes the place of the usual certificate authorities. */
-async function agentFor(variables: NodeJS.ProcessEnv, caBundle: string | undefined): Promise<Agent | undefined> {
-  const options: AgentOptions = caBundle === undefined ? {} : { ca: readText(".", caBundle) };
-  if (variables.HTTPS_PROXY || variables.https_proxy)
-    return new (await import("./proxy.js")).EnvironmentProxyAgent(options) as unknown as Agent;
-  return caBundle === undefined ? undefined : new Agent({ ...options, keepAlive: true });
-}
-
-async function profileRegion(profile: string | undefined): Promise<string> {
-  try {
-    return await new STSClient({ profile }).config.region();
-  } catch {
-    throw failure("no-region", "No AWS region is set.", {
-      hint: "Pass --region, set Region in the manifest, or set AWS_REGION.",
-    });
-  }
 }

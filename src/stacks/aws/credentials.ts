@@ -1,63 +1,115 @@
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
-import { fromEnv } from "@aws-sdk/credential-provider-env";
-import { fromIni } from "@aws-sdk/credential-provider-ini";
-import { defaultProvider } from "@aws-sdk/credential-provider-node";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
-import type { Operator } from "../operator.js";
-import type { ClientSettings } from "./connection.js";
-import type { ProfileChoice } from "./profile.js";
-import { withRetries } from "./requests.js";
+import type { ClientSettings, SettingSources } from "./client-settings.js";
+import { type Retrying, withRetries } from "./requests.js";
+import { runInSdkProcess } from "./sdk-process.js";
 
-export type CredentialProvider = () => ReturnType<ReturnType<typeof defaultProvider>>;
+export interface Credentials {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string | undefined;
+  readonly expiration?: Date | undefined;
+}
+
+export type CredentialProvider = () => Promise<Credentials>;
+
+export interface SignInOptions extends Retrying {
+  readonly signal: AbortSignal;
+  mfaCode(device: string): Promise<string>;
+}
 
 const RENEW_BEFORE_MILLISECONDS = 5 * 60_000;
+const RENEWAL_INTERVAL_MILLISECONDS = 30_000;
 
-/** The chosen credentials, then the role in `ASSUMED_ROLE` if there is one. All clients share it, so MFA is asked for once. */
+/** The chosen credentials, then the role in `ASSUMED_ROLE` if there is one. All clients share the result, so MFA is asked for once. */
 export function createCredentials(
-  settings: Omit<ClientSettings, "credentials">,
-  profile: ProfileChoice,
-  variables: NodeJS.ProcessEnv,
-  operator: Operator,
+  settings: ClientSettings,
+  sources: SettingSources,
+  options: SignInOptions,
 ): CredentialProvider {
-  const { ASSUMED_ROLE, MFA_SERIAL, TOKEN } = variables;
+  const { environment, profile } = sources;
+  const { ASSUMED_ROLE, MFA_SERIAL, TOKEN } = environment.variables;
   const codes = TOKEN ? [TOKEN] : [];
   // A code works only once.
-  const mfaCodeProvider = async (device: string): Promise<string> => codes.pop() ?? operator.mfaCode(device);
-  const provider = { keys: fromEnv, profile: fromIni, chain: defaultProvider }[profile.credentials]({
-    profile: profile.name,
-    mfaCodeProvider,
-    clientConfig: { requestHandler: settings.requestHandler },
-    parentClientConfig: { region: async () => settings.region },
-  });
-  const source: CredentialProvider = () =>
-    provider().catch((error: unknown) => {
+  const mfaCode = async (device: string): Promise<string> => codes.pop() ?? options.mfaCode(device);
+
+  async function fromSdk(): Promise<Credentials> {
+    const job = { kind: "credentials", profile: profile.name, region: settings.region, ca: settings.ca } as const;
+    try {
+      return await runInSdkProcess(job, environment, { signal: options.signal, mfaCode });
+    } catch (error) {
       if (!errorMessage(error).startsWith("Could not resolve credentials using profile")) throw error;
       throw failure("no-profile", `The profile ${profile.name} has no credentials.`, {
         hint: "Give it keys, a role or a sign-in in ~/.aws/config. For the machine's own role, choose no profile.",
       });
-    });
+    }
+  }
+  const keys = staticKeys(sources);
+  const source = keys === undefined ? cached(fromSdk) : async () => keys;
   if (!ASSUMED_ROLE) return source;
 
-  const sts = new STSClient({ ...settings, credentials: source });
-  const assume: CredentialProvider = async () => {
-    const mfa = MFA_SERIAL && { SerialNumber: MFA_SERIAL, TokenCode: await mfaCodeProvider(MFA_SERIAL) };
+  return cached(async () => {
+    const mfa = MFA_SERIAL && { SerialNumber: MFA_SERIAL, TokenCode: await mfaCode(MFA_SERIAL) };
     const command = new AssumeRoleCommand({ RoleArn: ASSUMED_ROLE, RoleSessionName: "kombustion", ...mfa });
-    const { Credentials } = await withRetries("AssumeRole", () => sts.send(command), operator);
-    const { AccessKeyId = "", SecretAccessKey = "", SessionToken, Expiration } = { ...Credentials };
+    const assumed = await callSts("AssumeRole", (sts) => sts.send(command), settings, source, options);
     return {
-      accessKeyId: AccessKeyId,
-      secretAccessKey: SecretAccessKey,
-      sessionToken: SessionToken,
-      expiration: Expiration,
+      accessKeyId: assumed.Credentials?.AccessKeyId ?? "",
+      secretAccessKey: assumed.Credentials?.SecretAccessKey ?? "",
+      sessionToken: assumed.Credentials?.SessionToken,
+      expiration: assumed.Credentials?.Expiration,
     };
-  };
-  let current: ReturnType<CredentialProvider> | undefined;
+  });
+}
+
+/** One request to STS, on a client of its own that leaves no socket open. */
+export function callSts<Output>(
+  action: string,
+  send: (sts: STSClient) => Promise<Output>,
+  settings: ClientSettings,
+  credentials: CredentialProvider,
+  retrying: Retrying,
+): Promise<Output> {
+  const sts = new STSClient({ ...settings.optionsFor("sts"), credentials });
+  return withRetries(action, () => send(sts), retrying).finally(() => sts.destroy());
+}
+
+/** The keys, if they are written in the variables or the profile. Such keys need no child process. */
+function staticKeys({ environment: { variables }, profile }: SettingSources): Credentials | undefined {
+  const [accessKeyId, secretAccessKey, sessionToken] = ["access_key_id", "secret_access_key", "session_token"].map(
+    (key) => (profile.usesVariableKeys ? variables[`AWS_${key.toUpperCase()}`] : profile.values[`aws_${key}`]),
+  );
+  const assumesRole = !profile.usesVariableKeys && profile.values.role_arn !== undefined;
+  return accessKeyId && secretAccessKey && !assumesRole ? { accessKeyId, secretAccessKey, sessionToken } : undefined;
+}
+
+/**
+ * Renews credentials shortly before they expire. If that fails, the old ones serve until they do expire. Expiry is a
+ * date, so it is compared with `Date.now`: a workspace's clock may stand still while the machine sleeps.
+ */
+function cached(fetch: CredentialProvider): CredentialProvider {
+  let current: Credentials | undefined;
+  let renewal: Promise<Credentials> | undefined;
+  let lastAttempt = 0;
+  const timeLeft = ({ expiration }: Credentials): number =>
+    expiration === undefined ? Number.POSITIVE_INFINITY : expiration.getTime() - Date.now();
+
+  async function renew(): Promise<Credentials> {
+    try {
+      current = await fetch();
+    } catch (error) {
+      if (current === undefined || timeLeft(current) <= 0) throw error;
+    } finally {
+      lastAttempt = Date.now();
+      renewal = undefined;
+    }
+    return current;
+  }
+
   return async () => {
-    const seen = current;
-    const expiration = (await seen)?.expiration?.getTime() ?? Number.POSITIVE_INFINITY;
-    if (current === seen && (seen === undefined || expiration - Date.now() < RENEW_BEFORE_MILLISECONDS))
-      current = assume();
-    return current as ReturnType<CredentialProvider>;
+    const margin = Date.now() - lastAttempt < RENEWAL_INTERVAL_MILLISECONDS ? 0 : RENEW_BEFORE_MILLISECONDS;
+    if (current !== undefined && timeLeft(current) > margin) return current;
+    renewal ??= renew();
+    return renewal;
   };
 }

@@ -9,14 +9,14 @@ export function throwIfStopped({ aborted, reason }: AbortSignal): void {
   if (aborted) throw reason instanceof KombustionError ? reason : failure("interrupted", "Interrupted.");
 }
 
-/** For work that changes nothing and cannot itself be stopped, such as a download. A stop leaves it behind. */
+/** Waits for `work`, but throws as soon as `signal` is aborted. The work goes on, so it must be harmless, like a download. */
 export async function unlessStopped<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   let stop = (): void => {};
   const stopped = new Promise<void>((resolve) => {
     stop = resolve;
   });
   if (signal.aborted) stop();
-  // All the stacks of a project share it.
+  // All the stacks of a project share the signal.
   setMaxListeners(0, signal);
   signal.addEventListener("abort", stop);
   await Promise.race([work.catch(() => {}), stopped]);

@@ -1,33 +1,36 @@
-import { parseKnownFiles } from "@smithy/core/config";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import type { Target } from "../target.js";
+import type { ConfigFiles } from "./config-files.js";
 
 /** Where a run's credentials and AWS settings come from. */
 export interface ProfileChoice {
   /** The profile whose settings apply. Undefined leaves it to the SDK's default. */
   readonly name: string | undefined;
-  /** `chain` is the SDK's search through the default profile, web identity, and container and instance roles. */
-  readonly credentials: "profile" | "keys" | "chain";
-  /** The profile's `ca_bundle`. */
-  readonly caBundle: string | undefined;
-  /** The manifest's profile, where it does not exist and the keys stand in for it. */
+  /** The entries of that profile, or of the default one. The credentials file overrides the config file. */
+  readonly values: Readonly<Record<string, string | undefined>>;
+  /** Whether the credentials are the keys in the environment variables, and not the profile's. */
+  readonly usesVariableKeys: boolean;
+  /** The manifest's profile, if it does not exist and the keys in the variables are used instead. */
   readonly missing?: string | undefined;
 }
 
-/** The AWS CLI's order. A profile that was chosen and does not exist never leads to other credentials. */
-export async function chooseProfile(target: Target, variables: NodeJS.ProcessEnv): Promise<ProfileChoice> {
-  const profiles = await parseKnownFiles({});
+/** Chooses in the AWS CLI's order. A profile that was chosen and does not exist never leads to other credentials. */
+export function chooseProfile(target: Target, variables: NodeJS.ProcessEnv, files: ConfigFiles): ProfileChoice {
+  const names = Object.keys({ ...files.configFile, ...files.credentialsFile });
+  const valuesOf = (name: string): ProfileChoice["values"] => ({
+    ...files.configFile[name],
+    ...files.credentialsFile[name],
+  });
   const hasKeys = Boolean(variables.AWS_ACCESS_KEY_ID && variables.AWS_SECRET_ACCESS_KEY);
   const { profile: flag, environment, environmentName } = target;
   const refuse = (name: string, chosenBy: string, more = ""): Error =>
     failure("no-profile", `The profile ${name} does not exist. It was chosen by ${chosenBy}.`, {
-      hint: `${suggest(name, Object.keys(profiles)) ?? "Add it to ~/.aws/config."}${more}`,
+      hint: `${suggest(name, names) ?? "Add it to ~/.aws/config."}${more}`,
     });
-  const exists = (name: string): boolean => Object.hasOwn(profiles, name);
   const stated = flag ?? environment?.profile;
-  if (stated !== undefined && exists(stated))
-    return { name: stated, credentials: "profile", caBundle: profiles[stated]?.ca_bundle };
+  if (stated !== undefined && names.includes(stated))
+    return { name: stated, values: valuesOf(stated), usesVariableKeys: false };
   if (flag !== undefined) throw refuse(flag, "--profile");
   if (stated !== undefined && !(hasKeys && environment?.accountIds.length)) {
     const more = ` Keys in the environment take its place only where ${environmentName} has AccountIDs to check them by.`;
@@ -35,11 +38,6 @@ export async function chooseProfile(target: Target, variables: NodeJS.ProcessEnv
   }
   const variable = variables.AWS_PROFILE ? "AWS_PROFILE" : "AWS_DEFAULT_PROFILE";
   const name = variables[variable] || undefined;
-  if (name !== undefined && !exists(name)) throw refuse(name, variable);
-  return {
-    name,
-    credentials: hasKeys ? "keys" : name === undefined ? "chain" : "profile",
-    caBundle: profiles[name ?? "default"]?.ca_bundle,
-    missing: stated,
-  };
+  if (name !== undefined && !names.includes(name)) throw refuse(name, variable);
+  return { name, values: valuesOf(name ?? "default"), usesVariableKeys: hasKeys, missing: stated };
 }

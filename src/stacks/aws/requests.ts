@@ -4,15 +4,15 @@ import type { Clock } from "../../host/clock.js";
 import { backoff, throwIfStopped, unlessStopped } from "./pause.js";
 
 const THROTTLING = /Throttl|RequestLimitExceeded|TooManyRequests|SlowDown/;
-const PASSING = /ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|ENETUNREACH|EHOSTUNREACH|Timeout/;
+const TRANSIENT = /ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|ENOTFOUND|ENETUNREACH|EHOSTUNREACH|Timeout/;
 // The answer to any other request is awaited even after Ctrl-C, since it says what there is to clean up.
-const MAY_BE_LEFT = /^(Describe|Get|List|Head|Uploading)/;
+const SAFE_TO_ABANDON = /^(Describe|Get|List|Head|Uploading)/;
 
-// What a request that starts an operation is told if it is sent again after its answer was lost.
+// AWS gives these errors when a request that starts an operation is sent again because its answer was lost.
 const ALREADY_STARTED = /^TokenAlreadyExists|^InvalidChangeSetStatus.*EXECUTE_(IN_PROGRESS|COMPLETE|FAILED)/;
 
-const PATIENCE = {
-  beforeNotice: 10_000,
+const RETRY_LIMITS = {
+  millisecondsBeforeNotice: 10_000,
   throttledMilliseconds: 15 * 60_000,
   retries: 5,
   retriesWhileFollowing: 25,
@@ -50,7 +50,7 @@ export class AwsFailure extends KombustionError {
     this.status = metadataOf(error).httpStatusCode;
   }
 
-  /** For a request that only adds detail. A missing permission is worth a warning, and an emulator's gap only a note. */
+  /** The failure of an optional request: a warning for a missing permission, and a note for a gap in an emulator. */
   asSideNote(hint: string): Diagnostic[] {
     const severity = this.reason.startsWith("AccessDenied") ? "warning" : "note";
     return this.diagnostics.map((found) => ({ ...found, severity, hint }));
@@ -68,47 +68,47 @@ function metadataOf(error: unknown): { httpStatusCode?: number; clockSkewCorrect
 export interface Retrying {
   readonly clock: Clock;
   readonly signal?: AbortSignal | undefined;
-  /** Losing sight of a running deployment is worse than waiting, so an outage is borne for minutes. */
+  /** Losing sight of a running deployment is worse than waiting, so retries go on for minutes. */
   readonly isFollowing?: boolean;
-  /** Its answer only adds detail, so a server that keeps failing is not waited for. */
+  /** The answer only adds detail, so the request is retried just once. */
   readonly isOptional?: boolean;
-  /** Told once if a request is taking long. */
+  /** Called once if a request is taking long. */
   say?(status: string): void;
 }
 
-/** Sends a request, outwaiting throttling. The SDK's own retries give up within seconds. */
+/** Sends a request, and retries it for as long as throttling lasts, up to a limit. The SDK's own retries give up within seconds. */
 export async function withRetries<T>(action: string, send: () => Promise<T>, retrying: Retrying): Promise<T> {
   const waiting = `Still waiting for ${action}: AWS is throttling requests, or slow to answer.`;
-  const cancelNotice = retrying.clock.after(PATIENCE.beforeNotice, () => retrying.say?.(waiting));
+  const cancelNotice = retrying.clock.after(RETRY_LIMITS.millisecondsBeforeNotice, () => retrying.say?.(waiting));
   return retry(action, send, retrying).finally(cancelNotice);
 }
 
 async function retry<T>(action: string, send: () => Promise<T>, retrying: Retrying): Promise<T> {
   const { clock, signal, isFollowing, isOptional } = retrying;
-  const pause = backoff(clock, signal, PATIENCE.longestPause);
+  const pause = backoff(clock, signal, RETRY_LIMITS.longestPause);
   const started = clock.now();
-  const most = isFollowing
-    ? PATIENCE.retriesWhileFollowing
+  const maxRetries = isFollowing
+    ? RETRY_LIMITS.retriesWhileFollowing
     : isOptional
-      ? PATIENCE.retriesIfOptional
-      : PATIENCE.retries;
+      ? RETRY_LIMITS.retriesIfOptional
+      : RETRY_LIMITS.retries;
   for (let retries = 0; ; await pause()) {
     if (signal !== undefined) throwIfStopped(signal);
     try {
-      return await (signal !== undefined && MAY_BE_LEFT.test(action) ? unlessStopped(send(), signal) : send());
+      return await (signal !== undefined && SAFE_TO_ABANDON.test(action) ? unlessStopped(send(), signal) : send());
     } catch (error) {
       if (error instanceof KombustionError) throw error;
       const refusal = new AwsFailure(action, error);
       const { reason, detail, status = 0 } = refusal;
-      // Those requests have no result that is read.
+      // No caller reads the result of a request that starts an operation.
       if (retries > 0 && ALREADY_STARTED.test(`${reason} ${detail}`) && action !== "DeleteChangeSet") return {} as T;
       if (THROTTLING.test(reason) || status === 429) {
-        if (clock.now() - started < PATIENCE.throttledMilliseconds) continue;
+        if (clock.now() - started < RETRY_LIMITS.throttledMilliseconds) continue;
         throw refusal;
       }
-      const isPassing =
-        status >= 500 || PASSING.test(`${reason} ${errorCode(error)}`) || metadataOf(error).clockSkewCorrected;
-      if (!isPassing || retries++ === most) throw refusal;
+      const isTransient =
+        status >= 500 || TRANSIENT.test(`${reason} ${errorCode(error)}`) || metadataOf(error).clockSkewCorrected;
+      if (!isTransient || retries++ === maxRetries) throw refusal;
     }
   }
 }
