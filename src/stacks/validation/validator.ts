@@ -1,9 +1,6 @@
-import { once } from "node:events";
-import { Worker } from "node:worker_threads";
 import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
-import { Queue } from "../../playbooks/connections/queue.js";
 import type { Prepared } from "../prepared.js";
 import { checkTemplate } from "./check-template.js";
 import { type Finding, readFinding } from "./findings.js";
@@ -11,29 +8,29 @@ import { howToIgnore } from "./ignored-rules.js";
 import { type Inputs, offlineInputs } from "./inputs.js";
 import { checkStackValues } from "./parameter-values.js";
 import { type StackInputs, stackInputs } from "./stack-inputs.js";
-import type { WorkerRequest } from "./worker.js";
+import { runInThread, startThread } from "./thread.js";
 
-/** AWS's offline validator. It starts to set itself up when it is made, beside whatever else is going on. */
+/** One run's use of AWS's offline validator. Making one starts the validator's slow set-up in the background. */
 export class Validator {
-  readonly #worker = new Worker(new URL("./validator.js", import.meta.url), { env: {}, execArgv: [] });
-  readonly #broken = once(this.#worker, "error").then(([error]) => error);
-  readonly #turns = new Queue();
+  readonly #closing = new AbortController();
 
-  /** Checks a template, those nested in it, and their parameters' values. An error is a certain refusal. */
-  check(prepared: Prepared, inputs: Inputs = offlineInputs(prepared)): Promise<Diagnostic[]> {
-    return this.#turns.add(async () => {
-      // A template that is nested twice would have each finding twice.
-      const distinct = new Map<string, Diagnostic>();
-      for (const stack of stackInputs(prepared, inputs)) {
-        const found = [...checkStackValues(stack), ...(await checkTemplate(stack, (json) => this.#run(json, stack)))];
-        found.sort((left, right) => (left.line ?? 0) - (right.line ?? 0));
-        for (const diagnostic of found) distinct.set(JSON.stringify(diagnostic), diagnostic);
-      }
-      return [...distinct.values()];
-    });
+  constructor() {
+    startThread();
   }
 
-  /** The same before a deployment. Throws if there is an error. */
+  /** Checks a template, those nested in it, and their parameters' values. An error means that AWS would refuse it. */
+  async check(prepared: Prepared, inputs: Inputs = offlineInputs(prepared)): Promise<Diagnostic[]> {
+    // A template that is nested twice would have each finding twice.
+    const distinct = new Map<string, Diagnostic>();
+    for (const stack of stackInputs(prepared, inputs)) {
+      const found = [...checkStackValues(stack), ...(await checkTemplate(stack, (json) => this.#run(json, stack)))];
+      found.sort((left, right) => (left.line ?? 0) - (right.line ?? 0));
+      for (const diagnostic of found) distinct.set(JSON.stringify(diagnostic), diagnostic);
+    }
+    return [...distinct.values()];
+  }
+
+  /** Checks before a deployment, and throws if there is an error. */
   async require(prepared: Prepared, report: Report, inputs?: Inputs): Promise<void> {
     const diagnostics = await this.check(prepared, inputs);
     const errors = diagnostics.filter(({ severity }) => severity === "error");
@@ -45,16 +42,19 @@ export class Validator {
   }
 
   async #run(json: string, { region, prepared }: StackInputs): Promise<Finding[]> {
-    this.#worker.postMessage({ json, region } satisfies WorkerRequest);
-    const answer = await Promise.race([new Promise((resolve) => this.#worker.once("message", resolve)), this.#broken]);
-    if (Array.isArray(answer)) return answer.map(readFinding);
-    throw failure("validator", `The validator failed: ${errorMessage(answer)}`, {
-      file: prepared.generated.file,
-      hint: "plan and apply can do without it: pass --no-validate.",
+    const { signal } = this.#closing;
+    const findings = await runInThread({ json, region }, signal).catch((error: unknown) => {
+      if (signal.aborted) throw failure("interrupted", "Interrupted.");
+      throw failure("validator", `The validator failed: ${errorMessage(error)}`, {
+        file: prepared.generated.file,
+        hint: "plan and apply can do without it: pass --no-validate.",
+      });
     });
+    return findings.map(readFinding);
   }
 
+  /** Ends this run's unfinished checks. The idle thread stays for the next run. */
   async close(): Promise<void> {
-    await this.#worker.terminate();
+    this.#closing.abort();
   }
 }

@@ -1,0 +1,44 @@
+// All runs in a process share one validator thread, so that its set-up is paid for once. Between requests the thread
+// refers to no template, and does not keep the process alive.
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import type { Diagnostic as RawFinding } from "@aws/cloudformation-validate";
+import { Queue } from "../../playbooks/connections/queue.js";
+import type { WorkerRequest } from "./worker.js";
+
+const requests = new Queue();
+let current: Worker | undefined;
+
+/** Starts the thread, unless it is running. */
+export function startThread(): Worker {
+  if (current !== undefined) return current;
+  const worker = new Worker(new URL("./validator.js", import.meta.url), { env: {}, execArgv: [] });
+  // A failure between requests needs no report: the next request starts another thread.
+  worker.on("error", () => discard(worker)).unref();
+  current = worker;
+  return worker;
+}
+
+function discard(worker: Worker): void {
+  if (current === worker) current = undefined;
+  void worker.terminate();
+}
+
+/** Requests take turns. A crash or an abort fails only its own request, and the next one gets a new thread. */
+export function runInThread(request: WorkerRequest, signal: AbortSignal): Promise<RawFinding[]> {
+  return requests.add(async () => {
+    signal.throwIfAborted();
+    const worker = startThread();
+    worker.ref();
+    worker.postMessage(request);
+    try {
+      const [findings] = await once(worker, "message", { signal });
+      worker.unref();
+      return findings;
+    } catch (error) {
+      // The validator never yields, so ending the thread is the only way to stop it.
+      discard(worker);
+      throw error;
+    }
+  });
+}
