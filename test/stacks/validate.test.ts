@@ -1,10 +1,24 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { expect, test } from "vitest";
+import { basename, join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { runInThread } from "../../src/stacks/validation/thread.js";
 import { EMIT, pluginSource, QUEUE } from "../support/plugins.js";
 import { sharedData } from "../support/prerequisites.js";
-import { project } from "../support/project.js";
+import { project, ROOT } from "../support/project.js";
 import { scripted } from "../support/scripted-aws.js";
+
+const workers = vi.hoisted(() => []);
+// The worker's script exists only in the build.
+vi.mock("node:worker_threads", async (importOriginal) => {
+  const real = await importOriginal();
+  class Worker extends real.Worker {
+    constructor(url, options) {
+      super(join(ROOT, "dist", basename(url.pathname)), options);
+      workers.push(this);
+    }
+  }
+  return { ...real, Worker };
+});
 
 const many = (count, entry) => Object.fromEntries(Array.from({ length: count }, (_, at) => [`N${at}`, entry]));
 const TOPIC = { Type: "AWS::SNS::Topic" };
@@ -111,4 +125,23 @@ test("apply asks AWS while it validates, executes only what is valid, and leaves
   aws.changeSet = {};
   await made.succeed("apply app.yaml --yes");
   expect(aws.stack.StackStatus).toBe("CREATE_COMPLETE");
+});
+
+test("runs share one thread, which is replaced only after a stop or a crash", async () => {
+  const rulesFor = async (Properties, { signal } = new AbortController()) => {
+    const json = JSON.stringify({ Resources: { Topic: { ...TOPIC, Properties } } });
+    return (await runInThread({ json, region: "eu-west-1" }, signal)).map(({ ruleId }) => ruleId);
+  };
+  expect(await Promise.all([rulesFor({ Wrong: 1 }), rulesFor({})])).toEqual([["F3002"], []]);
+  expect([await rulesFor({}), workers.length]).toEqual([[], 1]);
+
+  const stop = new AbortController();
+  const [stopped, waiting] = [rulesFor({}, stop), rulesFor({ Wrong: 1 })];
+  queueMicrotask(() => stop.abort());
+  await expect(stopped).rejects.toMatchObject({ name: "AbortError" });
+  expect([await waiting, workers.length]).toEqual([["F3002"], 2]);
+
+  await expect(runInThread(null, new AbortController().signal)).rejects.toThrow(/json/);
+  expect([await rulesFor({}), workers.length]).toEqual([[], 3]);
+  await vi.waitFor(() => expect(workers.map(({ threadId }) => threadId === -1)).toEqual([true, true, false]), 10_000);
 });
