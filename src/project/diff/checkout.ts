@@ -11,7 +11,10 @@ export function isWithin(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
-/** A commit's files in a scratch folder. They lie as deep as the originals, so that a path out of the repository stays inside it. */
+/**
+ * A commit's files in a scratch folder. They lie as deep as the originals, so that a path out of the repository stays
+ * inside it.
+ */
 export class Checkout {
   #indexes = 0;
 
@@ -42,18 +45,18 @@ export class Checkout {
     const untracked = ["ls-files", "-z", "--others", "--directory"];
     const installed = git.list(untracked).filter((path) => INSTALLED.includes(basename(path)));
     for (const path of [...git.list([...untracked, "--ignored", "--exclude-standard"]), ...installed])
-      this.lend(join(git.directory, path.replace(/\/$/, "")));
+      this.share(join(git.directory, path.replace(/\/$/, "")));
   }
 
   /** Packages may be installed in any folder above a plugin. */
-  lendInstalledAbove(folder: string): void {
+  shareInstalledAbove(folder: string): void {
     if (folder === dirname(folder)) return;
-    for (const name of INSTALLED) this.lend(join(dirname(folder), name));
-    this.lendInstalledAbove(dirname(folder));
+    for (const name of INSTALLED) this.share(join(dirname(folder), name));
+    this.shareInstalledAbove(dirname(folder));
   }
 
   /** Lets the copy use a file or folder of the working tree, unless it has its own. */
-  lend(path: string): void {
+  share(path: string): void {
     const target = this.pathOf(path);
     try {
       if (!existsSync(path) || !this.makeFolder(dirname(target)) || lstatSync(target, { throwIfNoEntry: false }))
@@ -64,12 +67,15 @@ export class Checkout {
       if (isData && isWithin(this.project, path)) copyFileSync(path, target);
       else symlinkSync(path, target, "junction");
     } catch (error) {
-      // What this user cannot read, the new side cannot need.
+      // The working tree's side cannot use an unreadable file either.
       if (errorCode(error) !== "EACCES") throw fileFailure("write", target, error);
     }
   }
 
-  /** False if a file or a link is in the way: nothing may be written through a link, which can lead anywhere. */
+  /**
+   * Makes a folder in the copy. False if a file or a link is in the way: nothing may be written through a link, which
+   * can lead anywhere.
+   */
   makeFolder(folder: string): boolean {
     if (folder !== this.scratch && !this.makeFolder(dirname(folder))) return false;
     const stats = lstatSync(folder, { throwIfNoEntry: false });

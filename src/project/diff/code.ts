@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { Report } from "../../diagnostics/report.js";
-import { Exclusions, isLeftOut, ProjectFiles } from "../../stacks/artifacts/files/exclusions.js";
+import { Exclusions, isExcluded, ProjectFiles } from "../../stacks/artifacts/files/exclusions.js";
 import { localPaths } from "../../stacks/artifacts/local-paths.js";
 import type { Pair } from "../../stacks/compare/model.js";
 import { type Prepared, withDescendants } from "../../stacks/prepared.js";
@@ -18,13 +18,13 @@ export function localCode(prepared: Prepared): string[] {
   return [...new Set(paths)];
 }
 
-/** Compares local code as git sees it, each path once. What git ignores has no old side to compare with. */
+/** Compares local code as git sees it, each path once. A file that git ignores has no old side to compare with. */
 export class CodeComparer {
   readonly #results = new Map<string, CodeDiff | undefined>();
 
   constructor(private readonly sources: Pair<Source>) {}
 
-  /** Undefined if it cannot be compared. */
+  /** Undefined if git has no file at the path on either side. */
   compare(path: string): CodeDiff | undefined {
     if (!this.#results.has(path)) this.#results.set(path, this.#compare(path));
     return this.#results.get(path);
@@ -40,7 +40,7 @@ export class CodeComparer {
     const exclusions = new Exclusions(project, root, new Report());
     const isUploaded = (file: string): boolean => {
       for (let at = file; at.length > root.length; at = dirname(at))
-        if (isLeftOut(exclusions.judge(at, at, at !== file))) return false;
+        if (isExcluded(exclusions.classify(at, at, at !== file))) return false;
       return true;
     };
     const changed = [...listed].filter(
@@ -50,14 +50,14 @@ export class CodeComparer {
   }
 }
 
-/** All of a file that reaches a zip. */
+/** The parts of a file that a zip records: its kind, its execute bit and its bytes. */
 function contentOf(file: string): Buffer {
   try {
     const stats = lstatSync(file);
     if (stats.isSymbolicLink()) return Buffer.from(`link ${readlinkSync(file)}`);
     return Buffer.concat([Buffer.from(stats.mode & 0o111 ? "program " : "file "), readFileSync(file)]);
   } catch {
-    // It is on one side only, or is a submodule.
+    // The file is on one side only, or is a submodule.
     return Buffer.alloc(0);
   }
 }

@@ -8,26 +8,26 @@ import { keysOf } from "../../stacks/compare/values.js";
 import { withDescendants } from "../../stacks/prepared.js";
 import type { Generator } from "../../templates/generate.js";
 import { CodeComparer, localCode } from "./code.js";
-import { reportSides } from "./faults.js";
 import type { PluginDiff, PluginState, ProjectDiff, StackDiff } from "./model.js";
-import { findScope, type Match, type Request, type Scope } from "./scope.js";
+import { reportSides } from "./report-sides.js";
+import { type DiffScope, findScope, type Request, type StackMatch } from "./scope.js";
 import type { DiffSecrets } from "./secrets.js";
-import { type Expanded, Side, type Source } from "./side.js";
+import { DiffSide, type ExpandedStack, type Source } from "./side.js";
 import { compareStack } from "./stack.js";
 
 // Only the differences are kept, so memory does not grow with what is unchanged.
 const COMPARED_AT_ONCE = 4;
 
-/** What came of one stack in one environment. */
-interface Outcome {
+/** The result of comparing one stack in one environment. */
+interface StackComparison {
   readonly name: string;
   readonly environment: string | undefined;
   readonly diff: StackDiff | undefined;
   readonly reports: Pair<Report>;
-  /** It was only guessed to be a template, and has expanded on neither side. */
+  /** Whether the file only looked like a template, and expanded on neither side. */
   readonly isSkipped: boolean;
   readonly parts: readonly string[];
-  /** Its local code that could not be compared. */
+  /** The paths of local code that could not be compared. */
   readonly unread: readonly string[];
   readonly knownParameters: ReadonlySet<string>;
 }
@@ -39,19 +39,19 @@ export async function compareProjects(
   secrets: DiffSecrets,
   report: Report,
 ): Promise<ProjectDiff> {
-  const sides = [new Side(sources[0], secrets), new Side(sources[1], secrets)] as const;
+  const sides = [new DiffSide(sources[0], secrets), new DiffSide(sources[1], secrets)] as const;
   reportSides(sides, report);
   const scope = await findScope(sides, request);
   const comparer = new CodeComparer(sources);
-  const all: Outcome[][] = [];
+  const all: StackComparison[][] = [];
   for (const environment of scope.environments) all.push(await compareEnvironment(sides, scope, environment, comparer));
   // A fragment or a nested template is compared as part of the template that uses it.
   const parts = new Set(scope.isDiscovered ? all.flat().flatMap((one) => one.parts) : []);
-  const outcomes = all.flat().filter(({ name }) => !parts.has(name));
-  const compared = outcomes.filter(({ isSkipped }) => !isSkipped);
+  const comparisons = all.flat().filter(({ name }) => !parts.has(name));
+  const compared = comparisons.filter(({ isSkipped }) => !isSkipped);
   for (const { reports } of compared) for (const at of [0, 1] as const) sides[at].report.add(reports[at].diagnostics);
   reportSides(sides, report);
-  const skipped = outcomes.filter(({ isSkipped }) => isSkipped);
+  const skipped = comparisons.filter(({ isSkipped }) => isSkipped);
   for (const { name, environment } of skipped) {
     report.warn("not-compared", `${name} looks like a template but expands on neither side, so it is left out.`, {
       hint: `To see why, run kombustion generate ${name}${environment ? ` -e ${environment}` : ""} --stdout`,
@@ -62,10 +62,10 @@ export async function compareProjects(
     if (!known.has(key)) report.warn("unused-parameter", `No template declares or uses the parameter ${key}.`);
   const entries = request.files.length > 0 ? [] : [...(sides[1].manifest?.entries.values() ?? [])];
   const playbooks = entries.filter((entry) => !isStack(entry)).map(({ file }) => file);
-  const namesOf = (list: readonly Outcome[]): string[] => [...new Set(list.map(({ name }) => name))];
+  const namesOf = (list: readonly StackComparison[]): string[] => [...new Set(list.map(({ name }) => name))];
   return {
     plugins: comparePlugins(sides),
-    stacks: folded(compared),
+    stacks: groupEnvironments(compared),
     compared: namesOf(compared),
     skipped: namesOf(skipped),
     unread: [...new Set([...compared.flatMap(({ unread }) => unread), ...playbooks])],
@@ -73,18 +73,18 @@ export async function compareProjects(
 }
 
 async function compareEnvironment(
-  sides: Pair<Side>,
-  scope: Scope,
+  sides: Pair<DiffSide>,
+  scope: DiffScope,
   environment: string | undefined,
   comparer: CodeComparer,
-): Promise<Outcome[]> {
+): Promise<StackComparison[]> {
   const generators: (Generator | undefined)[] = [];
-  async function compare({ name, subjects }: Match): Promise<Outcome[]> {
+  async function compare({ name, subjects }: StackMatch): Promise<StackComparison[]> {
     const reports = [new Report(), new Report()] as const;
-    const expand = async (at: 0 | 1): Promise<Expanded | undefined> => {
+    const expand = async (at: 0 | 1): Promise<ExpandedStack | undefined> => {
       const [generator, subject] = [generators[at], subjects[at]];
       if (generator === undefined || subject === undefined) return undefined;
-      // A fault of the manifest or of a plugin is the side's, and no reason to skip a file.
+      // An error in the manifest or a plugin fails the whole side. It must not cause a file to be skipped.
       if (scope.isDiscovered)
         await sides[at].report.attempt(() => Promise.all([generator.plugins(), generator.stackSettings(subject)]));
       return reports[at].attempt(() => sides[at].expand(generator, subject, reports[at]));
@@ -121,8 +121,8 @@ async function compareEnvironment(
 }
 
 /** One entry for all the environments in which a stack changes in the same way, with a stack's entries together. */
-function folded(outcomes: readonly Outcome[]): ProjectDiff["stacks"] {
-  const byStack = [...groupBy(outcomes, ({ name }) => name).values()].flat();
+function groupEnvironments(comparisons: readonly StackComparison[]): ProjectDiff["stacks"] {
+  const byStack = [...groupBy(comparisons, ({ name }) => name).values()].flat();
   return [...groupBy(byStack, ({ diff }) => JSON.stringify(diff ?? null)).values()].flatMap((same) => {
     if (same[0].diff === undefined) return [];
     const { name, file, ...rest } = same[0].diff;
@@ -130,9 +130,13 @@ function folded(outcomes: readonly Outcome[]): ProjectDiff["stacks"] {
   });
 }
 
-function comparePlugins(sides: Pair<Side>): PluginDiff[] {
+function comparePlugins(sides: Pair<DiffSide>): PluginDiff[] {
   const stateOf = ({ name, version, integrity, alias, grants }: LockedPlugin): PluginState => ({
-    ...{ name, version, integrity, alias, allow: grants.toSorted() },
+    name,
+    version,
+    integrity,
+    alias,
+    allow: grants.toSorted(),
   });
   const [before, after] = sides.map(({ plugins }) => new Map(plugins.map((one) => [one.label, stateOf(one)])));
   return keysOf(after, before)

@@ -5,14 +5,14 @@ import { readSource } from "../../documents/files.js";
 import { readDocument } from "../../documents/read.js";
 import { child, childMapping } from "../../documents/value.js";
 import { DEFAULT_MANIFEST } from "../../host/project.js";
-import type { Side } from "./side.js";
+import type { DiffSide } from "./side.js";
 
 const DOCUMENT = /\.(ya?ml|json|template)$/;
 const NOT_SOURCE = /(^|\/)(node_modules|compiled)\/|^cache\//;
 const SECTION = /(^["']?|["{,] *)(Resources|Statements)["']? *:/m;
 
 /** The files that look like templates on either side, for a project that lists none. */
-export async function discoverTemplates(sides: readonly Side[]): Promise<string[]> {
+export async function discoverTemplates(sides: readonly DiffSide[]): Promise<string[]> {
   const found = new Set<string>();
   for (const { source, manifest } of sides) {
     const files = await source.listFiles();
@@ -34,7 +34,7 @@ async function looksLikeTemplate(directory: string, file: string): Promise<boole
   const source = await report.attempt(() => readSource(directory, file));
   if (source === undefined || !SECTION.test(source.text)) return false;
   const document = await report.attempt(() => readDocument(source, cloudFormationDialect, report));
-  // One with a syntax error must be reported, and not pass for deleted.
+  // A template with a syntax error must be reported, and not look as if it were deleted.
   if (document === undefined) return true;
   return (
     child(child(child(document, "Statements"), 0), "Fn::Call") !== undefined ||

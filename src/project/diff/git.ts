@@ -6,15 +6,19 @@ import type { Workspace } from "../../host/project.js";
 
 // Writing even a temporary index would otherwise run hooks, start a daemon, or leave files in the repository.
 const SETTINGS = [
-  ...[`core.hooksPath=${devNull}`, "core.fsmonitor=false", "core.splitIndex=false"],
-  ...["core.sparseCheckout=false", "index.sparse=false", "submodule.recurse=false"],
+  `core.hooksPath=${devNull}`,
+  "core.fsmonitor=false",
+  "core.splitIndex=false",
+  "core.sparseCheckout=false",
+  "index.sparse=false",
+  "submodule.recurse=false",
 ].flatMap((setting) => ["-c", setting]);
 
-// A hook has these, and they are right only for the folder that it was started in.
+// Git sets these for a hook, and they are right only for the folder that the hook was started in.
 const INHERITED = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
 const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_LFS_SKIP_SMUDGE: "1" };
 
-/** Git, as run in one folder. It blocks, so that no signal can be handled while it is still writing files. */
+/** Git, as run in one folder. Commands block, so that no signal is handled while git is still writing files. */
 export class Git {
   constructor(
     readonly directory: string,
@@ -25,7 +29,7 @@ export class Git {
     return new Git(directory, this.workspace);
   }
 
-  run(args: readonly string[], index?: string): { output: string | undefined; complaint: string } {
+  run(args: readonly string[], index?: string): { output: string | undefined; stderr: string } {
     const { variables, offline } = this.workspace;
     const { error, status, stdout, stderr } = spawnSync("git", [...SETTINGS, ...args], {
       cwd: this.directory,
@@ -33,7 +37,7 @@ export class Git {
       encoding: "utf8",
       maxBuffer: Number.POSITIVE_INFINITY,
     });
-    if (error === undefined) return { output: status === 0 ? stdout : undefined, complaint: stderr.trim() };
+    if (error === undefined) return { output: status === 0 ? stdout : undefined, stderr: stderr.trim() };
     throw failure(
       "no-git",
       `git cannot be run: ${errorCode(error) === "ENOENT" ? "it is not on the PATH" : error.message}.`,
@@ -45,16 +49,16 @@ export class Git {
 
   /** The entries that a command prints with `-z`. Throws if it fails. */
   list(args: readonly string[], index?: string): string[] {
-    const { output, complaint } = this.run(args, index);
-    if (output === undefined) throw failure("git", `git ${args[0]} failed: ${complaint}`);
+    const { output, stderr } = this.run(args, index);
+    if (output === undefined) throw failure("git", `git ${args[0]} failed: ${stderr}`);
     return output.split("\0").filter(Boolean);
   }
 
   /** The top of the working tree. */
   root(): string {
-    const { output, complaint } = this.run(["rev-parse", "--show-toplevel"]);
+    const { output, stderr } = this.run(["rev-parse", "--show-toplevel"]);
     if (output !== undefined) return output.replace(/\n$/, "");
-    if (!complaint.includes("not a git repository")) throw failure("git", `git cannot read this folder: ${complaint}`);
+    if (!stderr.includes("not a git repository")) throw failure("git", `git cannot read this folder: ${stderr}`);
     throw failure("no-repository", "This folder is not in a git repository, so there is no revision to compare with.", {
       hint: "Run git init, and commit the project.",
     });

@@ -6,14 +6,14 @@ export interface ResourceDiff extends ResourceIdentity {
   readonly changes: readonly Change[];
 }
 
-/** A resource whose logical ID goes, or stays with another type. */
+/** A resource whose logical ID is removed, or is kept with another type. */
 export interface Vanished {
   readonly logicalId: string;
   readonly type: string;
   readonly holdsData: boolean;
   readonly oldResource: "retained" | "snapshot" | undefined;
   readonly newType?: string | undefined;
-  /** A guess. */
+  /** The new logical ID that the resource most likely has. */
   readonly renamedTo?: string | undefined;
   readonly hint?: string | undefined;
 }
@@ -34,21 +34,21 @@ export interface TemplateDiff {
 /** A local file or folder that is uploaded. */
 export interface CodeDiff {
   readonly path: string;
-  /** Those in it that are added, changed or removed. */
+  /** The files in it that are added, changed or removed. */
   readonly files: readonly string[];
 }
 
 export interface StackDiff extends TemplateDiff {
-  /** Its key in the manifest, or its template's path. */
+  /** The stack's key in the manifest, or its template's path. */
   readonly name: string;
   readonly file: string;
   /** `replace` is a stack with another name or region. */
   readonly action: "add" | "change" | "replace" | "remove";
-  /** Its name and region, where they differ. */
+  /** Changes to the stack's name and region. */
   readonly target: readonly Change[];
   readonly callouts: readonly Callout[];
   readonly code: readonly CodeDiff[];
-  /** The values that are supplied. */
+  /** Changes to the supplied parameter values. */
   readonly parameters: readonly Change[];
   readonly tags: readonly Change[];
 }
@@ -69,9 +69,9 @@ export interface PluginDiff {
 
 export interface ProjectDiff {
   readonly plugins: readonly PluginDiff[];
-  /** Those that differ, each with the environments in which it differs in just this way. */
+  /** The stacks that differ, each with the environments in which it differs in just this way. */
   readonly stacks: readonly (StackDiff & { readonly environments: readonly string[] })[];
-  /** The names of all that were compared. */
+  /** The names of all the stacks that were compared. */
   readonly compared: readonly string[];
   /** Files that look like templates, and expand on neither side. */
   readonly skipped: readonly string[];

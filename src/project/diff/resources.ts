@@ -21,12 +21,16 @@ export function originOf(generated: GeneratedTemplate, id: string): Origin {
   return { file: place.file, line: place.line, pluginResource, steps: generated.touches.get(id)?.map(describeTouch) };
 }
 
-/** With each loop over a literal list unrolled, as CloudFormation will, so that its logical IDs can be seen to go. */
+/**
+ * Unrolls each loop over a literal list, as CloudFormation will, so that the diff shows which logical IDs are removed.
+ */
 export function withLoopsUnrolled(prepared: Prepared): Prepared {
   const { generated } = prepared;
   const unrolling = {
     isNeeded: ({ items }: { items: unknown }): boolean => items !== undefined,
-    ...{ budget: new Budget(), place: () => ({ file: generated.file }), report: new Report() },
+    budget: new Budget(),
+    place: () => ({ file: generated.file }),
+    report: new Report(),
   };
   const resources = unrollLoops(resourcesOf(generated), unrolling);
   const makers = new Map(generated.makers);

@@ -6,27 +6,27 @@ import type { Pair } from "../../stacks/compare/model.js";
 import { fingerprint, keysOf } from "../../stacks/compare/values.js";
 import { type Subject, stackFacts } from "../../templates/facts.js";
 import { type SelectionFlags, selectEntries } from "../selection.js";
-import type { Side } from "./side.js";
+import type { DiffSide } from "./side.js";
 
 export interface Request extends SelectionFlags {
   readonly files: readonly string[];
 }
 
 /** One stack, as each side knows it. */
-export interface Match {
+export interface StackMatch {
   readonly name: string;
   readonly subjects: Pair<Subject | undefined>;
 }
 
 /** What is to be compared. */
-export interface Scope {
+export interface DiffScope {
   readonly environments: readonly (string | undefined)[];
-  /** Whether its files were only guessed to be templates. */
+  /** Whether the templates were found by searching, since neither the user nor the manifest named any. */
   readonly isDiscovered: boolean;
-  matchesIn(environment: string | undefined): Match[];
+  matchesIn(environment: string | undefined): StackMatch[];
 }
 
-export async function findScope(sides: Pair<Side>, request: Request): Promise<Scope> {
+export async function findScope(sides: Pair<DiffSide>, request: Request): Promise<DiffScope> {
   const [before, after] = sides;
   const declared = keysOf(after.manifest?.environments, before.manifest?.environments);
   const { environment, only, skip } = request;
@@ -38,7 +38,7 @@ export async function findScope(sides: Pair<Side>, request: Request): Promise<Sc
     const chosen = new Set(
       Array.from(selectEntries({ ...manifest, entries }, { only, skip }).chosen, ({ key }) => key),
     );
-    const matchesIn = (one: string | undefined): Match[] =>
+    const matchesIn = (one: string | undefined): StackMatch[] =>
       matchStacks(sides, one).filter(({ name }) => chosen.has(name));
     return { environments, isDiscovered: false, matchesIn };
   }
@@ -48,7 +48,7 @@ export async function findScope(sides: Pair<Side>, request: Request): Promise<Sc
     });
   const isDiscovered = request.files.length === 0;
   const files = isDiscovered ? await (await import("./discover.js")).discoverTemplates(sides) : request.files;
-  const matches = Array.from(new Set(files.map(normalize)), (name): Match => {
+  const matches = Array.from(new Set(files.map(normalize)), (name): StackMatch => {
     const [old, current] = sides.map((side) => (side.has(name) ? name : undefined));
     if (old ?? current) return { name, subjects: [old, current] };
     throw failure("cannot-read", `${name} exists neither ${before.source.name} nor ${after.source.name}.`, {
@@ -58,21 +58,23 @@ export async function findScope(sides: Pair<Side>, request: Request): Promise<Sc
   return { environments, isDiscovered, matchesIn: () => matches };
 }
 
-/** By key. Of the rest, two with the same name and region are one deployed stack, whose key has changed. */
-function matchStacks([before, after]: Pair<Side>, environment: string | undefined): Match[] {
-  const present = ({ stacks }: Side): Map<string, StackEntry> =>
+/**
+ * Matches stacks by key. Of the rest, two with the same name and region are one deployed stack, whose key has changed.
+ */
+function matchStacks([before, after]: Pair<DiffSide>, environment: string | undefined): StackMatch[] {
+  const present = ({ stacks }: DiffSide): Map<string, StackEntry> =>
     new Map(stacks.filter((one) => one.environments?.includes(environment ?? "") ?? true).map((one) => [one.key, one]));
-  const targetOf = ({ manifest, source }: Side, entry: StackEntry): string =>
+  const targetOf = ({ manifest, source }: DiffSide, entry: StackEntry): string =>
     fingerprint(stackFacts(entry, { ...source.settings, environment }, manifest, source.workspace.variables));
   const [old, current] = [present(before), present(after)];
   const gone = new Set([...old.values()].filter(({ key }) => !current.has(key)));
   const goneByTarget = new Map(Array.from(gone, (entry) => [targetOf(before, entry), entry]));
-  const matches = Array.from(current.values(), (entry): Match => {
+  const matches = Array.from(current.values(), (entry): StackMatch => {
     const earlier = old.get(entry.key) ?? goneByTarget.get(targetOf(after, entry));
     if (earlier !== undefined) gone.delete(earlier);
     // A project that lists its stacks for the first time had them before, as files.
     const asFile = before.stacks.length === 0 && before.has(entry.file) ? entry.file : undefined;
     return { name: entry.key, subjects: [earlier ?? asFile, entry] };
   });
-  return [...matches, ...Array.from(gone, (entry): Match => ({ name: entry.key, subjects: [entry, undefined] }))];
+  return [...matches, ...Array.from(gone, (entry): StackMatch => ({ name: entry.key, subjects: [entry, undefined] }))];
 }

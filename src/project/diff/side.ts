@@ -13,11 +13,11 @@ import { withLoopsUnrolled } from "./resources.js";
 import type { DiffSecrets } from "./secrets.js";
 
 // Nothing is uploaded.
-const STAND_IN = { name: "artifact-bucket", region: "us-east-1" };
+const PLACEHOLDER_BUCKET = { name: "artifact-bucket", region: "us-east-1" };
 
 /** One state of a project. */
 export interface Source {
-  /** As it follows a verb: `at HEAD`. */
+  /** How messages name this state, as in `at HEAD`. */
   readonly name: string;
   readonly workspace: Workspace;
   readonly settings: GenerateSettings;
@@ -25,26 +25,26 @@ export interface Source {
   listFiles(): Promise<string[]>;
   /** The files at or under a path that git has, or would add. */
   listVersioned(path: string): string[];
-  /** What to do if it does not expand. */
+  /** The hint for when this state does not expand. */
   readonly hint?: string;
 }
 
-export interface Expanded {
+export interface ExpandedStack {
   readonly subject: Subject;
   readonly prepared: Prepared;
   readonly tags: ReadonlyMap<string, string>;
-  /** The fragments and nested templates that went into it. */
+  /** The fragments and nested templates that the template uses. */
   readonly parts: readonly string[];
 }
 
 /** A source whose manifest and lock have been read. */
-export class Side {
+export class DiffSide {
   readonly manifest: Manifest | undefined;
   readonly plugins: readonly LockedPlugin[];
   readonly stacks: readonly StackEntry[];
   readonly report = new Report();
 
-  /** A fault is left in `report`. */
+  /** Adds errors to `report` instead of throwing them. */
   constructor(
     readonly source: Source,
     private readonly secrets: DiffSecrets,
@@ -64,7 +64,7 @@ export class Side {
     return existsSync(resolve(this.source.workspace.directory, file));
   }
 
-  /** Undefined if it lacks the environment. A side that declares none stands for all of them. */
+  /** Undefined if this side lacks the environment. A side that declares none stands for all of them. */
   open(environment: string | undefined): Generator | undefined {
     const { settings, workspace } = this.source;
     const declared = this.manifest?.environments;
@@ -76,9 +76,9 @@ export class Side {
     );
   }
 
-  async expand(generator: Generator, subject: Subject, report: Report): Promise<Expanded> {
+  async expand(generator: Generator, subject: Subject, report: Report): Promise<ExpandedStack> {
     const { secrets } = this;
-    const packager = new Packager({ generator, secrets, bucket: async () => STAND_IN, isDry: true });
+    const packager = new Packager({ generator, secrets, bucket: async () => PLACEHOLDER_BUCKET, isDry: true });
     const prepared = withLoopsUnrolled(await packager.prepare(subject, report));
     secrets.learnWrittenDefaults(prepared);
     const { manifest } = await generator.stackSettings(subject);

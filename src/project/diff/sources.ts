@@ -10,17 +10,19 @@ import { Checkout, isWithin } from "./checkout.js";
 import { Git } from "./git.js";
 import type { Source } from "./side.js";
 
-/** A path in a form that means each side's own file. An absolute one would mean the working tree's on both. */
+/**
+ * Makes a path relative, so that it means each side's own file. An absolute path would mean the working tree's on both.
+ */
 export function portable(directory: string, path: string): string {
   if (!isAbsolute(path)) return path;
-  return relative(directory, existsSync(path) ? realpathSync(path) : path) || ".";
+  return (existsSync(path) ? relative(realpathSync(directory), realpathSync(path)) : relative(directory, path)) || ".";
 }
 
 function workingTree(name: string, workspace: Workspace, settings: GenerateSettings): Source {
   const git = new Git(workspace.directory, workspace);
   const listFiles = async (): Promise<string[]> => {
     const visible = await new Report().attempt(() => git.list(["ls-files", "-z", "-co", "--exclude-standard"]));
-    // None is visible in a project that a repository around it ignores.
+    // Git lists no file in a project that an enclosing repository ignores.
     if (visible?.length) return visible;
     const { glob } = await import("tinyglobby");
     return glob("**", { cwd: workspace.directory, ignore: ["**/node_modules"], followSymbolicLinks: false });
@@ -29,7 +31,7 @@ function workingTree(name: string, workspace: Workspace, settings: GenerateSetti
   return { name, workspace, settings, listFiles, listVersioned };
 }
 
-/** None, for a path outside the repository. */
+/** The files that a git command lists at a path. Empty for a path outside the repository. */
 function listAt(git: Git, command: readonly string[], path: string): string[] {
   return (
     git
@@ -53,25 +55,27 @@ export async function revisionSources(
   workspace: Workspace,
   given: GenerateSettings,
 ): Promise<{ commit: string; sources: Pair<Source> }> {
-  const { directory, variables } = workspace;
+  const { variables } = workspace;
+  // Git gives the repository's root as a real path, and the project must be found under it.
+  const directory = realpathSync(workspace.directory);
   const here = new Git(directory, workspace);
   const root = resolve(here.root());
   const commit = here.requireCommit(name);
   const checkout = new Checkout(realpathSync(scratch), directory);
   checkout.write(here.at(root), commit);
   checkout.makeFolder(checkout.pathOf(directory));
-  checkout.lendInstalledAbove(root);
-  const lendFromOutside = (paths: readonly string[]): void => {
-    for (const path of paths.map((one) => resolve(directory, one))) if (!isWithin(root, path)) checkout.lend(path);
+  checkout.shareInstalledAbove(root);
+  const shareFromOutside = (paths: readonly string[]): void => {
+    for (const path of paths.map((one) => resolve(directory, one))) if (!isWithin(root, path)) checkout.share(path);
   };
 
   const parametersFile = given.parametersFile && portable(directory, given.parametersFile);
   const pluginPaths = given.pluginPaths?.map((path) => portable(directory, path)) ?? [];
   const settings = { ...given, parametersFile, pluginPaths };
   // A flag holds for both sides, even if its file is not committed.
-  for (const path of [parametersFile ?? [], pluginPaths].flat()) checkout.lend(resolve(directory, path));
+  for (const path of [parametersFile ?? [], pluginPaths].flat()) checkout.share(resolve(directory, path));
   const manifestFile = workspace.manifestFile && portable(directory, workspace.manifestFile);
-  lendFromOutside([manifestFile ?? [], files].flat());
+  shareFromOutside([manifestFile ?? [], files].flat());
   const cache = variables.KOMBUSTION_CACHE_DIR;
   const old: Workspace = {
     ...workspace,
@@ -80,14 +84,19 @@ export async function revisionSources(
       manifestFile && existsSync(checkout.pathOf(resolve(directory, manifestFile))) ? manifestFile : undefined,
     variables: { ...variables, KOMBUSTION_CACHE_DIR: cache && resolve(directory, cache) },
   };
-  lendFromOutside(pathsIn(await new Report().attempt(() => findManifest(old, new Report()))));
+  shareFromOutside(pathsIn(await new Report().attempt(() => findManifest(old, new Report()))));
   const before: Source = {
-    ...{ name: `at ${name}`, workspace: old, settings },
+    name: `at ${name}`,
+    workspace: old,
+    settings,
     listFiles: async () => here.list(["ls-tree", "-z", "-r", "--name-only", commit]),
     listVersioned: (path) => listAt(here, ["ls-tree", "-z", "-r", "--name-only", commit], path),
     hint: "The fault is in that revision, whose lines are the ones shown. Choose another with --against.",
   };
-  return { commit, sources: [before, workingTree("in the working tree", { ...workspace, manifestFile }, settings)] };
+  return {
+    commit,
+    sources: [before, workingTree("in the working tree", { ...workspace, directory, manifestFile }, settings)],
+  };
 }
 
 function pathsIn(manifest: Manifest | undefined): string[] {

@@ -8,13 +8,13 @@ import type { Callout } from "../../stacks/plan/model.js";
 import { type Subject, templateOf } from "../../templates/facts.js";
 import { isNoEcho } from "../../templates/template.js";
 import type { CodeDiff, ResourceDiff, StackDiff } from "./model.js";
-import type { Expanded } from "./side.js";
+import type { ExpandedStack } from "./side.js";
 import { compareTemplates } from "./templates.js";
 
 /** Undefined if nothing differs. At least one side has the stack. */
 export function compareStack(
   name: string,
-  sides: Pair<Expanded | undefined>,
+  sides: Pair<ExpandedStack | undefined>,
   code: readonly CodeDiff[],
 ): StackDiff | undefined {
   const [before, after] = sides;
@@ -22,7 +22,7 @@ export function compareStack(
     sides.some((side) => side !== undefined && isNoEcho(side.prepared.generated.template, parameter));
   const [oldValues, newValues] = [suppliedTo(before, isSecret), suppliedTo(after, isSecret)];
   const parameters = keysOf(newValues, oldValues)
-    .filter((key) => oldValues.get(key)?.print !== newValues.get(key)?.print)
+    .filter((key) => oldValues.get(key)?.fingerprint !== newValues.get(key)?.fingerprint)
     .map((key): Change => ({ path: key, before: oldValues.get(key)?.shown, after: newValues.get(key)?.shown }));
   const given = { changed: new Set(parameters.map(({ path }) => path)), supplied: new Set(newValues.keys()) };
   const { iam, vanished, resources, sections } = compareTemplates([before?.prepared, after?.prepared], given);
@@ -36,16 +36,16 @@ export function compareStack(
   return { name, file: templateOf((after ?? before)?.subject as Subject), action, ...parts };
 }
 
-function targetOf({ prepared: { generated } }: Expanded): Mapping {
+function targetOf({ prepared: { generated } }: ExpandedStack): Mapping {
   return mapping({ StackName: generated.facts.get("stack"), Region: generated.facts.get("region") });
 }
 
-/** The values of the parameters that the template declares. `print` is only for comparing. */
+/** The values of the parameters that the template declares. `fingerprint` is only for comparing. */
 function suppliedTo(
-  side: Expanded | undefined,
+  side: ExpandedStack | undefined,
   isSecret: (name: string) => boolean,
-): Map<string, { print: string; shown: string }> {
-  const values = new Map<string, { print: string; shown: string }>();
+): Map<string, { fingerprint: string; shown: string }> {
+  const values = new Map<string, { fingerprint: string; shown: string }>();
   if (side === undefined) return values;
   const { subject, prepared } = side;
   const declared = childMapping(prepared.generated.template, "Parameters");
@@ -53,22 +53,22 @@ function suppliedTo(
     if (source === "template" || !declared.has(name)) continue;
     if (outputs !== undefined && typeof subject === "object")
       values.set(name, {
-        print: fingerprint(subject.parameters.late.get(name)),
+        fingerprint: fingerprint(subject.parameters.late.get(name)),
         shown: `(from ${outputs.join(", ")})`,
       });
     else if (value instanceof Deferred)
-      values.set(name, { print: fingerprint(value), shown: `(${KNOWN_AT_APPLY}, by ${value.name})` });
+      values.set(name, { fingerprint: fingerprint(value), shown: `(${KNOWN_AT_APPLY}, by ${value.name})` });
     else if (value !== undefined)
       values.set(name, {
-        print: fingerprint(value),
+        fingerprint: fingerprint(value),
         shown: typeof value === "string" && !isSecret(name) ? value : MASK,
       });
   }
   return values;
 }
 
-/** What plugins make now and did not before. IAM is left out, as it has a fuller account of its own. */
-function newCallouts([before, after]: Pair<Expanded | undefined>, resources: readonly ResourceDiff[]): Callout[] {
+/** The callouts that only the new side has. IAM is left out, since the diff has a fuller section for it. */
+function newCallouts([before, after]: Pair<ExpandedStack | undefined>, resources: readonly ResourceDiff[]): Callout[] {
   if (after === undefined) return [];
   const keyOf = ({ kind, subject }: Callout): string => `${kind} ${subject}`;
   const retyped = ({ changes }: ResourceDiff): string | undefined =>

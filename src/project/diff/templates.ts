@@ -30,7 +30,7 @@ export function compareTemplates([before, after]: Pair<Prepared | undefined>, gi
   }
   const sections = compareSections(templates, prefix);
   const nested = keysOf(after?.children, before?.children)
-    // One whose template is no longer a local file still has its resources.
+    // A nested stack whose template moves to S3 keeps its resources, so they are not shown as removed.
     .filter((id) => after?.children.has(id) || !newResources.has(id))
     .map((id) =>
       compareTemplates(

@@ -7,7 +7,7 @@ import type { GeneratedTemplate } from "../../templates/generate.js";
 import type { Vanished } from "./model.js";
 import { resourcesOf, typeOf } from "./resources.js";
 
-const FATES = new Map<Value | undefined, Vanished["oldResource"]>([
+const RETENTION_BY_POLICY = new Map<Value | undefined, Vanished["oldResource"]>([
   ["Retain", "retained"],
   ["RetainExceptOnCreate", "retained"],
   ["Snapshot", "snapshot"],
@@ -20,7 +20,7 @@ export function findVanished([before, after]: Pair<GeneratedTemplate | undefined
   return [...resourcesOf(before)].flatMap(([id, resource]): Vanished[] => {
     const [type, successor] = [typeOf(resource), resourcesOf(after).get(id)];
     if (successor !== undefined && typeOf(successor) === type) return [];
-    const oldResource = FATES.get(child(resource, "DeletionPolicy"));
+    const oldResource = RETENTION_BY_POLICY.get(child(resource, "DeletionPolicy"));
     const common = { logicalId: prefix + id, type, holdsData: DATA_TYPES.has(type), oldResource };
     if (successor !== undefined) {
       const hint = "CloudFormation does not change a resource's type. The new one needs a logical ID of its own.";
@@ -33,7 +33,7 @@ export function findVanished([before, after]: Pair<GeneratedTemplate | undefined
   });
 }
 
-/** Pairs an ID that goes with one that comes, where no other of that type is as like it. */
+/** Pairs a removed logical ID with an added one of the same type, if no other resource is equally similar. */
 function guessRenames(before: GeneratedTemplate, after: GeneratedTemplate): Map<string, string> {
   const onlyIn = (here: GeneratedTemplate, there: GeneratedTemplate): Set<string> =>
     new Set([...resourcesOf(here).keys()].filter((id) => !resourcesOf(there).has(id)));

@@ -1,10 +1,10 @@
-/** Gravest first. */
+/** Most severe first. */
 export const MARKS = ["failed", "remove", "replace", "change", "import", "add", "uncertain"] as const;
 
-export type Mark = (typeof MARKS)[number];
+export type BoxMark = (typeof MARKS)[number];
 
 /** Drawn around the boxes that one plugin resource or step made. */
-export interface Frame {
+export interface BoxFrame {
   readonly name: string;
   readonly kind: string;
   readonly maker: string;
@@ -14,18 +14,18 @@ export interface Box {
   readonly name: string;
   /** Boxes of one kind may be folded together. */
   readonly kind: string;
-  /** The lines under its name. */
+  /** The lines under the box's name. */
   readonly details: readonly string[];
-  /** How many resources, stacks or playbooks it stands for. */
+  /** How many resources, stacks or playbooks the box stands for. */
   readonly size: number;
   readonly shape: "plain" | "round" | "folded";
-  readonly mark?: Mark | undefined;
-  /** What `mark` says may not happen. */
+  readonly mark?: BoxMark | undefined;
+  /** Whether the change that `mark` shows may not happen. */
   readonly uncertain?: boolean | undefined;
-  readonly frame?: Frame | undefined;
+  readonly frame?: BoxFrame | undefined;
 }
 
-/** From what is needed to what needs it, which is the order of creation. */
+/** Points from a dependency to what depends on it, which is the order of creation. */
 export interface Arrow {
   readonly from: Box;
   readonly to: Box;
@@ -40,6 +40,6 @@ export interface Diagram {
 export interface GraphOptions {
   /** Nothing is folded, cut short or left out. */
   readonly all?: boolean | undefined;
-  /** Hides secrets. It is given each name before that is cut or escaped, after which no mask would know them. */
+  /** Hides secrets. It gets each name before shortening and escaping, which would make a secret unrecognisable. */
   readonly mask?: ((text: string) => string) | undefined;
 }

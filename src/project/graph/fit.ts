@@ -5,10 +5,10 @@ import { setAside } from "./fold.js";
 import { writeMermaid } from "./mermaid.js";
 
 // Well inside Mermaid's limits, and leaving most of a GitHub comment to the plan.
-export const MOST_BOXES = 60;
-const MOST_ARROWS = 120;
-const MOST_CHARACTERS = 20_000;
-const MOST_UNTHINNED = 20;
+export const MAX_BOXES = 60;
+const MAX_ARROWS = 120;
+const MAX_CHARACTERS = 20_000;
+const MAX_ARROWS_UNREDUCED = 20;
 
 /** A way to simplify a diagram, used on one that has more boxes than `above` or is too large in another way. */
 export interface Simplification {
@@ -16,38 +16,41 @@ export interface Simplification {
   apply(diagram: Diagram): Diagram;
 }
 
-/** As Mermaid, after as few of `simplifications` as make it readable. */
+/** Writes a diagram as Mermaid, after as few of `simplifications` as make it readable. */
 export function fit(whole: Diagram, simplifications: readonly Simplification[], options: GraphOptions): string {
   if (options.all) return writeMermaid(whole, options);
   let diagram = whole;
   for (const { above, apply } of simplifications) {
     if (diagram.boxes.length <= above) {
-      const arrows = thinned(diagram.arrows);
+      const arrows = transitiveReduction(diagram.arrows);
       const mermaid = writeMermaid({ ...diagram, arrows }, options);
-      if (arrows.length <= MOST_ARROWS && mermaid.length <= MOST_CHARACTERS) return mermaid;
+      if (arrows.length <= MAX_ARROWS && mermaid.length <= MAX_CHARACTERS) return mermaid;
     }
     diagram = apply(diagram);
   }
-  for (let room = MOST_BOXES; ; room = Math.floor(room / 2)) {
-    const mermaid = gravest(diagram, room, options);
-    if (mermaid.length <= MOST_CHARACTERS) return mermaid;
+  for (let room = MAX_BOXES; ; room = Math.floor(room / 2)) {
+    const mermaid = drawMostSevere(diagram, room, options);
+    if (mermaid.length <= MAX_CHARACTERS) return mermaid;
   }
 }
 
-/** The last resort. What there is no room for is counted. */
-function gravest(diagram: Diagram, room: number, options: GraphOptions): string {
+/** The last resort: draws the most severe boxes that fit, and counts the rest. */
+function drawMostSevere(diagram: Diagram, room: number, options: GraphOptions): string {
   const rank = ({ mark }: Box): number => (mark === undefined ? MARKS.length : MARKS.indexOf(mark));
   const rest = new Set(diagram.boxes.toSorted((left, right) => rank(left) - rank(right)).slice(room));
   const { boxes, arrows: all } = setAside(diagram, rest, (size) => `${size} more`);
-  const arrows = thinned(all);
-  const hidden = arrows.length - MOST_ARROWS;
+  const arrows = transitiveReduction(all);
+  const hidden = arrows.length - MAX_ARROWS;
   const note = hidden > 0 ? `${counted(hidden, "more arrow")} not drawn` : undefined;
-  return writeMermaid({ boxes, arrows: arrows.slice(0, MOST_ARROWS) }, options, note);
+  return writeMermaid({ boxes, arrows: arrows.slice(0, MAX_ARROWS) }, options, note);
 }
 
-/** Without those that a longer path implies. They go one at a time, as folding can leave cycles, which must stay whole. */
-function thinned(arrows: readonly Arrow[]): readonly Arrow[] {
-  if (arrows.length <= MOST_UNTHINNED) return arrows;
+/**
+ * Drops each arrow that a longer path implies. They are dropped one at a time, so that a cycle left by folding stays
+ * whole.
+ */
+function transitiveReduction(arrows: readonly Arrow[]): readonly Arrow[] {
+  if (arrows.length <= MAX_ARROWS_UNREDUCED) return arrows;
   const leaving = new Map(
     Array.from(
       groupBy(arrows, ({ from }) => from),

@@ -2,21 +2,23 @@ import { counted } from "../../diagnostics/counted.js";
 import { groupBy } from "../../documents/group-by.js";
 import type { Arrow, Box, Diagram } from "./diagram.js";
 
-type Members = readonly [Box, ...Box[]];
+type BoxGroup = readonly [Box, ...Box[]];
 
 const sizeOf = (boxes: readonly Box[]): number => boxes.reduce((total, { size }) => total + size, 0);
 
-/** Only boxes that agree in this are folded together, so no mark is lost. */
+/** Only boxes that have the same state are folded together, so no mark is lost. */
 export const stateOf = ({ mark, uncertain }: Box): string => `${mark} ${Boolean(uncertain)}`;
 
-/** A reviewer must see these by name, for as long as there is room. */
-const isGrave = ({ mark }: Box): boolean => mark === "remove" || mark === "replace" || mark === "failed";
+/** A reviewer must see such boxes by name, for as long as there is room. */
+const isSevere = ({ mark }: Box): boolean => mark === "remove" || mark === "replace" || mark === "failed";
 
-/** Puts one box in place of those that share a key. One with no key stays, as do those that `describe` declines. */
+/**
+ * Puts one box in place of those that share a key. A box with no key stays, as does a group that `describe` declines.
+ */
 export function fold(
   { boxes, arrows }: Diagram,
   keyOf: (box: Box) => unknown,
-  describe: (members: Members) => Partial<Box> | undefined,
+  describe: (members: BoxGroup) => Partial<Box> | undefined,
 ): Diagram {
   const replaced = new Map<Box, Box>();
   for (const [key, members] of groupBy(boxes, keyOf)) {
@@ -29,11 +31,11 @@ export function fold(
   const moved = arrows.map((arrow) =>
     replaced.has(arrow.from) || replaced.has(arrow.to) ? { from: now(arrow.from), to: now(arrow.to) } : arrow,
   );
-  return { boxes: [...new Set(boxes.map(now))], arrows: merged(moved) };
+  return { boxes: [...new Set(boxes.map(now))], arrows: mergeArrows(moved) };
 }
 
-/** At most one from one box to another, and none to itself. */
-export function merged(arrows: readonly Arrow[]): Arrow[] {
+/** Leaves at most one arrow from one box to another, and none from a box to itself. */
+export function mergeArrows(arrows: readonly Arrow[]): Arrow[] {
   const between = arrows.filter(({ from, to }) => from !== to);
   return [...groupBy(between, ({ to }) => to).values()].flatMap((incoming) =>
     Array.from(groupBy(incoming, ({ from }) => from).values(), (same) => ({
@@ -53,8 +55,8 @@ export function setAside(diagram: Diagram, aside: ReadonlySet<Box>, describe: (s
   );
 }
 
-/** Keeps what is marked, with what that needs and what needs it. */
-export function aroundMarks(diagram: Diagram): Diagram {
+/** Keeps the marked boxes and their neighbours, and folds the rest. */
+export function foldFarFromMarks(diagram: Diagram): Diagram {
   const far = new Set(diagram.boxes.filter(({ mark }) => mark === undefined));
   if (far.size === diagram.boxes.length) return diagram;
   for (const { from, to } of diagram.arrows) {
@@ -65,10 +67,10 @@ export function aroundMarks(diagram: Diagram): Diagram {
 }
 
 /** Folds the boxes of one kind and mark, where there are at least `fewest`. */
-export function byKind(diagram: Diagram, fewest: number, noun: (box: Box) => string): Diagram {
+export function foldByKind(diagram: Diagram, fewest: number, noun: (box: Box) => string): Diagram {
   return fold(
     diagram,
-    (box) => (isGrave(box) || box.kind === "" ? undefined : `${stateOf(box)} ${box.kind}`),
+    (box) => (isSevere(box) || box.kind === "" ? undefined : `${stateOf(box)} ${box.kind}`),
     (members) => {
       if (members.length < fewest) return undefined;
       const [first] = members;

@@ -1,12 +1,12 @@
 import { groupBy } from "../../documents/group-by.js";
-import type { Box, Diagram, GraphOptions, Mark } from "./diagram.js";
+import type { Box, BoxMark, Diagram, GraphOptions } from "./diagram.js";
 
-const LONGEST_NAME = 60;
-const MOST_LABELS = 3;
+const MAX_NAME_LENGTH = 60;
+const MAX_LABELS = 3;
 const SHAPES = { plain: ["[", "]"], round: ["([", "])"], folded: ["[[", "]]"] } as const;
 
 // The signs are those of a plan. The text has its own colour, so that it can be read in a dark theme.
-const LOOKS: Record<Mark, readonly [text: string, fill: string, stroke: string]> = {
+const MARK_STYLES: Record<BoxMark, readonly [text: string, fill: string, stroke: string]> = {
   add: ["+ add", "#dafbe1", "#1a7f37"],
   import: ["#60; import", "#ddf4ff", "#0969da"],
   change: ["~ change", "#fff1a8", "#9a6700"],
@@ -41,11 +41,11 @@ function escaped(text: string): string {
 /** Some versions read a decoded label as Markdown, unless it is a block of HTML. */
 const quoted = (label: string): string => (label.includes("#") ? `"<p>${label}</p>"` : `"${label}"`);
 
-/** Generated IDs tend to differ at their ends, so the middle goes. */
+/** Generated IDs tend to differ at their ends, so the middle is cut. */
 function shortened(text: string): string {
   const characters = [...text];
-  if (characters.length <= LONGEST_NAME) return text;
-  return [...characters.slice(0, LONGEST_NAME / 2), "…", ...characters.slice(1 - LONGEST_NAME / 2)].join("");
+  if (characters.length <= MAX_NAME_LENGTH) return text;
+  return [...characters.slice(0, MAX_NAME_LENGTH / 2), "…", ...characters.slice(1 - MAX_NAME_LENGTH / 2)].join("");
 }
 
 /** Names appear only as escaped text inside quotes. `note` says what was left out. */
@@ -56,7 +56,7 @@ export function writeMermaid({ boxes, arrows }: Diagram, options: GraphOptions, 
 
   function declare(box: Box): string {
     const { name, details, shape, mark, uncertain } = box;
-    const heading = mark === undefined ? [] : [`<b>${LOOKS[mark][0]}${uncertain ? " (uncertain)" : ""}</b>`];
+    const heading = mark === undefined ? [] : [`<b>${MARK_STYLES[mark][0]}${uncertain ? " (uncertain)" : ""}</b>`];
     const label = [...heading, ...[name, ...details].map(text)].join("<br>");
     return `${ids.get(box)}${SHAPES[shape][0]}${quoted(label)}${SHAPES[shape][1]}`;
   }
@@ -74,8 +74,8 @@ export function writeMermaid({ boxes, arrows }: Diagram, options: GraphOptions, 
     }
   }
   for (const { from, to, labels = [] } of arrows) {
-    const isCut = !all && labels.length > MOST_LABELS + 1;
-    const shown = isCut ? [...labels.slice(0, MOST_LABELS), `and ${labels.length - MOST_LABELS} more`] : labels;
+    const isCut = !all && labels.length > MAX_LABELS + 1;
+    const shown = isCut ? [...labels.slice(0, MAX_LABELS), `and ${labels.length - MAX_LABELS} more`] : labels;
     lines.push(
       `${ids.get(from)} -->${shown.length > 0 ? `|${quoted(shown.map(text).join("<br>"))}|` : ""} ${ids.get(to)}`,
     );
@@ -88,7 +88,7 @@ export function writeMermaid({ boxes, arrows }: Diagram, options: GraphOptions, 
     boxes.filter(test).map((box) => ids.get(box));
   // Mermaid's own yellow for a frame would pass for a change.
   style("frame", "fill:#8888881a,stroke:#888888", frames);
-  for (const [name, [, fill, stroke]] of Object.entries(LOOKS)) {
+  for (const [name, [, fill, stroke]] of Object.entries(MARK_STYLES)) {
     const members = idsWhere(({ mark }) => mark === name);
     style(name, `fill:${fill},stroke:${stroke},stroke-width:2px,color:#1f2328`, members);
   }

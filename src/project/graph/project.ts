@@ -2,8 +2,8 @@ import { showSymbols } from "../../templates/static-text.js";
 import type { Need } from "../order.js";
 import type { Outline } from "../outline.js";
 import type { Arrow, Box, Diagram, GraphOptions } from "./diagram.js";
-import { fit, MOST_BOXES } from "./fit.js";
-import { aroundMarks, byKind, merged } from "./fold.js";
+import { fit, MAX_BOXES } from "./fit.js";
+import { foldByKind, foldFarFromMarks, mergeArrows } from "./fold.js";
 
 export type EntryMark = "add" | "change" | "uncertain" | "failed";
 
@@ -21,7 +21,7 @@ export function projectGraph(
     const depth = own.reduce((deepest, need) => Math.max(deepest, (depths.get(need.key) ?? 0) + 1), 0);
     depths.set(key, depth);
     const shape = kind === "stack" ? "plain" : "round";
-    // Those at one depth need nothing from each other, so folding them keeps the order true.
+    // Entries at one depth need nothing from each other, so folding them keeps the order true.
     const to: Box = { name: key, kind: `${kind} ${depth}`, details: [kind], size: 1, shape, mark: marks.get(key) };
     for (const need of own) {
       const from = boxes.get(need.key) ?? unselected(need.key);
@@ -30,9 +30,10 @@ export function projectGraph(
     }
     boxes.set(key, to);
   }
-  const alike = (fewest: number) => (diagram: Diagram) => byKind(diagram, fewest, ({ details }) => details[0] ?? "");
-  const simplifications = [aroundMarks, alike(5), alike(2)].map((apply) => ({ above: MOST_BOXES, apply }));
-  return fit({ boxes: [...boxes.values()], arrows: merged(arrows) }, simplifications, options);
+  const alike = (fewest: number) => (diagram: Diagram) =>
+    foldByKind(diagram, fewest, ({ details }) => details[0] ?? "");
+  const simplifications = [foldFarFromMarks, alike(5), alike(2)].map((apply) => ({ above: MAX_BOXES, apply }));
+  return fit({ boxes: [...boxes.values()], arrows: mergeArrows(arrows) }, simplifications, options);
 }
 
 function unselected(name: string): Box {

@@ -4,38 +4,38 @@ import type { ResourceChange } from "../../stacks/plan/model.js";
 import { deployedResources, typeOfResource } from "../../templates/deployed-resources.js";
 import type { GeneratedTemplate } from "../../templates/generate.js";
 import { referencesIn } from "../../templates/references.js";
-import type { Box, Diagram, Frame, GraphOptions } from "./diagram.js";
-import { fit, MOST_BOXES } from "./fit.js";
-import { aroundMarks, byKind, fold, merged, stateOf } from "./fold.js";
+import type { Box, BoxFrame, Diagram, GraphOptions } from "./diagram.js";
+import { fit, MAX_BOXES } from "./fit.js";
+import { fold, foldByKind, foldFarFromMarks, mergeArrows, stateOf } from "./fold.js";
 
-type Source = Pick<GeneratedTemplate, "template" | "makers" | "touches">;
+type GraphedTemplate = Pick<GeneratedTemplate, "template" | "makers" | "touches">;
 
-const MOST_UNFOLDED = 30;
+const MAX_BOXES_UNFOLDED = 30;
 
 const shortType = (type: string): string => type.replace(/(?<=^| )AWS::/g, "");
 
 /** A template's resources as Mermaid, framed by the plugin resource or step that made them. */
 export function resourceGraph(
-  generated: Source,
+  generated: GraphedTemplate,
   changes: readonly ResourceChange[] = [],
   options: GraphOptions = {},
 ): string {
-  const alike = (fewest: number) => (diagram: Diagram) => byKind(diagram, fewest, ({ kind }) => shortType(kind));
+  const alike = (fewest: number) => (diagram: Diagram) => foldByKind(diagram, fewest, ({ kind }) => shortType(kind));
   const simplifications = [
-    { above: MOST_UNFOLDED, apply: closeFrames },
-    { above: MOST_UNFOLDED, apply: aroundMarks },
-    { above: MOST_BOXES, apply: alike(5) },
-    { above: MOST_BOXES, apply: alike(2) },
+    { above: MAX_BOXES_UNFOLDED, apply: foldFrames },
+    { above: MAX_BOXES_UNFOLDED, apply: foldFarFromMarks },
+    { above: MAX_BOXES, apply: alike(5) },
+    { above: MAX_BOXES, apply: alike(2) },
   ];
   return fit(diagramOf(generated, changes), simplifications, options);
 }
 
-function diagramOf(generated: Source, changes: readonly ResourceChange[]): Diagram {
+function diagramOf(generated: GraphedTemplate, changes: readonly ResourceChange[]): Diagram {
   const resources = deployedResources(generated.template);
   const frames = framesOf(generated);
   const changesOf = groupBy(changes, ({ logicalId }) => logicalId.split("/", 1)[0] as string);
   const boxes = new Map<string, Box>();
-  // A plan also has what is no longer in the template, and what a transform makes.
+  // A plan also has the resources that are being removed, and those that a transform makes.
   for (const id of new Set([...resources.keys(), ...changesOf.keys()])) {
     const all: readonly ResourceChange[] = changesOf.get(id) ?? [];
     const own = all.find(({ logicalId }) => logicalId === id);
@@ -47,7 +47,11 @@ function diagramOf(generated: Source, changes: readonly ResourceChange[]): Diagr
     const inside = Array.from(nested, ([action, { length }]) => `${length} to ${action} inside`);
     const isMarked = all.length > 0;
     boxes.set(id, {
-      ...{ name: id, kind, size: 1, shape: "plain", frame: frames.get(id) },
+      name: id,
+      kind,
+      size: 1,
+      shape: "plain",
+      frame: frames.get(id),
       details: [shortType(kind), ...inside].filter(Boolean),
       mark: isMarked ? (own?.action ?? "change") : undefined,
       uncertain: isMarked && (own?.uncertain ?? all.every(({ uncertain }) => uncertain)),
@@ -58,11 +62,11 @@ function diagramOf(generated: Source, changes: readonly ResourceChange[]): Diagr
       .filter((name) => resources.has(name))
       .map((name) => ({ from: boxes.get(name) as Box, to: boxes.get(id) as Box })),
   );
-  return { boxes: [...boxes.values()], arrows: merged(arrows) };
+  return { boxes: [...boxes.values()], arrows: mergeArrows(arrows) };
 }
 
-function framesOf({ makers, touches }: Source): Map<string, Frame> {
-  const frames = new Map<string, Frame>();
+function framesOf({ makers, touches }: GraphedTemplate): Map<string, BoxFrame> {
+  const frames = new Map<string, BoxFrame>();
   for (const [{ name, body, type }, made] of groupBy(makers, ([, maker]) => maker)) {
     const { label, version } = type.plugin;
     const frame = { name, kind: String(body.get("Type")), maker: version ? `${label} ${version}` : label };
@@ -77,8 +81,8 @@ function framesOf({ makers, touches }: Source): Map<string, Frame> {
 }
 
 /** A frame that is all unchanged, or all new, becomes one box. In any other, the unchanged resources are folded. */
-function closeFrames(diagram: Diagram): Diagram {
-  const closed = new Set<Frame | undefined>();
+function foldFrames(diagram: Diagram): Diagram {
+  const closed = new Set<BoxFrame | undefined>();
   for (const [frame, members] of groupBy(diagram.boxes, (box) => box.frame)) {
     const [first] = members;
     const isUniform = members.every((box) => stateOf(box) === stateOf(first));
@@ -94,7 +98,7 @@ function closeFrames(diagram: Diagram): Diagram {
     return box.mark === undefined ? `${after.has(box)} ${box.frame.maker} ${box.frame.name}` : undefined;
   };
   return fold(diagram, keyOf, ({ 0: { frame }, length }) => {
-    const { name, kind, maker } = frame as Frame;
+    const { name, kind, maker } = frame as BoxFrame;
     if (closed.has(frame)) return { name, kind, details: [kind, `${maker}, ${counted(length, "resource")}`] };
     return length > 1 ? { name: `${length} unchanged`, kind: "", frame } : undefined;
   });

@@ -5,11 +5,11 @@ import type { Manifest } from "../../host/manifest/read.js";
 import { withPluginHost } from "../../host/plugin-host.js";
 import type { LoadedPlugin } from "../../host/plugins.js";
 import type { Workspace } from "../../host/project.js";
+import type { EditorSchema } from "./editor-schema.js";
 import { manifestSchema } from "./manifest.js";
 import { SCHEMA_KINDS, type SchemaKind, schemaFileName } from "./places.js";
 import { playbookSchema } from "./playbook.js";
 import { templateSchema } from "./template.js";
-import type { EditorSchema } from "./vocabulary.js";
 
 export const SCHEMAS: Record<SchemaKind, (plugins: readonly LoadedPlugin[]) => EditorSchema> = {
   manifest: manifestSchema,
@@ -17,7 +17,7 @@ export const SCHEMAS: Record<SchemaKind, (plugins: readonly LoadedPlugin[]) => E
   playbook: playbookSchema,
 };
 
-/** The manifest's plugins, and those at `paths`. With none, no sandbox is started. */
+/** Loads the manifest's plugins, and those at `paths`. With none, no sandbox is started. */
 export async function loadForSchemas(
   manifest: Manifest | undefined,
   paths: readonly string[],

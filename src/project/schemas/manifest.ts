@@ -1,6 +1,6 @@
 import { MANIFEST_SCHEMA } from "../../host/manifest/schema.js";
+import { type EditorSchema, mapValues, withDescriptions } from "./editor-schema.js";
 import { SchemaFile } from "./schema-file.js";
-import { described, type EditorSchema, mapValues } from "./vocabulary.js";
 
 const DEPENDS_ON = "The keys of stacks or playbooks to apply first, beyond those whose outputs it uses.";
 const ENVIRONMENTS = "The environments that it is part of. By default, all.";
@@ -50,7 +50,7 @@ const TEXTS = {
 
 export function manifestSchema(): EditorSchema {
   const file = new SchemaFile();
-  const { properties = {} } = described(MANIFEST_SCHEMA, TEXTS);
+  const { properties = {} } = withDescriptions(MANIFEST_SCHEMA, TEXTS);
   return file.finish({
     type: "object",
     properties: mapValues(properties, (section, key) =>

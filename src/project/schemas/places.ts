@@ -8,7 +8,9 @@ export type SchemaKind = (typeof SCHEMA_KINDS)[number];
 
 export const schemaFileName = (kind: SchemaKind): string => `${kind}.json`;
 
-/** The way from `folder` to `path`, as an editor wants it on every system. Both are relative to `directory`. */
+/**
+ * The relative path from `folder` to `path`, as an editor wants it on every system. Both are relative to `directory`.
+ */
 export function pathFrom(directory: string, folder: string, path: string): string {
   return relative(resolve(directory, folder), resolve(directory, path)).replaceAll(sep, "/");
 }

@@ -4,9 +4,9 @@ import { PLAY, ROLE_USE } from "../../playbooks/language/playbook.js";
 import { ROLE } from "../../playbooks/language/role.js";
 import { BUILT_INS } from "../../playbooks/modules/index.js";
 import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
+import { type EditorSchema, reference, withDescriptions } from "./editor-schema.js";
 import { membersOf } from "./members.js";
 import { declaredSchema, SchemaFile } from "./schema-file.js";
-import { described, type EditorSchema, reference } from "./vocabulary.js";
 
 const PLAY_TEXTS = {
   name: "What to show for the play.",
@@ -43,13 +43,13 @@ const TASK_TEXTS = {
 
 const TASK_KEYS = ["name", "with", "and", "save"];
 
-interface Module {
+interface TaskModule {
   readonly tag: string;
   readonly keys: JsonSchema;
   readonly saves: boolean;
 }
 
-export function modulesOf(plugins: readonly LoadedPlugin[]): Module[] {
+export function modulesOf(plugins: readonly LoadedPlugin[]): TaskModule[] {
   return [
     ...Array.from(BUILT_INS, ([tag, { properties, saves = false }]) => ({ tag, keys: properties, saves })),
     ...membersOf(plugins, "modules").map(([tag, { properties }]) => ({
@@ -62,13 +62,13 @@ export function modulesOf(plugins: readonly LoadedPlugin[]): Module[] {
 
 export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
   const file = new SchemaFile();
-  const play = file.shape(described(PLAY, PLAY_TEXTS), { isLiteral: true, isLoose: true });
+  const play = file.shape(withDescriptions(PLAY, PLAY_TEXTS), { isLiteral: true, isLoose: true });
   const list = (description: string, items: EditorSchema): EditorSchema => ({
     description,
     type: ["array", "null"],
     items,
   });
-  const roleUse = file.shape(described(ROLE_USE, ROLE_USE_TEXTS), { isLoose: true });
+  const roleUse = file.shape(withDescriptions(ROLE_USE, ROLE_USE_TEXTS), { isLoose: true });
   const properties = {
     ...(play.properties as EditorSchema),
     roles: list("The roles whose tasks run first.", { anyOf: [roleUse, { type: "string" }] }),
@@ -77,17 +77,17 @@ export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
   };
   const definitions = {
     // A modeline in a role's file can point to these two.
-    role: file.shape(described(ROLE, ROLE_TEXTS), { isLiteral: true, isLoose: true }),
+    role: file.shape(withDescriptions(ROLE, ROLE_TEXTS), { isLiteral: true, isLoose: true }),
     tasks: list("A role's tasks or handlers.", reference("task")),
-    with: file.value(described(WITH, TASK_TEXTS, "with"), { isLoose: true }),
-    and: file.value(described(AND, TASK_TEXTS, "and"), { isLoose: true }),
+    with: file.value(withDescriptions(WITH, TASK_TEXTS, "with"), { isLoose: true }),
+    and: file.value(withDescriptions(AND, TASK_TEXTS, "and"), { isLoose: true }),
     // The server does not show a schema the tag, so a task passes if its keys are those of any one module.
     task: { anyOf: [...modulesOf(plugins).flatMap((module) => taskForms(module, file)), reference("standIn")] },
   };
   return file.finish({ type: "array", items: { ...play, properties } }, definitions);
 }
 
-function taskForms({ keys, saves }: Module, file: SchemaFile): EditorSchema[] {
+function taskForms({ keys, saves }: TaskModule, file: SchemaFile): EditorSchema[] {
   const own = {
     name: { description: "What to show for the task." },
     with: reference("with"),
@@ -100,7 +100,7 @@ function taskForms({ keys, saves }: Module, file: SchemaFile): EditorSchema[] {
     properties: { ...(shape.properties as EditorSchema), ...own },
   });
   const { additionalProperties, properties, patternProperties } = keys as SchemaObject;
-  const whole = form(file.shape(keys, { isLoose: true, beside: additionalProperties === false ? [] : TASK_KEYS }));
+  const whole = form(file.shape(keys, { isLoose: true, extraKeys: additionalProperties === false ? [] : TASK_KEYS }));
   // The server completes from the forms that fit, so an unfinished task must fit: no key is required.
   if (additionalProperties === false) return [{ ...whole, required: undefined }];
   if (properties === undefined || patternProperties !== undefined) return [whole];

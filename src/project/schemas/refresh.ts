@@ -22,7 +22,7 @@ async function refresh(workspace: Workspace, report: Report): Promise<void> {
   const { directory } = workspace;
   const { loadForSchemas, schemaFiles } = await import("./files.js");
   const { editorSettings, missingSettings, readSettings, SETTINGS_FILE } = await import("./settings.js");
-  // The command has already said what there is to say about the manifest and the plugins.
+  // The command has already reported any warnings about the manifest and the plugins.
   const repeats = new Report();
   const manifest = findManifest(workspace, repeats);
   const plugins = await loadForSchemas(manifest, [], workspace, repeats);

@@ -1,10 +1,17 @@
 import type { LoadedPlugin } from "../../host/plugins.js";
+import {
+  anyOfWords,
+  completions,
+  type EditorSchema,
+  escapeRegExp,
+  reference,
+  whenKeyMatches,
+} from "./editor-schema.js";
 import { membersOf } from "./members.js";
-import { nearMisses } from "./near-misses.js";
 import { declaredSchema, type SchemaFile } from "./schema-file.js";
-import { anyOfWords, type EditorSchema, literally, offering, reference, whenKeyMatches } from "./vocabulary.js";
+import { typoWarnings } from "./typo-warnings.js";
 
-const policies = (...words: string[]): EditorSchema => offering(words.map((word) => [word]));
+const policies = (...words: string[]): EditorSchema => completions(words.map((word) => [word]));
 
 const ATTRIBUTES: Record<string, EditorSchema> = {
   Properties: { description: "The resource's settings.", properties: {} },
@@ -41,17 +48,17 @@ export function resourceDefinitions(plugins: readonly LoadedPlugin[], file: Sche
   const ofEachType = types.map(([name, { description, properties }]) => {
     const { anyOf, ...rest } = file.value(declaredSchema(properties));
     const orEmpty = Array.isArray(anyOf) ? [...anyOf, { const: null, doNotSuggest: true }] : undefined;
-    return whenKeyMatches("Type", `^${literally(name)}$`, {
+    return whenKeyMatches("Type", `^${escapeRegExp(name)}$`, {
       properties: { Properties: { ...rest, description, anyOf: orEmpty } },
     });
   });
   const ofAllTypes = whenKeyMatches("Type", `^${anyOfWords(plugins.map(({ prefix }) => prefix))}::[\\w:]*$`, {
     properties: { Type: { enum: types.map(([name]) => name) }, ...ADOPTION },
-    patternProperties: nearMisses(Object.keys({ ...ATTRIBUTES, ...ADOPTION })),
+    patternProperties: typoWarnings(Object.keys({ ...ATTRIBUTES, ...ADOPTION })),
   });
-  const offered = offering(types.map(([name, { description }]) => [name, description]));
+  const offered = completions(types.map(([name, { description }]) => [name, description]));
   return {
-    // Neither must be a map, nor have a Type: a call may give it, and its arguments then show as entries.
+    // Neither definition requires a map or a Type: a call may stand there, and its arguments then show as entries.
     resources: {
       patternProperties: { "^Fn::ForEach::": { items: [{}, {}, reference("resources")] } },
       additionalProperties: reference("resource"),

@@ -1,11 +1,13 @@
 import { type DeclaredType, declaredTypeFaults } from "../../schemas/declared-type.js";
 import type { JsonSchema } from "../../schemas/json-schema.js";
 import { asJsonSchema } from "../../schemas/puppet/json-schema.js";
+import type { EditorSchema } from "./editor-schema.js";
 import { STAND_IN } from "./stand-in.js";
-import { type Leniency, Translation } from "./translation.js";
-import type { EditorSchema } from "./vocabulary.js";
+import { SchemaTranslator, type TranslationOptions } from "./translation.js";
 
-/** What a plugin declared, as a JSON Schema. A type with faults admits anything here, and is reported when it is used. */
+/**
+ * What a plugin declared, as a JSON Schema. A type with faults admits anything here, and is reported when it is used.
+ */
 export function declaredSchema(declared: unknown): JsonSchema {
   if (declared === undefined || declaredTypeFaults(declared, "").length > 0) return true;
   const type = declared as DeclaredType;
@@ -16,14 +18,14 @@ export function declaredSchema(declared: unknown): JsonSchema {
 export class SchemaFile {
   readonly definitions: EditorSchema[] = [];
 
-  /** For a value that the command line checks against `schema`. */
-  value(schema: JsonSchema, leniency: Leniency = {}): EditorSchema {
-    return new Translation(schema, leniency, this.definitions).value(schema);
+  /** The editor's schema for a value that Kombustion checks against `schema`. */
+  value(schema: JsonSchema, options: TranslationOptions = {}): EditorSchema {
+    return new SchemaTranslator(schema, options, this.definitions).value(schema);
   }
 
-  /** The same, where nothing can stand for the value as a whole. */
-  shape(schema: JsonSchema, leniency: Leniency = {}): EditorSchema {
-    return new Translation(schema, leniency, this.definitions).shape(schema);
+  /** Like `value`, where no intrinsic, call or placeholder can replace the whole value. */
+  shape(schema: JsonSchema, options: TranslationOptions = {}): EditorSchema {
+    return new SchemaTranslator(schema, options, this.definitions).shape(schema);
   }
 
   finish(root: EditorSchema, named: Record<string, EditorSchema> = {}): EditorSchema {

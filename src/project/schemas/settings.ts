@@ -14,7 +14,7 @@ export interface EditorSettings {
   readonly "yaml.customTags"?: string[];
 }
 
-/** By the kind of node that can follow each. */
+/** The YAML tags, by the kind of node that can follow them. */
 const TAGS = {
   scalar: "Ref Condition GetAtt Sub Base64 GetAZs ImportValue RefAll Call Deferred Var Output",
   sequence:
@@ -49,7 +49,10 @@ export function editorSettings(
   };
 }
 
-/** Undefined only if nothing is there, not even a broken link. One that cannot be read counts as empty. */
+/**
+ * The text of the settings file. Undefined only if nothing is there, not even a broken link. An unreadable file is
+ * empty.
+ */
 export function readSettings(directory: string): string | undefined {
   const path = resolve(directory, SETTINGS_FILE);
   try {
@@ -59,7 +62,7 @@ export function readSettings(directory: string): string | undefined {
   }
 }
 
-/** Those of `wanted` that `text` lacks. It is searched and not parsed, since it may have comments. */
+/** The settings in `wanted` that `text` lacks. The text is searched and not parsed, since it may have comments. */
 export function missingSettings(wanted: Required<EditorSettings>, text: string): EditorSettings {
   const schemas = Object.entries(wanted["yaml.schemas"]).filter(([path]) => !text.includes(`${path.slice(2)}"`));
   const tags = wanted["yaml.customTags"].filter((tag) => !text.includes(JSON.stringify(tag)));

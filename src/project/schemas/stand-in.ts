@@ -1,8 +1,9 @@
 // yaml-language-server drops a tag and checks what follows it. To a schema, `!Ref Size` is the text Size, and
-// `!If [Big, 2, 1]` a list. So what can stand for a value is told by its shape, and where that is unclear it passes.
-import type { EditorSchema } from "./vocabulary.js";
+// `!If [Big, 2, 1]` a list. So an intrinsic, call or placeholder is recognised by its shape, and a doubtful one passes.
+import type { EditorSchema } from "./editor-schema.js";
 
-// A long form, a merge, which may be of a call, or a key with a placeholder or a loop's variable in it.
+// An intrinsic's long form, a merge key (whose value may be a call), or a key with a placeholder or a loop's variable
+// in it.
 const COMPUTED_KEY = "^(Ref$|Fn::|<<$)|\\{";
 
 // Unquoted, `{{ .Name }}` is a map whose key is a map.

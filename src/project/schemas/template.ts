@@ -1,10 +1,10 @@
 import type { LoadedPlugin } from "../../host/plugins.js";
 import { CUE_INPUT } from "../../pipelines/cue/input.js";
 import { PIPELINE } from "../../templates/pipeline/section.js";
+import { completions, type EditorSchema, escapeRegExp, mapValues, reference, whenKeyMatches } from "./editor-schema.js";
 import { membersOf } from "./members.js";
 import { resourceDefinitions } from "./resources.js";
 import { declaredSchema, SchemaFile } from "./schema-file.js";
-import { type EditorSchema, literally, mapValues, offering, reference, whenKeyMatches } from "./vocabulary.js";
 
 const SECTIONS = {
   Description: "What the stack is for.",
@@ -43,7 +43,8 @@ export function templateSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
       description: "Calls whose value is not used. They run in order, and never reach the output.",
       items: {
         defaultSnippets: STATEMENTS.map(([label, args, description]) => ({
-          ...{ label, description },
+          label,
+          description,
           bodyText: `!Call [${label}, ${args}]`,
         })),
       },
@@ -62,10 +63,10 @@ function stepSchema(plugins: readonly LoadedPlugin[], file: SchemaFile): EditorS
     ...membersOf(plugins, "steps"),
   ];
   const shape = file.shape(PIPELINE.items);
-  const offered = offering(steps.map(([name, { description }]) => [name, description]));
+  const offered = completions(steps.map(([name, { description }]) => [name, description]));
   const inputs = steps.map(([name, { description, input }]) => {
-    const Input = { ...file.value(declaredSchema(input), { isLoose: true, beside: ENVELOPE }), description };
-    return whenKeyMatches("Function", `^${literally(name)}$`, { properties: { Input } });
+    const Input = { ...file.value(declaredSchema(input), { isLoose: true, extraKeys: ENVELOPE }), description };
+    return whenKeyMatches("Function", `^${escapeRegExp(name)}$`, { properties: { Input } });
   });
   const properties = {
     ...(shape.properties as EditorSchema),

@@ -5,23 +5,23 @@ import {
   type SchemaObject,
   type TypeName,
 } from "../../schemas/json-schema.js";
-import { nearMisses } from "./near-misses.js";
-import { anyOfWords, type EditorSchema, mapValues, reference } from "./vocabulary.js";
+import { anyOfWords, type EditorSchema, mapValues, reference } from "./editor-schema.js";
+import { typoWarnings } from "./typo-warnings.js";
 
-export interface Leniency {
+export interface TranslationOptions {
   /** No intrinsic, call or placeholder can stand for a value. */
   readonly isLiteral?: boolean;
   /** A key with nothing after it counts as absent, and true and false can be text. */
   readonly isLoose?: boolean;
   /** Keys that are taken out of the map before it is checked. */
-  readonly beside?: readonly string[];
+  readonly extraKeys?: readonly string[];
 }
 
 /**
  * Turns a schema that the command line checks into one for an editor, which must refuse nothing that is valid.
  * Keywords whose answer a hidden tag or a default could change are left out: `not`, `if`, `pattern` and their like.
  */
-export class Translation {
+export class SchemaTranslator {
   readonly #numbers = new Map<JsonSchema, number>();
   /** Defaults are filled in before `required` is checked, also by a schema beside the one that requires. */
   readonly #defaulted = new Set<string>();
@@ -29,7 +29,7 @@ export class Translation {
   /** What `root` refers to is added to `definitions`. */
   constructor(
     private readonly root: JsonSchema,
-    private readonly leniency: Leniency,
+    private readonly options: TranslationOptions,
     private readonly definitions: EditorSchema[],
   ) {
     this.#findDefaults(root);
@@ -40,16 +40,16 @@ export class Translation {
     const { description, default: fallback, type } = { ...this.#target(schema), ...schema };
     const notes = { description, default: fallback };
     const shape = this.shape(schema);
-    if (this.leniency.isLiteral || Object.values(shape).every((part) => part === undefined))
+    if (this.options.isLiteral || Object.values(shape).every((part) => part === undefined))
       return { ...notes, ...shape };
     const [first] = [type].flat();
     const others = [
       reference("standIn"),
       // !ToJsonString makes text of any map.
       ...(first === "string" ? [{ type: "object" }] : []),
-      ...(this.leniency.isLoose ? [{ const: null, doNotSuggest: true }] : []),
+      ...(this.options.isLoose ? [{ const: null, doNotSuggest: true }] : []),
     ];
-    // This refuses nothing. It has the server open a new line after the key.
+    // An empty `properties` refuses nothing, and makes the server open a new line after the key.
     const opening = first === "object" ? { properties: {} } : {};
     // With more than two branches, the server puts "||" in what it shows on hover.
     return { ...notes, ...opening, anyOf: [shape, others.length > 1 ? { anyOf: others } : others[0]] };
@@ -70,7 +70,12 @@ export class Translation {
     const rest = items === undefined ? undefined : this.value(items);
     return {
       type: schema.type && this.#types([schema.type].flat()),
-      ...{ minimum, maximum, exclusiveMinimum, exclusiveMaximum, minItems, maxItems },
+      minimum,
+      maximum,
+      exclusiveMinimum,
+      exclusiveMaximum,
+      minItems,
+      maxItems,
       ...(prefixItems
         ? { items: prefixItems.map((item) => this.value(item)), additionalItems: rest }
         : { items: rest }),
@@ -81,7 +86,7 @@ export class Translation {
 
   /** Where text is wanted, a number is taken as it was spelt. */
   #types(types: readonly TypeName[]): TypeName | TypeName[] {
-    const asText: TypeName[] = this.leniency.isLoose ? ["number", "boolean"] : ["number"];
+    const asText: TypeName[] = this.options.isLoose ? ["number", "boolean"] : ["number"];
     const all = [...new Set([...types, ...(types.includes("string") ? asText : [])])];
     return all.length === 1 ? (all[0] as TypeName) : all;
   }
@@ -100,16 +105,16 @@ export class Translation {
   }
 
   #entries({ properties, patternProperties = {}, additionalProperties, required = [] }: SchemaObject): EditorSchema {
-    const { beside = [] } = this.leniency;
+    const { extraKeys = [] } = this.options;
     // Unquoted, a key such as true or 80 is no text to the server, which then finds it only by a pattern.
     const untyped = Object.keys(properties ?? {}).filter((name) => /^(true|false|null|\d+)$/.test(name));
-    const passing = additionalProperties === undefined ? [] : [...beside, ...untyped];
+    const passing = additionalProperties === undefined ? [] : [...extraKeys, ...untyped];
     const patterns = {
       ...Object.fromEntries(
         Object.entries(patternProperties).map(([pattern, part]) => [compilePattern(pattern).source, this.value(part)]),
       ),
       ...(additionalProperties === undefined && Object.keys(patternProperties).length === 0
-        ? nearMisses(Object.keys(properties ?? {}))
+        ? typoWarnings(Object.keys(properties ?? {}))
         : {}),
       ...(passing.length > 0 ? { [`^${anyOfWords(passing)}$`]: {} } : {}),
     };
@@ -123,10 +128,10 @@ export class Translation {
     };
   }
 
-  /** Definitions are numbered, so that the names of two plugins' cannot clash. */
+  /** Definitions are numbered, so that two plugins' names for them cannot clash. */
   #define(target: JsonSchema): EditorSchema {
     if (!this.#numbers.has(target)) {
-      // Its place is taken first, since it may refer to itself.
+      // The number is reserved first, since the definition may refer to itself.
       const number = this.definitions.push({}) - 1;
       this.#numbers.set(target, number);
       this.definitions[number] = this.shape(target);

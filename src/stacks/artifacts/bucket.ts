@@ -95,7 +95,9 @@ export class ArtifactBucket {
     }
   }
 
-  /** A bucket policy may demand the encryption header. Any value but the bucket's default would override that default. */
+  /**
+   * A bucket policy may demand the encryption header. Any value but the bucket's default would override that default.
+   */
   #defaultEncryption(): Promise<Encryption> {
     const command = new GetBucketEncryptionCommand(this.#address);
     this.#bucketEncryption ??= this.#sendAllowingRefusal("GetBucketEncryption", () =>

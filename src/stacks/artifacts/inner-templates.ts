@@ -4,7 +4,7 @@ import { type Prepared, withDescendants } from "../prepared.js";
 import { localPaths } from "./local-paths.js";
 import type { InnerTemplate } from "./path-rewriter.js";
 
-/** A plan, and the guard on data, must know which template a nested stack has. */
+/** A plan and the data guard must know which template a nested stack has. */
 export function checkInnerTemplatePlace({ local, file }: InnerTemplate): void {
   if (local.content !== "template" || !local.path.includes("Fn::If")) return;
   throw failure("artifact", `The nested template ${file} is under an Fn::If, so a plan could not tell if it is used.`, {
@@ -12,7 +12,7 @@ export function checkInnerTemplatePlace({ local, file }: InnerTemplate): void {
   });
 }
 
-/** For what cannot work in a stack set's template, or in one that a snippet names. */
+/** Reports what cannot work in a stack set's template, or in a template that a snippet names. */
 export function checkInnerTemplate(
   { local, file, isInSnippet, place }: InnerTemplate,
   prepared: Prepared,

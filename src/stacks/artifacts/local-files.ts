@@ -20,14 +20,14 @@ export class LocalFiles {
 
   constructor(private readonly generator: Generator) {}
 
-  /** Returns the key. */
+  /** Adds an artifact, and returns its key in the bucket. */
   add(bytes: Uint8Array, extension: string, name: string): string {
     const key = `kombustion/${createHash("sha256").update(bytes).digest("hex")}${extension}`;
     this.artifacts.set(key, { key, bytes, name });
     return key;
   }
 
-  /** The same for a file or folder on disk, which is read once however often it is named. */
+  /** Like `add`, for a file or folder on disk, which is read once however often it is named. */
   async pack(file: string, mustZip: boolean, place: Place, report: Report): Promise<string> {
     const id = `${mustZip} ${file}`;
     if (!this.#packed.has(id)) {
@@ -40,25 +40,25 @@ export class LocalFiles {
 
   project(): Promise<ProjectFiles> {
     const { workspace, manifest, settings } = this.generator;
-    const own = [GENERATED_FOLDER, manifest?.file, settings.parametersFile, settings.observedFile];
+    const parameterPaths = [GENERATED_FOLDER, manifest?.file, settings.parametersFile, settings.observedFile];
     const { directory } = workspace;
     this.#project ??= import("./files/exclusions.js").then((loaded) => {
       const others = [".", dirname(settings.parametersFile ?? ".")].flatMap((folder) =>
         parameterFilesIn(directory, folder),
       );
-      return new loaded.ProjectFiles(directory, [...own.filter((file) => file !== undefined), ...others]);
+      return new loaded.ProjectFiles(directory, [...parameterPaths.filter((file) => file !== undefined), ...others]);
     });
     return this.#project;
   }
 }
 
-/** Each environment tends to have one beside the others, and any may hold a secret. */
+/** The parameter files in a folder. Other environments' files often lie beside this run's, and may hold secrets too. */
 function parameterFilesIn(directory: string, folder: string): string[] {
   const attempt = <T>(read: () => T): T | undefined => {
     try {
       return read();
     } catch {
-      // What cannot be read here is reported if it is to be uploaded.
+      // An unreadable file is reported later, if it is to be uploaded.
       return undefined;
     }
   };

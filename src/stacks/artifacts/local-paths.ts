@@ -14,24 +14,24 @@ import { constantSub } from "../../templates/sub.js";
 import { ARTIFACT_PROPERTIES, type ArtifactProperty, isLocalPath, METADATA_PROPERTIES } from "./locations.js";
 
 /** The value of a property that may be a local path. */
-export interface Location extends Omit<ArtifactProperty, "path"> {
-  /** In the template. */
+export interface ArtifactLocation extends Omit<ArtifactProperty, "path"> {
+  /** The property's path in the template. */
   readonly path: Path;
   readonly value: Value;
 }
 
-export interface LocalPath extends Location {
+export interface LocalPath extends ArtifactLocation {
   readonly written: string;
 }
 
-export interface Resource {
+export interface TemplateResource {
   readonly id: string;
   readonly path: Path;
   readonly resource: Value;
 }
 
-/** A template's resources, with those in the bodies of its loops. */
-export function* resourcesIn(template: Mapping): Generator<Resource> {
+/** A template's resources, including those in the bodies of its loops. */
+export function* resourcesIn(template: Mapping): Generator<TemplateResource> {
   for (const { path, value } of valuesAt(template.get("Resources"), ["*"], ["Resources"]))
     yield { id: String(path.at(-1)), path, resource: value };
 }
@@ -41,22 +41,22 @@ export function localPaths(template: Mapping): LocalPath[] {
   return [...locationsIn(template)].flatMap((location) => asLocalPath(location) ?? []);
 }
 
-export function asLocalPath(location: Location): LocalPath | undefined {
+export function asLocalPath(location: ArtifactLocation): LocalPath | undefined {
   const written = constantText(location.value);
   return isLocalPath(written) ? { ...location, written } : undefined;
 }
 
-export function* locationsIn(template: Mapping): Generator<Location> {
+export function* locationsIn(template: Mapping): Generator<ArtifactLocation> {
   function* under(
     holder: Value | undefined,
     start: Path,
     properties: readonly ArtifactProperty[] = [],
-  ): Generator<Location> {
+  ): Generator<ArtifactLocation> {
     for (const property of properties)
       for (const found of valuesAt(holder, property.path, start)) yield { ...property, ...found };
   }
 
-  function* inIncludes(value: Value, path: Key[]): Generator<Location> {
+  function* inIncludes(value: Value, path: Key[]): Generator<ArtifactLocation> {
     if (!isContainer(value)) return;
     if ((path.includes("Fn::Transform") || path[0] === "Transform") && child(value, "Name") === "AWS::Include")
       yield* under(value, path, [{ path: ["Parameters", "Location"], content: "snippet" }]);
@@ -76,7 +76,7 @@ export function* locationsIn(template: Mapping): Generator<Location> {
   yield* inIncludes(template, []);
 }
 
-/** What is under `keys`, through both branches of each `Fn::If` and the body of each loop. */
+/** The values at the path `keys`, through both branches of each `Fn::If` and the body of each loop. */
 function* valuesAt(
   value: Value | undefined,
   keys: readonly string[],

@@ -2,7 +2,7 @@ import { mapping, type Value } from "../../documents/value.js";
 
 /** A property that may hold a local path in place of an S3 location. */
 export interface ArtifactProperty {
-  /** Under `Properties`. A `*` stands for any key. */
+  /** The path under `Properties`. A `*` stands for any key. */
   readonly path: readonly string[];
   /**
    * A folder is always zipped. `zip` zips even a single file, and so does `code`, which Lambda runs. A `template` is a
@@ -32,7 +32,7 @@ const APPSYNC = ["RequestMappingTemplateS3Location", "ResponseMappingTemplateS3L
 
 const GRAPHQL = ["SchemaUri", "Functions.*.CodeUri", "Resolvers.*.*.CodeUri"].map((name) => property(name, "file"));
 
-/** Under the template's `Metadata`. */
+/** The artifact properties under the template's `Metadata`. */
 export const METADATA_PROPERTIES = ["LicenseUrl", "ReadmeUrl"].map((name) =>
   property(`AWS::ServerlessRepo::Application.${name}`, "file"),
 );
@@ -65,7 +65,7 @@ export const ARTIFACT_PROPERTIES = new Map<unknown, readonly ArtifactProperty[]>
 export interface Bucket {
   readonly name: string;
   readonly region: string;
-  /** The domain of the region's partition. A bucket that only stands in for one needs none. */
+  /** The domain of the region's partition. A placeholder bucket needs none. */
   readonly dnsSuffix?: string;
 }
 

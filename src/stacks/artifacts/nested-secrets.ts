@@ -21,14 +21,16 @@ export function passedValues(passed: Value | undefined, parent: Mapping, supplie
     : [passed];
 }
 
-/** Those of the `passed` parameters that are built from one of the parent's `secrets`. */
-export function fedWithSecrets(passed: Mapping, secrets: ReadonlySet<string>): string[] {
+/** The names of the `passed` parameters whose values use one of the parent's `secrets`. */
+export function parametersWithSecrets(passed: Mapping, secrets: ReadonlySet<string>): string[] {
   return [...passed].flatMap(([name, value]) =>
     [...referencesIn(value).values()].some((used) => secrets.has(used)) ? [name] : [],
   );
 }
 
-/** Only the outermost stack is sent values, so a parent declares its child's deferred parameters and passes them down. */
+/**
+ * Only the outermost stack is sent values, so a parent declares its child's deferred parameters and passes them down.
+ */
 export function passDeferredsDown(parent: Mapping, propertiesPath: Path, nested: Prepared): Mapping {
   if (nested.parameters.size === 0) return parent;
   const properties = propertiesPath.reduce<Value | undefined>(child, parent) as Mapping;

@@ -13,14 +13,14 @@ import type { Secrets } from "../secrets.js";
 import { checkInnerTemplate, checkInnerTemplatePlace } from "./inner-templates.js";
 import { LocalFiles } from "./local-files.js";
 import type { Bucket } from "./locations.js";
-import { fedWithSecrets, passDeferredsDown, passedParameters, passedValues } from "./nested-secrets.js";
+import { parametersWithSecrets, passDeferredsDown, passedParameters, passedValues } from "./nested-secrets.js";
 import { unrollPathLoops } from "./path-loops.js";
 import { type InnerTemplate, PathRewriter } from "./path-rewriter.js";
 
-export interface Packaging {
+export interface PackagerOptions {
   readonly generator: Generator;
   readonly secrets: Secrets;
-  /** Asked only if something needs it. `why` continues an error's message. */
+  /** Called only if something has to be uploaded. `why` says what, for the error if there is no bucket. */
   bucket(why: string): Promise<Bucket>;
   /** Whether nothing will be uploaded, so that code which is missing or not built is only warned of. */
   readonly isDry: boolean;
@@ -28,13 +28,13 @@ export interface Packaging {
   readonly observe?: (within: readonly string[]) => Promise<Mapping>;
 }
 
-interface FromParent extends Inherited {
-  /** The logical IDs that lead to it. Undefined in a stack set, whose stacks are elsewhere. */
+interface ParentContext extends Inherited {
+  /** The logical IDs that lead to the nested stack. Undefined in a stack set, whose stacks are elsewhere. */
   readonly within: readonly string[] | undefined;
-  /** To the outermost stack. */
+  /** The parameter values that are supplied to the outermost stack. */
   readonly supplied: Parameters;
   /** The parameters that the parent gives a Sensitive or Deferred value. */
-  readonly fed: readonly string[];
+  readonly secretParameters: readonly string[];
 }
 
 /** Expands a template and those nested in it, and gathers the local files that they name. */
@@ -42,9 +42,9 @@ export class Packager {
   readonly #files: LocalFiles;
   readonly #directory: string;
 
-  constructor(private readonly packaging: Packaging) {
-    this.#files = new LocalFiles(packaging.generator);
-    this.#directory = packaging.generator.workspace.directory;
+  constructor(private readonly options: PackagerOptions) {
+    this.#files = new LocalFiles(options.generator);
+    this.#directory = options.generator.workspace.directory;
   }
 
   get artifacts(): ReadonlyMap<string, Artifact> {
@@ -55,7 +55,7 @@ export class Packager {
     return this.#prepare(subject, [], undefined, report);
   }
 
-  /** Returns the key. */
+  /** Adds an artifact, and returns its key in the bucket. */
   add(bytes: Uint8Array, extension: string, name: string): string {
     return this.#files.add(bytes, extension, name);
   }
@@ -63,10 +63,10 @@ export class Packager {
   async #prepare(
     subject: Subject,
     ancestors: readonly string[],
-    parent: FromParent | undefined,
+    parent: ParentContext | undefined,
     report: Report,
   ): Promise<Prepared> {
-    const { generator, secrets, observe, isDry } = this.packaging;
+    const { generator, secrets, observe, isDry } = this.options;
     const within = parent === undefined ? [] : parent.within;
     const observed = observe && within && ((): Promise<Mapping> => observe(within));
     const [expanded] = (await generator.generate([subject], report, parent, observed)) as [GeneratedTemplate];
@@ -74,11 +74,16 @@ export class Packager {
     const supplied = parent?.supplied ?? valuesOf(parameters);
     secrets.learn(expanded.template, (name) => [supplied.get(name)]);
     for (const value of supplied.values()) if (typeof value !== "string") secrets.add(value);
-    const fed = parent?.fed ?? [];
-    if (fed.length > 0)
-      (await import("../../templates/calls/secret-parameters.js")).checkSecretParameters(expanded, fed, [], report);
+    const secretParameters = parent?.secretParameters ?? [];
+    if (secretParameters.length > 0)
+      (await import("../../templates/calls/secret-parameters.js")).checkSecretParameters(
+        expanded,
+        secretParameters,
+        [],
+        report,
+      );
     const secretNames = new Set([
-      ...fed,
+      ...secretParameters,
       ...[...parameters].flatMap(([name, { value }]) => (typeof value === "object" ? [name] : [])),
     ]);
     const generated = unrollPathLoops(expanded, report);
@@ -99,7 +104,7 @@ export class Packager {
         supplied,
         facts: generated.facts,
         parametersComputedBy: generated.parametersComputedBy,
-        fed: fedWithSecrets(passed, secretNames),
+        secretParameters: parametersWithSecrets(passed, secretNames),
       };
       const nested = await this.#prepareChild(inner.file, [...ancestors, generated.file], toChild, report);
       secrets.learn(nested.template, (name) => passedValues(passed.get(name), generated.template, supplied));
@@ -114,18 +119,18 @@ export class Packager {
       return nested.template;
     };
 
-    const rewriting = {
+    const options = {
       directory: this.#directory,
       files: this.#files,
       isDry,
-      // A nested stack's parameters are its parent's to give.
+      // A nested stack gets its parameter values from its parent.
       values: new Map(
         parent ? [] : [...values].filter((entry): entry is [string, string] => typeof entry[1] === "string"),
       ),
-      bucket: (why: string) => this.packaging.bucket(why),
+      bucket: (why: string) => this.options.bucket(why),
       prepare,
     };
-    let template = await new PathRewriter(generated, rewriting, report).rewrite();
+    let template = await new PathRewriter(generated, options, report).rewrite();
     report.throwIfFailed();
     for (const [properties, nested] of nestings) {
       template = passDeferredsDown(template, properties, nested);
@@ -141,7 +146,7 @@ export class Packager {
     };
   }
 
-  #prepareChild(file: string, ancestors: readonly string[], parent: FromParent, report: Report): Promise<Prepared> {
+  #prepareChild(file: string, ancestors: readonly string[], parent: ParentContext, report: Report): Promise<Prepared> {
     const identify = (path: string): string => realpathSync(resolve(this.#directory, path));
     if (ancestors.map(identify).includes(identify(file))) {
       const hint = "A template cannot be nested in itself.";

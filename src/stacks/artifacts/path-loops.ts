@@ -15,7 +15,7 @@ import { asLoop, bind, holdsLoop, type Loop, unrollLoops } from "../../templates
 import type { GeneratedTemplate } from "../../templates/generate.js";
 import { StaticText } from "../../templates/static-text.js";
 import { isAlwaysLocal, likelyLocalPaths } from "./computed-paths.js";
-import { type Location, locationsIn } from "./local-paths.js";
+import { type ArtifactLocation, locationsIn } from "./local-paths.js";
 
 /** Unrolls each literal loop in which a local path depends on the item, since each item needs an upload of its own. */
 export function unrollPathLoops(generated: GeneratedTemplate, report: Report): GeneratedTemplate {
@@ -33,7 +33,7 @@ export function unrollPathLoops(generated: GeneratedTemplate, report: Report): G
 
   const needed = new Set<string>();
   for (const location of locationsIn(template)) {
-    const loops = loopsFeeding(template, location);
+    const loops = loopsUsedIn(template, location);
     if (loops.length === 0 || !givesPath(location.value, loops)) continue;
     // An outer loop is left to CloudFormation if the path does not depend on it.
     for (const { key } of loops) needed.add(key);
@@ -47,7 +47,7 @@ export function unrollPathLoops(generated: GeneratedTemplate, report: Report): G
   };
   const visit = (value: Value): Value =>
     isContainer(value) ? rewriteEntries(isMapping(value) ? unrollLoops(value, unrolling) : value, visit) : value;
-  // What a plugin's loop gives is still the plugin's.
+  // The resources of a loop that a plugin made are still attributed to that plugin.
   const makers = new Map(generated.makers);
   for (const [key, value] of childMapping(template, "Resources")) {
     const maker = generated.makers.get(key);
@@ -58,7 +58,7 @@ export function unrollPathLoops(generated: GeneratedTemplate, report: Report): G
 }
 
 /** The loops around a location whose item is used in it, outermost first. */
-export function loopsFeeding(template: Mapping, { path, value }: Location): Loop[] {
+export function loopsUsedIn(template: Mapping, { path, value }: ArtifactLocation): Loop[] {
   return loopsAround(template, path).filter(({ identifier }) => bind(value, identifier, "", () => ({})) !== value);
 }
 

@@ -10,45 +10,45 @@ import { writeCompactJson } from "../../documents/write-json.js";
 import type { GeneratedTemplate } from "../../templates/generate.js";
 import { locate } from "../../templates/locate.js";
 import { StaticText } from "../../templates/static-text.js";
-import { isAlwaysLocal, likelyLocalPaths, startsOf } from "./computed-paths.js";
+import { constantPrefixes, isAlwaysLocal, likelyLocalPaths } from "./computed-paths.js";
 import type { LocalFiles } from "./local-files.js";
-import { asLocalPath, constantText, type LocalPath, type Location, locationsIn } from "./local-paths.js";
+import { type ArtifactLocation, asLocalPath, constantText, type LocalPath, locationsIn } from "./local-paths.js";
 import { type Bucket, locationOf } from "./locations.js";
-import { loopsFeeding } from "./path-loops.js";
+import { loopsUsedIn } from "./path-loops.js";
 import { readSnippet } from "./snippets.js";
 import { unbuiltImages } from "./unbuilt/images.js";
 import { besideFile, resolveWritten } from "./written-paths.js";
 
-const UNREAD = "kombustion/unread";
+const PLACEHOLDER_KEY = "kombustion/unread";
 
 /** A local template that another one names. */
 export interface InnerTemplate {
   readonly local: LocalPath;
   readonly file: string;
-  /** The template that names it, with its snippet in place if that is where it is named. */
+  /** The template that names this one. If a snippet names it, the snippet is merged in. */
   readonly outer: Mapping;
   readonly isInSnippet: boolean;
   readonly place: Place;
 }
 
-export interface Rewriting {
+export interface RewriteOptions {
   readonly directory: string;
   readonly files: LocalFiles;
   readonly isDry: boolean;
   /** The values of parameters, as far as they are known and are no secret. */
   readonly values: ReadonlyMap<string, string>;
   bucket(why: string): Promise<Bucket>;
-  /** Expands and packages it in turn. */
+  /** Expands and packages an inner template. */
   prepare(inner: InnerTemplate): Promise<Mapping>;
 }
 
 /** Where paths are written: in the template itself, or in one of its snippets. */
-interface Source {
+interface PathSource {
   readonly file: string;
   readonly template: Mapping;
   readonly isSnippet: boolean;
   placeOf(path: Path): Place;
-  /** The path relative to the working directory. */
+  /** The path relative to the workspace's directory. */
   resolve(local: LocalPath): string;
   replace(path: Path, value: Value): void;
 }
@@ -56,11 +56,11 @@ interface Source {
 /** Replaces the local paths of one template, and of its snippets, by places in the bucket. */
 export class PathRewriter {
   #template: Mapping;
-  readonly #own: Source;
+  readonly #own: PathSource;
 
   constructor(
     generated: GeneratedTemplate,
-    private readonly rewriting: Rewriting,
+    private readonly options: RewriteOptions,
     private readonly report: Report,
   ) {
     this.#template = generated.template;
@@ -69,21 +69,21 @@ export class PathRewriter {
       template: generated.template,
       isSnippet: false,
       placeOf: (path) => locate(generated, path).place,
-      resolve: (local) => resolveWritten(local, generated, rewriting.directory),
+      resolve: (local) => resolveWritten(local, generated, options.directory),
       replace: (path, value) => {
         this.#template = withValueAt(this.#template, path, value) as Mapping;
       },
     };
   }
 
-  /** Faults are left in the report. */
+  /** Adds errors to the report instead of throwing them. */
   async rewrite(): Promise<Mapping> {
     this.#refuseImages(this.#own, () => true);
     await this.#rewriteAll(locationsIn(this.#own.template), this.#own);
     return this.#template;
   }
 
-  async #rewriteAll(locations: Iterable<Location>, source: Source): Promise<void> {
+  async #rewriteAll(locations: Iterable<ArtifactLocation>, source: PathSource): Promise<void> {
     for (const location of locations) {
       const local = asLocalPath(location);
       const place = source.placeOf(location.path);
@@ -92,14 +92,14 @@ export class PathRewriter {
     }
   }
 
-  async #rewriteOne(local: LocalPath, source: Source, place: Place): Promise<void> {
+  async #rewriteOne(local: LocalPath, source: PathSource, place: Place): Promise<void> {
     if (local.written === "")
       throw failure("artifact", "The local path is empty.", {
         hint: "Name a file or a folder, or write . for this one.",
       });
     const file = source.resolve(local);
-    const bucket = await this.rewriting.bucket(`${local.written} has to be uploaded`);
-    let key = UNREAD;
+    const bucket = await this.options.bucket(`${local.written} has to be uploaded`);
+    let key = PLACEHOLDER_KEY;
     if (this.#exists(file)) key = await this.#package(local, file, source, place);
     else {
       const hint = /[$&]\{/.test(local.written)
@@ -110,9 +110,9 @@ export class PathRewriter {
     source.replace(local.path, locationOf(bucket, key, local));
   }
 
-  /** Returns the key. */
-  async #package(local: LocalPath, file: string, source: Source, place: Place): Promise<string> {
-    const { files, isDry, prepare } = this.rewriting;
+  /** Returns the artifact's key in the bucket. */
+  async #package(local: LocalPath, file: string, source: PathSource, place: Place): Promise<string> {
+    const { files, isDry, prepare } = this.options;
     const { content } = local;
     if (content === "template" || content === "stack-set") {
       const template = await prepare({ local, file, outer: source.template, isInSnippet: source.isSnippet, place });
@@ -128,16 +128,16 @@ export class PathRewriter {
       if (rewritten !== undefined) return files.add(Buffer.from(writeCompactJson(rewritten)), ".json", file);
     }
     if (content === "code") await this.#checkBuilt(local, file, source, place);
-    return isDry ? UNREAD : files.pack(file, content === "code" || content === "zip", place, this.report);
+    return isDry ? PLACEHOLDER_KEY : files.pack(file, content === "code" || content === "zip", place, this.report);
   }
 
-  /** Undefined if it has no local path, and so goes up byte for byte. */
+  /** Undefined if the snippet has no local path, and so is uploaded unchanged. */
   async #rewriteSnippet(include: Path, file: string): Promise<Value | undefined> {
-    const snippet = readSnippet(this.rewriting.directory, { file, include, template: this.#own.template }, this.report);
+    const snippet = readSnippet(this.options.directory, { file, include, template: this.#own.template }, this.report);
     if (snippet === undefined) return undefined;
     const { holder, merged } = snippet;
     let { content } = snippet;
-    const source: Source = {
+    const source: PathSource = {
       file,
       template: merged,
       isSnippet: true,
@@ -154,32 +154,32 @@ export class PathRewriter {
     return content === snippet.content ? undefined : content;
   }
 
-  async #checkBuilt(local: LocalPath, file: string, source: Source, place: Place): Promise<void> {
+  async #checkBuilt(local: LocalPath, file: string, source: PathSource, place: Place): Promise<void> {
     const { findUnbuilt } = await import("./unbuilt/check.js");
-    const code = { local, file, text: new StaticText(source.template, this.rewriting.values) };
-    for (const { message, hint, isCertain } of findUnbuilt(await this.rewriting.files.project(), code, this.report)) {
+    const code = { local, file, text: new StaticText(source.template, this.options.values) };
+    for (const { message, hint, isCertain } of findUnbuilt(await this.options.files.project(), code, this.report)) {
       if (isCertain) this.#refuse(message, { ...place, hint });
       else this.report.warn("artifact", message, { ...place, hint });
     }
   }
 
-  #refuseImages(source: Source, isNew: (message: string) => boolean): void {
+  #refuseImages(source: PathSource, isNew: (message: string) => boolean): void {
     const hint = "Build the image, push it to Amazon ECR, and give its address as ImageUri.";
     for (const { path, message } of unbuiltImages(source.template))
       if (isNew(message)) this.#refuse(message, { ...source.placeOf(path), hint });
   }
 
-  /** CloudFormation works an intrinsic out when it is too late to upload anything. */
-  #checkComputed(location: Location, source: Source, place: Place): void {
+  /** CloudFormation evaluates an intrinsic at deploy time, which is too late to upload a file. */
+  #checkComputed(location: ArtifactLocation, source: PathSource, place: Place): void {
     const { value } = location;
     const [name] = asIntrinsic(value) ?? [];
     if (name === undefined || name === "Fn::Transform" || constantText(value) !== undefined) return;
-    const loops = loopsFeeding(source.template, location);
+    const loops = loopsUsedIn(source.template, location);
     const hint =
       loops.length > 0
         ? "Give the loop a literal list, in the template itself, or write out each resource."
         : "Write the path out. A placeholder such as {{ .Name }}, or an Fn::If of whole paths, can vary it.";
-    const likely = likelyLocalPaths(value, new StaticText(source.template, this.rewriting.values));
+    const likely = likelyLocalPaths(value, new StaticText(source.template, this.options.values));
     if (
       isAlwaysLocal(value) ||
       likely.some((path) => !path.includes("\0") && this.#exists(besideFile(source.file, path)))
@@ -187,7 +187,7 @@ export class PathRewriter {
       this.#refuse(`This ${name} gives a local path only at deploy time, too late to upload it.`, { ...place, hint });
     else if (
       likely.some((path) => path.includes("/")) ||
-      (loops.some(({ items }) => !items) && !startsOf(value).some(Boolean))
+      (loops.some(({ items }) => !items) && !constantPrefixes(value).some(Boolean))
     )
       this.report.warn("artifact", `If this ${name} gives a local path, nothing is uploaded for it.`, {
         ...place,
@@ -196,12 +196,12 @@ export class PathRewriter {
   }
 
   #exists(file: string): boolean {
-    return existsSync(resolve(this.rewriting.directory, file));
+    return existsSync(resolve(this.options.directory, file));
   }
 
-  /** A template may be checked or compared before its code is ready. */
+  /** Only a warning in a dry run, since a template may be validated or compared before its code is ready. */
   #refuse(message: string, details: Details): void {
-    if (this.rewriting.isDry) this.report.warn("artifact", message, details);
+    if (this.options.isDry) this.report.warn("artifact", message, details);
     else this.report.error("artifact", message, details);
   }
 }

@@ -4,7 +4,7 @@ import type { Environment, Manifest } from "../../host/manifest/read.js";
 
 /** Where a stack's local files go, and how. */
 export interface ArtifactSettings {
-  /** Strongest first. */
+  /** The bucket settings, highest precedence first. */
   readonly buckets: readonly ByRegion[];
   /** Undefined for the account that is deployed to. */
   readonly owner: string | undefined;

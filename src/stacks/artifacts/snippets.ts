@@ -5,22 +5,24 @@ import { readSource } from "../../documents/files.js";
 import { readDocument } from "../../documents/read.js";
 import { withValueAt } from "../../documents/rewrite.js";
 import { child, isMapping, type Mapping, type Path, type Value } from "../../documents/value.js";
-import { type Location, locationsIn } from "./local-paths.js";
+import { type ArtifactLocation, locationsIn } from "./local-paths.js";
 
 /** A file for AWS::Include. What its keys mean depends on where it is included. */
 export interface Snippet {
   readonly content: Value;
-  /** The path of the map that it is merged into. */
+  /** The path of the map that the snippet is merged into. */
   readonly holder: Path;
-  /** The template with it in place. */
+  /** The template with the snippet merged in. */
   readonly merged: Mapping;
-  /** Those in the snippet, by their paths in `merged`. */
-  readonly locations: readonly Location[];
-  /** Those beside the snippet, in a resource that gets its `Type` from it. */
-  readonly revealed: readonly Location[];
+  /** The artifact locations in the snippet, by their paths in `merged`. */
+  readonly locations: readonly ArtifactLocation[];
+  /** The artifact locations beside the snippet, in a resource that gets its `Type` from the snippet. */
+  readonly revealed: readonly ArtifactLocation[];
 }
 
-/** Undefined if it cannot be read, with a warning if that may hide a path. CloudFormation is left to judge it. */
+/**
+ * Undefined if the snippet cannot be read or merged. An unreadable one gets a warning, since it may hide a local path.
+ */
 export function readSnippet(
   directory: string,
   { file, include, template }: { file: string; include: Path; template: Mapping },
@@ -45,7 +47,7 @@ export function readSnippet(
     isMapping(content) ? new Map([...beside, ...content]) : content,
   ) as Mapping;
   const within = [...locationsIn(merged)].filter(({ path }) => holder.every((key, at) => key === path[at]));
-  const isInside = ({ path }: Location): boolean =>
+  const isInside = ({ path }: ArtifactLocation): boolean =>
     !isMapping(content) || path.length === holder.length || content.has(String(path[holder.length]));
   const getsType = !around.has("Type") && child(content, "Type") !== undefined;
   return {

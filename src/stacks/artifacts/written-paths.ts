@@ -15,12 +15,12 @@ import { constantText, type LocalPath } from "./local-paths.js";
 export const besideFile = (file: string, path: string): string => (isAbsolute(path) ? path : join(dirname(file), path));
 
 /**
- * The path relative to the working directory. It is written relative to its template or fragment. Throws unless the
- * user wrote it, so that no plugin can choose a file to upload.
+ * Turns a path that is relative to its template or fragment into one relative to the workspace's directory. Throws
+ * unless the user wrote the path, so that no plugin can choose a file to upload.
  */
 export function resolveWritten({ path, written }: LocalPath, generated: GeneratedTemplate, directory: string): string {
   const { maker, touch } = locate(generated, path);
-  const author = whatTheUserWrote(generated, path);
+  const author = userSourceOf(generated, path);
   if (!holdsPath(author.written, written)) {
     const culprit = touch ? `The step ${touch.step}` : (author.computedBy ?? maker?.label ?? "A plugin");
     throw failure("artifact", `${culprit} made up the local path "${written}", which is never uploaded.`, {
@@ -40,10 +40,7 @@ export function resolveWritten({ path, written }: LocalPath, generated: Generate
 }
 
 /** The user's own text for the resource, or the section, that `path` lies in. */
-function whatTheUserWrote(
-  generated: GeneratedTemplate,
-  [section = "", key = ""]: Path,
-): ReturnType<typeof authorshipOf> {
+function userSourceOf(generated: GeneratedTemplate, [section = "", key = ""]: Path): ReturnType<typeof authorshipOf> {
   if (section !== "Resources") return { written: generated.written.get(String(section)) ?? null };
   const id = String(key);
   const { body } = generated.makers.get(id) ?? {};
@@ -53,7 +50,7 @@ function whatTheUserWrote(
   return { ...author, written: [body.get("Properties") ?? null, body.get("Overrides") ?? null] };
 }
 
-/** For a resource that a loop of the user's gave, the loop's body with the item filled in. */
+/** For a resource that comes from a loop which the user wrote: the loop's body with the item filled in. */
 function fromWrittenLoop(generated: GeneratedTemplate, id: string): ReturnType<typeof authorshipOf> | undefined {
   const resources = childMapping(generated.written, "Resources");
   if (resources.has(id)) return undefined;
@@ -64,10 +61,10 @@ function fromWrittenLoop(generated: GeneratedTemplate, id: string): ReturnType<t
   return undefined;
 }
 
-// Each of a loop's resources asks for the whole of it.
+// A cache, since each of a loop's resources needs the whole loop unrolled.
 const unrolledLoops = new WeakMap<Value[], Mapping>();
 
-/** Undefined unless it is a loop with a literal collection. */
+/** Undefined unless the entry is a loop with a literal collection. */
 function unrolled(key: string, value: Value): Mapping | undefined {
   if (asLoop(key, value)?.items === undefined) return undefined;
   const loop = value as Value[];

@@ -22,7 +22,10 @@ export interface SignInOptions extends Retrying {
 const RENEW_BEFORE_MILLISECONDS = 5 * 60_000;
 const RENEWAL_INTERVAL_MILLISECONDS = 30_000;
 
-/** The chosen credentials, then the role in `ASSUMED_ROLE` if there is one. All clients share the result, so MFA is asked for once. */
+/**
+ * The chosen credentials, then the role in `ASSUMED_ROLE` if there is one. All clients share the result, so MFA is
+ * asked for once.
+ */
 export function createCredentials(
   settings: ClientSettings,
   sources: SettingSources,

@@ -9,7 +9,10 @@ export function throwIfStopped({ aborted, reason }: AbortSignal): void {
   if (aborted) throw reason instanceof KombustionError ? reason : failure("interrupted", "Interrupted.");
 }
 
-/** Waits for `work`, but throws as soon as `signal` is aborted. The work goes on, so it must be harmless, like a download. */
+/**
+ * Waits for `work`, but throws as soon as `signal` is aborted. The work goes on, so it must be harmless, like a
+ * download.
+ */
 export async function unlessStopped<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   let stop = (): void => {};
   const stopped = new Promise<void>((resolve) => {

@@ -76,7 +76,10 @@ export interface Retrying {
   say?(status: string): void;
 }
 
-/** Sends a request, and retries it for as long as throttling lasts, up to a limit. The SDK's own retries give up within seconds. */
+/**
+ * Sends a request, and retries it for as long as throttling lasts, up to a limit. The SDK's own retries give up within
+ * seconds.
+ */
 export async function withRetries<T>(action: string, send: () => Promise<T>, retrying: Retrying): Promise<T> {
   const waiting = `Still waiting for ${action}: AWS is throttling requests, or slow to answer.`;
   const cancelNotice = retrying.clock.after(RETRY_LIMITS.millisecondsBeforeNotice, () => retrying.say?.(waiting));

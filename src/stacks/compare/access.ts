@@ -2,16 +2,16 @@ import { groupBy } from "../../documents/group-by.js";
 import { childMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
 import { namesUsedBy } from "./inputs.js";
 import type { AccessDiff, Change, Grant, Pair, ResourceIdentity } from "./model.js";
-import { ATTACHMENTS, grantsIn, type Written } from "./policies.js";
+import { ATTACHMENTS, grantsIn, type RawGrant } from "./policies.js";
 import { changesBetween, fingerprint, show } from "./values.js";
 
 const GRANTS_ACCESS = /^AWS::(IAM::|SSO::|KMS::Key$|Serverless::(Function|Connector)$)|(Policy|Permissions?)$/;
 const NOT_ACCESS = /(Scaling|Cache|OriginRequest|ResponseHeaders|Lifecycle)Policy$/;
 const DIMENSIONS = ["actions", "resources", "principals", "attachedTo"] as const;
-// Splitting multiplies a statement's lists. One that would give more than this is compared whole.
-const MOST_PER_STATEMENT = 10_000;
+// Splitting multiplies a statement's lists. A statement that would give more grants than this is compared whole.
+const MAX_GRANTS_PER_STATEMENT = 10_000;
 const HARMLESS = /^(Properties\.(Tags|Description|PolicyName)|Metadata|DependsOn|DeletionPolicy|UpdateReplacePolicy)\b/;
-// These hold a policy among much that has nothing to do with access.
+// These types have a policy, but most of their properties have nothing to do with access.
 const IS_WORKLOAD = /^AWS::(KMS::Key|Serverless::Function)$/;
 
 export const grantsAccess = (type: string): boolean => GRANTS_ACCESS.test(type) && !NOT_ACCESS.test(type);
@@ -27,7 +27,7 @@ export function accessDiff(
   const [oldGrants, newGrants] = [grantsIn(bodies[0]), grantsIn(bodies[1])];
   const [before, after] = [singleGrants(oldGrants), singleGrants(newGrants)];
   const only = (here: typeof before, there: typeof before): Grant[] =>
-    merged([...here].flatMap(([key, grant]) => (there.has(key) ? [] : [shown(grant)])));
+    mergeGrants([...here].flatMap(([key, grant]) => (there.has(key) ? [] : [formatGrant(grant)])));
   const [gained, lost] = [only(after, before), only(before, after)];
   const used = newGrants.flatMap((grant) => [
     ...namesUsedBy(partsOf(grant)),
@@ -40,7 +40,7 @@ export function accessDiff(
       ...(attachedTo?.length ? ATTACHMENTS : []),
     ]),
   );
-  // A permission is read whole. What is new or gone is described by its grants, if it has any.
+  // All of a Lambda permission's properties are in its grant. An added or removed resource is described by its grants.
   const isExplained = read.has(undefined) || (bodies.includes(undefined) && read.size > 0);
   const other = (grantsAccess(identity.type) && !isExplained && !IS_WORKLOAD.test(identity.type) ? changes : [])
     .map(({ path }) => path)
@@ -64,38 +64,47 @@ export function globalAccess(
   return accessDiff(identity, bodies, changesBetween(...bodies), inputs);
 }
 
-const partsOf = (grant: Written): Value[] => [
-  ...[grant.effect ?? null, grant.condition ?? null, grant.value ?? null],
+const partsOf = (grant: RawGrant): Value[] => [
+  grant.effect ?? null,
+  grant.condition ?? null,
+  grant.value ?? null,
   ...DIMENSIONS.map((name) => [...(grant[name] ?? [])]),
 ];
 
 /** Grants of one action, resource and principal each, so that regrouping statements is no change. */
-function singleGrants(grants: readonly Written[]): Map<string, Written> {
-  const split = (grant: Written): Written[] =>
-    DIMENSIONS.reduce((count, name) => count * (grant[name]?.length || 1), 1) > MOST_PER_STATEMENT
+function singleGrants(grants: readonly RawGrant[]): Map<string, RawGrant> {
+  const split = (grant: RawGrant): RawGrant[] =>
+    DIMENSIONS.reduce((count, name) => count * (grant[name]?.length || 1), 1) > MAX_GRANTS_PER_STATEMENT
       ? [grant]
       : DIMENSIONS.reduce(
           (all, name) =>
             all.flatMap((one) => (one[name]?.length ? one[name].map((item) => ({ ...one, [name]: [item] })) : [one])),
           [grant],
         );
-  const keyOf = (one: Written): string => fingerprint([one.kind, one.property ?? null, [...one.when], partsOf(one)]);
+  const keyOf = (one: RawGrant): string => fingerprint([one.kind, one.property ?? null, [...one.when], partsOf(one)]);
   return new Map(grants.flatMap(split).map((one) => [keyOf(one), one]));
 }
 
-function shown(grant: Written): Grant {
+function formatGrant(grant: RawGrant): Grant {
   const text = (value: Value | undefined): string | undefined => (value === undefined ? undefined : show(value));
   const { kind, property, effect, condition, value, when } = grant;
   const { actions = [], resources = [], principals = [], attachedTo = [] } = grant;
   return {
-    ...{ kind, property, effect: text(effect), actions: actions.map(show), resources: resources.map(show) },
-    ...{ principals: principals.map(show), condition: text(condition), value: text(value) },
-    ...{ attachedTo: attachedTo.map(show), when },
+    kind,
+    property,
+    effect: text(effect),
+    actions: actions.map(show),
+    resources: resources.map(show),
+    principals: principals.map(show),
+    condition: text(condition),
+    value: text(value),
+    attachedTo: attachedTo.map(show),
+    when,
   };
 }
 
 /** Joins grants that differ in one list alone. */
-function merged(grants: Grant[]): Grant[] {
+function mergeGrants(grants: Grant[]): Grant[] {
   return DIMENSIONS.reduce((all, name) => {
     // An empty list means that the part is absent, which a longer list would not show.
     const groups = groupBy(all, (one) => JSON.stringify({ ...one, [name]: one[name].length === 0 }));

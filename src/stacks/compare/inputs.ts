@@ -17,10 +17,10 @@ function* mapsAndConditionsIn(value: Value): Generator<string> {
   }
 }
 
-/** What a template is given from outside. */
+/** The names of the parameters that a template is given values for. */
 export interface Given {
   readonly changed: ReadonlySet<string>;
-  /** Those that have a value on the new side, so that their defaults do not count. */
+  /** The parameters that have a value on the new side, so that their defaults do not count. */
   readonly supplied: ReadonlySet<string>;
 }
 
@@ -36,7 +36,9 @@ export function changedInputs([before, after]: Pair<Mapping | undefined>, given:
     (given.supplied.has(name) ? ["Type"] : ["Type", "Default"]).map((key) => child(declared, key) ?? null);
   const changed = new Set([
     ...(before === undefined || after === undefined ? [] : given.changed),
-    ...[differing("Parameters", meaning), differing("Mappings"), differing("Conditions")].flat(),
+    ...differing("Parameters", meaning),
+    ...differing("Mappings"),
+    ...differing("Conditions"),
   ]);
   const users = new Map<string, string[]>();
   for (const [name, condition] of childMapping(after, "Conditions"))

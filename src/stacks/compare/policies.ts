@@ -12,7 +12,7 @@ import type { Grant } from "./model.js";
 import { fingerprint, parseIfJson, show } from "./values.js";
 
 /** A grant with its parts still as the template has them. */
-export interface Written {
+export interface RawGrant {
   readonly kind: Grant["kind"];
   readonly property?: string | undefined;
   readonly effect?: Value | undefined;
@@ -45,33 +45,33 @@ const KINDS: readonly [key: RegExp, kind: Grant["kind"]][] = [
 ];
 
 /** Every grant in a resource. Statements are known by their shape, so they are found in any type and at any depth. */
-export function grantsIn(resource: Value | undefined): Written[] {
+export function grantsIn(resource: Value | undefined): RawGrant[] {
   if (resource === undefined) return [];
   // A loop that only CloudFormation can unroll.
-  if (!isMapping(resource)) return [...search(resource, "", { when: [] })];
+  if (!isMapping(resource)) return [...findGrants(resource, "", { when: [] })];
   const type = String(resource.get("Type"));
   const properties = childMapping(resource, "Properties");
   const when = resource.has("Condition") ? [show(resource.get("Condition") ?? null)] : [];
   if (PERMISSION.test(type)) return [permission(properties, when)];
   const attachments = type.endsWith("Policy") ? ATTACHMENTS.filter((key) => properties.has(key)) : [];
-  const attachedTo = attachments.flatMap((key) => listed(properties.get(key)));
+  const attachedTo = attachments.flatMap((key) => asList(properties.get(key)));
   return [...properties].flatMap(([property, value]) => {
     const context = { property, when, attachedTo };
     if (property === "Policies" && type.startsWith("AWS::Serverless::")) return [...samPolicies(value, context)];
-    if (property === "Groups" && type === "AWS::IAM::User") return [...named("group", value, context)];
-    if (property === "Roles" && type === "AWS::IAM::InstanceProfile") return [...named("role", value, context)];
-    const found = [...search(value, property, context)];
-    // With no grant to carry it, the attachment of a policy that could not be read would go unseen.
+    if (property === "Groups" && type === "AWS::IAM::User") return [...grantsOfKind("group", value, context)];
+    if (property === "Roles" && type === "AWS::IAM::InstanceProfile") return [...grantsOfKind("role", value, context)];
+    const found = [...findGrants(value, property, context)];
+    // An unreadable policy still gets a grant, so that a change in what it is attached to is shown.
     return found.length === 0 && POLICY_KEY.test(property) ? [{ ...context, kind: "unread policy", value }] : found;
   });
 }
 
-type Context = Pick<Written, "property" | "when" | "attachedTo">;
+type GrantContext = Pick<RawGrant, "property" | "when" | "attachedTo">;
 
-const listed = (value: Value | undefined): Value[] => (value === undefined ? [] : [value].flat());
+const asList = (value: Value | undefined): Value[] => (value === undefined ? [] : [value].flat());
 
 /** The items of a list, through both branches of each `Fn::If`. */
-function* branches(value: Value, context: Context): Generator<[Value, Context]> {
+function* branches(value: Value, context: GrantContext): Generator<[Value, GrantContext]> {
   const [form, argument] = asIntrinsic(value) ?? [];
   if (Array.isArray(value)) for (const item of value) yield* branches(item, context);
   else if (form === "Fn::If" && Array.isArray(argument)) {
@@ -81,11 +81,11 @@ function* branches(value: Value, context: Context): Generator<[Value, Context]> 
   } else if (value !== null && !(form === "Ref" && argument === "AWS::NoValue")) yield [value, context];
 }
 
-function* named(kind: Grant["kind"], values: Value, outer: Context): Generator<Written> {
+function* grantsOfKind(kind: Grant["kind"], values: Value, outer: GrantContext): Generator<RawGrant> {
   for (const [value, context] of branches(values, outer)) yield { ...context, kind, value };
 }
 
-function* search(values: Value, key: string, outer: Context): Generator<Written> {
+function* findGrants(values: Value, key: string, outer: GrantContext): Generator<RawGrant> {
   const kind = KINDS.find(([pattern]) => pattern.test(key))?.[1];
   for (const [written, context] of branches(values, outer)) {
     const [form, argument] = asIntrinsic(written) ?? [];
@@ -97,7 +97,7 @@ function* search(values: Value, key: string, outer: Context): Generator<Written>
       yield statement(value, context);
     else if (kind !== undefined && typeof value !== "boolean" && !(kind === "role" && isPlainMap))
       yield { ...context, kind, value };
-    else if (isPlainMap) for (const [name, item] of value) yield* search(item, name, context);
+    else if (isPlainMap) for (const [name, item] of value) yield* findGrants(item, name, context);
     else if (
       POLICY_KEY.test(key) ||
       (/Polic/.test(key) && (isContainer(value) || typeof value === "string") && /Effect/.test(show(value)))
@@ -106,8 +106,8 @@ function* search(values: Value, key: string, outer: Context): Generator<Written>
   }
 }
 
-function statement(written: Mapping, context: Context): Written {
-  const part = (key: string, read: (value: Value | undefined) => Value[] = listed): Value[] => {
+function statement(written: Mapping, context: GrantContext): RawGrant {
+  const part = (key: string, read: (value: Value | undefined) => Value[] = asList): Value[] => {
     // Each exception narrows the grant, so they cannot be taken one at a time.
     const exceptions = read(written.get(`Not${key}`)).toSorted((left, right) =>
       fingerprint(left) < fingerprint(right) ? -1 : 1,
@@ -115,30 +115,35 @@ function statement(written: Mapping, context: Context): Written {
     return [...read(written.get(key)), ...(exceptions.length > 0 ? [mapping({ [`Not${key}`]: exceptions })] : [])];
   };
   return {
-    ...{ ...context, kind: "statement", effect: written.get("Effect"), condition: written.get("Condition") },
-    ...{ actions: part("Action"), resources: part("Resource"), principals: part("Principal", principals) },
+    ...context,
+    kind: "statement",
+    effect: written.get("Effect"),
+    condition: written.get("Condition"),
+    actions: part("Action"),
+    resources: part("Resource"),
+    principals: part("Principal", principals),
   };
 }
 
 function principals(written: Value | undefined): Value[] {
-  if (!isMapping(written) || asIntrinsic(written)) return listed(written);
+  if (!isMapping(written) || asIntrinsic(written)) return asList(written);
   return [...written].flatMap(([kind, names]) =>
-    listed(names).map((name) => (typeof name === "string" ? `${kind} ${name}` : mapping({ [kind]: name }))),
+    asList(names).map((name) => (typeof name === "string" ? `${kind} ${name}` : mapping({ [kind]: name }))),
   );
 }
 
-function permission(properties: Mapping, when: readonly string[]): Written {
+function permission(properties: Mapping, when: readonly string[]): RawGrant {
   const parts = ["Action", "Principal", "FunctionName", "LayerVersionArn"];
-  const [actions, principals, ...targets] = parts.map((key) => listed(properties.get(key)));
+  const [actions, principals, ...targets] = parts.map((key) => asList(properties.get(key)));
   const rest = new Map([...properties].filter(([key]) => !parts.includes(key)));
   const condition = rest.size > 0 ? rest : undefined;
   return { kind: "statement", effect: "Allow", actions, principals, resources: targets.flat(), condition, when };
 }
 
 /** SAM takes the names of managed policies, its own templates, and documents. */
-function* samPolicies(values: Value, outer: Context): Generator<Written> {
+function* samPolicies(values: Value, outer: GrantContext): Generator<RawGrant> {
   for (const [value, context] of branches(values, outer)) {
-    if (child(value, "Statement") !== undefined) yield* search(value, "Policies", context);
+    if (child(value, "Statement") !== undefined) yield* findGrants(value, "Policies", context);
     else
       yield { ...context, kind: isMapping(value) && !asIntrinsic(value) ? "policy template" : "managed policy", value };
   }

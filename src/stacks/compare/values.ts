@@ -21,11 +21,13 @@ import { writeCompactJson } from "../../documents/write-json.js";
 import type { Change, Pair } from "./model.js";
 
 // Aligning costs the length of a list times the number of edits. Past this, items are compared by position.
-const MOST_EDITS = 1000;
+const MAX_EDITS = 1000;
 const NAMING_KEYS = ["Sid", "Key", "Name", "PolicyName", "Id"];
 const SHOWN_WHOLE = ["Ref", "Fn::GetAtt"];
 
-/** The same text for equal values, whatever the order of their keys. It reveals secrets, so it is only for comparing. */
+/**
+ * The same text for equal values, whatever the order of their keys. It reveals secrets, so it is only for comparing.
+ */
 export function fingerprint(value: Value | undefined): string {
   if (value === undefined) return "";
   if (value instanceof Sensitive) return fingerprint(value.unwrap());
@@ -54,7 +56,7 @@ export function changesBetween(before: Value | undefined, after: Value | undefin
   if (sameValue(before, after)) return [];
   if (Array.isArray(before) && Array.isArray(after))
     return align(before, after).flatMap(([from, to]) =>
-      changesBetween(from?.value, to?.value, [...path, (to ?? (from as Item)).at]),
+      changesBetween(from?.value, to?.value, [...path, (to ?? (from as ListItem)).at]),
     );
   const [oldForm, newForm] = [before, after].map((value) => asIntrinsic(value)?.[0]);
   if (isMapping(before) && isMapping(after) && oldForm === newForm && !SHOWN_WHOLE.includes(oldForm ?? ""))
@@ -67,7 +69,7 @@ export function changesBetween(before: Value | undefined, after: Value | undefin
   return [{ path: formatPath(path), before: from, after: to }];
 }
 
-/** The same for a resource. Each property is a change of its own, even where a side has none. */
+/** Like `changesBetween`, for a resource. Each property is a change of its own, even where a side has none. */
 export function resourceChanges(bodies: Pair<Value | undefined>): Change[] {
   const withProperties = (resource: Value = new Map()): Value => {
     if (!isMapping(resource)) return mapping({ Properties: new Map(), Loop: resource });
@@ -86,18 +88,18 @@ export function parseIfJson(text: string | undefined): Value | undefined {
   }
 }
 
-interface Item {
+interface ListItem {
   readonly at: number;
   readonly value: Value;
-  readonly print: string;
+  readonly fingerprint: string;
 }
 
-type Aligned = [before: Item | undefined, after: Item | undefined];
-type Likeness = (left: Item, right: Item) => boolean;
+type Aligned = [before: ListItem | undefined, after: ListItem | undefined];
+type ItemComparator = (left: ListItem, right: ListItem) => boolean;
 
-const areEqual: Likeness = (left, right) => left.print === right.print;
+const areEqual: ItemComparator = (left, right) => left.fingerprint === right.fingerprint;
 
-const areAlike: Likeness = ({ value: left }, { value: right }) => {
+const areAlike: ItemComparator = ({ value: left }, { value: right }) => {
   if (!isMapping(left) || !isMapping(right)) return false;
   const name = NAMING_KEYS.find((key) => left.has(key) && right.has(key));
   const keys = name === undefined ? keysOf(left, right) : [name];
@@ -105,20 +107,20 @@ const areAlike: Likeness = ({ value: left }, { value: right }) => {
 };
 
 function align(before: readonly Value[], after: readonly Value[]): Aligned[] {
-  const itemsOf = (list: readonly Value[]): Item[] =>
-    list.map((value, at) => ({ at, value, print: fingerprint(value) }));
+  const itemsOf = (list: readonly Value[]): ListItem[] =>
+    list.map((value, at) => ({ at, value, fingerprint: fingerprint(value) }));
   return alignBy(itemsOf(before), itemsOf(after), [areEqual, areAlike]);
 }
 
-/** What one test leaves unmatched, between two matches, goes to the next test. */
-function alignBy(before: Item[], after: Item[], [comparator, ...looser]: readonly Likeness[]): Aligned[] {
-  const byPosition = (from: Item[], to: Item[]): Aligned[] =>
+/** The items that one comparator leaves unmatched between two matches are aligned by the next, looser one. */
+function alignBy(before: ListItem[], after: ListItem[], [comparator, ...looser]: readonly ItemComparator[]): Aligned[] {
+  const byPosition = (from: ListItem[], to: ListItem[]): Aligned[] =>
     Array.from({ length: Math.max(from.length, to.length) }, (_, at) => [from[at], to[at]]);
   if (comparator === undefined || before.length === 0 || after.length === 0)
     return before.length === after.length
       ? byPosition(before, after)
       : [...byPosition(before, []), ...byPosition([], after)];
-  const runs = diffArrays(before, after, { comparator, maxEditLength: MOST_EDITS });
+  const runs = diffArrays(before, after, { comparator, maxEditLength: MAX_EDITS });
   if (runs === undefined) return byPosition(before, after);
   const parts: Aligned[][] = [];
   let [from, to, fromGap, toGap] = [0, 0, 0, 0];

@@ -15,7 +15,9 @@ export interface Violation {
   readonly hint: string | undefined;
 }
 
-/** The first of a parameter's constraints that `value` certainly breaks. Nothing in it tells of a secret value. */
+/**
+ * The first of a parameter's constraints that `value` certainly breaks. The result reveals nothing of a secret value.
+ */
 export function findViolation(declaration: Value, value: string, isSecret: boolean): Violation | undefined {
   if (isSsmTyped(declaration) || value.includes("{{resolve:")) return undefined;
   const isList = isListTyped(declaration);
@@ -45,7 +47,7 @@ function brokenConstraint(
   if (isNumber && !NUMBER.test(item.trim())) return ["Type", "is not a number"];
   const allowed = allowedValues(declaration);
   if (allowed?.every((choice) => choice !== item && !(isNumber && Number(choice) === Number(item)))) {
-    // One of a secret's choices is the secret that was meant.
+    // The allowed values of a secret are not listed, since one of them is the real secret.
     const choices = isSecret ? "its AllowedValues" : allowed.map((choice) => JSON.stringify(choice)).join(", ");
     return ["AllowedValues", `is not one of ${choices}`];
   }

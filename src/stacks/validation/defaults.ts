@@ -1,17 +1,19 @@
 import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
 import { child, childMapping, isMapping, type Mapping } from "../../documents/value.js";
 import { findViolation, textOf } from "./constraints.js";
-import type { Finding } from "./findings.js";
+import type { RuleFinding } from "./findings.js";
 import type { StackInputs } from "./stack-inputs.js";
 
 const RULES: Record<string, string> = { Type: "F0015", AllowedValues: "F2012" };
 
-/** The validator takes a parameter's default and its choices for its value, and quotes them, so it is not shown them. */
+/**
+ * Removes `Default` and `AllowedValues`, which the validator would take for a parameter's value and quote in messages.
+ */
 export function withoutDefaults(template: Mapping, secrets: ReadonlySet<string>): Mapping {
   const declared = childMapping(template, "Parameters");
   const bare = rewriteEntries(declared, (declaration, name) => {
     if (!isMapping(declaration)) return declaration;
-    // One of the wrong shape is left for the validator to report.
+    // A value of the wrong shape is left for the validator to report.
     const isSecret = secrets.has(String(name));
     const keys = [
       ...(isSecret || textOf(declaration.get("Default")) !== undefined ? ["Default"] : []),
@@ -23,8 +25,8 @@ export function withoutDefaults(template: Mapping, secrets: ReadonlySet<string>)
 }
 
 /** The defaults that break their own constraints, under the codes of the validator's rules for that. */
-export function checkDefaults({ prepared, parameters, secrets }: StackInputs): Finding[] {
-  return [...childMapping(prepared.template, "Parameters")].flatMap(([name, declaration]): Finding[] => {
+export function checkDefaults({ prepared, parameters, secrets }: StackInputs): RuleFinding[] {
+  return [...childMapping(prepared.template, "Parameters")].flatMap(([name, declaration]): RuleFinding[] => {
     const value = textOf(child(declaration, "Default"));
     if (value === undefined || parameters.has(name)) return [];
     const { key, message, hint } = findViolation(declaration, value, secrets.has(name)) ?? {};

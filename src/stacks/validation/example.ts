@@ -8,7 +8,9 @@ const UNDECLARED = new Set(["E1028", "E3005", "E6005", "E8002", "E8007", "F1010"
 // An example of a function may have no resource, and one with a local path is never packaged.
 const NOT_FOR_EXAMPLES = ["F0001", "W3002"];
 
-/** Validates what a plugin's example expands to. A snippet may use names that its own text has, without declaring them. */
+/**
+ * Validates what a plugin's example expands to. A snippet may use names that its own text has, without declaring them.
+ */
 export async function checkExample(
   generated: GeneratedTemplate,
   validator: Validator,
@@ -17,7 +19,7 @@ export async function checkExample(
   const { template, parameters } = generated;
   const words = new Set(snippet?.match(/\w+/g));
   for (const declared of childMapping(generated.written, "Resources").keys()) words.delete(declared);
-  const isLeftOut = ({ code, message }: Diagnostic): boolean =>
+  const isSuppliedByContext = ({ code, message }: Diagnostic): boolean =>
     UNDECLARED.has(code) && words.has(/'(?:\$\{)?(\w+)/.exec(message)?.[1] ?? "");
   const found = await validator.check({
     generated,
@@ -28,7 +30,7 @@ export async function checkExample(
   });
   return (
     found
-      .filter((diagnostic) => !isLeftOut(diagnostic))
+      .filter((diagnostic) => !isSuppliedByContext(diagnostic))
       // Advice on style is for the templates that people deploy.
       .map((diagnostic) => (isAdvice(diagnostic) ? { ...diagnostic, severity: "note" } : diagnostic))
   );

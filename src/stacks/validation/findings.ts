@@ -7,25 +7,25 @@ import { madeBy, typedPath } from "../prepared.js";
 import { placeIn, type StackInputs } from "./stack-inputs.js";
 
 const CHOICES = /^'(.*)' is not one of \[(.*)\]$/s;
-const MOST_CHOICES = 8;
+const MAX_CHOICES = 8;
 
 /** What one of the validator's rules found. The rule's letter is its level: Fatal, Error or Warning. */
-export interface Finding {
+export interface RuleFinding {
   readonly rule: string;
-  /** From the template's root. */
+  /** The path from the template's root. */
   readonly path: Path;
   readonly message: string;
   readonly hint?: string | undefined;
 }
 
-export function readFinding(found: ValidatorDiagnostic): Finding {
+export function readFinding(found: ValidatorDiagnostic): RuleFinding {
   const { message, hint = found.suggestedFix } = shorten(found.message);
   return { rule: found.ruleId, path: pathOf(found), message, hint };
 }
 
 /** A finding at the line that the user wrote. */
 export function describeFinding(
-  { rule, path, message, hint }: Finding,
+  { rule, path, message, hint }: RuleFinding,
   severity: Diagnostic["severity"],
   stack: StackInputs,
 ): Diagnostic {
@@ -43,7 +43,7 @@ export function describeFinding(
   };
 }
 
-/** A resource's findings have a path inside it, with dots. The others' start at the section, with slashes. */
+/** A resource's findings have a path inside it, with dots. Other findings' paths start at the section, with slashes. */
 function pathOf({ entity, propertyPath = "" }: ValidatorDiagnostic): string[] {
   const parts = propertyPath.split(/[./[\]]/).filter(Boolean);
   if (entity === undefined) return parts;
@@ -51,11 +51,11 @@ function pathOf({ entity, propertyPath = "" }: ValidatorDiagnostic): string[] {
   return parts[0] === start[0] ? [...start, ...parts.slice(2)] : [...start, ...parts];
 }
 
-/** A list of choices may have every logical ID of the template in it. */
+/** Cuts a long list of choices, which may have every logical ID of the template in it. */
 function shorten(message: string): { message: string; hint?: string | undefined } {
   const [, given, listed] = CHOICES.exec(message) ?? [];
   const choices = listed?.slice(1, -1).split("', '") ?? [];
-  if (given === undefined || choices.length <= MOST_CHOICES) return { message };
+  if (given === undefined || choices.length <= MAX_CHOICES) return { message };
   return {
     message: `'${given}' is not one of the ${choices.length} names that can stand here`,
     hint: suggest(given, choices),

@@ -1,7 +1,7 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { child, childMapping, type Value } from "../../documents/value.js";
 import type { Prepared } from "../prepared.js";
-import type { Finding } from "./findings.js";
+import type { RuleFinding } from "./findings.js";
 
 /** cfn-lint's rules for the same faults, where they are not simply the same number after an E. */
 const CFN_LINT_RULES: Record<string, string[]> = {
@@ -35,7 +35,7 @@ const CFN_LINT_RULES: Record<string, string[]> = {
 };
 
 /** Whether the manifest, the template's `Metadata` or that of the finding's resource switches its rule off. */
-export function isIgnored({ rule, path }: Finding, { template, generated, ignoredRules }: Prepared): boolean {
+export function isIgnored({ rule, path }: RuleFinding, { template, generated, ignoredRules }: Prepared): boolean {
   const holders: (Value | undefined)[] = [template];
   if (path[0] === "Resources") {
     const id = String(path[1]);
@@ -53,7 +53,7 @@ export function howToIgnore(rule: string): string {
   return `If the validator is wrong, switch the rule off with Validation: { Ignore: [${rule}] } in kombustion.yaml, or with Metadata: { cfn-lint: { config: { ignore_checks: [${rule}] } } } on the resource.`;
 }
 
-/** Says once, at the last error that has no other advice, how to switch a rule off. */
+/** Adds the hint on switching a rule off, once, to the last error that has no other hint. */
 export function withIgnoreHint(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   const last = diagnostics.findLast(
     ({ severity, code, hint }) => severity === "error" && code !== "parameter-value" && !hint,

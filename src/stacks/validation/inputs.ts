@@ -5,12 +5,12 @@ import type { Prepared } from "../prepared.js";
 
 /** What a template will be deployed with. */
 export interface Inputs {
-  /** One that is absent takes its default. One that is undefined has a value that is not known here. */
+  /** An absent parameter takes its default. An undefined one has a value that is not known here. */
   readonly parameters: ReadonlyMap<string, string | undefined>;
   readonly region: string | undefined;
 }
 
-/** What is known with no deployed stack to look at. */
+/** The inputs that are known without asking AWS. */
 export function offlineInputs({ parameters, generated }: Prepared): Inputs {
   return {
     parameters: new Map(Array.from(parameters, ([name, { value }]) => [name, knownText(value)])),

@@ -1,7 +1,7 @@
 import { runInNewContext } from "node:vm";
 
 // A pattern such as (a+)+ can take years on a value that does not match it.
-const MOST_MILLISECONDS = 500;
+const TIMEOUT_MILLISECONDS = 500;
 
 /** What Java's named classes hold, written for the inside of a JavaScript class. */
 const CLASSES: Record<string, string> = {
@@ -25,7 +25,7 @@ const TOKEN =
 /** Whether all of `text` matches a Java regular expression. Undefined where JavaScript might answer differently. */
 export function matchesJavaPattern(pattern: string, text: string): boolean | undefined {
   const [, flags = "", body = ""] = /^(?:\(\?([is]+)\))?(.*)$/s.exec(pattern) ?? [];
-  // Outside printable ASCII, the two differ on spaces, ends of lines, word boundaries and letter case.
+  // Outside printable ASCII, Java and JavaScript differ on spaces, ends of lines, word boundaries and letter case.
   if (/[^ -~]/.test(text) && (flags !== "" || /[\p{C}\p{Zl}\p{Zp}]/u.test(text) || /\\[sSbB]|Space/.test(body)))
     return undefined;
   const source = translate(body);
@@ -33,7 +33,7 @@ export function matchesJavaPattern(pattern: string, text: string): boolean | und
   try {
     // Compiled alone first, so that a stray parenthesis cannot close the group around it.
     const expression = new RegExp(`^(?:${new RegExp(source, "u").source})$`, `u${flags}`);
-    return runInNewContext("expression.test(text)", { expression, text }, { timeout: MOST_MILLISECONDS });
+    return runInNewContext("expression.test(text)", { expression, text }, { timeout: TIMEOUT_MILLISECONDS });
   } catch {
     return undefined;
   }

@@ -39,13 +39,13 @@ export function unrollKnownLoops(template: Mapping, text: StaticText): Mapping {
   try {
     return visit(template) as Mapping;
   } catch (error) {
-    // What is wrong with the loop is left for the validator to say.
+    // The validator reports what is wrong with the loop.
     report.absorb(error);
     return template;
   }
 }
 
-/** Whether a loop that is left may add conditions or properties, on which any finding could rest. */
+/** Whether a loop that could not be unrolled may add conditions or properties, which could change any finding. */
 export function hasOpenLoop(template: Mapping): boolean {
   return hasLanguageExtensions(template) && holdsLoop(withoutLoops(template));
 }
@@ -66,7 +66,7 @@ export function loopedNames(template: Mapping): string[] {
     [...entries].flatMap(([key, item]) => {
       const loop = asLoop(key, item);
       if (loop !== undefined) return within(loop.body, true);
-      // A resource of SAM's adds to its own name.
+      // SAM generates logical IDs that start with the resource's own.
       const ending = String(childMapping(entries, key).get("Type")).startsWith("AWS::Serverless::") ? ".*" : "";
       return isLooped ? [key.replace(/[$&]\{[^}]*\}|\W/g, ".*") + ending] : [];
     });

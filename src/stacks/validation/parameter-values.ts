@@ -19,7 +19,7 @@ export function checkParameterValues(
   return stackInputs(prepared, { parameters: values, region }).flatMap(checkStackValues);
 }
 
-/** The same for one template. */
+/** Like `checkParameterValues`, for one template. */
 export function checkStackValues(stack: StackInputs): Diagnostic[] {
   if (stack.isCreated === false) return [];
   const { template } = stack.prepared;
@@ -32,9 +32,9 @@ export function checkStackValues(stack: StackInputs): Diagnostic[] {
   }));
 }
 
-type Fault = Omit<Diagnostic, "severity" | "code"> & { readonly isCertain?: boolean };
+type ValueProblem = Omit<Diagnostic, "severity" | "code"> & { readonly isCertain?: boolean };
 
-function* brokenConstraints(stack: StackInputs): Generator<Fault> {
+function* brokenConstraints(stack: StackInputs): Generator<ValueProblem> {
   for (const [name, declaration] of childMapping(stack.prepared.template, "Parameters")) {
     const [value, isSecret] = [stack.parameters.get(name), stack.secrets.has(name)];
     if (value === undefined || (isSecret && isMask(value))) continue;
@@ -51,7 +51,7 @@ function* brokenConstraints(stack: StackInputs): Generator<Fault> {
   }
 }
 
-function* failedAssertions(stack: StackInputs): Generator<Fault> {
+function* failedAssertions(stack: StackInputs): Generator<ValueProblem> {
   const { template } = stack.prepared;
   const text = staticTextOf(stack);
   const isSettled = provisionalNames(stack).length === 0;

@@ -32,7 +32,7 @@ export class ResolvedTemplate {
     );
   }
 
-  /** The path in the written template for one in this. */
+  /** The path in the written template for a path in the resolved one. */
   writtenPath(path: Path): Path {
     let value: Value | undefined = this.template;
     let written: Path = [];
@@ -44,7 +44,7 @@ export class ResolvedTemplate {
     return written;
   }
 
-  /** SAM runs before conditions are evaluated, so to it a key that comes to nothing is still there. */
+  /** SAM runs before conditions are evaluated, so it still sees a key whose value becomes AWS::NoValue. */
   #isReadBySam([section, id = ""]: Path, container: Container): boolean {
     const type = child(child(this.written.get(String(section)), id), "Type");
     return isMapping(container) && (section === "Globals" || String(type).startsWith("AWS::Serverless::"));

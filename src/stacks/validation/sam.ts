@@ -38,7 +38,7 @@ export function samNames(template: Mapping): string[] {
 
 /**
  * SAM demands an alias only for a `DeploymentPreference` that is enabled. The validator demands it for any, and then
- * checks nothing else, so the others are given one.
+ * checks nothing else, so a function whose preference is disabled is given an alias here.
  */
 export function withAliasesAssumed(template: Mapping): Mapping {
   if (!usesSam(template) || !isMapping(template.get("Resources"))) return template;

@@ -40,21 +40,21 @@ export function stackInputs(prepared: Prepared, { parameters, region }: Inputs):
   return withNested({ prepared, parameters, region, secrets, isCreated: true });
 }
 
-/** Evaluates with all known values. What it gives may be built from a secret. */
+/** Evaluates with all known values. The results may contain a secret. */
 export function staticTextOf({ prepared, parameters, region }: StackInputs): StaticText {
   const known = new Map(Array.from(parameters, ([name, value]) => [name, value ?? symbolFor(name)]));
   if (region !== undefined) known.set("AWS::Region", region);
   return new StaticText(prepared.template, known);
 }
 
-/** Evaluates as if no secret were known, so what it gives can be shown. */
+/** Evaluates as if no secret were known, so the results can be shown. */
 export function publicTextOf(stack: StackInputs): StaticText {
   return staticTextOf(withUnknown(stack, stack.secrets));
 }
 
 /**
- * The parameters whose defaults may be mere placeholders. While a required parameter has no value, the values at hand
- * are not those of a deployment, and the others may yet be given one too.
+ * The parameters whose defaults may be mere placeholders. While a required parameter has no value, the known values
+ * are not those of a deployment, and the other parameters may yet be given values too.
  */
 export function provisionalNames({ prepared, parameters }: StackInputs): string[] {
   const absent = [...childMapping(prepared.template, "Parameters")].filter(([name]) => !parameters.has(name));
@@ -136,7 +136,7 @@ function takenBranch(value: Value | undefined, text: StaticText): Value | undefi
   return holds === undefined ? value : takenBranch(child(argument, holds ? 1 : 2), text);
 }
 
-/** The `NoEcho` parameters, and those that are passed on to a nested stack's. */
+/** The `NoEcho` parameters, and those that are passed to a nested stack's `NoEcho` parameters. */
 function secretsOf({ template, children }: Prepared): Set<string> {
   const names = [...childMapping(template, "Parameters").keys()].filter((name) => isNoEcho(template, name));
   for (const [id, nested] of children) {

@@ -8,7 +8,7 @@ import type { Secrets } from "../secrets.js";
 import { withIgnoreHint } from "./ignored-rules.js";
 import type { Validator } from "./validator.js";
 
-const STAND_IN = { name: "artifact-bucket", region: "us-east-1" };
+const PLACEHOLDER_BUCKET = { name: "artifact-bucket", region: "us-east-1" };
 
 /** Checks a template as it would be sent, with no network. Throws only if it does not expand. */
 export async function validateTemplate(
@@ -16,7 +16,7 @@ export async function validateTemplate(
   { generator, secrets, validator }: { generator: Generator; secrets: Secrets; validator: Validator },
   report: Report,
 ): Promise<Prepared> {
-  const packager = new Packager({ generator, secrets, bucket: async () => STAND_IN, isDry: true });
+  const packager = new Packager({ generator, secrets, bucket: async () => PLACEHOLDER_BUCKET, isDry: true });
   const prepared = await packager.prepare(subject, report);
   checkTemplateSizes(prepared, report);
   report.add(withIgnoreHint(await validator.check(prepared)));

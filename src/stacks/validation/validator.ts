@@ -3,7 +3,7 @@ import type { Report } from "../../diagnostics/report.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import type { Prepared } from "../prepared.js";
 import { checkTemplate } from "./check-template.js";
-import { type Finding, readFinding } from "./findings.js";
+import { type RuleFinding, readFinding } from "./findings.js";
 import { howToIgnore } from "./ignored-rules.js";
 import { type Inputs, offlineInputs } from "./inputs.js";
 import { checkStackValues } from "./parameter-values.js";
@@ -41,7 +41,7 @@ export class Validator {
     throw new KombustionError([...diagnostics, { severity: "error", code: "invalid", message, hint }]);
   }
 
-  async #run(json: string, { region, prepared }: StackInputs): Promise<Finding[]> {
+  async #run(json: string, { region, prepared }: StackInputs): Promise<RuleFinding[]> {
     const { signal } = this.#closing;
     const findings = await runInThread({ json, region }, signal).catch((error: unknown) => {
       if (signal.aborted) throw failure("interrupted", "Interrupted.");

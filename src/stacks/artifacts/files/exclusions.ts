@@ -5,26 +5,28 @@ import { IGNORE_FILE, IgnoreFile } from "./ignore-file.js";
 import { commonFolder, contains, nameWithin } from "./paths.js";
 import { isPrivate } from "./private-files.js";
 
-/** `private` is left out by default, and `ignored` by a pattern. `named` is brought back by a `!name` line. */
-export type Verdict = "kept" | "named" | "private" | "ignored";
+/**
+ * A `private` file is left out by default, and an `ignored` one by a pattern. A `!name` line brings back a `named` one.
+ */
+export type ExclusionResult = "kept" | "named" | "private" | "ignored";
 
-export const isLeftOut = (verdict: Verdict): boolean => verdict === "private" || verdict === "ignored";
+export const isExcluded = (result: ExclusionResult): boolean => result === "private" || result === "ignored";
 
-/** The project's folder, with what in it decides on uploads. Each ignore file is read once. */
+/** The project's folder, and the files in it that decide what is uploaded. Each ignore file is read once. */
 export class ProjectFiles {
   readonly directory: string;
-  readonly #own: ReadonlySet<string>;
+  readonly #parameterPaths: ReadonlySet<string>;
   readonly #ignoreFiles = new Map<string, IgnoreFile | undefined>();
 
-  /** `own` are the files and folders in which this run's parameters may be. */
-  constructor(directory: string, own: readonly string[]) {
+  /** `parameterPaths` are the files and folders that may hold this run's parameter values. */
+  constructor(directory: string, parameterPaths: readonly string[]) {
     this.directory = realpathSync(directory);
-    const paths = own.map((file) => resolve(this.directory, file));
-    this.#own = new Set(paths.flatMap((path) => (existsSync(path) ? [path, realPathOr(path)] : [])));
+    const paths = parameterPaths.map((file) => resolve(this.directory, file));
+    this.#parameterPaths = new Set(paths.flatMap((path) => (existsSync(path) ? [path, realPathOr(path)] : [])));
   }
 
-  isOwn(path: string): boolean {
-    return this.#own.has(path);
+  holdsParameters(path: string): boolean {
+    return this.#parameterPaths.has(path);
   }
 
   ignoreFileIn(folder: string, report: Report): IgnoreFile | undefined {
@@ -47,16 +49,16 @@ function realPathOr(path: string): string {
   }
 }
 
-interface Scope {
+interface IgnoreScope {
   readonly file: IgnoreFile;
-  /** What its patterns know a path as. */
+  /** The name by which the file's patterns match a path. */
   nameOf(path: string): string;
 }
 
 /** What is left out of one code folder. As in git, an ignore file beats those in the folders above it. */
 export class Exclusions {
   readonly #top: string;
-  readonly #scopes = new Map<string, readonly Scope[]>();
+  readonly #scopes = new Map<string, readonly IgnoreScope[]>();
 
   constructor(
     private readonly project: ProjectFiles,
@@ -66,21 +68,21 @@ export class Exclusions {
     this.#top = commonFolder(root, project.directory);
   }
 
-  /** `path` is the way to it through the code folder, and `real` is where links have led. Either can leave it out. */
-  judge(path: string, real: string, isFolder: boolean): Verdict {
-    const verdict = this.#judge(path, isFolder);
-    return verdict === "kept" && real !== path ? this.#judge(real, isFolder) : verdict;
+  /** `path` leads through the code folder, and `real` has its links resolved. A match on either excludes the file. */
+  classify(path: string, real: string, isFolder: boolean): ExclusionResult {
+    const result = this.#classify(path, isFolder);
+    return result === "kept" && real !== path ? this.#classify(real, isFolder) : result;
   }
 
-  /** Whether the place that a link in the folder `root` leads to is left out, or lies in a folder that is. */
+  /** Whether `target`, to which a link in the folder `root` points, is excluded or lies in an excluded folder. */
   hides(target: string, root: string, isFolder: boolean): boolean {
     const top = commonFolder(target, root);
     for (let path = target; path !== top; path = dirname(path))
-      if (isLeftOut(this.#judge(path, isFolder || path !== target))) return true;
+      if (isExcluded(this.#classify(path, isFolder || path !== target))) return true;
     return false;
   }
 
-  #judge(path: string, isFolder: boolean): Verdict {
+  #classify(path: string, isFolder: boolean): ExclusionResult {
     const scopes = this.#scopesIn(dirname(path));
     const ask = (question: "ignores" | "ignoresUnlessNamed"): boolean | undefined => {
       for (const { file, nameOf } of scopes) {
@@ -92,11 +94,11 @@ export class Exclusions {
     const isIgnored = ask("ignores");
     if (isIgnored) return "ignored";
     if (isIgnored === false && ask("ignoresUnlessNamed") === false) return "named";
-    return isPrivate(path) || this.project.isOwn(path) ? "private" : "kept";
+    return isPrivate(path) || this.project.holdsParameters(path) ? "private" : "kept";
   }
 
-  /** Strongest first. */
-  #scopesIn(folder: string): readonly Scope[] {
+  /** The ignore files that apply in a folder, nearest first. */
+  #scopesIn(folder: string): readonly IgnoreScope[] {
     let scopes = this.#scopes.get(folder);
     if (scopes === undefined) {
       const isTop = contains(folder, this.#top) || dirname(folder) === folder;
@@ -108,8 +110,8 @@ export class Exclusions {
     return scopes;
   }
 
-  /** Outside the project, those of its patterns apply that match at any depth. */
-  #scopesOutside(top: string): readonly Scope[] {
+  /** For code outside the project, only those of the project's patterns apply that match at any depth. */
+  #scopesOutside(top: string): readonly IgnoreScope[] {
     const { directory } = this.project;
     const file = top === directory ? undefined : this.project.ignoreFileIn(directory, this.report);
     return file === undefined ? [] : [{ file, nameOf: (path) => `../${nameWithin(top, path)}` }];

@@ -15,6 +15,7 @@ export class IgnoreFile {
 
   constructor(directory: string, file: string, report: Report) {
     const source = readSource(directory, file);
+    // In UTF-16 no pattern would match, and the files that it lists would be uploaded.
     if (source.text.includes("\0"))
       throw failure("not-utf8", "The file is not UTF-8 text.", { file, hint: "Save it with the encoding UTF-8." });
     for (const { index } of source.text.matchAll(/^(?!#).*\\[\w.]/gm)) {
@@ -33,7 +34,7 @@ export class IgnoreFile {
     return this.#all.ignores(name);
   }
 
-  /** The same, heeding only the `!` lines that spell out at least the start of a name. */
+  /** Like `ignores`, but counts only the `!` lines that spell out at least the start of a name. */
   ignoresUnlessNamed(name: string): boolean | undefined {
     return this.#named.ignores(name);
   }
@@ -49,7 +50,7 @@ class Patterns {
 
   ignores(name: string): boolean | undefined {
     // The library ignores all that is in an ignored folder. Here the folders above have been let in already, perhaps by
-    // another file or by the template, so they are excepted.
+    // another file or by the template, so a `!` pattern is added for each.
     const depth = name.replace(/\/$/, "").split("/").length - 1;
     this.#byDepth[depth] ??= matcher()
       .add(this.#patterns)

@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, posix, resolve, sep } from "node:p
 import { failure } from "../../../diagnostics/diagnostic.js";
 import { errorCode } from "../../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../../documents/limits.js";
-import { type Exclusions, isLeftOut } from "./exclusions.js";
+import { type Exclusions, isExcluded } from "./exclusions.js";
 import { IGNORE_FILE } from "./ignore-file.js";
 import { contains, nameWithin } from "./paths.js";
 import type { ZipEntry } from "./zip.js";
@@ -11,8 +11,8 @@ import type { ZipEntry } from "./zip.js";
 // A zip without its 64-bit extension holds no more files than this.
 const LIMITS = { bytes: 512 * MEGABYTE, files: 65_535 };
 
-/** What goes into a folder's zip, and the names of what the user should hear about. */
-export interface Listing {
+/** What goes into a folder's zip, and the names of the files to report to the user. */
+export interface FolderListing {
   readonly entries: readonly ZipEntry[];
   /** Left out by default. */
   readonly withheld: string[];
@@ -30,9 +30,9 @@ interface Tree {
   readonly real: string;
 }
 
-interface Item extends Tree {
+interface FolderItem extends Tree {
   readonly stats: Stats;
-  /** Those that it was reached through, from the code folder on. */
+  /** The trees through which the item was reached, starting with the code folder. */
   readonly trees: readonly Tree[];
 }
 
@@ -44,9 +44,16 @@ export function checkSize(shown: string, files: number, bytes: number): void {
   });
 }
 
-export function listFolder(root: string, shown: string, exclusions: Exclusions): Listing {
+export function listFolder(root: string, shown: string, exclusions: Exclusions): FolderListing {
   const entries: ZipEntry[] = [];
-  const listing: Listing = { entries, withheld: [], linksToWithheld: [], followed: [], dangling: [], special: [] };
+  const listing: FolderListing = {
+    entries,
+    withheld: [],
+    linksToWithheld: [],
+    followed: [],
+    dangling: [],
+    special: [],
+  };
   const realRoot = realpathSync(root);
   let bytes = 0;
 
@@ -55,14 +62,14 @@ export function listFolder(root: string, shown: string, exclusions: Exclusions):
     checkSize(shown, entries.push(entry), bytes);
   }
 
-  function store(item: Item): void {
+  function store(item: FolderItem): void {
     const { name, real, stats } = item;
     if (stats.isFile()) add({ kind: "file", name, path: real, stats });
     else if (stats.isDirectory()) storeFolder(item);
     else listing.special.push(name);
   }
 
-  function storeFolder(folder: Item): void {
+  function storeFolder(folder: FolderItem): void {
     const before = entries.length;
     for (const base of readdirSync(folder.real).sort()) {
       const name = posix.join(folder.name, base);
@@ -70,32 +77,32 @@ export function listFolder(root: string, shown: string, exclusions: Exclusions):
       const stats = statsOf(real);
       const target = stats?.isSymbolicLink() ? targetStats(real) : stats;
       const isFolder = target?.isDirectory() === true;
-      const verdict = exclusions.judge(join(root, name), real, isFolder);
-      if (verdict === "private") listing.withheld.push(isFolder ? `${name}/` : name);
-      if (isLeftOut(verdict)) continue;
+      const result = exclusions.classify(join(root, name), real, isFolder);
+      if (result === "private") listing.withheld.push(isFolder ? `${name}/` : name);
+      if (isExcluded(result)) continue;
       if (stats === undefined) throw badName(join(shown, name));
       const item = { name, real, stats: target ?? stats, trees: folder.trees };
       if (!stats.isSymbolicLink()) store(item);
       else if (target === undefined) storeDangling(item);
-      else storeLink(item, verdict === "named");
+      else storeLink(item, result === "named");
     }
     // A folder with something in it needs no entry.
     if (entries.length === before && folder.name !== "") add({ kind: "folder", name: folder.name });
   }
 
-  // It may lead somewhere once it is deployed, as a link to a layer's files in /opt does.
-  function storeDangling({ name, real, trees }: Item): void {
+  // A dangling link may have a target once it is deployed, as a link to a layer's files in /opt does.
+  function storeDangling({ name, real, trees }: FolderItem): void {
     const written = readlinkSync(real);
     const inside = isAbsolute(written) ? nameIn([...trees, { name: "", real: root }], written) : undefined;
     add({ kind: "link", name, target: inside === undefined ? written.replaceAll(sep, "/") : linkText(name, inside) });
     listing.dangling.push(name);
   }
 
-  function storeLink(link: Item, isNamed: boolean): void {
+  function storeLink(link: FolderItem, isNamed: boolean): void {
     const { name, stats, trees } = link;
     const real = realpathSync(link.real);
     const inside = nameIn(trees, real);
-    const places = [...hopsFrom(link.real), real, ...(inside === undefined ? [] : [join(root, inside)])];
+    const places = [...linkChain(link.real), real, ...(inside === undefined ? [] : [join(root, inside)])];
     const isHidden = places.some((place) =>
       exclusions.hides(
         place,
@@ -135,7 +142,7 @@ export function targetStats(path: string): Stats | undefined {
 }
 
 /** Each place that a chain of links passes through. */
-function hopsFrom(link: string): string[] {
+function linkChain(link: string): string[] {
   const hops: string[] = [];
   for (let at = link; statsOf(at)?.isSymbolicLink(); ) {
     const next = resolve(dirname(at), readlinkSync(at));
@@ -159,7 +166,7 @@ const linkText = (name: string, target: string): string =>
   posix.relative(`/${posix.dirname(name)}`, `/${target}`) || ".";
 
 /** A link's own text, if each step of it is inside the tree, so that it means the same once unzipped. */
-function staysInside({ real, trees }: Item): string | undefined {
+function staysInside({ real, trees }: FolderItem): string | undefined {
   const written = readlinkSync(real);
   if (isAbsolute(written)) return undefined;
   const text = written.replaceAll(sep, "/");
@@ -171,7 +178,7 @@ function staysInside({ real, trees }: Item): string | undefined {
   return text;
 }
 
-// Node.js reads such a name with replacement characters, and then finds no file of that name.
+// Node.js reads a name that is not UTF-8 with replacement characters, and then finds no file of that name.
 function badName(file: string): Error {
   return failure("artifact", `${file} has gone since it was listed, or its name is not UTF-8.`, {
     hint: `Rename it, or list it in ${IGNORE_FILE}.`,

@@ -5,12 +5,12 @@ import type { Report } from "../../../diagnostics/report.js";
 import { fileFailure } from "../../../diagnostics/system-error.js";
 import { Exclusions, type ProjectFiles } from "./exclusions.js";
 import { IGNORE_FILE } from "./ignore-file.js";
-import { checkSize, type Listing, listFolder } from "./list-folder.js";
+import { checkSize, type FolderListing, listFolder } from "./list-folder.js";
 import { isZip, zip } from "./zip.js";
 
-const MOST_NAMES = 20;
+const MAX_NAMES = 20;
 
-export interface Packed {
+export interface PackedArtifact {
   readonly bytes: Uint8Array;
   readonly extension: string;
 }
@@ -20,7 +20,7 @@ export function readArtifact(
   project: ProjectFiles,
   { file, mustZip, place }: { file: string; mustZip: boolean; place: Place },
   report: Report,
-): Packed {
+): PackedArtifact {
   const path = resolve(project.directory, file);
   try {
     if (!statSync(path).isDirectory()) return readFile(path, file, mustZip);
@@ -37,8 +37,8 @@ export function readArtifact(
   }
 }
 
-/** The template names it, so no pattern leaves it out. */
-function readFile(path: string, shown: string, mustZip: boolean): Packed {
+/** The template names this file itself, so no ignore pattern applies to it. */
+function readFile(path: string, shown: string, mustZip: boolean): PackedArtifact {
   const stats = statSync(path);
   if (!stats.isFile())
     throw failure("artifact", `${shown} is neither a file nor a folder.`, { hint: "Point at the built code." });
@@ -53,7 +53,7 @@ function readFile(path: string, shown: string, mustZip: boolean): Packed {
   return { bytes: zip([{ kind: "file", name: basename(path), path, stats }]), extension: ".zip" };
 }
 
-function reportListing(listing: Listing, file: string, place: Place, report: Report): void {
+function reportListing(listing: FolderListing, file: string, place: Place, report: Report): void {
   // A notice is shown without a hint.
   const notice = (names: readonly string[], lead: string, remedy: string): void => {
     if (names.length > 0) report.note("notice", `${lead}: ${listed(names)}. ${remedy}`, place);
@@ -74,6 +74,6 @@ function reportListing(listing: Listing, file: string, place: Place, report: Rep
 /** The user's own files come before those deep in their dependencies. */
 function listed(names: readonly string[]): string {
   const depth = (name: string): number => name.replace(/ -> .*|\/$/, "").split("/").length;
-  const shown = names.toSorted((left, right) => depth(left) - depth(right)).slice(0, MOST_NAMES);
+  const shown = names.toSorted((left, right) => depth(left) - depth(right)).slice(0, MAX_NAMES);
   return shown.join(", ") + (names.length > shown.length ? ` and ${names.length - shown.length} more` : "");
 }

@@ -6,11 +6,10 @@ import { errorCode } from "../../../diagnostics/system-error.js";
 import { child, childMapping, type Value } from "../../../documents/value.js";
 import type { StaticText } from "../../../templates/static-text.js";
 import { Exclusions, type ProjectFiles } from "../files/exclusions.js";
-import type { LocalPath } from "../local-paths.js";
-import { type Resource, resourcesIn } from "../local-paths.js";
+import { type LocalPath, resourcesIn, type TemplateResource } from "../local-paths.js";
 import { CodeFolder } from "./code-folder.js";
 import { unbuiltDotnet, unbuiltJava, unbuiltProgram } from "./compiled.js";
-import type { Code, Finding } from "./finding.js";
+import type { BuildFinding, FunctionCode } from "./finding.js";
 import { SKIP_BUILD_HINT, skipsBuild } from "./metadata.js";
 import { unbuiltNode, unpackagedNode } from "./node.js";
 import { unbuiltPython } from "./python.js";
@@ -18,7 +17,7 @@ import { unbuiltRuby } from "./ruby.js";
 
 const SAM_FUNCTION = "AWS::Serverless::Function";
 
-const BY_RUNTIME: [runtime: RegExp, check: (code: Code) => Finding | undefined][] = [
+const BY_RUNTIME: [runtime: RegExp, check: (code: FunctionCode) => BuildFinding | undefined][] = [
   [/^nodejs/, unbuiltNode],
   [/^python/, unbuiltPython],
   [/^ruby/, unbuiltRuby],
@@ -36,7 +35,7 @@ export interface Unbuilt {
   readonly isCertain: boolean;
 }
 
-/** The signs that the code at `local`, which is `file`, needs a build: one for each function or layer that uses it. */
+/** The signs that the code in `file` needs a build: one for each function or layer that uses it. */
 export function findUnbuilt(
   project: ProjectFiles,
   { local, file, text }: { local: LocalPath; file: string; text: StaticText },
@@ -54,8 +53,8 @@ export function findUnbuilt(
   });
 }
 
-/** What cannot be read is reported when it is zipped. */
-function ifReadable(look: () => Finding | undefined): Finding | undefined {
+/** Ignores an unreadable file, which is reported when the code is zipped. */
+function ifReadable(look: () => BuildFinding | undefined): BuildFinding | undefined {
   try {
     return look();
   } catch (error) {
@@ -64,7 +63,7 @@ function ifReadable(look: () => Finding | undefined): Finding | undefined {
   }
 }
 
-function usersOf({ path }: LocalPath, { template }: StaticText): Resource[] {
+function usersOf({ path }: LocalPath, { template }: StaticText): TemplateResource[] {
   const all = [...resourcesIn(template)];
   if (path[0] !== "Globals") return all.filter((one) => one.path.every((key, at) => key === path[at]));
   return all.filter(({ resource }) => {
@@ -74,7 +73,7 @@ function usersOf({ path }: LocalPath, { template }: StaticText): Resource[] {
   });
 }
 
-function examine(resource: Value, files: CodeFolder, path: string, text: StaticText): Finding | undefined {
+function examine(resource: Value, files: CodeFolder, path: string, text: StaticText): BuildFinding | undefined {
   const metadata = childMapping(resource, "Metadata");
   const method = metadata.get("BuildMethod");
   // The template that `sam build` writes keeps BuildMethod, and points at what it built.
@@ -96,7 +95,7 @@ function examine(resource: Value, files: CodeFolder, path: string, text: StaticT
   return guess && { ...guess, isCertain: false };
 }
 
-function describeFunction(resource: Value, files: CodeFolder, text: StaticText): Code {
+function describeFunction(resource: Value, files: CodeFolder, text: StaticText): FunctionCode {
   const holders = [childMapping(resource, "Properties")];
   if (child(resource, "Type") === SAM_FUNCTION) holders.push(childMapping(text.template.get("Globals"), "Function"));
   const setting = (name: string): string | undefined => {
@@ -112,7 +111,7 @@ function describeFunction(resource: Value, files: CodeFolder, text: StaticText):
 }
 
 /** Another layer may supply what this one lacks, so only one that holds nothing but its list of packages is refused. */
-function examineLayer(files: CodeFolder): Finding | undefined {
+function examineLayer(files: CodeFolder): BuildFinding | undefined {
   const code = { files, runtime: undefined, handler: undefined, hasOtherSources: false };
   const finding = unbuiltPython(code) ?? unbuiltPython(code, "python") ?? unpackagedNode(code, "nodejs");
   if (finding === undefined) return undefined;

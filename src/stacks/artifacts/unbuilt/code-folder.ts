@@ -2,10 +2,10 @@ import { readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { readAtMost } from "../../../documents/files.js";
 import { DOCUMENT_LIMITS } from "../../../documents/limits.js";
-import { type Exclusions, isLeftOut } from "../files/exclusions.js";
+import { type Exclusions, isExcluded } from "../files/exclusions.js";
 import { targetStats } from "../files/list-folder.js";
 
-/** A function's files as it will see them, read only as far as they are asked about. Names have forward slashes. */
+/** The files that a function will have once deployed, read on demand. Names have forward slashes. */
 export class CodeFolder {
   readonly #root: string;
   /** For each folder, whether each name in it is a folder. */
@@ -32,7 +32,7 @@ export class CodeFolder {
     return [...this.#list(folder).keys()];
   }
 
-  /** The folders down to `depth` levels, nearest first, less those that `skips` and all in them. */
+  /** The folders down to `depth` levels, nearest first, without those that `skips` matches and their contents. */
   folders(depth: number, skips: (folder: string) => boolean = () => false): string[] {
     const all = ["."];
     for (const folder of all) {
@@ -76,7 +76,7 @@ export class CodeFolder {
     for (const base of readdirSync(real).sort()) {
       const stats = targetStats(join(real, base));
       if (!stats?.isFile() && !stats?.isDirectory()) continue;
-      if (!isLeftOut(this.exclusions.judge(join(path, base), join(real, base), stats.isDirectory())))
+      if (!isExcluded(this.exclusions.classify(join(path, base), join(real, base), stats.isDirectory())))
         found.set(base, stats.isDirectory());
     }
     return found;

@@ -1,4 +1,4 @@
-import type { Code, Finding } from "./finding.js";
+import type { BuildFinding, FunctionCode } from "./finding.js";
 
 const SOURCES = {
   Java: /^(pom\.xml|build\.(gradle(\.kts)?|sbt))$|\.(java|kt|scala)$/,
@@ -12,17 +12,17 @@ const SOURCES = {
 type Language = keyof typeof SOURCES;
 
 // Java's source lies under its package's name.
-const DEEPEST = 8;
+const MAX_DEPTH = 8;
 
-export function unbuiltJava(code: Code): Finding | undefined {
+export function unbuiltJava(code: FunctionCode): BuildFinding | undefined {
   const { files, handler } = code;
   const hasJar = [".", "lib"].some((folder) => files.namesIn(folder).some((name) => name.endsWith(".jar")));
   const type = handler?.split("::")[0]?.replaceAll(".", "/");
-  const hasClass = type === undefined ? files.find(/\.class$/, DEEPEST) !== undefined : files.has(`${type}.class`);
+  const hasClass = type === undefined ? files.find(/\.class$/, MAX_DEPTH) !== undefined : files.has(`${type}.class`);
   return hasJar || hasClass ? undefined : sourceOnly(code, ["Java"], "no class or jar for the handler");
 }
 
-export function unbuiltDotnet(code: Code): Finding | undefined {
+export function unbuiltDotnet(code: FunctionCode): BuildFinding | undefined {
   const { files, handler = "bootstrap" } = code;
   if (files.namesIn(".").some((name) => name.endsWith(".dll")) || hasProgram(code, handler.split("::")[0] as string))
     return undefined;
@@ -30,21 +30,21 @@ export function unbuiltDotnet(code: Code): Finding | undefined {
 }
 
 /** For the runtimes that start a program: `provided` and `go1.x`. */
-export function unbuiltProgram(code: Code): Finding | undefined {
+export function unbuiltProgram(code: FunctionCode): BuildFinding | undefined {
   const program = code.runtime === "go1.x" ? code.handler : "bootstrap";
   if (program === undefined || hasProgram(code, program)) return undefined;
   return sourceOnly(code, Object.keys(SOURCES) as Language[], `no program called ${program}`);
 }
 
-const hasProgram = ({ files }: Code, name: string): boolean => files.has(name) && !files.isFolder(name);
+const hasProgram = ({ files }: FunctionCode, name: string): boolean => files.has(name) && !files.isFolder(name);
 
 function sourceOnly(
-  { files, hasOtherSources }: Code,
+  { files, hasOtherSources }: FunctionCode,
   languages: readonly Language[],
   lack: string,
-): Finding | undefined {
+): BuildFinding | undefined {
   for (const language of languages) {
-    const source = files.find(SOURCES[language], DEEPEST);
+    const source = files.find(SOURCES[language], MAX_DEPTH);
     if (source === undefined) continue;
     const cause = `it has ${language} source (${source}), and ${lack}`;
     return { cause, remedy: "Compile it, and point at the output.", isCertain: !hasOtherSources };

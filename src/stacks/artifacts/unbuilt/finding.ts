@@ -1,7 +1,7 @@
 import type { CodeFolder } from "./code-folder.js";
 
 /** A function or a layer, as far as the template tells. */
-export interface Code {
+export interface FunctionCode {
   readonly files: CodeFolder;
   readonly runtime: string | undefined;
   readonly handler: string | undefined;
@@ -10,8 +10,8 @@ export interface Code {
 }
 
 /** A sign that code has not been built. */
-export interface Finding {
-  /** Follows the code's path and a colon. */
+export interface BuildFinding {
+  /** The end of the message, after the code's path and a colon. */
   readonly cause: string;
   readonly remedy: string;
   /** False if the code may run all the same. */
@@ -25,17 +25,17 @@ export interface Dependencies {
   readonly remedy: string;
 }
 
-const MOST_NAMES = 5;
+const MAX_NAMES = 5;
 
 export function missingDependencies(
-  code: Code,
+  code: FunctionCode,
   { file, missing, isInRuntime, remedy }: Dependencies,
-): Finding | undefined {
+): BuildFinding | undefined {
   if (missing.length === 0) return undefined;
   const absent = missing.filter((name) => !isInRuntime(name));
   const names = absent.length > 0 ? absent : missing;
-  const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "";
-  const cause = `${file} names ${names.slice(0, MOST_NAMES).join(", ")}${more}, which the upload lacks`;
+  const more = names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : "";
+  const cause = `${file} names ${names.slice(0, MAX_NAMES).join(", ")}${more}, which the upload lacks`;
   return absent.length > 0
     ? { cause, remedy, isCertain: !code.hasOtherSources }
     : { cause: `${cause}, so the runtime's own version is used`, remedy, isCertain: false };

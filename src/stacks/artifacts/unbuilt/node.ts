@@ -1,7 +1,7 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import type { CodeFolder } from "./code-folder.js";
-import { type Code, type Finding, missingDependencies } from "./finding.js";
+import { type BuildFinding, type FunctionCode, missingDependencies } from "./finding.js";
 
 const JAVASCRIPT = [".js", ".mjs", ".cjs", "/index.js", ""];
 const TYPESCRIPT = [".ts", ".mts", ".cts", ".tsx"];
@@ -9,7 +9,7 @@ const TYPESCRIPT_SOURCE = /^tsconfig\.json$|(?<!\.d)\.[mc]?tsx?$/;
 const BUNDLERS = /\b(esbuild|webpack|rollup|rolldown|parcel|tsup|tsdown|ncc|vite|bun build)\b/;
 const BUNDLER_OUTPUT = /\b(__commonJS|__toCommonJS|__toESM|__webpack_require__|__nccwpck_require__)\b/;
 
-export function unbuiltNode(code: Code): Finding | undefined {
+export function unbuiltNode(code: FunctionCode): BuildFinding | undefined {
   const { files, handler } = code;
   // All after the first dot of the last part is the name of an export.
   const stem = handler && posix.normalize(handler.replace(/^\/var\/task\/|\.[^/]*$/g, ""));
@@ -28,7 +28,7 @@ export function unbuiltNode(code: Code): Finding | undefined {
 }
 
 /** Looks at the `package.json` that is nearest to `folder`. */
-export function unpackagedNode(code: Code, folder: string, entry?: string): Finding | undefined {
+export function unpackagedNode(code: FunctionCode, folder: string, entry?: string): BuildFinding | undefined {
   const { files, runtime = "" } = code;
   const above = withFoldersAbove(folder);
   const file = above.map((one) => posix.join(one, "package.json")).find((one) => dependenciesIn(files, one).length > 0);
@@ -63,7 +63,7 @@ function dependenciesIn(files: CodeFolder, file: string): string[] {
   }
 }
 
-/** A bundle holds its dependencies, and no longer imports them. */
+/** A bundle holds its dependencies, and does not import them. */
 function isBundle(script: string, manifest: string, missing: readonly string[]): boolean {
   const imports = Array.from(
     script.matchAll(/\b(?:require\(|import\(?|from)\s*["']([^"'\s]+)["']/g),

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { CodeFolder } from "./code-folder.js";
-import { type Code, type Finding, missingDependencies } from "./finding.js";
+import { type BuildFinding, type FunctionCode, missingDependencies } from "./finding.js";
 
 // Boto3 and what it depends on.
 const IN_RUNTIME = new Set(["boto3", "botocore", "s3transfer", "jmespath", "python_dateutil", "six", "urllib3"]);
@@ -18,11 +18,11 @@ const MODULES = new Map([
 ]);
 
 // As far down as a layer's python/lib/python3.13/site-packages.
-const DEEPEST = 4;
+const MAX_DEPTH = 4;
 
 const normalise = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "_");
 
-export function unbuiltPython(code: Code, folder = "."): Finding | undefined {
+export function unbuiltPython(code: FunctionCode, folder = "."): BuildFinding | undefined {
   const { files } = code;
   const file = ["requirements.txt", "pyproject.toml"]
     .map((name) => posix.join(folder, name))
@@ -38,7 +38,7 @@ export function unbuiltPython(code: Code, folder = "."): Finding | undefined {
     found.map((name) => normalise(name.replace(/-\d.*|\.(egg-info|pyc?)$|(\.[^.]+)?\.so$/, ""))),
   );
   const missing = required.filter((name) => !namesOnDisk(normalise(name)).some((one) => installed.has(one)));
-  // Some were installed and pip's records removed, so the others may be there under names of their own.
+  // If some packages are there without pip's records, the missing ones may be there under other folder names.
   const isStripped = missing.length < required.length && !found.some((name) => name.endsWith(".dist-info"));
   const finding = missingDependencies(code, {
     file,
@@ -49,7 +49,7 @@ export function unbuiltPython(code: Code, folder = "."): Finding | undefined {
   return finding && isStripped ? { ...finding, isCertain: false } : finding;
 }
 
-/** With those of the files that it takes in by `-r`. */
+/** The lines of a requirements file, and of the files that it includes with `-r`. */
 function requirementLines(files: CodeFolder, file: string, seen: Set<string>): string[] {
   if (seen.has(file)) return [];
   seen.add(file);
@@ -78,11 +78,11 @@ function packageName(line: string): string | undefined {
   return name !== undefined && /\.(whl|zip|gz)$/.test(name) ? undefined : name;
 }
 
-/** Code can put its folders on `sys.path`, so all are searched but a virtual environment and a package's insides. */
+/** Code can put its folders on `sys.path`, so every folder is searched except virtual environments and packages. */
 function importableFiles(files: CodeFolder): string[] {
   const skips = (folder: string): boolean => files.has(`${folder}/pyvenv.cfg`) || files.has(`${folder}/__init__.py`);
   const isVendored = (folder: string): boolean => /(^|\/)_?(vendor(ed)?|libs?|packages?|deps)$/.test(folder);
-  const folders = files.folders(DEEPEST, (folder) => skips(folder) && !isVendored(folder));
+  const folders = files.folders(MAX_DEPTH, (folder) => skips(folder) && !isVendored(folder));
   return folders.flatMap((folder) =>
     files
       .namesIn(folder)

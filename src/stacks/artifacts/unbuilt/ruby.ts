@@ -1,10 +1,10 @@
-import { type Code, type Finding, missingDependencies } from "./finding.js";
+import { type BuildFinding, type FunctionCode, missingDependencies } from "./finding.js";
 
 // The AWS SDK, and the gems of Ruby's own library that a Gemfile often names.
 const IN_RUNTIME =
   /^(aws-.*|jmespath|json|base64|bigdecimal|csv|date|erb|logger|net-http|openssl|ostruct|rexml|securerandom|time|uri|yaml)$/;
 
-export function unbuiltRuby(code: Code): Finding | undefined {
+export function unbuiltRuby(code: FunctionCode): BuildFinding | undefined {
   const { files } = code;
   if (files.has("vendor")) return undefined;
   // An indented gem is in a group, as those for tests are.

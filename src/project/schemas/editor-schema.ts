@@ -1,15 +1,15 @@
 import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
 
-/** Draft 7, with the keywords that yaml-language-server adds. */
+/** JSON Schema draft 7, with the keywords that yaml-language-server adds. */
 export interface EditorSchema {
   [keyword: string]: unknown;
 }
 
 export const reference = (name: string): EditorSchema => ({ $ref: `#/definitions/${name}` });
 
-export const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
-export const anyOfWords = (words: readonly string[]): string => `(${words.map(literally).join("|")})`;
+export const anyOfWords = (words: readonly string[]): string => `(${words.map(escapeRegExp).join("|")})`;
 
 export const mapValues = <From, To>(
   map: Readonly<Record<string, From>>,
@@ -25,7 +25,7 @@ export function whenKeyMatches(key: string, pattern: string, schemas: EditorSche
 }
 
 /** Offers each word with its description, and refuses nothing. */
-export function offering(words: Iterable<readonly [word: string, description?: string | undefined]>): EditorSchema {
+export function completions(words: Iterable<readonly [word: string, description?: string | undefined]>): EditorSchema {
   return { anyOf: [...Array.from(words, ([word, description]) => ({ const: word, description })), {}] };
 }
 
@@ -33,9 +33,10 @@ export function offering(words: Iterable<readonly [word: string, description?: s
  * `schema` with descriptions for hovering, by paths such as `Plugins.*.Name`. They are kept out of the schemas that
  * check files, where a description is the hint of an error.
  */
-export function described(schema: JsonSchema, texts: Readonly<Record<string, string>>, path = ""): SchemaObject {
+export function withDescriptions(schema: JsonSchema, texts: Readonly<Record<string, string>>, path = ""): SchemaObject {
   const { properties, additionalProperties, description, ...rest } = schema as SchemaObject;
-  const inner = (part: JsonSchema, key: string): JsonSchema => described(part, texts, path ? `${path}.${key}` : key);
+  const inner = (part: JsonSchema, key: string): JsonSchema =>
+    withDescriptions(part, texts, path ? `${path}.${key}` : key);
   return {
     ...rest,
     description: texts[path] ?? description,

@@ -1,10 +1,13 @@
 import type { Diagnostic, Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import type { Pair } from "../../stacks/compare/model.js";
-import type { Side } from "./side.js";
+import type { DiffSide } from "./side.js";
 
-/** Adds each side's errors to `report`, saying whose they are, and the new side's warnings. Throws if there is an error. */
-export function reportSides(sides: Pair<Side>, report: Report): void {
+/**
+ * Adds to `report` each side's errors, labelled with the side, and the new side's warnings. Throws if there is an
+ * error.
+ */
+export function reportSides(sides: Pair<DiffSide>, report: Report): void {
   for (const side of sides) {
     const { name, hint } = side.source;
     const { failed } = side.report;
