@@ -12,7 +12,8 @@ import { writeFiles } from "../documents/write-file.js";
 import { writeYaml } from "../documents/write-yaml.js";
 import { expectedFileFor, listExamples } from "../host/packages/example-files.js";
 import { findLocalSource } from "../host/packages/local-source.js";
-import { pluginAtPath, withPluginHost } from "../host/plugin-host.js";
+import { pluginAtPath } from "../host/plugin-at-path.js";
+import { withPluginHost } from "../host/plugin-host.js";
 import type { Workspace } from "../host/project.js";
 import { checkExample } from "../stacks/validation/example.js";
 import type { Validator } from "../stacks/validation/validator.js";
@@ -44,7 +45,8 @@ export function testExamples(
   const { directory } = workspace;
   const { root, shownRoot } = findLocalSource(directory, folder);
   return withPluginHost(workspace, async (host) => {
-    const plugins = await host.load([folder, ...(options.pluginPaths ?? [])].map(pluginAtPath), report);
+    const requests = [folder, ...(options.pluginPaths ?? [])].map((path) => pluginAtPath(directory, path));
+    const plugins = await host.load(requests, report);
     const expand: Expand = async (source, own, { isSnippet }) => {
       const setting = {
         workspace,
@@ -75,9 +77,9 @@ export function testExamples(
 
 /** Throws if the example does not expand. What the validator finds goes into the report. */
 type Expand = (source: SourceText, report: Report, kind: { isSnippet: boolean }) => Promise<Value>;
-type Verdict = Partial<Pick<ExampleResult, "status" | "diff">>;
+type ExampleComparison = Partial<Pick<ExampleResult, "status" | "diff">>;
 
-async function runExample(name: string, check: (report: Report) => Promise<Verdict>): Promise<ExampleResult> {
+async function runExample(name: string, check: (report: Report) => Promise<ExampleComparison>): Promise<ExampleResult> {
   const report = new Report();
   const verdict = await report.attempt(() => check(report));
   return { name, status: report.failed ? "failed" : "passed", ...verdict, diagnostics: report.diagnostics };
@@ -89,7 +91,7 @@ async function checkFile(
   { update }: ExampleOptions,
   directory: string,
   report: Report,
-): Promise<Verdict> {
+): Promise<ExampleComparison> {
   const actual = await expand(readSource(directory, file), report, { isSnippet: false });
   // Invalid output is not compared, and above all not recorded.
   if (report.failed) return {};

@@ -11,11 +11,12 @@ import { listExamples } from "../host/packages/example-files.js";
 import { API_VERSION, PACKAGE_LIMITS } from "../host/packages/limits.js";
 import { findLocalSource } from "../host/packages/local-source.js";
 import { openPackage } from "../host/packages/open.js";
-import { pluginAtPath, withPluginHost } from "../host/plugin-host.js";
+import { pluginAtPath } from "../host/plugin-at-path.js";
+import { withPluginHost } from "../host/plugin-host.js";
 import type { Workspace } from "../host/project.js";
 import { readPackageFields } from "./package-fields.js";
 
-export interface Packed {
+export interface PackedPlugin {
   readonly name: string;
   readonly version: string;
   /** What npm would call the archive. */
@@ -29,7 +30,7 @@ const FIXED_TIME = new Date("2000-01-01T00:00:00Z");
 const COMPANIONS = /^(readme|licen[cs]e|notice)(\.(md|txt))?$/i;
 
 /** Makes a plugin folder into an npm tarball. The same source gives the same bytes on any machine. */
-export async function packPlugin(folder: string, workspace: Workspace, report: Report): Promise<Packed> {
+export async function packPlugin(folder: string, workspace: Workspace, report: Report): Promise<PackedPlugin> {
   const { directory } = workspace;
   const source = findLocalSource(directory, folder);
   if (!source.isFolder) {
@@ -40,7 +41,7 @@ export async function packPlugin(folder: string, workspace: Workspace, report: R
   const fields = readPackageFields(directory, folder);
   const bundle = await buildBundle(source);
   // Loading it once keeps a plugin that cannot run from being published.
-  await withPluginHost(workspace, (host) => host.load([{ ...pluginAtPath(folder), bundle }], report));
+  await withPluginHost(workspace, (host) => host.load([{ ...pluginAtPath(directory, folder), bundle }], report));
   const { code, codeFile, sourceMap } = bundle;
   const kombustion = { apiVersion: API_VERSION, bundle: codeFile };
   const files = new Map([
@@ -52,7 +53,7 @@ export async function packPlugin(folder: string, workspace: Workspace, report: R
   for (const name of [...companions.sort(), ...listExamples(source.root)]) {
     files.set(name, readSource(directory, join(folder, name)).text);
   }
-  // Node's zlib gives different bytes from one build or processor to another.
+  // fflate is used because Node's zlib gives different bytes from one build or processor to another.
   const archive = gzipSync(writeTar(files), { level: 9, mtime: 0 });
   if (archive.length > PACKAGE_LIMITS.packedBytes) {
     const message = `The archive would be larger than the limit of ${PACKAGE_LIMITS.packedBytes / MEGABYTE} MB.`;

@@ -1,83 +1,93 @@
-import type { Command } from "commander";
+import type { Command as Parser } from "commander";
 import { type Diagnostic, failure, KombustionError } from "../diagnostics/diagnostic.js";
-import { Report } from "../diagnostics/report.js";
 import { errorMessage } from "../diagnostics/system-error.js";
-import { systemClock } from "../host/clock.js";
-import type { Workspace } from "../host/project.js";
+import type { Client } from "../engine/client.js";
+import { Engine } from "../engine/engine.js";
+import { OperationError } from "../engine/failure.js";
+import { Mask } from "../engine/mask.js";
+import type { Command } from "./command.js";
 import { hideMisplaced, isStrayPair } from "./misplaced-secrets.js";
-import { maskOutput, printDiagnostics, printFailureAsJson } from "./print.js";
-import { downloadProgress } from "./progress.js";
-import { wasAskedToStop } from "./signals.js";
+import type { System } from "./system.js";
+import type { Terminal } from "./terminal.js";
+import { View, type ViewOptions } from "./views/view.js";
 
-interface GlobalOptions {
-  manifestFile?: string;
-  loadPlugin?: string[];
-  offline?: boolean;
-  verbose?: boolean;
-  profile?: string;
-}
-
-/** What a command is given. Whatever it leaves in `report` is printed when it ends. */
-export interface Invocation<Options = object> {
-  readonly args: string[];
-  readonly options: Options & GlobalOptions;
-  readonly workspace: Workspace;
-  readonly report: Report;
-  /** Those that were typed after the command, each with its heading in the help. */
-  readonly givenFlags: readonly { readonly name: string; readonly heading: string | undefined }[];
-}
-
-export interface CommandModule<Options> {
-  run(invocation: Invocation<Options>): Promise<void>;
-}
-
-export async function runCommand(command: Command, load: () => Promise<CommandModule<never>>): Promise<void> {
-  const options = mergedOptions(command) as GlobalOptions;
-  refuseStrayPair(command);
-  const report = new Report();
+/** Runs a command whose flags have been read: one engine call, with its events and its result given to the view. */
+export async function invoke(command: Command<object, unknown>, parser: Parser, terminal: Terminal): Promise<void> {
+  const { args } = parser;
+  const { system } = terminal;
+  const options: ViewOptions = typedOptions(parser);
+  refuseStrayPair(parser, system);
+  if (command.defersSignals) system.signals.catch();
+  const view = new ((await command.view?.()) ?? View)(terminal, options, args);
+  // The diagnostics that are left when the operation ends are shown below its result.
+  const last: Diagnostic[] = [];
+  const io: Client["io"] = {
+    notify(event) {
+      if (event.type === "download") system.signals.catch();
+      if (event.type === "diagnostics" && event.final) for (const one of event.diagnostics) last.push(one);
+      else view.notify(event);
+    },
+    request: (question) => view.request(question),
+  };
   try {
-    const workspace: Workspace = {
-      directory: workingDirectory(),
-      variables: process.env,
-      clock: systemClock,
-      manifestFile: options.manifestFile,
-      offline: options.offline,
-      onDownload: downloadProgress(),
-      onCredentials: maskOutput,
-    };
-    const givenFlags = command.options
-      .filter((option) => command.getOptionValueSource(option.attributeName()) === "cli")
-      .map((option) => ({ name: option.long ?? option.flags, heading: option.helpGroupHeading }));
-    await (await load()).run({ args: command.args, options: options as never, workspace, report, givenFlags });
+    const directory = workingDirectory(system);
+    const { variables, clock } = system;
+    const engine = new Engine({ directory, variables, clock, io, stops: stopRequests(command, system) });
+    const result = await command.run({ engine, args, options, directory, terminal }).finally(() => view.close());
+    view.show(result, undefined);
+    view.showDiagnostics(last);
   } catch (error) {
-    if (error instanceof KombustionError) report.absorb(error);
-    else report.add([describeBug(error, options.verbose === true)]);
+    const mask = new Mask();
+    mask.addCredentials(hideMisplaced(wordsOf(args, options), system));
+    if (error instanceof OperationError) {
+      if (error.result !== undefined) view.show(error.result, withoutNotes(error.diagnostics));
+    } else if (error instanceof KombustionError) last.push(...error.diagnostics);
+    else last.push(describeBug(error, options.verbose === true));
+    view.showDiagnostics(mask.copy(last));
+    terminal.exitCode = 1;
+    const all = error instanceof OperationError ? error.diagnostics : last;
+    if (wantsJson(parser)) printFailureAsJson(terminal, mask.copy(all));
   }
-  if (report.failed) maskOutput(hideMisplaced(wordsOf(command, options)));
-  printDiagnostics(report.diagnostics, options.verbose === true);
-  if (report.failed) process.exitCode = 1;
-  if (process.exitCode === 1 && wantsJson(command)) printFailureAsJson();
-  // What was given up, such as a download, must not keep the process alive.
-  if (wasAskedToStop()) process.stdout.write("", () => process.stderr.write("", () => process.exit()));
 }
 
-/** `generate --format json` is not among these: there it is the template that is JSON. */
-export function wantsJson(command: Command): boolean {
-  const { json, format } = command.opts();
-  return json === true || (format === "json" && command.options.some(({ long }) => long === "--json"));
-}
-
-export function describeBug(error: unknown, isVerbose: boolean): Diagnostic {
+function stopRequests({ sparesChildren }: Command<object, unknown>, { signals }: System): Client["stops"] {
   return {
-    ...{ severity: "error", code: "internal", message: `Kombustion failed unexpectedly: ${errorMessage(error)}` },
-    hint: "This is a bug. Please report it, with the output of --verbose.",
-    trace: isVerbose ? (error as Error | undefined)?.stack?.split(/\n\s+at /).slice(1) : undefined,
+    beforeWriting: () => signals.catch(),
+    subscribe: (stop) =>
+      signals.onStopRequest(() => {
+        stop();
+        if (!sparesChildren) signals.stopChildren();
+      }),
   };
 }
 
-function workingDirectory(): string {
+const withoutNotes = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
+  diagnostics.filter(({ severity }) => severity !== "note");
+
+/** For a command that was asked for JSON and failed before it had any. It is one line, as some commands' JSON is. */
+export function printFailureAsJson(terminal: Terminal, diagnostics: readonly Diagnostic[]): void {
+  if (!terminal.hasPrintedJson) terminal.printJson({ diagnostics: withoutNotes(diagnostics) }, 0);
+}
+
+/** `generate --format json` does not count, since there it is the template that is JSON. */
+export function wantsJson(parser: Parser): boolean {
+  const { json, format } = parser.opts();
+  return json === true || (format === "json" && parser.options.some(({ long }) => long === "--json"));
+}
+
+export function describeBug(error: unknown, isVerbose: boolean): Diagnostic {
+  return new Mask().copy({
+    severity: "error",
+    code: "internal",
+    message: `Kombustion failed unexpectedly: ${errorMessage(error)}`,
+    hint: "This is a bug. Please report it, with the output of --verbose.",
+    trace: isVerbose ? (error as Error | undefined)?.stack?.split(/\n\s+at /).slice(1) : undefined,
+  });
+}
+
+function workingDirectory(system: System): string {
   try {
-    return process.cwd();
+    return system.directory();
   } catch {
     throw failure("cannot-read", "The working directory no longer exists.", {
       hint: "Change to one that does. If it was made again, change to it again.",
@@ -86,22 +96,23 @@ function workingDirectory(): string {
 }
 
 /** A parameter that lost its `-p` would be taken for a template, and go to AWS as the name of a stack. */
-function refuseStrayPair(command: Command): void {
-  if (!command.options.some(({ long }) => long === "--stack-name") || command.name() === "lookup") return;
-  const stray = command.args.find(isStrayPair);
-  if (stray !== undefined) command.error(`${stray} is not a file, and each parameter needs a -p of its own`);
+function refuseStrayPair(parser: Parser, system: System): void {
+  if (!parser.options.some(({ long }) => long === "--stack-name") || parser.name() === "lookup") return;
+  const stray = parser.args.find((word) => isStrayPair(word, system));
+  if (stray !== undefined) parser.error(`${stray} is not a file, and each parameter needs a -p of its own`);
 }
 
 /** The arguments and the values of flags, less those that are meant to be `KEY=VALUE`. */
-function wordsOf(command: Command, options: object): string[] {
+function wordsOf(args: readonly string[], options: object): string[] {
   const values = Object.entries(options).flatMap(([name, value]) => (/^(param|tag|function)$/.test(name) ? [] : value));
-  return [...command.args, ...values].filter((word) => typeof word === "string");
+  return [...args, ...values].filter((word) => typeof word === "string");
 }
 
-/** A flag after the command beats the same flag before it, and repeatable ones add up. */
-function mergedOptions(command: Command): Record<string, unknown> {
-  const merged = command.parent === null ? {} : mergedOptions(command.parent);
-  for (const [name, value] of Object.entries(command.opts())) {
+/** The flags that were typed. One after the command beats the same one before it, and repeatable ones add up. */
+function typedOptions(parser: Parser): Record<string, unknown> {
+  const merged = parser.parent === null ? {} : typedOptions(parser.parent);
+  for (const [name, value] of Object.entries(parser.opts())) {
+    if (parser.getOptionValueSource(name) !== "cli") continue;
     const earlier = merged[name];
     merged[name] = Array.isArray(earlier) ? earlier.concat(value) : value;
   }

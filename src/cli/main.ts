@@ -1,25 +1,61 @@
-import { CommanderError } from "commander";
-import { describeBug, wantsJson } from "./invocation.js";
-import { printDiagnostics, printFailureAsJson } from "./print.js";
-import { createProgram, UsageError } from "./program.js";
-import { stopChildren, watchChildren } from "./signals.js";
-import { guardStreams } from "./streams.js";
+import { fstatSync, writeFileSync } from "node:fs";
+import { Writable } from "node:stream";
+import { systemClock } from "../host/clock.js";
+import { allowV8Flags } from "../host/runtime/v8-flags.js";
+import { runCommandLine } from "./command-line.js";
+import { describeBug } from "./invocation.js";
+import { ProcessSignals } from "./signals.js";
+import { Terminal } from "./terminal.js";
+import { formatDiagnostics } from "./views/diagnostics.js";
 
-guardStreams();
-watchChildren();
+const STDOUT = 1;
+
+/** Node's own stream takes a write to a file for done when the disk fills part of the way through it. */
+function fileOutput(): Writable {
+  return new Writable({
+    write(chunk: Buffer, _encoding, done) {
+      try {
+        writeFileSync(STDOUT, chunk);
+      } catch (error) {
+        return done(error as Error);
+      }
+      done();
+    },
+  });
+}
+
+allowV8Flags();
+
+const args = process.argv.slice(2);
+const signals = new ProcessSignals();
+const terminal = new Terminal({
+  // Opening stdin costs time, and most commands never read it.
+  get stdin() {
+    return process.stdin;
+  },
+  stdout: fstatSync(STDOUT).isFile() ? fileOutput() : process.stdout,
+  stderr: process.stderr,
+  variables: process.env,
+  clock: systemClock,
+  signals,
+  directory: () => process.cwd(),
+});
+
 process.on("uncaughtException", (error) => {
-  printDiagnostics([describeBug(error, process.argv.includes("--verbose"))], false);
-  stopChildren();
+  const bug = describeBug(error, args.includes("--verbose"));
+  terminal.writeAside(formatDiagnostics([bug], false, terminal.colours.stderr));
+  signals.stopChildren();
   process.exit(1);
 });
 
-void createProgram(process.argv[2])
-  .parseAsync()
-  .catch(async (error: unknown) => {
-    if (!(error instanceof CommanderError)) throw error;
-    process.exitCode = error.exitCode;
-    if (!(error instanceof UsageError)) return;
-    printDiagnostics([(await import("./usage.js")).describeUsage(error)], false);
-    // Reading may have stopped before that flag.
-    if (wantsJson(error.command) || process.argv.includes("--json")) printFailureAsJson();
-  });
+process.once("exit", () => {
+  terminal.showLiveLines([]);
+  if (terminal.hasOutputFailed) process.exitCode = 1;
+});
+
+void runCommandLine(args, terminal).then((exitCode) => {
+  const { stdout, stderr } = terminal.system;
+  process.exitCode = exitCode;
+  // Work that was given up, such as a download, must not keep the process alive.
+  if (signals.hasStopRequest) stdout.write("", () => stderr.write("", () => process.exit()));
+});

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { System } from "./system.js";
 
 const PAIR = /^(\w+=)(?!.*\.(ya?ml|json|template)$).+$/s;
-
-/** Whether a word is `KEY=VALUE`, and no path. */
-export const isStrayPair = (word: string): boolean => PAIR.test(word) && !existsSync(word);
 
 /** What an error may show of each kind of word. */
 const SAFE_FORMS: readonly [secret: RegExp, shown: string][] = [
@@ -11,14 +10,26 @@ const SAFE_FORMS: readonly [secret: RegExp, shown: string][] = [
   [/^(\w+:\/+)[^/]*:.*@/s, "$1****@"],
 ];
 
+function isPath(word: string, system: System): boolean {
+  try {
+    return existsSync(resolve(system.directory(), word));
+  } catch {
+    // The working directory is gone, which is reported by itself.
+    return false;
+  }
+}
+
+/** Whether a word is `KEY=VALUE`, and no path. */
+export const isStrayPair = (word: string, system: System): boolean => PAIR.test(word) && !isPath(word, system);
+
 /**
  * An error repeats a word that it cannot use, such as a path that does not exist. The result hides the secret in those
  * of `words` that were meant for another place: a parameter without its `-p`, or a URL with a password.
  */
-export function hideMisplaced(words: readonly string[]): (text: string) => string {
+export function hideMisplaced(words: readonly string[], system: System): (text: string) => string {
   const replacements = words.flatMap((word) => {
     const form = SAFE_FORMS.find(([secret]) => secret.test(word));
-    return form === undefined || existsSync(word) ? [] : [[word, word.replace(...form)] as const];
+    return form === undefined || isPath(word, system) ? [] : [[word, word.replace(...form)] as const];
   });
   return (text) => replacements.reduce((hidden, [word, shown]) => hidden.split(word).join(shown), text);
 }

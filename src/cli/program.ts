@@ -1,36 +1,16 @@
-import { Command, CommanderError, type ErrorOptions, type HelpContext, Option } from "commander";
+import { CommanderError, type ErrorOptions, type HelpContext, Option, Command as Parser } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
-import { collect, define, withGlobalOptions } from "./define.js";
-import { AUTHOR_COMMANDS } from "./definitions/authors.js";
-import { CUE_COMMANDS } from "./definitions/cue.js";
-import { DIFF_COMMANDS } from "./definitions/diff.js";
-import { FUNCTION_COMMANDS } from "./definitions/functions.js";
-import { GRAPH_COMMANDS } from "./definitions/graph.js";
-import { PIPELINE_COMMANDS } from "./definitions/pipelines.js";
-import { PLAYBOOK_COMMANDS } from "./definitions/playbooks.js";
-import { PLUGIN_COMMANDS } from "./definitions/plugins.js";
-import { SCHEMA_COMMANDS } from "./definitions/schema.js";
-import { STACK_COMMANDS } from "./definitions/stacks.js";
-import { TEMPLATE_COMMANDS } from "./definitions/templates.js";
-import { catchSignals } from "./signals.js";
-
-const GROUPS = {
-  "Templates, offline:": [...TEMPLATE_COMMANDS, ...DIFF_COMMANDS, ...GRAPH_COMMANDS, ...SCHEMA_COMMANDS],
-  "Stacks, and plan and apply for playbooks too:": STACK_COMMANDS,
-  "Playbooks:": PLAYBOOK_COMMANDS,
-  "Pipelines:": [...PIPELINE_COMMANDS, ...CUE_COMMANDS],
-  "Functions:": FUNCTION_COMMANDS,
-  "Plugins in a project:": PLUGIN_COMMANDS,
-  "Plugin authors:": AUTHOR_COMMANDS,
-};
-
-/** These write files and never wait on a pipe, so a signal can wait for them. */
-const WRITERS = new Set([...SCHEMA_COMMANDS, ...PLUGIN_COMMANDS, ...AUTHOR_COMMANDS]);
+import type { Definition } from "./command.js";
+import { COMMANDS } from "./commands/index.js";
+import { collect, withGlobalOptions } from "./flags.js";
+import { invoke } from "./invocation.js";
+import type { OutputStream } from "./system.js";
+import type { Terminal } from "./terminal.js";
 
 /** A fault in the arguments of `command`. Its message is commander's, and may quote a secret. */
 export class UsageError extends CommanderError {
   constructor(
-    readonly command: Command,
+    readonly command: Parser,
     code: string,
     message: string,
   ) {
@@ -38,9 +18,9 @@ export class UsageError extends CommanderError {
   }
 }
 
-class ThrowingCommand extends Command {
-  override createCommand(name?: string): Command {
-    return new ThrowingCommand(name);
+class ThrowingParser extends Parser {
+  override createCommand(name?: string): Parser {
+    return new ThrowingParser(name);
   }
 
   override error(message: string, { code = "commander.error" }: ErrorOptions = {}): never {
@@ -57,27 +37,43 @@ class ThrowingCommand extends Command {
 }
 
 /**
- * It neither prints an error nor exits: it throws a `CommanderError`, also after the help and the version. Defining
- * every command takes a tenth of a short run, so if `firstWord` names one the others are left out.
+ * The parser neither prints an error nor exits: it throws a `CommanderError`, also after the help and the version.
+ * Defining every command takes a tenth of a short run, so if `firstWord` names one the others are left out.
  */
-export function createProgram(firstWord?: string): Command {
-  const named = Object.values(GROUPS)
+export function createProgram(terminal: Terminal, firstWord?: string): Parser {
+  const named = Object.values(COMMANDS)
     .flat()
     .find(({ usage }) => usage.split(" ")[0] === firstWord);
-  const program = new ThrowingCommand("kombustion")
+  const widthOf = ({ isTTY, columns }: OutputStream): number => (isTTY ? columns : undefined) ?? 80;
+  const program = new ThrowingParser("kombustion")
     .exitOverride()
+    .configureOutput({
+      writeOut: (text) => terminal.write(text),
+      writeErr: (text) => terminal.writeAside(text),
+      getOutHelpWidth: () => widthOf(terminal.system.stdout),
+      getErrHelpWidth: () => widthOf(terminal.system.stderr),
+    })
     .description(packageJson.description)
     .version(packageJson.version, "-v, --version")
     .enablePositionalOptions()
     .addOption(new Option("-p, --param <key=value>").argParser(collect).hideHelp())
     .addHelpText("after", "\nExample:\n  kombustion generate stack.yaml --stdout");
   withGlobalOptions(program);
-  for (const [heading, definitions] of Object.entries(GROUPS)) {
+  for (const [heading, definitions] of Object.entries(COMMANDS)) {
     program.commandsGroup(heading);
-    for (const definition of definitions.filter((one) => (named ?? one) === one)) {
-      const command = define(program, definition);
-      if (WRITERS.has(definition)) command.hook("preAction", catchSignals);
-    }
+    for (const definition of definitions.filter((one) => (named ?? one) === one)) define(program, definition, terminal);
   }
   return program;
+}
+
+function define(parent: Parser, definition: Definition, terminal: Terminal): void {
+  const { usage, summary, examples } = definition;
+  const parser = parent.command(usage).description(summary);
+  parser.addHelpText("after", `\nExamples:\n${examples.map((line) => `  kombustion ${line}`).join("\n")}`);
+  if ("commands" in definition) {
+    for (const inner of definition.commands) define(parser, inner, terminal);
+    return;
+  }
+  definition.flags?.(parser);
+  withGlobalOptions(parser).action(() => invoke(definition, parser, terminal));
 }

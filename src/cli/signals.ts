@@ -1,71 +1,69 @@
 import type { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
-import { showLiveLines } from "./print.js";
+import type { Signals } from "./system.js";
 
-const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 } as const;
-type Signal = keyof typeof SIGNALS;
-
-const children = new Set<ChildProcess>();
-const stoppers = new Set<() => void>();
-let isCatching = false;
-let wasAsked = false;
+const NUMBERS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 } as const;
+type Signal = keyof typeof NUMBERS;
 
 /**
- * From now on a signal waits for the step in hand, such as writing files, and runs the `exit` listeners. Until then it
- * ends the process outright, which is the only thing that interrupts a read from a terminal or a pipe.
+ * The signals of the real process. Until `catch` is called, a signal ends the process outright, which is the only thing
+ * that interrupts a read from a terminal or a pipe. No program that the command starts outlives it.
  */
-export function catchSignals(): void {
-  if (isCatching) return;
-  isCatching = true;
-  // They stay: a signal that comes during blocking work is delivered later, and would be lost with its listener.
-  for (const signal of Object.keys(SIGNALS) as Signal[]) process.on(signal, () => onSignal(signal));
+export class ProcessSignals implements Signals {
+  /** Whether a signal has asked the command to stop. */
+  hasStopRequest = false;
+  readonly #children = new Set<ChildProcess>();
+  readonly #listeners = new Set<() => void>();
+  #isCatching = false;
+
+  constructor() {
+    subscribe("child_process", (message) => {
+      const { process: child } = message as { process: ChildProcess };
+      this.catch();
+      this.#children.add(child);
+      child.once("close", () => this.#children.delete(child));
+    });
+  }
+
+  catch(): void {
+    if (this.#isCatching) return;
+    this.#isCatching = true;
+    // The handlers are never removed. A signal that comes during blocking work is delivered later, and would be lost.
+    for (const signal of Object.keys(NUMBERS) as Signal[]) process.on(signal, () => this.#onSignal(signal));
+  }
+
+  onStopRequest(stop: () => void): () => void {
+    this.catch();
+    this.#listeners.add(stop);
+    return () => void this.#listeners.delete(stop);
+  }
+
+  /** Ctrl-C reaches the children by itself, but a signal that was sent to this process alone does not. */
+  stopChildren(): void {
+    for (const child of this.#children) if (!leadsGroup(child)) child.kill();
+  }
+
+  #onSignal(signal: Signal): void {
+    if (signal === "SIGHUP" || this.hasStopRequest || this.#listeners.size === 0) this.#endBy(signal);
+    this.hasStopRequest = true;
+    for (const stop of [...this.#listeners]) stop();
+  }
+
+  #endBy(signal: Signal): never {
+    this.stopChildren();
+    // A shell leaves a loop only if the program died of the signal. A container's first process cannot, and so exits.
+    process.once("exit", () => {
+      process.removeAllListeners(signal).kill(process.pid, signal);
+    });
+    process.exit(128 + NUMBERS[signal]);
+  }
 }
 
-/** Makes sure that no program which the command starts outlives it. */
-export function watchChildren(): void {
-  subscribe("child_process", (message) => {
-    const { process: child } = message as { process: ChildProcess };
-    catchSignals();
-    children.add(child);
-    child.once("close", () => children.delete(child));
-  });
-}
-
-/** Until the result is called, the first Ctrl-C or SIGTERM only calls `stop`. A second ends the process. */
-export function onStopRequest(stop: () => void): () => void {
-  catchSignals();
-  stoppers.add(stop);
-  return () => void stoppers.delete(stop);
-}
-
-export const wasAskedToStop = (): boolean => wasAsked;
-
-/** Ctrl-C reaches them by itself, and a signal that was sent to this process alone does not. */
-export function stopChildren(): void {
-  for (const child of children) if (!leadsGroup(child)) child.kill();
-}
-
-/** Such a one is a host's shell. It stops its command and cleans up when its input ends, which a signal would prevent. */
+/** A child that leads a process group is a host's shell. It cleans up when its input ends, which a signal would prevent. */
 function leadsGroup({ pid }: ChildProcess): boolean {
   try {
     return pid !== undefined && process.kill(-pid, 0);
   } catch {
     return false;
   }
-}
-
-function onSignal(signal: Signal): void {
-  if (signal === "SIGHUP" || wasAsked || stoppers.size === 0) endBy(signal);
-  wasAsked = true;
-  for (const stop of [...stoppers]) stop();
-}
-
-function endBy(signal: Signal): never {
-  stopChildren();
-  showLiveLines([]);
-  // A shell leaves a loop only if the program died of the signal. A container's first process cannot, and so exits.
-  process.once("exit", () => {
-    process.removeAllListeners(signal).kill(process.pid, signal);
-  });
-  process.exit(128 + SIGNALS[signal]);
 }

@@ -1,17 +1,25 @@
 import type { Command } from "commander";
+import { withoutAddressPasswords } from "../diagnostics/address-passwords.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
 import { hideMisplaced } from "./misplaced-secrets.js";
 import type { UsageError } from "./program.js";
+import type { System } from "./system.js";
 
 /** Commander's complaint, in the form that every other error has. */
-export function describeUsage({ command, code, message }: UsageError): Diagnostic {
+export function describeUsage(
+  { command, code, message }: UsageError,
+  args: readonly string[],
+  system: System,
+): Diagnostic {
   const text = message.replace(/^error: /, "").replace(/\n\(Did you mean .*\)$/, "");
-  const hide = hideMisplaced(process.argv.slice(2));
+  const hide = hideMisplaced(args, system);
   const quoted = /'(.*)'/s.exec(text)?.[1] ?? "";
   const help = command.createHelp();
   const error = (said: string, meant?: string): Diagnostic => ({
-    ...{ severity: "error", code: "usage", message: hide(said) },
+    severity: "error",
+    code: "usage",
+    message: withoutAddressPasswords(hide(said)),
     hint: meant === undefined ? `See ${pathOf(command)} --help.` : `Did you mean ${meant}?`,
   });
   switch (code) {

@@ -1,5 +1,5 @@
 import type { Dialect } from "./dialect.js";
-import { numberSpelt } from "./numbers.js";
+import { numberWithSpelling } from "./numbers.js";
 import type { Scalar } from "./value.js";
 
 // YAML 1.1 as Ruby reads it: words in any case, octal, and commas between digits. Dates stay text.
@@ -19,7 +19,7 @@ export const hieraDialect: Dialect = {
     const word = text.length <= 5 ? WORDS.get(text.toLowerCase()) : undefined;
     if (word !== undefined) return word;
     const json = text.length <= LONGEST_NUMBER ? (base60(text) ?? signed(text)) : undefined;
-    return json === undefined ? text : numberSpelt(text, json);
+    return json === undefined ? text : numberWithSpelling(text, json);
   },
 
   tagged: () => undefined,

@@ -1,6 +1,6 @@
 import type { Dialect } from "./dialect.js";
 import { isExpressionKey } from "./intrinsics.js";
-import { numberSpelt } from "./numbers.js";
+import { numberWithSpelling } from "./numbers.js";
 import { isMapping, type Mapping, type Scalar, type Value } from "./value.js";
 
 // YAML 1.2 as Jet reads it: yes, on and 0755 are text, and 0o755 is a number.
@@ -15,16 +15,17 @@ const FLOAT = /^([-+]?)(?=\.?\d)(?!\d+$)(\d*)\.?(\d*)([eE][-+]?\d+)?$/;
 const LONGEST_NUMBER = 100;
 
 /** The tag of a task. */
-export interface Tagged {
+export interface TaskTag {
   readonly name: string;
   /** False if text or a list followed the tag. */
   readonly hasKeys: boolean;
 }
 
 // Kept beside the map, so that `<<` and aliases treat a task as any other map.
-const tags = new WeakMap<Mapping, Tagged>();
+const tags = new WeakMap<Mapping, TaskTag>();
 
-export const tagOf = (value: Value | undefined): Tagged | undefined => (isMapping(value) ? tags.get(value) : undefined);
+export const tagOf = (value: Value | undefined): TaskTag | undefined =>
+  isMapping(value) ? tags.get(value) : undefined;
 
 function scalar(text: string): Scalar {
   const word = WORDS.get(text);
@@ -32,13 +33,13 @@ function scalar(text: string): Scalar {
   if (text.length > LONGEST_NUMBER) return text;
   const integer = INTEGER.exec(text);
   if (integer !== null)
-    return numberSpelt(text, String(BigInt(integer[2] as string) * (integer[1] === "-" ? -1n : 1n)));
+    return numberWithSpelling(text, String(BigInt(integer[2] as string) * (integer[1] === "-" ? -1n : 1n)));
   const [, sign, whole = "", fraction, exponent = ""] = FLOAT.exec(text) ?? [];
   if (sign === undefined || !Number.isFinite(Number(text))) return text;
-  return numberSpelt(text, `${sign === "-" ? sign : ""}${BigInt(whole)}.${fraction || "0"}${exponent}`);
+  return numberWithSpelling(text, `${sign === "-" ? sign : ""}${BigInt(whole)}.${fraction || "0"}${exponent}`);
 }
 
-/** For what a program printed. */
+/** Jet's scalars with no tags, for reading the output of a program. */
 export const jetDataDialect: Dialect = { scalar, tagged: () => undefined };
 
 export const jetDialect: Dialect = {

@@ -2,13 +2,16 @@ import { Composer, type CST, type Document, Lexer, Parser, type YAMLError } from
 import { failure, type KombustionError } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
-import type { Masked } from "./braces.js";
+import type { MaskedBraces } from "./braces.js";
 import { conflictPlace } from "./conflicts.js";
+import { ANY_CONFUSABLE, describeConfusable } from "./confusables.js";
 import { lenientLexer } from "./lenient-lexer.js";
 import { DOCUMENT_LIMITS } from "./limits.js";
-import { pastingHint } from "./pasted.js";
 
 const MOST_SYNTAX_ERRORS = 10;
+
+export const JSON_COMMENT = /(^|[\s,[{])\/[/*]/;
+export const NO_JSON_COMMENTS = "JSON has no comments. Remove any // or /* */.";
 
 const HINTS: Partial<Record<YAMLError["code"], string>> = {
   BAD_SCALAR_START: "Put the value in quotes.",
@@ -36,7 +39,7 @@ export function tooDeep(source: SourceText, offset: number): KombustionError {
 export const hasContents = ({ contents }: Document.Parsed): boolean => contents?.range[0] !== contents?.range[1];
 
 /** Parses YAML or JSON into a syntax tree whose scalars are all still text. Undefined after a syntax error. */
-export function parseSyntax(source: SourceText, masked: Masked, report: Report): Document.Parsed | undefined {
+export function parseSyntax(source: SourceText, masked: MaskedBraces, report: Report): Document.Parsed | undefined {
   const documents = parseStream(source, masked, report);
   const [first = documents[0], second] = documents.filter(hasContents);
   if (second === undefined) return first;
@@ -47,8 +50,8 @@ export function parseSyntax(source: SourceText, masked: Masked, report: Report):
   return undefined;
 }
 
-/** The same for any number of documents. None after a syntax error. */
-export function parseStream(source: SourceText, { text }: Masked, report: Report): Document.Parsed[] {
+/** Like `parseSyntax`, for any number of documents. The list is empty after a syntax error. */
+export function parseStream(source: SourceText, { text }: MaskedBraces, report: Report): Document.Parsed[] {
   // Between brackets, git's markers would be read as text.
   const conflict = conflictPlace(source);
   if (conflict !== undefined) {
@@ -70,17 +73,27 @@ export function parseStream(source: SourceText, { text }: Masked, report: Report
     reportedLine = place.line;
     // After a colon or a quote the parser's messages repeat the file's own text.
     const cause = source.secret ? error.message.replace(/(: |").*/s, "") : error.message;
-    const pasting = pastingHint(source.text, lineAt(source.text, error.pos[0]));
+    const notYaml = notYamlHint(source.text, error.pos[0]);
     const hint =
-      pasting ??
+      notYaml ??
       (/: +[>|*][^\s#+-]|: +\*\s*([,}]|$)/.test(place.sourceLine ?? "") ? HINTS.BAD_SCALAR_START : undefined) ??
       HINTS[error.code] ??
       "Check the indentation, quotes and brackets here and on the line above.";
     report.error("syntax", `Not valid YAML or JSON: ${cause}.`, { ...place, hint });
-    // The errors after it are its echoes, on lines that are right.
-    if (pasting !== undefined) break;
+    // One such mistake also makes the parser fail on later lines that are correct.
+    if (error.code === "TAB_AS_INDENT" || notYaml !== undefined) break;
   }
   return errors.length > 0 ? [] : documents;
+}
+
+/** Names the cause of a syntax error at `offset` where the parser's own message would not. */
+function notYamlHint(text: string, offset: number): string | undefined {
+  if (/^```/m.test(text)) return "Remove the ``` lines of the Markdown code fence.";
+  if (/^\s*[[{/]/.test(text) && JSON_COMMENT.test(text)) return NO_JSON_COMMENTS;
+  const [character] = ANY_CONFUSABLE.exec(lineAt(text, offset)) ?? [];
+  if (character === undefined) return undefined;
+  const { name, remedy } = describeConfusable(character);
+  return `This line has ${name}. ${remedy}`;
 }
 
 function lineAt(text: string, offset: number): string {
@@ -117,7 +130,7 @@ function* tokens(lexer: Lexer, text: string, source: SourceText): Generator<CST.
  */
 function* joiningEmptyLines(lexemes: Iterable<string>): Generator<string> {
   let run = 0;
-  /** What the line starts with, until it turns out to have content. */
+  /** The current line's leading spaces and comment. Undefined once the line has content. */
   let start: string[] | undefined;
   for (const lexeme of lexemes) {
     if (start !== undefined && lexeme === "\n") {

@@ -1,34 +1,18 @@
 import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import type { LoadedPlugin } from "../host/plugins.js";
-import type { Allowance } from "./allowance.js";
-import type { CoreFunction } from "./core/declare.js";
+import type { CallBudget } from "./call-budget.js";
+import type { FunctionContext } from "./context.js";
 import { CORE_FUNCTIONS } from "./core/index.js";
-import type { Surroundings } from "./engine.js";
-import type { Caller } from "./frame.js";
+import type { Callee, Caller, Catalogue } from "./frame.js";
 import { grantRefusal } from "./grants.js";
+import type { MemberKind, PluginMember } from "./member.js";
 
-export interface CoreCallee {
-  readonly name: string;
-  readonly core: CoreFunction;
-}
-
-/** A plugin's function, backend, module or step. `name` is the one that this project knows it by, and `key` the plugin's own. */
-export interface Member {
-  readonly name: string;
-  readonly plugin: LoadedPlugin;
-  readonly key: string;
-}
-
-export type Callee = CoreCallee | Member;
-
-type Section = "functions" | "backends" | "modules" | "steps";
-
-/** Finds what a name means. */
-export class Catalogue {
+/** The core functions, and the members of the project's plugins. */
+export class ProjectCatalogue implements Catalogue {
   constructor(
-    private readonly surroundings: Surroundings,
-    private readonly allowance: Allowance,
+    private readonly context: FunctionContext,
+    private readonly budget: CallBudget,
   ) {}
 
   async find(name: string, caller: Caller | undefined): Promise<Callee> {
@@ -39,17 +23,18 @@ export class Catalogue {
     return this.findMember("functions", name, caller?.plugin);
   }
 
-  async findMember(section: Section, name: string, asker?: LoadedPlugin): Promise<Member> {
+  async findMember(section: MemberKind, name: string, asker?: LoadedPlugin): Promise<PluginMember> {
     const plugins = await this.#plugins();
-    const under = (namespace: string, plugin: LoadedPlugin): Member | undefined => {
+    const under = (namespace: string, plugin: LoadedPlugin): PluginMember | undefined => {
       const key = name.slice(namespace.length + 2);
       const has =
         name.startsWith(`${namespace.toLowerCase()}::`) && Object.hasOwn(plugin.running.description[section], key);
       return has ? { name: `${plugin.prefix.toLowerCase()}::${key}`, plugin, key } : undefined;
     };
-    const byAlias = (plugin: LoadedPlugin): Member | undefined => under(plugin.prefix, plugin);
-    const byOwnPrefix = (plugin: LoadedPlugin): Member | undefined => under(plugin.running.description.prefix, plugin);
-    const first = (find: typeof byAlias): Member | undefined => plugins.map(find).find(Boolean);
+    const byAlias = (plugin: LoadedPlugin): PluginMember | undefined => under(plugin.prefix, plugin);
+    const byOwnPrefix = (plugin: LoadedPlugin): PluginMember | undefined =>
+      under(plugin.running.description.prefix, plugin);
+    const first = (find: typeof byAlias): PluginMember | undefined => plugins.map(find).find(Boolean);
     // A plugin's code cannot know the aliases that a manifest gives to it or to others.
     const found = asker === undefined ? first(byAlias) : (byOwnPrefix(asker) ?? first(byAlias) ?? first(byOwnPrefix));
     if (found !== undefined) return found;
@@ -70,14 +55,14 @@ export class Catalogue {
 
   async #plugins(): Promise<readonly LoadedPlugin[]> {
     try {
-      return await this.surroundings.plugins();
+      return await this.context.plugins();
     } catch (error) {
-      throw error instanceof KombustionError ? this.allowance.stop(error.diagnostics) : error;
+      throw error instanceof KombustionError ? this.budget.stop(error.diagnostics) : error;
     }
   }
 }
 
-const OTHER_NAMES: Record<Section, string> = {
+const OTHER_NAMES: Record<MemberKind, string> = {
   functions: "kombustion docs functions lists them all.",
   backends: "Use data_hash with yaml_data or json_data, or a plugin's backend, such as acme::vault.",
   modules: "kombustion docs modules lists them all.",
@@ -88,7 +73,10 @@ function unknown(what: string, name: string, hint: string): KombustionError {
   return failure(`unknown-${what}`, `There is no ${what} called ${name}.`, { hint });
 }
 
-/** Throws unless `caller`, or else the user, may call this now, in a deferred call, or by making a Deferred of it. */
+/**
+ * Throws unless `caller`, or the user if there is none, may use the function. `when` says whether it is being called
+ * now, called while a Deferred is resolved, or turned into a Deferred.
+ */
 export function checkPermitted(
   callee: Callee,
   caller: Caller | undefined,

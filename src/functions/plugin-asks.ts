@@ -1,14 +1,14 @@
 import { revealed } from "../documents/secrets.js";
-import { survey } from "../documents/survey.js";
 import { child, Sensitive, type Value } from "../documents/value.js";
+import { valueStats } from "../documents/value-stats.js";
 import { AskFailure } from "../host/runtime/asks.js";
 import { adoptDeferreds } from "./deferred/adopt.js";
 import type { Block, Frame } from "./frame.js";
 import { requireSecrets } from "./grants.js";
 import type { Commands } from "./machine.js";
 
-/** `frame` has the plugin as its caller. */
-type Ask = (request: Value, frame: Frame, block: Block | undefined) => Promise<Value>;
+/** Answers one kind of ask. The asking plugin is the `caller` of `frame`. */
+type AskHandler = (request: Value, frame: Frame, block: Block | undefined) => Promise<Value>;
 
 function invalid(request: Value, wanted: string): AskFailure {
   return new AskFailure("ask-invalid", `ask.${child(request, "ask")} takes ${wanted}.`);
@@ -20,11 +20,14 @@ function text(request: Value, field: string): string {
   return value;
 }
 
-/** A Deferred among them would go on under the user's name, so it is checked as one that the plugin returned. */
+/**
+ * The arguments of an ask. A Deferred among them is checked as the plugin's own, or it would run with the user's
+ * rights.
+ */
 async function argumentsOf(request: Value, frame: Frame): Promise<Value[]> {
   const args = child(request, "args");
   if (!Array.isArray(args)) throw invalid(request, "a list of arguments");
-  if (!survey(args).deferred) return args;
+  if (!valueStats(args).deferred) return args;
   requireSecrets(frame, "Passing on a Deferred");
   return (await adoptDeferreds(args, frame)) as Value[];
 }
@@ -32,16 +35,16 @@ async function argumentsOf(request: Value, frame: Frame): Promise<Value[]> {
 async function runBlock(request: Value, frame: Frame, block: Block | undefined): Promise<Value> {
   if (block === undefined) throw new AskFailure("no-block", "ask.block cannot be answered: no block was given.");
   const args = await argumentsOf(request, frame);
-  // What a call passes after it has seen a secret may be that secret.
+  // Once a plugin has seen a secret, any argument that it passes may be that secret.
   const result = await block.run(frame.isSecret ? args.map((one) => new Sensitive<Value>(one)) : args, frame);
-  if (survey(result).sensitive && !frame.caller?.wasGivenSecret)
+  if (valueStats(result).sensitive && !frame.caller?.wasGivenSecret)
     requireSecrets(frame, "Getting a Sensitive value from a block");
   return frame.isSecret ? revealed(result) : result;
 }
 
 async function interpolate(request: Value, frame: Frame): Promise<Value> {
-  const result = await frame.engine.hiera.interpolate(child(request, "value") ?? null, frame);
-  if (survey(result).sensitive) requireSecrets(frame, "Getting a Sensitive value from a lookup");
+  const result = await frame.runtime.hiera.interpolate(child(request, "value") ?? null, frame);
+  if (valueStats(result).sensitive) requireSecrets(frame, "Getting a Sensitive value from a lookup");
   return result;
 }
 
@@ -58,15 +61,15 @@ function mode(request: Value): number | undefined {
   throw invalid(request, "its mode as a number, such as 0o644");
 }
 
-export const ASKS = new Map<string, Ask>([
+export const ASKS = new Map<string, AskHandler>([
   ["block", runBlock],
   ["interpolate", interpolate],
   [
     "call",
     async (request, frame) =>
-      frame.engine.call({ name: text(request, "name"), args: await argumentsOf(request, frame) }, frame),
+      frame.runtime.call({ name: text(request, "name"), args: await argumentsOf(request, frame) }, frame),
   ],
-  ["lookup", (request, frame) => frame.engine.call({ name: "lookup", args: [text(request, "key")] }, frame)],
+  ["lookup", (request, frame) => frame.runtime.call({ name: "lookup", args: [text(request, "key")] }, frame)],
 ]);
 
 export const COMMAND_ASKS = new Map<string, (request: Value, commands: Commands) => Promise<unknown>>([

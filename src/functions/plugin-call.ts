@@ -1,18 +1,18 @@
 import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import { formatPath, Sensitive, type Value } from "../documents/value.js";
-import type { Work } from "../host/runtime/protocol.js";
-import type { CallOutcome } from "../host/runtime/running-plugin.js";
+import type { WorkerCall } from "../host/runtime/protocol.js";
+import type { PluginCallResult } from "../host/runtime/running-plugin.js";
 import { encodeValue } from "../host/runtime/wire.js";
 import type { SignatureShape } from "../schemas/dispatch.js";
-import type { Member } from "./catalogue.js";
 import type { Frame, Invocation } from "./frame.js";
-import { noSignatureFits, wrongReturn } from "./misfits.js";
+import type { PluginMember } from "./member.js";
 import { PluginSession } from "./plugin-session.js";
+import { noSignatureFits, wrongReturn } from "./signature-errors.js";
 
-export const dispatchOf = ({ plugin, key }: Member): SignatureShape[] =>
+export const dispatchOf = ({ plugin, key }: PluginMember): SignatureShape[] =>
   plugin.running.description.functions[key]?.dispatch ?? [];
 
-export async function callPlugin(callee: Member, invocation: Invocation, frame: Frame): Promise<Value> {
+export async function callPlugin(callee: PluginMember, invocation: Invocation, frame: Frame): Promise<Value> {
   const session = new PluginSession(callee.plugin, callee.name, frame, invocation);
   const outcome = await run(session, callee, invocation, frame, false);
   if (outcome.status === "bad-return") throw wrongReturn(callee.name, outcome.mismatch, session.isSecret);
@@ -21,26 +21,26 @@ export async function callPlugin(callee: Member, invocation: Invocation, frame: 
   return session.sawSecret ? new Sensitive(result) : result;
 }
 
-/** The signature that arguments with stand-ins in them fit. None of the plugin's code is run. */
-export async function fitPlugin(callee: Member, invocation: Invocation, frame: Frame): Promise<number> {
+/** The index of the signature that the arguments fit, with stand-ins for Deferreds. None of the plugin's code runs. */
+export async function fitPlugin(callee: PluginMember, invocation: Invocation, frame: Frame): Promise<number> {
   const session = new PluginSession(callee.plugin, callee.name, frame, invocation);
   return ((await run(session, callee, invocation, frame, true)) as { index: number }).index;
 }
 
 async function run(
   session: PluginSession,
-  callee: Member,
+  callee: PluginMember,
   { args, alternatives, block }: Invocation,
   frame: Frame,
   isEarly: boolean,
-): Promise<CallOutcome> {
+): Promise<PluginCallResult> {
   const { isSecret } = session;
-  const work: Work = {
+  const work: WorkerCall = {
     kind: "call",
     name: callee.key,
     args: encodeValue([args, ...(alternatives ? [alternatives] : [])] as Value),
     blockArity: block?.arity,
-    how: { isEarly, isSecret, numbersAsText: frame.engine.surroundings.isForCloudFormation },
+    how: { isEarly, isSecret, numbersAsText: frame.runtime.context.isForCloudFormation },
   };
   const outcome = await session.run(work);
   if (outcome.status === "unfit")
@@ -56,7 +56,7 @@ async function run(
 
 /** Undefined where a `lookup_key` backend has no value. */
 export async function callBackend(
-  backend: Member,
+  backend: PluginMember,
   method: "data_hash" | "lookup_key",
   args: Value[],
   frame: Frame,

@@ -1,14 +1,14 @@
-import { Refusal } from "./core/declare.js";
+import { CallError } from "./call-error.js";
 import { FUNCTION_LIMITS } from "./limits.js";
 
 export const LIMIT_CODE = "function-limit";
 
 /** `excess` is what would happen, as in "the result would be longer than". */
-export function pastLimit(excess: string, limit: number, unit: string): Refusal {
-  return new Refusal(`${excess} the limit of ${limit.toLocaleString("en")} ${unit}`, { code: LIMIT_CODE });
+export function pastLimit(excess: string, limit: number, unit: string): CallError {
+  return new CallError(`${excess} the limit of ${limit.toLocaleString("en")} ${unit}`, { code: LIMIT_CODE });
 }
 
-/** Refuses a list of this many items. The list itself counts as one. */
+/** Throws if a list of this many items would pass the limit. The list itself counts as one item. */
 export function checkItemCount(count: number): void {
   if (count >= FUNCTION_LIMITS.nodes) throw pastLimit("the list would pass", FUNCTION_LIMITS.nodes, "items");
 }

@@ -3,12 +3,13 @@ import { resolve } from "node:path";
 import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { findCachedArchive, storeArchive, userCacheDirectory } from "./cache.js";
-import type { LockedPlugin } from "./lock/agreement.js";
+import type { LockedPlugin } from "./lock/locked-plugins.js";
 import type { PluginRequest } from "./manifest/read.js";
 import { integrityOf } from "./packages/archive-file.js";
 import type { Workspace } from "./project.js";
+import { loadSource } from "./sources/load.js";
 import { needsNetwork } from "./sources/names.js";
-import { loadSource, type Release, type Source } from "./sources/source.js";
+import type { Release, Source } from "./sources/source.js";
 
 const MISMATCH_HINTS: Partial<Record<PluginRequest["kind"], string>> = {
   file: "Restore the archive, or run kombustion lock if you replaced it with a new version.",
@@ -44,7 +45,7 @@ export async function downloadRelease(
   }
 }
 
-/** The bytes that the lock names, from wherever they are nearest. No other bytes are ever returned. */
+/** A locked plugin's archive, from a cache or else from its source. It always matches the integrity in the lock. */
 export async function obtainArchive(
   plugin: LockedPlugin,
   workspace: Workspace,

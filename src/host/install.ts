@@ -1,7 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import { obtainArchive } from "./archives.js";
 import { findCachedArchive, storeArchive, userCacheDirectory } from "./cache.js";
-import type { LockedPlugin } from "./lock/agreement.js";
+import type { LockedPlugin } from "./lock/locked-plugins.js";
 import { findLocalSource } from "./packages/local-source.js";
 import type { Workspace } from "./project.js";
 

@@ -1,11 +1,12 @@
 import { failure, KombustionError, type Place } from "../diagnostics/diagnostic.js";
 import { placeOf } from "../documents/spans.js";
-import { survey } from "../documents/survey.js";
 import { childMapping, type Mapping, mapping, type Value } from "../documents/value.js";
-import type { Member } from "../functions/catalogue.js";
-import { Engine, type Surroundings } from "../functions/engine.js";
+import { valueStats } from "../documents/value-stats.js";
+import type { FunctionContext } from "../functions/context.js";
+import { FunctionDispatcher } from "../functions/dispatcher.js";
 import type { Frame } from "../functions/frame.js";
 import { Hiera } from "../functions/lookup/hiera.js";
+import type { PluginMember } from "../functions/member.js";
 import { PluginSession } from "../functions/plugin-session.js";
 import { encodeValue } from "../host/runtime/wire.js";
 import { declaredTypeFaults } from "../schemas/declared-type.js";
@@ -21,13 +22,13 @@ import { pick, REQUIRED_FIELDS, type Step } from "./step.js";
 export class PluginSteps {
   readonly #hiera: Hiera;
 
-  constructor(private readonly surroundings: Surroundings) {
-    this.#hiera = new Hiera(surroundings);
+  constructor(private readonly context: FunctionContext) {
+    this.#hiera = new Hiera(context);
   }
 
-  /** `place` is where the user named it. */
-  async find(name: string, place: Place = {}): Promise<{ step: Step; member: Member }> {
-    const member = await this.#engine().catalogue.findMember("steps", name);
+  /** `place` is where the user named the step. */
+  async find(name: string, place: Place = {}): Promise<{ step: Step; member: PluginMember }> {
+    const member = await this.#runtime().catalogue.findMember("steps", name);
     const { input = true, runs } = member.plugin.running.description.steps[member.key] ?? {};
     const faults = [...(runs ? [] : ["It has no run function."]), ...declaredTypeFaults(input, "input")];
     if (faults.length > 0) {
@@ -35,11 +36,11 @@ export class PluginSteps {
         hint: `Correct it in the plugin ${member.plugin.label}.`,
       });
     }
-    const step: Step = async (request, running) => {
-      // An engine's limits are for one request.
-      const frame = this.#engine().frame(() => place);
+    const step: Step = async (request, options) => {
+      // Each request gets its own dispatcher, and so its own limits.
+      const frame = this.#runtime().frame(() => place);
       const seen = seenByPlugin(request);
-      const known = [request, running.confidential ?? null];
+      const known = [request, options.confidential ?? null];
       let returned: Value | undefined;
       try {
         returned = await call(member, seen, frame);
@@ -50,30 +51,30 @@ export class PluginSteps {
       } catch (error) {
         throw redactedFailure(error, known, returned ?? null);
       } finally {
-        const detail = detailAsked(request, running);
-        if (detail !== undefined) new DebugLog(request, returned, running, detail).exchange(seen);
+        const detail = detailAsked(request, options);
+        if (detail !== undefined) new DebugLog(request, returned, options, detail).exchange(seen);
         const said = frame.journal.takeDiagnostics();
         for (const diagnostic of said.length > 0 ? said.map(new Redactor(known, returned ?? null).hideIn) : [])
-          running.onDiagnostic(diagnostic);
+          options.onDiagnostic(diagnostic);
       }
     };
     return { step, member };
   }
 
-  #engine(): Engine {
-    return new Engine(this.surroundings, this.#hiera);
+  #runtime(): FunctionDispatcher {
+    return new FunctionDispatcher(this.context, this.#hiera);
   }
 }
 
-/** Never the credentials: a plugin has no network to use them on. */
+/** The fields of a request that a plugin gets. Credentials are left out: a plugin has no network to use them on. */
 function seenByPlugin(request: Mapping): Mapping {
   const always = ["observed", "desired", "context", "input"].map((key) => [key, childMapping(request, key)] as const);
   return new Map([...always, ...pick(request, REQUIRED_FIELDS)]);
 }
 
-async function call({ name, plugin, key }: Member, request: Mapping, frame: Frame): Promise<Value> {
+async function call({ name, plugin, key }: PluginMember, request: Mapping, frame: Frame): Promise<Value> {
   const session = new PluginSession(plugin, name, frame, { args: [request] });
-  const allowsIntrinsics = frame.engine.surroundings.isForCloudFormation;
+  const allowsIntrinsics = frame.runtime.context.isForCloudFormation;
   const outcome = await session.run({ kind: "step", name: key, request: encodeValue(request), allowsIntrinsics });
   const mismatches = outcome.mismatches.map((mismatch) => {
     const found = describeMismatch(mismatch, "it", (path, part) => ({
@@ -90,7 +91,7 @@ async function call({ name, plugin, key }: Member, request: Mapping, frame: Fram
     });
   }
   const result = outcome.result ?? mapping({});
-  if (session.sawSecret || survey(result).sensitive || survey(result).deferred) {
+  if (session.sawSecret || valueStats(result).sensitive || valueStats(result).deferred) {
     throw failure(
       "plugin-bad-result",
       `${name} used a Sensitive or Deferred value, which a step's result cannot hold.`,

@@ -4,48 +4,37 @@ import { SourceText } from "../diagnostics/source-text.js";
 import { jetDialect } from "../documents/jet-dialect.js";
 import { readDocument } from "../documents/read.js";
 import { SecretMask } from "../documents/secret-mask.js";
-import type { Surroundings } from "../functions/engine.js";
 import type { Inventory } from "./inventory/inventory.js";
 import { Checker } from "./language/check.js";
 import { checkNames } from "./language/check-names.js";
 import { checkVariables } from "./language/check-variables.js";
 import type { Play } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
-import { Reading, type SearchPaths } from "./language/reading.js";
-import type { Hosts, RunContext, RunSettings } from "./run/context.js";
-import { DueHandlers } from "./run/due-handlers.js";
+import { ReadContext } from "./language/read-context.js";
+import type { HostConnector, RunContext } from "./run/context.js";
 import type { PlaybookEvent, Recap } from "./run/events.js";
-import { Forecast } from "./run/forecast.js";
-import { checkUnnamedHosts, type UnnamedHosts } from "./run/forgotten-hosts.js";
 import { HostState } from "./run/host-state.js";
+import { checkImplicitLocalhost } from "./run/implicit-localhost.js";
+import type { PlaybookJob } from "./run/job.js";
 import { masked } from "./run/masking.js";
+import { PendingHandlers } from "./run/pending-handlers.js";
 import { runPlays } from "./run/plays.js";
-import { type Selected, select } from "./run/select.js";
+import { PredictedChanges } from "./run/predicted-changes.js";
+import { type SelectedPlay, select } from "./run/select.js";
+import type { RunSettings } from "./run/settings.js";
 import { checkSshNames } from "./run/ssh-names.js";
 import { SourceFiles } from "./tasks/source-files.js";
+import { targetOf } from "./tasks/target.js";
 import { environmentLayer } from "./variables/environment.js";
 import { type Layer, readLayer, readLayerFile } from "./variables/layer.js";
 
-export interface Job {
-  readonly playbooks: readonly string[];
-  readonly inventory: Inventory;
-  readonly paths: SearchPaths;
-  /** They beat all other variables, and a later one an earlier. */
-  readonly extraVariables: readonly Layer[];
-  /** Its facts are those that all hosts share. */
-  readonly surroundings: Surroundings;
-  readonly unnamedHosts?: UnnamedHosts | undefined;
-  /** Its key in the manifest, and those of the other playbooks there, which may have the same file. */
-  readonly entry?: { readonly key: string; readonly others: readonly string[] } | undefined;
-}
-
 /** Finds every fault that does not depend on which hosts there are. */
-export async function readAndCheck(job: Job, report: Report): Promise<{ plays: Play[]; sources: SourceFiles }> {
+export async function readAndCheck(job: PlaybookJob, report: Report): Promise<{ plays: Play[]; sources: SourceFiles }> {
   const { inventory, surroundings } = job;
-  const reading = new Reading(surroundings, report);
-  const sources = new SourceFiles(reading.directory);
-  const plays = await readPlaybooks(job.playbooks, job.paths, reading);
-  await new Checker(reading, sources).check(plays, [...inventory.allLayers(), ...job.extraVariables]);
+  const context = new ReadContext(surroundings, report);
+  const sources = new SourceFiles(context.directory);
+  const plays = await readPlaybooks(job.playbooks, job.paths, context);
+  await new Checker(context, sources).check(plays, [...inventory.allLayers(), ...job.extraVariables]);
   checkVariables(plays, inventory.allLayers(), job.extraVariables, report);
   checkSshNames(plays, inventory, job.extraVariables, report);
   return { plays, sources };
@@ -53,7 +42,7 @@ export async function readAndCheck(job: Job, report: Report): Promise<{ plays: P
 
 /** Finds the names that would be undefined if every task ran. The run may be given one of the inventories in `maybe`. */
 export function checkAllNames(
-  { inventory, extraVariables }: Job,
+  { inventory, extraVariables }: PlaybookJob,
   { plays, sources }: { plays: readonly Play[]; sources: SourceFiles },
   report: Report,
   maybe: readonly Inventory[] = [],
@@ -61,7 +50,7 @@ export function checkAllNames(
   if (report.failed) return;
   const inventories = [inventory, ...maybe];
   const groups = plays.flatMap((play) => play.groups);
-  const outside = {
+  const external = {
     layers: [...inventories.flatMap((one) => one.allLayers()), ...extraVariables],
     environment: undefined,
     isComplete:
@@ -70,45 +59,53 @@ export function checkAllNames(
   };
   checkNames(
     plays.map((play) => ({ play, steps: play.steps })),
-    outside,
+    external,
     sources,
     report,
   );
 }
 
 /** Playbooks whose files have all been read and checked. */
-export class Runner {
+export class PlaybookRunner {
   /** Touches no host. Throws if anything is wrong. */
-  static async load(job: Job, settings: RunSettings, report: Report): Promise<Runner> {
+  static async load(job: PlaybookJob, settings: RunSettings, report: Report): Promise<PlaybookRunner> {
     const { plays, sources } = await readAndCheck(job, report);
     const selected = await select(plays, job.inventory, settings, report);
-    checkUnnamedHosts(plays, job, report);
+    checkImplicitLocalhost(plays, job, report);
     const layers = [...job.inventory.allLayers(), ...job.extraVariables];
     const environment = environmentLayer(job.surroundings.workspace.variables);
     // After another fault, such as a role that cannot be read, a name may only seem to be undefined.
     if (!report.failed) checkNames(selected, { layers, environment, isComplete: true }, sources, report);
     report.throwIfFailed();
-    return new Runner(job, settings, selected, sources, new DueHandlers(plays, selected, job, settings, report));
+    return new PlaybookRunner(
+      job,
+      settings,
+      selected,
+      sources,
+      new PendingHandlers(plays, selected, job, settings, report),
+    );
   }
 
   private constructor(
-    private readonly job: Job,
+    private readonly job: PlaybookJob,
     private readonly settings: RunSettings,
-    readonly selected: readonly Selected[],
+    readonly selected: readonly SelectedPlay[],
     private readonly sources: SourceFiles,
-    private readonly handlers: DueHandlers,
+    private readonly handlers: PendingHandlers,
   ) {}
 
-  async run(connections: Hosts, signal: AbortSignal, onEvent: (event: PlaybookEvent) => void): Promise<Recap> {
+  /** Aborting `signal` stops what is running on the hosts. However the run ends, its connections are closed. */
+  async run(connections: HostConnector, signal: AbortSignal, onEvent: (event: PlaybookEvent) => void): Promise<Recap> {
     const { inventory, surroundings, extraVariables } = this.job;
     const { settings } = this;
-    const { directory, variables } = surroundings.workspace;
+    const { directory, variables, clock } = surroundings.workspace;
     const hosts = new Map<string, HostState>();
-    const forecasts = new Map<string, Forecast>();
+    const predictions = new Map<string, PredictedChanges>();
     const secrets = new SecretMask();
     const run: RunContext = {
       settings,
       directory,
+      clock,
       inventory,
       connections,
       secrets,
@@ -121,10 +118,11 @@ export class Runner {
           hosts.set(name, new HostState(name, inventory, surroundings, extraVariables));
         return hosts.get(name);
       },
-      forecastFor(name) {
-        if (!forecasts.has(name)) forecasts.set(name, new Forecast());
-        return forecasts.get(name) as Forecast;
+      predictedFor(name) {
+        if (!predictions.has(name)) predictions.set(name, new PredictedChanges());
+        return predictions.get(name) as PredictedChanges;
       },
+      targetOf: (host, play) => targetOf(host, play, run),
       emit(event) {
         if (event.event === "result") {
           const { counts } = hosts.get(event.host) as HostState;
@@ -134,13 +132,23 @@ export class Runner {
         onEvent(masked(event, secrets.mask));
       },
     };
-    const recap = await runPlays(this.selected, run);
+    let aborting: Promise<void> | undefined;
+    const abort = (): void => {
+      aborting = connections.abort();
+    };
+    signal.addEventListener("abort", abort);
+    const recap = await runPlays(this.selected, run)
+      .finally(async () => {
+        signal.removeEventListener("abort", abort);
+        await aborting;
+      })
+      .finally(() => this.handlers.release(run));
     onEvent({ event: "recap", ...recap });
     return recap;
   }
 }
 
-/** The value of `--extra-vars`: a JSON map, or `@` and a file. It may hold a secret, so no error repeats it. */
+/** Reads `--extra-vars`: a JSON map, or `@` and a file. The text may hold a secret, so no error repeats it. */
 export function readExtraVariables(given: string, directory: string, report: Report): Layer {
   if (given.startsWith("@")) return readLayerFile(directory, given.slice(1), "extra vars", report);
   const refusal = failure("bad-flag", "--extra-vars takes a JSON map, or @ and the name of a YAML file.", {

@@ -24,6 +24,11 @@ export class StackConnections {
     return this.#opened.get(entry) as Promise<Connection>;
   };
 
+  /** One that is still being opened is not waited for, and is closed as soon as it is open. */
+  close(): void {
+    for (const opening of this.#opened.values()) opening.then((aws) => aws.close()).catch(() => {});
+  }
+
   async #open(entry: StackEntry): Promise<Connection> {
     const [{ Connection }, target] = await Promise.all([import("../stacks/aws/connection.js"), this.target(entry)]);
     return Connection.open(target, this.generator.workspace, this.operatorFor(entry.key), this.#logins);

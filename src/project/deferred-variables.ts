@@ -2,7 +2,7 @@ import type { Report } from "../diagnostics/report.js";
 import { Deferred, isContainer, type Mapping, type Value } from "../documents/value.js";
 import { Controller } from "../functions/controller.js";
 import { originOf } from "../functions/deferred/origins.js";
-import { Resolver } from "../functions/deferred/resolver.js";
+import { DeferredResolver } from "../functions/deferred/resolver.js";
 import { Journal } from "../functions/journal.js";
 import type { Workspace } from "../host/project.js";
 import { describeDeferred, emptySecret, findEmpty, isOptional } from "../stacks/empty-secrets.js";
@@ -15,7 +15,7 @@ export async function resolveVariables(
   report: Report,
 ): Promise<Mapping> {
   const journal = new Journal();
-  const resolver = new Resolver(new Controller(workspace), journal);
+  const resolver = new DeferredResolver(new Controller(workspace), journal);
   const resolved = await resolver.resolve(variables).finally(() => report.add(journal.takeDiagnostics()));
   for (const [name, value] of variables) {
     for (const deferred of allowedEmpty.includes(name) ? [] : outermost(value)) {

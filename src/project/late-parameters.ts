@@ -1,17 +1,18 @@
 import type { Report } from "../diagnostics/report.js";
 import type { StackEntry } from "../host/manifest/entries.js";
 import type { Prepared } from "../stacks/prepared.js";
+import type { Secrets } from "../stacks/secrets.js";
 import { entryParameters } from "../templates/entry-parameters.js";
-import { lateNames, type Supplied, type SuppliedParameters } from "../templates/parameters.js";
+import type { Generator } from "../templates/generate.js";
+import { lateNames, type SuppliedParameter, type SuppliedParameters } from "../templates/parameters.js";
 import type { Outputs } from "./outputs.js";
-import type { Run } from "./run.js";
 
 /** The values of those of a stack's parameters that wait for outputs, where these are known by now. */
 export async function lateParameters(
   entry: StackEntry,
   { generated, parameters, template }: Prepared,
   outputs: Outputs,
-  { generator: { workspace, plugins }, secrets }: Pick<Run, "generator" | "secrets">,
+  { generator: { workspace, plugins }, secrets }: { generator: Generator; secrets: Secrets },
   report: Report,
 ): Promise<SuppliedParameters> {
   const waiting = lateNames(parameters);
@@ -31,5 +32,7 @@ export async function lateParameters(
     );
     report.throwIfFailed();
   }
-  return new Map(Array.from(values, ([name, value]) => [name, { ...(parameters.get(name) as Supplied), value }]));
+  return new Map(
+    Array.from(values, ([name, value]) => [name, { ...(parameters.get(name) as SuppliedParameter), value }]),
+  );
 }

@@ -1,7 +1,7 @@
 import type { Place } from "../diagnostics/diagnostic.js";
 import { asIntrinsic, mergesIntoMap } from "../documents/intrinsics.js";
-import { survey } from "../documents/survey.js";
 import { child, childMapping, isContainer, type Key, type Mapping, type Path, type Value } from "../documents/value.js";
+import { valueStats } from "../documents/value-stats.js";
 import type { Prepared } from "../stacks/prepared.js";
 import { SecretFlow } from "../stacks/secret-flow.js";
 import type { GeneratedTemplate } from "../templates/generate.js";
@@ -82,7 +82,7 @@ export function crossingsOf(text: StaticText, placeOfPath: (path: Path) => Place
   const isLive = (definition: Value): boolean => text.holds(child(definition, "Condition")) !== false;
 
   function visit(value: Value | undefined, key: Key): void {
-    if (!isContainer(value) || !survey(value).intrinsic) return;
+    if (!isContainer(value) || !valueStats(value).intrinsic) return;
     path.push(key);
     const [name, argument] = asIntrinsic(value) ?? [];
     if (name === "Fn::ImportValue")

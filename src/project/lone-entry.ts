@@ -34,15 +34,10 @@ export async function prepareEntry(
   checkOwnParameters(entry, prepared.generated, knownParameters, report);
   report.throwIfFailed();
   if (lateNames(prepared.parameters).size === 0) return undefined;
-  const { connect } = new StackConnections(generator, { ...flags, stackName: undefined }, () => operator);
   const outline = selectEntries(generator.manifest, { environment: flags.environment });
   checkOutputs({ ...outline, chosen: new Set([entry]) }, new Map(), report);
   report.throwIfFailed();
-  return lateParameters(
-    entry,
-    prepared,
-    new Outputs({ outline, connect, secrets }, alone.isOnlyPlanning),
-    alone,
-    report,
-  );
+  const connections = new StackConnections(generator, { ...flags, stackName: undefined }, () => operator);
+  const outputs = new Outputs({ stacks: outline.stacks, connect: connections.connect, secrets }, alone.isOnlyPlanning);
+  return lateParameters(entry, prepared, outputs, alone, report).finally(() => connections.close());
 }

@@ -1,7 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import { groupBy } from "../documents/group-by.js";
-import { type Entry, outputsUsedBy } from "../host/manifest/entries.js";
+import type { Entry } from "../host/manifest/entries.js";
 import { showSymbols } from "../templates/static-text.js";
 import type { Crossings, Links } from "./links.js";
 import type { Need, Needs } from "./order.js";
@@ -19,8 +19,7 @@ export function findNeeds(
     for (const name of exports) exporters.set(name, (exporters.get(name) ?? new Set()).add(key));
 
   function* needsOf(entry: Entry): Generator<Need> {
-    for (const { stack, output, place } of outputsUsedBy(entry))
-      yield { key: stack, kind: "output", name: output, place };
+    for (const { stack, output, place } of entry.outputsUsed) yield { key: stack, kind: "output", name: output, place };
     for (const { key, place } of entry.dependsOn) yield { key, kind: "DependsOn", place };
     const { imports = [], reads = [], region } = links.get(entry.key) ?? {};
     for (const { stackName, region: where = region, output, place } of reads) {
@@ -49,7 +48,7 @@ export function checkOutputs(
   report: Report,
 ): void {
   for (const entry of chosen) {
-    for (const { stack, output, place } of outputsUsedBy(entry)) {
+    for (const { stack, output, place } of entry.outputsUsed) {
       const { outputs } = links.get(stack) ?? {};
       if (!present.has(stack)) {
         report.error("unknown-entry", `${entry.key} uses an output of ${stack}, which is not part of ${environment}.`, {

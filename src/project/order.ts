@@ -17,8 +17,8 @@ function describeNeed({ key, kind, name = "" }: Need): string {
   return kind === "output" ? `uses ${key}.${name}` : `imports ${showSymbols(name)} from ${key}`;
 }
 
-/** The keys of `needs`, each after all that it needs, and otherwise in their own order. Throws at a cycle. */
-export function ordered(needs: Needs): string[] {
+/** `needs` with each key after all that it needs, and otherwise in its own order. Throws at a cycle. */
+export function sorted(needs: Needs): Needs {
   const done = new Set<string>();
   for (const root of needs.keys()) {
     // No recursion, as a chain may be as long as the project.
@@ -39,7 +39,7 @@ export function ordered(needs: Needs): string[] {
       }
     }
   }
-  return [...done];
+  return new Map(Array.from(done, (key) => [key, needs.get(key) ?? []]));
 }
 
 function cycleFailure(steps: readonly (readonly [key: string, need: Need])[]): Error {

@@ -1,7 +1,7 @@
 import { Report } from "../diagnostics/report.js";
 import { childMapping } from "../documents/value.js";
-import { type Entry, isStack, type StackEntry } from "../host/manifest/entries.js";
-import { inOrder } from "../host/runtime/in-order.js";
+import type { Entry, StackEntry } from "../host/manifest/entries.js";
+import { mapConcurrently } from "../host/runtime/map-concurrently.js";
 import { type Prepared, withDescendants } from "../stacks/prepared.js";
 import { NESTS } from "../stacks/secret-flow.js";
 import { resourceTypes } from "../templates/for-each.js";
@@ -9,7 +9,7 @@ import type { GeneratedTemplate, Generator } from "../templates/generate.js";
 import { type ParameterUse, parameterUse } from "../templates/parameters.js";
 import { type Links, linksOf } from "./links.js";
 import { checkImports, checkOutputs, checkStackNames, findNeeds } from "./needs.js";
-import { type Needs, ordered } from "./order.js";
+import { type Needs, sorted } from "./order.js";
 import { checkOwnParameters, checkSecretOutputs } from "./parameter-checks.js";
 import type { Selection } from "./selection.js";
 
@@ -20,35 +20,43 @@ const EXPANDED_AT_ONCE = 4;
 export interface Outline<Kept> extends Selection {
   /** The chosen entries, each after all that it needs. */
   readonly order: readonly Entry[];
-  /** For all that are present. */
+  /** For all the entries that are present, in the same order. */
   readonly needs: Needs;
-  /** By the keys of the chosen stacks. */
-  readonly stacks: ReadonlyMap<string, Kept>;
+  /** By key, what was kept of each entry that was loaded. */
+  readonly kept: ReadonlyMap<string, Kept>;
   readonly links: ReadonlyMap<string, Links>;
 }
 
-export interface Expanded<Kept> {
+interface ExpandedStack {
+  readonly entry: StackEntry;
   readonly generated: GeneratedTemplate;
   /** Its nested stacks, if they were expanded too. */
   readonly children?: Prepared["children"];
-  /** What the command needs of it later. */
-  readonly kept: Kept;
 }
 
-/** Throws if any template, or any link between entries, has an error. */
-export async function outlineProject<Kept>(
+/** What loading one entry gives. */
+export interface Loaded<Kept> {
+  /** What the operation needs of the entry later. */
+  readonly kept: Kept;
+  /** A template may import from other stacks, which adds to the order that the manifest gives. */
+  readonly stack?: ExpandedStack;
+}
+
+/** Loads `entries` and puts the project in order. Throws if any of them, or any link between entries, has an error. */
+export async function outlineProject<Chosen extends Entry, Kept>(
   generator: Generator,
   selection: Selection,
-  expand: (entry: StackEntry, report: Report) => Promise<Expanded<Kept>>,
+  entries: readonly Chosen[],
+  load: (entry: Chosen, report: Report) => Promise<Loaded<Kept>>,
   report: Report,
 ): Promise<Outline<Kept>> {
-  const runs = await inOrder([...selection.chosen].filter(isStack), EXPANDED_AT_ONCE, async (entry) => {
+  const runs = await mapConcurrently(entries, EXPANDED_AT_ONCE, async (entry) => {
     const own = new Report();
-    const expanded = await own.attempt(() => expand(entry, own));
-    return { entry, own, summary: expanded && summarise(entry, expanded, own) };
+    const { kept, stack } = (await own.attempt(() => load(entry, own))) ?? {};
+    return { key: entry.key, own, kept, summary: stack && summarise(stack, own) };
   });
   for (const { own } of runs) report.add(own.diagnostics);
-  const summaries = runs.flatMap(({ entry, summary }) => (summary === undefined ? [] : [{ entry, ...summary }]));
+  const summaries = runs.flatMap(({ summary }) => summary ?? []);
   const links = new Map(summaries.map(({ entry, links }) => [entry.key, links]));
   if (!report.failed)
     await report.attempt(() =>
@@ -58,20 +66,21 @@ export async function outlineProject<Kept>(
       ),
     );
   checkOutputs(selection, links, report);
-  if ([...selection.present.values()].every((entry) => !isStack(entry) || links.has(entry.key)))
+  if ([...selection.stacks.keys()].every((key) => links.has(key)))
     checkImports(links, generator.manifest?.environments.keys() ?? [], selection.environment, report);
   const places = await placesOf(generator, selection, links);
   checkStackNames(selection, places, report);
   for (const { entry, open } of summaries) checkSecretOutputs(entry, open, links, report);
-  const needs = findNeeds(selection, links, places);
-  const keys = (await report.attempt(() => ordered(needs))) ?? [];
+  const needs: Needs = (await report.attempt(() => sorted(findNeeds(selection, links, places)))) ?? new Map();
   report.throwIfFailed();
   return {
     ...selection,
     needs,
     links,
-    order: keys.map((key) => selection.present.get(key) as Entry).filter((entry) => selection.chosen.has(entry)),
-    stacks: new Map(summaries.map(({ entry, kept }) => [entry.key, kept])),
+    order: [...needs.keys()]
+      .map((key) => selection.present.get(key) as Entry)
+      .filter((entry) => selection.chosen.has(entry)),
+    kept: new Map(runs.map(({ key, kept }) => [key, kept as Kept])),
   };
 }
 
@@ -82,40 +91,40 @@ export function generateProject<Kept>(
   keep: (generated: GeneratedTemplate, entry: StackEntry) => Kept,
   report: Report,
 ): Promise<Outline<Kept>> {
-  const expand = async (entry: StackEntry, own: Report): Promise<Expanded<Kept>> => {
+  const expand = async (entry: StackEntry, own: Report): Promise<Loaded<Kept>> => {
     const [generated] = (await generator.generate([entry], own)) as [GeneratedTemplate];
-    return { generated, kept: keep(generated, entry) };
+    return { stack: { entry, generated }, kept: keep(generated, entry) };
   };
-  return outlineProject(generator, selection, expand, report);
+  const stacks = [...selection.stacks.values()].filter((entry) => selection.chosen.has(entry));
+  return outlineProject(generator, selection, stacks, expand, report);
 }
 
-interface Summary<Kept> {
-  readonly kept: Kept;
+interface Summary {
+  readonly entry: StackEntry;
   readonly links: Links;
   readonly use: ParameterUse;
   /** The parameters that wait for outputs and are not `NoEcho`. */
   readonly open: readonly string[];
 }
 
-function summarise<Kept>(entry: StackEntry, expanded: Expanded<Kept>, report: Report): Summary<Kept> {
-  const { generated, children, kept } = expanded;
+function summarise({ entry, generated, children }: ExpandedStack, report: Report): Summary {
   const nested = [...(children?.values() ?? [])].flatMap(withDescendants).map((one) => one.generated);
   const use = parameterUse([generated, ...nested]);
   const types = resourceTypes(childMapping(generated.template, "Resources"));
   const mayHaveMore = children === undefined && [...types].some(([type]) => NESTS.test(type));
   const open = checkOwnParameters(entry, generated, mayHaveMore ? undefined : use.knownParameters, report);
-  return { kept, links: linksOf(generated, children), use, open };
+  return { entry, links: linksOf(generated, children), use, open };
 }
 
 async function placesOf(
   generator: Generator,
-  { present }: Selection,
+  { stacks }: Selection,
   links: ReadonlyMap<string, Links>,
 ): Promise<Map<string, Pick<Links, "region" | "stackName">>> {
   const places = new Map<string, Pick<Links, "region" | "stackName">>();
   // With no environment, entries that never meet may share a name.
   const meets = ({ environments }: Entry): boolean => Boolean(generator.settings.environment) || !environments;
-  for (const entry of [...present.values()].filter(isStack).filter(meets)) {
+  for (const entry of [...stacks.values()].filter(meets)) {
     const facts = links.has(entry.key)
       ? undefined
       : (await new Report().attempt(() => generator.stackSettings(entry, false)))?.facts;

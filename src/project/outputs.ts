@@ -4,14 +4,22 @@ import { inheritSpans } from "../documents/spans.js";
 import type { Mapping, Value } from "../documents/value.js";
 import type { StackEntry } from "../host/manifest/entries.js";
 import { type EntryValues, type OutputReference, outputName, withOutputs } from "../host/manifest/entry-values.js";
+import type { Connection } from "../stacks/aws/connection.js";
 import { describeMissing, findStack, live, studyDeployed } from "../stacks/deployed.js";
 import { readOutputs } from "../stacks/outputs.js";
-import type { Run } from "./run.js";
+import type { Secrets } from "../stacks/secrets.js";
 
 interface Known {
   readonly values: ReadonlyMap<string, Value>;
   /** False while applying the stack may still give more. */
   readonly isFinal: boolean;
+}
+
+/** The way to the outputs of a stack that the run does not change. */
+export interface OutputSource {
+  readonly stacks: ReadonlyMap<string, StackEntry>;
+  readonly secrets: Secrets;
+  connect(entry: StackEntry): Promise<Connection>;
 }
 
 export interface Filled {
@@ -27,7 +35,7 @@ export class Outputs {
 
   /** A plan can go on without the outputs of a stack that it leaves out and that does not exist. */
   constructor(
-    private readonly run: Pick<Run, "connect" | "secrets"> & { readonly outline: Pick<Run["outline"], "present"> },
+    private readonly source: OutputSource,
     private readonly isOnlyPlanning: boolean,
   ) {}
 
@@ -65,8 +73,8 @@ export class Outputs {
 
   /** For a stack that this run does not change. */
   async #readDeployed(key: string): Promise<Known> {
-    const { outline, connect, secrets } = this.run;
-    const aws = await connect(outline.present.get(key) as StackEntry);
+    const { stacks, connect, secrets } = this.source;
+    const aws = await connect(stacks.get(key) as StackEntry);
     const stack = live(await findStack(aws, aws.target.stackName));
     if (stack !== undefined && stack.status !== "CREATE_FAILED") {
       const { values } = await readOutputs(aws, stack, await studyDeployed(aws, stack, secrets), secrets);

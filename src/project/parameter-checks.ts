@@ -1,4 +1,4 @@
-import type { Details } from "../diagnostics/diagnostic.js";
+import type { DiagnosticDetails } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { placeOf } from "../documents/spans.js";
@@ -7,7 +7,7 @@ import type { StackEntry } from "../host/manifest/entries.js";
 import type { GeneratedTemplate } from "../templates/generate.js";
 import { lateNames } from "../templates/parameters.js";
 import { isNoEcho } from "../templates/template.js";
-import { missedBy, withoutValue } from "../templates/unused-parameters.js";
+import { misspeltParameter, withoutValue } from "../templates/unused-parameters.js";
 import type { Links } from "./links.js";
 
 /**
@@ -21,7 +21,7 @@ export function checkOwnParameters(
   report: Report,
 ): string[] {
   const declared = childMapping(template, "Parameters");
-  const details = (holder: Mapping, name: string): Details => ({
+  const details = (holder: Mapping, name: string): DiagnosticDetails => ({
     ...placeOf(holder, [name]),
     sourceLine: undefined,
     hint: suggest(name, declared.keys()) ?? `Declare it under Parameters in ${file}.`,
@@ -31,7 +31,7 @@ export function checkOwnParameters(
     report.error("unknown-parameter", `${file} does not declare the parameter ${name}.`, details(late, name));
   for (const name of [...early.keys()].filter((one) => known?.has(one) === false && !one.startsWith("Fn::"))) {
     const message = `${file} does not declare or use the parameter ${withoutValue(name)}.`;
-    const meant = missedBy(name, { parameters, knownParameters: known as ReadonlySet<string> });
+    const meant = misspeltParameter(name, { parameters, knownParameters: known as ReadonlySet<string> });
     if (meant === undefined) report.warn("unused-parameter", message, details(early, name));
     else
       report.error("unknown-parameter", message, {

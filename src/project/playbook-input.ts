@@ -1,7 +1,6 @@
 import { KombustionError, type Place } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { inheritSpans, placeOf } from "../documents/spans.js";
-import { survey } from "../documents/survey.js";
 import {
   describeKind,
   isContainer,
@@ -12,20 +11,27 @@ import {
   scalarText,
   type Value,
 } from "../documents/value.js";
+import { valueStats } from "../documents/value-stats.js";
 import type { PlaybookEntry } from "../host/manifest/entries.js";
 import { Inventory, LOCALHOST } from "../playbooks/inventory/inventory.js";
 import { readInventory } from "../playbooks/inventory/read.js";
-import { dataLayer } from "../playbooks/variables/layer.js";
+import { dataLayer, type Layer } from "../playbooks/variables/layer.js";
 import { unknown } from "../playbooks/variables/pending.js";
 import { asVariables, replacedPaths } from "../playbooks/variables/written.js";
 import { readsOnlyVariables } from "../stacks/empty-secrets.js";
 import type { Generator } from "../templates/generate.js";
 import type { Filled } from "./outputs.js";
-import type { PlaybookInput } from "./run.js";
 
 const HOST_NAME = /^[^\s\p{Cc}-][^\s\p{Cc}]*$/u;
 
-export interface Giving {
+/** What an entry gives its playbook. */
+export interface PlaybookInput {
+  readonly entry: PlaybookEntry;
+  readonly inventory: Inventory;
+  readonly variables: Layer;
+}
+
+export interface InputContext {
   readonly generator: Generator;
   readonly hosts: Filled;
   readonly variables: Filled;
@@ -35,13 +41,15 @@ export interface Giving {
   readonly allowedEmpty?: readonly string[];
   /** Whether an output may name this machine as a host. */
   readonly allowsLocalHost?: boolean;
+  /** Stops an inventory program. */
+  readonly signal?: AbortSignal;
 }
 
 export const namesHosts = ({ inventory, hosts }: PlaybookEntry): boolean =>
   inventory.length + hosts.early.size + hosts.late.size > 0;
 
 /** For checking a playbook before any output is known. */
-export function withoutOutputs({ hosts, variables }: PlaybookEntry): Pick<Giving, "hosts" | "variables"> {
+export function withoutOutputs({ hosts, variables }: PlaybookEntry): Pick<InputContext, "hosts" | "variables"> {
   const unfilled = (late: Mapping): Filled => ({
     known: new Map(),
     unknown: new Map(Array.from(late.keys(), (key) => [key, []])),
@@ -50,13 +58,17 @@ export function withoutOutputs({ hosts, variables }: PlaybookEntry): Pick<Giving
 }
 
 /** The entry's hosts and variables. They are data: nothing in an output is ever evaluated. */
-export async function playbookInput(entry: PlaybookEntry, giving: Giving, report: Report): Promise<PlaybookInput> {
-  const { generator, purpose } = giving;
+export async function playbookInput(
+  entry: PlaybookEntry,
+  context: InputContext,
+  report: Report,
+): Promise<PlaybookInput> {
+  const { generator, purpose } = context;
   const inventory = new Inventory();
-  const groups = await evaluate(entry.hosts.early, giving.hosts.known, generator, report);
-  for (const group of giving.hosts.unknown.keys()) inventory.group(group);
+  const groups = await evaluate(entry.hosts.early, context.hosts.known, generator, report);
+  for (const group of context.hosts.unknown.keys()) inventory.group(group);
   // The variables of a host that is not known yet cannot be read.
-  inventory.isPartial = giving.hosts.unknown.size > 0 && entry.inventory.length > 0;
+  inventory.isPartial = context.hosts.unknown.size > 0 && entry.inventory.length > 0;
   for (const [group, value] of groups) {
     const isOutput = entry.hosts.late.has(group);
     const place = {
@@ -67,7 +79,7 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
     inventory.group(group);
     for (const host of hostsIn(group, value, place, report)) {
       inventory.addHost(group, host);
-      if (!isOutput || host !== LOCALHOST || giving.allowsLocalHost || mentions(entry.hosts.late.get(group), host))
+      if (!isOutput || host !== LOCALHOST || context.allowsLocalHost || mentions(entry.hosts.late.get(group), host))
         continue;
       report.error("inventory", `An output puts localhost in ${group}, so the playbook would act on this machine.`, {
         ...place,
@@ -75,11 +87,14 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
       });
     }
   }
-  const written = asVariables(await evaluate(entry.variables.early, giving.variables.known, generator, report), report);
+  const written = asVariables(
+    await evaluate(entry.variables.early, context.variables.known, generator, report),
+    report,
+  );
   report.throwIfFailed();
-  const variables = survey(written).deferred ? await withDeferreds(written, giving, report) : written;
+  const variables = valueStats(written).deferred ? await withDeferreds(written, context, report) : written;
   const awaited = Array.from(
-    giving.variables.unknown,
+    context.variables.unknown,
     ([name, outputs]) => [name, unknown(outputs.join(" and "))] as const,
   );
   const layer = dataLayer(new Map([...variables, ...awaited]), `Vars of ${entry.key} in the manifest`);
@@ -88,7 +103,7 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
   // The user wrote this one, so it may mean this machine, as an output may not.
   if (address !== undefined && entry.variables.early.get("jet_ssh_hostname") === LOCALHOST)
     layer.set("jet_ssh_hostname", { ...address, isAuthored: true });
-  const reading = { given: inventory, runsPrograms: purpose !== "check" };
+  const reading = { given: inventory, runsPrograms: purpose !== "check", signal: context.signal };
   return {
     entry,
     inventory: namesHosts(entry)
@@ -100,7 +115,7 @@ export async function playbookInput(entry: PlaybookEntry, giving: Giving, report
 
 async function evaluate(early: Mapping, late: Mapping, generator: Generator, report: Report): Promise<Mapping> {
   const written = inheritSpans(new Map([...early, ...late]), early);
-  if (!survey(written).expression) return written;
+  if (!valueStats(written).expression) return written;
   const { evaluateEntryValues } = await import("../templates/calls/manifest-values.js");
   const { workspace, plugins, settings } = generator;
   const facts = mapping({ environment: settings.environment || undefined });
@@ -148,7 +163,7 @@ function hostsIn(group: string, value: Value, place: Place, report: Report): str
 /** Those of the manifest are resolved here, on the controller. */
 async function withDeferreds(
   variables: Mapping,
-  { purpose, generator, allowedEmpty = [] }: Omit<Giving, "hosts" | "variables">,
+  { purpose, generator, allowedEmpty = [] }: Omit<InputContext, "hosts" | "variables">,
   report: Report,
 ): Promise<Mapping> {
   if (purpose !== "apply") {
@@ -156,7 +171,7 @@ async function withDeferreds(
     return new Map(
       Array.from(variables, ([name, value]) => [
         name,
-        survey(value).deferred ? unknown(`${name}, which is Deferred`) : value,
+        valueStats(value).deferred ? unknown(`${name}, which is Deferred`) : value,
       ]),
     );
   }
@@ -167,10 +182,13 @@ async function withDeferreds(
 /** Resolves those of its `Vars` that read only the environment, to find one that is missing or empty. */
 export async function checkVariableSecrets(
   entry: PlaybookEntry,
-  giving: Pick<Giving, "generator" | "allowedEmpty">,
+  context: Pick<InputContext, "generator" | "allowedEmpty">,
   report: Report,
 ): Promise<void> {
-  const written = asVariables(await evaluate(entry.variables.early, new Map(), giving.generator, new Report()), report);
+  const written = asVariables(
+    await evaluate(entry.variables.early, new Map(), context.generator, new Report()),
+    report,
+  );
   const early = new Map([...written].filter(([, value]) => readsOnlyVariables(value)));
-  if (survey(early).deferred) await withDeferreds(early, { ...giving, purpose: "apply" }, report);
+  if (valueStats(early).deferred) await withDeferreds(early, { ...context, purpose: "apply" }, report);
 }

@@ -1,7 +1,7 @@
 import { type Diagnostic, failure } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { suggest } from "../diagnostics/suggest.js";
-import { type Entry, inEnvironment, isStack } from "../host/manifest/entries.js";
+import { type Entry, inEnvironment, type StackEntry } from "../host/manifest/entries.js";
 import type { Manifest } from "../host/manifest/read.js";
 
 export interface SelectionFlags {
@@ -15,7 +15,9 @@ export interface Selection {
   readonly environment: string | undefined;
   /** Those of the environment, by key. With no environment, all. */
   readonly present: ReadonlyMap<string, Entry>;
-  /** Those of them that `--only` and `--skip` leave. */
+  /** The stacks among them. */
+  readonly stacks: ReadonlyMap<string, StackEntry>;
+  /** The entries that `--only` and `--skip` leave. */
   readonly chosen: ReadonlySet<Entry>;
 }
 
@@ -49,44 +51,47 @@ export function selectEntries(manifest: Manifest | undefined, flags: SelectionFl
   }
   report.throwIfFailed();
   const chosen = [...present.values()].filter(({ key }) => (only?.includes(key) ?? true) && !skip?.includes(key));
-  return { environment, present, chosen: new Set(chosen) };
+  const stacks = new Map([...manifest.stacks].filter(([key]) => present.has(key)));
+  return { environment, present, stacks, chosen: new Set(chosen) };
 }
 
 /** One `StackName` for several environments is one stack, unless their regions, accounts or profiles keep them apart. */
 export function findSharedStacks(
-  { chosen, environment }: Omit<Selection, "present">,
+  { chosen, environment }: Pick<Selection, "chosen" | "environment">,
   manifest: Manifest,
 ): Diagnostic[] {
   if (environment === undefined) return [];
   const { environments } = manifest;
-  return [...chosen].filter(isStack).flatMap((entry): Diagnostic[] => {
-    const placeIn = (name: string): string => {
-      const { region, profile } = environments.get(name) ?? {};
-      return JSON.stringify([
-        inEnvironment(entry.stackName, name),
-        inEnvironment(entry.region, name) ?? region ?? manifest.region,
-        profile,
-      ]);
-    };
-    const accountsOf = (name: string): readonly string[] => environments.get(name)?.accountIds ?? [];
-    const mayShareAccount = (other: string): boolean =>
-      [environment, other].some((one) => accountsOf(one).length === 0) ||
-      accountsOf(other).some((id) => accountsOf(environment).includes(id));
-    const name = inEnvironment(entry.stackName, environment);
-    const twin = [...(entry.environments ?? environments.keys())].find(
-      (one) => one !== environment && placeIn(one) === placeIn(environment) && mayShareAccount(one),
-    );
-    if (name === undefined || twin === undefined) return [];
-    const hint =
-      "Make StackName a map by environment or, if the accounts differ, give each environment its AccountIDs. A stack that they share belongs under one of them, in its Environments.";
-    return [
-      {
-        severity: "error",
-        code: "shared-stack",
-        message: `${entry.key} is the stack ${name} in ${twin} too.`,
-        ...entry.place,
-        hint,
-      },
-    ];
-  });
+  return [...manifest.stacks.values()]
+    .filter((entry) => chosen.has(entry))
+    .flatMap((entry): Diagnostic[] => {
+      const placeIn = (name: string): string => {
+        const { region, profile } = environments.get(name) ?? {};
+        return JSON.stringify([
+          inEnvironment(entry.stackName, name),
+          inEnvironment(entry.region, name) ?? region ?? manifest.region,
+          profile,
+        ]);
+      };
+      const accountsOf = (name: string): readonly string[] => environments.get(name)?.accountIds ?? [];
+      const mayShareAccount = (other: string): boolean =>
+        [environment, other].some((one) => accountsOf(one).length === 0) ||
+        accountsOf(other).some((id) => accountsOf(environment).includes(id));
+      const name = inEnvironment(entry.stackName, environment);
+      const twin = [...(entry.environments ?? environments.keys())].find(
+        (one) => one !== environment && placeIn(one) === placeIn(environment) && mayShareAccount(one),
+      );
+      if (name === undefined || twin === undefined) return [];
+      const hint =
+        "Make StackName a map by environment or, if the accounts differ, give each environment its AccountIDs. A stack that they share belongs under one of them, in its Environments.";
+      return [
+        {
+          severity: "error",
+          code: "shared-stack",
+          message: `${entry.key} is the stack ${name} in ${twin} too.`,
+          ...entry.place,
+          hint,
+        },
+      ];
+    });
 }

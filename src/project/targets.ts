@@ -2,9 +2,9 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { failure } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
-import { type Entry, inEnvironment, isStack, type StackEntry } from "../host/manifest/entries.js";
+import { type Entry, inEnvironment, type StackEntry } from "../host/manifest/entries.js";
 import type { Manifest } from "../host/manifest/read.js";
-import { defaultStackName, type StackFlags, type Subject, stackNameOf } from "../templates/facts.js";
+import { defaultStackName, type StackFlags, stackNameOf, type TemplateSubject } from "../templates/facts.js";
 
 function kindOf(directory: string, path: string): "file" | "folder" | undefined {
   try {
@@ -34,12 +34,12 @@ export function readTarget(word: string, manifest: Manifest | undefined, directo
 }
 
 /** The same for a command that is about a stack. */
-export function readStackTarget(word: string, manifest: Manifest | undefined, directory: string): Subject {
+export function readStackTarget(word: string, manifest: Manifest | undefined, directory: string): TemplateSubject {
   const target = readTarget(word, manifest, directory);
   const isPlaybook = (entry: Entry): boolean =>
-    !isStack(entry) && (entry === target || resolve(directory, entry.file) === resolve(directory, word));
-  const playbook = [...(manifest?.entries.values() ?? [])].find(isPlaybook);
-  if (playbook === undefined) return target as Subject;
+    entry === target || resolve(directory, entry.file) === resolve(directory, word);
+  const playbook = [...(manifest?.playbooks.values() ?? [])].find(isPlaybook);
+  if (playbook === undefined) return target as TemplateSubject;
   throw failure("not-a-template", `${word} is a playbook, and this command is for a stack.`, {
     ...playbook.place,
     hint: "Name a template, or one of the manifest's Stacks.",
@@ -67,7 +67,7 @@ export function listedAs(
   const environment = flags.environment || undefined;
   const name = flags.stackName || (file && defaultStackName(manifest.name, file, environment));
   const region = flags.region || manifest.environments.get(environment ?? "")?.region || manifest.region;
-  const stacks = [...manifest.entries.values()].filter(isStack);
+  const stacks = [...manifest.stacks.values()];
   const listing = stacks.filter(
     (one) => file === undefined || resolve(directory, one.file) === resolve(directory, file),
   );
@@ -97,11 +97,9 @@ export function refuseOtherEnvironment(
 ): void {
   const isStackOf = (name: string | undefined): boolean =>
     (file !== undefined && defaultStackName(manifest.name, file, name) === stackName) ||
-    [...manifest.entries.values()].some(
+    [...manifest.stacks.values()].some(
       (entry) =>
-        isStack(entry) &&
-        (entry.environments?.includes(name ?? "") ?? true) &&
-        stackNameOf(entry, manifest.name, name) === stackName,
+        (entry.environments?.includes(name ?? "") ?? true) && stackNameOf(entry, manifest.name, name) === stackName,
     );
   const owners = [...manifest.environments.keys()].filter(isStackOf);
   if (owners.length === 0 || owners.includes(environment ?? "")) return;

@@ -1,9 +1,9 @@
-import { survey } from "../documents/survey.js";
 import type { Value } from "../documents/value.js";
+import { valueStats } from "../documents/value-stats.js";
 import { checkValue, type Mismatch } from "./check.js";
 import type { JsonSchema, SchemaObject } from "./json-schema.js";
-import { DATA_KINDS, isStandIn, type Kind } from "./kinds.js";
-import { type Matching, mismatchesOf } from "./puppet/matching.js";
+import { DATA_KINDS, isDeferredPlaceholder, type Kind } from "./kinds.js";
+import { type MatchOptions, mismatchesOf } from "./puppet/matching.js";
 import { TypeSyntaxError } from "./puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "./puppet/types.js";
 import { isAdmittedByAny } from "./puppet/wrapper-types.js";
@@ -13,11 +13,16 @@ import { schemaFaults } from "./schema-faults.js";
 export type DeclaredType = JsonSchema | string;
 
 const KINDS_IN_SCHEMA: Record<string, Kind[]> = {
-  ...{ null: ["Undef"], boolean: ["Boolean"], integer: ["Integer"], number: ["Integer", "Float"] },
-  ...{ string: ["String"], array: ["Array"], object: ["Hash"] },
+  null: ["Undef"],
+  boolean: ["Boolean"],
+  integer: ["Integer"],
+  number: ["Integer", "Float"],
+  string: ["String"],
+  array: ["Array"],
+  object: ["Hash"],
 };
 
-/** What keeps `type` from being one that a value can fit, each as a sentence that starts with `name`. */
+/** Why `type` is invalid or fits no value. Each reason is a sentence that starts with `name`. */
 export function declaredTypeFaults(type: unknown, name: string): string[] {
   if (typeof type !== "string") return schemaFaults(type, name);
   try {
@@ -30,28 +35,31 @@ export function declaredTypeFaults(type: unknown, name: string): string[] {
   }
 }
 
-/** What a value that fits can be. */
+/** The kinds of value that can fit `type`. */
 export function kindsOf(type: DeclaredType = "Any"): readonly Kind[] {
   if (typeof type === "string") return parseType(type).kinds;
   const names = (type as SchemaObject).type;
   return names === undefined ? DATA_KINDS : [names].flat().flatMap((name) => KINDS_IN_SCHEMA[name] ?? []);
 }
 
-/** Checks `value`, and gives it back with a schema's defaults filled in. With `numbersAsText`, 5.10 fits a schema's `string`. */
+/**
+ * Checks `value`, and gives it back with a schema's defaults filled in. With `numbersAsText`, 5.10 fits a schema's
+ * `string`.
+ */
 export function checkDeclared(
   value: Value,
   type: DeclaredType,
-  how: Matching & { numbersAsText?: boolean },
+  options: MatchOptions & { numbersAsText?: boolean },
 ): { value: Value; mismatches: Mismatch[] } {
-  if (typeof type === "string") return { value, mismatches: typeMismatches(value, parseType(type), how) };
-  if (isStandIn(value)) {
+  if (typeof type === "string") return { value, mismatches: typeMismatches(value, parseType(type), options) };
+  if (isDeferredPlaceholder(value)) {
     const kinds = kindsOf(type);
-    return { value, mismatches: mismatchesOf(value, { text: kinds.join(" or "), kinds, test: () => true }, how) };
+    return { value, mismatches: mismatchesOf(value, { text: kinds.join(" or "), kinds, test: () => true }, options) };
   }
-  // A schema cannot name a secret. One with a stand-in inside it is checked when that has its value.
-  const { sensitive, deferred } = survey(value);
-  const refusals = isAdmittedByAny(value, { ...how, guardsSecrets: true });
+  // A JSON Schema cannot admit a secret. A value with a Deferred placeholder in it is checked later, once resolved.
+  const { sensitive, deferred } = valueStats(value);
+  const refusals = isAdmittedByAny(value, { ...options, guardsSecrets: true });
   if (sensitive || deferred) return { value, mismatches: refusals === true ? [] : refusals };
-  const checked = checkValue(value, type, { keepsNumbers: !how.numbersAsText });
+  const checked = checkValue(value, type, { keepsNumbers: !options.numbersAsText });
   return { ...checked, mismatches: checked.mismatches.filter(({ severity }) => severity === "error") };
 }

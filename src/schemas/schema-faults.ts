@@ -9,15 +9,30 @@ const KEYWORDS = {
   schemaList: ["allOf", "anyOf", "oneOf", "prefixItems"],
   schemaMap: ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"],
   number: [
-    ...["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"],
-    ...["minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"],
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "minProperties",
+    "maxProperties",
   ],
   other: ["type", "enum", "const", "default", "pattern", "required", "dependentRequired", "uniqueItems", "$ref"],
   annotation: ["description", "title", "format", "examples", "example", "deprecated", "$schema", "$id", "$comment"],
   // Ignoring one of these would let through what the author meant to refuse.
   unsupported: [
-    ...["unevaluatedProperties", "unevaluatedItems", "additionalItems", "dependencies"],
-    ...["minContains", "maxContains", "$dynamicRef", "$recursiveRef"],
+    "unevaluatedProperties",
+    "unevaluatedItems",
+    "additionalItems",
+    "dependencies",
+    "minContains",
+    "maxContains",
+    "$dynamicRef",
+    "$recursiveRef",
   ],
 };
 
@@ -26,7 +41,7 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 
 const isTextList = (value: unknown): boolean => Array.isArray(value) && value.every((item) => typeof item === "string");
 
-/** What keeps `root` from being a schema that can be enforced, each as a sentence that starts with `name`. */
+/** Why `root` is not a schema that can be enforced. Each reason is a sentence that starts with `name`. */
 export function schemaFaults(root: unknown, name: string): string[] {
   const faults: string[] = [];
   const seen = new Set<unknown>();

@@ -3,12 +3,14 @@ import { isMask, MASK } from "../documents/secret-mask.js";
 import { child, childMapping, Deferred, describeKind, type Sensitive, type Value } from "../documents/value.js";
 import { Controller } from "../functions/controller.js";
 import { originOf } from "../functions/deferred/origins.js";
-import { Resolver } from "../functions/deferred/resolver.js";
+import { DeferredResolver } from "../functions/deferred/resolver.js";
 import { Journal } from "../functions/journal.js";
 import type { Workspace } from "../host/project.js";
 import { parameterText } from "../templates/parameters.js";
-import { describeDeferred, emptySecret, findEmpty } from "./empty-secrets.js";
-import type { Prepared } from "./prepared.js";
+import { describeDeferred, emptySecret, findEmpty, readsOnlyVariables } from "./empty-secrets.js";
+import { type Prepared, withDescendants } from "./prepared.js";
+import type { Secrets } from "./secrets.js";
+import { checkParameterValues } from "./validation/parameter-values.js";
 
 export interface Resolving {
   readonly workspace: Workspace;
@@ -23,7 +25,7 @@ export async function resolveParameters(
   report: Report,
 ): Promise<Map<string, string>> {
   const journal = new Journal();
-  const resolver = new Resolver(new Controller(workspace), journal);
+  const resolver = new DeferredResolver(new Controller(workspace), journal);
   const values = new Map<string, string>();
   for (const [name, declaration] of childMapping(template, "Parameters")) {
     const deferred = parameters.get(name)?.value;
@@ -63,5 +65,23 @@ export async function resolveParameters(
     }
   }
   report.throwIfFailed();
+  return values;
+}
+
+/**
+ * Runs a stack's Deferreds before anything in the project is changed, and checks their results. If the stack `waits`
+ * for other entries, a Deferred that may read what they make, such as a file or an address, is left for its turn.
+ */
+export async function resolveEarly(
+  prepared: Prepared,
+  context: Omit<Resolving, "isWanted"> & { readonly secrets: Secrets; readonly waits: boolean },
+  report: Report,
+): Promise<Map<string, string>> {
+  const isWanted = (_name: string, deferred: Deferred<Value>): boolean =>
+    !context.waits || readsOnlyVariables(deferred);
+  const values = await resolveParameters(prepared, { ...context, isWanted }, report);
+  for (const { template } of withDescendants(prepared)) context.secrets.learn(template, (name) => [values.get(name)]);
+  const declared = [...childMapping(prepared.template, "Parameters").keys()];
+  report.add(checkParameterValues(prepared, new Map(declared.map((name) => [name, values.get(name)]))));
   return values;
 }

@@ -1,16 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { type Diagnostic, failure, KombustionError } from "../diagnostics/diagnostic.js";
+import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Mapping } from "../documents/value.js";
 import type { Connection } from "./aws/connection.js";
 import { type DeployedStack, findStack, isBusy, studyDeployed } from "./deployed.js";
 import { EventSecrets } from "./event-secrets.js";
 import { explainFailure, retainedBy } from "./failure-cause.js";
+import type { DeletedResource } from "./model.js";
 import { runOperation } from "./operation.js";
-import { type Guard, isAllowed, unallowedLoss } from "./plan/guard.js";
-import { settledStack } from "./recovery.js";
-import { listContents, type StackContent } from "./resources.js";
+import { listContents } from "./resources.js";
 import type { Secrets } from "./secrets.js";
+import { settledStack } from "./settle.js";
+import { type Guard, isAllowed, lossBy } from "./steps/guard.js";
+import { type Guarded, requireAllowed } from "./steps/step.js";
 
 export interface DeleteOptions {
   readonly guard: Guard;
@@ -20,18 +22,14 @@ export interface DeleteOptions {
   readonly force?: boolean | undefined;
 }
 
-export interface DeletedResource extends Omit<StackContent, "policy"> {
-  readonly action: "delete" | "snapshot" | "keep";
-}
-
 /** What deleting a stack would do. */
-export interface StackDeletion {
+export interface StackDeletion extends Guarded {
   readonly aws: Connection;
+  readonly options: DeleteOptions;
+  readonly secrets: Secrets;
   readonly stack: DeployedStack;
   readonly template: Mapping | undefined;
   readonly resources: readonly DeletedResource[];
-  /** Why it may not be done. */
-  readonly refusals: readonly Diagnostic[];
 }
 
 /** Changes nothing. Undefined if there is no such stack. */
@@ -47,9 +45,10 @@ export async function planStackDeletion(
 async function planFor(
   aws: Connection,
   stack: DeployedStack,
-  { guard, retain }: DeleteOptions,
+  options: DeleteOptions,
   secrets: Secrets,
 ): Promise<StackDeletion> {
+  const { retain } = options;
   if (retain !== undefined && stack.status !== "DELETE_FAILED" && stack.status !== "DELETE_IN_PROGRESS") {
     const message = `--retain works only on a stack in DELETE_FAILED, and ${stack.name} is in ${stack.status}.`;
     throw failure("bad-flag", message, { hint: "To keep a resource, deploy it with DeletionPolicy: Retain first." });
@@ -63,17 +62,20 @@ async function planFor(
     return { ...resource, action: policy === "Snapshot" ? "snapshot" : "delete" };
   });
   const lost = resources.filter(({ holdsData, action }) => holdsData && action !== "keep");
-  return { aws, stack, template, resources, refusals: unallowedLoss(lost, `Deleting ${stack.name}`, guard) };
+  return {
+    aws,
+    options,
+    secrets,
+    stack,
+    template,
+    resources,
+    findLosses: async () => [lossBy(`Deleting ${stack.name}`, lost)],
+  };
 }
 
 /** Carries out a deletion that was agreed to. If the stack has moved on since, its data is guarded anew. */
-export async function deleteStack(
-  planned: StackDeletion,
-  options: DeleteOptions,
-  secrets: Secrets,
-  report: Report,
-): Promise<void> {
-  const { aws } = planned;
+export async function deleteStack(planned: StackDeletion, report: Report): Promise<void> {
+  const { aws, options, secrets } = planned;
   const found = await findStack(aws, planned.stack.id);
   // Deleting is how a creation that is stuck is given up. Any other operation has to end first.
   const waits = found !== undefined && isBusy(found.status) && found.status !== "CREATE_IN_PROGRESS";
@@ -85,8 +87,7 @@ export async function deleteStack(
     !isBusy(planned.stack.status) &&
     stack.status === planned.stack.status &&
     stack.lastUpdated === planned.stack.lastUpdated;
-  const { refusals } = isAsPlanned ? planned : await planFor(aws, stack, options, secrets);
-  if (refusals.length > 0) throw new KombustionError(refusals);
+  await requireAllowed(isAsPlanned ? planned : await planFor(aws, stack, options, secrets), options.guard);
   const input = {
     StackName: stack.id,
     RoleARN: aws.target.roleArn,

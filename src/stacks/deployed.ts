@@ -8,7 +8,7 @@ import { readDocument } from "../documents/read.js";
 import { MASK } from "../documents/secret-mask.js";
 import { isMapping, type Mapping } from "../documents/value.js";
 import type { Connection } from "./aws/connection.js";
-import { AwsFailure, type Retrying } from "./aws/requests.js";
+import { AwsFailure, type RetryOptions } from "./aws/requests.js";
 import type { Secrets } from "./secrets.js";
 
 export interface DeployedStack {
@@ -16,7 +16,10 @@ export interface DeployedStack {
   readonly name: string;
   readonly status: string;
   readonly statusReason: string | undefined;
+  readonly created: number | undefined;
   readonly lastUpdated: number | undefined;
+  /** Whether it has termination protection. */
+  readonly isProtected: boolean;
   readonly parameters: ReadonlyMap<string, string>;
   /** For the parameters of SSM's types, whose own values are only names. */
   readonly resolvedValues: ReadonlyMap<string, string>;
@@ -46,7 +49,7 @@ export function isBusy(status: string): boolean {
 export async function findStack(
   aws: Connection,
   nameOrId: string,
-  retrying?: Partial<Retrying>,
+  retrying?: Partial<RetryOptions>,
 ): Promise<DeployedStack | undefined> {
   let stack: Stack | undefined;
   try {
@@ -60,6 +63,8 @@ export async function findStack(
     name: stack.StackName ?? nameOrId,
     status: stack.StackStatus ?? "",
     statusReason: stack.StackStatusReason,
+    created: stack.CreationTime?.getTime(),
+    isProtected: stack.EnableTerminationProtection === true,
     lastUpdated: stack.LastUpdatedTime?.getTime(),
     parameters: new Map(
       stack.Parameters?.map(({ ParameterKey = "", ParameterValue = "" }) => [ParameterKey, ParameterValue]),

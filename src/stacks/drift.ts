@@ -6,37 +6,17 @@ import type { Connection } from "./aws/connection.js";
 import { backoff } from "./aws/pause.js";
 import { readTemplate, requireStack, studyDeployed } from "./deployed.js";
 import { STACK_TYPE } from "./events.js";
+import type { Drift, DriftReport } from "./model.js";
 import { listResources } from "./resources.js";
 import { resolvesSecret, SecretFlow, shownId } from "./secret-flow.js";
 import { type Secrets, usesSecret } from "./secrets.js";
-
-interface Resource {
-  /** In a nested stack, `Parent/Child`. */
-  readonly logicalId: string;
-  readonly type: string;
-}
-
-export interface Drift extends Resource {
-  readonly physicalId: string | undefined;
-  readonly status: "modified" | "deleted";
-  readonly properties: { path: string; expected: string | undefined; actual: string | undefined }[];
-}
-
-export interface DriftResult {
-  /** The resources that were changed outside CloudFormation. */
-  readonly drifts: Drift[];
-  /** Those that should have been checked, and were not. */
-  readonly unknown: (Resource & { readonly reason: string | undefined })[];
-  /** Those whose type CloudFormation cannot check. */
-  readonly unsupported: Resource[];
-}
 
 const LONGEST_PAUSE = 3_000;
 const HINT = "Reading each resource needs its own service's permissions. If requests were throttled, run this again.";
 
 /** Checks a stack and each one nested in it. A check that was only partly done is an error in `report`. */
-export async function detectDrift(aws: Connection, secrets: Secrets, report: Report): Promise<DriftResult> {
-  const result: DriftResult = { drifts: [], unknown: [], unsupported: [] };
+export async function detectDrift(aws: Connection, secrets: Secrets, report: Report): Promise<DriftReport> {
+  const result: DriftReport = { drifts: [], unknown: [], unsupported: [] };
 
   async function check(
     stackId: string,

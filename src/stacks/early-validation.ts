@@ -37,7 +37,7 @@ export async function earlyValidationFindings(
   } catch (error) {
     if (!(error instanceof AwsFailure)) throw error;
     const hint = "Early validation's findings need the permission cloudformation:DescribeEvents.";
-    findings.push(...error.asSideNote(hint));
+    findings.push(...error.asOptionalFailure(hint));
   }
   return findings;
 }

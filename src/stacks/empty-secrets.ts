@@ -1,6 +1,6 @@
 import type { Diagnostic, Place } from "../diagnostics/diagnostic.js";
 import { Deferred, isContainer, type Sensitive, type Value } from "../documents/value.js";
-import type { Resolver } from "../functions/deferred/resolver.js";
+import type { DeferredResolver } from "../functions/deferred/resolver.js";
 
 const SOURCES = ["env", "read_file", "read_url"];
 
@@ -30,7 +30,10 @@ export const isOptional = ({ name, args }: Deferred<Value>): boolean => name ===
  * The call that gave empty text: `deferred` itself, or one that reads a secret for it, since an empty password is no
  * better for being joined into an address. `resolver` has already resolved it, so nothing runs again.
  */
-export async function findEmpty(deferred: Deferred<Value>, resolver: Resolver): Promise<Deferred<Value> | undefined> {
+export async function findEmpty(
+  deferred: Deferred<Value>,
+  resolver: DeferredResolver,
+): Promise<Deferred<Value> | undefined> {
   for (const one of deferredsIn(deferred)) {
     if (one !== deferred && (isOptional(one) || !SOURCES.includes(one.name))) continue;
     if (isBlank(((await resolver.resolve(one)) as Sensitive<Value>).unwrap())) return one;

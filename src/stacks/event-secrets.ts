@@ -4,7 +4,7 @@ import { deployedResources } from "../templates/deployed-resources.js";
 import { referencesIn } from "../templates/references.js";
 import type { Connection } from "./aws/connection.js";
 import { type DeployedStack, studyDeployed } from "./deployed.js";
-import type { StackEvent } from "./events.js";
+import type { StackEvent } from "./model.js";
 import { SecretFlow, shownId } from "./secret-flow.js";
 import { noEchoNames, type Secrets } from "./secrets.js";
 

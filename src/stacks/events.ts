@@ -1,22 +1,9 @@
 import type { StackEvent as RawEvent } from "@aws-sdk/client-cloudformation";
 import type { Connection } from "./aws/connection.js";
 import { isBusy, isMissingStack } from "./deployed.js";
+import type { StackEvent } from "./model.js";
 
 export const STACK_TYPE = "AWS::CloudFormation::Stack";
-
-export interface StackEvent {
-  readonly id: string;
-  readonly time: Date;
-  /** The logical IDs of the nested stacks that it happened in, outermost first. */
-  readonly within: readonly string[];
-  readonly logicalId: string;
-  readonly physicalId: string | undefined;
-  readonly type: string;
-  readonly status: string;
-  readonly reason: string | undefined;
-  /** About the stack as a whole, and not one of its resources. */
-  readonly isStack: boolean;
-}
 
 export function eventPath({ within, logicalId }: Pick<StackEvent, "within" | "logicalId">): string {
   return [...within, logicalId].join("/");

@@ -2,7 +2,8 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Connection } from "./aws/connection.js";
 import { earlyValidationFindings, namesEarlyValidation } from "./early-validation.js";
 import type { EventSecrets } from "./event-secrets.js";
-import { eventPath, type StackEvent } from "./events.js";
+import { eventPath } from "./events.js";
+import type { StackEvent } from "./model.js";
 import type { Ended } from "./operation.js";
 import { describeResource, type Prepared } from "./prepared.js";
 

@@ -4,7 +4,7 @@ import type { StackSummary } from "@aws-sdk/client-cloudformation";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { child, childMapping, type Mapping } from "../documents/value.js";
-import { isStack, type StackEntry } from "../host/manifest/entries.js";
+import type { StackEntry } from "../host/manifest/entries.js";
 import type { Workspace } from "../host/project.js";
 import { deployedResources } from "../templates/deployed-resources.js";
 import { defaultStackName, stackNameOf } from "../templates/facts.js";
@@ -12,9 +12,9 @@ import { findDocuments, peekAtTemplate } from "../templates/neighbours.js";
 import type { Connection } from "./aws/connection.js";
 import { AwsFailure } from "./aws/requests.js";
 import { readTemplate } from "./deployed.js";
-import { type Guard, isAllowed } from "./plan/guard.js";
 import type { StackPlan } from "./plan/model.js";
 import type { Planning } from "./plan/planner.js";
+import { type Guard, isAllowed } from "./steps/guard.js";
 
 const LIVE = [
   "CREATE_COMPLETE",
@@ -126,7 +126,7 @@ async function renamedKey(
   const wanted = deployedResources(prepared.template);
   const unlisted = await unlistedStacks(aws).catch((error: unknown) => {
     if (!(error instanceof AwsFailure)) throw error;
-    report.add(error.asSideNote("To notice a stack whose key was renamed, allow cloudformation:ListStacks."));
+    report.add(error.asOptionalFailure("To notice a stack whose key was renamed, allow cloudformation:ListStacks."));
     return [];
   });
   for (const { name, resources } of unlisted) {
@@ -170,7 +170,7 @@ async function listUnlisted(aws: Connection): Promise<Unlisted[]> {
   // With no Name, nothing says which stacks are the project's.
   if (manifest?.name === undefined) return [];
   const environments = [environmentName, ...manifest.environments.keys()];
-  const entries = [...manifest.entries.values()].filter(isStack);
+  const entries = [...manifest.stacks.values()];
   const listed = new Set(entries.flatMap((entry) => environments.map((one) => stackNameOf(entry, manifest.name, one))));
   const [prefix, suffix] = [manifest.name, environmentName ?? ""].map((part) => part.replace(/[^A-Za-z0-9-]/g, ""));
   const isOurs = ({ StackName = "", ParentId, StackStatus }: StackSummary): boolean =>

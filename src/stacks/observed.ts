@@ -5,10 +5,10 @@ import { isNoEcho } from "../templates/template.js";
 import type { Connection } from "./aws/connection.js";
 import { findStack, live, studyDeployed } from "./deployed.js";
 import { readOutputs } from "./outputs.js";
-import { settledStack } from "./recovery.js";
 import { listResources } from "./resources.js";
 import { SecretFlow, shownId } from "./secret-flow.js";
 import type { Secrets } from "./secrets.js";
+import { settledStack } from "./settle.js";
 
 const READY = /^(CREATE|UPDATE|IMPORT|UPDATE_ROLLBACK)_COMPLETE$/;
 

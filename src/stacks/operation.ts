@@ -3,7 +3,8 @@ import type { Connection } from "./aws/connection.js";
 import { backoff } from "./aws/pause.js";
 import { type DeployedStack, findStack, isBusy } from "./deployed.js";
 import type { EventSecrets } from "./event-secrets.js";
-import { EventFeed, eventPath, type StackEvent } from "./events.js";
+import { EventFeed, eventPath } from "./events.js";
+import type { StackEvent } from "./model.js";
 
 export interface Ended {
   readonly stack: DeployedStack;

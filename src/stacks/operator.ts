@@ -1,5 +1,5 @@
 import type { Clock } from "../host/clock.js";
-import type { StackEvent } from "./events.js";
+import type { StackEvent } from "./model.js";
 
 /** Whoever runs a stack command: what they are told as it goes, and what they are asked. */
 export interface Operator {
@@ -8,7 +8,5 @@ export interface Operator {
   readonly clock: Clock;
   readonly say: (status: string) => void;
   onEvent(event: StackEvent): void;
-  /** Throws unless they agree. */
-  confirm(question: string): Promise<void>;
   mfaCode(device: string): Promise<string>;
 }

@@ -13,31 +13,12 @@ import {
   scalarText,
   type Value,
 } from "../documents/value.js";
-import type { ParameterSource } from "../templates/parameters.js";
 import { isNoEcho } from "../templates/template.js";
 import { emptySecret, isBlank } from "./empty-secrets.js";
 import { KNOWN_AT_APPLY, placeholderFor } from "./placeholders.js";
+import type { ParameterPlan } from "./plan/model.js";
 import type { Prepared } from "./prepared.js";
 import { QUOTAS } from "./quotas.js";
-
-export interface ParameterPlan {
-  readonly name: string;
-  readonly before: string | undefined;
-  readonly after: string;
-  readonly source: ParameterSource | "previous" | "default";
-  /** Undefined where a secret hides whether it does. */
-  readonly changes: boolean | undefined;
-  /** The template's default, where the deployed value is kept in its place. */
-  readonly unusedDefault?: string | undefined;
-  /** The function whose result it is, if it is Deferred. */
-  readonly deferred?: string | undefined;
-  /** Those of other stacks that it is made from. */
-  readonly outputs?: readonly string[] | undefined;
-  /** Those outputs are not known until their stacks are applied. */
-  readonly unknown?: true | undefined;
-  /** For one of SSM's types, whose own value is only a name: what SSM has under it. */
-  readonly resolved?: { readonly before: string | undefined; readonly after: string } | undefined;
-}
 
 export const awaitsOutputs = ({ unknown }: ParameterPlan): boolean => unknown === true;
 

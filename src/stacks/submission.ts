@@ -3,7 +3,7 @@ import { failure } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Mapping } from "../documents/value.js";
 import { writeCompactJson } from "../documents/write-json.js";
-import type { Subject } from "../templates/facts.js";
+import type { TemplateSubject } from "../templates/facts.js";
 import type { Generator } from "../templates/generate.js";
 import { type Bucket, templateUrl } from "./artifacts/locations.js";
 import { Packager } from "./artifacts/packager.js";
@@ -36,7 +36,11 @@ export interface Submitting {
   connect(): Promise<Connection>;
 }
 
-export async function prepareSubmission(subject: Subject, submitting: Submitting, report: Report): Promise<Submission> {
+export async function prepareSubmission(
+  subject: TemplateSubject,
+  submitting: Submitting,
+  report: Report,
+): Promise<Submission> {
   const { generator, secrets, target, connect } = submitting;
   const bucket = async (why: string): Promise<Bucket> => {
     if (!target.artifacts.buckets.some(Boolean)) {

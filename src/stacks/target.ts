@@ -1,7 +1,7 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import { isContainer, type Value } from "../documents/value.js";
 import { type Environment, type Manifest, selectEnvironment } from "../host/manifest/read.js";
-import { defaultStackName, flagsFor, type Subject, stemOf } from "../templates/facts.js";
+import { defaultStackName, flagsFor, stemOf, type TemplateSubject } from "../templates/facts.js";
 import { type ArtifactSettings, artifactSettings } from "./artifacts/settings.js";
 import { chooseTags, type TagSettings } from "./tags.js";
 
@@ -12,13 +12,14 @@ export interface TargetFlags {
   readonly profile?: string | undefined;
   readonly roleArn?: string | undefined;
   readonly bucket?: string | undefined;
-  readonly tags?: ReadonlyMap<string, string> | undefined;
+  /** Those of `--tag`. */
+  readonly stackTags?: ReadonlyMap<string, string> | undefined;
 }
 
 /** Which stack a command is about, and where. A flag beats the environment, which beats the manifest. */
 export interface Target {
   /** Undefined where only `--stack-name` names it. */
-  readonly subject: Subject | undefined;
+  readonly subject: TemplateSubject | undefined;
   readonly manifest: Manifest | undefined;
   readonly stackName: string;
   /** Whether the name was made from its key or its file's name. */
@@ -40,7 +41,7 @@ export interface Target {
 const STACK_NAME = /^([a-zA-Z][-a-zA-Z0-9]{0,127}|arn:.*)$/;
 
 export function resolveTarget(
-  subject: Subject | undefined,
+  subject: TemplateSubject | undefined,
   given: TargetFlags,
   manifest: Manifest | undefined,
 ): Target {
@@ -56,7 +57,7 @@ export function resolveTarget(
   }
   const layers = [manifest?.tags, environment?.tags].filter((one) => one !== undefined);
   const declared = layers.length > 0 ? new Map(layers.flatMap((one) => [...one])) : undefined;
-  const tags = { declared, flags: flags.tags ?? new Map() };
+  const tags = { declared, flags: flags.stackTags ?? new Map() };
   // So that a wrong tag is reported before anything is sent.
   chooseTags(tags);
   const entry = typeof subject === "object" ? subject : undefined;

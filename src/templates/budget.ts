@@ -8,8 +8,8 @@ const LIMITS = {
   depth: 2 * DOCUMENT_LIMITS.depth,
 };
 
-/** Loops, nested plugins and attributes all multiply. This stops a template from growing without bound. */
-export class Budget {
+/** Limits the size of an expanded template, which loops, nested plugins and attributes all multiply. */
+export class ExpansionBudget {
   #nodes = 0;
   #characters = 0;
   #isSpent = false;

@@ -2,16 +2,16 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { rewriteEntries } from "../documents/rewrite.js";
 import { isContainer, isMapping, type Mapping, type Value } from "../documents/value.js";
-import type { Budget } from "./budget.js";
+import type { ExpansionBudget } from "./budget.js";
 import { holdsLoop, type Loop, unrollLoops } from "./for-each.js";
+import type { ReferenceResolver } from "./reference-resolver.js";
 import { referencesIn } from "./references.js";
-import type { Resolver } from "./resolver.js";
 
 /** Unrolls each loop that computes a reference to a plugin resource, since only then can that reference be seen. */
 export function revealReferences(
   sections: Mapping,
-  resolver: Resolver,
-  context: { budget: Budget; place: () => Place; report: Report },
+  resolver: ReferenceResolver,
+  context: { budget: ExpansionBudget; place: () => Place; report: Report },
 ): Mapping {
   if (!holdsLoop(sections)) return sections;
   const isLiteral = (loop: Loop): boolean => loop.items !== undefined;

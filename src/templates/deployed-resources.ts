@@ -1,7 +1,7 @@
 import { KombustionError } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { child, childMapping, type Mapping, type Value } from "../documents/value.js";
-import { Budget } from "./budget.js";
+import { ExpansionBudget } from "./budget.js";
 import { asLoop, resourceTypes, unrollLoops } from "./for-each.js";
 
 /** A template's resources under the IDs that its stack will have, as far as its loops can be unrolled now. */
@@ -10,18 +10,18 @@ export function deployedResources(template: Mapping): Mapping {
   try {
     return unrollLoops(resources, {
       isNeeded: ({ items }) => items !== undefined,
-      budget: new Budget(),
+      budget: new ExpansionBudget(),
       place: () => ({}),
       report: new Report(),
     });
   } catch (error) {
-    // These loops are CloudFormation's to judge, so one that cannot be unrolled is shown as written.
+    // CloudFormation validates these loops, so one that cannot be unrolled is shown as written.
     if (error instanceof KombustionError) return resources;
     throw error;
   }
 }
 
-/** For a loop that is left, the types inside it. */
+/** A resource's type. For a loop that was not unrolled, the types inside it. */
 export function typeOfResource(id: string, body: Value): string | undefined {
   const loop = asLoop(id, body);
   const type = loop

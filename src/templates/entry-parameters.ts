@@ -1,17 +1,17 @@
 import type { Report } from "../diagnostics/report.js";
 import { inheritSpans, spelledText } from "../documents/spans.js";
 import { isContainer, type Mapping, Sensitive } from "../documents/value.js";
-import type { Surroundings } from "../functions/engine.js";
+import type { FunctionContext } from "../functions/context.js";
 import type { ParameterValue } from "../host/manifest/read.js";
-import type { Computed } from "./calls/manifest-values.js";
+import type { ComputedValue } from "./calls/manifest-values.js";
 
 /** The values of some of a stack's `Parameters` in the manifest, with any outputs already in place. */
 export async function entryParameters(
   written: Mapping,
   isWanted: (name: string) => boolean,
-  surroundings: Pick<Surroundings, "workspace" | "plugins" | "facts">,
+  context: Pick<FunctionContext, "workspace" | "plugins" | "facts">,
   report: Report,
-): Promise<Computed<Map<string, ParameterValue>>> {
+): Promise<ComputedValue<Map<string, ParameterValue>>> {
   const literal = new Map<string, ParameterValue>();
   const calls: Mapping = inheritSpans(new Map(), written);
   for (const [name, value] of written) {
@@ -23,7 +23,7 @@ export async function entryParameters(
   const { evaluateEntryValues, readParameters } = await import("./calls/manifest-values.js");
   const { value, computedBy } = await evaluateEntryValues(
     calls,
-    { ...surroundings, isForCloudFormation: true },
+    { ...context, isForCloudFormation: true },
     readParameters,
     report,
   );

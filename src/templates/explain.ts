@@ -4,34 +4,34 @@ import { placeOf, spanOf, spelledText } from "../documents/spans.js";
 import { childMapping, type Value } from "../documents/value.js";
 import type { LoadedPlugin } from "../host/plugins.js";
 import { deployedResources, typeOfResource } from "./deployed-resources.js";
-import type { GeneratedTemplate } from "./generate-one.js";
-import type { Touch } from "./pipeline/touch.js";
+import type { GeneratedTemplate } from "./generated-template.js";
+import type { StepChange } from "./pipeline/step-change.js";
 import type { PluginResource } from "./plugin-resource.js";
 import { type Producer, Producers } from "./producers.js";
 
-export type Line = Pick<Place, "file" | "line">;
+export type SourceLine = Pick<Place, "file" | "line">;
 
 export interface PluginIdentity {
-  /** Its key under `Plugins`, or the path given to `--load-plugin`. */
+  /** The plugin's key under `Plugins`, or the path given to `--load-plugin`. */
   readonly label: string;
   readonly name: string;
-  /** Both absent for local source. */
+  /** `version` and `integrity` are undefined for local source. */
   readonly version: string | undefined;
   readonly integrity: string | undefined;
 }
 
-/** One plugin resource's part in making a resource. */
-export interface Link {
+/** One plugin resource in the chain that generated a resource. */
+export interface PluginLink {
   readonly name: string;
   readonly type: string;
   readonly plugin: PluginIdentity;
-  /** What its `LogicalIds` did to the ID. */
+  /** How the plugin resource's `LogicalIds` renamed the ID. */
   readonly renamed: { readonly from: string; readonly to: string } | undefined;
   /** The attributes and properties that its `Overrides` patch. */
   readonly overrides: readonly string[];
 }
 
-export interface StepPart extends Line {
+export interface StepPart extends SourceLine {
   readonly step: string;
   readonly function: string;
   readonly plugin: PluginIdentity | undefined;
@@ -39,18 +39,20 @@ export interface StepPart extends Line {
   readonly changed: readonly string[];
 }
 
-/** How one resource came about. Its line is that of the resource, of its plugin resource, or of the step that added it. */
-export interface Explanation extends Line {
+/**
+ * Where one resource came from. The line is that of the resource, of its plugin resource, or of the step that added it.
+ */
+export interface Explanation extends SourceLine {
   readonly logicalId: string;
   readonly type: string | undefined;
-  /** The included file that it belongs to. */
+  /** The included file that holds the resource. */
   readonly fragment: string | undefined;
   /** Outermost first. */
   readonly producers: readonly Producer[];
-  /** A plugin's function or backend that had a part in what was written. */
+  /** A plugin's function or backend that contributed to the written resource. */
   readonly computedBy: string | undefined;
   /** The plugin resource that the user wrote, then each that a parser returned on the way. */
-  readonly madeBy: readonly Link[];
+  readonly madeBy: readonly PluginLink[];
   readonly steps: readonly StepPart[];
   readonly definition: Value;
 }
@@ -71,14 +73,24 @@ export function explainResources(generated: GeneratedTemplate): Explanation[] {
     const known = [maker?.name ?? id, ...producers.map(({ name }) => name)].map((key) => provenance.get(key));
     const { file: holder, computedBy } = known.find(Boolean) ?? {};
     return {
-      ...{ logicalId: id, type: typeOfResource(id, definition), file, line },
-      ...{ fragment: holder === generated.file ? undefined : holder, producers, computedBy },
-      ...{ madeBy: chainOf(maker, id), steps, definition },
+      logicalId: id,
+      type: typeOfResource(id, definition),
+      file,
+      line,
+      fragment: holder === generated.file ? undefined : holder,
+      producers,
+      computedBy,
+      madeBy: chainOf(maker, id),
+      steps,
+      definition,
     };
   });
 }
 
-/** The resource of that ID, with all that a plugin resource of that name made. Else those that had it on the way. */
+/**
+ * The resource with that ID, and all that a plugin resource of that name generated. If there are none, the resources
+ * that had that name earlier in the expansion.
+ */
 export function explanationsOf(name: string, all: readonly Explanation[], file: string): Explanation[] {
   const current = ({ logicalId, madeBy }: Explanation): string[] => [logicalId, madeBy[0]?.name ?? logicalId];
   const former = ({ madeBy }: Explanation): string[] =>
@@ -93,7 +105,7 @@ export function explanationsOf(name: string, all: readonly Explanation[], file: 
   });
 }
 
-function chainOf(resource: PluginResource | undefined, id: string): Link[] {
+function chainOf(resource: PluginResource | undefined, id: string): PluginLink[] {
   if (resource === undefined) return [];
   const { name, body, type, inner } = resource;
   const renames = childMapping(body, "LogicalIds");
@@ -112,9 +124,13 @@ function identityOf({ label, name, version, integrity }: LoadedPlugin): PluginId
   return { label, name, version, integrity };
 }
 
-function stepPart({ step, functionName, plugin, place: { file, line }, changed }: Touch): StepPart {
+function stepPart({ step, functionName, plugin, place: { file, line }, changed }: StepChange): StepPart {
   return {
-    ...{ step, function: functionName, plugin: plugin && identityOf(plugin), file, line },
+    step,
+    function: functionName,
+    plugin: plugin && identityOf(plugin),
+    file,
+    line,
     action: changed === undefined ? "add" : "change",
     changed: changed ?? [],
   };

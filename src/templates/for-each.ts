@@ -13,7 +13,7 @@ import {
   scalarText,
   type Value,
 } from "../documents/value.js";
-import type { Budget } from "./budget.js";
+import type { ExpansionBudget } from "./budget.js";
 import { constantSub, rewriteSub } from "./sub.js";
 
 const LOOP_PREFIX = "Fn::ForEach::";
@@ -43,7 +43,7 @@ export function holdsLoop(value: Value): boolean {
   return holds;
 }
 
-/** The `Type` of each resource, inside loops too, with the map and key that it stands under. */
+/** The `Type` of each resource, inside loops too, with the map and the key that hold the resource. */
 export function* resourceTypes(resources: Mapping): Generator<[type: string, holder: Mapping, id: string]> {
   for (const [id, resource] of resources) {
     const loop = asLoop(id, resource);
@@ -53,17 +53,17 @@ export function* resourceTypes(resources: Mapping): Generator<[type: string, hol
   }
 }
 
-export interface Unrolling {
+export interface UnrollOptions {
   /** Whether this loop cannot be left to CloudFormation. */
   isNeeded(loop: Loop): boolean;
-  readonly budget: Budget;
-  /** For a loop that no file holds. */
+  readonly budget: ExpansionBudget;
+  /** The place to report for a loop that has no position in a file. */
   place(): Place;
   readonly report: Report;
 }
 
 /** Replaces the needed loops among a map's keys, and those inside them, by their entries. */
-export function unrollLoops(map: Mapping, unrolling: Unrolling): Mapping {
+export function unrollLoops(map: Mapping, unrolling: UnrollOptions): Mapping {
   const isUnrolled = (loop: Loop | undefined): loop is Loop => loop !== undefined && unrolling.isNeeded(loop);
   let any = false;
   map.forEach((item, key) => {

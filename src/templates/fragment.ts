@@ -1,7 +1,7 @@
 import { suggest } from "../diagnostics/suggest.js";
 import { isIntrinsicKey, mergesIntoMap } from "../documents/intrinsics.js";
-import { holdsText } from "../documents/survey.js";
 import { child, describeKind, formatPath, isContainer, isMapping, type Key, type Value } from "../documents/value.js";
+import { holdsText } from "../documents/value-stats.js";
 import { asLoop } from "./for-each.js";
 import { isLogicalId } from "./template.js";
 

@@ -1,82 +1,32 @@
-import type { Place } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import type { SourceText } from "../diagnostics/source-text.js";
 import { mayHoldCalls } from "../documents/intrinsics.js";
-import { childMapping, type Mapping } from "../documents/value.js";
-import type { LoadedPlugin } from "../host/plugins.js";
-import type { Workspace } from "../host/project.js";
-import { Budget } from "./budget.js";
+import { childMapping } from "../documents/value.js";
+import { ExpansionBudget } from "./budget.js";
 import type { TemplateCalls } from "./calls/template-calls.js";
 import { checkExpanded } from "./check-expanded.js";
 import { addDefaultOutputs } from "./default-outputs.js";
-import type { Parameters, SuppliedParameters } from "./parameters.js";
-import type { Touch } from "./pipeline/touch.js";
+import type { GeneratedTemplate, TemplateInputs } from "./generated-template.js";
 import { Placeholders } from "./placeholders.js";
-import type { PluginResource } from "./plugin-resource.js";
 import { mayUsePlugins, PluginTypes } from "./plugin-types.js";
 import { readTemplate } from "./template.js";
 
-export interface TemplateSetting {
-  readonly workspace: Workspace;
-  plugins(): Promise<readonly LoadedPlugin[]>;
-  /** For placeholders and `param`. */
-  readonly values: Parameters;
-  /** The parameters that wait for the outputs of other stacks. */
-  readonly late?: ReadonlySet<string> | undefined;
-  /** The names that other environments supply, which a placeholder is meant to be filled from. */
-  readonly expected?: readonly string[] | undefined;
-  /** To be sent with it. */
-  readonly supplied: SuppliedParameters;
-  readonly facts: Mapping;
-  readonly defaultOutputs: boolean;
-  readonly parametersComputedBy?: string | undefined;
-  /** The deployed stack as a State, for a pipeline. */
-  readonly observe?: (() => Promise<Mapping>) | undefined;
-}
-
-/** How a written resource came about, where that is not by standing in the template's file. */
-export interface Provenance {
-  /** The fragment that it is in. */
-  readonly file?: string | undefined;
-  /** The plugin function or backend that had a part in it. */
-  readonly computedBy?: string | undefined;
-}
-
-export interface GeneratedTemplate {
-  readonly file: string;
-  readonly template: Mapping;
-  /** Before parsers ran. An entry that a plugin's function had a part in is as it was before any call. */
-  readonly written: Mapping;
-  /** For each generated logical ID, the plugin resource that the user wrote. */
-  readonly makers: ReadonlyMap<string, PluginResource>;
-  /** For each logical ID, the steps of the pipeline that added or changed it. */
-  readonly touches: ReadonlyMap<string, readonly Touch[]>;
-  /** By the keys of `written`'s resources. */
-  readonly provenance: ReadonlyMap<string, Provenance>;
-  /** The supplied ones, and one for each of its Deferreds. */
-  readonly parameters: SuppliedParameters;
-  readonly facts: Mapping;
-  /** Parameters that it declares, or used in a placeholder or a call. */
-  readonly knownParameters: ReadonlySet<string>;
-  /** A plugin's function or backend that had a part in the values of its parameters. */
-  readonly parametersComputedBy: string | undefined;
-  /** Where `noop` was called. */
-  readonly noop: Place | undefined;
-}
-
-/** Placeholders, then statements and calls, then parsers and references, then the pipeline, then default outputs. */
+/**
+ * Generates one template: placeholders, then statements and calls, then parsers and references, then the pipeline, then
+ * default outputs.
+ */
 export async function generateOne(
   source: SourceText,
-  setting: TemplateSetting,
+  inputs: TemplateInputs,
   report: Report,
 ): Promise<GeneratedTemplate> {
   const { file } = source;
-  const placeholders = new Placeholders(setting.values, setting.late, setting.expected);
+  const placeholders = new Placeholders(inputs.values, inputs.late, inputs.expected);
   const filled = placeholders.fill(source, readTemplate(source, report), report);
   let calls: TemplateCalls | undefined;
   const openCalls = async (): Promise<TemplateCalls> => {
     const loaded = await import("./calls/template-calls.js");
-    calls ??= new loaded.TemplateCalls(file, filled, placeholders, setting);
+    calls ??= new loaded.TemplateCalls(file, filled, placeholders, inputs);
     return calls;
   };
   let evaluated = mayHoldCalls(source.text) ? await (await openCalls()).evaluate(report) : filled;
@@ -84,12 +34,12 @@ export async function generateOne(
   let makers: GeneratedTemplate["makers"] = new Map();
   let types = new PluginTypes([]);
   while (mayUsePlugins(evaluated)) {
-    types = new PluginTypes(await setting.plugins());
+    types = new PluginTypes(await inputs.plugins());
     if (types.isEmpty) break;
     const own = new Report();
-    const expanding = { types, untyped: placeholders.untyped, budget: new Budget(), openCalls };
+    const expansionContext = { types, untyped: placeholders.untyped, budget: new ExpansionBudget(), openCalls };
     const { expandTemplate } = await import("./expand.js");
-    ({ template, makers } = (await own.attempt(() => expandTemplate(evaluated, expanding, own))) ?? {
+    ({ template, makers } = (await own.attempt(() => expandTemplate(evaluated, expansionContext, own))) ?? {
       template,
       makers,
     });
@@ -99,36 +49,38 @@ export async function generateOne(
       report.add(own.diagnostics);
       break;
     }
-    // Lookup gives these only once.
+    // Lookup gives these warnings only once, so the next pass would not repeat them.
     report.add(
       own.diagnostics.filter(({ severity, code }) => severity === "warning" && /^(hiera|unknown-fact)$/.test(code)),
     );
     [evaluated, template] = [enlarged, enlarged];
   }
   // References and placeholders repeat values, so the result can be far larger than its parts.
-  if (template !== filled || placeholders.used.size > 0) new Budget().charge(template, () => ({ file }));
+  if (template !== filled || placeholders.used.size > 0) new ExpansionBudget().charge(template, () => ({ file }));
   placeholders.refuseExposed(template, file, report);
   let touches: GeneratedTemplate["touches"] = new Map();
   if (template.has("Pipeline") && !report.failed) {
     const { runPipeline } = await import("./pipeline/run.js");
-    ({ template, touches } = await runPipeline({ file, template, makers }, setting, report));
+    ({ template, touches } = await runPipeline({ file, template, makers }, inputs, report));
   }
-  const hasSecrets = [...setting.supplied.values()].some(({ value }) => typeof value === "object");
+  const hasSecrets = [...inputs.supplied.values()].some(({ value }) => typeof value === "object");
   const finished =
     (calls || hasSecrets) && !report.failed ? (await openCalls()).finish(template, makers, report) : undefined;
   template = finished?.template ?? template;
   if (!report.failed) checkExpanded(template, makers, types, report);
-  if (setting.defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
+  if (inputs.defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
   return {
-    ...{
-      written: filled,
-      provenance: new Map(),
-      parameters: setting.supplied,
-      noop: undefined,
-      parametersComputedBy: setting.parametersComputedBy,
-      ...finished,
-    },
-    ...{ file, template, makers, touches, facts: setting.facts },
+    written: filled,
+    provenance: new Map(),
+    parameters: inputs.supplied,
+    noop: undefined,
+    parametersComputedBy: inputs.parametersComputedBy,
+    ...finished,
+    file,
+    template,
+    makers,
+    touches,
+    facts: inputs.facts,
     knownParameters: new Set([...placeholders.used, ...childMapping(template, "Parameters").keys()]),
   };
 }

@@ -12,27 +12,27 @@ import type { JsonSchema } from "../schemas/json-schema.js";
 import { describeMismatch } from "../schemas/report-mismatches.js";
 import { isNoEcho } from "./template.js";
 
-export type Parameters = ReadonlyMap<string, ParameterValue>;
+export type ParameterValues = ReadonlyMap<string, ParameterValue>;
 
 /** `stack` is the entry under `Stacks`, and `template` is for a parameter that was made for a Deferred. */
 export type ParameterSource = "environment" | "stack" | "file" | "flag" | "template";
 
-export interface Supplied {
-  /** Undefined means the one that the stack has now or, with `outputs`, one that is not known yet. */
+export interface SuppliedParameter {
+  /** Undefined means the stack's current value or, with `outputs`, a value that is not known yet. */
   readonly value: ParameterValue | undefined;
   readonly source: ParameterSource;
-  /** Those of other stacks that it is made from, such as `network.VpcId`. */
+  /** The outputs of other stacks that the value is made from, such as `network.VpcId`. */
   readonly outputs?: readonly string[] | undefined;
 }
 
-export type SuppliedParameters = ReadonlyMap<string, Supplied>;
+export type SuppliedParameters = ReadonlyMap<string, SuppliedParameter>;
 
-/** What one stack is given, and what it can take. */
+/** The parameters that one stack is given, and those that it accepts. */
 export interface ParameterUse {
-  /** Its template, and those nested in it. */
+  /** The stack's template, and the templates nested in it. */
   readonly files: readonly string[];
   readonly parameters: SuppliedParameters;
-  /** Those that it declares, or used in a placeholder or a call. */
+  /** The parameters that the templates declare, or use in a placeholder or a call. */
   readonly knownParameters: ReadonlySet<string>;
 }
 
@@ -51,8 +51,8 @@ const LAYERS = ["environment", "stack", "file", "flag"] as const;
 
 export function mergeParameters(
   layers: Record<(typeof LAYERS)[number], ReadonlyMap<string, ParameterValue | undefined> | undefined>,
-): Map<string, Supplied> {
-  const merged = new Map<string, Supplied>();
+): Map<string, SuppliedParameter> {
+  const merged = new Map<string, SuppliedParameter>();
   for (const source of LAYERS) {
     for (const [key, value] of layers[source] ?? []) {
       if (value !== undefined || !merged.has(key)) merged.set(key, { value, source });
@@ -61,16 +61,18 @@ export function mergeParameters(
   return merged;
 }
 
-/** Those that wait for the outputs of other stacks. */
+/** The names of the parameters that wait for the outputs of other stacks. */
 export function lateNames(parameters: SuppliedParameters): Set<string> {
   return new Set([...parameters].flatMap(([name, { outputs }]) => (outputs === undefined ? [] : [name])));
 }
 
-export function valuesOf(parameters: SuppliedParameters): Parameters {
+export function valuesOf(parameters: SuppliedParameters): ParameterValues {
   return new Map([...parameters].flatMap(([key, { value }]) => (value === undefined ? [] : [[key, value]])));
 }
 
-/** What CloudFormation is sent for a computed value, secret or not. Undefined if it has no such form. */
+/**
+ * The text that CloudFormation is sent for a computed value, secret or not. Undefined if the value has no text form.
+ */
 export function parameterText(value: Value): string | undefined {
   if (value instanceof Sensitive) return parameterText(value.unwrap());
   if (!Array.isArray(value))
@@ -128,7 +130,7 @@ export function readParameterFile(
   return parameters;
 }
 
-/** The same format. A `NoEcho` value is never written: its entry says `UsePreviousValue` instead. */
+/** Writes the AWS CLI's parameter file. A `NoEcho` value is never written: its entry says `UsePreviousValue`. */
 export function formatParameterFile(parameters: SuppliedParameters, isSecret: (key: string) => boolean): string {
   return writeJson(
     Array.from(parameters, ([key, { value }]) =>

@@ -4,12 +4,22 @@ import type { Report } from "../diagnostics/report.js";
 import { nearMiss, suggest } from "../diagnostics/suggest.js";
 import { MASK } from "../documents/secret-mask.js";
 import { childMapping } from "../documents/value.js";
-import type { Generator } from "./generate.js";
+import type { Manifest } from "../host/manifest/read.js";
+import type { Workspace } from "../host/project.js";
 import { findDocuments, peekAtTemplate } from "./neighbours.js";
 import type { ParameterSource, ParameterUse } from "./parameters.js";
 
-/** The parameter that `name` is a slip for. Subnet3 is none for Subnet2 if that has a value of its own. */
-export function missedBy(
+/** The project that the parameters were supplied to. */
+interface ParameterOrigins {
+  readonly workspace: Workspace;
+  readonly manifest: Manifest | undefined;
+  readonly settings: { readonly environment?: string | undefined; readonly parametersFile?: string | undefined };
+}
+
+/**
+ * The known parameter that `name` misspells. Subnet3 is not a misspelling of Subnet2 if Subnet2 has a value of its own.
+ */
+export function misspeltParameter(
   name: string,
   { parameters, knownParameters }: Omit<ParameterUse, "files">,
 ): string | undefined {
@@ -21,7 +31,7 @@ export function missedBy(
   );
 }
 
-/** With no space after its colon, or with `=`, a name in braces takes in its value. */
+/** Masks a value that YAML read as part of a name, as it does in `{Key:value}` and `{Key=value}`. */
 export const withoutValue = (name: string): string => name.replace(/([:=]).+/s, `$1${MASK}`);
 
 /**
@@ -30,7 +40,7 @@ export const withoutValue = (name: string): string => name.replace(/([:=]).+/s, 
  */
 export async function checkSuppliedNames(
   stacks: readonly ParameterUse[],
-  generator: Generator,
+  origins: ParameterOrigins,
   report: Report,
   sparesEnvironment = false,
 ): Promise<void> {
@@ -39,13 +49,13 @@ export async function checkSuppliedNames(
   for (const stack of stacks) {
     for (const [name, { source }] of stack.parameters) {
       if (known.has(name) || source === "stack" || source === "template" || unused.get(name)?.meant) continue;
-      const meant = missedBy(name, stack);
+      const meant = misspeltParameter(name, stack);
       if (meant !== undefined || source !== "environment" || !sparesEnvironment) unused.set(name, { source, meant });
     }
   }
   const shared = [...unused].flatMap(([name, { source }]) => (source === "flag" ? [] : name));
-  for (const name of await usedElsewhere(shared, stacks, generator)) unused.delete(name);
-  const { settings, manifest } = generator;
+  for (const name of await usedElsewhere(shared, stacks, origins)) unused.delete(name);
+  const { settings, manifest } = origins;
   const places: Record<string, [words: string, place: Place]> = {
     environment: [`, which the environment ${settings.environment} sets`, { file: manifest?.file }],
     file: [", which the parameter file sets", { file: settings.parametersFile }],
@@ -62,7 +72,7 @@ export async function checkSuppliedNames(
 async function usedElsewhere(
   names: readonly string[],
   stacks: readonly ParameterUse[],
-  { manifest, workspace }: Generator,
+  { manifest, workspace }: ParameterOrigins,
 ): Promise<string[]> {
   const { directory } = workspace;
   const seen = new Set(stacks.flatMap(({ files }) => files).map((file) => resolve(directory, file)));

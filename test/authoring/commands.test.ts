@@ -71,7 +71,7 @@ test("an example that has no expected output, or does not expand, fails; so does
 
 test("--watch runs again after each change, and outlives a broken source", async () => {
   const made = await newPlugin();
-  const watching = made.run("plugin test q --watch");
+  const watching = made.spawn("plugin test q --watch");
   onTestFinished(() => watching.child.kill());
   await watching.printed("1 passed, 0 failed");
   made.change("q/src/index.ts", "1209600", "1209600 +* 1");

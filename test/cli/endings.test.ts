@@ -25,7 +25,7 @@ async function withRegistry(made: Project) {
 
 describe("output that cannot be written", () => {
   function unread(made: Project, command: string, streams = ["stdout"]) {
-    const running = made.run(command);
+    const running = made.spawn(command);
     for (const name of streams) running.child[name].destroy();
     return running;
   }
@@ -132,7 +132,9 @@ describe("Ctrl-C", () => {
     const registry = await withRegistry(made);
     async function interrupted(command: string) {
       registry.isSilent = true;
-      const running = made.run(command, { env: { KOMBUSTION_CACHE_DIR: "empty", npm_config_fetch_timeout: "600000" } });
+      const running = made.spawn(command, {
+        env: { KOMBUSTION_CACHE_DIR: "empty", npm_config_fetch_timeout: "600000" },
+      });
       await once(registry.server, "request");
       running.child.kill("SIGINT");
       return running;
@@ -161,7 +163,7 @@ describe("Ctrl-C", () => {
   test("does not wait for AWS to answer a question", async () => {
     const { aws, made } = await scripted();
     aws.hooks.DescribeStacks = () => new Promise(() => {});
-    const running = made.run("outputs app.yaml");
+    const running = made.spawn("outputs app.yaml");
     await until(() => expect(aws.sent("DescribeStacks")).toHaveLength(1));
     running.child.kill("SIGINT");
     expect(await running).toMatchObject({ code: 1, stderr: expect.stringContaining("[interrupted]") });
@@ -172,7 +174,7 @@ describe("Ctrl-C", () => {
     const { aws, made } = await scripted({
       "app.yaml": `${QUEUE_TEMPLATE}    Properties: { QueueName: !Deferred [read_url, "${url}"] }\n`,
     });
-    const running = made.run(APPLY);
+    const running = made.spawn(APPLY);
     await once(server, "request");
     running.child.kill("SIGINT");
     expect(await running).toMatchObject({ code: 1, stderr: expect.stringContaining("[interrupted]") });
@@ -186,7 +188,7 @@ describe("Ctrl-C", () => {
       "tmp/kept": "",
     });
     chmodSync(made.path("cue"), 0o755);
-    const running = made.run("generate app.yaml", {
+    const running = made.spawn("generate app.yaml", {
       env: { KOMBUSTION_CUE: made.path("cue"), TMPDIR: made.path("tmp") },
     });
     await until(() => expect(made.has("cue.started")).toBe(true));

@@ -16,7 +16,7 @@ async function exported(made, text, ...flags) {
 }
 
 function piping(made, args, input) {
-  const running = made.run(args, { stdin: "pipe" });
+  const running = made.spawn(args, { stdin: "pipe" });
   running.child.stdin.end(input);
   return running;
 }

@@ -176,6 +176,16 @@ test("a request over 4 MiB is answered, and the limit can be set by flag or vari
     );
 });
 
+test.each([
+  ["MAX_RECV_MESSAGE_SIZE", "1025", "from 1 to 1024"],
+  ["MAX_CONCURRENCY", "0", "from 1 up"],
+  ["MAX_CONCURRENCY", "many", "from 1 up"],
+])("refuses %s=%s", async (name, value, range) => {
+  const stderr = await project({}).fail("serve --insecure --address 127.0.0.1:0", { env: { [name]: value } });
+  expect(stderr).toContain(`The variable ${name} is "${value}", which is not valid.`);
+  expect(stderr).toContain(range);
+});
+
 describe("TLS", () => {
   test("accepts only a client with a certificate from its authority", async (context) => {
     requireProgram(context, "openssl", "openssl");

@@ -82,7 +82,7 @@ test("extract-schema keeps every digit of a bound", async (context) => {
 });
 
 test("with no TLS, serve listens on loopback unless it is given an address", async (context) => {
-  const running = project().run("serve --insecure");
+  const running = project().spawn("serve --insecure");
   context.onTestFinished(async () => {
     running.child.kill();
     await running;

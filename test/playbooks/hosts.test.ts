@@ -138,7 +138,7 @@ describe("over SSH", () => {
       "inventory/groups/web": "hosts: [a]",
       "site.yml": play(tasks, "handlers: [!fail {with: {subscribe: h}}]"),
     });
-    const running = made.run(`apply site.yml -i inventory --ssh-config ${sshConfig}`);
+    const running = made.spawn(`apply site.yml -i inventory --ssh-config ${sshConfig}`);
     await running.printed(/waiting/);
     running.child.kill("SIGINT");
     const { code, stdout } = await running;
@@ -168,7 +168,7 @@ describe("sudo", () => {
     const { made, command } = await remote(context, play(who(), "sudo: root\nssh_user: bob"));
     expect((await runEvents(made, command)).stderr).toContain("--ask-sudo-password");
     expect((await runEvents(made, command, { env: { KOMBUSTION_SUDO_PASSWORD: PASSWORD } })).echoed).toEqual(["root"]);
-    const piped = made.run(`${command} --ask-sudo-password`, { stdin: "pipe" });
+    const piped = made.spawn(`${command} --ask-sudo-password`, { stdin: "pipe" });
     piped.child.stdin.write(`${PASSWORD}\n`);
     expect((await piped).stdout).toMatch(/a +root/);
     const typed = await made.converse(command, [[/sudo password:/, `${PASSWORD}\r`]]);

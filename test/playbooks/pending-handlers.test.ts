@@ -29,7 +29,7 @@ async function cutShort(command = "apply site.yml", files = {}) {
 }
 
 async function whileWaiting(made, command = "apply site.yml") {
-  const running = made.run(command);
+  const running = made.spawn(command);
   await vi.waitFor(() => expect(made.has("waiting")).toBe(true), 30_000);
   return { running };
 }

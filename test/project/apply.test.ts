@@ -43,7 +43,7 @@ test("the example goes from two stacks to a configured SSH host, and a second ap
 
 test("killed between two stacks, a second apply finishes the job", async () => {
   const { aws, made } = await shop(`${STACKS}\n${WEB}`);
-  const running = made.run(APPLY);
+  const running = made.spawn(APPLY);
   aws.hooks.CreateChangeSet = ({ StackName }) => {
     if (StackName === "Shop-app-test") running.child.kill("SIGKILL");
   };
@@ -106,7 +106,7 @@ test("independent stacks run side by side, up to --parallel", async () => {
   const keys = ["a", "b", "c"];
   const { aws, made } = await shop(`Stacks:\n${keys.map((key) => `  ${key}: { Template: topic.yaml }`).join("\n")}`);
   aws.held = new Set(keys.map((key) => `Shop-${key}-test`));
-  const running = made.run(`${APPLY} --parallel 2`);
+  const running = made.spawn(`${APPLY} --parallel 2`);
   await vi.waitFor(() => expect(aws.executed).toHaveLength(2), 30_000);
   const polls = aws.sent("DescribeStacks").length;
   await vi.waitFor(() => expect(aws.sent("DescribeStacks").length).toBeGreaterThan(polls + 5), 30_000);
@@ -119,7 +119,7 @@ test("independent stacks run side by side, up to --parallel", async () => {
 test("Ctrl-C begins nothing more, and says what still runs", async () => {
   const { aws, made } = await shop();
   aws.held.add("Shop-network-test");
-  const running = made.run(`${APPLY} --json`);
+  const running = made.spawn(`${APPLY} --json`);
   await running.printed(/CREATE_IN_PROGRESS/);
   running.child.kill("SIGINT");
   const ended = await running;

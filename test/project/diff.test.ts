@@ -130,6 +130,26 @@ Resources:
       expect(resources[1]).toMatchObject({ logicalId: "Child/It", changes: renamed("t1", "t2") });
     }
   });
+
+  test("masks a secret in a logical ID and in a type, and before a value is cut or split", async () => {
+    const parameters = "Parameters: {Password: {Type: String, NoEcho: true}, Key: {Type: String, NoEcho: true}}";
+    const made = await repository({
+      "kombustion.yaml":
+        'Stacks: {app: {Template: app.yaml, Parameters: {Password: hunter21, Key: "hunter3\\nhunter4"}}}',
+      "app.yaml": `${parameters}\n${topic('"a\\nb"')}`,
+    });
+    made.write({
+      "app.yaml": `${parameters}
+Resources:
+  It: {Type: AWS::SNS::Topic, Properties: {TopicName: "a\\nhunter3\\nhunter4"}}
+  Forhunter21: {Type: Custom::hunter21, Properties: {Long: ${"x".repeat(94)}hunter21}}`,
+    });
+    for (const format of ["text", "markdown", "json"]) {
+      const { stdout, stderr } = await made.succeed(`diff --format ${format}`);
+      expect(stdout).toMatch(/For\*{4}.*Custom::\*{4}/s);
+      expect(stdout + stderr).not.toContain("hunter");
+    }
+  });
 });
 
 describe("the old side", () => {
@@ -188,7 +208,7 @@ describe("the old side", () => {
 
   test("is removed when the command is interrupted", async () => {
     const made = await repository({ "s.yaml": THING, "p.ts": pluginSource("Thing: { parse() { for (;;); } }") });
-    const running = made.run("diff s.yaml --load-plugin p.ts");
+    const running = made.spawn("diff s.yaml --load-plugin p.ts");
     await vi.waitFor(() => expect(made.leftovers()).toHaveLength(1), { timeout: 20_000, interval: 10 });
     running.child.kill("SIGTERM");
     expect([(await running).signal, made.leftovers()]).toEqual(["SIGTERM", []]);

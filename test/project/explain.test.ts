@@ -146,3 +146,16 @@ Resources:
   expect(Properties).toEqual({ DBName: "orders", Version: "5.10", Copy: "****" });
   expect(refusals.join("")).toMatch(/not part of test.*web is a playbook.*Did you mean shop\?/s);
 });
+
+test("masks a secret in a type", async () => {
+  const made = project({
+    "app.yaml": `Parameters: {Password: {Type: String, NoEcho: true}}
+Resources:
+  Hook: {Type: Custom::hunter21, Properties: {Log: {code: debug, message: {Ref: Password}}}}`,
+  });
+  for (const rest of ["", " --json", " Hook", " Hook --json"]) {
+    const { stdout, stderr } = await made.succeed(`explain app.yaml -p Password=hunter21${rest}`);
+    expect(stdout).toContain("Custom::****");
+    expect(stdout + stderr).not.toContain("hunter");
+  }
+});

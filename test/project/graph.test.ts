@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatComment } from "../../src/cli/markdown-comment.js";
+import { formatComment } from "../../src/cli/views/markdown-comment.js";
 import { fromJson } from "../../src/documents/value.js";
 import { projectGraph } from "../../src/project/graph/project.js";
 import { resourceGraph } from "../../src/project/graph/resources.js";

@@ -216,7 +216,7 @@ describe("following", () => {
   test("Ctrl-C says what is still running, and running again reattaches", async () => {
     const { aws, made } = await scripted();
     aws.deploy().scripts = [[[BEGIN, ["Jobs", "UPDATE_IN_PROGRESS"]]]];
-    const running = made.run(APPLY);
+    const running = made.spawn(APPLY);
     await running.printed(/Queue +Jobs/);
     running.child.kill("SIGINT");
     expect(await running).toMatchObject({

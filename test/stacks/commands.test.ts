@@ -47,7 +47,7 @@ describe("upsert", () => {
   test("--confirm asks, and a refusal removes the placeholder and exits 1", async () => {
     const { aws, made } = await scripted();
     const answering = (answer) => {
-      const running = made.run("upsert app.yaml --confirm", { stdin: "pipe" });
+      const running = made.spawn("upsert app.yaml --confirm", { stdin: "pipe" });
       running.child.stdin.end(answer);
       return running;
     };

@@ -107,7 +107,7 @@ describe("leaves nothing behind", () => {
   test("after Ctrl-C while the change set is being made", async () => {
     const { aws, made } = await scripted();
     aws.changeSet = { Status: "CREATE_IN_PROGRESS" };
-    const running = made.run(PLAN);
+    const running = made.spawn(PLAN);
     await expect.poll(() => aws.sent("DescribeChangeSet").length, { timeout: 30_000 }).toBeGreaterThan(0);
     running.child.kill("SIGINT");
     expect(await running).toMatchObject({ code: 1, stderr: expect.stringContaining("Interrupted") });

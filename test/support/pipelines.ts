@@ -23,7 +23,7 @@ export const ENDLESS =
 /** `serve` on a free loopback port, and grpcurl as its client. */
 export async function serving(context, made, flags = ["--insecure"], env = {}) {
   const grpcurl = requireTool(context, "grpcurl");
-  const running = made.run(["serve", "--address", "127.0.0.1:0", ...flags], { env });
+  const running = made.spawn(["serve", "--address", "127.0.0.1:0", ...flags], { env });
   context.onTestFinished(async () => {
     running.child.kill();
     await running;

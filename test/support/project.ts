@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, inject, onTestFinished, vi } from "vitest";
+import { runInProcess } from "./in-process.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const BIN = join(ROOT, "dist/kombustion.js");
@@ -11,7 +12,12 @@ export const BIN = join(ROOT, "dist/kombustion.js");
 export const DEAD_END = inject("deadEnd");
 const NO_REGISTRY = `registry=${DEAD_END}/\nfetch-retries=0\n`;
 
-/** A scratch folder with a home of its own, in which the built CLI is run. */
+const wordsOf = (args) => (typeof args === "string" ? args.split(" ") : args);
+
+const waiterFor = (output) => (pattern) =>
+  vi.waitFor(() => expect(output.stdout + output.stderr).toMatch(pattern), { timeout: 30_000, interval: 10 });
+
+/** A scratch folder with a home of its own, in which commands are run. */
 export class Project {
   base = realpathSync(mkdtempSync(join(tmpdir(), "kombustion-test-")));
   directory = join(this.base, "project");
@@ -61,13 +67,22 @@ export class Project {
     const ended = new Promise((resolve, reject) => {
       child.on("error", reject).on("close", (code, signal) => resolve({ ...result, code, signal }));
     });
-    const printed = (pattern) => vi.waitFor(() => expect(result.stdout + result.stderr).toMatch(pattern), 30_000);
-    return Object.assign(ended, { child, printed });
+    return Object.assign(ended, { child, printed: waiterFor(result) });
   }
 
-  /** `args` is a list, or text to split at spaces. */
-  run(args, options) {
-    return this.exec(process.execPath, [BIN, ...(typeof args === "string" ? args.split(" ") : args)], options);
+  /**
+   * Runs a command line in this process, on a `TestClock`. `args` is a list, or text to split at spaces. The promise
+   * also has the `clock`, `printed` and `interrupt`.
+   */
+  run(args, { env = {}, cwd = this.directory, ...options } = {}) {
+    if (options.stdin) return this.spawn(args, { env, cwd, ...options });
+    const running = runInProcess(wordsOf(args), { ...options, variables: { ...this.env, ...env }, directory: cwd });
+    return Object.assign(running, { printed: waiterFor(running.output) });
+  }
+
+  /** Runs the built CLI as a process, for a test of signals, pipes, limits or start-up. */
+  spawn(args, options) {
+    return this.exec(process.execPath, [BIN, ...wordsOf(args)], options);
   }
 
   /** Runs the CLI on a pseudo-terminal, typing each answer once its question has appeared. All output is in stdout. */

@@ -1,24 +1,20 @@
-import { failure } from "../../diagnostics/diagnostic.js";
-import { addPlugins } from "../../host/add.js";
-import type { Naming } from "../../host/manifest/additions.js";
-import { DEFAULT_MANIFEST } from "../../host/project.js";
-import { refreshSchemas } from "../../project/schemas/refresh.js";
-import type { Invocation } from "../invocation.js";
-import { printLockChanges, printMissingGrants } from "../plugin-changes.js";
-import { printStatus } from "../print.js";
+import type { AddOptions } from "../../engine/operations/plugins/add.js";
+import { command, type Invocation } from "../command.js";
 
-export async function run({ args, options, workspace, report }: Invocation<Naming>): Promise<void> {
-  if (args.length > 1 && (options.alias ?? options.label) !== undefined) {
-    throw failure("bad-flag", "--alias and --label are for one plugin.", { hint: "Add these one at a time." });
-  }
-  const { plugins, previous, lock, newName } = await addPlugins(args, options, workspace, report);
-  if (newName !== undefined)
-    printStatus(`Wrote ${DEFAULT_MANIFEST} with Name: ${newName}, which default stack names now start with.`);
-  printLockChanges(previous, lock);
-  for (const plugin of plugins) {
-    const types = Object.keys(plugin.running.description.parsers).map((parser) => `${plugin.prefix}::${parser}`);
-    printStatus(`Added ${plugin.label}${types.length > 0 ? `, with ${types.join(", ")}` : ""}.`);
-    printMissingGrants(plugin);
-  }
-  await refreshSchemas(workspace, report);
-}
+export const add = command({
+  usage: "add <plugins...>",
+  summary: "add plugins to the manifest and lock them",
+  examples: [
+    "add kombustion:storage",
+    "add @acme/network@^1.2 --alias Net",
+    "add github.com/acme/queues",
+    "add ./my-plugin",
+  ],
+  flags: (parser) =>
+    parser
+      .option("--alias <prefix>", "use this in place of the plugin's own prefix")
+      .option("--label <label>", "its key in the manifest (default: from its name)"),
+  run: ({ engine, args, options }: Invocation<Omit<AddOptions, "plugins">>) =>
+    engine.add({ ...options, plugins: args }),
+  defersSignals: true,
+});

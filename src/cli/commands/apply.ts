@@ -1,13 +1,26 @@
-import { type DestroyOptions, readAllowDestroy } from "../allow-destroy.js";
-import type { Invocation } from "../invocation.js";
-import { namesPlaybook } from "../playbooks/choose.js";
-import { withKeysAsOnly } from "../project/keys.js";
+import type { ApplyOptions } from "../../engine/options.js";
+import { withAllowedIds } from "../allow-destroy.js";
+import { command, type Invocation } from "../command.js";
+import { withAllowDestroy, withPlanning } from "../stack-flags.js";
 
-export async function run(given: Invocation<DestroyOptions>): Promise<void> {
-  const read = await readAllowDestroy(given);
-  const { allowed } = read;
-  const invocation = await withKeysAsOnly(read.invocation as Invocation<never>);
-  if (invocation.args.length === 0) await (await import("../project/apply-project.js")).run(invocation, allowed);
-  else if (namesPlaybook(invocation)) await (await import("../playbooks/plan-or-apply.js")).run(invocation, false);
-  else await (await import("../stacks/apply-stack.js")).run(invocation, allowed);
-}
+export const apply = command({
+  usage: "apply [file]",
+  summary: "show the changes to a stack or the whole project, ask, and make them; or run a playbook",
+  examples: [
+    "apply stacks/app.yaml -e production",
+    "apply app -e production --yes --allow-destroy OldTable",
+    "apply site.yml --inventory inventory --limit-groups web",
+    "apply -e production --yes --expect plan.json",
+  ],
+  flags: (parser) =>
+    withAllowDestroy(
+      withPlanning(
+        parser
+          .option("-y, --yes", "do not ask before changing a stack; required without a terminal")
+          .option("--expect <file>", "refuse anything beyond what plan --out recorded"),
+      ),
+      "removing or replacing",
+    ).option("--roll-back", "first undo a deployment that failed and was not rolled back"),
+  run: async (invocation: Invocation<ApplyOptions>) => invocation.engine.apply(await withAllowedIds(invocation)),
+  view: async () => (await import("../views/apply.js")).ApplyView,
+});

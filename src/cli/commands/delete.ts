@@ -1,44 +1,31 @@
-import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
-import { deleteStack, planStackDeletion } from "../../stacks/delete.js";
-import { CHECK_THE_NAME, describeMissing } from "../../stacks/deployed.js";
-import { anotherTemplatesResources } from "../../stacks/identity.js";
-import { guardFor } from "../../stacks/plan/guard.js";
-import type { TargetFlags } from "../../stacks/target.js";
-import { type DestroyOptions, readAllowDestroy } from "../allow-destroy.js";
-import type { Invocation } from "../invocation.js";
-import { printDiagnostics, printStatus } from "../print.js";
-import { deletionLines } from "../stacks/deletion-text.js";
-import { ConsoleOperator } from "../stacks/operator.js";
-import { printMarked } from "../stacks/plan-text.js";
-import { withStack } from "../stacks/with-stack.js";
+import type { DeleteOptions } from "../../engine/options.js";
+import { withAllowedIds } from "../allow-destroy.js";
+import { command, type Invocation } from "../command.js";
+import { collect } from "../flags.js";
+import { withAllowDestroy, withProject, withRole, withStack } from "../stack-flags.js";
 
-type Options = TargetFlags &
-  DestroyOptions & { retain?: string[]; force?: boolean; all?: boolean; yes?: boolean; parallel: number };
-
-export async function run(given: Invocation<Options>): Promise<void> {
-  const { invocation, allowed } = await readAllowDestroy(given);
-  const { options, report, givenFlags } = invocation;
-  if (options.all) return (await import("../project/delete-project.js")).run(invocation, allowed);
-  for (const { name } of givenFlags.filter((flag) => /^--(only|skip|parallel)$/.test(flag.name)))
-    throw failure("bad-flag", `${name} is for --all.`, { hint: "Add --all, or name one stack." });
-  const retain = options.retain?.flatMap((ids) => ids.split(","));
-  const operator = new ConsoleOperator(options.yes);
-  return withStack(invocation, { operator, changesStack: true }, async (aws, secrets) => {
-    const { subject, stackName } = aws.target;
-    const own = typeof subject === "object" ? guardFor(subject.key, allowed).allowed : allowed;
-    const deleting = { guard: { allowed: own, command: "delete" as const }, retain, force: options.force };
-    const deletion = await planStackDeletion(aws, deleting, secrets);
-    if (deletion === undefined) return report.warn("no-stack", describeMissing(aws), { hint: CHECK_THE_NAME });
-    printDiagnostics(report.take(), options.verbose === true);
-    printMarked(deletionLines(deletion));
-    const logicalIds = deletion.resources.map(({ logicalId }) => logicalId);
-    const refusals = [
-      ...(await anotherTemplatesResources(aws, logicalIds, invocation.workspace)),
-      ...deletion.refusals,
-    ];
-    if (refusals.length > 0) throw new KombustionError(refusals);
-    await operator.confirm(`Delete ${stackName}?`);
-    await deleteStack(deletion, deleting, secrets, report);
-    printStatus(`Deleted ${stackName}.`);
-  });
-}
+export const deleteStacks = command({
+  usage: "delete [template]",
+  summary: "show what a stack holds, ask, and delete it; or all of the project's",
+  examples: [
+    "delete stacks/app.yaml -e staging",
+    "delete app -e staging --yes --allow-destroy Uploads",
+    "delete --stack-name Shop-app-staging --retain Uploads",
+    "delete --all -e staging",
+  ],
+  flags: (parser) =>
+    withProject(
+      withAllowDestroy(withRole(withStack(parser)), "deleting").option(
+        "--all",
+        "delete the project's stacks, in reverse order",
+      ),
+    )
+      .option("-y, --yes", "do not ask; required without a terminal")
+      .option("--retain <ids>", "after a failed delete, leave these resources behind; repeatable", collect)
+      .option("--force", "after a failed delete, leave behind whatever cannot be deleted"),
+  async run(invocation: Invocation<DeleteOptions>) {
+    const retain = invocation.options.retain?.flatMap((ids) => ids.split(","));
+    return invocation.engine.delete({ ...(await withAllowedIds(invocation)), retain });
+  },
+  view: async () => (await import("../views/delete.js")).DeleteView,
+});

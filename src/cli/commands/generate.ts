@@ -1,28 +1,23 @@
-import { statSync } from "node:fs";
-import { readText } from "../../documents/files.js";
-import { PluginHost } from "../../host/plugin-host.js";
-import { seemsToUsePlugins } from "../../templates/likely-plugins.js";
-import type { Invocation } from "../invocation.js";
-import type { Options } from "../write-templates.js";
+import { Option } from "commander";
+import type { ProjectGenerateOptions } from "../../engine/options.js";
+import { command, type Invocation } from "../command.js";
+import { withFactOptions, withObserved, withSelection, withTemplateOptions } from "../flags.js";
 
-/** A thread takes longer to boot than the rest takes to load, so it goes first. It stops while files are written. */
-export async function run(invocation: Invocation<Options>): Promise<void> {
-  const { args, workspace } = invocation;
-  const host = new PluginHost(workspace);
-  try {
-    if (args.slice(0, 1).some((file) => wantsSandbox(workspace.directory, file))) await host.start();
-    await (await import("../write-templates.js")).writeTemplates(invocation, host);
-  } finally {
-    await host.close();
-  }
-}
-
-function wantsSandbox(directory: string, file: string): boolean {
-  try {
-    // A pipe can be read only once.
-    return statSync(file).isFile() && seemsToUsePlugins(readText(directory, file));
-  } catch {
-    // Reported when it is read for use.
-    return false;
-  }
-}
+export const generate = command({
+  usage: "generate [templates...]",
+  summary: "expand templates, or all of the project's, into plain CloudFormation",
+  examples: [
+    "generate stacks/app.yaml",
+    "generate stacks/app.yaml -e production -p Size=large --stdout",
+    "generate -e production",
+  ],
+  flags: (parser) =>
+    withObserved(withFactOptions(withSelection(withTemplateOptions(parser))))
+      .option("-w, --write-parameters", "also write the merged parameters to <name>-params.json")
+      .option("-d, --output-directory <folder>", "where to write", "compiled")
+      .option("--stdout", "print the template and do not write it")
+      .addOption(new Option("--format <format>", "what to write").choices(["yaml", "json"]).default("yaml")),
+  run: ({ engine, args, options }: Invocation<ProjectGenerateOptions>) =>
+    engine.generate({ ...options, targets: args }),
+  view: async () => (await import("../views/generate.js")).GenerateView,
+});

@@ -1,11 +1,9 @@
-import { counted } from "../../diagnostics/counted.js";
-import { installPlugins } from "../../host/install.js";
-import { projectPlugins } from "../../host/lock/agreement.js";
-import type { Invocation } from "../invocation.js";
-import { printStatus } from "../print.js";
+import { command, type Invocation } from "../command.js";
 
-export async function run({ workspace, report }: Invocation): Promise<void> {
-  const plugins = projectPlugins(workspace, report);
-  await installPlugins(plugins, workspace, report);
-  printStatus(`${counted(plugins.length, "plugin")} ready.`);
-}
+export const install = command({
+  usage: "install",
+  summary: "download the locked plugins into the cache",
+  examples: ["install", "install --offline"],
+  run: ({ engine, options }: Invocation<object>) => engine.install(options),
+  defersSignals: true,
+});

@@ -1,10 +1,22 @@
-import type { Invocation } from "../invocation.js";
-import { namesPlaybook } from "../playbooks/choose.js";
-import { withKeysAsOnly } from "../project/keys.js";
+import type { PlanOptions } from "../../engine/options.js";
+import { command, type Invocation } from "../command.js";
+import { withExitCode, withReportFormat } from "../flags.js";
+import { withPlanning } from "../stack-flags.js";
 
-export async function run(given: Invocation<never>): Promise<void> {
-  const invocation = await withKeysAsOnly(given);
-  if (invocation.args.length === 0) await (await import("../project/plan-project.js")).run(invocation);
-  else if (namesPlaybook(invocation)) await (await import("../playbooks/plan-or-apply.js")).run(invocation, true);
-  else await (await import("../stacks/plan-stack.js")).run(invocation);
-}
+export const plan = command({
+  usage: "plan [file]",
+  summary: "show what applying a template, a playbook or the whole project would change",
+  examples: [
+    "plan stacks/app.yaml -e production",
+    "plan app -e production --format markdown",
+    "plan site.yml --inventory inventory",
+    "plan -e production --out plan.json",
+  ],
+  flags: (parser) =>
+    withPlanning(
+      withReportFormat(withExitCode(parser).option("--out <file>", "record the changes, for apply --expect")),
+    ),
+  run: ({ engine, args, options }: Invocation<PlanOptions>) =>
+    engine.plan({ ...options, targets: args, graph: options.format === "markdown" }),
+  view: async () => (await import("../views/plan.js")).PlanView,
+});

@@ -1,36 +1,20 @@
-import { type DestroyOptions, readAllowDestroy } from "../allow-destroy.js";
-import type { Invocation } from "../invocation.js";
-import { printPlan } from "../stacks/plan-text.js";
-import { type DeploymentFlags, flushWarnings, printOutcome, runDeployment } from "../stacks/run-deployment.js";
+import type { UpsertOptions } from "../../engine/operations/apply.js";
+import type { ApplyResult } from "../../engine/results.js";
+import { withAllowedIds } from "../allow-destroy.js";
+import { command, type Invocation } from "../command.js";
+import { collect, withEnvironment } from "../flags.js";
+import { withAllowDestroy, withDeployment } from "../stack-flags.js";
 
-interface Options extends DeploymentFlags, DestroyOptions {
-  iam?: boolean;
-  capability?: string[];
-  confirm?: boolean;
-}
-
-const SUFFIX = "-upsert";
-const LONGEST_NAME = 128;
-
-export async function run(given: Invocation<Options>): Promise<void> {
-  const { invocation, allowed } = await readAllowDestroy(given);
-  const { options } = invocation;
-  const deployed = await runDeployment(invocation, {
-    name: "upsert",
-    allowed,
-    options: ({ target, operator }) => ({
-      changeSetName: target.stackName.replace(/[^\w-]/g, "-").slice(0, LONGEST_NAME - SUFFIX.length) + SUFFIX,
-      capabilities: [...new Set([...(options.iam ? ["CAPABILITY_NAMED_IAM"] : []), ...(options.capability ?? [])])],
-      approval: {
-        show(plan) {
-          printPlan(plan, options.verbose === true);
-          flushWarnings(invocation);
-        },
-        async confirm(plan) {
-          if (options.confirm) await operator.confirmOnInput(`Apply this to ${plan.stack}?`);
-        },
-      },
-    }),
-  });
-  printOutcome(deployed, invocation);
-}
+export const upsert = command({
+  usage: "upsert <template>",
+  summary: "create or update a stack without asking, as the Go kombustion did",
+  examples: ["upsert stacks/app.yaml -e production --iam"],
+  flags: (parser) =>
+    withAllowDestroy(withDeployment(withEnvironment(parser)), "removing or replacing")
+      .option("-i, --iam", "acknowledge CAPABILITY_NAMED_IAM")
+      .option("--capability <name>", "acknowledge a capability; repeatable", collect)
+      .option("--confirm", "ask before changing the stack"),
+  run: async (invocation: Invocation<UpsertOptions>): Promise<ApplyResult> =>
+    invocation.engine.upsert(await withAllowedIds(invocation)),
+  view: async () => (await import("../views/upsert.js")).UpsertView,
+});

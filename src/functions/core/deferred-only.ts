@@ -1,8 +1,9 @@
 import { isIP } from "node:net";
 import type { Value } from "../../documents/value.js";
-import type { CallSite } from "../call-site.js";
+import { CallError } from "../call-error.js";
+import type { CallSite } from "../frame.js";
 import type { Machine } from "../machine.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 const DEFERRED = { when: "deferred", grant: "commands" } as const;
 
@@ -10,10 +11,10 @@ const machineOf = ({ frame }: CallSite): Machine => frame.machine as Machine;
 
 function readRequest(address: string, given: ReadonlyMap<string, string>): [URL, Map<string, string>] {
   const url = URL.parse(address);
-  if (url === null || !/^https?:$/.test(url.protocol)) throw new Refusal("the address must be an http or https URL");
+  if (url === null || !/^https?:$/.test(url.protocol)) throw new CallError("the address must be an http or https URL");
   const headers = new Map(Array.from(given, ([name, value]) => [name.toLowerCase(), value.trim()]));
   if ([...headers].some(([name, value]) => !/^[\w!#$%&'*+.^`|~-]+$/.test(name) || /[^\t\x20-\x7e]/.test(value))) {
-    throw new Refusal("a header has a character that HTTP does not allow");
+    throw new CallError("a header has a character that HTTP does not allow");
   }
   if (url.username !== "" || url.password !== "") {
     const login = new URLSearchParams(
@@ -36,7 +37,7 @@ export const DEFERRED_ONLY: CoreFunctions = {
         async run(name: string, fallback?: string) {
           const value = (await machineOf(this).variable(name)) ?? fallback;
           if (value !== undefined) return value;
-          throw new Refusal("the variable is not set", {
+          throw new CallError("the variable is not set", {
             detail: name,
             hint: "Set it. For one that is optional and no secret, pass a default after its name.",
           });
@@ -94,7 +95,7 @@ export const DEFERRED_ONLY: CoreFunctions = {
           const machine = machineOf(this);
           const found = await (isIP(given) ? machine.nameOf(given) : machine.addressOf(given));
           if (found !== undefined) return found;
-          throw new Refusal(isIP(given) ? "the address has no name" : "the name has no address", { detail: given });
+          throw new CallError(isIP(given) ? "the address has no name" : "the name has no address", { detail: given });
         },
       },
     ],

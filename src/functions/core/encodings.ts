@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
+import { CallError } from "../call-error.js";
+import type { CoreFunction } from "../frame.js";
 import { type Base64Method, decodeBase64, encodeBase64 } from "../ruby/base64.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
 
 const TEXT = required("text", "Optional[String]");
@@ -10,9 +12,10 @@ function base64(action: "encode" | "decode", text: string | null, method: Base64
   if (action === "encode") return encodeBase64(Buffer.from(undefAsText(text)), method);
   const bytes = decodeBase64(undefAsText(text), method);
   if (bytes === undefined) {
-    throw new Refusal("the text is not valid Base64", { hint: "Check its padding, and that it has no white space." });
+    throw new CallError("the text is not valid Base64", { hint: "Check its padding, and that it has no white space." });
   }
-  if (!isUtf8(bytes)) throw new Refusal("the decoded bytes are not UTF-8 text", { hint: "Keep binary data encoded." });
+  if (!isUtf8(bytes))
+    throw new CallError("the decoded bytes are not UTF-8 text", { hint: "Keep binary data encoded." });
   return bytes.toString();
 }
 

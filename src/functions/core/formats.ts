@@ -4,11 +4,13 @@ import { SourceText } from "../../diagnostics/source-text.js";
 import { hieraDialect } from "../../documents/hiera-dialect.js";
 import { readDocument } from "../../documents/read.js";
 import { type Container, isMapping, type Mapping, toJson, type Value } from "../../documents/value.js";
+import { CallError } from "../call-error.js";
+import type { CoreFunction } from "../frame.js";
 import { LIMIT_CODE } from "../result-size.js";
 import { COMPACT, generateJson, type JsonLayout, PRETTY } from "../ruby/generate-json.js";
 import { generateYaml } from "../ruby/generate-yaml.js";
 import { parseJson } from "../ruby/parse-json.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
 
 const JSON_OPTIONS = `Struct[{
@@ -48,25 +50,25 @@ function parseYaml(text: string): Value {
     if (code === "empty-file") return null;
     const reason = message.replace(/^Not valid YAML or JSON: |\.$/g, "");
     if (code.startsWith("document-too-"))
-      throw new Refusal(
+      throw new CallError(
         reason.replace(/^./, (first) => first.toLowerCase()),
         { code: LIMIT_CODE },
       );
-    throw new Refusal("the text is not valid YAML", { detail: `line ${line}: ${reason}` });
+    throw new CallError("the text is not valid YAML", { detail: `line ${line}: ${reason}` });
   }
 }
 
-/** Puppet takes false for no result and for no default, which its own manual does not say. */
+/** Unlike in Puppet, false counts as a result and as a default. Only null falls back. */
 function parsing(parse: (text: string) => Value): CoreFunction["dispatch"] {
   const run = (text: Value, given?: Value): Value => {
     const fallback = undefAsText(given);
     try {
       const source = undefAsText(text);
-      if (typeof source !== "string") throw new Refusal("argument 1 (text) must be a String");
+      if (typeof source !== "string") throw new CallError("argument 1 (text) must be a String");
       const value = parse(source);
       return value ?? fallback ?? null;
     } catch (error) {
-      const isUnreadable = error instanceof Refusal && error.more.code !== LIMIT_CODE;
+      const isUnreadable = error instanceof CallError && error.more.code !== LIMIT_CODE;
       if (!isUnreadable || fallback === undefined) throw error;
       return fallback;
     }

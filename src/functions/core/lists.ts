@@ -1,9 +1,10 @@
 import { type Container, isContainer, isMapping, isNumeric, type Mapping, type Value } from "../../documents/value.js";
+import { CallError } from "../call-error.js";
 import { FUNCTION_LIMITS } from "../limits.js";
 import { checkItemCount, pastLimit } from "../result-size.js";
 import { equalityKey, looseEqualityKey } from "../ruby/equality.js";
 import { characterCount, rubyText } from "../ruby/text.js";
-import { type CoreFunctions, optional, Refusal, repeated, required, requiredRepeated } from "./declare.js";
+import { type CoreFunctions, optional, repeated, required, requiredRepeated } from "./declare.js";
 import { itemsOf } from "./iterables.js";
 import { textToBoolean } from "./text.js";
 import { undefAsText } from "./undef.js";
@@ -127,7 +128,7 @@ export const LIST_FUNCTIONS: CoreFunctions = {
         run(...values: Value[]) {
           const picked = values.find(isGiven);
           if (picked !== undefined) return picked;
-          throw new Refusal("every argument is null or empty text", {
+          throw new CallError("every argument is null or empty text", {
             hint: "Add a last resort, or use pick_default.",
           });
         },

@@ -1,15 +1,16 @@
 import { failure } from "../../diagnostics/diagnostic.js";
-import { survey } from "../../documents/survey.js";
 import { Deferred, formatPath, type Mapping, mapping, Sensitive, type Value } from "../../documents/value.js";
+import { valueStats } from "../../documents/value-stats.js";
 import type { Mismatch } from "../../schemas/check.js";
-import { standInFor } from "../../schemas/kinds.js";
+import { deferredPlaceholder } from "../../schemas/kinds.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
-import type { CallSite } from "../call-site.js";
+import { CallError } from "../call-error.js";
 import { originOf, recordOrigin } from "../deferred/origins.js";
 import { replaceDeferreds } from "../deferred/walk.js";
+import type { CallSite } from "../frame.js";
 import { requireSecrets } from "../grants.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 const KEY = "Variant[String[1], Array[String[1], 1]]";
 const MERGE = "Optional[Variant[String, Hash]]";
@@ -23,25 +24,25 @@ async function lookUp(site: CallSite, names: string | string[], options: Mapping
     (name) => (options.get(name) ?? undefined) as Mapping | undefined,
   );
   const merge = options.get("merge") ?? undefined;
-  const { sensitive, deferred } = survey(merge ?? null);
-  if (sensitive || deferred) throw new Refusal("the merge cannot be Sensitive or Deferred");
+  const { sensitive, deferred } = valueStats(merge ?? null);
+  if (sensitive || deferred) throw new CallError("the merge cannot be Sensitive or Deferred");
   for (const key of keys) {
-    const found = await frame.engine.hiera.find(key, { merge, override, defaults }, frame);
+    const found = await frame.runtime.hiera.find(key, { merge, override, defaults }, frame);
     if (found === undefined) continue;
-    // Before the type is checked, as a type can ask about the content.
-    if (survey(found).sensitive) requireSecrets(frame, "Getting a Sensitive value from lookup");
+    // The grant is checked before the type, since a type check can reveal the content.
+    if (valueStats(found).sensitive) requireSecrets(frame, "Getting a Sensitive value from lookup");
     return check(found, "value");
   }
   const fallback = keys.map((key) => defaults?.get(key)).find((value) => value !== undefined);
   if (fallback !== undefined) return check(fallback, "default");
   if (site.blockArity !== undefined) return check(await site.runBlock(names), "default");
   if (options.has("default_value")) {
-    frame.engine.hiera.warnIfAbsent(frame);
+    frame.runtime.hiera.warnIfAbsent(frame);
     return check(options.get("default_value") as Value, "default");
   }
   // A plugin may try thousands of keys, and a hint reads all the data.
-  const hint = frame.isSecret || frame.caller ? undefined : frame.engine.hiera.hintForMissing(keys[0] as string);
-  throw new Refusal("no value was found", { code: "not-found", detail: keys.join(", "), hint });
+  const hint = frame.isSecret || frame.caller ? undefined : frame.runtime.hiera.hintForMissing(keys[0] as string);
+  throw new CallError("no value was found", { code: "not-found", detail: keys.join(", "), hint });
 }
 
 function typeCheck(
@@ -54,8 +55,8 @@ function typeCheck(
     return (value, what) => {
       let [mismatch] = typeMismatches(value, type);
       if (mismatch === undefined) return value;
-      if (survey(value).deferred) {
-        const standIns = replaceDeferreds(value, (deferred) => standInFor(originOf(deferred).kinds));
+      if (valueStats(value).deferred) {
+        const standIns = replaceDeferreds(value, (deferred) => deferredPlaceholder(originOf(deferred).kinds));
         [mismatch] = typeMismatches(standIns, type, { isEarly: true });
         if (mismatch === undefined) return checkedLate(value, (late) => typeMismatches(late, type));
       }
@@ -69,7 +70,7 @@ function typeCheck(
             ? `The key is a secret: ask for Sensitive[${text}].`
             : mismatch.hint,
       };
-      throw new Refusal(
+      throw new CallError(
         isSecret ? `the ${what} is not of the type asked for` : `${inside}the ${what} ${mismatch.message}`,
         details,
       );
@@ -82,14 +83,14 @@ function typeCheck(
       : /^[A-Z]/.test(text ?? "")
         ? error.hint
         : "A default is the fourth argument, as in [lookup, key, null, null, small].";
-    throw new Refusal("the type is not valid", {
+    throw new CallError("the type is not valid", {
       detail: `${text} ${describeSyntaxError(error)}`,
       hint: isSecret ? undefined : hint,
     });
   }
 }
 
-/** A Deferred that fits so far, as one whose result will be checked too. */
+/** Copies a Deferred whose declared type fits, and adds a check of its actual result. */
 function checkedLate(value: Value, mismatchesOf: (value: Value) => Mismatch[]): Value {
   if (!(value instanceof Deferred)) return value;
   const check = (content: Value): void => {

@@ -1,8 +1,9 @@
 import ipaddr from "ipaddr.js";
 import { type Numeral, numberOf } from "../../documents/value.js";
+import { CallError } from "../call-error.js";
 import { wholePart } from "../ruby/numbers.js";
 import { excerpt } from "../ruby/text.js";
-import { type CoreFunctions, Refusal, required } from "./declare.js";
+import { type CoreFunctions, required } from "./declare.js";
 
 function addressBytes(address: string): number[] | undefined {
   if (/^\d+(\.\d+){3}$/.test(address)) {
@@ -25,7 +26,7 @@ function readPrefix(prefix: string): { bytes: number[]; length: number } {
   const [, address = "", length] = /^([^/]{1,64})\/(\d+)$/.exec(prefix) ?? [];
   const bytes = addressBytes(address);
   if (bytes !== undefined && Number(length) <= bytes.length * 8) return { bytes, length: Number(length) };
-  throw new Refusal("the prefix is not in CIDR notation", {
+  throw new CallError("the prefix is not in CIDR notation", {
     detail: excerpt(prefix),
     hint: "Write an address and a length, as in 10.0.0.0/16 or fd00::/56.",
   });
@@ -36,14 +37,14 @@ function cidrsubnet(prefix: string, newbits: number | Numeral, netnum: number | 
   const bits = bytes.length * 8;
   const added = numberOf(newbits);
   if (length + added > bits) {
-    throw new Refusal("newbits makes the prefix longer than the address", {
+    throw new CallError("newbits makes the prefix longer than the address", {
       detail: `/${length} leaves ${bits - length} bits`,
     });
   }
   const subnets = 1n << BigInt(added);
   const subnet = wholePart(netnum);
   if (subnet >= subnets) {
-    throw new Refusal("netnum does not fit in newbits", {
+    throw new CallError("netnum does not fit in newbits", {
       detail: `the highest is ${subnets - 1n}`,
       hint: "Raise newbits.",
     });

@@ -1,9 +1,10 @@
-import { numberSpelt } from "../../documents/numbers.js";
+import { numberWithSpelling } from "../../documents/numbers.js";
 import { Numeral, type Value } from "../../documents/value.js";
+import { CallError } from "../call-error.js";
 import { exactNumber, finite, floatValue, integerValue, leadingInteger, wholePart } from "../ruby/numbers.js";
-import { integerRange, type Stepping, textRange } from "../ruby/ranges.js";
+import { integerRange, type RangeOptions, textRange } from "../ruby/ranges.js";
 import { excerpt, rubyText } from "../ruby/text.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 type Bound = string | number | Numeral | null;
 
@@ -11,12 +12,12 @@ const BOUND = "Optional[Variant[String, Numeric]]";
 
 function absolute(number: number | Numeral): number | Numeral {
   if (!(number instanceof Numeral)) return Math.abs(number);
-  return numberSpelt(number.text.replace(/^-/, ""), number.json.replace(/^-/, ""));
+  return numberWithSpelling(number.text.replace(/^-/, ""), number.json.replace(/^-/, ""));
 }
 
 function absoluteOfText(text: string): number | Numeral {
   const [, digits, fraction] = /^-?(\d+)(\.\d+)?$/.exec(text) ?? [];
-  if (digits === undefined) throw new Refusal("the text is not a decimal number", { detail: excerpt(text) });
+  if (digits === undefined) throw new CallError("the text is not a decimal number", { detail: excerpt(text) });
   return fraction === undefined ? integerValue(BigInt(digits)) : floatValue(Number(digits + fraction));
 }
 
@@ -31,7 +32,7 @@ const integerOf = (bound: Bound): bigint =>
   bound === null || typeof bound === "string" ? leadingInteger(bound ?? "") : wholePart(bound);
 
 /** Only the first bound decides between numbers and text. Puppet takes a negative one for text, and counts wrongly. */
-function range(first: Bound, last: Bound, stepping: Stepping): Value[] {
+function range(first: Bound, last: Bound, stepping: RangeOptions): Value[] {
   const start = first instanceof Numeral ? first.json : rubyText(first);
   if (/^-?\d+$/.test(start)) return integerRange(BigInt(start), integerOf(last), stepping);
   return textRange(rubyText(first), rubyText(last), stepping);
@@ -39,14 +40,14 @@ function range(first: Bound, last: Bound, stepping: Stepping): Value[] {
 
 function rangeBetween(first: Bound, last: Bound, given: Bound = 1): Value[] {
   const step = integerOf(given);
-  if (step === 0n) throw new Refusal("the step must be a whole number other than 0");
+  if (step === 0n) throw new CallError("the step must be a whole number other than 0");
   return range(first, last, { step: step < 0n ? -step : step, excludesLast: false });
 }
 
 function rangeWritten(text: string): Value[] {
   const [, first, mark, last] = /^(\w+)(\.\.\.?|-)(\w+)$/.exec(text) ?? [];
   if (first !== undefined && last !== undefined) return range(first, last, { step: 1n, excludesLast: mark === "..." });
-  throw new Refusal("the text is not a range", { detail: excerpt(text), hint: "Write 0..9, or pass two arguments." });
+  throw new CallError("the text is not a range", { detail: excerpt(text), hint: "Write 0..9, or pass two arguments." });
 }
 
 export const NUMBER_FUNCTIONS: CoreFunctions = {

@@ -1,9 +1,10 @@
 import { describeKind, isNumeric, numberOf, type Value } from "../../documents/value.js";
 import type { Asking } from "../../plugin-api/asks.js";
-import type { CallSite } from "../call-site.js";
+import { CallError } from "../call-error.js";
+import type { CallSite, CoreFunction } from "../frame.js";
 import { compareNumbers, compareText, compareValues } from "../ruby/order.js";
 import { rubyText } from "../ruby/text.js";
-import { type CoreFunction, type CoreFunctions, Refusal, repeated, required } from "./declare.js";
+import { type CoreFunctions, repeated, required } from "./declare.js";
 import { callBlock, charactersOf } from "./iterables.js";
 
 const COMPARING_BLOCK = { block: "optional", blockArity: 2 } as const;
@@ -11,7 +12,7 @@ const COMPARING_BLOCK = { block: "optional", blockArity: 2 } as const;
 function* compareByBlock(left: Value, right: Value): Asking<number> {
   const order = yield* callBlock(left, right);
   if (isNumeric(order)) return Math.sign(numberOf(order));
-  throw new Refusal(`the block must give a number, not ${describeKind(order)}`, {
+  throw new CallError(`the block must give a number, not ${describeKind(order)}`, {
     hint: "Give a negative number if the first parameter comes first, a positive one if the second does, or 0.",
   });
 }
@@ -19,7 +20,7 @@ function* compareByBlock(left: Value, right: Value): Asking<number> {
 function compareOrRefuse(left: Value, right: Value): number {
   const order = compareValues(left, right);
   if (order !== undefined) return order;
-  throw new Refusal("the list has items that cannot be compared with each other", {
+  throw new CallError("the list has items that cannot be compared with each other", {
     hint: "Sort only numbers, only text or only lists of them, or pass a block that compares two items.",
   });
 }
@@ -58,7 +59,7 @@ function extreme(wanted: 1 | -1): CoreFunction["dispatch"] {
       for (const value of values.slice(1)) if ((yield* compareByBlock(value, best)) === wanted) best = value;
       return best;
     }
-    if (values.length === 0) throw new Refusal("it needs at least one value");
+    if (values.length === 0) throw new CallError("it needs at least one value");
     if (values.every(isNumeric))
       return values.reduce((best, value) => (compareValues(value, best) === wanted ? value : best));
     return values

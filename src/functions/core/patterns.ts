@@ -1,8 +1,9 @@
 import { compileRubyPattern } from "../../schemas/puppet/ruby-pattern.js";
 import { withinPatternLimit } from "../../schemas/time-limit.js";
+import { CallError } from "../call-error.js";
 import { checkTextLength } from "../result-size.js";
 import { type Replacement, splitText, substitute } from "../ruby/matches.js";
-import { type CoreFunctions, optional, Refusal, required } from "./declare.js";
+import { type CoreFunctions, optional, required } from "./declare.js";
 
 const RUBY_FLAGS = { E: "x", I: "i", M: "m" };
 
@@ -12,7 +13,7 @@ function compile(source: string, letters = ""): RegExp {
     return compileRubyPattern(source, flags.join(""));
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw new Refusal("the pattern is not a valid regular expression", {
+    throw new CallError("the pattern is not a valid regular expression", {
       detail: error.message,
       hint: "To match a character such as ( or * itself, put a backslash before it.",
     });

@@ -1,13 +1,14 @@
 import { suggest } from "../../diagnostics/suggest.js";
 import { readSource } from "../../documents/files.js";
-import type { Surroundings } from "../engine.js";
+import { CallError } from "../call-error.js";
+import type { FunctionContext } from "../context.js";
 import type { Frame } from "../frame.js";
 import { findProjectFile } from "../project-files.js";
-import { type CoreFunctions, Refusal, required } from "./declare.js";
+import { type CoreFunctions, required } from "./declare.js";
 
-export function templateOf({ engine }: Frame): NonNullable<Surroundings["template"]> {
-  const { template } = engine.surroundings;
-  if (template === undefined) throw new Refusal("it can be called only in a template", { code: "ask-unavailable" });
+export function templateOf({ runtime }: Frame): NonNullable<FunctionContext["template"]> {
+  const { template } = runtime.context;
+  if (template === undefined) throw new CallError("it can be called only in a template", { code: "ask-unavailable" });
   return template;
 }
 
@@ -32,7 +33,7 @@ export const PROJECT: CoreFunctions = {
           const hint = meant?.startsWith("Did")
             ? meant
             : "Supply it with --param or --environment, or give it a Default.";
-          throw new Refusal("the parameter has no value", { code: "no-parameter", detail: name, hint });
+          throw new CallError("the parameter has no value", { code: "no-parameter", detail: name, hint });
         },
       },
     ],
@@ -46,7 +47,7 @@ export const PROJECT: CoreFunctions = {
         params: [],
         returns: "Hash",
         run() {
-          return this.frame.engine.surroundings.facts;
+          return this.frame.runtime.context.facts;
         },
       },
     ],
@@ -61,7 +62,7 @@ export const PROJECT: CoreFunctions = {
         params: [required("path", "String[1]")],
         returns: "String",
         run(path: string) {
-          const { workspace } = this.frame.engine.surroundings;
+          const { workspace } = this.frame.runtime.context;
           return readSource(workspace.directory, findProjectFile(path, this.frame)).text;
         },
       },

@@ -1,12 +1,13 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { REDACTED, redacted } from "../../documents/secrets.js";
-import { survey } from "../../documents/survey.js";
 import type { Value } from "../../documents/value.js";
-import { Halt } from "../allowance.js";
-import type { Frame } from "../frame.js";
+import { valueStats } from "../../documents/value-stats.js";
+import { FatalError } from "../call-budget.js";
+import { CallError } from "../call-error.js";
+import type { CoreFunction, Frame } from "../frame.js";
 import { findProjectFile } from "../project-files.js";
 import { rubyText } from "../ruby/text.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
+import { type CoreFunctions, optional, repeated, required } from "./declare.js";
 import { templateOf } from "./project.js";
 
 function message(description: string, severity: Diagnostic["severity"], code: string): CoreFunction {
@@ -20,14 +21,14 @@ function message(description: string, severity: Diagnostic["severity"], code: st
         returns: "Undef",
         run(...values: Value[]) {
           const { journal, place, isSecret, caller } = this.frame;
-          if (survey(values).deferred)
-            throw new Refusal("a Deferred has no value to show", { code: "unresolved-deferred" });
+          if (valueStats(values).deferred)
+            throw new CallError("a Deferred has no value to show", { code: "unresolved-deferred" });
           // Even the number of messages could spell out a secret.
           if (isSecret && severity !== "error") return null;
           const text = isSecret ? REDACTED : values.map((value) => rubyText(redacted(value))).join(" ");
           const said = (caller === undefined ? "" : `${caller.plugin.label}: `) + (text || `${code} was called.`);
           const diagnostic = { severity, code, message: said, ...place() };
-          if (severity === "error") throw new Halt([diagnostic]);
+          if (severity === "error") throw new FatalError([diagnostic]);
           journal.report(diagnostic);
           return null;
         },
@@ -39,12 +40,12 @@ function message(description: string, severity: Diagnostic["severity"], code: st
 function checkShapesTemplate(frame: Frame): void {
   templateOf(frame);
   if (frame.machine !== undefined)
-    throw new Refusal("it is too late for that in a deferred call", { code: "ask-unavailable" });
+    throw new CallError("it is too late for that in a deferred call", { code: "ask-unavailable" });
 }
 
 function include(frame: Frame, path: string, name?: string): null {
   checkShapesTemplate(frame);
-  if (frame.isSecret) throw new Refusal("a secret cannot choose a fragment");
+  if (frame.isSecret) throw new CallError("a secret cannot choose a fragment");
   frame.journal.add({ kind: "include", file: findProjectFile(path, frame), name, place: frame.place() });
   return null;
 }

@@ -1,22 +1,24 @@
 import { describeKind, isMapping, isNumeric, type Mapping, type Value } from "../../documents/value.js";
+import { CallError } from "../call-error.js";
+import type { CoreFunction } from "../frame.js";
 import { BoundedText, checkTextLength } from "../result-size.js";
 import { capitalize, downcase } from "../ruby/letter-case.js";
 import { sprintf } from "../ruby/sprintf.js";
 import { excerpt, rubyText, strip } from "../ruby/text.js";
 import { compareVersions, withoutTrailingZeros } from "../ruby/versions.js";
-import { type CoreFunction, type CoreFunctions, optional, Refusal, repeated, required } from "./declare.js";
+import { type CoreFunctions, optional, repeated, required } from "./declare.js";
 import { undefAsText } from "./undef.js";
 
-type Change = (text: string) => string;
+type TextTransform = (text: string) => string;
 
 /** Changes text at any depth, keys included. */
-function changingAll(change: Change): CoreFunction["dispatch"] {
+function changingAll(change: TextTransform): CoreFunction["dispatch"] {
   const run = (value: Value): Value => {
     if (typeof value === "string") return change(value);
     if (isNumeric(value)) return value;
     if (Array.isArray(value)) return value.map(run);
     if (isMapping(value)) return new Map(Array.from(value, ([key, item]) => [change(key), run(item)]));
-    throw new Refusal(`a list or map may hold only text and numbers, not ${describeKind(value)}`);
+    throw new CallError(`a list or map may hold only text and numbers, not ${describeKind(value)}`);
   };
   return [
     { params: [required("text", "String")], returns: "String", run },
@@ -25,7 +27,7 @@ function changingAll(change: Change): CoreFunction["dispatch"] {
 }
 
 /** Changes text, or each text in a flat list. */
-function changingEach(change: Change): CoreFunction["dispatch"] {
+function changingEach(change: TextTransform): CoreFunction["dispatch"] {
   const run = (value: Value): Value => (typeof value === "string" ? change(value) : value);
   return [
     { params: [required("text", "String")], returns: "String", run },
@@ -40,7 +42,7 @@ function changingEach(change: Change): CoreFunction["dispatch"] {
 
 function affixing(name: string, attach: (text: string, affix: string) => string): CoreFunction["dispatch"] {
   const affix = optional(name, "Optional[Variant[String, Boolean[false]]]");
-  const attacher = (given: Value | undefined, count: number): Change => {
+  const attacher = (given: Value | undefined, count: number): TextTransform => {
     const text = typeof given === "string" ? given : "";
     checkTextLength(text.length * count);
     return (item) => attach(item, text);
@@ -79,7 +81,7 @@ export function textToBoolean(value: string | boolean | null): boolean {
   if (typeof value !== "string") return value === true;
   if (/^(1|t|y|true|yes)$/i.test(value)) return true;
   if (/^(0|f|n|false|no|)$/i.test(value) || value === "undef" || value === "undefined") return false;
-  throw new Refusal("the text stands for neither true nor false", {
+  throw new CallError("the text stands for neither true nor false", {
     detail: excerpt(value),
     hint: "Use true, yes, t, y or 1, or else false, no, f, n or 0.",
   });

@@ -1,25 +1,27 @@
-import { survey } from "../../documents/survey.js";
 import { Deferred, Sensitive, type Value } from "../../documents/value.js";
+import { valueStats } from "../../documents/value-stats.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
-import { type CoreFunctions, Refusal, required } from "./declare.js";
+import { CallError } from "../call-error.js";
+import { type CoreFunctions, required } from "./declare.js";
 
 /** A Deferred needs no mark, as its result is always Sensitive. */
 export function markSensitive(value: Value): Value {
   return value instanceof Deferred ? value : new Sensitive(value);
 }
 
-// As in Sensitive[Enum[a]]. Sensitive[String] asks no more than an error message tells.
+// Matches a type that tests a secret's content, such as Sensitive[Enum[a]]. Sensitive[String] reveals no more than an
+// error message does.
 const ASKS_OF_CONTENT = /Sensitive\s*\[[^\]]*\[/;
 
 function isA(value: Value, type: string): Value {
   try {
     const fits = typeMismatches(value, parseType(type)).length === 0;
-    return survey(value).sensitive && ASKS_OF_CONTENT.test(type) ? new Sensitive(fits) : fits;
+    return valueStats(value).sensitive && ASKS_OF_CONTENT.test(type) ? new Sensitive(fits) : fits;
   } catch (error) {
     if (!(error instanceof TypeSyntaxError)) throw error;
     // This quotes the type, which cannot be a secret: the parameter takes no Sensitive value.
-    throw new Refusal(`argument 2 (type) ${describeSyntaxError(error)}`, { hint: error.hint });
+    throw new CallError(`argument 2 (type) ${describeSyntaxError(error)}`, { hint: error.hint });
   }
 }
 

@@ -1,30 +1,37 @@
-import { findTrait, survey } from "../../documents/survey.js";
 import { child, Deferred, type Value } from "../../documents/value.js";
+import { findTrait, valueStats } from "../../documents/value-stats.js";
 import { type DeclaredType, kindsOf } from "../../schemas/declared-type.js";
 import { chooseSignature, type SignatureShape } from "../../schemas/dispatch.js";
-import { DATA_KINDS, standInFor } from "../../schemas/kinds.js";
-import type { Callee } from "../catalogue.js";
-import { intrinsicFailure, openArguments } from "../core-call.js";
-import type { Frame } from "../frame.js";
-import { noSignatureFits } from "../misfits.js";
+import { DATA_KINDS, deferredPlaceholder } from "../../schemas/kinds.js";
+import { intrinsicFailure, unwrapArguments } from "../core-call.js";
+import type { Callee, Frame } from "../frame.js";
 import { dispatchOf, fitPlugin } from "../plugin-call.js";
+import { noSignatureFits } from "../signature-errors.js";
 import { originOf, recordOrigin } from "./origins.js";
 import { replaceDeferreds } from "./walk.js";
 
-/** A Deferred whose arguments fit, as far as is known. A Deferred among them counts as its return type. Nothing is run. */
+/**
+ * Makes a Deferred after checking its arguments as far as they are known. A Deferred among them counts as its return
+ * type.
+ */
 export async function makeDeferred(callee: Callee, args: readonly Value[], frame: Frame): Promise<Deferred<Value>> {
-  const intrinsic = frame.engine.surroundings.isForCloudFormation ? findTrait([...args], "intrinsic") : undefined;
+  const intrinsic = frame.runtime.context.isForCloudFormation ? findTrait([...args], "intrinsic") : undefined;
   if (intrinsic !== undefined) {
     throw intrinsicFailure(
       `Argument ${Number(intrinsic[0]) + 1} of ${callee.name}`,
       intrinsic.reduce<Value | undefined>(child, [...args]),
     );
   }
-  const standIns = args.map((argument) => replaceDeferreds(argument, (inner) => standInFor(originOf(inner).kinds)));
+  const standIns = args.map((argument) =>
+    replaceDeferreds(argument, (inner) => deferredPlaceholder(originOf(inner).kinds)),
+  );
   const dispatch: readonly SignatureShape[] = "core" in callee ? callee.core.dispatch : dispatchOf(callee);
   const first = await firstFit(callee, standIns, frame);
-  // Until its arguments are known, a later signature may be the one.
-  const possible = dispatch.slice(first, args.some((argument) => survey(argument).deferred) ? undefined : first + 1);
+  // While an argument is still Deferred, a later signature may turn out to be the one that fits.
+  const possible = dispatch.slice(
+    first,
+    args.some((argument) => valueStats(argument).deferred) ? undefined : first + 1,
+  );
   const declared = possible.flatMap(({ returns }) => kindsOf(returns as DeclaredType | undefined));
   const mayBeAnything = declared.includes("Sensitive") || declared.includes("Deferred");
   const kinds = DATA_KINDS.filter((kind) => mayBeAnything || declared.includes(kind));
@@ -34,8 +41,8 @@ export async function makeDeferred(callee: Callee, args: readonly Value[], frame
 async function firstFit(callee: Callee, args: Value[], frame: Frame): Promise<number> {
   if (!("core" in callee)) return fitPlugin(callee, { name: callee.name, args }, frame);
   const { dispatch } = callee.core;
-  const isSecret = frame.isSecret || survey(args).sensitive;
-  const choice = chooseSignature(dispatch, { args: openArguments(callee.core, args) }, { isEarly: true, isSecret });
+  const isSecret = frame.isSecret || valueStats(args).sensitive;
+  const choice = chooseSignature(dispatch, { args: unwrapArguments(callee.core, args) }, { isEarly: true, isSecret });
   if ("misfits" in choice) throw noSignatureFits(callee.name, dispatch, choice.misfits, []);
   return choice.index;
 }

@@ -6,7 +6,7 @@ import { originOf } from "./origins.js";
 import { mapDeferreds, replaceDeferreds } from "./walk.js";
 
 /** Resolves Deferreds on one machine, each once. */
-export class Resolver {
+export class DeferredResolver {
   readonly #results = new Map<Deferred<Value>, Promise<Value>>();
 
   constructor(
@@ -34,7 +34,7 @@ export class Resolver {
     const frame = { ...made, machine: this.machine, journal: this.journal, lookups: [] };
     const args = filled((content) => new Sensitive(content));
     const alternatives = results.size > 0 ? filled((content) => content) : undefined;
-    const result = await frame.engine.call({ name: deferred.name, args, alternatives, wasPermitted: true }, frame);
+    const result = await frame.runtime.call({ name: deferred.name, args, alternatives, wasPermitted: true }, frame);
     // A deferred call may itself return Deferreds.
     const content = revealed(await this.resolve(result));
     check?.(content);

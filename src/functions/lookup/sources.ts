@@ -4,11 +4,12 @@ import { describeKind, isMapping, type Mapping, mapping, Sensitive, type Value }
 import type { Frame } from "../frame.js";
 import { callBackend } from "../plugin-call.js";
 import { BUILT_IN_BACKENDS, readDataFile } from "./data-files.js";
-import type { Location, ResolvedLevel } from "./locations.js";
+import type { ResolvedLevel } from "./locations.js";
+import type { DataLocation } from "./search.js";
 
 /** The data of one level at one location. */
-export class Source {
-  /** All of it, once a `data_hash` backend has been read. */
+export class DataSource {
+  /** All of the data, once a `data_hash` backend has been read. */
   data: Mapping | undefined;
   #reading: Promise<Mapping> | undefined;
   readonly #hits = new Map<string, Value>();
@@ -16,17 +17,19 @@ export class Source {
 
   constructor(
     readonly level: ResolvedLevel,
-    readonly location: Location,
+    readonly location: DataLocation,
   ) {
     this.#id = `\0${level.name}\0${location.path ?? location.uri}`;
   }
 
-  /** What a plugin gives is never interpolated. */
+  /** Whether a plugin's backend supplies the data. Such data is never interpolated. */
   get isPlugin(): boolean {
     return !BUILT_IN_BACKENDS.includes(this.level.backend);
   }
 
-  /** Undefined if it lacks the key. A backend that itself looks something up does not see its own location. */
+  /**
+   * Undefined if the location lacks the key. A backend that itself looks something up does not see its own location.
+   */
   async get(key: string, frame: Frame): Promise<Value | undefined> {
     if (!this.location.exists || frame.lookups.includes(this.#id)) return undefined;
     if (this.level.method === "data_hash") {
@@ -51,7 +54,7 @@ export class Source {
     const warnings = new Report();
     const data = this.isPlugin
       ? await this.#call([], frame)
-      : readDataFile(frame.engine.surroundings.workspace, path as string, backend, warnings);
+      : readDataFile(frame.runtime.context.workspace, path as string, backend, warnings);
     for (const warning of warnings.diagnostics) frame.journal.report(warning);
     const content = data instanceof Sensitive ? data.unwrap() : data;
     if (isMapping(content))
@@ -72,7 +75,7 @@ export class Source {
 
   async #call(args: Value[], from: Frame): Promise<Value | undefined> {
     const { backend, method, options, place } = this.level;
-    // The user named it in hiera.yaml, so it has its own grants, whoever is looking something up.
+    // The user named the backend in hiera.yaml, so it runs with its own grants, whoever started the lookup.
     const frame = {
       ...from,
       caller: undefined,
@@ -83,11 +86,11 @@ export class Source {
     try {
       if (!this.isPlugin)
         throw failure("hiera", `${backend} is a data_hash backend.`, { hint: "Name it under data_hash." });
-      const member = await frame.engine.catalogue.findMember("backends", backend);
+      const member = await frame.runtime.catalogue.findMember("backends", backend);
       const { path, uri } = this.location;
       return await callBackend(member, method, [...args, new Map([...options, ...mapping({ path, uri })])], frame);
     } catch (error) {
-      throw frame.engine.located(error, frame);
+      throw frame.runtime.located(error, frame);
     }
   }
 }

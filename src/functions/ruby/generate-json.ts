@@ -1,7 +1,7 @@
 import { isContainer, isMapping, Numeral, type Value } from "../../documents/value.js";
-import { Refusal } from "../core/declare.js";
+import { CallError } from "../call-error.js";
 import { BoundedText } from "../result-size.js";
-import { faithfulJson } from "./numbers.js";
+import { losslessJson } from "./numbers.js";
 import { rubyText } from "./text.js";
 
 /** The options of Ruby's JSON generator, under its names. */
@@ -32,7 +32,7 @@ export function generateJson(root: Value, layout: JsonLayout): string {
     if (!isContainer(value)) {
       json.add(
         value instanceof Numeral
-          ? faithfulJson(value)
+          ? losslessJson(value)
           : typeof value === "number"
             ? rubyText(value)
             : JSON.stringify(value),
@@ -40,7 +40,7 @@ export function generateJson(root: Value, layout: JsonLayout): string {
       return;
     }
     if (layout.max_nesting > 0 && depth >= layout.max_nesting) {
-      throw new Refusal("the value is nested deeper than max_nesting allows");
+      throw new CallError("the value is nested deeper than max_nesting allows");
     }
     const [opener, closer, newline] = isMapping(value) ? ["{", "}", layout.object_nl] : ["[", "]", layout.array_nl];
     // Ruby breaks the line inside an empty map too, and leaves a blank line inside an empty list.

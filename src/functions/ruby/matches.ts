@@ -1,5 +1,5 @@
 import { firstMatch } from "../../schemas/puppet/ruby-pattern.js";
-import { Refusal } from "../core/declare.js";
+import { CallError } from "../call-error.js";
 import { BoundedText, checkItemCount } from "../result-size.js";
 import { afterCharacter } from "./text.js";
 
@@ -72,5 +72,5 @@ function referenced(reference: string, match: RegExpExecArray): string | undefin
   if (mark !== "k") return match.groups === undefined ? match[Number(mark)] : undefined;
   const name = reference.slice(3, -1);
   if (reference.endsWith(">") && Object.hasOwn(match.groups ?? {}, name)) return match.groups?.[name];
-  throw new Refusal("the replacement names a group that the pattern does not have", { detail: reference });
+  throw new CallError("the replacement names a group that the pattern does not have", { detail: reference });
 }

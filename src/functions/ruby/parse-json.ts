@@ -1,6 +1,6 @@
-import { numberSpelt } from "../../documents/numbers.js";
+import { numberWithSpelling } from "../../documents/numbers.js";
 import type { Mapping, Value } from "../../documents/value.js";
-import { Refusal } from "../core/declare.js";
+import { CallError } from "../call-error.js";
 import { FUNCTION_LIMITS } from "../limits.js";
 import { pastLimit } from "../result-size.js";
 
@@ -45,7 +45,7 @@ class JsonParser {
     const word = this.#match(WORD);
     if (word !== undefined) return word === "null" ? null : word === "true";
     const number = this.#match(NUMBER);
-    return number === undefined ? this.#string("a value") : numberSpelt(number, number);
+    return number === undefined ? this.#string("a value") : numberWithSpelling(number, number);
   }
 
   #entries(closer: string, depth: number, readEntry: () => void): void {
@@ -84,7 +84,7 @@ class JsonParser {
     return found;
   }
 
-  #expected(wanted: string): Refusal {
-    return new Refusal("the text is not valid JSON", { detail: `expected ${wanted} at character ${this.#at + 1}` });
+  #expected(wanted: string): CallError {
+    return new CallError("the text is not valid JSON", { detail: `expected ${wanted} at character ${this.#at + 1}` });
   }
 }

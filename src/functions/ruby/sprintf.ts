@@ -1,5 +1,5 @@
 import { describeKind, isMapping, isNumeric, type Value } from "../../documents/value.js";
-import { Refusal } from "../core/declare.js";
+import { CallError } from "../call-error.js";
 import { BoundedText, checkTextLength } from "../result-size.js";
 import { type Directive, padWithSpaces } from "./directive.js";
 import { formatFloat } from "./format-float.js";
@@ -13,7 +13,7 @@ const PART =
 
 /** Ruby's sprintf. Arguments that the format does not use are ignored. */
 export function sprintf(format: string, args: readonly Value[]): string {
-  const supply = new Supply(args);
+  const supply = new FormatArguments(args);
   const result = new BoundedText();
   let at = 0;
   for (let percent = format.indexOf("%"); percent !== -1; percent = format.indexOf("%", at)) {
@@ -28,7 +28,7 @@ export function sprintf(format: string, args: readonly Value[]): string {
 }
 
 /** Hands out arguments in one of three ways, which a format may not mix. */
-class Supply {
+class FormatArguments {
   #way: string | undefined;
   #taken = 0;
 
@@ -44,32 +44,32 @@ class Supply {
 
   named(name: string): Value {
     const map = this.#take("by name", 0);
-    if (this.args.length > 1 || !isMapping(map)) throw new Refusal("a format with names takes exactly one map");
+    if (this.args.length > 1 || !isMapping(map)) throw new CallError("a format with names takes exactly one map");
     const value = map.get(name);
-    if (value === undefined) throw new Refusal("the format has a name that is not in the map", { detail: name });
+    if (value === undefined) throw new CallError("the format has a name that is not in the map", { detail: name });
     return value;
   }
 
   #take(way: string, index: number): Value {
     this.#way ??= way;
-    if (this.#way !== way) throw new Refusal(`the format takes arguments both ${this.#way} and ${way}`);
+    if (this.#way !== way) throw new CallError(`the format takes arguments both ${this.#way} and ${way}`);
     const value = this.args[index];
     if (value !== undefined) return value;
-    throw new Refusal("the format asks for an argument that was not given", { hint: "Write %% for a percent sign." });
+    throw new CallError("the format asks for an argument that was not given", { hint: "Write %% for a percent sign." });
   }
 }
 
 function readDirective(
   format: string,
   start: number,
-  supply: Supply,
+  supply: FormatArguments,
 ): { directive: Directive; chosen: Value | undefined; end: number } {
   const directive: Directive = { conversion: "", flags: "", width: undefined, precision: undefined };
   let chosen: Value | undefined;
   let hasDot = false;
   let at = start + 1;
-  const malformed = (fault: string): Refusal =>
-    new Refusal(`the format has ${fault}`, {
+  const malformed = (fault: string): CallError =>
+    new CallError(`the format has ${fault}`, {
       detail: `at character ${start + 1}`,
       hint: "A directive is %, flags, width, .precision and a letter, as in %-8.2f. Write %% for a percent sign.",
     });
@@ -104,9 +104,9 @@ function readDirective(
   return { directive: { ...directive, conversion: "%" }, chosen, end: letter === "%" ? at + 1 : at };
 }
 
-function starSize(position: string | undefined, supply: Supply): number {
+function starSize(position: string | undefined, supply: FormatArguments): number {
   const size = position === undefined ? supply.next() : supply.numbered(Number(position));
-  if (!isNumeric(size)) throw new Refusal(`a * in the format needs a number, not ${describeKind(size)}`);
+  if (!isNumeric(size)) throw new CallError(`a * in the format needs a number, not ${describeKind(size)}`);
   return Number(wholePart(size));
 }
 
@@ -125,16 +125,16 @@ function convert(value: Value, directive: Directive): string {
   return formatInteger(integer, directive);
 }
 
-function notNumber(wanted: string, value: Value): Refusal {
-  if (typeof value !== "string") return new Refusal(`the format needs ${wanted}, not ${describeKind(value)}`);
-  return new Refusal(`the format needs ${wanted}, and was given text that is not one`, { detail: excerpt(value) });
+function notNumber(wanted: string, value: Value): CallError {
+  if (typeof value !== "string") return new CallError(`the format needs ${wanted}, not ${describeKind(value)}`);
+  return new CallError(`the format needs ${wanted}, and was given text that is not one`, { detail: excerpt(value) });
 }
 
 function characterOf(value: Value): string {
   if (typeof value === "string" && characterCount(value) === 1) return value;
   const code = isNumeric(value) ? Number(wholePart(value)) : -1;
   if (code >= 0 && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff)) return String.fromCodePoint(code);
-  throw new Refusal("%c needs one character, or the code point of one");
+  throw new CallError("%c needs one character, or the code point of one");
 }
 
 function firstCharacters(text: string, count: number | undefined): string {

@@ -5,8 +5,19 @@ const LONGEST_EXCERPT = 80;
 
 const ESCAPED = /["\\\p{Cc}\p{Cs}\p{Cn}\u2028\u2029]|#(?=[{$@])/gu;
 const ESCAPES: Record<string, string> = {
-  ...{ "\n": "\\n", "\r": "\\r", "\t": "\\t", "\f": "\\f", "\v": "\\v", "\b": "\\b", "\x07": "\\a", "\x1b": "\\e" },
-  ...{ '"': '\\"', "\\": "\\\\", "#": "\\#", "\x7f": "\\u007F", "\x85": "\x85" },
+  "\n": "\\n",
+  "\r": "\\r",
+  "\t": "\\t",
+  "\f": "\\f",
+  "\v": "\\v",
+  "\b": "\\b",
+  "\x07": "\\a",
+  "\x1b": "\\e",
+  '"': '\\"',
+  "\\": "\\\\",
+  "#": "\\#",
+  "\x7f": "\\u007F",
+  "\x85": "\x85",
 };
 
 /** Ruby's to_s, except that a number keeps its spelling. Throws on a Sensitive or Deferred value. */
@@ -48,7 +59,7 @@ export function afterCharacter(text: string, offset: number): number {
   return offset + ((text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1);
 }
 
-/** Without any of these characters at its end. A pattern anchored only at the end would take quadratic time. */
+/** `text` without any of `characters` at its end. A pattern anchored only at the end would take quadratic time. */
 export function withoutTrailing(text: string, characters: string): string {
   let end = text.length;
   while (end > 0 && characters.includes(text.charAt(end - 1))) end--;

@@ -4,8 +4,8 @@ import type { Report } from "../../diagnostics/report.js";
 import { obtainArchive } from "../archives.js";
 import type { Manifest } from "../manifest/read.js";
 import type { Workspace } from "../project.js";
-import { lockedPlugins } from "./agreement.js";
 import { LOCK_FILE, type Lock } from "./file.js";
+import { lockedPlugins } from "./locked-plugins.js";
 import { isSatisfied } from "./resolve.js";
 
 /** Throws if `kombustion lock` would change the lock. Needs no network. */

@@ -3,9 +3,9 @@ import { resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { type SourceKind, sourceKind } from "../sources/names.js";
 import type { PluginRequest } from "./read.js";
-import { onlyOne } from "./select.js";
+import { requireUnique } from "./select.js";
 
-export interface Naming {
+export interface PluginNaming {
   readonly alias?: string | undefined;
   readonly label?: string | undefined;
 }
@@ -36,7 +36,7 @@ const isSameButForVersion = (one: string, other: string): boolean =>
 /** A plugin that is already there keeps its entry, unless a label or an alias asks for a second one. */
 export function chooseLabel(
   { name, kind }: Addition,
-  { label, alias }: Naming,
+  { label, alias }: PluginNaming,
   plugins: readonly PluginRequest[],
 ): string {
   const holder = (wanted: string): PluginRequest | undefined => plugins.find((plugin) => plugin.label === wanted);
@@ -47,10 +47,10 @@ export function chooseLabel(
     });
   }
   const present = plugins.filter((plugin) => plugin.name === name);
-  if (present.length > 0) return onlyOne(present).label;
+  if (present.length > 0) return requireUnique(present).label;
   // With an alias on either, two versions can stand side by side.
   const replaced = plugins.filter((plugin) => plugin.alias === undefined && isSameButForVersion(plugin.name, name));
-  if (kind === "file" && alias === undefined && replaced.length > 0) return onlyOne(replaced).label;
+  if (kind === "file" && alias === undefined && replaced.length > 0) return requireUnique(replaced).label;
   const stem =
     name
       .replace(/[?#].*/, "")

@@ -2,7 +2,6 @@ import type { Report } from "../../diagnostics/report.js";
 import { isExpressionKey } from "../../documents/intrinsics.js";
 import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import { findTrait, survey } from "../../documents/survey.js";
 import {
   child,
   childMapping,
@@ -12,14 +11,15 @@ import {
   type Path,
   type Value,
 } from "../../documents/value.js";
+import { findTrait, valueStats } from "../../documents/value-stats.js";
 import { ENTRY_SECTIONS } from "./entries.js";
 
 const isCall = (value: Value): boolean =>
   isMapping(value) && value.size === 1 && [...value.keys()].every(isExpressionKey);
 
-/** What can be read before any call is made. */
+/** `value` with its function calls removed: the part that can be read before any function runs. */
 export function withoutCalls(value: Value): Value {
-  if (!isContainer(value) || !survey(value).expression) return value;
+  if (!isContainer(value) || !valueStats(value).expression) return value;
   if (Array.isArray(value)) return value.filter((item) => !isCall(item)).map(withoutCalls);
   const kept = [...value].reduce(
     (map, [key, item]) => (isExpressionKey(key) || isCall(item) ? withEntry(map, key, undefined) : map),
@@ -32,7 +32,7 @@ export function withoutCalls(value: Value): Value {
 export function checkCallPlaces(written: Value, report: Report): void {
   const refuse = (path: Path, message: string, hint: string): void =>
     report.error("manifest", message, { ...placeOf(written, path), hint });
-  if (survey(child(written, "Validation") ?? null).expression)
+  if (valueStats(child(written, "Validation") ?? null).expression)
     refuse(["Validation"], "Validation takes no function calls.", "Write the rules out.");
   const inPlugins = findTrait(childMapping(written, "Plugins"), "expression");
   if (inPlugins !== undefined)

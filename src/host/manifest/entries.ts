@@ -1,3 +1,4 @@
+import { parse } from "node:path";
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { suggest } from "../../diagnostics/suggest.js";
@@ -8,21 +9,25 @@ import { type EntryValues, type OutputReference, readEntryValues } from "./entry
 /** The manifest's maps of entries, each with the keys whose values may have calls and outputs. */
 export const ENTRY_SECTIONS = { Stacks: ["Parameters"], Playbooks: ["Hosts", "Vars"] } as const;
 
-interface Common {
-  /** No other stack or playbook has it. */
+interface EntryBase {
+  /** Unique among the manifest's stacks and playbooks. */
   readonly key: string;
   readonly file: string;
   readonly place: Place;
   readonly dependsOn: readonly { readonly key: string; readonly place: Place }[];
-  /** Undefined for all. */
+  /** Undefined if the entry is in every environment. */
   readonly environments: readonly string[] | undefined;
+  /** The stacks' outputs that its values use. */
+  readonly outputsUsed: readonly OutputReference[];
+  /** Whether the entry means just what its file would mean if it were named by its path. */
+  readonly addsNothing: boolean;
 }
 
 export type ByEnvironment = string | ReadonlyMap<string, string> | undefined;
 
 export type ByRegion = ByEnvironment;
 
-export interface StackEntry extends Common {
+export interface StackEntry extends EntryBase {
   readonly kind: "stack";
   readonly region: ByEnvironment;
   readonly stackName: ByEnvironment;
@@ -30,7 +35,7 @@ export interface StackEntry extends Common {
   readonly parameters: EntryValues;
 }
 
-export interface PlaybookEntry extends Common {
+export interface PlaybookEntry extends EntryBase {
   readonly kind: "playbook";
   readonly inventory: readonly string[];
   readonly hosts: EntryValues;
@@ -39,24 +44,32 @@ export interface PlaybookEntry extends Common {
 
 export type Entry = StackEntry | PlaybookEntry;
 
-export const isStack = (entry: Entry): entry is StackEntry => entry.kind === "stack";
+/** A manifest's entries by key. Code that is about one kind reads that kind's own map. */
+export interface Entries {
+  /** Those of both kinds, stacks first. */
+  readonly entries: ReadonlyMap<string, Entry>;
+  readonly stacks: ReadonlyMap<string, StackEntry>;
+  readonly playbooks: ReadonlyMap<string, PlaybookEntry>;
+}
 
 export function inEnvironment(setting: ByEnvironment, environment: string | undefined): string | undefined {
   return (typeof setting === "object" ? setting.get(environment ?? "") : setting)?.trim() || undefined;
 }
 
-export function outputsUsedBy(entry: Entry): OutputReference[] {
-  const all = isStack(entry) ? [entry.parameters] : [entry.hosts, entry.variables];
-  return all.flatMap(({ outputs }) => [...outputs.values()].flat());
-}
+const outputsIn = (...all: EntryValues[]): OutputReference[] =>
+  all.flatMap(({ outputs }) => [...outputs.values()].flat());
+
+const isEmpty = ({ early, late }: EntryValues): boolean => early.size + late.size === 0;
 
 /** `checked` is the manifest as its schema left it, and `written` still has its calls. Stacks come first. */
-export function readEntries(checked: Value, written: Value, report: Report): Map<string, Entry> {
+export function readEntries(checked: Value, written: Value, report: Report): Entries {
   const entries = new Map<string, Entry>();
+  const stacks = new Map<string, StackEntry>();
+  const playbooks = new Map<string, PlaybookEntry>();
   const known = childMapping(checked, "Environments");
   for (const section of Object.keys(ENTRY_SECTIONS)) {
     for (const [key, body] of childMapping(checked, section)) {
-      // One line may hold a whole entry, secrets and all.
+      // The source line is left out, because one line may hold a whole entry with its secrets.
       const placeAt = (...path: Path): Place => ({
         ...placeOf(written, [section, key, ...path], path.length > 0 ? "value" : "key"),
         sourceLine: undefined,
@@ -96,26 +109,40 @@ export function readEntries(checked: Value, written: Value, report: Report): Map
         dependsOn: listAt("DependsOn").map((name, at) => ({ key: name, place: placeAt("DependsOn", at) })),
         environments: (child(body, "Environments") ?? null) === null ? undefined : listAt("Environments"),
       };
-      entries.set(
-        key,
-        section === "Stacks"
-          ? {
-              ...common,
-              kind: "stack",
-              parameters: valuesAt("Parameters"),
-              region: byEnvironment("Region"),
-              stackName: byEnvironment("StackName"),
-              artifactBucket: (child(body, "ArtifactBucket") ?? undefined) as ByRegion,
-            }
-          : {
-              ...{ ...common, kind: "playbook", inventory: listAt("Inventory") },
-              ...{ hosts: valuesAt("Hosts"), variables: valuesAt("Vars") },
-            },
-      );
+      if (section === "Stacks") {
+        const parameters = valuesAt("Parameters");
+        const [region, stackName] = [byEnvironment("Region"), byEnvironment("StackName")];
+        const entry: StackEntry = {
+          ...common,
+          kind: "stack",
+          parameters,
+          region,
+          stackName,
+          artifactBucket: (child(body, "ArtifactBucket") ?? undefined) as ByRegion,
+          outputsUsed: outputsIn(parameters),
+          addsNothing: parse(common.file).name === key && !region && !stackName && isEmpty(parameters),
+        };
+        stacks.set(key, entry);
+        entries.set(key, entry);
+      } else {
+        const [inventory, hosts, variables] = [listAt("Inventory"), valuesAt("Hosts"), valuesAt("Vars")] as const;
+        const entry: PlaybookEntry = {
+          ...common,
+          kind: "playbook",
+          inventory,
+          hosts,
+          variables,
+          outputsUsed: outputsIn(hosts, variables),
+          addsNothing: inventory.length === 0 && isEmpty(hosts) && isEmpty(variables),
+        };
+        playbooks.set(key, entry);
+        entries.set(key, entry);
+      }
     }
   }
-  for (const entry of entries.values()) checkReferences(entry, entries, report);
-  return entries;
+  const all = { entries, stacks, playbooks };
+  for (const entry of entries.values()) checkReferences(entry, all, report);
+  return all;
 }
 
 function checkKey(key: string, earlier: ReadonlyMap<string, Entry>, place: Place, report: Report): void {
@@ -129,18 +156,17 @@ function checkKey(key: string, earlier: ReadonlyMap<string, Entry>, place: Place
     report.error("manifest", `${key} is both a stack and a playbook.`, { ...place, hint: "Rename the playbook." });
 }
 
-function checkReferences(entry: Entry, entries: ReadonlyMap<string, Entry>, report: Report): void {
+function checkReferences(entry: Entry, { entries, stacks }: Entries, report: Report): void {
   for (const { key, place } of entry.dependsOn.filter((one) => !entries.has(one.key))) {
     report.error("unknown-entry", `${entry.key} depends on ${key}, which is not among Stacks or Playbooks.`, {
       ...place,
       hint: suggest(key, entries.keys()),
     });
   }
-  for (const { stack, place } of outputsUsedBy(entry).filter((one) => entries.get(one.stack)?.kind !== "stack")) {
-    const stacks = [...entries.values()].filter(isStack).map(({ key }) => key);
+  for (const { stack, place } of entry.outputsUsed.filter((one) => !stacks.has(one.stack))) {
     report.error("unknown-entry", `${entry.key} uses an output of ${stack}, which is not among Stacks.`, {
       ...place,
-      hint: suggest(stack, stacks),
+      hint: suggest(stack, stacks.keys()),
     });
   }
 }

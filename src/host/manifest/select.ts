@@ -26,7 +26,7 @@ export function selectPlugins<Plugin extends PluginRequest>(
 }
 
 /** Several entries may have one `Name`, for versions side by side. */
-export function onlyOne(sameName: readonly PluginRequest[]): PluginRequest {
+export function requireUnique(sameName: readonly PluginRequest[]): PluginRequest {
   const [first, ...others] = sameName as [PluginRequest, ...PluginRequest[]];
   if (others.length === 0) return first;
   throw failure("ambiguous-plugin", `Several entries of the manifest are ${first.name}.`, {

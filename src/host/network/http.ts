@@ -1,11 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import { PACKAGE_LIMITS } from "../packages/limits.js";
-import { isCutArchive, isCutJson } from "./cut-short.js";
 import type { Authorize, NpmSettings } from "./npm-settings.js";
+import { isTruncatedArchive, isTruncatedJson } from "./truncation.js";
 
 export interface DownloadOptions {
   readonly settings: NpmSettings;
@@ -13,19 +12,19 @@ export interface DownloadOptions {
   /** In bytes. */
   readonly limit: number;
   readonly accept?: string;
-  /** Asked of an answer with no Content-Length, where a broken connection looks like the end. */
-  readonly isCutShort?: (bytes: Buffer) => boolean;
+  /** Checks a response with no Content-Length, where a broken connection looks like the end of the body. */
+  readonly isTruncated?: (bytes: Buffer) => boolean;
 }
 
-type Headers = Dispatcher.ResponseData["headers"];
+type ResponseHeaders = Dispatcher.ResponseData["headers"];
 
 const MOST_REDIRECTS = 10;
 const FIRST_BACKOFF = 250;
 const LONGEST_WAIT = 60_000;
 // A server that sends a byte now and then is never silent, so each attempt also has an overall limit.
-const SILENCES_PER_ATTEMPT = 20;
+const TIMEOUTS_PER_ATTEMPT = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
-const LASTING_FAULT = /CERT|SIGNATURE|SSL|ENOTFOUND|INVALID_ARG/;
+const PERMANENT_ERROR = /CERT|SIGNATURE|SSL|ENOTFOUND|INVALID_ARG/;
 
 /** An address that is safe to print: credentials and signatures live in the other parts. */
 function displayUrl(url: URL): string {
@@ -36,10 +35,11 @@ function displayUrl(url: URL): string {
 export class HttpFailure extends KombustionError {
   constructor(
     readonly status: number,
-    readonly headers: Headers,
+    readonly headers: ResponseHeaders,
     url: URL,
+    /** The milliseconds that the server's `Retry-After` asks for. */
+    readonly wait: number | undefined,
   ) {
-    const wait = retryAfter(headers);
     const login = status === 401 || status === 403 ? `Set //${url.host}/:_authToken or :_auth in .npmrc.` : undefined;
     const hint = wait === undefined ? login : `The server asks to wait ${Math.ceil(wait / 1000)} s.`;
     const message = `${displayUrl(url)} answered HTTP ${status}.`;
@@ -47,30 +47,37 @@ export class HttpFailure extends KombustionError {
   }
 }
 
-class CutShort extends Error {}
+class TruncatedResponse extends Error {}
 
 /** GET, with redirects, time-outs and bounded retries. */
-export async function download(url: URL, options: DownloadOptions): Promise<{ bytes: Buffer; headers: Headers }> {
+export async function download(
+  url: URL,
+  options: DownloadOptions,
+): Promise<{ bytes: Buffer; headers: ResponseHeaders }> {
   for (let attempt = 0; ; attempt++) {
     try {
-      return await follow(url, options);
+      return await attemptDownload(url, options);
     } catch (error) {
       const wait = attempt < options.settings.retries ? waitBeforeRetry(error, attempt) : undefined;
       if (wait === undefined || wait > LONGEST_WAIT) throw explain(error, url, options.settings);
       options.settings.onRetry(
         `${explain(error, url, options.settings).message} Trying again in ${Math.ceil(wait / 1000)} s.`,
       );
-      await sleep(wait);
+      await options.settings.clock.sleep(wait);
     }
   }
 }
 
 export async function downloadArchive(url: URL, options: Omit<DownloadOptions, "limit">): Promise<Buffer> {
-  return (await download(url, { ...options, limit: PACKAGE_LIMITS.packedBytes, isCutShort: isCutArchive })).bytes;
+  return (await download(url, { ...options, limit: PACKAGE_LIMITS.packedBytes, isTruncated: isTruncatedArchive }))
+    .bytes;
 }
 
-export async function downloadJson(url: URL, options: DownloadOptions): Promise<{ json: unknown; headers: Headers }> {
-  const { bytes, headers } = await download(url, { ...options, isCutShort: isCutJson });
+export async function downloadJson(
+  url: URL,
+  options: DownloadOptions,
+): Promise<{ json: unknown; headers: ResponseHeaders }> {
+  const { bytes, headers } = await download(url, { ...options, isTruncated: isTruncatedJson });
   try {
     return { json: JSON.parse(bytes.toString()), headers };
   } catch {
@@ -79,14 +86,34 @@ export async function downloadJson(url: URL, options: DownloadOptions): Promise<
   }
 }
 
-async function follow(first: URL, options: DownloadOptions): Promise<{ bytes: Buffer; headers: Headers }> {
+async function attemptDownload(
+  url: URL,
+  options: DownloadOptions,
+): Promise<{ bytes: Buffer; headers: ResponseHeaders }> {
+  const { clock, connections, timeout } = options.settings;
+  const deadline = new AbortController();
+  const cancelDeadline = clock.after(timeout * TIMEOUTS_PER_ATTEMPT, () =>
+    deadline.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError")),
+  );
+  try {
+    return await connections.use((dispatcher) => followRedirects(url, options, dispatcher, deadline.signal));
+  } finally {
+    cancelDeadline();
+  }
+}
+
+async function followRedirects(
+  first: URL,
+  options: DownloadOptions,
+  dispatcher: Dispatcher,
+  signal: AbortSignal,
+): Promise<{ bytes: Buffer; headers: ResponseHeaders }> {
   const { settings, authorize, accept = "*/*", limit } = options;
-  const signal = AbortSignal.timeout(settings.timeout * SILENCES_PER_ATTEMPT);
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const authorization = authorize(url);
     if (authorization !== undefined) settings.onAuthorization(authorization);
-    const { statusCode, headers, body } = await settings.dispatcher.request({
+    const { statusCode, headers, body } = await dispatcher.request({
       method: "GET",
       origin: url.origin,
       path: url.pathname + url.search,
@@ -97,13 +124,13 @@ async function follow(first: URL, options: DownloadOptions): Promise<{ bytes: Bu
     });
     if (statusCode === 200) {
       const bytes = await readBody(body, headers, limit, url);
-      if (headers["content-length"] === undefined && options.isCutShort?.(bytes))
-        throw new CutShort(`it was cut short after ${bytes.length.toLocaleString("en")} bytes`);
+      if (headers["content-length"] === undefined && options.isTruncated?.(bytes))
+        throw new TruncatedResponse(`it was cut short after ${bytes.length.toLocaleString("en")} bytes`);
       return { bytes, headers };
     }
     await body.dump();
     if (!REDIRECTS.includes(statusCode) || typeof headers.location !== "string") {
-      throw new HttpFailure(statusCode, headers, url);
+      throw new HttpFailure(statusCode, headers, url, retryAfter(headers, settings.clock.now()));
     }
     const next = new URL(headers.location, url);
     if (next.protocol !== "https:" && next.protocol !== url.protocol) {
@@ -118,7 +145,7 @@ async function follow(first: URL, options: DownloadOptions): Promise<{ bytes: Bu
 
 async function readBody(
   body: Dispatcher.ResponseData["body"],
-  headers: Headers,
+  headers: ResponseHeaders,
   limit: number,
   url: URL,
 ): Promise<Buffer> {
@@ -137,18 +164,16 @@ async function readBody(
 /** Milliseconds, or undefined if trying again cannot help. */
 function waitBeforeRetry(error: unknown, attempt: number): number | undefined {
   const backoff = FIRST_BACKOFF * 3 ** attempt * (1 + Math.random() / 2);
-  if (!(error instanceof KombustionError)) return LASTING_FAULT.test(String(errorCode(error))) ? undefined : backoff;
+  if (!(error instanceof KombustionError)) return PERMANENT_ERROR.test(String(errorCode(error))) ? undefined : backoff;
   if (!(error instanceof HttpFailure)) return undefined;
-  const isPassing = error.status === 408 || error.status === 429 || error.status >= 500;
+  const isTransient = error.status === 408 || error.status === 429 || error.status >= 500;
   // GitHub's secondary rate limit is a 403 with Retry-After.
-  return isPassing || error.status === 403
-    ? (retryAfter(error.headers) ?? (isPassing ? backoff : undefined))
-    : undefined;
+  return isTransient || error.status === 403 ? (error.wait ?? (isTransient ? backoff : undefined)) : undefined;
 }
 
-function retryAfter(headers: Headers): number | undefined {
+function retryAfter(headers: ResponseHeaders, now: number): number | undefined {
   const value = String(headers["retry-after"]);
-  const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  const wait = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - now;
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);
 }
 
@@ -159,7 +184,7 @@ function explain(error: unknown, url: URL, { timeout }: NpmSettings): Kombustion
   let hint = "Check the network and the proxy settings, then try again.";
   if (/(HEADERS|BODY)_TIMEOUT/.test(code)) {
     [cause, hint] = [`it timed out after ${timeout / 1000} s of silence`, "Try again, or raise npm's fetch-timeout."];
-  } else if (error instanceof CutShort) {
+  } else if (error instanceof TruncatedResponse) {
     hint = "Try again. If it always ends there, check any proxy on the way, and the file on the server.";
   } else if (/CERT|SIGNATURE/.test(code)) {
     hint = "If the server's certificate comes from a private authority, set cafile in .npmrc.";

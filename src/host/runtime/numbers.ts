@@ -6,8 +6,8 @@ import type { Mismatch } from "../../schemas/check.js";
 
 const HINT = "Put it in quotes if it is text, such as an ID or a version.";
 
-/** Leaves no `Numeral`, since a plugin has only JavaScript's numbers. What that loses is added to `mismatches`. */
-export function settleNumbers(value: Value, mismatches: Mismatch[], path: Path = [], inArgument = false): Value {
+/** Replaces each `Numeral`, since a plugin has only JavaScript's numbers. Lost digits are reported in `mismatches`. */
+export function toPlainNumbers(value: Value, mismatches: Mismatch[], path: Path = [], inArgument = false): Value {
   if (value instanceof Numeral) {
     // No schema reaches an intrinsic's arguments. CloudFormation takes text there, and 5.10 must not become 5.1.
     if (inArgument) return value.text;
@@ -22,12 +22,12 @@ export function settleNumbers(value: Value, mismatches: Mismatch[], path: Path =
   }
   if (value instanceof Sensitive) {
     const inside: Mismatch[] = [];
-    const settled = new Sensitive(settleNumbers(value.unwrap(), inside));
+    const settled = new Sensitive(toPlainNumbers(value.unwrap(), inside));
     for (const found of inside) if (found.severity === "error") mismatches.push({ ...found, path });
     return settled;
   }
   if (!isContainer(value)) return value;
   const name = asIntrinsic(value)?.[0];
   const inner = inArgument || (name !== undefined && name !== "Fn::If");
-  return rewriteEntries(value, (item, key) => settleNumbers(item, mismatches, [...path, key], inner));
+  return rewriteEntries(value, (item, key) => toPlainNumbers(item, mismatches, [...path, key], inner));
 }

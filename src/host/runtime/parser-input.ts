@@ -4,7 +4,7 @@ import { checkValue, type Mismatch } from "../../schemas/check.js";
 import type { JsonSchema } from "../../schemas/json-schema.js";
 import { checkConverting } from "../../schemas/puppet/convert.js";
 import { parseType } from "../../schemas/puppet/types.js";
-import { settleNumbers } from "./numbers.js";
+import { toPlainNumbers } from "./numbers.js";
 import type { PluginDescription } from "./protocol.js";
 
 /** A resource's properties as its parser should receive them, and what is wrong with them. */
@@ -30,5 +30,5 @@ export function prepareProperties(
       hint: "Write the value itself, or {{ .Name }} for a parameter supplied to this command.",
     });
   }
-  return { value: settleNumbers(value, mismatches), mismatches };
+  return { value: toPlainNumbers(value, mismatches), mismatches };
 }

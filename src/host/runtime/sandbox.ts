@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -19,13 +18,6 @@ const PAGES_PER_MEGABYTE = 16;
 const INITIAL_MEGABYTES = 16;
 // Small enough that QuickJS notices endless recursion, with the plugin's line, before the thread's own stack ends.
 const STACK_BYTES = 256 * 1024;
-
-// V8 prints an error for a flag that it lacks, so each is set only on the versions that are known to have it.
-const nodeMajor = Number.parseInt(process.versions.node, 10);
-// Optimising QuickJS costs more than it saves in any but the longest runs.
-if (nodeMajor <= 24) setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up --wasm-lazy-validation");
-// By default V8 optimises JavaScript so early that, in a short run, its compiler takes a core from the two threads.
-if (nodeMajor === 20) setFlagsFromString("--interrupt-budget=1500000");
 
 // QuickJS takes its time zone from this thread's Date, and a plugin must give the same answer in every zone.
 Date.prototype.getTimezoneOffset = () => 0;
@@ -103,7 +95,7 @@ export class Sandbox {
     return description;
   }
 
-  /** JSON in, JSON out. */
+  /** Calls a function of guest/main.ts. The request and the result are JSON. */
   call(method: string, request: string, deadline: number): string {
     const size = this.memory.buffer.byteLength;
     try {
@@ -147,7 +139,7 @@ export class Sandbox {
     throw new SandboxFault(fault);
   }
 
-  /** A plugin cannot catch its way past a limit. */
+  /** Checked outside QuickJS, so that a plugin cannot get past a limit by catching the error. */
   #checkLimits(stack?: string): void {
     const cause = this.memory.exhausted ? "memory" : this.#timedOut ? "time" : undefined;
     if (cause === undefined) return;

@@ -2,7 +2,9 @@ import { fileURLToPath } from "node:url";
 import { Piscina } from "piscina";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
-import type { Fault, Reply, Request } from "./protocol.js";
+import type { Clock } from "../clock.js";
+import type { Fault, WorkerData, WorkerReply, WorkerRequest } from "./protocol.js";
+import { workerV8Flags } from "./v8-flags.js";
 import { decodeMessage, encodeMessage } from "./wire.js";
 
 /** In milliseconds. */
@@ -15,10 +17,11 @@ const DEADLINES = {
 
 const HEAP_MEGABYTES = 1024;
 
-interface Sent {
+interface PendingRequest {
+  /** In milliseconds. */
   readonly allowed: number;
-  settle(reply: Reply): void;
-  /** `cause` is undefined if it overran. */
+  settle(reply: WorkerReply): void;
+  /** `cause` is undefined if the request passed its deadline. */
   fail(cause: unknown): void;
 }
 
@@ -26,15 +29,16 @@ const UNANSWERED = { milliseconds: 0, logs: [], mismatches: [] };
 
 /**
  * One worker thread. It has a piscina of its own, so that it can be ended and replaced without touching others.
- * Requests are sent ahead and answered in order, and only the oldest one's clock runs.
+ * Requests are sent ahead and answered in order, and only the oldest request's deadline is running.
  */
 export class Thread {
   #piscina: Piscina | undefined;
-  #sent: Sent[] = [];
-  #watchdog: NodeJS.Timeout | undefined;
+  #sent: PendingRequest[] = [];
+  #cancelWatchdog: (() => void) | undefined;
   #startFailure: Error | undefined;
 
   constructor(
+    private readonly clock: Clock,
     private readonly filename = fileURLToPath(new URL("./plugin-worker.js", import.meta.url)),
     private readonly deadlines = DEADLINES,
   ) {
@@ -42,7 +46,7 @@ export class Thread {
   }
 
   /** A request that was waiting behind one which ended the thread is answered `needs-code`, to be sent again. */
-  run(request: Request): Promise<Reply> {
+  run(request: WorkerRequest): Promise<WorkerReply> {
     if (this.#startFailure !== undefined) return Promise.reject(this.#startFailure);
     if (this.#piscina === undefined) this.#start();
     const loads = request.code !== null && request.task.kind !== "describe";
@@ -58,14 +62,13 @@ export class Thread {
   async stop(): Promise<void> {
     const piscina = this.#piscina;
     this.#piscina = undefined;
-    clearTimeout(this.#watchdog);
+    this.#cancelWatchdog?.();
     for (const { settle } of this.#sent.splice(0)) settle({ status: "needs-code", ...UNANSWERED });
-    let timer: NodeJS.Timeout | undefined;
-    const deadline = new Promise((resolve) => {
-      timer = setTimeout(resolve, this.deadlines.toStop);
+    let cancelDeadline = (): void => {};
+    const deadline = new Promise<void>((resolve) => {
+      cancelDeadline = this.clock.after(this.deadlines.toStop, resolve);
     });
-    await Promise.race([piscina?.destroy(), deadline]);
-    clearTimeout(timer);
+    await Promise.race([piscina?.destroy(), deadline]).finally(cancelDeadline);
   }
 
   #start(): void {
@@ -77,6 +80,7 @@ export class Thread {
       atomics: "disabled",
       env: {},
       execArgv: [],
+      workerData: { v8Flags: workerV8Flags() } satisfies WorkerData,
       recordTiming: false,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES },
     });
@@ -92,7 +96,7 @@ export class Thread {
     this.#send("start", { allowed: toStart, settle: () => {}, fail });
   }
 
-  #send(request: Request | "start", sent: Sent): void {
+  #send(request: WorkerRequest | "start", sent: PendingRequest): void {
     const piscina = this.#piscina as Piscina;
     if (this.#sent.push(sent) === 1) this.#watch();
     piscina.run(encodeMessage(request)).then(
@@ -100,20 +104,20 @@ export class Thread {
         if (piscina !== this.#piscina) return;
         this.#sent.shift();
         this.#watch();
-        sent.settle(decodeMessage<Reply>(bytes));
+        sent.settle(decodeMessage<WorkerReply>(bytes));
       },
       (error: unknown) => piscina === this.#piscina && this.#failOldest(error),
     );
   }
 
   #watch(): void {
-    clearTimeout(this.#watchdog);
+    this.#cancelWatchdog?.();
     const [oldest] = this.#sent;
     if (oldest === undefined) return;
     // The second timer lets a reply in that arrived while this thread was too busy to read it.
-    this.#watchdog = setTimeout(() => {
-      this.#watchdog = setTimeout(() => this.#failOldest(undefined), 20);
-    }, oldest.allowed);
+    this.#cancelWatchdog = this.clock.after(oldest.allowed, () => {
+      this.#cancelWatchdog = this.clock.after(20, () => this.#failOldest(undefined));
+    });
   }
 
   #failOldest(cause: unknown): void {

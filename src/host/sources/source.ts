@@ -1,11 +1,10 @@
 import type { Workspace } from "../project.js";
-import type { SourceKind } from "./names.js";
 
 /** One version of a plugin, found but not yet fetched. */
 export interface Release {
-  /** Absent where only the archive itself can say. */
+  /** Absent if the version is known only from the archive's package.json. */
   readonly version?: string;
-  /** What the source says the bytes are, where it says. */
+  /** The archive's hash, if the source publishes one. */
   readonly integrity?: string | undefined;
   readonly deprecation?: string | undefined;
   download(): Promise<Uint8Array>;
@@ -17,16 +16,4 @@ export interface Source {
   choose(name: string, specifier: string | undefined, workspace: Workspace): Promise<Release>;
   /** The release with exactly this version. */
   find(name: string, version: string, workspace: Workspace): Promise<Release>;
-}
-
-const SOURCES: Record<Exclude<SourceKind, "local">, () => Promise<{ source: Source }>> = {
-  file: () => import("./file.js"),
-  shipped: () => import("./shipped.js"),
-  github: () => import("./github.js"),
-  url: () => import("./url.js"),
-  npm: () => import("./npm.js"),
-};
-
-export async function loadSource(kind: Exclude<SourceKind, "local">): Promise<Source> {
-  return (await SOURCES[kind]()).source;
 }

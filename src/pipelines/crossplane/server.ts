@@ -1,13 +1,13 @@
-import { setTimeout } from "node:timers/promises";
 import { type handleUnaryCall, logVerbosity, Server, ServerCredentials, setLogVerbosity, status } from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import type { Mapping } from "../../documents/value.js";
+import type { Clock } from "../../host/clock.js";
 import { VERSIONS } from "../protocol.js";
-import { Gate } from "./gate.js";
 import { reflection } from "./reflection.js";
+import { RequestQueue } from "./request-queue.js";
 import { type Certificates, methodOf, serviceOf } from "./service.js";
 import { decode, encode } from "./wire.js";
 
@@ -30,21 +30,22 @@ export type Responder = (request: Mapping, signal: AbortSignal) => Promise<Mappi
 /** A Crossplane function. */
 export class FunctionServer {
   readonly #server: Server;
-  readonly #gate: Gate;
+  readonly #queue: RequestQueue;
   readonly #services = ["", ...VERSIONS.map(serviceOf)];
   readonly #health = new HealthImplementation(Object.fromEntries(this.#services.map((name) => [name, "SERVING"])));
 
   constructor(
     private readonly settings: ServerSettings,
     private readonly respond: Responder,
+    private readonly clock: Clock,
   ) {
-    // It would print its failures itself, beside our own account of them.
+    // grpc-js would print its failures itself, beside Kombustion's diagnostics.
     setLogVerbosity(logVerbosity.NONE);
     this.#server = new Server({
       "grpc.max_receive_message_length": settings.mostMegabytes * MEGABYTE,
       "grpc.enable_channelz": 0,
     });
-    this.#gate = new Gate(settings.mostAtOnce);
+    this.#queue = new RequestQueue(settings.mostAtOnce);
     for (const version of VERSIONS)
       this.#server.addService({ runFunction: methodOf(version) }, { runFunction: this.#handle });
     this.#health.addToServer(this.#server);
@@ -85,21 +86,29 @@ export class FunctionServer {
     });
   }
 
-  /** Takes no new request, and answers those that it has. */
+  /** Stops accepting requests, and answers those in progress. */
   async close(): Promise<void> {
     for (const name of this.#services) this.#health.setStatus(name, "NOT_SERVING");
     const closed = new Promise((resolve) => this.#server.tryShutdown(resolve));
-    await Promise.race([this.#gate.idle(), setTimeout(MILLISECONDS_TO_FINISH, undefined, { ref: false })]);
+    await this.#waitAtMost(MILLISECONDS_TO_FINISH, this.#queue.idle());
     // A health watch never ends by itself.
-    await Promise.race([closed, setTimeout(MILLISECONDS_TO_FLUSH, undefined, { ref: false })]);
+    await this.#waitAtMost(MILLISECONDS_TO_FLUSH, closed);
     this.#server.forceShutdown();
+  }
+
+  async #waitAtMost(milliseconds: number, work: Promise<unknown>): Promise<void> {
+    let cancel = (): void => {};
+    const deadline = new Promise<void>((resolve) => {
+      cancel = this.clock.after(milliseconds, resolve);
+    });
+    await Promise.race([work, deadline]).finally(cancel);
   }
 
   readonly #handle: handleUnaryCall<Buffer, Buffer> = (call, reply) => {
     const gone = new AbortController();
     const leave = (): void => gone.abort();
     call.once("cancelled", leave);
-    const answered = this.#gate.run(call.request.length, async () => {
+    const answered = this.#queue.run(call.request.length, async () => {
       if (gone.signal.aborted) return;
       let request: Mapping;
       try {

@@ -1,47 +1,53 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { type Frame, FrameSplitter, MOST_BYTES } from "./frames.js";
+import type { Clock } from "../../host/clock.js";
+import { FrameSplitter, MAX_BYTES, type ReplyFrame } from "./frames.js";
 
 /** How long a host gets to stop its command and clean up, once its input has ended. */
 const GRACE_MS = 3000;
-const LAST_WORDS_MS = 300;
-const MOST_ERROR_TEXT = 8192;
+const STDERR_DRAIN_MS = 300;
+const MAX_ERROR_LENGTH = 8192;
 
 export const randomToken = (): string => randomBytes(16).toString("hex");
 
-/** A process that ends up running `sh` on a host. */
-export interface Launch {
+/** The process to start for a shell on a host: `sh` itself, or `ssh`. */
+export interface ProcessSpec {
   readonly program: string;
   readonly args: readonly string[];
   readonly env: NodeJS.ProcessEnv;
+  readonly cwd: string;
 }
 
-/** The process has gone. The message is what it said last. */
+/** The channel's process has exited. The message is the end of its stderr. */
 export class ChannelEnded extends Error {}
 
 /** The streams to and from one shell. */
 export class Channel {
-  /** Travels only on these streams, so no file or command on the host can forge a frame. */
+  /** Ends each frame. The marker travels only on these streams, so no file or command on the host can forge a frame. */
   readonly marker = randomToken();
   /** Sees the raw text of both streams, for prompts that come before any frame. */
   onText: ((text: string) => void) | undefined;
 
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #splitter = new FrameSplitter(this.marker);
-  readonly #frames: Frame[] = [];
-  readonly #gone: Promise<void>;
+  readonly #frames: ReplyFrame[] = [];
+  readonly #exited: Promise<void>;
   readonly #waiting: (() => void)[] = [];
   #errorText = "";
   #isOpen = true;
-  #isGone = false;
-  #letGo: () => void = () => {};
+  #hasExited = false;
+  #markExited: () => void = () => {};
 
-  constructor({ program, args, env }: Launch) {
-    // In a session of its own, so that Ctrl-C reaches only the controller and nothing can prompt on the terminal.
-    const child = spawn(program, args, { env, detached: true });
+  constructor(
+    { program, args, env, cwd }: ProcessSpec,
+    private readonly clock: Clock,
+  ) {
+    // The child gets its own session, so that Ctrl-C reaches only the controller and nothing can prompt on the
+    // terminal.
+    const child = spawn(program, args, { env, cwd, detached: true });
     this.#child = child;
-    this.#gone = new Promise<void>((resolve) => {
-      this.#letGo = resolve;
+    this.#exited = new Promise<void>((resolve) => {
+      this.#markExited = resolve;
       child.on("error", (error) => {
         this.#errorText += `cannot start ${program}: ${error.message}`;
         resolve();
@@ -49,10 +55,10 @@ export class Channel {
       child.on("close", () => resolve());
     }).then(() => {
       this.#isOpen = false;
-      this.#isGone = true;
+      this.#hasExited = true;
       this.#wake();
     });
-    // Out of file descriptors, a child has no streams, and only its error follows.
+    // When file descriptors run out, the child has no streams, and only its error event follows.
     if (child.pid === undefined) {
       this.#isOpen = false;
       return;
@@ -61,9 +67,9 @@ export class Channel {
     child.stdin.on("error", () => void this.end());
     child.stdout.on("data", (chunk: Buffer) => this.#receive(chunk));
     // A ControlPersist master or a proxy may hold stderr open for much longer.
-    child.stdout.on("end", () => setTimeout(() => child.stderr.destroy(), LAST_WORDS_MS).unref());
+    child.stdout.on("end", () => this.#unlessExitedIn(STDERR_DRAIN_MS, () => child.stderr.destroy()));
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
-      this.#errorText = (this.#errorText + text).slice(-MOST_ERROR_TEXT);
+      this.#errorText = (this.#errorText + text).slice(-MAX_ERROR_LENGTH);
       this.onText?.(text);
     });
   }
@@ -72,12 +78,12 @@ export class Channel {
     return this.#isOpen;
   }
 
-  /** What came on stderr since the marker last did. */
+  /** The text on stderr since the last marker, which leaves out a login's banner. */
   get errorText(): string {
     return (this.#errorText.split(this.marker).at(-1) as string).replaceAll("\r", "").trim();
   }
 
-  /** Resolves when the bytes have been taken, or can no longer be. */
+  /** Resolves when the bytes have been written, or the stream has closed. */
   send(data: string | Uint8Array): Promise<void> {
     return new Promise((resolve) => {
       if (this.#isOpen) this.#child.stdin.write(data, () => resolve());
@@ -85,55 +91,56 @@ export class Channel {
     });
   }
 
-  /** Waits for the next frame, and leaves it to be taken. */
-  async peek(): Promise<Frame> {
+  /** Waits for the next frame, and leaves it in the queue. */
+  async peek(): Promise<ReplyFrame> {
     for (;;) {
       const [frame] = this.#frames;
       if (frame !== undefined) return frame;
-      if (this.#isGone) throw new ChannelEnded(this.errorText);
+      if (this.#hasExited) throw new ChannelEnded(this.errorText);
       await new Promise<void>((resolve) => this.#waiting.push(resolve));
     }
   }
 
-  async next(): Promise<Frame> {
+  async next(): Promise<ReplyFrame> {
     const frame = await this.peek();
     this.#frames.shift();
     return frame;
   }
 
-  /** The end of its input tells the shell to stop what it runs, clean up and exit. One that does not is killed. */
+  /** Closes stdin, which tells the shell to stop its command, clean up and exit. A shell that stays is killed. */
   end(): Promise<void> {
     if (this.#isOpen) {
       this.#isOpen = false;
       this.#child.stdin.end();
-      const timers = [
-        setTimeout(() => this.#signal("SIGTERM"), GRACE_MS),
-        setTimeout(() => this.#destroy(), GRACE_MS + LAST_WORDS_MS),
-      ];
-      void this.#gone.then(() => timers.forEach(clearTimeout));
+      this.#unlessExitedIn(GRACE_MS, () => this.#signal("SIGTERM"));
+      this.#unlessExitedIn(GRACE_MS + STDERR_DRAIN_MS, () => this.#destroy());
     }
-    return this.#gone;
+    return this.#exited;
   }
 
-  /** Lets go of the process, which exits by itself once its command has ended. */
+  /** Detaches from the process, which exits by itself once its command has ended. */
   abandon(): Promise<void> {
     this.#isOpen = false;
     for (const stream of this.#child.stdio) stream?.destroy();
     this.#child.unref();
-    this.#letGo();
-    return this.#gone;
+    this.#markExited();
+    return this.#exited;
   }
 
-  /** For a process that has nothing on the host to stop. */
+  /** Ends the process at once. Use this only when nothing on the host has to be stopped. */
   kill(): Promise<void> {
     this.#signal("SIGTERM");
     return this.end();
   }
 
+  #unlessExitedIn(milliseconds: number, action: () => void): void {
+    void this.#exited.then(this.clock.after(milliseconds, action));
+  }
+
   #receive(chunk: Buffer): void {
     this.onText?.(chunk.toString());
     this.#frames.push(...this.#splitter.push(chunk));
-    if (this.#splitter.buffered > 2 * MOST_BYTES || this.#frames.length > 16) {
+    if (this.#splitter.buffered > 2 * MAX_BYTES || this.#frames.length > 16) {
       this.#errorText = "the host sent far more than it was asked for";
       this.#frames.length = 0;
       this.#destroy();
@@ -156,7 +163,7 @@ export class Channel {
     try {
       process.kill(-pid, signal);
     } catch {
-      // It has exited in the meantime.
+      // The process has exited in the meantime.
     }
   }
 }

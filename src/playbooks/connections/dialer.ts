@@ -1,21 +1,20 @@
-import { setTimeout as delay } from "node:timers/promises";
 import { failure } from "../../diagnostics/diagnostic.js";
-import { Channel, ChannelEnded, type Launch } from "./channel.js";
-import { Connection } from "./connection.js";
-import { LoginGates } from "./login-gates.js";
-import { PrivateFiles } from "./private-files.js";
+import { Channel, ChannelEnded, type ProcessSpec } from "./channel.js";
+import { HostConnection } from "./connection.js";
+import { LoginLimiter } from "./login-limiter.js";
 import { planSsh } from "./ssh-command.js";
-import { sshFailure, wasTurnedAway } from "./ssh-failure.js";
-import type { ConnectionSettings, SshAddress, Target } from "./target.js";
+import { isRejectedAsBusy, sshFailure } from "./ssh-failure.js";
+import { SshFiles } from "./ssh-files.js";
+import type { ConnectionSettings, HostTarget, SshAddress } from "./target.js";
 
-/** For authentication and login scripts, which OpenSSH's ConnectTimeout does not cover. */
+/** The time allowed for authentication and login scripts, which OpenSSH's ConnectTimeout does not cover. */
 const LOGIN_SECONDS = 60;
-const MOST_TRIES = 3;
+const MAX_ATTEMPTS = 3;
 
-/** Opens connections. */
+/** Opens connections, and tries again when sshd is too busy. */
 export class Dialer {
-  readonly #gates = new LoginGates();
-  readonly #files: PrivateFiles;
+  readonly #logins: LoginLimiter;
+  readonly #files: SshFiles;
   readonly #settings: ConnectionSettings;
 
   constructor(
@@ -24,13 +23,15 @@ export class Dialer {
   ) {
     const { KOMBUSTION_SUDO_PASSWORD: _secret, ...env } = settings.env;
     this.#settings = { ...settings, env };
-    this.#files = new PrivateFiles(env);
+    this.#logins = new LoginLimiter(settings.clock);
+    this.#files = new SshFiles(env, settings.directory);
   }
 
-  async dial({ name, ssh }: Target): Promise<Connection> {
+  async dial({ name, ssh }: HostTarget): Promise<HostConnection> {
     try {
       if (ssh !== undefined) return await this.#dialSsh(ssh);
-      return await this.#open({ program: "sh", args: [], env: this.#settings.env }, true, LOGIN_SECONDS);
+      const { env, directory } = this.#settings;
+      return await this.#open({ program: "sh", args: [], env, cwd: directory }, true, LOGIN_SECONDS);
     } catch (error) {
       this.signal.throwIfAborted();
       if (!(error instanceof ChannelEnded)) throw error;
@@ -43,35 +44,36 @@ export class Dialer {
     this.#files.remove();
   }
 
-  async #dialSsh(address: SshAddress): Promise<Connection> {
-    const { launch, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, this.signal);
+  async #dialSsh(address: SshAddress): Promise<HostConnection> {
+    const { spec, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, this.signal);
     for (let tries = 1; ; tries++) {
       try {
-        return await this.#gates.through(firstHop, () => this.#open(launch, false, connectSeconds + LOGIN_SECONDS));
+        return await this.#logins.run(firstHop, () => this.#open(spec, false, connectSeconds + LOGIN_SECONDS));
       } catch (error) {
-        if (tries === MOST_TRIES || !(error instanceof ChannelEnded && wasTurnedAway(error.message))) throw error;
-        await delay(tries * (200 + Math.random() * 300), undefined, { signal: this.signal });
+        if (tries === MAX_ATTEMPTS || !(error instanceof ChannelEnded && isRejectedAsBusy(error.message))) throw error;
+        await this.#settings.clock.sleep(tries * (200 + Math.random() * 300), this.signal);
       }
     }
   }
 
-  async #open(launch: Launch, isLocal: boolean, seconds: number): Promise<Connection> {
+  async #open(spec: ProcessSpec, isLocal: boolean, seconds: number): Promise<HostConnection> {
     this.signal.throwIfAborted();
-    const channel = new Channel(launch);
+    const { clock } = this.#settings;
+    const channel = new Channel(spec, clock);
     const kill = (): void => void channel.kill();
     let isLate = false;
-    const timer = setTimeout(() => {
+    const cancelDeadline = clock.after(seconds * 1000, () => {
       isLate = true;
       kill();
-    }, seconds * 1000);
+    });
     this.signal.addEventListener("abort", kill);
     try {
-      return await Connection.over(channel, isLocal);
+      return await HostConnection.over(channel, isLocal);
     } catch (error) {
       await channel.end();
       throw isLate ? new ChannelEnded(`no shell answered in ${seconds} seconds\n${channel.errorText}`.trim()) : error;
     } finally {
-      clearTimeout(timer);
+      cancelDeadline();
       this.signal.removeEventListener("abort", kill);
     }
   }

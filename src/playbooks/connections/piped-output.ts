@@ -1,7 +1,7 @@
-import { Refusal } from "../../functions/core/declare.js";
+import { CallError } from "../../functions/call-error.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 
-/** On Linux, opening one of these anew empties the file that holds a command's output so far. A pipe loses nothing. */
+/** On Linux, reopening stdout or stderr by name truncates the file that holds the output so far. A pipe is safe. */
 export const reopensOutput = (script: string): boolean => /\/dev\/std(out|err)\b|\/fd\/[12]\b/.test(script);
 
 /**
@@ -19,7 +19,7 @@ export function withoutEnd(result: RunResult, end: string): RunResult {
   const last = `\n${end}\n`;
   if (result.out.endsWith(last)) return { ...result, out: result.out.slice(0, -last.length) };
   if (result.rc > KILLED) return result;
-  throw new Refusal(`the command exited with ${result.rc}, but its output could not be stored`, {
+  throw new CallError(`the command exited with ${result.rc}, but its output could not be stored`, {
     hint: "Check that the host has sed, and that the disk that holds its TMPDIR or /tmp is not full.",
   });
 }

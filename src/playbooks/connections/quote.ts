@@ -1,8 +1,8 @@
-import { Refusal } from "../../functions/core/declare.js";
+import { CallError } from "../../functions/call-error.js";
 
 /** One shell word that means exactly `text`. */
 export function quote(text: string): string {
-  if (text.includes("\0")) throw new Refusal("a command or a path cannot have a NUL character in it");
+  if (text.includes("\0")) throw new CallError("a command or a path cannot have a NUL character in it");
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
@@ -11,6 +11,6 @@ export const asOperand = (path: string): string => (path.startsWith("/") || path
 
 /** A file's path as one shell word. */
 export function quotePath(path: string): string {
-  if (path === "") throw new Refusal("a path cannot be empty");
+  if (path === "") throw new CallError("a path cannot be empty");
   return quote(asOperand(path));
 }

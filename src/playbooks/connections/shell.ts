@@ -12,11 +12,11 @@ k_done() {
   IFS= read -r k_line && [ "$k_line" = "#$k_marker" ] || exit
 }`;
 
-export interface Reply {
+export interface ShellReply {
   readonly status: number;
   /** What was printed before each `k_frame part`. */
   readonly parts: readonly Buffer[];
-  /** What was printed after the last of them. */
+  /** What was printed after the last `k_frame part`. */
   readonly body: Buffer;
 }
 
@@ -24,13 +24,13 @@ export interface Reply {
 export class Shell {
   constructor(readonly channel: Channel) {}
 
-  /** To a new shell, the marker's line is a comment. */
+  /** Sends the marker's line first. A shell in `k_done` waits for that line, and a new shell takes it for a comment. */
   send(line: string): void {
     void this.channel.send(`#${this.channel.marker}\n${line}\n`);
   }
 
   /** `upload` runs once the script has sent `k_frame ready`: any sooner, and the shell's parser might take its bytes. */
-  async request(script: string, upload?: () => Promise<void>): Promise<Reply> {
+  async request(script: string, upload?: () => Promise<void>): Promise<ShellReply> {
     this.send(`{ ${script}\n}; k_done $?`);
     const parts: Buffer[] = [];
     for (;;) {
@@ -48,5 +48,6 @@ export class Shell {
   }
 }
 
-/** The host's own words, for the `detail` of a refusal. */
-export const wordsOf = ({ body }: Reply): string | undefined => body.subarray(-2000).toString().trim() || undefined;
+/** The end of a reply's text, for the `detail` of a refusal. */
+export const replyText = ({ body }: ShellReply): string | undefined =>
+  body.subarray(-2000).toString().trim() || undefined;

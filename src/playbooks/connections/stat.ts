@@ -1,9 +1,12 @@
-import { Refusal } from "../../functions/core/declare.js";
-import type { Inspected } from "./host.js";
+import { CallError } from "../../functions/call-error.js";
+import type { FileInfo } from "./host.js";
 import { quotePath } from "./quote.js";
-import { type Reply, type Shell, wordsOf } from "./shell.js";
+import { replyText, type Shell, type ShellReply } from "./shell.js";
 
-/** Prints a line for the path, one for what a link points to, and the hash. One process each, and only if needed. */
+/**
+ * `k_inspect` prints a line for the path, a line for a link's target, and the hash. Each costs one process, which is
+ * started only if needed.
+ */
 export const STAT = `
 k_inspect() {
   k_line=$($k_stat "$1") || return 1
@@ -16,9 +19,9 @@ k_inspect() {
   if [ "\${k_line%%:*}" = "$2" ] && [ -f "$1" ] && [ "$k_sha256" ]; then $k_sha256 <"$1" || return 2; fi
 }`;
 
-const TYPES: Readonly<Record<number, Inspected["type"]>> = { 4: "directory", 8: "file", 10: "link" };
+const TYPES: Readonly<Record<number, FileInfo["type"]>> = { 4: "directory", 8: "file", 10: "link" };
 
-function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): Inspected {
+function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): FileInfo {
   const bits = Number.parseInt(hex as string, 16);
   const name = (found: string | undefined, id: string | undefined): string =>
     (found === "UNKNOWN" || found === `(${id})` ? id : found) as string;
@@ -33,20 +36,20 @@ function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): I
   };
 }
 
-export const isMissing = (reply: Reply): boolean =>
-  /: (No such file or directory|Not a directory)$/.test(wordsOf(reply) ?? "");
+export const isMissing = (reply: ShellReply): boolean =>
+  /: (No such file or directory|Not a directory)$/.test(replyText(reply) ?? "");
 
-/** A refusal in the host's own words, with a hint if sudo would help. */
-export function fileRefusal(message: string, reply: Reply, hint?: string): Refusal {
-  const detail = wordsOf(reply);
+/** A refusal that quotes the host's error, with a hint if sudo would help. */
+export function fileRefusal(message: string, reply: ShellReply, hint?: string): CallError {
+  const detail = replyText(reply);
   const isDenied = /(Permission denied|Operation not permitted)$/.test(detail ?? "");
-  return new Refusal(message, {
+  return new CallError(message, {
     detail,
     hint: hint ?? (isDenied ? "Run the task as another user, with `sudo`." : undefined),
   });
 }
 
-export async function stat(shell: Shell, path: string, sizeToHash: number | undefined): Promise<Inspected | null> {
+export async function stat(shell: Shell, path: string, sizeToHash: number | undefined): Promise<FileInfo | null> {
   const reply = await shell.request(`k_inspect ${quotePath(path)} ${sizeToHash ?? "-"} 2>&1`);
   if (reply.status === 1 && isMissing(reply)) return null;
   const text = reply.body.toString();

@@ -1,6 +1,6 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { quote } from "./quote.js";
-import type { Elevation } from "./target.js";
+import type { SudoOptions } from "./target.js";
 
 const USER = "kombustion0user0placeholder";
 const COMMAND = "kombustion0command0placeholder";
@@ -17,7 +17,7 @@ function escapeIn(piece: string, text: string): string {
 
 /** The shell text that runs `command` through a custom template, with each value escaped for the place it lands in. */
 export async function renderTemplate(
-  template: NonNullable<Elevation["template"]>,
+  template: NonNullable<SudoOptions["template"]>,
   user: string,
   command: string,
 ): Promise<string> {
@@ -28,7 +28,7 @@ export async function renderTemplate(
   return text.replace(PIECE, (piece) => {
     if (piece === "'" || piece === '"') throw refuse("the sudo_template has a quote that is not closed");
     const isQuoted = /^['"]/.test(piece);
-    // Among other words in quotes, it is probably part of a script, which a second shell would read again.
+    // A user name in quotes with other words is probably part of a script, which a second shell would read again.
     if (piece.includes(USER) && (isQuoted ? /\s/.test(piece) : piece.includes("`"))) {
       throw refuse(
         "the sudo user's name has shell syntax in it, and the sudo_template puts it inside another command",

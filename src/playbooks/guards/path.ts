@@ -1,6 +1,6 @@
 import { type Diagnostic, failure, type Place } from "../../diagnostics/diagnostic.js";
 import { describeKind, isContainer } from "../../documents/value.js";
-import { type Fragment, joined } from "../handlebars/index.js";
+import { joined, type RenderedFragment } from "../handlebars/index.js";
 import { variableInBraces } from "../language/braces.js";
 import { flattened, refuseEmptyParts } from "./empty-parts.js";
 
@@ -10,19 +10,18 @@ export const PATH_KEYS = ["path", "dest"];
 export interface PathUse {
   readonly key: string;
   readonly place: () => Place;
-  /** Whether the task removes or recurses. */
-  readonly isSweeping: boolean;
+  readonly removesOrRecurses: boolean;
   isVariable(name: string): boolean;
   warn(diagnostic: Diagnostic): void;
 }
 
-/** Refuses a path that a slip has sent elsewhere. No message quotes it, as it may be secret. */
-export function checkPath(fragments: readonly Fragment[], use: PathUse): void {
+/** Refuses a path that a wrong value would turn into another path. No message quotes the path, which may be secret. */
+export function checkPath(fragments: readonly RenderedFragment[], use: PathUse): void {
   const path = joined(fragments);
   const warn = (message: string, hint: string): void =>
     use.warn({ severity: "warning", code: "odd-path", message, hint, ...use.place() });
   refuseHome(path, use.key, use.place);
-  refuseEmptyParts(fragments, use.isSweeping);
+  refuseEmptyParts(fragments, use.removesOrRecurses);
   let end = 0;
   for (const fragment of flattened(fragments)) {
     const start = end;
@@ -38,7 +37,7 @@ export function checkPath(fragments: readonly Fragment[], use: PathUse): void {
     const message = `${use.key} starts or ends with a space or a line end, which is taken as part of the name.`;
     warn(message, "If that is not meant, write {{ trim name }}.");
   }
-  if (use.isSweeping && /(^|\/)\*(\.\w+)?$/.test(path))
+  if (use.removesOrRecurses && /(^|\/)\*(\.\w+)?$/.test(path))
     warn(`${use.key} has a *, which is taken as part of the name.`, "Name each file, with with.items, or use !shell.");
   if (/^\$\{?[A-Z_]+\}?\//.test(path))
     warn(`${use.key} starts with a shell variable, which is taken as a folder's own name.`, "Write the whole path.");
@@ -53,7 +52,7 @@ export function refuseHome(path: string, key: string, place: () => Place): void 
 }
 
 /** `edges` has the value's first and last characters, where they start or end a name. */
-function checkValue({ text, value, source, place }: Fragment, edges: string, { isVariable }: PathUse): void {
+function checkValue({ text, value, source, place }: RenderedFragment, edges: string, { isVariable }: PathUse): void {
   const refuse = (message: string, hint: string): never => {
     throw failure("unsafe-path", message, { ...place(), hint });
   };

@@ -1,48 +1,51 @@
-import type { Fragment } from "../handlebars/index.js";
+import type { RenderedFragment } from "../handlebars/index.js";
 
 /** `literal` is a here-document whose delimiter has quotes, and `escaped` is straight after a backslash. */
 export type Quoting = "none" | "single" | "double" | "document" | "literal" | "escaped" | "comment";
 
 /** A word, or a line of a here-document, with its quotes taken off. */
 export interface Word {
-  readonly fragments: Fragment[];
+  readonly fragments: RenderedFragment[];
   readonly isRedirection: boolean;
   hasQuotes: boolean;
   /** For a line of a here-document, whether it is the delimiter. */
   endsDocument?: boolean;
 }
 
-export interface Command {
+export interface SimpleCommand {
   readonly words: Word[];
-  pipesInto?: Command;
+  pipesInto?: SimpleCommand;
 }
 
-/** Where a value stands in a script. */
+/** The position of one interpolated value in a script. */
 export interface Slot {
-  readonly fragment: Fragment;
+  readonly fragment: RenderedFragment;
   readonly quoting: Quoting;
   readonly word: Word;
-  readonly command: Command;
+  readonly command: SimpleCommand;
 }
 
 interface HereDocument {
-  readonly command: Command;
+  readonly command: SimpleCommand;
   readonly delimiter: Word;
   readonly dropsTabs: boolean;
 }
 
 export const textOf = ({ fragments }: Word): string => fragments.map(({ text }) => text).join("");
 
-/** Follows the quotes and operators of the author's own text as `sh` does. A value's text is never read as syntax. */
-export function findSlots(fragments: readonly Fragment[]): Slot[] {
+/**
+ * Finds each value's position, following the template's quotes and operators as `sh` does. A value's own text is never
+ * read as syntax.
+ */
+export function findSlots(fragments: readonly RenderedFragment[]): Slot[] {
   const scanner = new Scanner(fragments.flatMap<Token>((one) => (one.source === "template" ? [...one.text] : [one])));
   scanner.commands();
   return scanner.slots;
 }
 
-type Token = string | Fragment;
+type Token = string | RenderedFragment;
 
-const ownText = (text: string): Fragment => ({ text, source: "template", place: () => ({}) });
+const ownText = (text: string): RenderedFragment => ({ text, source: "template", place: () => ({}) });
 
 class Scanner {
   readonly slots: Slot[] = [];
@@ -52,7 +55,7 @@ class Scanner {
 
   /** Reads up to and past `closer`. */
   commands(closer?: string): void {
-    let command: Command = { words: [] };
+    let command: SimpleCommand = { words: [] };
     const documents: HereDocument[] = [];
     while (this.#next !== undefined && !this.#takes(closer)) {
       const token = this.#next;
@@ -85,19 +88,19 @@ class Scanner {
     return [...characters].some((one) => this.#takes(one));
   }
 
-  #add(word: Word, command: Command, quoting: Quoting): void {
+  #add(word: Word, command: SimpleCommand, quoting: Quoting): void {
     const token = this.tokens[this.#at++];
     if (token === undefined) return;
     word.fragments.push(typeof token === "string" ? ownText(token) : token);
     if (typeof token !== "string") this.slots.push({ fragment: token, quoting, word, command });
   }
 
-  #comment(command: Command): void {
+  #comment(command: SimpleCommand): void {
     const word: Word = { fragments: [], isRedirection: false, hasQuotes: false };
     while (this.#next !== undefined && this.#next !== "\n") this.#add(word, command, "comment");
   }
 
-  #redirection(command: Command, documents: HereDocument[], closer: string | undefined): void {
+  #redirection(command: SimpleCommand, documents: HereDocument[], closer: string | undefined): void {
     const isDocument = !this.#takes("<<<") && this.#takes("<<");
     const dropsTabs = isDocument && this.#takes("-");
     while (this.#takesAny("<>&| \t"));
@@ -105,7 +108,7 @@ class Scanner {
     if (isDocument) documents.push({ command, delimiter, dropsTabs });
   }
 
-  #word(command: Command, isRedirection: boolean, closer: string | undefined): Word {
+  #word(command: SimpleCommand, isRedirection: boolean, closer: string | undefined): Word {
     const word: Word = { fragments: [], isRedirection, hasQuotes: false };
     command.words.push(word);
     for (let token = this.#next; token !== undefined && token !== closer; token = this.#next) {
@@ -119,18 +122,18 @@ class Scanner {
     return word;
   }
 
-  #verbatim(word: Word, command: Command, quoting: Quoting, closer: string): void {
+  #verbatim(word: Word, command: SimpleCommand, quoting: Quoting, closer: string): void {
     while (this.#next !== undefined && !this.#takes(closer)) this.#add(word, command, quoting);
   }
 
-  #expanded(word: Word, command: Command, quoting: Quoting, closer: string): void {
+  #expanded(word: Word, command: SimpleCommand, quoting: Quoting, closer: string): void {
     while (this.#next !== undefined && !this.#takes(closer)) {
       if (this.#takes("\\")) this.#add(word, command, "escaped");
       else if (!this.#substitution(word)) this.#add(word, command, quoting);
     }
   }
 
-  /** Quotes start afresh inside one. */
+  /** Reads a command substitution, inside which quoting starts afresh. */
   #substitution(word: Word): boolean {
     const closer = this.#takes("$(") ? ")" : this.#takes("`") ? "`" : undefined;
     if (closer === undefined) return false;

@@ -6,8 +6,8 @@ import { authored, type Piece } from "./output.js";
 import { type Predicate, parsePredicate, parseRenderedPredicate } from "./parse-predicate.js";
 import { parseTemplate } from "./parse-template.js";
 import { renderPieces } from "./render.js";
-import { Run } from "./run.js";
-import type { Scope } from "./scope.js";
+import { RenderState } from "./render-state.js";
+import type { TemplateScope } from "./scope.js";
 import type { Expression, FunctionUse, Locate, Template } from "./syntax.js";
 import { spelledBoolean } from "./truth.js";
 
@@ -16,7 +16,7 @@ const WORDS = new RegExp(`${NAME_CHARACTER}+`, "g");
 export interface Condition {
   /** Each call that is not to one of Jet's helpers, as far as is known before rendering. */
   readonly functions: FunctionUse[];
-  /** Whether the text names this top-level variable. Where only rendering could tell, any word of it counts. */
+  /** Whether the condition names this top-level variable. If only rendering could tell, any word of the text counts. */
   mentions(name: string): boolean;
   /** A template if the text has `{{ }}` in it. */
   readonly source: Predicate | Template;
@@ -33,7 +33,7 @@ export function parseCondition(text: string, locate: Locate): Condition {
   return { functions: functions.sort((a, b) => a.offset - b.offset), mentions: (name) => names.has(name), source };
 }
 
-/** The expression around a template's values, unless its form depends on them. */
+/** Parses the expression with a hole for each printed value. Undefined if its syntax depends on the values. */
 function outline({ body, locate }: Template): Predicate | undefined {
   const pieces: Piece[] = [];
   for (const statement of body) {
@@ -59,20 +59,25 @@ function variablesIn(expression: Expression): string[] {
   return [...lookedUp, ...[...expression.args, ...expression.hash.values()].flatMap(variablesIn)];
 }
 
-export async function holds({ source }: Condition, scope: Scope): Promise<boolean> {
+export async function holds({ source }: Condition, scope: TemplateScope): Promise<boolean> {
   const { expression, includeZero, locate } = "body" in source ? await renderPredicate(source, scope) : source;
-  const run = new Run(scope, locate);
+  const state = new RenderState(scope, locate);
   if (expression.kind === "path" && spelledBoolean(expression.text) === true && !scope.has(expression.text)) {
     const message = `The condition is the word ${expression.text}, which names no variable, so it would never hold.`;
-    throw run.error(expression.offset, "ambiguous-condition", message, "Write true, in lower case and with no quotes.");
+    throw state.error(
+      expression.offset,
+      "ambiguous-condition",
+      message,
+      "Write true, in lower case and with no quotes.",
+    );
   }
-  return test(run, ROOT_FRAME, expression, includeZero !== undefined && (await test(run, ROOT_FRAME, includeZero)));
+  return test(state, ROOT_FRAME, expression, includeZero !== undefined && (await test(state, ROOT_FRAME, includeZero)));
 }
 
-/** Values become syntax only if all that went into the text is the author's own. */
-async function renderPredicate(template: Template, scope: Scope): Promise<Predicate> {
+/** Renders the condition and parses the result. Values become syntax only if the author wrote all of them. */
+async function renderPredicate(template: Template, scope: TemplateScope): Promise<Predicate> {
   let isAuthored = true;
-  const watched: Scope = {
+  const watched: TemplateScope = {
     get: async (name) => {
       const value = await scope.get(name);
       isAuthored &&= scope.isAuthored(name);
@@ -93,8 +98,8 @@ async function renderPredicate(template: Template, scope: Scope): Promise<Predic
     provenanceOf: (name) => scope.provenanceOf(name),
     onReveal: (secret) => scope.onReveal(secret),
   };
-  const run = new Run(watched, template.locate);
+  const state = new RenderState(watched, template.locate);
   const pieces: Piece[] = [];
-  await renderPieces(run, template, (piece) => pieces.push(piece));
-  return parseRenderedPredicate(pieces, template.locate, !isAuthored || run.isSensitive);
+  await renderPieces(state, template, (piece) => pieces.push(piece));
+  return parseRenderedPredicate(pieces, template.locate, !isAuthored || state.isSensitive);
 }

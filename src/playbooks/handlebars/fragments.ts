@@ -1,45 +1,28 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../documents/value.js";
-import { type Frame, Variables } from "./context.js";
-import type { Expression } from "./syntax.js";
 
-/** Who chose a text: the template's author, a file of variables, the command line, or else a host or a function. */
-export type Source = "template" | "file" | "argument" | "data";
+/** Where a text came from: the template, a file of variables, the command line, or (`data`) a host or a function. */
+export type TextSource = "template" | "file" | "argument" | "data";
 
-export interface Provenance {
-  readonly source: Source;
-  /** For a variable that was itself rendered, what it was made from. */
-  readonly parts?: readonly Fragment[] | undefined;
+export interface TextProvenance {
+  readonly source: TextSource;
+  /** For a variable that was itself rendered, the fragments of that rendering. */
+  readonly parts?: readonly RenderedFragment[] | undefined;
 }
 
 /** A stretch of a template's own text, or one printed value. */
-export interface Fragment extends Provenance {
+export interface RenderedFragment extends TextProvenance {
   readonly text: string;
   /** What was printed. */
   readonly value?: Value | undefined;
   /** Set where a block gave no text. */
   readonly isEmptyBlock?: boolean;
-  /** How many times it has been through `shell_escape`. */
-  readonly escapings?: number;
+  /** How many calls of `shell_escape` the value has been through. */
+  readonly escapeCount?: number;
   place(): Place;
 }
 
-/** Joins what a template gave, and throws to refuse a value in it. */
-export type Screen = (fragments: readonly Fragment[]) => string;
+/** Joins the fragments of a rendering, or throws to refuse one of its values. */
+export type OutputGuard = (fragments: readonly RenderedFragment[]) => string;
 
-export const joined: Screen = (fragments) => fragments.map(({ text }) => text).join("");
-
-/** What a printed expression is, under any calls of `shell_escape`. `variable` is the top-level one that it reads. */
-export function describePrinted(printed: Expression, frame: Frame): { variable?: string; escapings: number } {
-  let expression = printed;
-  let escapings = 0;
-  while (expression.kind === "call" && expression.name === "shell_escape" && expression.args[0] !== undefined) {
-    expression = expression.args[0];
-    escapings++;
-  }
-  if (expression.kind !== "path") return { escapings };
-  const isTopLevel =
-    expression.base === "root" || (expression.base === "context" && frame.context instanceof Variables);
-  const [variable] = expression.segments;
-  return isTopLevel && variable !== undefined ? { variable, escapings } : { escapings };
-}
+export const joined: OutputGuard = (fragments) => fragments.map(({ text }) => text).join("");

@@ -2,14 +2,14 @@ import { failure, type KombustionError, type Place } from "../../diagnostics/dia
 import { FUNCTION_LIMITS } from "../../functions/limits.js";
 
 export const TEMPLATE_LIMITS = {
-  /** Of blocks, subexpressions, literals and partials. */
+  /** The depth of blocks, subexpressions, literals and partials. */
   nesting: 100,
   characters: FUNCTION_LIMITS.characters,
-  /** Statements, arguments and turns of loops, for one rendering. Work on a large value counts as several. */
+  /** Statements, arguments and loop iterations in one rendering. Work on a large value counts as several steps. */
   steps: 2_000_000,
 } as const;
 
-const EXCESSES: Record<keyof typeof TEMPLATE_LIMITS, readonly [message: string, hint: string]> = {
+const LIMIT_MESSAGES: Record<keyof typeof TEMPLATE_LIMITS, readonly [message: string, hint: string]> = {
   nesting: [
     `The template is nested deeper than the limit of ${TEMPLATE_LIMITS.nesting} levels.`,
     "Flatten its blocks and subexpressions, and check for a partial that includes itself without end.",
@@ -25,6 +25,6 @@ const EXCESSES: Record<keyof typeof TEMPLATE_LIMITS, readonly [message: string, 
 };
 
 export function overLimit(limit: keyof typeof TEMPLATE_LIMITS, place: Place): KombustionError {
-  const [message, hint] = EXCESSES[limit];
+  const [message, hint] = LIMIT_MESSAGES[limit];
   return failure("handlebars-limit", message, { ...place, hint });
 }

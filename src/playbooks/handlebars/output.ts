@@ -1,7 +1,7 @@
 import { Numeral, type Value } from "../../documents/value.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
 import type { Locate, Text } from "./syntax.js";
-import { opened } from "./values.js";
+import { unwrapped } from "./values.js";
 
 // Jet indents each piece by itself, and not after a line end that the piece finishes with.
 const INNER_LINE_END = /\n(?!$)/g;
@@ -12,7 +12,7 @@ export interface Piece {
   readonly offset: number;
   readonly origin: "author" | "value" | "secret";
   readonly escapes?: Text["escapes"];
-  readonly printed?: { readonly value: Value; readonly variable?: string; readonly escapings: number };
+  readonly printed?: { readonly value: Value; readonly variable?: string; readonly escapeCount: number };
 }
 
 export function authored({ text, offset, escapes }: Text): Piece {
@@ -37,7 +37,7 @@ export class Output {
     this.emit(indent === "" ? piece : { ...piece, text: piece.text.replace(INNER_LINE_END, indented) });
   }
 
-  /** Refuses a list that cannot fit before its text is built, which aliases could make enormous. */
+  /** Refuses a list that is too long before its text is built. YAML aliases could make that text enormous. */
   checkRoomFor(value: Value, offset: number): void {
     if (leastLength(value, this.#room) > this.#room) throw overLimit("characters", this.locate(offset));
   }
@@ -48,9 +48,9 @@ export class Output {
   }
 }
 
-/** No more than the printed length. Counting stops once it is past `room`. */
+/** A lower bound on the printed length. Counting stops once it is past `room`. */
 function leastLength(value: Value, room: number): number {
-  const content = opened(value);
+  const content = unwrapped(value);
   if (content instanceof Numeral) return content.text.length;
   if (!Array.isArray(content)) return typeof content === "string" ? content.length : 0;
   let length = 2;

@@ -1,4 +1,4 @@
-import { numberSpelt } from "../../documents/numbers.js";
+import { numberWithSpelling } from "../../documents/numbers.js";
 import { type Mapping, type Scalar, Sensitive, type Value } from "../../documents/value.js";
 import { type Cursor, NAME_CHARACTER, SPACE } from "./cursor.js";
 
@@ -14,7 +14,7 @@ const JSON_HINT = 'Write lists and maps as JSON, such as [1, "a"] or {"a": 1}, w
 
 function wordValue(word: string): Scalar {
   if (word === "null") return null;
-  return word === "true" || word === "false" ? word === "true" : numberSpelt(word, word);
+  return word === "true" || word === "false" ? word === "true" : numberWithSpelling(word, word);
 }
 
 /** A JSON value, in which text may also have single quotes. Undefined if something else is next. */

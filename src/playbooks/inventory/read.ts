@@ -7,24 +7,33 @@ import type { Workspace } from "../../host/project.js";
 import { readJetFile, readShape } from "../language/files.js";
 import { NAMES } from "../language/names.js";
 import { readLayerFile } from "../variables/layer.js";
+import { checkGroupFile, checkSubgroups, checkUnreadFiles, misnamedFolders, type UnreadFile } from "./check-files.js";
 import { Inventory, LOCALHOST } from "./inventory.js";
-import { checkGroupFile, checkSubgroups, checkUnreadFiles, misnamedFolders, type UnreadFile } from "./misnamed.js";
 import { replaceVariables } from "./ssh-variables.js";
 
 const GROUP = { type: "object", additionalProperties: false, properties: { hosts: NAMES, subgroups: NAMES } } as const;
 
-// Hidden files, and what editors and Windows leave beside the user's own.
-const LITTER = /^\.|~$|^#.*#$|^(thumbs\.db|desktop\.ini)$|:zone\.identifier$/i;
+// Hidden files, and the files that editors and Windows leave behind.
+const IGNORED_FILES = /^\.|~$|^#.*#$|^(thumbs\.db|desktop\.ini)$|:zone\.identifier$/i;
+
+export interface InventoryOptions {
+  /** Groups that are known already. The paths add to them. */
+  readonly given?: Inventory | undefined;
+  /** If false, a dynamic inventory is not run, and the result is marked `isPartial`. */
+  readonly runsPrograms?: boolean | undefined;
+  /** Kills a dynamic inventory that is running. */
+  readonly signal?: AbortSignal | undefined;
+}
 
 /**
- * Each path is a folder, or a program that prints the inventory. They add to the groups that are `given`. By itself,
- * `localhost` is this machine, unless there is such a path.
+ * Each path is a folder, or a program that prints the inventory. The single path `localhost` means this machine, unless
+ * a file or folder has that name.
  */
 export async function readInventory(
   paths: readonly string[],
   workspace: Workspace,
   report: Report,
-  { given: inventory = new Inventory(), runsPrograms = true } = {},
+  { given: inventory = new Inventory(), runsPrograms = true, signal }: InventoryOptions = {},
 ): Promise<Inventory> {
   const hasGroups = inventory.groups.size > 1 || inventory.hosts.size > 0;
   const { directory } = workspace;
@@ -36,7 +45,8 @@ export async function readInventory(
       const isFolder = isFolderAt(directory, path);
       const isOnlyVariables = hasGroups && !existsSync(resolve(directory, path, "groups"));
       if (isFolder && !isOnlyVariables) await files.readGroups(path);
-      else if (!isFolder && runsPrograms) await (await import("./script.js")).readScript(inventory, path, workspace);
+      else if (!isFolder && runsPrograms)
+        await (await import("./script.js")).readScript(inventory, path, workspace, signal);
       await files.readVariables(isFolder ? path : dirname(path));
     });
   }
@@ -56,7 +66,7 @@ function isFolderAt(directory: string, path: string): boolean {
   }
 }
 
-/** Reads the folders of inventories into one. */
+/** Reads inventory folders into one `Inventory`. */
 class InventoryFiles {
   readonly #unread: UnreadFile[] = [];
   readonly #subgroups = new Map<string, string>();
@@ -106,7 +116,7 @@ class InventoryFiles {
     await this.#readVariablesOf("host", join(root, "host_vars"));
   }
 
-  /** Call it once all has been read. */
+  /** Reports misnamed files and subgroups. Call this once every inventory has been read. */
   checkNames(): void {
     checkUnreadFiles(this.#unread, this.inventory, this.report);
     checkSubgroups(this.#subgroups, this.#defined, this.inventory, this.report);
@@ -140,7 +150,7 @@ class InventoryFiles {
     if (!existsSync(path)) return [];
     try {
       return readdirSync(path)
-        .filter((entry) => !LITTER.test(entry))
+        .filter((entry) => !IGNORED_FILES.test(entry))
         .sort()
         .map((entry) => [entry.replace(/\.yml$/, ""), join(folder, entry)]);
     } catch (error) {

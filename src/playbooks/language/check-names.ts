@@ -5,22 +5,22 @@ import { isMapping, type Value } from "../../documents/value.js";
 import { EACH_ITEM } from "../handlebars/references.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import {
-  Assigned,
+  AssignedNames,
   type Definitions,
   definitionsIn,
   isFact,
   itemsOf,
   missingPart,
   resultOf,
-} from "../variables/definable.js";
+} from "../variables/definitions.js";
 import type { Layer } from "../variables/layer.js";
 import { UNKNOWN } from "../variables/pending.js";
-import type { Play, Step } from "./model.js";
-import { conditionUses, isPlainMap, parsed, taskUses, type Use, usesAt } from "./uses.js";
+import type { Play, PlayStep } from "./model.js";
+import { conditionUses, isPlainMap, parsed, taskUses, usesAt, type VariableUse } from "./uses.js";
 
-/** What defines variables besides the plays. */
-export interface Outside {
-  /** Those of the inventory, of any host, and the extra ones. */
+/** The variables that are defined outside the plays. */
+export interface ExternalVariables {
+  /** The variables of all the inventory's groups and hosts, and the extra variables. */
   readonly layers: readonly Layer[];
   /** False if there may be an inventory that has not been read. */
   readonly isComplete: boolean;
@@ -30,29 +30,29 @@ export interface Outside {
 
 /** Finds the names that nothing can define, before any host changes. The plays are in the order in which they run. */
 export function checkNames(
-  plays: readonly { readonly play: Play; readonly steps: readonly Step[] }[],
-  outside: Outside,
+  plays: readonly { readonly play: Play; readonly steps: readonly PlayStep[] }[],
+  external: ExternalVariables,
   sources: SourceFiles,
   report: Report,
 ): void {
-  const common = definitionsIn(outside.layers);
-  const assigned = new Assigned();
+  const common = definitionsIn(external.layers);
+  const assigned = new AssignedNames();
   for (const { play, steps } of plays) {
     const ofPlay = definitionsIn([play.defaults, ...play.vars]);
     for (const step of steps) {
       const ofRole = definitionsIn(step.use ? [step.use.role.defaults, step.use.vars] : []);
-      new TaskNames(step, [common, ofPlay, ofRole], assigned, outside, report).check(sources);
+      new TaskNameChecker(step, [common, ofPlay, ofRole], assigned, external, report).check(sources);
       assigned.add(step.task);
     }
   }
 }
 
-class TaskNames {
+class TaskNameChecker {
   constructor(
-    private readonly step: Step,
+    private readonly step: PlayStep,
     private readonly definitions: readonly Definitions[],
-    private readonly assigned: Assigned,
-    private readonly outside: Outside,
+    private readonly assigned: AssignedNames,
+    private readonly external: ExternalVariables,
     private readonly report: Report,
   ) {}
 
@@ -67,13 +67,13 @@ class TaskNames {
     for (const use of parsed(() => taskUses(task, sources))) this.#check(use, isUnguarded && hasItems);
     const result = resultOf(task);
     if (!isMapping(result)) return;
-    // These are tested once the command has run, so ignore_errors covers a fault in them.
+    // `failed_when` and `changed_when` are tested after the command has run, so `ignore_errors` covers a fault in them.
     for (const use of parsed(() => ["failed_when", "changed_when"].flatMap((key) => conditionUses(keys, key))))
       if (!result.has(use.segments[0] as string))
         this.#check(use, isUnguarded && hasItems && !modifiers.has("ignore_errors"), [...result.keys()]);
   }
 
-  /** Values that have the keys which the variable may have. Empty if nothing defines it. */
+  /** The variable's possible values, from which its keys are known. Empty if nothing defines it. */
   #valuesOf(name: string): Value[] {
     const { modifiers } = this.step.task;
     if (name === "facts" || (name === "delegate_host" && modifiers.has("delegate_to"))) return [UNKNOWN];
@@ -82,14 +82,14 @@ class TaskNames {
     return [...written, ...items, ...this.assigned.valuesOf(name)];
   }
 
-  /** Undefined unless the loop is sure to have items. */
+  /** The loop's items. Undefined unless the loop is sure to have some. */
   #items(): Value[] | undefined {
     const items = this.step.task.modifiers.get("items") ?? null;
     if (typeof items !== "string") return itemsOf([items]);
     return items === "item" ? undefined : itemsOf(this.#valuesOf(items));
   }
 
-  #listUses(): Use[] {
+  #listUses(): VariableUse[] {
     const { modifiers } = this.step.task;
     const items = modifiers.get("items");
     if (typeof items !== "string") return usesAt(modifiers, "items");
@@ -99,7 +99,7 @@ class TaskNames {
   }
 
   /** `also` are names that only this use can see. */
-  #check(found: Use, isSure: boolean, also: readonly string[] = []): void {
+  #check(found: VariableUse, isSure: boolean, also: readonly string[] = []): void {
     const [name, ...keys] = found.segments;
     if (typeof name !== "string") return;
     const isNeeded = isSure && (found.use === "printed" || found.use === "needed");
@@ -116,7 +116,7 @@ class TaskNames {
       const details = { ...found.place, hint: "Give the task with.items." };
       this.report.warn("undefined-variable", "The task has no items, so item prints as true.", details);
     } else if (name.startsWith("ENV_") && found.isInFile) {
-      if (!isNeeded || this.outside.environment?.has(name) !== false) return;
+      if (!isNeeded || this.external.environment?.has(name) !== false) return;
       const hint = `Set ${name.slice("ENV_".length)} in this machine's environment.`;
       this.report.error("undefined-variable", `${name} is not defined.`, { ...found.place, hint });
     } else if (!keys.includes(EACH_ITEM)) {
@@ -125,14 +125,18 @@ class TaskNames {
     }
   }
 
-  /** What is not sure to be needed may be left undefined on purpose, so only a likely slip is worth a warning. */
-  #reportMissing(found: Use, { key, known }: { key: string; known: readonly string[] }, isNeeded: boolean): void {
+  /** A name that may never be read may be undefined on purpose, so it gets a warning only if it looks like a typo. */
+  #reportMissing(
+    found: VariableUse,
+    { key, known }: { key: string; known: readonly string[] },
+    isNeeded: boolean,
+  ): void {
     const { use, segments, text = segments.join(".") } = found;
     const { isHandler, task } = this.step;
-    const isSlip = nearMiss(key, known) !== undefined;
-    const isError = isNeeded && (this.outside.isComplete || isSlip);
+    const isTypo = nearMiss(key, known) !== undefined;
+    const isError = isNeeded && (this.external.isComplete || isTypo);
     const wouldFail = use === "listed" || (isHandler && use !== "tested" && !task.modifiers.has("condition"));
-    if (!isError && !isSlip && !(wouldFail && this.outside.isComplete)) return;
+    if (!isError && !isTypo && !(wouldFail && this.external.isComplete)) return;
     const isOuter = segments.at(-2) === EACH_ITEM && this.#valuesOf(key).length > 0;
     const hint = isOuter ? `Inside a block, write @root.${key} for the top-level variable.` : this.#hint(key, known);
     if (isError) this.report.error("undefined-variable", `${text} is not defined.`, { ...found.place, hint });
@@ -143,7 +147,7 @@ class TaskNames {
     if (key.startsWith("ENV_")) return "ENV_ names work only in !template files.";
     if (isFact(key)) return "Put a !facts task before this one.";
     const advice = suggest(key, new Set(known)) ?? "Define it, or test for it first with isdefined.";
-    if (!this.outside.isComplete) return `${advice} If the inventory defines it, pass --inventory.`;
-    return this.outside.environment ? advice : `${advice} If --extra-vars defines it, pass that here too.`;
+    if (!this.external.isComplete) return `${advice} If the inventory defines it, pass --inventory.`;
+    return this.external.environment ? advice : `${advice} If --extra-vars defines it, pass that here too.`;
   }
 }

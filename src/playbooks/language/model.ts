@@ -1,28 +1,28 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Mapping } from "../../documents/value.js";
-import type { Member } from "../../functions/catalogue.js";
+import type { PluginMember } from "../../functions/member.js";
 import type { Template } from "../handlebars/index.js";
 import type { BuiltIn } from "../modules/contract.js";
 import type { Layer } from "../variables/layer.js";
 
 export interface Task {
-  /** Its module's name. */
+  /** The name of the task's module. */
   readonly tag: string;
   readonly name: string | undefined;
   readonly place: Place;
-  readonly module: { readonly builtIn: BuiltIn } | Member;
+  readonly module: { readonly builtIn: BuiltIn } | PluginMember;
   /** The module's own keys, as they were written. */
   readonly keys: Mapping;
-  /** Those of `with` and `and`, and `save`, as they were written. */
+  /** The keys of `with` and `and`, and `save`, as they were written. */
   readonly modifiers: Mapping;
   readonly tags: readonly string[];
   readonly subscription: string | undefined;
-  readonly home: Home;
+  readonly base: TaskBase;
 }
 
-/** A role, or a playbook for the tasks of its plays. */
-export interface Home {
-  /** Holds `files` and `templates`. Local commands run in it. */
+/** The folders of the role or the playbook that a task is written in. */
+export interface TaskBase {
+  /** Holds `files/` and `templates/`. Local commands run in this folder. */
   readonly folder: string;
   readonly moduleFolders: readonly string[];
 }
@@ -41,7 +41,7 @@ export interface RoleUse {
   readonly tags: readonly string[];
 }
 
-export interface Step {
+export interface PlayStep {
   readonly task: Task;
   readonly use: RoleUse | undefined;
   readonly isHandler: boolean;
@@ -56,7 +56,7 @@ export interface Play {
   /** `vars`, then each of `vars_files`. */
   readonly vars: readonly Layer[];
   /** Role tasks, play tasks, role handlers, play handlers. */
-  readonly steps: readonly Step[];
+  readonly steps: readonly PlayStep[];
   readonly sudo: string | undefined;
   readonly sudoTemplate: Template | undefined;
   readonly sshUser: string | undefined;

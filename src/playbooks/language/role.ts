@@ -1,15 +1,15 @@
 import { existsSync, readdirSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
-import { Lookalikes } from "../../documents/file-names.js";
+
 import { placeOf } from "../../documents/spans.js";
 import { child } from "../../documents/value.js";
 import { readLayer } from "../variables/layer.js";
 import { pathIn, readJetFile, readShape } from "./files.js";
 import type { Role, Task } from "./model.js";
 import { NAME, NAMES } from "./names.js";
-import type { Reading, SearchPaths } from "./reading.js";
+import type { ReadContext, SearchPaths } from "./read-context.js";
 import { readTasks } from "./task.js";
 
 export const ROLE = {
@@ -25,13 +25,6 @@ export function findRole(name: string, folders: readonly string[], directory: st
     .map((folder) => pathIn(folder, name))
     .find((one) => existsSync(resolve(directory, one, "role.yml")));
   if (found !== undefined) return found;
-  const lookalikes = new Lookalikes(directory);
-  for (const folder of folders) {
-    const wanted = join(pathIn(folder, name), "role.yml");
-    const misnamed = lookalikes.of(wanted);
-    if (misnamed === undefined || basename(misnamed) === "role.yml") continue;
-    throw failure("unknown-role", `There is no role called ${name}.`, { hint: `Rename ${misnamed} to ${wanted}.` });
-  }
   const present = folders.map((folder) => resolve(directory, folder)).filter((folder) => existsSync(folder));
   const meant = nearest(
     name,
@@ -44,19 +37,19 @@ export function findRole(name: string, folders: readonly string[], directory: st
   });
 }
 
-export async function readRole(folder: string, paths: SearchPaths, reading: Reading): Promise<Role> {
-  const { directory, report } = reading;
+export async function readRole(folder: string, paths: SearchPaths, context: ReadContext): Promise<Role> {
+  const { directory, report } = context;
   const file = join(folder, "role.yml");
   const written = readJetFile(directory, file, { report });
   const shape = readShape(written, ROLE, { code: "bad-role", subject: "The role", place: { file } });
-  const home = { folder, moduleFolders: paths.modules };
+  const base = { folder, moduleFolders: paths.modules };
 
   async function readListed(kind: "tasks" | "handlers"): Promise<Task[]> {
     const lists: Task[][] = [];
     for (const [at, name] of (shape[kind] ?? []).entries()) {
       const listed = pathIn(join(folder, kind), name);
       const read = (): Promise<Task[]> =>
-        readTasks(readJetFile(directory, listed, { report }), { file: listed }, home, reading);
+        readTasks(readJetFile(directory, listed, { report }), { file: listed }, base, context);
       lists.push((await report.attempt(read, placeOf(written, [kind, at]))) ?? []);
     }
     return lists.flat();

@@ -1,7 +1,12 @@
 import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Container, child, isContainer, isMapping, type Key, type Value } from "../../documents/value.js";
-import { conditionReferences, type Reference, type Segment, templateReferences } from "../handlebars/references.js";
+import {
+  conditionReferences,
+  type ReferenceSegment,
+  templateReferences,
+  type VariableReference,
+} from "../handlebars/references.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import { isExpression, variablesRead } from "./expressions.js";
 import { conditionEntries } from "./keys.js";
@@ -9,20 +14,20 @@ import type { Task } from "./model.js";
 import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
 
 /** One place where a task reads a variable. */
-export interface Use {
-  readonly segments: readonly Segment[];
-  /** As it is written, if that is not the segments. */
+export interface VariableUse {
+  readonly segments: readonly ReferenceSegment[];
+  /** The path as it was written, where that differs from the segments. */
   readonly text?: string;
   /** `listed` is for a name that `!debug` is asked to print. */
-  readonly use: Reference["use"] | "listed";
+  readonly use: VariableReference["use"] | "listed";
   readonly place: Place;
   readonly isInFile?: boolean;
 }
 
 export const isPlainMap = (value: Value): boolean => isMapping(value) && !isExpression(value);
 
-/** A text that does not parse, or a file that is not there, has been reported already. */
-export function parsed(find: () => Use[]): Use[] {
+/** Gives no uses for a text that does not parse or a file that is missing. Both have been reported already. */
+export function parsed(find: () => VariableUse[]): VariableUse[] {
   try {
     return find();
   } catch (error) {
@@ -31,7 +36,7 @@ export function parsed(find: () => Use[]): Use[] {
   }
 }
 
-function asUses(references: Iterable<Reference>, isInFile = false): Use[] {
+function asUses(references: Iterable<VariableReference>, isInFile = false): VariableUse[] {
   return Array.from(references, ({ path, segments, use, locate }) => ({
     segments,
     text: path.text,
@@ -43,27 +48,27 @@ function asUses(references: Iterable<Reference>, isInFile = false): Use[] {
   }));
 }
 
-export function usesAt(holder: Container, key: Key): Use[] {
-  const called = Array.from(variablesRead(child(holder, key) ?? null), (name): Use => {
+export function usesAt(holder: Container, key: Key): VariableUse[] {
+  const called = Array.from(variablesRead(child(holder, key) ?? null), (name): VariableUse => {
     return { segments: [name], use: "needed", place: placeOf(holder, [key], "value") };
   });
   const texts = [...templatedEntries(holder, key)];
   return [...called, ...texts.flatMap(([inner, at]) => asUses(templateReferences(templateAt(inner, at))))];
 }
 
-export function conditionUses(keys: Task["keys"], key: string): Use[] {
+export function conditionUses(keys: Task["keys"], key: string): VariableUse[] {
   return conditionEntries(keys, key).flatMap(([holder, at]) =>
     isContainer(child(holder, at)) ? usesAt(holder, at) : asUses(conditionReferences(conditionAt(holder, at))),
   );
 }
 
-export function taskUses({ tag, keys, modifiers, module, home }: Task, sources: SourceFiles): Use[] {
+export function taskUses({ tag, keys, modifiers, module, base }: Task, sources: SourceFiles): VariableUse[] {
   const builtIn = "builtIn" in module ? module.builtIn : undefined;
   const uses = [...modifiers.keys()]
     .filter((key) => !/^(condition|items|tags|subscribe)$/.test(key))
     .flatMap((key) => usesAt(modifiers, key));
   for (const [key, value] of keys) {
-    // A condition of the module's own sees the task's result, and an assertion's message is rendered only on failure.
+    // A module's own condition sees the task's result, and an assertion's message is rendered only on failure.
     if (builtIn?.conditions?.includes(key) || (tag === "assert" && key === "msg") || key === "use") continue;
     if (key !== builtIn?.assigns || !isPlainMap(value)) uses.push(...usesAt(keys, key));
     else
@@ -78,7 +83,7 @@ export function taskUses({ tag, keys, modifiers, module, home }: Task, sources: 
   const source = builtIn?.source?.folder === "templates" ? keys.get(builtIn.source.key) : undefined;
   if (typeof source !== "string" || isTemplated(source)) return uses;
   const inFile = parsed(() =>
-    asUses(templateReferences(sources.template(sources.find(source, "templates", home))), true),
+    asUses(templateReferences(sources.template(sources.find(source, "templates", base))), true),
   );
   return [...uses, ...inFile];
 }

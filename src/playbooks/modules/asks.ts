@@ -1,19 +1,19 @@
 import type { Asking, RunResult } from "../../plugin-api/asks.js";
 import type { Verdict } from "../../plugin-api/module.js";
-import type { Host, RunOptions } from "../connections/host.js";
-import { Refusal } from "./contract.js";
+import type { Host, ProgramOptions } from "../connections/host.js";
+import { CallError } from "./contract.js";
 
 /** A call of one of the host's methods, as data. */
 export interface HostAsk {
   readonly ask: keyof Host;
   readonly args: readonly unknown[];
-  /** Such an ask is refused in a query, and in check mode. */
+  /** Whether the ask may change the host. If so, it is refused in a query and in a plan. */
   readonly writes: boolean;
 }
 
-/** A verdict, with what only a built-in module may add. */
-export interface Findings extends Verdict {
-  /** Sentences for the user, which must hold no secret. Unlike the diff, `--expect` does not compare them. */
+/** A query's verdict, with the fields that only a built-in module may add. */
+export interface QueryResult extends Verdict {
+  /** Notes for the user, which must hold no secret. Unlike the diff, `--expect` does not compare them. */
   readonly notes?: readonly string[];
   /** Whether the diff's new lines are private, whatever the file is now. */
   readonly isPrivate?: boolean;
@@ -26,13 +26,13 @@ function asking<Name extends keyof Host>(ask: Name, writes: boolean) {
 }
 
 /** The failure of a program, with what it printed. */
-export function exitFailure(program: string, { rc, out, err }: RunResult): Refusal {
-  if (rc === 127) return new Refusal(`${program} is not installed on the host`, { detail: err.trim() || undefined });
-  return new Refusal(`${program} exited with ${rc}`, { detail: `${out}\n${err}`.trim() || undefined });
+export function exitFailure(program: string, { rc, out, err }: RunResult): CallError {
+  if (rc === 127) return new CallError(`${program} is not installed on the host`, { detail: err.trim() || undefined });
+  return new CallError(`${program} exited with ${rc}`, { detail: `${out}\n${err}`.trim() || undefined });
 }
 
 function succeeding(writes: boolean) {
-  return function* (command: readonly string[], options?: RunOptions): Asking<string> {
+  return function* (command: readonly string[], options?: ProgramOptions): Asking<string> {
     const result = yield* asking("run", writes)(command, options);
     if (result.rc !== 0) throw exitFailure(command[0] as string, result);
     return result.out;
@@ -50,7 +50,7 @@ export const host = {
   output: succeeding(false),
   /** Runs a program that changes the host and must succeed, and gives its output. */
   change: succeeding(true),
-  /** The same, whatever its exit status. */
+  /** Runs a program that changes the host, whatever its exit status. */
   attempt: asking("run", true),
   write: asking("write", true),
   shell: asking("shell", true),

@@ -1,6 +1,6 @@
 import type { Asking } from "../../plugin-api/asks.js";
 import type { Verdict } from "../../plugin-api/module.js";
-import { NOT_YET, Refusal } from "./contract.js";
+import { CallError, NOT_YET } from "./contract.js";
 
 /** One field that is not as the task wants it. */
 export interface Difference {
@@ -38,11 +38,11 @@ export function creating(fields: Readonly<Record<string, string | number | undef
   return { need: "create", diff: given.map(([field, value]) => `${field}: ${value}`).join("\n") };
 }
 
-/** For a query that refuses only the state of its host, such as a missing program, which an earlier task may change. */
-export function* provisionally(query: Asking<Verdict>): Asking<Verdict> {
+/** Marks a query's refusals as `NOT_YET`, because an earlier task may fix the cause, such as a missing program. */
+export function* uncertainInPlan(query: Asking<Verdict>): Asking<Verdict> {
   try {
     return yield* query;
   } catch (error) {
-    throw error instanceof Refusal ? new Refusal(error.message, { code: NOT_YET, ...error.more }) : error;
+    throw error instanceof CallError ? new CallError(error.message, { code: NOT_YET, ...error.more }) : error;
   }
 }

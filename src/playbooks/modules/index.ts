@@ -20,11 +20,31 @@ import { pacman } from "./packages/pacman.js";
 import { zypper } from "./packages/zypper.js";
 import { sdService } from "./sd-service.js";
 
-/** By tag. */
+/** The built-in modules, by tag. */
 export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
   Object.entries({
-    ...{ file, directory, copy, template, stat, git, shell, external },
-    ...{ apt, dnf, yum: dnf, zypper, pacman, homebrew, sd_service: sdService, user, group },
-    ...{ echo, fail, assert, debug, set, facts },
+    file,
+    directory,
+    copy,
+    template,
+    stat,
+    git,
+    shell,
+    external,
+    apt,
+    dnf,
+    yum: dnf,
+    zypper,
+    pacman,
+    homebrew,
+    sd_service: sdService,
+    user,
+    group,
+    echo,
+    fail,
+    assert,
+    debug,
+    set,
+    facts,
   }) as [string, BuiltIn<never, never>][],
 );

@@ -1,8 +1,8 @@
 import type { Asking } from "../../plugin-api/asks.js";
 import type { Verdict } from "../../plugin-api/module.js";
 import { exitFailure, host } from "./asks.js";
-import { builtIn, flag, Refusal, text } from "./contract.js";
-import { type Difference, difference, modifying, provisionally } from "./differences.js";
+import { builtIn, CallError, flag, text } from "./contract.js";
+import { type Difference, difference, modifying, uncertainInPlan } from "./differences.js";
 import { findUnitFile, MISSING, unitFileState } from "./systemd-units.js";
 
 const DISABLED = ["disabled", "linked", "linked-runtime", "masked", "masked-runtime"];
@@ -29,7 +29,7 @@ function enabling(state: string, enabled: boolean | undefined, isAliased: boolea
   // An alias that an administrator linked makes a disabled unit indirect.
   const isDisabledBehindAlias = enabled && isAliased && state === "indirect";
   if (!isDisabledBehindAlias && !["enabled", "enabled-runtime", "alias", ...DISABLED].includes(state)) {
-    throw new Refusal(`the unit is ${state}, so it cannot be enabled or disabled`, { hint: "Leave `enabled` out." });
+    throw new CallError(`the unit is ${state}, so it cannot be enabled or disabled`, { hint: "Leave `enabled` out." });
   }
   return [{ ...difference("boot", state, enabled ? "enabled" : "disabled"), field: enabled ? "enable" : "disable" }];
 }
@@ -41,24 +41,24 @@ function starting(state: string, started: boolean | undefined, restart: boolean)
   return started === false && !STOPPED.includes(state) ? step("stop", "inactive") : [];
 }
 
-interface Task {
+interface ServiceParams {
   readonly service: string;
   readonly enabled?: boolean;
   readonly started?: boolean;
   readonly restart: boolean;
 }
 
-function* query({ service, enabled, started, restart }: Task): Asking<Verdict> {
+function* query({ service, enabled, started, restart }: ServiceParams): Asking<Verdict> {
   const { name, state: file } = yield* findUnitFile(service);
   // An image that is not booted has unit files, but no activity to ask about.
   const active = restart || started !== undefined ? yield* activeState(service) : "inactive";
   // A unit whose file is gone may still be running.
   if (file === MISSING && (enabled !== undefined || STOPPED.includes(active))) {
-    throw new Refusal("there is no such unit", { detail: service });
+    throw new CallError("there is no such unit", { detail: service });
   }
   const steps = [...enabling(file, enabled, name !== service), ...starting(active, started, restart)];
   if (file.startsWith("masked") && steps.some(({ field }) => field !== "stop")) {
-    throw new Refusal("the unit is masked", { hint: "Undo that with systemctl unmask." });
+    throw new CallError("the unit is masked", { hint: "Undo that with systemctl unmask." });
   }
   const starts = steps.some(({ field }) => field === "start" || field === "restart");
   return modifying(starts && (yield* isStale(name)) ? [RELOAD, ...steps] : steps);
@@ -81,9 +81,9 @@ export const sdService = builtIn({
     },
   },
   check({ started, restart }) {
-    if (restart && started === false) throw new Refusal("`restart` contradicts `started: false`");
+    if (restart && started === false) throw new CallError("`restart` contradicts `started: false`");
   },
-  query: (task) => provisionally(query(task)),
+  query: (task) => uncertainInPlan(query(task)),
   *modify({ service }, fields) {
     // systemd refuses to enable some aliases, and disabling a unit removes its aliases.
     const { name } = yield* findUnitFile(service);

@@ -1,19 +1,28 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
-import type { Converged } from "../tasks/state-machine.js";
 
-/** Only a plan has `unknown`, for a task that needs what applying gives, and `notified`, for a handler that would run. */
-export type Status = Converged["status"] | "skipped" | "failed" | "unknown" | "notified";
+/** Only a plan has `unknown` (the task needs a value from the apply) and `notified` (the handler would run). */
+export type Status =
+  | "created"
+  | "modified"
+  | "removed"
+  | "executed"
+  | "passive"
+  | "matched"
+  | "skipped"
+  | "failed"
+  | "unknown"
+  | "notified";
 
 export interface TaskNames {
-  /** Its name, or else its module's. */
+  /** The task's name, or else its module's. */
   readonly task: string;
   readonly module: string;
   readonly role?: string | undefined;
   readonly handler?: true | undefined;
 }
 
-/** What became of one task, or of one of its items, on one host. */
-export interface Outcome {
+/** The result of one task, or of one of its items, on one host. */
+export interface TaskResult {
   readonly status: Status;
   readonly fields?: readonly string[] | undefined;
   readonly message?: string | undefined;
@@ -26,7 +35,7 @@ export interface Outcome {
   readonly notRun?: true | undefined;
 }
 
-export interface Result extends TaskNames, Outcome {
+export interface HostResult extends TaskNames, TaskResult {
   readonly host: string;
   readonly item?: string | undefined;
   readonly delegate?: string | undefined;
@@ -34,12 +43,14 @@ export interface Result extends TaskNames, Outcome {
 
 export type Counts = Partial<Record<Status | "ignored", number>>;
 
-/** A subscription that was notified, and whose handlers have not all run. In a plan, one that `--tags` leaves out. */
+/**
+ * A subscription that was notified, and whose handlers have not all run. A plan lists those that `--tags` leaves out.
+ */
 export interface PendingHandler {
   readonly host: string;
   readonly play: string;
   readonly notify: string;
-  /** The next run will not know of it. */
+  /** Set if the handler could not be recorded on disk, so the next run will not know of it. */
   readonly unrecorded?: true | undefined;
 }
 
@@ -52,21 +63,21 @@ export interface Recap {
   readonly stopped?: string | undefined;
 }
 
-/** Secrets are masked in all of them. */
+/** Secrets are masked in every event. */
 export type PlaybookEvent =
   | {
       readonly event: "play";
       readonly playbook: string;
       readonly play: string;
-      /** Those of this batch. */
+      /** The hosts of this batch. */
       readonly hosts: readonly string[];
       readonly batch: number;
       readonly batches: number;
     }
   | ({ readonly event: "task"; readonly file?: string | undefined; readonly line?: number | undefined } & TaskNames)
   | ({ readonly event: "start"; readonly host: string } & TaskNames)
-  | ({ readonly event: "retry"; readonly attempt: number; readonly attempts: number } & Result)
-  | ({ readonly event: "result" } & Result)
+  | ({ readonly event: "retry"; readonly attempt: number; readonly attempts: number } & HostResult)
+  | ({ readonly event: "result" } & HostResult)
   | ({ readonly event: "finish"; readonly host: string } & TaskNames)
   | { readonly event: "diagnostic"; readonly host: string; readonly diagnostic: Diagnostic }
   | ({ readonly event: "recap" } & Recap);

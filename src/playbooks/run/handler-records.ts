@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
@@ -10,9 +10,11 @@ import type { Workspace } from "../../host/project.js";
 import { isRunning, type ProcessId, thisProcess } from "./process-id.js";
 
 const VERSION = 1;
-const MOST_TRIES = 3;
+const MAX_ATTEMPTS = 3;
+/** Ends the file name of a record whose run has ended, though its process may still be alive. */
+const RELEASED_SUFFIX = ".released.json";
 
-/** One subscription that is due on one host. */
+/** One subscription that is pending on one host. */
 export interface HandlerRecord {
   readonly play: string;
   /** How many earlier plays of the playbook have the same name. */
@@ -29,30 +31,33 @@ export interface StoredRecord extends HandlerRecord {
   readonly file: string;
 }
 
-export const digestOf = (...parts: unknown[]): string =>
+export const shortHash = (...parts: unknown[]): string =>
   createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 32);
 
 /**
- * The records of one playbook in one environment. Each is a file that only one run ever writes, so runs need no lock.
- * Those of one play and subscription share a folder.
+ * The pending handlers of one playbook in one environment, on disk. Each record is a file that only one run ever
+ * writes, so runs need no lock. The records of one play and subscription share a folder.
  */
 export class HandlerRecords {
   readonly #playbook: string;
   readonly #folder: string | undefined;
+  readonly #written: string[] = [];
+  #process: ProcessId | undefined;
 
   constructor(
     playbook: string,
     private readonly environment: string | undefined,
-    { directory, variables }: Workspace,
+    private readonly workspace: Workspace,
   ) {
+    const { directory, variables } = workspace;
     this.#playbook = realPath(resolve(directory, playbook));
     const { XDG_STATE_HOME: chosen = "" } = variables;
     // The XDG specification says to ignore a relative path.
     const base = isAbsolute(chosen) ? chosen : join(homeFolder(variables) ?? "", ".local", "state");
-    if (isAbsolute(base)) this.#folder = join(base, "kombustion", "handlers", digestOf(this.#playbook, environment));
+    if (isAbsolute(base)) this.#folder = join(base, "kombustion", "handlers", shortHash(this.#playbook, environment));
   }
 
-  /** Those of the runs that have ended. A run that is still going answers for its own. */
+  /** The records of runs that have ended. A run that is still going will run its own handlers. */
   read(report: Report): StoredRecord[] {
     const attempt = <T>(path: string, read: () => T[]): T[] => {
       try {
@@ -70,26 +75,44 @@ export class HandlerRecords {
     const inside = (folder: string): string[] =>
       attempt(folder, () => readdirSync(folder).map((name) => join(folder, name)));
     const files = this.#folder === undefined ? [] : inside(this.#folder).flatMap(inside);
-    return files.filter((file) => file.endsWith(".json")).flatMap((file) => attempt(file, () => readRecord(file)));
+    return files
+      .filter((file) => file.endsWith(".json"))
+      .flatMap((file) => attempt(file, () => readRecord(file, this.workspace)));
   }
 
-  /** It is on the disk when this returns. */
+  /** The record is on disk when this returns. */
   write(record: HandlerRecord): StoredRecord {
     if (this.#folder === undefined) throw failure("cannot-write", "There is no home folder.");
-    const folder = join(this.#folder, digestOf(record.play, record.namesakes, record.notify));
+    const folder = join(this.#folder, shortHash(record.play, record.namesakes, record.notify));
     const file = join(folder, `${randomBytes(12).toString("hex")}.json`);
     const { environment } = this;
-    const content = { version: VERSION, playbook: this.#playbook, environment, ...record, process: thisProcess() };
+    this.#process ??= thisProcess(this.workspace);
+    const content = { version: VERSION, playbook: this.#playbook, environment, ...record, process: this.#process };
     for (let tries = 1; ; tries++) {
       try {
         makeFolder(folder);
         writeFiles(folder, [[file, `${JSON.stringify(content)}\n`, 0o600]]);
+        this.#written.push(file);
         return { ...record, file };
       } catch (error) {
         // Another run may have removed the folder while it was empty.
-        if (tries === MOST_TRIES || existsSync(folder)) throw error;
+        if (tries === MAX_ATTEMPTS || existsSync(folder)) throw error;
       }
     }
+  }
+
+  /** Hands this run's remaining records over to later runs. A rename works even on a full disk. */
+  release(): void {
+    let firstFailure: Error | undefined;
+    for (const file of this.#written.splice(0)) {
+      try {
+        renameSync(file, file.replace(/\.json$/, RELEASED_SUFFIX));
+      } catch (error) {
+        // A record is gone once its handlers have run.
+        if (errorCode(error) !== "ENOENT") firstFailure ??= fileFailure("write", file, error);
+      }
+    }
+    if (firstFailure !== undefined) throw firstFailure;
   }
 }
 
@@ -103,11 +126,11 @@ export function removeRecord({ file }: StoredRecord): void {
     rmdirSync(dirname(file));
     rmdirSync(dirname(dirname(file)));
   } catch {
-    // It has other records.
+    // The folder still has other records.
   }
 }
 
-function readRecord(file: string): StoredRecord[] {
+function readRecord(file: string, workspace: Workspace): StoredRecord[] {
   const text = readFileSync(file, "utf8");
   let stored: HandlerRecord & { version?: unknown; process: ProcessId };
   try {
@@ -118,7 +141,8 @@ function readRecord(file: string): StoredRecord[] {
   const { version, play, namesakes, notify, host, address, entry } = stored;
   if (version !== VERSION || [play, notify, host, address].some((part) => typeof part !== "string"))
     throw new Error("it is not in a format that this version knows");
-  return isRunning(Object(stored.process)) ? [] : [{ play, namesakes, notify, host, address, entry, file }];
+  const isHeld = !file.endsWith(RELEASED_SUFFIX) && isRunning(Object(stored.process), workspace);
+  return isHeld ? [] : [{ play, namesakes, notify, host, address, entry, file }];
 }
 
 function makeFolder(folder: string): void {
@@ -129,7 +153,7 @@ function makeFolder(folder: string): void {
   }
 }
 
-/** A playbook that came through a pipe has none. */
+/** A playbook that came through a pipe has no real path, and keeps the path that was given. */
 function realPath(path: string): string {
   try {
     return realpathSync(path);

@@ -1,5 +1,5 @@
 import type { Mapping, Value } from "../../documents/value.js";
-import type { Surroundings } from "../../functions/engine.js";
+import type { FunctionContext } from "../../functions/context.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { ADDRESS_NAMES } from "../inventory/ssh-variables.js";
 import type { Play, RoleUse } from "../language/model.js";
@@ -14,7 +14,7 @@ export class HostState {
   hasFailed = false;
   /** How often a task has set a variable that says where the host is. */
   addressChanges = 0;
-  #surroundings: Surroundings;
+  #surroundings: FunctionContext;
   readonly #groups: readonly Layer[];
   readonly #own: Map<string, Variable>;
   #facts: Layer = NO_VARIABLES;
@@ -22,7 +22,7 @@ export class HostState {
   constructor(
     readonly name: string,
     inventory: Inventory,
-    common: Surroundings,
+    common: FunctionContext,
     private readonly extra: readonly Layer[],
   ) {
     this.#groups = inventory.groupLayers(name);
@@ -31,16 +31,26 @@ export class HostState {
     this.#surroundings = { ...common, facts };
   }
 
-  /** What its functions see. It is replaced, and never changed, as lookups are cached by it. */
-  get surroundings(): Surroundings {
+  /**
+   * The context of the host's function calls. It is replaced and never changed, because it is the key of a lookup
+   * cache.
+   */
+  get surroundings(): FunctionContext {
     return this.#surroundings;
   }
 
-  /** Jet's precedence, lowest first. `item` has those that one task defines. */
+  /** The host's variables in Jet's order of precedence, lowest first. `item` has the variables of one task. */
   layers(play: Play, use?: RoleUse, item: Layer = NO_VARIABLES): Layer[] {
     return [
-      ...[play.defaults, use?.role.defaults ?? NO_VARIABLES, ...this.#groups, this.#own, this.#facts, item],
-      ...[...play.vars, use?.vars ?? NO_VARIABLES, ...this.extra],
+      play.defaults,
+      use?.role.defaults ?? NO_VARIABLES,
+      ...this.#groups,
+      this.#own,
+      this.#facts,
+      item,
+      ...play.vars,
+      use?.vars ?? NO_VARIABLES,
+      ...this.extra,
     ];
   }
 
@@ -54,7 +64,7 @@ export class HostState {
     for (const [name, variable] of variables) this.#own.set(name, variable);
   }
 
-  learn(facts: Mapping): void {
+  addFacts(facts: Mapping): void {
     this.#facts = new Map([...this.#facts, ...dataLayer(facts, "facts")]);
     this.#surroundings = { ...this.#surroundings, facts: new Map([...this.#surroundings.facts, ...facts]) };
   }

@@ -1,12 +1,12 @@
-import { inOrder } from "../../host/runtime/in-order.js";
-import type { Play, Step } from "../language/model.js";
+import { mapConcurrently } from "../../host/runtime/map-concurrently.js";
+import type { Play, PlayStep } from "../language/model.js";
 import { namesOf, runTask } from "../tasks/task-run.js";
 import type { RunContext } from "./context.js";
 import type { PendingHandler, Recap } from "./events.js";
 import type { HostState } from "./host-state.js";
-import type { Selected } from "./select.js";
+import type { SelectedPlay } from "./select.js";
 
-export async function runPlays(selected: readonly Selected[], run: RunContext): Promise<Recap> {
+export async function runPlays(selected: readonly SelectedPlay[], run: RunContext): Promise<Recap> {
   const pending: PendingHandler[] = [];
   let stopped: string | undefined;
   for (const one of selected) {
@@ -22,9 +22,9 @@ export async function runPlays(selected: readonly Selected[], run: RunContext): 
   };
 }
 
-/** Gives the reason if the run must stop. */
+/** Returns the reason if the run must stop. */
 async function runPlay(
-  { play, hosts: names, steps }: Selected,
+  { play, hosts: names, steps }: SelectedPlay,
   run: RunContext,
   pending: PendingHandler[],
   isLast: boolean,
@@ -53,17 +53,17 @@ async function runPlay(
   return undefined;
 }
 
-/** The hosts move in lockstep. Gives the handlers that are left to run. */
+/** Runs each task on all the hosts before the next task. Returns the handlers that are still pending. */
 async function runBatch(
   hosts: readonly HostState[],
   play: Play,
-  steps: readonly Step[],
+  steps: readonly PlayStep[],
   run: RunContext,
 ): Promise<PendingHandler[]> {
   const { threads, isPlanning } = run.settings;
-  const finished = new Map(hosts.map((host) => [host, new Set<Step>()]));
+  const finished = new Map(hosts.map((host) => [host, new Set<PlayStep>()]));
   const handlers = play.steps.filter(({ isHandler }) => isHandler);
-  const isLeft = (name: string, host: HostState): boolean =>
+  const isPending = (name: string, host: HostState): boolean =>
     handlers.some((step) => step.task.subscription === name && !finished.get(host)?.has(step));
   for (const host of hosts) await run.handlers.startPlay(host, play, run);
   for (const step of steps) {
@@ -74,21 +74,21 @@ async function runBatch(
     if (due.length === 0 || run.signal.aborted) continue;
     const names = namesOf(step);
     run.emit({ event: "task", ...names, file: step.task.place.file, line: step.task.place.line });
-    await inOrder(due, threads, async (host) => {
+    await mapConcurrently(due, threads, async (host) => {
       if (run.signal.aborted) return;
       run.emit({ event: "start", host: host.name, ...names });
       await runTask(step, host, play, run);
       run.emit({ event: "finish", host: host.name, ...names });
       if (subscription === undefined || host.hasFailed || run.signal.aborted) return;
       finished.get(host)?.add(step);
-      if (!isLeft(subscription, host)) run.handlers.finish(subscription, host, run);
+      if (!isPending(subscription, host)) run.handlers.finish(subscription, host, run);
     });
   }
   return hosts
     .filter((host) => !isPlanning || !(host.hasFailed || run.signal.aborted))
     .flatMap((host) =>
       [...host.notified]
-        .filter((name) => isLeft(name, host))
+        .filter((name) => isPending(name, host))
         .map((name) => ({
           host: host.name,
           play: play.name,

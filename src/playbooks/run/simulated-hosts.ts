@@ -1,5 +1,5 @@
 import type { Host } from "../connections/host.js";
-import type { Hosts } from "./context.js";
+import type { HostConnector } from "./context.js";
 
 const SUCCESS = { rc: 0, out: "", err: "" };
 
@@ -13,5 +13,9 @@ const EMPTY_HOST: Host = {
   runProgram: async () => ({ ...SUCCESS, out: "{}" }),
 };
 
-/** For Jet's `__simulate`: no host is reached. Each has no files, and every command succeeds with no output. */
-export const SIMULATED_HOSTS: Hosts = { use: (_target, _access, work) => work(EMPTY_HOST), close: async () => {} };
+/** For Jet's `__simulate`: no host is reached. Each host has no files, and every command succeeds with no output. */
+export const SIMULATED_HOSTS: HostConnector = {
+  use: (_target, _access, work) => work(EMPTY_HOST),
+  close: async () => {},
+  abort: async () => {},
+};

@@ -1,10 +1,10 @@
 import { type Diagnostic, KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Task } from "../language/model.js";
-import { NOT_YET, Refusal } from "../modules/contract.js";
+import { CallError, NOT_YET } from "../modules/contract.js";
 
 export const WITHHELD = "(withheld, as the task used a secret)";
 
-/** What to tell the user of a task's failure. What a host printed for a task that used a secret is left out. */
+/** The diagnostics for a task's failure. If the task used a secret, the host's output is withheld. */
 export function explainFailure(error: unknown, { tag, place }: Task, isSecret = false): Diagnostic[] {
   if (error instanceof KombustionError) {
     return error.diagnostics.map((found) => {
@@ -13,7 +13,7 @@ export function explainFailure(error: unknown, { tag, place }: Task, isSecret = 
       return { ...found, ...place, message: isClause ? `${tag}: ${withFullStop(found.message)}` : found.message };
     });
   }
-  if (!(error instanceof Refusal)) throw error;
+  if (!(error instanceof CallError)) throw error;
   const { code, detail, hint } = error.more;
   const said = detail === undefined ? "" : `\n${isSecret ? WITHHELD : detail}`;
   return [
@@ -29,5 +29,5 @@ export function explainFailure(error: unknown, { tag, place }: Task, isSecret = 
 
 const withFullStop = (text: string): string => (/[.!?]$|\n/.test(text) ? text : `${text}.`);
 
-/** A connection gives its causes as clauses, as a module does. */
+/** A connection's errors are clauses, like a module's, and so get the task's tag in front. */
 const CONNECTION_CODES = ["unreachable", "task-timeout", "sudo", "interrupted"];

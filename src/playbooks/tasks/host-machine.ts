@@ -1,13 +1,13 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
-import { Halt } from "../../functions/allowance.js";
-import { Refusal } from "../../functions/core/declare.js";
+import { FatalError } from "../../functions/call-budget.js";
+import { CallError } from "../../functions/call-error.js";
 import { MACHINE_LIMITS, type Machine, TOO_SLOW } from "../../functions/machine.js";
 import type { FileStatus, RunResult } from "../../plugin-api/asks.js";
 import type { Host } from "../connections/host.js";
-import { ExposedSecret } from "../connections/write-outcomes.js";
-import { Footprint } from "./footprint.js";
+import { ExposedSecret } from "../connections/write-results.js";
+import { AccessLog } from "./access-log.js";
 
-// getent asks every source that the system does. macOS has dscacheutil in its place.
+// getent uses the same sources of names as the rest of the system. macOS has dscacheutil in its place.
 const ADDRESS_OF = `{ getent ahostsv4 -- "$1" || getent hosts -- "$1"; } 2>/dev/null | awk '{ print $1; exit }' | grep . ||
   dscacheutil -q host -a name "$1" 2>/dev/null | awk '/^ip_address:/ { print $2; exit }'`;
 const NAME_OF = `getent hosts -- "$1" 2>/dev/null | awk '{ print $2; exit }' | grep . ||
@@ -20,21 +20,21 @@ const CURL_TIMED_OUT = 28;
 export class HostMachine implements Machine {
   #last: Promise<unknown> = Promise.resolve();
 
-  /** By default all that is written is secret, as all that a deferred call knows is. */
+  /** By default every write counts as secret, because all the values of a deferred call are. */
   constructor(
-    private readonly reach: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
-    private readonly footprint = new Footprint(() => true),
+    private readonly withHost: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
+    private readonly accessLog = new AccessLog(() => true),
   ) {}
 
   readonly stat = async (path: string): Promise<FileStatus | null> => {
-    const found = await this.#use("read", path, (host) => this.footprint.stat(host, path));
+    const found = await this.#use("read", path, (host) => this.accessLog.stat(host, path));
     if (found === null) return null;
     const { type, mode, size, uid, gid, owner, group } = found;
     return { type, mode, size, uid, gid, owner, group };
   };
 
   readonly read = async (path: string): Promise<string> => {
-    const bytes = await this.#use("read", path, (host) => this.footprint.read(host, path));
+    const bytes = await this.#use("read", path, (host) => this.accessLog.read(host, path));
     try {
       // A module that edits the text must be able to write the rest back as it was.
       return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
@@ -44,10 +44,10 @@ export class HostMachine implements Machine {
   };
 
   readonly write = (path: string, content: string, mode?: number): Promise<void> =>
-    this.#use("write", path, (host) => this.footprint.write(host, path, content, mode));
+    this.#use("write", path, (host) => this.accessLog.write(host, path, content, mode));
 
   readonly run = (command: readonly string[], input?: string): Promise<RunResult> =>
-    this.#use("run", command[0] ?? "", (host) => this.footprint.run(host, command, input));
+    this.#use("run", command[0] ?? "", (host) => this.accessLog.run(host, command, input));
 
   async variable(name: string): Promise<string | undefined> {
     const { rc, out } = await this.run(["printenv", "--", name]);
@@ -55,18 +55,28 @@ export class HostMachine implements Machine {
   }
 
   async download(url: URL, headers: ReadonlyMap<string, string>): Promise<string> {
-    // On stdin, where no other user of the host can see a token.
+    // The address and headers go on stdin, where no other user of the host can see a token.
     const settings = [["url", url.href], ...Array.from(headers, ([name, value]) => ["header", `${name}: ${value}`])];
     const { rc, out } = await this.run(
       [
-        ...["curl", "--disable", "--silent", "--globoff", "--config", "-", "--write-out", "%{http_code}"],
-        ...["--max-time", String(MACHINE_LIMITS.seconds), "--proto", "=http,https"],
+        "curl",
+        "--disable",
+        "--silent",
+        "--globoff",
+        "--config",
+        "-",
+        "--write-out",
+        "%{http_code}",
+        "--max-time",
+        String(MACHINE_LIMITS.seconds),
+        "--proto",
+        "=http,https",
         ...(headers.size === 0 ? ["--location"] : []),
       ],
       settings.map(([name, value]) => `${name} = ${JSON.stringify(value)}\n`).join(""),
     );
     const refuse = (cause: string, hint: string): Error =>
-      new Refusal(cause, { code: "cannot-read", detail: url.origin, hint });
+      new CallError(cause, { code: "cannot-read", detail: url.origin, hint });
     if (rc === 127) throw refuse("the host has no curl", "Install it in an earlier task.");
     if (rc !== 0) {
       const cause = rc === CURL_TIMED_OUT ? TOO_SLOW : `curl exited with ${rc}`;
@@ -94,19 +104,20 @@ export class HostMachine implements Machine {
 
   /** The asks of one round arrive together, and are done in their order. */
   #use<T>(verb: string, subject: string, work: (host: Host) => Promise<T>): Promise<T> {
-    const result = this.#last.then(() => this.reach(work));
+    const result = this.#last.then(() => this.withHost(work));
     this.#last = result.catch(() => {});
     return result.catch((error) => {
       // No plugin may catch a lost connection or a time-out.
-      if (error instanceof KombustionError) throw new Halt(error.diagnostics);
-      if (!(error instanceof Refusal)) throw error;
+      if (error instanceof KombustionError) throw new FatalError(error.diagnostics);
+      if (!(error instanceof CallError)) throw error;
       const { detail, hint } = error.more;
-      // A plugin's own words would be withheld, as it has seen the secret. So may the path be one.
+      // Halt keeps this message visible: the plugin has seen a secret, so its own error would be withheld. The path is
+      // left out, because it may be a secret too.
       if (error instanceof ExposedSecret)
-        throw new Halt(failure("cannot-write", `Cannot write: ${error.message}.`, { hint }).diagnostics);
+        throw new FatalError(failure("cannot-write", `Cannot write: ${error.message}.`, { hint }).diagnostics);
       const message = `Cannot ${verb} ${subject}: ${error.message}${detail ? ` (${detail})` : ""}.`;
       const failed = failure(`cannot-${verb}`, message, { hint });
-      throw error === this.footprint.conflict ? new Halt(failed.diagnostics) : failed;
+      throw error === this.accessLog.conflict ? new FatalError(failed.diagnostics) : failed;
     });
   }
 }

@@ -19,7 +19,7 @@ const renderedItem = async (list: Value[], at: number, scope: VariableScope): Pr
 /** The value of `item` outside a loop. */
 export const NO_ITEM: Variable = item(true, true);
 
-/** What `with.items` lists. Text is rendered only if the user wrote it. */
+/** The items of `with.items`. Text is rendered only if the user wrote it. */
 export async function expandItems(modifiers: Mapping, scope: VariableScope): Promise<Variable[]> {
   const written = modifiers.get("items");
   const items: Variable[] = [];
@@ -38,9 +38,9 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
     throw failure("undefined-variable", `${name} is not defined.`, { ...place, hint });
   }
   let list = name === undefined ? await scope.compute(modifiers, "items") : await scope.raw(name);
-  if (list instanceof Deferred) list = await scope.settled(list);
+  if (list instanceof Deferred) list = await scope.resolveDeferreds(list);
   if (name !== path) list = variableValue(path as string, new Map([[name as string, list]]), () => place);
-  if (list instanceof Deferred) list = await scope.settled(list);
+  if (list instanceof Deferred) list = await scope.resolveDeferreds(list);
   const content = list instanceof Sensitive ? list.unwrap() : list;
   if (!Array.isArray(content)) {
     const hint = "For a map, loop over !Call [keys, !Var name]. For text, over !Call [split, !Var name, ','].";
@@ -55,7 +55,7 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
   return items;
 }
 
-/** A map may hold a password, so only a plain scalar names its item. */
+/** The label of an item in the output. A map may hold a password, so only a plain scalar is shown. */
 export function labelOf({ value }: Variable, index: number): string {
   const isHidden = isContainer(value) || value instanceof Sensitive || value instanceof Deferred;
   return isHidden ? `item ${index + 1}` : printValue(value);

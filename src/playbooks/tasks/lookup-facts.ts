@@ -1,11 +1,11 @@
 import type { Mapping } from "../../documents/value.js";
-import { Halt } from "../../functions/allowance.js";
+import { FatalError } from "../../functions/call-budget.js";
 import type { FactSource } from "../../functions/lookup/facts.js";
 import type { Host } from "../connections/host.js";
 import type { Task } from "../language/model.js";
 import type { BuiltIn } from "../modules/contract.js";
 import { BUILT_INS } from "../modules/index.js";
-import { builtInActor } from "./built-in-actor.js";
+import { builtInRunner } from "./built-in-runner.js";
 import { explainFailure } from "./failures.js";
 
 /** Does what `!facts` does, for a lookup of `task` that needs one of its facts. */
@@ -18,11 +18,11 @@ export async function gatherFacts(
   const action = { facter: source === "facter", ohai: source === "ohai" };
   try {
     const done = await onHost((host) =>
-      builtInActor("facts", facts, action as never, host).perform("passive", [], false),
+      builtInRunner("facts", facts, action as never, host).perform("passive", [], false),
     );
     return (done as { result: Mapping }).result;
   } catch (error) {
-    // No plugin may catch this, and go on with a default.
-    throw new Halt(explainFailure(error, task));
+    // Halt keeps a plugin from catching the failure and going on with a default.
+    throw new FatalError(explainFailure(error, task));
   }
 }

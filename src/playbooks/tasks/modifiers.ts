@@ -16,7 +16,7 @@ const NEVER_EMPTY: Partial<Record<keyof Modifiers, string>> = {
   sudo: "Name a user. To act without sudo in some cases, write a second task with a condition.",
 };
 
-/** Some of a task's `with` and `and`, worked out and checked. */
+/** Renders and checks the given keys of a task's `with` and `and`. */
 export async function renderModifiers(
   task: Task,
   keys: readonly (keyof Modifiers)[],
@@ -25,7 +25,7 @@ export async function renderModifiers(
 ): Promise<Modifiers> {
   const rendered: Mapping = new Map();
   for (const key of keys.filter((one) => task.modifiers.has(one))) {
-    const value = scopes.reveal(await scope.settled(await scope.compute(task.modifiers, key)));
+    const value = scopes.reveal(await scope.resolveDeferreds(await scope.compute(task.modifiers, key)));
     const hint = NEVER_EMPTY[key];
     if (hint !== undefined && (value === null || (typeof value === "string" && value.trim() === ""))) {
       const place = { ...task.place, ...placeOf(task.modifiers, [key], "value") };

@@ -1,39 +1,29 @@
 import type { Verdict } from "../../plugin-api/module.js";
 import type { Host } from "../connections/host.js";
-import { IS_PUBLIC, publicTest } from "../connections/public-file.js";
+import { IS_PUBLIC } from "../connections/public-file.js";
 import { asOperand } from "../connections/quote.js";
-import type { Forecast } from "../run/forecast.js";
-import type { Footprint } from "./footprint.js";
+import type { PredictedChanges } from "../run/predicted-changes.js";
+import type { AccessLog } from "./access-log.js";
+import { arePublic } from "./file-privacy.js";
 
-// A link is left out, as a command that names one mostly asks where it leads.
+// Links are skipped, because a command that names a link mostly asks where it leads.
 const FILES_PUBLIC = `${IS_PUBLIC}\nfor path; do [ ! -f "$path" ] || [ -h "$path" ] || k_is_public "$path" || exit; done`;
 
 async function nameOnlyPublicFiles(host: Host, words: readonly string[]): Promise<boolean> {
   return words.length === 0 || (await host.run(["sh", "-c", FILES_PUBLIC, "sh", ...words.map(asOperand)])).rc === 0;
 }
 
-/** Whether anyone on the host may read each of the files, or could once it was made. */
-export async function arePublic(host: Host, paths: readonly string[]): Promise<boolean> {
-  return paths.length === 0 || (await host.run(publicTest(paths))).rc === 0;
-}
-
-/** An edit that only takes lines out, such as one with a password, exposes nothing. */
-export function addsLines(before: string, after: string): boolean {
-  const old = new Set(before.split(/\r?\n/));
-  return after.split(/\r?\n/).some((line) => line !== "" && !old.has(line));
-}
-
 /** Whether a plugin's diff may have lines of a private file, to judge by what its query asked for. */
-export async function drawsOnPrivateFile(
+export async function mayShowPrivateFile(
   diff: NonNullable<Verdict["diff"]>,
-  footprint: Footprint,
+  accessLog: AccessLog,
   host: Host,
-  forecast: Forecast | undefined,
+  predicted: PredictedChanges | undefined,
 ): Promise<boolean> {
-  const paths = footprint.pathsRead;
+  const paths = accessLog.pathsRead;
   if (typeof diff === "object" && diff.path) paths.push(diff.path);
-  if (paths.some((path) => forecast?.isPrivate(path)) || !(await arePublic(host, paths))) return true;
-  const { commands } = footprint;
+  if (paths.some((path) => predicted?.isPrivate(path)) || !(await arePublic(host, paths))) return true;
+  const { commands } = accessLog;
   if (commands.length === 0) return false;
 
   const text = typeof diff === "object" ? `${diff.before}\n${diff.after}` : diff;
@@ -43,9 +33,9 @@ export async function drawsOnPrivateFile(
   const words = quoted.flatMap(({ command }) => command.slice(1));
   if (quoted.some(({ command }) => command.includes("crontab")) || !(await nameOnlyPublicFiles(host, words)))
     return true;
-  if (typeof diff === "string" || footprint.hasRead(diff.path) || footprint.isAbsent(diff.path)) return false;
-  // The two texts may be what a program keeps to itself, such as a crontab, unless they are of a file.
-  if (!diff.path) return footprint.pathsRead.length === 0 || quoted.length > 0;
+  if (typeof diff === "string" || accessLog.hasRead(diff.path) || accessLog.isAbsent(diff.path)) return false;
+  // The diff may show what a program keeps private, such as a crontab, unless it is plainly the diff of a file.
+  if (!diff.path) return accessLog.pathsRead.length === 0 || quoted.length > 0;
   const found = await host.stat(diff.path);
   return (found?.followed ?? found)?.size !== Buffer.byteLength(diff.before);
 }

@@ -9,24 +9,24 @@ import type { Content } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
 import { parseTemplate, type Template } from "../handlebars/index.js";
 import { pathIn } from "../language/files.js";
-import type { Home } from "../language/model.js";
+import type { TaskBase } from "../language/model.js";
 import { contentOf, streamedContentOf } from "./content.js";
 
-const LARGEST_KEPT = 256 * 1024;
+const MAX_CACHED_BYTES = 256 * 1024;
 
 export type SourceFolder = "files" | "templates" | "modules";
 
 /** The files that tasks send to hosts. Each is read once, unless a task changes it. */
 export class SourceFiles {
-  /** Each file that `find` has given. */
+  /** Each file that `find` has returned. */
   readonly found = new Set<string>();
   readonly #contents = new Map<string, Promise<Content>>();
   readonly #templates = new Map<string, Template>();
 
   constructor(private readonly directory: string) {}
 
-  find(name: string, kind: SourceFolder, home: Home): string {
-    const folders = kind === "modules" ? home.moduleFolders : [join(home.folder, kind)];
+  find(name: string, kind: SourceFolder, base: TaskBase): string {
+    const folders = kind === "modules" ? base.moduleFolders : [join(base.folder, kind)];
     const candidates = [...new Set(folders.map((folder) => pathIn(folder, name)))];
     const found = candidates.find((file) => existsSync(resolve(this.directory, file)));
     if (found !== undefined) {
@@ -48,7 +48,7 @@ export class SourceFiles {
   content(file: string): Promise<Content> {
     const { path, size, version, isPrivate } = this.inspect(file);
     const read = async (): Promise<Content> => ({
-      ...(size > LARGEST_KEPT ? await streamedContentOf(path) : contentOf(readFileSync(path))),
+      ...(size > MAX_CACHED_BYTES ? await streamedContentOf(path) : contentOf(readFileSync(path))),
       isPrivate,
     });
     if (!this.#contents.has(version))
@@ -71,7 +71,7 @@ export class SourceFiles {
     return this.#templates.get(version) as Template;
   }
 
-  /** Throws unless it is a file. */
+  /** Throws unless the path is a regular file. */
   inspect(file: string): { path: string; size: number; version: string; isPrivate: boolean } {
     const path = resolve(this.directory, file);
     const found = statSync(path, { throwIfNoEntry: false });

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Diagnostic, failure } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../documents/value.js";
 import { homeFolder } from "../../host/home.js";
-import type { Target } from "../connections/target.js";
+import type { HostTarget } from "../connections/target.js";
 import { LOCALHOST } from "../inventory/inventory.js";
 import { ADDRESS_NAMES, SSH_NAMES, SSH_VARIABLES } from "../inventory/ssh-variables.js";
 import { readShape } from "../language/files.js";
@@ -14,16 +14,16 @@ import { TaskScopes } from "./task-scopes.js";
 
 const LOGIN_NAMES = ["jet_ssh_user", "jet_ssh_private_key_file", "jet_ssh_key_comment"];
 
-interface Found {
-  readonly target: Promise<Target>;
-  /** The host's `addressChanges` at the time. */
+interface CachedTarget {
+  readonly target: Promise<HostTarget>;
+  /** The host's `addressChanges` when the target was worked out. */
   readonly changes: number;
 }
 
-const targets = new WeakMap<Play, Map<HostState, Found>>();
+const targets = new WeakMap<Play, Map<HostState, CachedTarget>>();
 
-function foundFor(host: HostState, play: Play, run: RunContext): Found {
-  const known = targets.get(play) ?? new Map<HostState, Found>();
+function cachedTarget(host: HostState, play: Play, run: RunContext): CachedTarget {
+  const known = targets.get(play) ?? new Map<HostState, CachedTarget>();
   targets.set(play, known);
   if (!known.has(host)) {
     known.set(host, { target: findTarget(host, play, run), changes: host.addressChanges });
@@ -32,16 +32,16 @@ function foundFor(host: HostState, play: Play, run: RunContext): Found {
       run.emit({ event: "diagnostic", host: host.name, diagnostic: { severity: "note", code: "notice", message } });
     }
   }
-  return known.get(host) as Found;
+  return known.get(host) as CachedTarget;
 }
 
-/** Where the host is for all of a play. */
-export const targetOf = (host: HostState, play: Play, run: RunContext): Promise<Target> =>
-  foundFor(host, play, run).target;
+/** The host's address, which is fixed for the whole of a play. */
+export const targetOf = (host: HostState, play: Play, run: RunContext): Promise<HostTarget> =>
+  cachedTarget(host, play, run).target;
 
 /** Throws if a task of this play has given the host another address, since the task could be meant for either. */
 export async function requireSameAddress(host: HostState, play: Play, run: RunContext): Promise<void> {
-  const { target, changes } = foundFor(host, play, run);
+  const { target, changes } = cachedTarget(host, play, run);
   if (changes === host.addressChanges) return;
   const [{ ssh: before }, { ssh: after }] = [await target, await findTarget(host, play, run)];
   const changed = (["hostname", "port", "user"] as const).find((part) => before?.[part] !== after?.[part]);
@@ -55,15 +55,15 @@ export async function requireSameAddress(host: HostState, play: Play, run: RunCo
   );
 }
 
-/** A port that `localhost` inherits may not have been meant for it. */
-export function withSshHint(found: Diagnostic, { ssh }: Target): Diagnostic {
+/** Explains why `localhost` was tried by SSH. It may have inherited a port that was meant for other hosts. */
+export function withSshHint(found: Diagnostic, { ssh }: HostTarget): Diagnostic {
   if (found.code !== "unreachable" || ssh?.hostname !== LOCALHOST) return found;
   const reason = "localhost is reached by SSH, as it has a port, user or key. If this machine is meant, give it none.";
   return { ...found, hint: [found.hint, reason].filter(Boolean).join(" ") };
 }
 
 /** A host's variables beat the play's keys, which beat the flags. */
-async function findTarget(host: HostState, play: Play, run: RunContext): Promise<Target> {
+async function findTarget(host: HostState, play: Play, run: RunContext): Promise<HostTarget> {
   const { name } = host;
   if (run.inventory.isLocal) return { name, ssh: undefined };
   const scopes = new TaskScopes(run, host, play, undefined, (diagnostic) =>
@@ -98,7 +98,7 @@ async function findTarget(host: HostState, play: Play, run: RunContext): Promise
 async function readSshVariables(keys: readonly string[], host: string, scope: VariableScope, scopes: TaskScopes) {
   const values = new Map<string, Value>();
   for (const key of keys.filter((one) => scope.has(one))) {
-    const value = scopes.reveal(await scope.settled(await scope.raw(key)));
+    const value = scopes.reveal(await scope.resolveDeferreds(await scope.raw(key)));
     if (ADDRESS_NAMES.includes(key) && (value === null || value === "")) {
       throw failure("bad-variables", `${key} (${scope.definitions(key).at(-1)?.origin()}) is empty for ${host}.`, {
         hint: "Give it a value, or remove it to use the default.",
@@ -110,13 +110,13 @@ async function readSshVariables(keys: readonly string[], host: string, scope: Va
   return readShape(values, SSH_VARIABLES, { code: "bad-variables", subject: `The host ${host}`, place: {} });
 }
 
-/** A user or a key that `localhost` only inherits is there for the other hosts. */
+/** Whether the host has its own user or key. Those that `localhost` only inherits are meant for the other hosts. */
 function hasOwnLogin(host: HostState, play: Play): boolean {
   const withAddress = host.layers(play).filter((layer) => host.name !== LOCALHOST && layer.has("jet_ssh_hostname"));
   return LOGIN_NAMES.some((key) => host.hasOwn(key) || withAddress.some((layer) => layer.has(key)));
 }
 
-/** A task's result or a stack's output may say localhost of itself, and mean another machine. */
+/** Refuses `localhost` as an address from a task's result or a stack's output, where it may mean another machine. */
 function requireLocalMeant(host: string, scope: VariableScope, { inventory, settings }: RunContext): void {
   const variable = scope.definitions("jet_ssh_hostname").at(-1);
   const ofInventory = [...inventory.groupLayers(host), inventory.hosts.get(host)?.variables];

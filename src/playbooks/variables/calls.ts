@@ -1,7 +1,8 @@
 import type { Diagnostic, Place } from "../../diagnostics/diagnostic.js";
 import type { Mapping, Value } from "../../documents/value.js";
-import { Resolver } from "../../functions/deferred/resolver.js";
-import { Engine, type Surroundings } from "../../functions/engine.js";
+import type { FunctionContext } from "../../functions/context.js";
+import { DeferredResolver } from "../../functions/deferred/resolver.js";
+import { FunctionDispatcher } from "../../functions/dispatcher.js";
 import type { Variables } from "../../functions/expression-forms.js";
 import { Evaluator } from "../../functions/expressions.js";
 import type { Frame } from "../../functions/frame.js";
@@ -13,13 +14,13 @@ import type { Machine } from "../../functions/machine.js";
 /** Asks the host for facts that a lookup needs. */
 export type GatherFacts = (source: FactSource) => Promise<Mapping>;
 
-// The tasks of a host share its data, and each reaches the host in its own way.
-const hieras = new WeakMap<Surroundings, Hiera>();
-const gatherers = new WeakMap<Engine, GatherFacts>();
+// The tasks of a host share one Hiera and its cache. Each task gathers facts in its own way.
+const hieras = new WeakMap<FunctionContext, Hiera>();
+const gatherers = new WeakMap<FunctionDispatcher, GatherFacts>();
 
-function sharedHiera(surroundings: Surroundings): Hiera {
+function sharedHiera(surroundings: FunctionContext): Hiera {
   if (!hieras.has(surroundings)) {
-    const gather = (source: FactSource, { engine }: Frame) => (gatherers.get(engine) as GatherFacts)(source);
+    const gather = (source: FactSource, { runtime }: Frame) => (gatherers.get(runtime) as GatherFacts)(source);
     hieras.set(surroundings, new Hiera(surroundings, { gather }));
   }
   return hieras.get(surroundings) as Hiera;
@@ -27,20 +28,23 @@ function sharedHiera(surroundings: Surroundings): Hiera {
 
 /** The function calls of one task on one host. A limit that one of them hits ends that task and no other. */
 export class Calls {
-  readonly #engine: Engine;
+  readonly #runtime: FunctionDispatcher;
   readonly #journal = new Journal();
 
   constructor(
-    surroundings: Surroundings,
+    surroundings: FunctionContext,
     private readonly onDiagnostic: (diagnostic: Diagnostic) => void,
     gatherFacts?: GatherFacts,
   ) {
-    this.#engine = new Engine(surroundings, gatherFacts ? sharedHiera(surroundings) : new Hiera(surroundings, {}));
-    if (gatherFacts) gatherers.set(this.#engine, gatherFacts);
+    this.#runtime = new FunctionDispatcher(
+      surroundings,
+      gatherFacts ? sharedHiera(surroundings) : new Hiera(surroundings, {}),
+    );
+    if (gatherFacts) gatherers.set(this.#runtime, gatherFacts);
   }
 
   call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {
-    return this.within(place, (frame) => this.#engine.call({ name, args }, frame));
+    return this.within(place, (frame) => this.#runtime.call({ name, args }, frame));
   }
 
   evaluate(value: Value, variables: Variables, place: () => Place): Promise<Value> {
@@ -50,13 +54,13 @@ export class Calls {
   resolve(value: Value, machine: Machine): Promise<Value> {
     return this.within(
       () => ({}),
-      () => new Resolver(machine, this.#journal).resolve(value),
+      () => new DeferredResolver(machine, this.#journal).resolve(value),
     );
   }
 
   async within<T>(place: () => Place, work: (frame: Frame) => Promise<T>): Promise<T> {
     try {
-      return await work(this.#engine.frame(place, this.#journal));
+      return await work(this.#runtime.frame(place, this.#journal));
     } finally {
       for (const diagnostic of this.#journal.takeDiagnostics()) this.onDiagnostic(diagnostic);
     }

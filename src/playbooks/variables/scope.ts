@@ -1,7 +1,6 @@
 import { failure, type Place } from "../../diagnostics/diagnostic.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import { survey } from "../../documents/survey.js";
 import {
   type Container,
   child,
@@ -12,16 +11,17 @@ import {
   Sensitive,
   type Value,
 } from "../../documents/value.js";
+import { valueStats } from "../../documents/value-stats.js";
 import { replaceDeferreds } from "../../functions/deferred/walk.js";
 import {
-  type Fragment,
   holds,
   joined,
-  type Provenance,
+  type OutputGuard,
+  type RenderedFragment,
   render,
-  type Scope,
-  type Screen,
   type Template,
+  type TemplateScope,
+  type TextProvenance,
 } from "../handlebars/index.js";
 import { isTruthy } from "../handlebars/truth.js";
 import { isExpression, variablesRead } from "../language/expressions.js";
@@ -31,29 +31,29 @@ import type { Calls } from "./calls.js";
 import { isSecretName, type Layer, type Variable } from "./layer.js";
 import { awaiting, Unresolved } from "./pending.js";
 
-/** What variables need from the task that reads them. */
-export interface Reader {
-  /** What the name `facts` stands for, unless a variable has it. */
+/** What a scope needs from the task that reads its variables. */
+export interface ScopeServices {
+  /** The value of the name `facts`, unless a variable has that name. */
   readonly facts: Mapping;
   calls(): Promise<Calls>;
-  /** Its result, as a Sensitive value. */
+  /** Resolves a Deferred to a Sensitive value. */
   resolve(deferred: Deferred<Value>): Promise<Value>;
   onReveal(secret: Sensitive<Value>): void;
 }
 
 /** The variables that one task sees. Each is worked out when it is first read. */
-export class VariableScope implements Scope {
+export class VariableScope implements TemplateScope {
   readonly #blended = new Map<string, Value>();
   readonly #resolved = new Map<Deferred<Value>, Value>();
 
   /** `layers` go from lowest to highest. */
   constructor(
     private readonly layers: readonly Layer[],
-    private readonly reader: Reader,
+    private readonly services: ScopeServices,
   ) {}
 
-  beneath(layer: Layer): VariableScope {
-    return new VariableScope([...this.layers, layer], this.reader);
+  withLayer(layer: Layer): VariableScope {
+    return new VariableScope([...this.layers, layer], this.services);
   }
 
   has(name: string): boolean {
@@ -64,7 +64,7 @@ export class VariableScope implements Scope {
     return new Set(this.layers.flatMap((layer) => [...layer.keys()]));
   }
 
-  /** Those that have a part in its value, lowest first. */
+  /** The definitions that contribute to the variable's value, from the lowest precedence to the highest. */
   definitions(name: string): Variable[] {
     const all = this.layers.flatMap((layer) => layer.get(name) ?? []);
     const isFinal = ({ value }: Variable): boolean => typeof value !== "object";
@@ -75,10 +75,10 @@ export class VariableScope implements Scope {
 
   isAuthored(name: string): boolean {
     const definitions = this.definitions(name);
-    return definitions.length > 0 && definitions.every((one) => one.isAuthored && !survey(one.value).expression);
+    return definitions.length > 0 && definitions.every((one) => one.isAuthored && !valueStats(one.value).expression);
   }
 
-  provenanceOf(name: string): Provenance {
+  provenanceOf(name: string): TextProvenance {
     const highest = this.definitions(name).at(-1);
     if (!this.isAuthored(name)) return { source: "data", parts: highest?.parts };
     return { source: highest?.isArgument ? "argument" : "file" };
@@ -89,7 +89,10 @@ export class VariableScope implements Scope {
     return replaceDeferreds(await this.raw(name), (deferred) => this.#resolved.get(deferred) ?? awaiting(deferred));
   }
 
-  /** With its calls made, and its Deferreds left as they are. `readers` are the variables that wait for it. */
+  /**
+   * The variable's value, with its calls made and its Deferreds unresolved. `readers` is the chain of variables that
+   * read it.
+   */
   async raw(name: string, readers: readonly string[] = []): Promise<Value> {
     if (this.#blended.has(name)) return this.#blended.get(name) as Value;
     if (readers.includes(name)) {
@@ -101,26 +104,26 @@ export class VariableScope implements Scope {
     const evaluated: Variable[] = [];
     for (const one of this.definitions(name))
       evaluated.push(one.isAuthored ? { ...one, value: await this.#evaluate(one.value, [...readers, name]) } : one);
-    const value = evaluated.length === 0 ? this.reader.facts : blended(evaluated);
+    const value = evaluated.length === 0 ? this.services.facts : blended(evaluated);
     this.#blended.set(name, isSecretName(name) ? new Sensitive(value) : value);
     return this.#blended.get(name) as Value;
   }
 
   async call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {
-    return this.settled(await (await this.reader.calls()).call(name, args, place));
+    return this.resolveDeferreds(await (await this.services.calls()).call(name, args, place));
   }
 
   onReveal(secret: Sensitive<Value>): void {
-    this.reader.onReveal(secret);
+    this.services.onReveal(secret);
   }
 
-  render(template: Template, screen?: Screen): Promise<string | Sensitive<string>> {
-    return this.#resolving(() => render(template, this, screen));
+  render(template: Template, guard?: OutputGuard): Promise<string | Sensitive<string>> {
+    return this.#resolving(() => render(template, this, guard));
   }
 
   /** Rendered text for a variable to hold. Its parts are kept, as a later task may use it as a path. */
   async renderVariable(template: Template): Promise<Pick<Variable, "value" | "isAuthored" | "parts">> {
-    let parts: readonly Fragment[] = [];
+    let parts: readonly RenderedFragment[] = [];
     const value = await this.render(template, (fragments) => {
       parts = fragments;
       return joined(fragments);
@@ -148,7 +151,7 @@ export class VariableScope implements Scope {
   }
 
   /** `value` with every Deferred in it resolved. */
-  settled(value: Value): Promise<Value> {
+  resolveDeferreds(value: Value): Promise<Value> {
     return this.#resolving(async () =>
       replaceDeferreds(value, (deferred) => {
         if (!this.#resolved.has(deferred)) throw new Unresolved(deferred);
@@ -159,25 +162,28 @@ export class VariableScope implements Scope {
 
   async test(container: Container, key: Key): Promise<boolean> {
     if (!isExpression(child(container, key))) return this.#resolving(() => holds(conditionAt(container, key), this));
-    return isTruthy(await this.settled(await this.compute(container, key)), () => placeOf(container, [key]));
+    return isTruthy(await this.resolveDeferreds(await this.compute(container, key)), () => placeOf(container, [key]));
   }
 
   async #evaluate(value: Value, readers: readonly string[], place?: () => Place): Promise<Value> {
-    if (!isContainer(value) || !survey(value).expression) return value;
+    if (!isContainer(value) || !valueStats(value).expression) return value;
     const variables = new Map<string, Value>();
     for (const name of variablesRead(value)) if (this.has(name)) variables.set(name, await this.raw(name, readers));
     const ownPlace = (): Place => placeOf(value, [[...value.keys()][0] as Key]);
-    return (await this.reader.calls()).evaluate(value, variables, place ?? ownPlace);
+    return (await this.services.calls()).evaluate(value, variables, place ?? ownPlace);
   }
 
-  /** Rendering has no effects, so it is begun again after each Deferred that it turns out to need. */
+  /**
+   * Runs `work` again after resolving each Deferred that it turns out to need. Rendering has no effects, so that is
+   * safe.
+   */
   async #resolving<T>(work: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
         return await work();
       } catch (error) {
         if (!(error instanceof Unresolved)) throw error;
-        this.#resolved.set(error.deferred, await this.reader.resolve(error.deferred));
+        this.#resolved.set(error.deferred, await this.services.resolve(error.deferred));
       }
     }
   }

@@ -1,32 +1,41 @@
 import { Report } from "../../diagnostics/report.js";
 import { withEntry } from "../../documents/rewrite.js";
 import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
-import type { Origin } from "../../stacks/compare/model.js";
+import type { ResourceOrigin } from "../../stacks/compare/model.js";
 import type { Prepared } from "../../stacks/prepared.js";
-import { Budget } from "../../templates/budget.js";
+import { ExpansionBudget } from "../../templates/budget.js";
 import { asLoop, unrollLoops } from "../../templates/for-each.js";
 import type { GeneratedTemplate } from "../../templates/generate.js";
 import { locate } from "../../templates/locate.js";
-import { describeTouch } from "../../templates/pipeline/touch.js";
+import { describeStepChange } from "../../templates/pipeline/step-change.js";
 
 export const resourcesOf = (generated: GeneratedTemplate | undefined): Mapping =>
   childMapping(generated?.template, "Resources");
 
 export const typeOf = (resource: Value | undefined): string => String(child(resource, "Type") ?? "Fn::ForEach");
 
-export function originOf(generated: GeneratedTemplate, id: string): Origin {
+export function originOf(generated: GeneratedTemplate, id: string): ResourceOrigin {
   const { place, maker } = locate(generated, ["Resources", id]);
   const { label: plugin = "", version } = maker?.type.plugin ?? {};
   const pluginResource = maker && { name: maker.name, type: typeOf(maker.body), plugin, version };
-  return { file: place.file, line: place.line, pluginResource, steps: generated.touches.get(id)?.map(describeTouch) };
+  return {
+    file: place.file,
+    line: place.line,
+    pluginResource,
+    steps: generated.touches.get(id)?.map(describeStepChange),
+  };
 }
 
-/** With each loop over a literal list unrolled, as CloudFormation will, so that its logical IDs can be seen to go. */
+/**
+ * Unrolls each loop over a literal list, as CloudFormation will, so that the diff shows which logical IDs are removed.
+ */
 export function withLoopsUnrolled(prepared: Prepared): Prepared {
   const { generated } = prepared;
   const unrolling = {
     isNeeded: ({ items }: { items: unknown }): boolean => items !== undefined,
-    ...{ budget: new Budget(), place: () => ({ file: generated.file }), report: new Report() },
+    budget: new ExpansionBudget(),
+    place: () => ({ file: generated.file }),
+    report: new Report(),
   };
   const resources = unrollLoops(resourcesOf(generated), unrolling);
   const makers = new Map(generated.makers);

@@ -1,23 +1,23 @@
 import { existsSync } from "node:fs";
 import { normalize, resolve } from "node:path";
 import { Report } from "../../diagnostics/report.js";
-import { type LockedPlugin, pluginsToLoad } from "../../host/lock/agreement.js";
-import { isStack, type StackEntry } from "../../host/manifest/entries.js";
+import { type LockedPlugin, pluginsToLoad } from "../../host/lock/locked-plugins.js";
+import type { StackEntry } from "../../host/manifest/entries.js";
 import type { Manifest } from "../../host/manifest/read.js";
 import { findManifest, type Workspace } from "../../host/project.js";
 import { Packager } from "../../stacks/artifacts/packager.js";
 import { type Prepared, withDescendants } from "../../stacks/prepared.js";
-import type { Subject } from "../../templates/facts.js";
+import type { TemplateSubject } from "../../templates/facts.js";
 import { type GenerateSettings, Generator } from "../../templates/generate.js";
 import { withLoopsUnrolled } from "./resources.js";
 import type { DiffSecrets } from "./secrets.js";
 
 // Nothing is uploaded.
-const STAND_IN = { name: "artifact-bucket", region: "us-east-1" };
+const PLACEHOLDER_BUCKET = { name: "artifact-bucket", region: "us-east-1" };
 
 /** One state of a project. */
-export interface Source {
-  /** As it follows a verb: `at HEAD`. */
+export interface DiffSource {
+  /** How messages name this state, as in `at HEAD`. */
   readonly name: string;
   readonly workspace: Workspace;
   readonly settings: GenerateSettings;
@@ -25,28 +25,28 @@ export interface Source {
   listFiles(): Promise<string[]>;
   /** The files at or under a path that git has, or would add. */
   listVersioned(path: string): string[];
-  /** What to do if it does not expand. */
+  /** The hint for when this state does not expand. */
   readonly hint?: string;
 }
 
-export interface Expanded {
-  readonly subject: Subject;
+export interface ExpandedStack {
+  readonly subject: TemplateSubject;
   readonly prepared: Prepared;
   readonly tags: ReadonlyMap<string, string>;
-  /** The fragments and nested templates that went into it. */
+  /** The fragments and nested templates that the template uses. */
   readonly parts: readonly string[];
 }
 
 /** A source whose manifest and lock have been read. */
-export class Side {
+export class DiffSide {
   readonly manifest: Manifest | undefined;
   readonly plugins: readonly LockedPlugin[];
   readonly stacks: readonly StackEntry[];
   readonly report = new Report();
 
-  /** A fault is left in `report`. */
+  /** Adds errors to `report` instead of throwing them. */
   constructor(
-    readonly source: Source,
+    readonly source: DiffSource,
     private readonly secrets: DiffSecrets,
   ) {
     const { workspace, settings } = source;
@@ -57,14 +57,14 @@ export class Side {
     } catch (error) {
       this.report.absorb(error);
     }
-    this.stacks = [...(this.manifest?.entries.values() ?? [])].filter(isStack);
+    this.stacks = [...(this.manifest?.stacks.values() ?? [])];
   }
 
   has(file: string): boolean {
     return existsSync(resolve(this.source.workspace.directory, file));
   }
 
-  /** Undefined if it lacks the environment. A side that declares none stands for all of them. */
+  /** Undefined if this side lacks the environment. A side that declares none stands for all of them. */
   open(environment: string | undefined): Generator | undefined {
     const { settings, workspace } = this.source;
     const declared = this.manifest?.environments;
@@ -76,9 +76,9 @@ export class Side {
     );
   }
 
-  async expand(generator: Generator, subject: Subject, report: Report): Promise<Expanded> {
+  async expand(generator: Generator, subject: TemplateSubject, report: Report): Promise<ExpandedStack> {
     const { secrets } = this;
-    const packager = new Packager({ generator, secrets, bucket: async () => STAND_IN, isDry: true });
+    const packager = new Packager({ generator, secrets, bucket: async () => PLACEHOLDER_BUCKET, isDry: true });
     const prepared = withLoopsUnrolled(await packager.prepare(subject, report));
     secrets.learnWrittenDefaults(prepared);
     const { manifest } = await generator.stackSettings(subject);

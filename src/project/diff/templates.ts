@@ -1,7 +1,7 @@
 import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
 import { child, isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { accessDiff, globalAccess } from "../../stacks/compare/access.js";
-import { changedInputs, type Given, givenToChild } from "../../stacks/compare/inputs.js";
+import { changedInputs, nestedParameterChanges, type ParameterChanges } from "../../stacks/compare/inputs.js";
 import type { AccessDiff, Pair } from "../../stacks/compare/model.js";
 import { changesBetween, keysOf, resourceChanges } from "../../stacks/compare/values.js";
 import type { Prepared } from "../../stacks/prepared.js";
@@ -12,7 +12,11 @@ import { originOf, resourcesOf, typeOf } from "./resources.js";
 import { findVanished } from "./vanished.js";
 
 /** Compares a template and the local ones nested in it. `prefix` leads to a nested stack. */
-export function compareTemplates([before, after]: Pair<Prepared | undefined>, given: Given, prefix = ""): TemplateDiff {
+export function compareTemplates(
+  [before, after]: Pair<Prepared | undefined>,
+  given: ParameterChanges,
+  prefix = "",
+): TemplateDiff {
   const generated = [before?.generated, after?.generated] as const;
   const templates = [before?.generated.template, after?.generated.template] as const;
   const [oldResources, newResources] = [resourcesOf(generated[0]), resourcesOf(generated[1])];
@@ -30,12 +34,12 @@ export function compareTemplates([before, after]: Pair<Prepared | undefined>, gi
   }
   const sections = compareSections(templates, prefix);
   const nested = keysOf(after?.children, before?.children)
-    // One whose template is no longer a local file still has its resources.
+    // A nested stack whose template moves to S3 keeps its resources, so they are not shown as removed.
     .filter((id) => after?.children.has(id) || !newResources.has(id))
     .map((id) =>
       compareTemplates(
         [before?.children.get(id), after?.children.get(id)],
-        givenToChild([oldResources.get(id), newResources.get(id)], inputs),
+        nestedParameterChanges([oldResources.get(id), newResources.get(id)], inputs),
         `${prefix}${id}/`,
       ),
     );

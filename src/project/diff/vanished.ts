@@ -4,23 +4,23 @@ import type { Pair } from "../../stacks/compare/model.js";
 import { fingerprint } from "../../stacks/compare/values.js";
 import { DATA_TYPES } from "../../stacks/plan/data-types.js";
 import type { GeneratedTemplate } from "../../templates/generate.js";
-import type { Vanished } from "./model.js";
+import type { RemovedResource } from "./model.js";
 import { resourcesOf, typeOf } from "./resources.js";
 
-const FATES = new Map<Value | undefined, Vanished["oldResource"]>([
+const RETENTION_BY_POLICY = new Map<Value | undefined, RemovedResource["oldResource"]>([
   ["Retain", "retained"],
   ["RetainExceptOnCreate", "retained"],
   ["Snapshot", "snapshot"],
 ]);
 
 /** `prefix` leads to a nested stack. */
-export function findVanished([before, after]: Pair<GeneratedTemplate | undefined>, prefix: string): Vanished[] {
+export function findVanished([before, after]: Pair<GeneratedTemplate | undefined>, prefix: string): RemovedResource[] {
   if (before === undefined) return [];
   const renames = after === undefined ? new Map<string, string>() : guessRenames(before, after);
-  return [...resourcesOf(before)].flatMap(([id, resource]): Vanished[] => {
+  return [...resourcesOf(before)].flatMap(([id, resource]): RemovedResource[] => {
     const [type, successor] = [typeOf(resource), resourcesOf(after).get(id)];
     if (successor !== undefined && typeOf(successor) === type) return [];
-    const oldResource = FATES.get(child(resource, "DeletionPolicy"));
+    const oldResource = RETENTION_BY_POLICY.get(child(resource, "DeletionPolicy"));
     const common = { logicalId: prefix + id, type, holdsData: DATA_TYPES.has(type), oldResource };
     if (successor !== undefined) {
       const hint = "CloudFormation does not change a resource's type. The new one needs a logical ID of its own.";
@@ -33,7 +33,7 @@ export function findVanished([before, after]: Pair<GeneratedTemplate | undefined
   });
 }
 
-/** Pairs an ID that goes with one that comes, where no other of that type is as like it. */
+/** Pairs a removed logical ID with an added one of the same type, if no other resource is equally similar. */
 function guessRenames(before: GeneratedTemplate, after: GeneratedTemplate): Map<string, string> {
   const onlyIn = (here: GeneratedTemplate, there: GeneratedTemplate): Set<string> =>
     new Set([...resourcesOf(here).keys()].filter((id) => !resourcesOf(there).has(id)));

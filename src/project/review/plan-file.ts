@@ -9,9 +9,10 @@ import { type StackScope, stackExcess } from "./stack-scope.js";
 const VERSION = 1;
 const MOST_LISTED = 20;
 
+/** All that some plans let applying do. */
 export interface Scopes {
-  readonly stacks: readonly StackScope[];
-  readonly playbooks: readonly PlaybookScope[];
+  readonly stacks?: readonly StackScope[];
+  readonly playbooks?: readonly PlaybookScope[];
 }
 
 const TEXT = { type: "string" } as const;
@@ -49,7 +50,11 @@ const ALLOWS = record({
 });
 
 /** `plan` is for people, and must already be masked. Only `allows` is read back. */
-export function formatPlanFile(environment: string | undefined, plan: unknown, allows: Scopes): string {
+export function formatPlanFile(environment: string | undefined, plan: unknown, scopes: readonly Scopes[]): string {
+  const allows = {
+    stacks: scopes.flatMap(({ stacks = [] }) => stacks),
+    playbooks: scopes.flatMap(({ playbooks = [] }) => playbooks),
+  };
   return `${JSON.stringify({ planFileVersion: VERSION, environment: environment || undefined, plan, allows }, null, 2)}\n`;
 }
 
@@ -78,16 +83,21 @@ export class Expectation {
         "Check -e.",
       );
     }
-    return new Expectation(file, read.allows as Scopes);
+    return new Expectation(file, read.allows as Required<Scopes>);
   }
 
   private constructor(
     private readonly file: string,
-    private readonly allowed: Scopes,
+    private readonly allowed: Required<Scopes>,
   ) {}
 
-  /** Throws if the stack's plan goes beyond the recorded one. */
-  requireStack(actual: StackScope): void {
+  /** Throws if any of `scopes` goes beyond the recorded plan. */
+  require({ stacks = [], playbooks = [] }: Scopes): void {
+    for (const stack of stacks) this.#requireStack(stack);
+    for (const playbook of playbooks) this.#requirePlaybook(playbook);
+  }
+
+  #requireStack(actual: StackScope): void {
     const nameOf = ({ stack }: StackScope): string => stack.split("/").slice(2).join("/");
     const { stacks } = this.allowed;
     const planned =
@@ -96,7 +106,7 @@ export class Expectation {
     if (excess.length > 0) throw this.#refusal(nameOf(actual), excess);
   }
 
-  requirePlaybook(actual: PlaybookScope): void {
+  #requirePlaybook(actual: PlaybookScope): void {
     const excess = playbookExcess(actual, this.#playbook(actual.playbook));
     if (excess.length > 0) throw this.#refusal(actual.playbook, excess);
   }

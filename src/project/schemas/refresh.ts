@@ -4,7 +4,7 @@ import { Report } from "../../diagnostics/report.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { writeFiles } from "../../documents/write-file.js";
 import { findManifest, type Workspace } from "../../host/project.js";
-import { SCHEMA_FOLDER } from "./places.js";
+import { SCHEMA_FOLDER } from "./paths.js";
 
 /** Brings the schemas in the default folder, if there is one, into step with the lock. A failure is only a warning. */
 export async function refreshSchemas(workspace: Workspace, report: Report): Promise<void> {
@@ -22,7 +22,7 @@ async function refresh(workspace: Workspace, report: Report): Promise<void> {
   const { directory } = workspace;
   const { loadForSchemas, schemaFiles } = await import("./files.js");
   const { editorSettings, missingSettings, readSettings, SETTINGS_FILE } = await import("./settings.js");
-  // The command has already said what there is to say about the manifest and the plugins.
+  // The command has already reported any warnings about the manifest and the plugins.
   const repeats = new Report();
   const manifest = findManifest(workspace, repeats);
   const plugins = await loadForSchemas(manifest, [], workspace, repeats);

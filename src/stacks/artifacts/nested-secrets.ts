@@ -1,6 +1,6 @@
 import { withEntry, withValueAt } from "../../documents/rewrite.js";
 import { child, childMapping, type Mapping, mapping, type Path, type Value } from "../../documents/value.js";
-import type { Parameters } from "../../templates/parameters.js";
+import type { ParameterValues } from "../../templates/parameters.js";
 import { referencesIn } from "../../templates/references.js";
 import { withSection } from "../../templates/sections.js";
 import type { Prepared } from "../prepared.js";
@@ -14,21 +14,27 @@ export function passedParameters(template: Mapping, path: Path): Mapping {
 }
 
 /** What a parent gives to one of its child's parameters, as far as that is known here. */
-export function passedValues(passed: Value | undefined, parent: Mapping, supplied: Parameters): (Value | undefined)[] {
+export function passedValues(
+  passed: Value | undefined,
+  parent: Mapping,
+  supplied: ParameterValues,
+): (Value | undefined)[] {
   const name = child(passed, "Ref");
   return typeof name === "string"
     ? [supplied.get(name), child(childMapping(parent, "Parameters").get(name), "Default")]
     : [passed];
 }
 
-/** Those of the `passed` parameters that are built from one of the parent's `secrets`. */
-export function fedWithSecrets(passed: Mapping, secrets: ReadonlySet<string>): string[] {
+/** The names of the `passed` parameters whose values use one of the parent's `secrets`. */
+export function parametersWithSecrets(passed: Mapping, secrets: ReadonlySet<string>): string[] {
   return [...passed].flatMap(([name, value]) =>
     [...referencesIn(value).values()].some((used) => secrets.has(used)) ? [name] : [],
   );
 }
 
-/** Only the outermost stack is sent values, so a parent declares its child's deferred parameters and passes them down. */
+/**
+ * Only the outermost stack is sent values, so a parent declares its child's deferred parameters and passes them down.
+ */
 export function passDeferredsDown(parent: Mapping, propertiesPath: Path, nested: Prepared): Mapping {
   if (nested.parameters.size === 0) return parent;
   const properties = propertiesPath.reduce<Value | undefined>(child, parent) as Mapping;

@@ -17,15 +17,15 @@ function* mapsAndConditionsIn(value: Value): Generator<string> {
   }
 }
 
-/** What a template is given from outside. */
-export interface Given {
+/** The names of the parameters that a template is given values for. */
+export interface ParameterChanges {
   readonly changed: ReadonlySet<string>;
-  /** Those that have a value on the new side, so that their defaults do not count. */
+  /** The parameters that have a value on the new side, so that their defaults do not count. */
   readonly supplied: ReadonlySet<string>;
 }
 
 /** The parameters, mappings and conditions of both sides whose values may differ. */
-export function changedInputs([before, after]: Pair<Mapping | undefined>, given: Given): Set<string> {
+export function changedInputs([before, after]: Pair<Mapping | undefined>, given: ParameterChanges): Set<string> {
   const differing = (section: string, part: (entry: Value, name: string) => Value = (entry) => entry): string[] => {
     const old = childMapping(before, section);
     return [...childMapping(after, section)].flatMap(([name, entry]) =>
@@ -36,7 +36,9 @@ export function changedInputs([before, after]: Pair<Mapping | undefined>, given:
     (given.supplied.has(name) ? ["Type"] : ["Type", "Default"]).map((key) => child(declared, key) ?? null);
   const changed = new Set([
     ...(before === undefined || after === undefined ? [] : given.changed),
-    ...[differing("Parameters", meaning), differing("Mappings"), differing("Conditions")].flat(),
+    ...differing("Parameters", meaning),
+    ...differing("Mappings"),
+    ...differing("Conditions"),
   ]);
   const users = new Map<string, string[]>();
   for (const [name, condition] of childMapping(after, "Conditions"))
@@ -47,7 +49,10 @@ export function changedInputs([before, after]: Pair<Mapping | undefined>, given:
 }
 
 /** What a nested stack is given by the resource that makes it. */
-export function givenToChild(resources: Pair<Value | undefined>, inputs: ReadonlySet<string>): Given {
+export function nestedParameterChanges(
+  resources: Pair<Value | undefined>,
+  inputs: ReadonlySet<string>,
+): ParameterChanges {
   const passed = (resource: Value | undefined): Mapping => childMapping(child(resource, "Properties"), "Parameters");
   const [before, after] = [passed(resources[0]), passed(resources[1])];
   const changes = (name: string): boolean =>

@@ -1,7 +1,7 @@
 import { child, childMapping, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { deployedResources } from "../../templates/deployed-resources.js";
 import { accessDiff, globalAccess, grantsAccess } from "../compare/access.js";
-import { changedInputs, type Given, givenToChild } from "../compare/inputs.js";
+import { changedInputs, nestedParameterChanges, type ParameterChanges } from "../compare/inputs.js";
 import type { AccessDiff, Pair } from "../compare/model.js";
 import { keysOf, parseIfJson, resourceChanges } from "../compare/values.js";
 import { STACK_TYPE } from "../events.js";
@@ -19,7 +19,7 @@ export interface AccessFacts {
   readonly listed: readonly ListedChange[];
   /** For the stack's own template. */
   readonly existence: Pair<Existence>;
-  readonly given: Given;
+  readonly given: ParameterChanges;
   readonly secrets: Secrets;
 }
 
@@ -31,7 +31,7 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
   const actions = new Map(listed.map((one) => [pathOf(one), one.change.Action]));
   const compared = new Set<string>();
 
-  function inStack(within: readonly string[], given: Given): (AccessDiff | undefined)[] {
+  function inStack(within: readonly string[], given: ParameterChanges): (AccessDiff | undefined)[] {
     const templates = [deployed.get(within.join("/")), holderOf(prepared, within)?.template] as const;
     const [before, after] = templates.map((one) => deployedResources(one ?? new Map())) as [Mapping, Mapping];
     const prefix = within.map((id) => `${id}/`).join("");
@@ -56,7 +56,7 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
       return [
         // The plan lists the properties of what is added or removed.
         own && bodies.includes(undefined) ? { ...own, other: [] } : own,
-        ...(changesInside ? inStack(path, givenToChild(bodies, inputs)) : []),
+        ...(changesInside ? inStack(path, nestedParameterChanges(bodies, inputs)) : []),
       ];
     });
     return [...found, globalAccess(templates, holderOf(prepared, within)?.generated.file, inputs, prefix)];

@@ -3,7 +3,7 @@ import type { Connection } from "../aws/connection.js";
 import type { Pair } from "../compare/model.js";
 import { changesBetween } from "../compare/values.js";
 import { type DeployedStack, isHalfDeployed } from "../deployed.js";
-import { awaitsOutputs, type ParameterPlan } from "../parameters.js";
+import { awaitsOutputs } from "../parameters.js";
 import { KNOWN_AT_APPLY } from "../placeholders.js";
 import type { Prepared } from "../prepared.js";
 import type { Secrets } from "../secrets.js";
@@ -13,7 +13,7 @@ import { findCallouts } from "./callouts.js";
 import type { Existence } from "./conditions.js";
 import type { DeployedTemplates } from "./deployed-templates.js";
 import { withFollowers } from "./foresight.js";
-import type { StackPlan } from "./model.js";
+import type { ParameterPlan, StackPlan } from "./model.js";
 import type { ListedChange } from "./read-changes.js";
 import { ChangeDescriber } from "./resource-changes.js";
 

@@ -1,7 +1,7 @@
 import { childMapping, type Value } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import { authorshipOf } from "../../templates/authorship.js";
-import { describeTouch } from "../../templates/pipeline/touch.js";
+import { describeStepChange } from "../../templates/pipeline/step-change.js";
 import { grantsAccess } from "../compare/access.js";
 import { holderOf, type Prepared, withDescendants } from "../prepared.js";
 import { declaredTransforms, inlineTransforms } from "../transforms.js";
@@ -42,7 +42,7 @@ function* resourceCallouts({ logicalId, type }: Changed, prepared: Prepared): Ge
   const touch = generated.touches
     .get(id)
     ?.findLast(({ plugin, changed }) => plugin && !changed?.every((key) => HARMLESS.includes(key)));
-  const author = touch ? describeTouch(touch) : (maker?.label ?? computedBy);
+  const author = touch ? describeStepChange(touch) : (maker?.label ?? computedBy);
   const madeBy = author ?? "a plugin's attribute";
   if (author && grantsAccess(type)) yield { kind: "IAM", subject: `${logicalId} (${type})`, madeBy };
   if (author && RUNS_CODE.test(type)) yield { kind: "custom resource", subject: `${logicalId} (${type})`, madeBy };

@@ -2,12 +2,12 @@ import { child, childMapping, type Mapping, type Value } from "../../documents/v
 import { deployedResources } from "../../templates/deployed-resources.js";
 import type { Pair } from "../compare/model.js";
 import { resourceChanges } from "../compare/values.js";
-import { awaitsOutputs, type ParameterPlan } from "../parameters.js";
+import { awaitsOutputs } from "../parameters.js";
 import type { Prepared } from "../prepared.js";
 import type { Existence } from "./conditions.js";
 import { DATA_TYPES } from "./data-types.js";
 import { followersOf } from "./followers.js";
-import type { ResourceChange } from "./model.js";
+import type { ParameterPlan, ResourceChange } from "./model.js";
 import { topProperty } from "./property-changes.js";
 import type { ListedChange } from "./read-changes.js";
 import { originOf } from "./resource-changes.js";

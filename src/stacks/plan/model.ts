@@ -1,5 +1,4 @@
-import type { AccessDiff, Change, Origin } from "../compare/model.js";
-import type { ParameterPlan } from "../parameters.js";
+import type { AccessDiff, Change, ResourceOrigin } from "../compare/model.js";
 
 export interface ValueChange extends Change {
   readonly forcesReplacement?: boolean | undefined;
@@ -21,7 +20,7 @@ export interface ResourceChange {
   readonly unseen?: string | undefined;
   /** What becomes of the old resource, if it is not simply deleted. */
   readonly oldResource?: "retained" | "snapshot" | undefined;
-  readonly origin: Origin | undefined;
+  readonly origin: ResourceOrigin | undefined;
   readonly properties: readonly ValueChange[];
 }
 
@@ -30,6 +29,25 @@ export interface Callout {
   readonly kind: "IAM" | "custom resource" | "dynamic reference" | "transform";
   readonly subject: string;
   readonly madeBy: string;
+}
+
+export interface ParameterPlan {
+  readonly name: string;
+  readonly before: string | undefined;
+  readonly after: string;
+  readonly source: "flag" | "file" | "environment" | "stack" | "template" | "previous" | "default";
+  /** Undefined where a secret hides whether it does. */
+  readonly changes: boolean | undefined;
+  /** The template's default, where the deployed value is kept in its place. */
+  readonly unusedDefault?: string | undefined;
+  /** The function whose result it is, if it is Deferred. */
+  readonly deferred?: string | undefined;
+  /** Those of other stacks that it is made from. */
+  readonly outputs?: readonly string[] | undefined;
+  /** Those outputs are not known until their stacks are applied. */
+  readonly unknown?: true | undefined;
+  /** For one of SSM's types, whose own value is only a name: what SSM has under it. */
+  readonly resolved?: { readonly before: string | undefined; readonly after: string } | undefined;
 }
 
 /** What `plan --json` prints. It holds no secret. */

@@ -1,6 +1,6 @@
 import type { Mapping } from "../../documents/value.js";
 import { deployedResources } from "../../templates/deployed-resources.js";
-import type { Origin } from "../compare/model.js";
+import type { ResourceOrigin } from "../compare/model.js";
 import { holderOf, locateResource, type Prepared } from "../prepared.js";
 import { NESTS, SecretFlow, shownId } from "../secret-flow.js";
 import type { Secrets } from "../secrets.js";
@@ -63,7 +63,7 @@ export class ChangeDescriber {
   };
 }
 
-export function originOf(prepared: Prepared, ids: readonly string[]): Origin | undefined {
+export function originOf(prepared: Prepared, ids: readonly string[]): ResourceOrigin | undefined {
   const located = locateResource(prepared, ids);
   if (located === undefined) return undefined;
   const { place, maker } = located;

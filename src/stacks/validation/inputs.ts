@@ -4,14 +4,14 @@ import type { ParameterValue } from "../../host/manifest/read.js";
 import type { Prepared } from "../prepared.js";
 
 /** What a template will be deployed with. */
-export interface Inputs {
-  /** One that is absent takes its default. One that is undefined has a value that is not known here. */
+export interface ValidationInputs {
+  /** An absent parameter takes its default. An undefined one has a value that is not known here. */
   readonly parameters: ReadonlyMap<string, string | undefined>;
   readonly region: string | undefined;
 }
 
-/** What is known with no deployed stack to look at. */
-export function offlineInputs({ parameters, generated }: Prepared): Inputs {
+/** The inputs that are known without asking AWS. */
+export function offlineInputs({ parameters, generated }: Prepared): ValidationInputs {
   return {
     parameters: new Map(Array.from(parameters, ([name, { value }]) => [name, knownText(value)])),
     region: generated.facts.get("region") as string | undefined,

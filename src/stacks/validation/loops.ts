@@ -1,8 +1,8 @@
 import { Report } from "../../diagnostics/report.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { childMapping, isContainer, isMapping, type Mapping, type Value } from "../../documents/value.js";
-import { Budget } from "../../templates/budget.js";
-import { asLoop, holdsLoop, type Unrolling, unrollLoops } from "../../templates/for-each.js";
+import { ExpansionBudget } from "../../templates/budget.js";
+import { asLoop, holdsLoop, type UnrollOptions, unrollLoops } from "../../templates/for-each.js";
 import type { StaticText } from "../../templates/static-text.js";
 import { declaredTransforms } from "../transforms.js";
 
@@ -13,9 +13,9 @@ const hasLanguageExtensions = (template: Mapping): boolean =>
 export function unrollKnownLoops(template: Mapping, text: StaticText): Mapping {
   if (!hasLanguageExtensions(template) || !holdsLoop(template)) return template;
   const report = new Report();
-  const unrolling: Unrolling = {
+  const unrolling: UnrollOptions = {
     isNeeded: ({ items }) => items !== undefined,
-    budget: new Budget(),
+    budget: new ExpansionBudget(),
     place: () => ({}),
     report,
   };
@@ -39,13 +39,13 @@ export function unrollKnownLoops(template: Mapping, text: StaticText): Mapping {
   try {
     return visit(template) as Mapping;
   } catch (error) {
-    // What is wrong with the loop is left for the validator to say.
+    // The validator reports what is wrong with the loop.
     report.absorb(error);
     return template;
   }
 }
 
-/** Whether a loop that is left may add conditions or properties, on which any finding could rest. */
+/** Whether a loop that could not be unrolled may add conditions or properties, which could change any finding. */
 export function hasOpenLoop(template: Mapping): boolean {
   return hasLanguageExtensions(template) && holdsLoop(withoutLoops(template));
 }
@@ -66,7 +66,7 @@ export function loopedNames(template: Mapping): string[] {
     [...entries].flatMap(([key, item]) => {
       const loop = asLoop(key, item);
       if (loop !== undefined) return within(loop.body, true);
-      // A resource of SAM's adds to its own name.
+      // SAM generates logical IDs that start with the resource's own.
       const ending = String(childMapping(entries, key).get("Type")).startsWith("AWS::Serverless::") ? ".*" : "";
       return isLooped ? [key.replace(/[$&]\{[^}]*\}|\W/g, ".*") + ending] : [];
     });

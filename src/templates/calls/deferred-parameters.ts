@@ -4,7 +4,6 @@ import type { Report } from "../../diagnostics/report.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { redacted } from "../../documents/secrets.js";
 import { inheritSpans } from "../../documents/spans.js";
-import { survey } from "../../documents/survey.js";
 import {
   childMapping,
   Deferred,
@@ -16,6 +15,7 @@ import {
   Sensitive,
   type Value,
 } from "../../documents/value.js";
+import { valueStats } from "../../documents/value-stats.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import { originOf } from "../../functions/deferred/origins.js";
 import { replaceDeferreds } from "../../functions/deferred/walk.js";
@@ -26,7 +26,7 @@ import { withSection } from "../sections.js";
 export const SENSITIVE_HINT =
   "Declare a NoEcho parameter, set it under the environment's Parameters in the manifest, and use !Ref.";
 
-// Attributes are a parser's, and are checked where they end up. So are Outputs and Metadata.
+// Ref and Attributes come from a parser. They, Outputs and Metadata are checked later, in the finished template.
 const MAY_HOLD_REFERENCES = ["Resources", "Conditions", "Rules", "Globals", "Outputs", "Metadata", "Ref", "Attributes"];
 
 /** Why a Deferred cannot be a parameter's value, if its type already shows that. */
@@ -40,12 +40,12 @@ export function unfitForParameter(deferred: Deferred<Value>, takesLists: boolean
     : `${deferred.name} gives ${kinds.join(" or ") || "nothing"}, and a parameter's value must be text, a number or a boolean.`;
 }
 
-/** Where each call in a Deferred was made and by whom, for those whose answer depends on that. */
+/** The file and the plugin of each call in a Deferred whose result depends on who made it. */
 function contextOf(deferred: Deferred<Value>): Value[] {
-  const { engine, place, caller } = originOf(deferred).frame;
+  const { runtime, place, caller } = originOf(deferred).frame;
   const context: Value[] = [];
   if (caller !== undefined || /::|^(file|param)$/.test(deferred.name))
-    context.push(fromProjectRoot(engine.surroundings.workspace, place().file ?? ""), caller?.plugin.label ?? null);
+    context.push(fromProjectRoot(runtime.context.workspace, place().file ?? ""), caller?.plugin.label ?? null);
   replaceDeferreds([...deferred.args], (inner) => context.push(...contextOf(inner)));
   return context;
 }
@@ -54,10 +54,12 @@ function contextOf(deferred: Deferred<Value>): Value[] {
 export class DeferredParameters {
   readonly #byName = new Map<string, Deferred<Value>>();
 
-  /** Also refuses each Sensitive value. `owner` tells these sections from all others. */
+  /**
+   * Replaces each Deferred and refuses each Sensitive value. `owner` identifies these sections in the generated names.
+   */
   replace(sections: Mapping, owner: Path, placeAt: (path: Path) => Place, report: Report): Mapping {
     const visit = (value: Value, path: Path): Value => {
-      const { sensitive, deferred } = survey(value);
+      const { sensitive, deferred } = valueStats(value);
       if (!sensitive && !deferred) return value;
       if (isContainer(value)) return rewriteEntries(value, (item, key) => visit(item, [...path, key]));
       const content = value instanceof Sensitive ? value.unwrap() : value;

@@ -2,41 +2,49 @@ import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
 import { withEntry, withValueAt } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import { findTrait, survey } from "../../documents/survey.js";
 import { child, childMapping, formatPath, type Mapping, type Path, type Value } from "../../documents/value.js";
-import { Engine, type Surroundings } from "../../functions/engine.js";
+import { findTrait, valueStats } from "../../documents/value-stats.js";
+import type { FunctionContext } from "../../functions/context.js";
+import { FunctionDispatcher } from "../../functions/dispatcher.js";
 import { type Environment, hideParameterValues, type Manifest, manifestFrom } from "../../host/manifest/read.js";
 import { evaluateSetting, readParameters } from "./manifest-values.js";
 
-export interface Settling extends Pick<Surroundings, "workspace" | "plugins"> {
+export interface ManifestCallOptions extends Pick<FunctionContext, "workspace" | "plugins"> {
   readonly environment: string | undefined;
   factsOf(manifest: Manifest): Mapping;
   /** False for a parameter whose value in the manifest would not be used. */
   isWanted(parameter: string): boolean;
 }
 
-/** The manifest with its calls made, less those of other environments. `Name` and `Region` come first: the facts need them. */
-export async function settleManifest(given: Manifest, settling: Settling, warnings: Report): Promise<Manifest> {
+/**
+ * Evaluates the manifest's calls, except those of other environments. `Name` and `Region` come first, since the facts
+ * need them.
+ */
+export async function evaluateManifest(
+  given: Manifest,
+  options: ManifestCallOptions,
+  warnings: Report,
+): Promise<Manifest> {
   const { source, written } = given.withCalls as NonNullable<Manifest["withCalls"]>;
-  const chosen = ["Environments", settling.environment ?? ""];
+  const chosen = ["Environments", options.environment ?? ""];
   const report = new Report();
   let [document, manifest] = [written, given];
   let parametersComputedBy: string | undefined;
   const at = (path: Path): Value | undefined => path.reduce<Value | undefined>(child, document);
   const placeAt = (path: Path): Place => placeOf(written, path);
-  const newEngine = (): Engine =>
-    new Engine({ ...settling, facts: settling.factsOf(manifest), isForCloudFormation: true });
+  const newRuntime = (): FunctionDispatcher =>
+    new FunctionDispatcher({ ...options, facts: options.factsOf(manifest), isForCloudFormation: true });
 
-  async function evaluate(written: Value, path: Path, engine: Engine): Promise<Value> {
-    const { value, computedBy } = await evaluateSetting(written, () => placeAt(path), engine, report);
+  async function evaluate(written: Value, path: Path, runtime: FunctionDispatcher): Promise<Value> {
+    const { value, computedBy } = await evaluateSetting(written, () => placeAt(path), runtime, report);
     if (path.at(-1) === "Parameters") parametersComputedBy = computedBy;
     return value;
   }
 
-  async function settle(paths: readonly Path[], engine: Engine): Promise<void> {
-    for (const path of paths.filter((one) => survey(at(one) ?? null).expression)) {
-      const value = await evaluate(at(path) as Value, path, engine);
-      const trait = (["sensitive", "deferred", "expression"] as const).find((one) => survey(value)[one]);
+  async function evaluatePaths(paths: readonly Path[], runtime: FunctionDispatcher): Promise<void> {
+    for (const path of paths.filter((one) => valueStats(at(one) ?? null).expression)) {
+      const value = await evaluate(at(path) as Value, path, runtime);
+      const trait = (["sensitive", "deferred", "expression"] as const).find((one) => valueStats(value)[one]);
       if (path.at(-1) === "AccountIDs" && !report.failed && [value ?? []].flat().length === 0) {
         report.error("manifest", `The call for ${formatPath(path)} gave no account, which would allow any.`, {
           ...placeAt(path),
@@ -55,29 +63,34 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
       }
     }
     report.throwIfFailed();
-    manifest = { ...manifestFrom(document, source, new Report()), entries: given.entries };
+    manifest = {
+      ...manifestFrom(document, source, new Report()),
+      entries: given.entries,
+      stacks: given.stacks,
+      playbooks: given.playbooks,
+    };
   }
 
   try {
-    await settle([["Name"], ["Region"], [...chosen, "Region"]], newEngine());
-    const engine = newEngine();
+    await evaluatePaths([["Name"], ["Region"], [...chosen, "Region"]], newRuntime());
+    const runtime = newRuntime();
     const shared = ["ArtifactBucket", "ArtifactBucketOwner", "ArtifactEncryption", "Tags"];
     const own = [...shared, "AccountIDs", "Profile"].map((key) => [...chosen, key]);
-    await settle([...[...shared, "GenerateDefaultOutputs"].map((key) => [key]), ...own], engine);
+    await evaluatePaths([...[...shared, "GenerateDefaultOutputs"].map((key) => [key]), ...own], runtime);
     const path = [...chosen, "Parameters"];
-    const wanted = wantedCalls(childMapping(at(chosen), "Parameters"), settling);
-    const values = await evaluate(wanted, path, engine);
+    const wanted = wantedCalls(childMapping(at(chosen), "Parameters"), options);
+    const values = await evaluate(wanted, path, runtime);
     report.throwIfFailed();
     const computed = readParameters(values, (name) => placeAt([...path, name]), report);
     report.throwIfFailed();
     const environment = manifest.environments.get(chosen[1] as string);
     if (environment === undefined) return manifest;
-    const settled: Environment = {
+    const evaluated: Environment = {
       ...environment,
       parametersComputedBy,
       parameters: new Map([...computed, ...environment.parameters]),
     };
-    return { ...manifest, environments: new Map(manifest.environments).set(chosen[1] as string, settled) };
+    return { ...manifest, environments: new Map(manifest.environments).set(chosen[1] as string, evaluated) };
   } catch (error) {
     report.absorb(error);
     throw new KombustionError(report.take().map((found) => hideParameterValues(found, source)));
@@ -86,8 +99,8 @@ export async function settleManifest(given: Manifest, settling: Settling, warnin
   }
 }
 
-function wantedCalls(parameters: Mapping, { isWanted }: Settling): Mapping {
-  const isCall = (name: string, value: Value): boolean => name.startsWith("Fn::") || survey(value).expression;
+function wantedCalls(parameters: Mapping, { isWanted }: ManifestCallOptions): Mapping {
+  const isCall = (name: string, value: Value): boolean => name.startsWith("Fn::") || valueStats(value).expression;
   return [...parameters].reduce(
     (kept, [name, value]) => (isCall(name, value) && isWanted(name) ? kept : withEntry(kept, name, undefined)),
     parameters,

@@ -2,28 +2,29 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import { survey } from "../../documents/survey.js";
 import { Deferred, describeKind, isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
-import { Engine, type Surroundings } from "../../functions/engine.js";
+import { valueStats } from "../../documents/value-stats.js";
+import type { FunctionContext } from "../../functions/context.js";
+import { FunctionDispatcher } from "../../functions/dispatcher.js";
 import { Evaluator } from "../../functions/expressions.js";
 import type { ParameterValue } from "../../host/manifest/read.js";
 import { parameterText } from "../parameters.js";
 import { unfitForParameter } from "./deferred-parameters.js";
 
-export interface Computed<T> {
+export interface ComputedValue<T> {
   readonly value: T;
-  /** A plugin's function or backend that had a part in it. */
+  /** A plugin's function or backend that contributed to the value. */
   readonly computedBy: string | undefined;
 }
 
-/** Makes the calls in a part of the manifest. Their failures go to `report`. */
+/** Evaluates the calls in a part of the manifest. Their failures go to `report`. */
 export async function evaluateSetting(
   written: Value,
   place: () => Place,
-  engine: Engine,
+  runtime: FunctionDispatcher,
   report: Report,
-): Promise<Computed<Value>> {
-  const frame = engine.frame(place);
+): Promise<ComputedValue<Value>> {
+  const frame = runtime.frame(place);
   const value = await new Evaluator().evaluate(written, frame);
   let computedBy: string | undefined;
   for (const [entry] of frame.journal.take()) {
@@ -33,16 +34,21 @@ export async function evaluateSetting(
   return { value, computedBy };
 }
 
-/** The same for the values of a stack or a playbook, whose lines are never shown. Throws if a call fails. */
+/** Evaluates the values of a stack or a playbook, whose source lines are never shown. Throws if a call fails. */
 export async function evaluateEntryValues<T>(
   written: Mapping,
-  surroundings: Surroundings,
+  context: FunctionContext,
   read: (values: Value, place: (name: string) => Place, report: Report) => T,
   warnings: Report,
-): Promise<Computed<T>> {
+): Promise<ComputedValue<T>> {
   const place = (name: string): Place => placeOf(written, [written.has(name) ? name : "Fn::Call"]);
   return warnings.withoutLines(async (report) => {
-    const { value, computedBy } = await evaluateSetting(written, () => place(""), new Engine(surroundings), report);
+    const { value, computedBy } = await evaluateSetting(
+      written,
+      () => place(""),
+      new FunctionDispatcher(context),
+      report,
+    );
     report.throwIfFailed();
     return { value: read(value, place, report), computedBy };
   });
@@ -78,7 +84,7 @@ export function readParameters(
         name,
         `The parameter ${name} must be text, a number, a boolean or a list of those without commas, not ${describeKind(inner)}.`,
       );
-    else parameters.set(name, survey(value).sensitive ? new Sensitive(text) : text);
+    else parameters.set(name, valueStats(value).sensitive ? new Sensitive(text) : text);
   }
   return parameters;
 }

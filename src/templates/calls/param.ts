@@ -2,7 +2,7 @@ import { KombustionError } from "../../diagnostics/diagnostic.js";
 import { parseJsonNumber } from "../../documents/numbers.js";
 import { spelledText } from "../../documents/spans.js";
 import { child, isContainer, isMapping, type Mapping, mapping, Sensitive, type Value } from "../../documents/value.js";
-import type { Parameters } from "../parameters.js";
+import type { ParameterValues } from "../parameters.js";
 import type { Placeholders } from "../placeholders.js";
 import { isNoEcho } from "../template.js";
 
@@ -11,7 +11,7 @@ export class ParameterReader {
   readonly #declared: Mapping = new Map();
 
   constructor(
-    private readonly supplied: Parameters,
+    private readonly supplied: ParameterValues,
     private readonly placeholders: Placeholders,
   ) {}
 

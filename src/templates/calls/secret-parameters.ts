@@ -1,7 +1,7 @@
 import type { Report } from "../../diagnostics/report.js";
 import { placeOf } from "../../documents/spans.js";
 import { childMapping, Deferred, formatPath, type Mapping, type Path } from "../../documents/value.js";
-import type { GeneratedTemplate } from "../generate-one.js";
+import type { GeneratedTemplate } from "../generated-template.js";
 import { locate } from "../locate.js";
 import type { SuppliedParameters } from "../parameters.js";
 import { referencesIn, rewriteReferences } from "../references.js";
@@ -49,7 +49,12 @@ export function checkSecretParameters(
   });
 }
 
-export function warnOfSecretSlips(file: string, template: Mapping, supplied: SuppliedParameters, report: Report): void {
+export function warnOfDeferredConditions(
+  file: string,
+  template: Mapping,
+  supplied: SuppliedParameters,
+  report: Report,
+): void {
   const inConditions = new Set(referencesIn(childMapping(template, "Conditions")).values());
   for (const [name, { value }] of supplied) {
     if (value instanceof Deferred && inConditions.has(name)) {

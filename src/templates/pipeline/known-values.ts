@@ -1,8 +1,8 @@
 import { isMask } from "../../documents/secret-mask.js";
 import { spelledText } from "../../documents/spans.js";
-import { survey } from "../../documents/survey.js";
 import { child, childMapping, isMapping, type Mapping, mapping, Numeral, type Value } from "../../documents/value.js";
-import type { Supplied, SuppliedParameters } from "../parameters.js";
+import { valueStats } from "../../documents/value-stats.js";
+import type { SuppliedParameter, SuppliedParameters } from "../parameters.js";
 import { isNoEcho } from "../template.js";
 import { asJson } from "./spelling.js";
 
@@ -18,16 +18,20 @@ export function knownValues(template: Mapping, supplied: SuppliedParameters, obs
     if (values.size > 0) parameters.set(name, values);
   }
   const mappings = [...childMapping(template, "Mappings")].filter(([, map]) => {
-    const { sensitive, deferred } = survey(map);
+    const { sensitive, deferred } = valueStats(map);
     return !sensitive && !deferred;
   });
   if (parameters.size + mappings.length === 0) return new Map();
   return mapping({ [CONTEXT_KEY]: mapping({ Parameters: parameters, Mappings: asJson(new Map(mappings)) }) });
 }
 
-function parameterValues(declaration: Mapping, supplied: Supplied | undefined, deployed: string | undefined): Mapping {
+function parameterValues(
+  declaration: Mapping,
+  supplied: SuppliedParameter | undefined,
+  deployed: string | undefined,
+): Mapping {
   const type = textOf(declaration, "Type") ?? "";
-  // What is given is then the name of an SSM parameter, and not the value of the Ref.
+  // For this type the given value is the name of an SSM parameter, and not the value of the Ref.
   if (type.startsWith("AWS::SSM::Parameter::Value")) return new Map();
   const isList = type === "CommaDelimitedList" || type.startsWith("List<");
   const typed = (text: unknown): Value | undefined => {

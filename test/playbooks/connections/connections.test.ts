@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { LoginGates } from "../../../src/playbooks/connections/login-gates.js";
+import { LoginLimiter } from "../../../src/playbooks/connections/login-limiter.js";
+import { TestClock } from "../../support/clock.js";
 import { connect, content, failureOf, isRunning, pidsIn, programs } from "./fixtures.js";
 
 const shellPid = async (host) => Number((await host.shell("echo $PPID")).out);
@@ -21,7 +22,7 @@ test("uses of one target take turns, and so do the calls within one", async () =
 });
 
 test("at the cap, the most recently used idle connection is closed", async () => {
-  const { use } = connect({ mostOpen: 2 });
+  const { use } = connect({ maxConnections: 2 });
   const pids = [];
   for (const name of "abc") pids.push(await use(shellPid, {}, name));
   expect(pids.map(isRunning)).toEqual([true, false, true]);
@@ -29,7 +30,7 @@ test("at the cap, the most recently used idle connection is closed", async () =>
 });
 
 test("at the cap with none idle, a use waits, also for one that fails", async () => {
-  const { use } = connect({ mostOpen: 2 });
+  const { use } = connect({ maxConnections: 2 });
   const pids = [];
   const work = async (host) => {
     const count = pids.push(await shellPid(host));
@@ -41,13 +42,13 @@ test("at the cap with none idle, a use waits, also for one that fails", async ()
 });
 
 test("a shell that cannot start gives its place back", async () => {
-  const { hostWith } = connect({ mostOpen: 1, env: { PATH: programs({}) } });
+  const { hostWith } = connect({ maxConnections: 1, env: { PATH: programs({}) } });
   const failures = await Promise.all([..."abc"].map((name) => failureOf(hostWith({}, name).stat("/"))));
   expect(failures.map(({ code }) => code)).toEqual(Array(3).fill("unreachable"));
 });
 
 test("an abort rejects what runs, what waits and what comes later, and removes a staged program", async () => {
-  const { host, hostWith, files, connections } = connect({ mostOpen: 1 });
+  const { host, hostWith, files, connections } = connect({ maxConnections: 1 });
   const running = host.runProgram(content("#!/bin/sh\necho $$ >pid; sleep 60"), "");
   const failures = [running, host.stat("/"), hostWith({}, "other").stat("/")].map(failureOf);
   const [pid] = await pidsIn(files.path("pid"), 1);
@@ -78,13 +79,15 @@ test("a call that work leaves running does not answer the next task", async () =
 });
 
 test("logins to dead hosts hold up their own server for a while only, and no other", async () => {
-  vi.useFakeTimers();
-  onTestFinished(() => void vi.useRealTimers());
-  const gates = new LoginGates();
+  const clock = new TestClock();
+  onTestFinished(() => clock.expire(3000));
+  const logins = new LoginLimiter(clock);
   const hanging = vi.fn(() => new Promise(() => {}));
-  for (let count = 0; count < 12; count++) gates.through("jump", hanging);
-  expect(await gates.through("other", async () => "in")).toBe("in");
+  for (let count = 0; count < 12; count++) logins.run("jump", hanging);
+  expect(await logins.run("other", async () => "in")).toBe("in");
   expect(hanging).toHaveBeenCalledTimes(8);
-  await vi.advanceTimersByTimeAsync(3000);
-  expect(hanging).toHaveBeenCalledTimes(12);
+  clock.expire(2999);
+  expect(clock.deadlines).toEqual(Array(8).fill(3000));
+  clock.expire(3000);
+  await vi.waitFor(() => expect(hanging).toHaveBeenCalledTimes(12));
 });

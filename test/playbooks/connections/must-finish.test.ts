@@ -80,7 +80,7 @@ describe.for(TRANSPORTS)("apt (%s)", (transport) => {
   async function stopped(context, signal, tasks) {
     const { made, flags, installs } = await slowApt(context);
     made.write({ "site.yml": play(tasks) });
-    const running = made.run(["apply", "site.yml", ...flags], { env: binFirst(made) });
+    const running = made.spawn(["apply", "site.yml", ...flags], { env: binFirst(made) });
     const [pid] = await pidsIn(made.path("pids"), 1);
     // The shell that waits for the command has a watcher as its other child, until that has acted.
     const watchers = watchersAbove(pid);

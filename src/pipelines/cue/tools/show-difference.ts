@@ -24,14 +24,14 @@ export function showDifference(comparison: Comparison, workspace: Workspace, rep
 
 function runProgram(command: string, comparison: Comparison, workspace: Workspace, report: Report): string | undefined {
   const [program = "", ...words] = command.split(/\s+/);
-  const { path: folder, remove } = temporaryFolder("diff");
+  const { path: folder, remove } = temporaryFolder("diff", workspace);
   try {
     const files = (["expected", "actual"] as const).map((name) => {
       const file = join(folder, `${name}.yaml`);
       writeFileSync(file, comparison[name]);
       return file;
     });
-    // Its exit code says nothing: some such programs fail on any difference, and others never do.
+    // The exit code is ignored: some diff programs fail on any difference, and others never do.
     const { error, stdout, stderr } = spawnSync(
       program,
       [...words.filter((word) => PLAIN_ARGUMENT.test(word)), ...files],

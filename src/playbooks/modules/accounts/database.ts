@@ -1,6 +1,6 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { NOT_YET, Refusal, text } from "../contract.js";
+import { CallError, NOT_YET, text } from "../contract.js";
 
 const SOME_NOT_FOUND = 2;
 
@@ -41,7 +41,7 @@ function* entries(database: "passwd" | "group", keys: readonly string[]): Asking
 
 export function* requireLinux(): Asking<void> {
   const { kernel } = yield* host.system();
-  if (kernel !== "Linux") throw new Refusal(`accounts can be managed only on Linux, and this host runs ${kernel}`);
+  if (kernel !== "Linux") throw new CallError(`accounts can be managed only on Linux, and this host runs ${kernel}`);
 }
 
 function userEntry([name = "", , uid, gid, gecos = "", home = "", shell = ""]: readonly string[]): UserEntry {
@@ -58,11 +58,11 @@ export function* allUsers(): Asking<UserEntry[]> {
   return rows.map((row) => userEntry(row.split(":")));
 }
 
-/** A shadow tool that is stopped halfway leaves the account files at odds with each other, and locked. */
+/** A tool such as useradd that is stopped halfway leaves the account files inconsistent and locked. */
 export const changeAccounts = (command: readonly string[]): Asking<string> =>
   host.change(command, { mustFinish: true });
 
-/** Those that exist, out of these names and numbers. */
+/** The groups that exist, out of the given names and numbers. */
 export function* findGroups(keys: readonly string[]): Asking<GroupEntry[]> {
   return (yield* entries("group", keys)).map(([name = "", , gid, members = ""]) => ({
     name,
@@ -77,7 +77,7 @@ export function* requireAll(kind: "user" | "group", keys: readonly string[]): As
   const missing = keys.filter((key) => !rows.some(([name, , id]) => name === key || Number(id) === Number(key)));
   // A directory service may answer under another spelling of the name.
   if (rows.length < keys.length && missing.length > 0) {
-    throw new Refusal(`there is no such ${kind}`, { detail: listed(missing), code: NOT_YET });
+    throw new CallError(`there is no such ${kind}`, { detail: listed(missing), code: NOT_YET });
   }
 }
 
@@ -90,10 +90,10 @@ export function membershipDiffers<T>(found: readonly T[], wanted: readonly T[], 
 export const appendKey = <const Description extends string>(description: Description) =>
   ({ type: "boolean", description }) as const;
 
-/** A list that leaves out a membership, such as that of sudo, ends it only if the task says so. */
+/** Refuses to end memberships, such as that of sudo, unless the task says `append: false`. */
 export function requireAppend(append: boolean | undefined, cause: string, ended: readonly string[]): void {
   if (append !== undefined || ended.length === 0) return;
-  throw new Refusal(cause, {
+  throw new CallError(cause, {
     detail: listed(ended),
     hint: "Write `append: true` to keep these memberships, or `append: false` to end them.",
   });

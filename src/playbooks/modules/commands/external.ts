@@ -7,15 +7,15 @@ import { isMapping, type Mapping, type Value } from "../../../documents/value.js
 import { writeCompactJson } from "../../../documents/write-json.js";
 import type { Content } from "../../connections/host.js";
 import { host } from "../asks.js";
-import { builtIn, Refusal, text } from "../contract.js";
-import { JUDGING_CONDITIONS, JUDGING_KEYS, judge } from "./judging.js";
+import { builtIn, CallError, text } from "../contract.js";
+import { applyResultConditions, RESULT_CONDITION_PROPERTIES, RESULT_CONDITIONS } from "./result-conditions.js";
 
 export const external = builtIn({
   description: "Runs a program of yours on the host, every time. It saves rc and the keys of the map that it prints.",
   saves: true,
   unrendered: ["use"],
   data: ["params"],
-  conditions: JUDGING_CONDITIONS,
+  conditions: RESULT_CONDITIONS,
   source: { key: "use", folder: "modules" },
   properties: {
     type: "object",
@@ -24,7 +24,7 @@ export const external = builtIn({
     properties: {
       use: text("A file in modules/ beside the playbook, or in a --modules folder. It is not rendered."),
       params: { type: "object", description: "Sent as JSON on its standard input." },
-      ...JUDGING_KEYS,
+      ...RESULT_CONDITION_PROPERTIES,
     },
   },
   async prepare(_given, task) {
@@ -36,23 +36,23 @@ export const external = builtIn({
   *execute({ program, input }) {
     const { rc, out, err } = yield* host.runProgram(program, input);
     const detail = `${out}\n${err}`.trim() || undefined;
-    if (rc !== 0) throw new Refusal(`the program exited with ${rc}`, { detail });
+    if (rc !== 0) throw new CallError(`the program exited with ${rc}`, { detail });
     const printed = parse(out);
     if (isMapping(printed)) return { result: new Map([["rc", rc], ...printed]) };
     const hint = 'Have it print one map, such as {"changed": true}, and send all else to standard error.';
-    throw new Refusal("the program did not print a JSON or YAML map", { detail, hint });
+    throw new CallError("the program did not print a JSON or YAML map", { detail, hint });
   },
   conclude(done, task) {
     const result = done.result as Mapping;
-    return judge(result, task, false, writeCompactJson(result));
+    return applyResultConditions(result, task, false, writeCompactJson(result));
   },
 });
 
-/** The host would only say that the program is not found. */
+/** With a carriage return in the #! line, the host would only say that the program is not found. */
 async function refuseWindowsLineEnds(program: Content): Promise<void> {
   for await (const start of program.chunks()) {
     if (!/^#!.*\r\n/.test(Buffer.from(start).toString("latin1", 0, 256))) return;
-    throw new Refusal("the program has Windows line ends, so its #! line names no interpreter", {
+    throw new CallError("the program has Windows line ends, so its #! line names no interpreter", {
       hint: "Save it with Unix line ends (LF).",
     });
   }

@@ -1,4 +1,4 @@
-import { builtIn, type Preparing, Refusal } from "../contract.js";
+import { builtIn, CallError, type ModuleContext } from "../contract.js";
 
 const conditions = <const Description extends string>(description: Description) =>
   ({ type: "array", description }) as const;
@@ -28,11 +28,11 @@ export const assert = builtIn({
   },
   query: () => ({ need: "passive" }),
   passive({ fault, message }) {
-    if (fault !== undefined) throw new Refusal(message ? `${message} (${fault})` : fault);
+    if (fault !== undefined) throw new CallError(message ? `${message} (${fault})` : fault);
   },
 });
 
-async function firstFault(task: Preparing): Promise<string | undefined> {
+async function firstFault(task: ModuleContext): Promise<string | undefined> {
   for (const [key, expected] of Object.entries(EXPECTED)) {
     const missed = (await task.test(key)).find(({ holds }) => holds !== expected);
     if (missed === undefined) continue;

@@ -1,7 +1,7 @@
 import { fromJson, type Mapping } from "../../../documents/value.js";
 import type { Asking } from "../../../plugin-api/asks.js";
 import { host } from "../asks.js";
-import { builtIn, flag, Refusal } from "../contract.js";
+import { builtIn, CallError, flag } from "../contract.js";
 
 const FLAVOURS = { rhel: "EL", debian: "Debian", arch: "Arch" };
 const OS_RELEASE = ["/etc/os-release", "/usr/lib/os-release"];
@@ -35,7 +35,7 @@ export const facts = builtIn({
     return { result };
   },
   async conclude(done, task) {
-    task.learn(done.result as Mapping);
+    task.addFacts(done.result as Mapping);
     return done;
   },
 });
@@ -49,7 +49,7 @@ function* osRelease(): Asking<Map<string, string>> {
     "sh",
     ...OS_RELEASE,
   ]);
-  if (result.rc !== 0) throw new Refusal("cannot read os-release", { detail: result.err.trim() || undefined });
+  if (result.rc !== 0) throw new CallError("cannot read os-release", { detail: result.err.trim() || undefined });
   const entries = Array.from(result.out.matchAll(/^(\w+)=(["']?)(.*?)\2\s*$/gm), ([, key = "", , value = ""]) => {
     return [key.toLowerCase(), value.replace(/\\(.)/g, "$1")] as const;
   });
@@ -61,6 +61,6 @@ function* jsonFrom(command: readonly string[]): Asking<unknown> {
   try {
     return JSON.parse(output);
   } catch {
-    throw new Refusal(`${command[0]} did not print JSON`, { detail: output.trim() || undefined });
+    throw new CallError(`${command[0]} did not print JSON`, { detail: output.trim() || undefined });
   }
 }

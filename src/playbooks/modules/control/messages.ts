@@ -1,4 +1,4 @@
-import { builtIn, Refusal } from "../contract.js";
+import { builtIn, CallError } from "../contract.js";
 
 export const echo = builtIn({
   description: "Prints a message.",
@@ -27,6 +27,6 @@ export const fail = builtIn({
   prepare: async (_given, task) => ({ message: (await task.show("msg")) || "fail invoked" }),
   query: () => ({ need: "passive" }),
   passive({ message }) {
-    throw new Refusal(message);
+    throw new CallError(message);
   },
 });

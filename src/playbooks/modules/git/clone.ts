@@ -1,12 +1,12 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
-import type { Attributes, RunOptions } from "../../connections/host.js";
+import type { Attributes, ProgramOptions } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
-import { Refusal } from "../contract.js";
-import { gitFailure, type Remote, type Tag, transferring } from "./remote.js";
+import { CallError } from "../contract.js";
+import { type GitRemote, type GitTag, gitFailure, transferOptions } from "./remote.js";
 import { readSettings, requireHarmless, settingOf } from "./settings.js";
 
-export function* changeWithGit(command: readonly string[], options?: RunOptions): Asking<void> {
+export function* changeWithGit(command: readonly string[], options?: ProgramOptions): Asking<void> {
   const result = yield* host.attempt(command, options);
   if (result.rc !== 0) throw gitFailure(result);
 }
@@ -16,9 +16,9 @@ export interface CloneState {
   readonly sshCommand: string | undefined;
   /** The branch that is checked out, unless HEAD is detached or has no commit. */
   readonly current: string | undefined;
-  /** Of each local branch. */
+  /** The commit of each local branch. */
   readonly commits: ReadonlyMap<string, string>;
-  /** Of each of origin's branches, when it was last fetched. */
+  /** The commit of each of origin's branches, as last fetched. */
   readonly fetched: ReadonlyMap<string, string>;
   readonly tags: ReadonlyMap<string, string>;
 }
@@ -27,9 +27,9 @@ const OTHERS_MAY_WRITE = 0o022;
 
 /** A working copy on the host. Nothing here discards a commit or an edit. */
 export class Clone {
-  /** The program, with the options that make it work on this clone. */
+  /** The git command, with the options that make it work on this clone. */
   readonly git: readonly string[];
-  /** Whether the task may let another user edit it. */
+  /** Whether the task's attributes may let another user edit the clone. */
   readonly #isShared: boolean;
 
   constructor(
@@ -39,15 +39,20 @@ export class Clone {
     const { owner, mode } = attributes;
     this.#isShared = owner !== undefined || ((mode ?? 0) & OTHERS_MAY_WRITE) !== 0;
     this.git = [
-      ...["git", "-C", asOperand(path)],
-      // git will not discover a repository that the task gave away, so it is named. Another user's hooks must not run.
+      "git",
+      "-C",
+      asOperand(path),
+      // git does not discover a repository that another user owns, so it is named. That user's hooks must not run.
       ...(this.#isShared ? ["--git-dir=.git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor="] : []),
       // Each submodule has settings and hooks of its own.
       ...(this.#isShared ? ["-c", "submodule.recurse=false", "-c", "fetch.recurseSubmodules=false"] : []),
       // The task's own chmod is not a local change.
       ...(mode === undefined ? [] : ["-c", "core.fileMode=false"]),
       // Maintenance in the background would make files after the attributes are set.
-      ...["-c", "gc.autoDetach=false", "-c", "merge.autoStash=false"],
+      "-c",
+      "gc.autoDetach=false",
+      "-c",
+      "merge.autoStash=false",
     ];
   }
 
@@ -92,7 +97,7 @@ export class Clone {
     };
   }
 
-  /** The last commit that two have in common. It is empty if there is none, and undefined if one is not fetched. */
+  /** The merge base of two commits. It is empty if there is none, and undefined if one commit has not been fetched. */
   *mergeBase(one: string, other: string): Asking<string | undefined> {
     if (one === other) return one;
     const result = yield* this.probe(["merge-base", one, other]);
@@ -114,14 +119,14 @@ export class Clone {
   *requireHeadOnSomeRef(): Asking<void> {
     const hasCommit = (yield* this.probe(["rev-parse", "--verify", "--quiet", "HEAD"])).rc !== 1;
     if (hasCommit && (yield* this.output(["for-each-ref", "--count=1", "--contains", "HEAD"])) === "") {
-      throw new Refusal("HEAD has commits that are on no branch, and switching would lose them", {
+      throw new CallError("HEAD has commits that are on no branch, and switching would lose them", {
         hint: "Put them on a branch on the host.",
       });
     }
   }
 
   /** Gives the branch's tip, and moves no ref, so that a refusal afterwards leaves the clone as it was. */
-  *fetch(remote: Remote): Asking<string> {
+  *fetch(remote: GitRemote): Asking<string> {
     yield* this.fetchRefs(remote, [`refs/heads/${remote.branch}`]);
     return (yield* this.output(["rev-parse", "--verify", "FETCH_HEAD"])).trim();
   }
@@ -131,7 +136,7 @@ export class Clone {
   }
 
   /** A tag that is replaced may have been made on the host, so it is kept under another ref. */
-  *fetchTags(remote: Remote, tags: readonly Tag[], present: CloneState["tags"]): Asking<void> {
+  *fetchTags(remote: GitRemote, tags: readonly GitTag[], present: CloneState["tags"]): Asking<void> {
     for (const { name } of tags) {
       const old = present.get(name);
       if (old !== undefined) yield* this.change("update-ref", `refs/replaced-tags/${name}-${old.slice(0, 12)}`, old);
@@ -140,13 +145,13 @@ export class Clone {
     if (refspecs.length > 0) yield* this.fetchRefs(remote, refspecs);
   }
 
-  private fetchRefs(remote: Remote, refspecs: readonly string[]): Asking<void> {
+  private fetchRefs(remote: GitRemote, refspecs: readonly string[]): Asking<void> {
     const command = [...this.git, "fetch", "--quiet", "--no-tags", "--", remote.location, ...refspecs];
-    return changeWithGit(command, transferring(remote));
+    return changeWithGit(command, transferOptions(remote));
   }
 
   *switchTo(branch: string, isLocal: boolean): Asking<void> {
-    // Ignored files, such as local settings, are otherwise overwritten without a word.
+    // git would otherwise silently overwrite ignored files, such as local settings.
     const checkout = ["checkout", "--quiet", "--no-overwrite-ignore"];
     if (isLocal) return yield* this.change(...checkout, branch, "--");
     // --track would fail in a clone that was made for a single branch.

@@ -1,13 +1,13 @@
 import type { Asking } from "../../../plugin-api/asks.js";
-import { Refusal } from "../contract.js";
+import { CallError } from "../contract.js";
 import type { Clone, CloneState } from "./clone.js";
 
-/** Whether `local` lacks something of `tip`. It refuses if each is known to have what the other lacks. */
+/** Whether `tip` has commits that `local` lacks. Throws if the two are known to have diverged. */
 export function* isBehind(clone: Clone, local: string, tip: string): Asking<boolean> {
   const base = yield* clone.mergeBase(local, tip);
   if (base === tip) return false;
   if (base === undefined || base === local) return true;
-  throw new Refusal("the local branch and the repository's have diverged", {
+  throw new CallError("the local branch and the repository's have diverged", {
     hint: "Merge or reset it on the host, or remove the clone.",
   });
 }
@@ -32,7 +32,7 @@ export function* requireNothingWithdrawn(
   const cause = isOtherRepository
     ? "the clone holds commits of its earlier origin, which `repo` lacks"
     : "the clone holds commits that have been taken off the repository's branch";
-  throw new Refusal(cause, {
+  throw new CallError(cause, {
     hint: `Remove the clone, or run \`git reset --keep ${tip.slice(0, 12)}\` on its branch ${branch}.`,
   });
 }

@@ -1,13 +1,13 @@
 import type { Asking, RunResult } from "../../../plugin-api/asks.js";
-import type { RunOptions } from "../../connections/host.js";
+import { isFallbackFolder } from "../../connections/fallback-folder.js";
+import type { ProgramOptions } from "../../connections/host.js";
 import { quote } from "../../connections/quote.js";
-import { isStandIn } from "../../connections/stand-in-folder.js";
 import { exitFailure, host } from "../asks.js";
-import { Refusal } from "../contract.js";
+import { CallError } from "../contract.js";
 import { type Address, type Login, withoutCredentials } from "./address.js";
 
 /** A branch of a repository, and how to reach it. */
-export interface Remote extends Address {
+export interface GitRemote extends Address {
   readonly branch: string;
   readonly acceptsKeys: boolean;
   readonly sshOptions: Readonly<Record<string, string>>;
@@ -15,22 +15,22 @@ export interface Remote extends Address {
   readonly sshCommand: string | undefined;
 }
 
-export interface Tag {
+export interface GitTag {
   readonly name: string;
   readonly object: string;
-  /** What it points to in the end, which for an annotated tag is not `object`. */
+  /** The object that the tag resolves to. For an annotated tag, this differs from `object`. */
   readonly target: string;
 }
 
-/** What the repository has now. */
-export interface Listing {
+/** The branch's tip and the tags, as the repository has them now. */
+export interface RemoteRefs {
   readonly tip: string;
-  readonly tags: readonly Tag[];
+  readonly tags: readonly GitTag[];
 }
 
-export function gitFailure({ rc, out, err }: RunResult): Refusal {
+export function gitFailure({ rc, out, err }: RunResult): CallError {
   if (err.includes("dubious ownership")) {
-    return new Refusal("the clone belongs to another user, so git does not trust it", {
+    return new CallError("the clone belongs to another user, so git does not trust it", {
       hint: "Run the task as that user with `with.sudo`, or name them in `attributes.owner`.",
     });
   }
@@ -41,17 +41,20 @@ export function gitFailure({ rc, out, err }: RunResult): Refusal {
 export function* absoluteAddress(repo: string): Asking<string> {
   if (repo.startsWith("/") || /^[^/]*:/.test(repo)) return repo;
   const folder = (yield* host.output(["pwd", "-P"])).replace(/\/?\n$/, "");
-  // There, looking at a relative path fails with the cause.
-  if (isStandIn(folder)) yield* host.stat(repo);
+  // In a fallback folder, `stat` of a relative path throws the error that explains the cause.
+  if (isFallbackFolder(folder)) yield* host.stat(repo);
   return `${folder}/${repo}`;
 }
 
 const CREDENTIAL_HELPER = `!f() { [ "$1" != get ] || printf 'password=%s\\n' "$KOMBUSTION_GIT_PASSWORD"; }; f`;
 
-/** In the environment, which other users cannot read, and for this server only, so that no redirect gets them. */
+/**
+ * The credentials go in the environment, which other users cannot read. They are for one server, so no redirect gets
+ * them.
+ */
 function credentialsFor({ server, user, password }: Login): Record<string, string> {
   const settings = [
-    // The host's own helpers would store a password. Without one, they may supply it.
+    // The host's own credential helpers would store a password. If the address has none, they may supply it.
     ...(password === undefined ? [] : ["credential.helper="]),
     `credential.${server}.username=${user}`,
     `credential.${server}.helper=${CREDENTIAL_HELPER}`,
@@ -59,12 +62,12 @@ function credentialsFor({ server, user, password }: Login): Record<string, strin
   return { GIT_CONFIG_PARAMETERS: settings.map(quote).join(" "), KOMBUSTION_GIT_PASSWORD: password ?? "" };
 }
 
-/** ssh keeps the first value that it is given for an option. */
-function unattended(
-  { sshOptions, sshCommand, login }: Remote,
+/** Options with which git never prompts. `overrides` come first, because ssh keeps the first value of an option. */
+function nonInteractiveOptions(
+  { sshOptions, sshCommand, login }: GitRemote,
   defaults: string[],
   overrides: string[] = [],
-): RunOptions {
+): ProgramOptions {
   const own = Object.entries(sshOptions).map(([name, value]) => `${name}=${value}`);
   const options = [...overrides, ...own, "BatchMode=yes", ...defaults].map((option) => `-o ${quote(option)}`);
   return {
@@ -78,21 +81,25 @@ function unattended(
 }
 
 /** For a clone or a fetch, which may record the key of a new server. */
-export const transferring = (remote: Remote): RunOptions =>
-  unattended(remote, remote.acceptsKeys ? ["StrictHostKeyChecking=accept-new"] : []);
+export const transferOptions = (remote: GitRemote): ProgramOptions =>
+  nonInteractiveOptions(remote, remote.acceptsKeys ? ["StrictHostKeyChecking=accept-new"] : []);
 
-function* listRefs(git: readonly string[], remote: Remote): Asking<RunResult> {
+function* listRefs(git: readonly string[], remote: GitRemote): Asking<RunResult> {
   const command = [...git, "ls-remote", "--", remote.location, `refs/heads/${remote.branch}`, "refs/tags/*"];
   const strict = remote.acceptsKeys ? ["StrictHostKeyChecking=yes"] : [];
-  const result = yield* host.probe(command, unattended(remote, [...strict, "UpdateHostKeys=no"]));
+  const result = yield* host.probe(command, nonInteractiveOptions(remote, [...strict, "UpdateHostKeys=no"]));
   // ssh says this only of a server that it has no key for. A changed key has a message of its own.
   if (!remote.acceptsKeys || !/No \S+ host key is known/.test(result.err)) return result;
-  const forgetful = unattended(remote, ["StrictHostKeyChecking=accept-new"], ["UserKnownHostsFile=/dev/null"]);
+  const forgetful = nonInteractiveOptions(
+    remote,
+    ["StrictHostKeyChecking=accept-new"],
+    ["UserKnownHostsFile=/dev/null"],
+  );
   return yield* host.probe(command, forgetful);
 }
 
 /** Asks for the branch's commit and the tags, and records no host key. `git` is the program with its global options. */
-export function* list(git: readonly string[], remote: Remote): Asking<Listing> {
+export function* listRemote(git: readonly string[], remote: GitRemote): Asking<RemoteRefs> {
   const result = yield* listRefs(git, remote);
   if (result.rc !== 0) throw gitFailure(result);
   const refs = new Map(
@@ -100,7 +107,7 @@ export function* list(git: readonly string[], remote: Remote): Asking<Listing> {
   );
   const tip = refs.get(`refs/heads/${remote.branch}`);
   if (tip === undefined) {
-    throw new Refusal("the repository has no such branch", {
+    throw new CallError("the repository has no such branch", {
       detail: remote.branch,
       hint: "`branch` is main unless it is given. It cannot name a tag or a commit.",
     });

@@ -1,6 +1,6 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { host } from "../asks.js";
-import { Refusal } from "../contract.js";
+import { CallError } from "../contract.js";
 import { gitFailure } from "./remote.js";
 
 /** What git writes itself, and common settings that can name neither a program, a file nor a server to go through. */
@@ -8,7 +8,7 @@ const HARMLESS = new RegExp(
   `^(${[
     "core\\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)",
     "core\\.(autocrlf|eol|safecrlf|quotepath|sharedrepository|sparsecheckout|sparsecheckoutcone)",
-    // These two are overridden.
+    // `Clone` overrides these two settings.
     "core\\.(hookspath|fsmonitor)",
     "extensions\\.(objectformat|refstorage)",
     "remote\\.[^:/]+\\.(url|pushurl|fetch|push|tagopt|prune)",
@@ -19,7 +19,7 @@ const HARMLESS = new RegExp(
   ].join("|")})$`,
 );
 
-export interface Setting {
+export interface GitSetting {
   /** As in `file:/etc/gitconfig`. */
   readonly origin: string;
   readonly key: string;
@@ -27,20 +27,20 @@ export interface Setting {
 }
 
 /** git's configuration, weakest first. `git` is the program with its global options. */
-export function* readSettings(git: readonly string[], scope: readonly string[] = []): Asking<Setting[]> {
+export function* readSettings(git: readonly string[], scope: readonly string[] = []): Asking<GitSetting[]> {
   const result = yield* host.probe([...git, "config", ...scope, "--list", "--null", "--show-origin"]);
   if (result.rc !== 0) throw gitFailure(result);
   const entries = result.out.matchAll(/([^\0]*)\0([^\0\n]*)\n?([^\0]*)\0/g);
   return Array.from(entries, ([, origin = "", key = "", value = ""]) => ({ origin, key, value }));
 }
 
-export const settingOf = (settings: readonly Setting[], key: string): string | undefined =>
+export const settingOf = (settings: readonly GitSetting[], key: string): string | undefined =>
   settings.findLast((setting) => setting.key === key)?.value;
 
-/** For a clone that another user can edit, whose settings could name a program for git to run as the task's user. */
+/** Refuses settings that could make git run a program as the task's user, in a clone that another user can edit. */
 export function* requireHarmless(
   git: readonly string[],
-  settings: readonly Setting[],
+  settings: readonly GitSetting[],
   isOwn: () => Asking<boolean>,
 ): Asking<void> {
   // A repository's own file is called config, and any other that it includes shows as the key `include.path`.
@@ -48,7 +48,7 @@ export function* requireHarmless(
   if (suspects.length === 0 || (yield* isOwn())) return;
   const keys = (yield* readSettings(git, ["--local"])).map(({ key }) => key).filter((key) => !HARMLESS.test(key));
   if (keys.length === 0) return;
-  throw new Refusal("another user can edit the clone, and its .git/config has settings that could run a program", {
+  throw new CallError("another user can edit the clone, and its .git/config has settings that could run a program", {
     // The middle of a key may be an address with a password.
     detail: [...new Set(keys.map((key) => key.replace(/\..*[:@].*\./s, ".***.")))].join(", "),
     hint: "Run the task as the clone's owner, with `with.sudo`, or move these settings to the task's user's ~/.gitconfig.",

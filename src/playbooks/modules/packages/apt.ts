@@ -1,13 +1,13 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { Refusal } from "../contract.js";
-import { cannot, type Installed, type Operation, packageModule } from "./base.js";
+import { CallError } from "../contract.js";
+import { type Installed, type Operation, packageModule, simulationFailure } from "./base.js";
 
 const APT_ERROR = 100;
 
 const settings = (...pairs: string[]): string[] => pairs.flatMap((pair) => ["-o", pair]);
 
-// Without it, an unknown name with a dot or a plus in it is tried as a regular expression.
+// Without this option, apt tries an unknown name with a dot or a plus in it as a regular expression.
 const EXACT_NAMES = settings("APT::Cmd::Pattern-Only=true");
 const CACHE_IN_MEMORY = settings("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=");
 const NO_LOG = settings("Dir::Log::Planner=");
@@ -41,7 +41,7 @@ interface Row extends Installed {
   readonly architecture: string;
 }
 
-/** What dpkg has files of. A package that left only its configuration is not among them. */
+/** The packages whose files dpkg has on disk. A package that left only its configuration is not among them. */
 function* onDisk(names: readonly string[]): Asking<Row[]> {
   const format = "${Package} ${Architecture} ${Status} ${Version}\\n";
   const result = yield* host.probe(["dpkg-query", "--show", `--showformat=${format}`, "--", ...names]);
@@ -70,7 +70,7 @@ export const apt = packageModule({
   versions: "The whole version as dpkg shows it, such as 1:2.4-1. An installed package moves up or down to it.",
   check(name) {
     if (name.endsWith("-")) {
-      throw new Refusal("apt reads a dash after a name as an order to remove", { hint: "Write `remove: true`." });
+      throw new CallError("apt reads a dash after a name as an order to remove", { hint: "Write `remove: true`." });
     }
   },
   installed,
@@ -86,7 +86,7 @@ export const apt = packageModule({
   *simulate(operation) {
     const options = ["--simulate", "--yes", "--quiet", ...EXACT_NAMES, ...CACHE_IN_MEMORY, ...NO_LOG];
     const result = yield* host.probe(["apt-get", ...options, ...commandFor(operation)]);
-    if (result.rc === APT_ERROR) throw cannot("apt", operation, result.err);
+    if (result.rc === APT_ERROR) throw simulationFailure("apt", operation, result.err);
     if (result.rc !== 0) throw exitFailure("apt-get", result);
     return result.out.match(/(?<=^(?:Remv|Purg) )\S+/gm) ?? [];
   },

@@ -1,17 +1,17 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Done, Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
-import { type BuiltIn, builtIn, flag, Refusal, text } from "../contract.js";
-import { creating, difference, modifying, provisionally } from "../differences.js";
+import { type BuiltIn, builtIn, CallError, flag, text } from "../contract.js";
+import { creating, difference, modifying, uncertainInPlan } from "../differences.js";
 
 export interface Installed {
-  /** For the user to read. */
+  /** The version to show to the user. */
   readonly version: string;
-  /** Every value of `version` that it satisfies. */
+  /** Every value of the task's `version` that this package satisfies. */
   readonly spellings: readonly string[];
   /** The state of a package whose installation or removal stopped halfway. */
   readonly unfinished?: string | undefined;
-  /** Whether the host's owner has excluded it from updates. */
+  /** Whether the host's owner has excluded the package from updates. */
   readonly isHeld?: boolean;
 }
 
@@ -19,33 +19,33 @@ export interface Installed {
 export interface Operation {
   readonly verb: "install" | "upgrade" | "remove";
   readonly name: string;
-  /** To install. An installed package moves up or down to it. */
+  /** The version to install. An installed package moves up or down to it. */
   readonly version?: string | undefined;
 }
 
 /** What differs from one package manager to the next. */
 export interface PackageTool {
   readonly description: string;
-  /** Describes the key `version`. */
+  /** The description of the task's key `version`. */
   readonly versions: string;
   /** For a tool in which each version is a package of its own: that package's name. */
   versionedName?(name: string, version: string): string;
   check?(name: string): void;
-  /** Only a package of exactly this name. */
+  /** The installed package of exactly this name. */
   installed(name: string): Asking<Installed | undefined>;
-  /** The installed package that the tool takes this name to mean, when none is called so. */
+  /** The installed package that provides this name, for when no package has the name itself. */
   provider?(name: string): Asking<string | undefined>;
   /** The version that `upgrade` would install, going by the index that the host has. */
   newer(name: string): Asking<string | undefined>;
-  /** Changes nothing. It refuses what `perform` would, and gives the names of the packages that would be removed. */
+  /** A dry run. It refuses what `perform` would refuse, and gives the names of the packages that would be removed. */
   simulate(operation: Operation): Asking<string[]>;
   /** Runs the tool with `mustFinish`. */
   perform(operation: Operation): Asking<unknown>;
 }
 
-/** For a simulation that failed. */
-export const cannot = (tool: string, { verb }: Operation, words: string, hint?: string): Refusal =>
-  new Refusal(`${tool} cannot ${verb} the package`, { detail: words.trim() || undefined, hint });
+/** The refusal for a dry run that failed. */
+export const simulationFailure = (tool: string, { verb }: Operation, words: string, hint?: string): CallError =>
+  new CallError(`${tool} cannot ${verb} the package`, { detail: words.trim() || undefined, hint });
 
 const schema = (versions: string) =>
   ({
@@ -53,7 +53,7 @@ const schema = (versions: string) =>
     additionalProperties: false,
     required: ["package"],
     properties: {
-      // These tools expand wildcards themselves, and read a leading sign as an option or as "remove".
+      // Package managers expand wildcards themselves, and read a leading sign as an option or as "remove".
       package: { ...text("The name of one package, with no wildcards."), pattern: "^[\\w@/.][^\\s*?[\\]]*$" },
       version: { ...text(versions), pattern: "^\\w[^\\s*?[\\]]*$" },
       update: flag("Keep it at the newest version in the host's index.", false),
@@ -61,16 +61,16 @@ const schema = (versions: string) =>
     },
   }) as const;
 
-type Task = ValueOf<ReturnType<typeof schema>>;
+type PackageParams = ValueOf<ReturnType<typeof schema>>;
 
-interface Wanted {
+export interface Wanted {
   readonly name: string;
   readonly version?: string | undefined;
   readonly update: boolean;
   readonly remove: boolean;
 }
 
-function readTask(tool: PackageTool, { package: name, version, update, remove }: Task): Wanted {
+function readTask(tool: PackageTool, { package: name, version, update, remove }: PackageParams): Wanted {
   if (version !== undefined && tool.versionedName) return { name: tool.versionedName(name, version), update, remove };
   return { name, version, update, remove };
 }
@@ -104,7 +104,7 @@ function* operationFor(tool: PackageTool, wanted: Wanted, need: Verdict["need"])
   return { verb: "install", name, version };
 }
 
-/** An apply needs no simulation, as the change itself fails. */
+/** The query with a dry run. An apply needs no dry run, because the change itself would fail. */
 function* plan(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
   const verdict = yield* query(tool, wanted);
   if (verdict.need === "nothing") return verdict;
@@ -115,14 +115,16 @@ function* plan(tool: PackageTool, wanted: Wanted): Asking<Verdict> {
   return { ...verdict, diff: `${verdict.diff}\nalso removes: ${[...others].sort().join(", ")}` };
 }
 
-/** These tools may exit with 0 having done nothing, as when a dependency blocks an upgrade. */
+/**
+ * Queries again after a change. A package manager may exit with 0 having done nothing, as when an upgrade is blocked.
+ */
 function* confirm(tool: PackageTool, wanted: Wanted): Asking<Done> {
   const { need, diff } = yield* query(tool, wanted);
   if (need === "nothing") return {};
   if (need === "create" && !(yield* find(tool, wanted))) {
     return { message: "No installed package has this name, so the task will report a change on every run." };
   }
-  throw new Refusal("the package manager reported success, but did not make the change", { detail: String(diff) });
+  throw new CallError("the package manager reported success, but did not make the change", { detail: String(diff) });
 }
 
 function* change(tool: PackageTool, wanted: Wanted, need: Verdict["need"]): Asking<Done> {
@@ -130,20 +132,20 @@ function* change(tool: PackageTool, wanted: Wanted, need: Verdict["need"]): Aski
   return yield* confirm(tool, wanted);
 }
 
-export function packageModule(tool: PackageTool): BuiltIn<Task, Wanted & { isPlanning: boolean }> {
+export function packageModule(tool: PackageTool): BuiltIn<PackageParams, Wanted & { isPlanning: boolean }> {
   return builtIn({
     description: tool.description,
     properties: schema(tool.versions),
     check({ package: name, version, update, remove }) {
       tool.check?.(name);
       if (update && version !== undefined && !remove && !tool.versionedName) {
-        throw new Refusal("`update` contradicts `version`", {
+        throw new CallError("`update` contradicts `version`", {
           hint: "Keep `version` to stay at that version, or `update` to follow the newest.",
         });
       }
     },
-    prepare: async (task, { forecast }) => ({ ...readTask(tool, task), isPlanning: forecast !== undefined }),
-    query: (wanted) => provisionally(wanted.isPlanning ? plan(tool, wanted) : query(tool, wanted)),
+    prepare: async (task, { predicted }) => ({ ...readTask(tool, task), isPlanning: predicted !== undefined }),
+    query: (wanted) => uncertainInPlan(wanted.isPlanning ? plan(tool, wanted) : query(tool, wanted)),
     create: (wanted) => change(tool, wanted, "create"),
     modify: (wanted) => change(tool, wanted, "modify"),
     remove: (wanted) => change(tool, wanted, "remove"),

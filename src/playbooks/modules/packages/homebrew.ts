@@ -1,14 +1,14 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { Refusal } from "../contract.js";
-import { cannot, type Installed, packageModule } from "./base.js";
+import { CallError } from "../contract.js";
+import { type Installed, packageModule, simulationFailure } from "./base.js";
 
 const UNATTENDED = {
   env: {
     NONINTERACTIVE: "1",
     HOMEBREW_NO_AUTO_UPDATE: "1",
     HOMEBREW_NO_ENV_HINTS: "1",
-    // It would otherwise remove formulae that nothing depends on, which no plan has shown.
+    // brew would otherwise remove formulae that nothing depends on, which no plan has shown.
     HOMEBREW_NO_AUTOREMOVE: "1",
   },
 };
@@ -36,13 +36,13 @@ function parseInfo(json: string): Info {
   try {
     return JSON.parse(json) as Info;
   } catch {
-    throw new Refusal("brew info did not print JSON", { detail: json.slice(0, 200) });
+    throw new CallError("brew info did not print JSON", { detail: json.slice(0, 200) });
   }
 }
 
 function* inspect(name: string): Asking<(Installed & { newer: string | undefined }) | undefined> {
   const result = yield* host.probe(["brew", "info", "--json=v2", name], UNATTENDED);
-  // An earlier task may add its tap.
+  // An unknown formula counts as not installed, because an earlier task may add its tap.
   if (result.rc === 1 && /No available (formula|cask)|No formulae or casks found/i.test(result.err)) return undefined;
   if (result.rc !== 0) throw exitFailure("brew", result);
   const { formulae: [formula] = [], casks: [cask] = [] } = parseInfo(result.out);
@@ -68,7 +68,7 @@ export const homebrew = packageModule({
     // An install adds the tap that a name such as acme/tools/demo needs.
     if (operation.verb === "install" && !operation.name.includes("/")) {
       const { rc, err } = yield* host.probe(["brew", "info", "--json=v2", operation.name], UNATTENDED);
-      if (rc !== 0) throw cannot("brew", operation, err);
+      if (rc !== 0) throw simulationFailure("brew", operation, err);
     }
     // brew fails rather than remove a formula that conflicts or that depends on this one.
     return [];

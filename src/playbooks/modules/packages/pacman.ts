@@ -1,10 +1,10 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
-import { cannot, type Operation, packageModule } from "./base.js";
+import { type Operation, packageModule, simulationFailure } from "./base.js";
 
 const withoutRepository = (name: string): string => name.slice(name.indexOf("/") + 1);
 
-/** The words of the one row, which is about a provider if no package has the name. */
+/** The words of the row that `pacman --query` prints. The row is about a provider if no package has the name. */
 function* queryRow(options: readonly string[], name: string): Asking<string[]> {
   const result = yield* host.probe(["pacman", "--query", "--color=never", ...options, "--", withoutRepository(name)]);
   if (result.rc === 0) return result.out.trim().split(/\s+/);
@@ -47,7 +47,7 @@ export const pacman = packageModule({
   },
   *simulate(operation) {
     const { rc, out, err } = yield* host.probe(commandFor(operation, "--print"));
-    if (rc !== 0) throw cannot("pacman", operation, `${err}${out}`);
+    if (rc !== 0) throw simulationFailure("pacman", operation, `${err}${out}`);
     // Unattended, pacman fails rather than remove a package that conflicts or that depends on this one.
     return [];
   },

@@ -1,0 +1,92 @@
+import type { HostResult, PlaybookEvent } from "../../../playbooks/run/events.js";
+import type { Terminal } from "../../terminal.js";
+import { printable } from "../text.js";
+import { recapLines } from "./recap.js";
+import { hostList, paintStatus, statusWord } from "./status-words.js";
+
+const STATUS_WIDTH = "to execute".length;
+
+/** Prints a run for people. Hosts to which a task did nothing share one line, so that changes stand out. */
+export class Transcript {
+  readonly #quiet = new Map<string, { result: HostResult; hosts: string[] }>();
+  #hasSeveralHosts = false;
+  #gap = "";
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly isPlanning: boolean,
+  ) {}
+
+  follow(event: PlaybookEvent): void {
+    const { bold, dim } = this.terminal.colours.stdout;
+    if (event.event === "task" || event.event === "play" || event.event === "recap") this.#flush();
+    switch (event.event) {
+      case "play": {
+        const batch = event.batches > 1 ? `, batch ${event.batch} of ${event.batches}` : "";
+        this.terminal.print(`${this.#gap}${bold(printable(`Play ${event.play}${batch}: ${hostList(event.hosts)}`))}`);
+        this.#hasSeveralHosts = event.hosts.length > 1;
+        this.#gap = "\n";
+        break;
+      }
+      case "task": {
+        const name = printable(`${event.role === undefined ? "" : `${event.role}: `}${event.task}`);
+        this.terminal.print(`  ${name}${event.handler ? dim(" (handler)") : ""}`);
+        break;
+      }
+      case "retry":
+        this.#print({ ...event, message: `attempt ${event.attempt} of ${event.attempts}; trying again` }, [event.host]);
+        break;
+      case "result":
+        this.#result(event);
+        break;
+      case "recap":
+        this.terminal.print(this.#gap + recapLines(event, this.isPlanning, this.terminal.colours.stdout).join("\n"));
+    }
+  }
+
+  #result(result: HostResult): void {
+    const { status, item, delegate, host } = result;
+    const isQuiet = ["matched", "skipped", "passive", "notified"].includes(status) && !result.message && !result.result;
+    if (!isQuiet || !this.#hasSeveralHosts) {
+      this.#print(result, [host]);
+      return;
+    }
+    const key = JSON.stringify([status, item, delegate]);
+    if (!this.#quiet.has(key)) this.#quiet.set(key, { result, hosts: [] });
+    this.#quiet.get(key)?.hosts.push(host);
+  }
+
+  #flush(): void {
+    for (const { result, hosts } of this.#quiet.values()) this.#print(result, [...new Set(hosts)].sort());
+    this.#quiet.clear();
+  }
+
+  #print({ item, delegate, fields, message, diff, result, ...outcome }: HostResult, hosts: readonly string[]): void {
+    const { green, red, cyan } = this.terminal.colours.stdout;
+    const status = outcome.ignored ? "ignored" : outcome.status;
+    const isOneLine = message !== undefined && !message.includes("\n");
+    const details = [
+      hostList(hosts) + (delegate === undefined ? "" : ` -> ${delegate}`),
+      item === undefined ? undefined : `[${item}]`,
+      fields?.join(", "),
+      isOneLine ? message : undefined,
+    ];
+    // The bar keeps a host's text from passing for a line of ours.
+    const block = (text: string | undefined, paint = (line: string): string => line): string[] =>
+      text === undefined
+        ? []
+        : printable(text)
+            .split("\n")
+            .map((line) => `      | ${paint(line)}`);
+    const paintDiff = (line: string): string => [green, red, cyan]["+-@".indexOf(line[0] ?? " ")]?.(line) ?? line;
+    const word = paintStatus(
+      status,
+      statusWord(status, this.isPlanning).padEnd(STATUS_WIDTH),
+      this.terminal.colours.stdout,
+    );
+    const heading = `    ${word}  ${printable(details.filter(Boolean).join("  "))}`;
+    this.terminal.print(
+      [heading, ...block(isOneLine ? undefined : message), ...block(diff, paintDiff), ...block(result)].join("\n"),
+    );
+  }
+}

@@ -1,0 +1,27 @@
+import { type Outline, outlineProject } from "../project/outline.js";
+import { unlessStopped } from "../stacks/aws/pause.js";
+import { kindsFor } from "./kinds/index.js";
+import type { Deployment, DeploymentMaker, Request } from "./kinds/kind.js";
+import { openProject } from "./project-context.js";
+import type { Run } from "./run.js";
+import { selectOnline } from "./selection.js";
+
+/** Prepares the chosen entries of the manifest and puts them in order. Throws if any of them, or any link, is wrong. */
+export async function loadEntries(
+  run: Run,
+  request: Request,
+): Promise<{ deployments: Deployment[]; outline: Outline<unknown> }> {
+  const project = openProject(run, selectOnline(run, request), request, request.operation === "plan");
+  const kindOf = kindsFor(run, request);
+  const { generator, selection } = project;
+  const outlining = outlineProject(
+    generator,
+    selection,
+    [...selection.chosen],
+    async (entry, report) => (await kindOf(entry.kind)).loadEntry(entry, project, report),
+    run.report,
+  );
+  const outline = await unlessStopped(outlining, run.signal);
+  run.flush();
+  return { outline, deployments: outline.order.map(({ key }) => (outline.kept.get(key) as DeploymentMaker)(outline)) };
+}

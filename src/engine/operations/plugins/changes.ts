@@ -1,0 +1,23 @@
+import type { Lock } from "../../../host/lock/file.js";
+import type { LoadedPlugin } from "../../../host/plugins.js";
+import type { Run } from "../../run.js";
+
+export function sayLockChanges(run: Run, previous: Lock | undefined, lock: Lock): void {
+  for (const [label, { name, version = "(local source)" }] of lock) {
+    const old = previous?.get(label);
+    if (old?.name !== name) run.say(`${label}: ${name} ${version}`);
+    else if (old.version !== undefined && old.version !== version)
+      run.say(`${label}: ${name} ${old.version} -> ${version}`);
+  }
+  for (const label of previous?.keys() ?? []) if (!lock.has(label)) run.say(`${label}: removed`);
+}
+
+/** Lines that say what a plugin's modules need and have not been granted. Only the user may edit the manifest for that. */
+export function describeMissingGrants({ label, grants, running }: LoadedPlugin): string[] {
+  const modules = Object.keys(running.description.modules);
+  if (modules.length === 0 || grants.includes("commands")) return [];
+  return [
+    `  The modules of ${label} (${modules.join(", ")}) need the grant "commands": your full authority on each host.`,
+    "  It has not been given. To give it, add Allow: [commands] to the plugin's entry in the manifest.",
+  ];
+}

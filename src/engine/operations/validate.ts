@@ -1,0 +1,51 @@
+import { counted } from "../../diagnostics/counted.js";
+import { DEFAULT_KIND, KIND_NAMES, KINDS, kindByContent, kindsFor } from "../kinds/index.js";
+import type { Request } from "../kinds/kind.js";
+import type { ValidateOptions } from "../options.js";
+import type { KindName, ValidateResult } from "../results.js";
+import type { Run } from "../run.js";
+import { resolveTargets } from "../targets.js";
+
+/** Checks templates, playbooks and the links between them, offline. */
+export async function validate(run: Run, given: ValidateOptions): Promise<ValidateResult> {
+  const { report } = run;
+  const { files, options } = await resolveTargets(run, given);
+  const request = { ...options, operation: "validate" } as const;
+  const checked = await report.attempt(() =>
+    files.length > 0 ? validateFiles(run, files, request) : validateEntries(run, request),
+  );
+  if (!report.failed) run.say(`No errors in ${checked?.join(" and ")}.`);
+  return { valid: !report.failed, diagnostics: report.diagnostics.filter(({ severity }) => severity !== "note") };
+}
+
+/** Gives the count of each kind, in words. */
+async function validateFiles(run: Run, files: readonly string[], request: Request): Promise<string[]> {
+  const { report, workspace } = run;
+  const kindOf = kindsFor(run, request);
+  const byKind = new Map(KIND_NAMES.map((name): [KindName, string[]] => [name, []]));
+  for (const file of new Set(files))
+    await report.attempt(() => byKind.get(kindByContent(workspace.directory, file) ?? DEFAULT_KIND)?.push(file));
+  const present = [...byKind].filter(([, own]) => own.length > 0);
+  for (const [name, own] of present) await report.attempt(async () => (await kindOf(name)).validateFiles(own));
+  return present.map(([name, own]) => counted(own.length, KINDS[name].noun));
+}
+
+async function validateEntries(run: Run, request: Request): Promise<string[]> {
+  const [{ selectOffline }, { openProject }, { outlineProject }] = await Promise.all([
+    import("../selection.js"),
+    import("../project-context.js"),
+    import("../../project/outline.js"),
+  ]);
+  const project = openProject(run, selectOffline(run, request), request);
+  const { generator, selection } = project;
+  const entries = [...selection.chosen];
+  const kindOf = kindsFor(run, request);
+  await outlineProject(
+    generator,
+    selection,
+    entries,
+    async (entry, report) => (await kindOf(entry.kind)).validateEntry(entry, project, report),
+    run.report,
+  );
+  return KIND_NAMES.map((name) => counted(entries.filter(({ kind }) => kind === name).length, name));
+}

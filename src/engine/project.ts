@@ -1,0 +1,64 @@
+import type { Clock } from "../host/clock.js";
+import type { Io } from "./events.js";
+import type {
+  ApplyOptions,
+  CommonOptions,
+  DeleteOptions,
+  DiffOptions,
+  OutputsOptions,
+  PlanOptions,
+  ProjectGenerateOptions,
+  StackOptions,
+  StatusOptions,
+  ValidateOptions,
+} from "./options.js";
+import type {
+  ApplyResult,
+  DeleteResult,
+  DiffResult,
+  DriftResult,
+  PlanResult,
+  ProjectGenerateResult,
+  StatusResult,
+  ValidateResult,
+} from "./results.js";
+
+/** The common options that are given here hold for every call, unless the call gives its own. */
+export interface OpenOptions extends CommonOptions {
+  /** The project's folder. Every path is relative to it. By default, the working directory. */
+  readonly directory?: string | undefined;
+  /** Takes the place of `process.env`, credentials included. By default, a copy of `process.env`. */
+  readonly variables?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Stops the operations as Ctrl-C does. What has been started in AWS goes on. */
+  readonly signal?: AbortSignal | undefined;
+  readonly io?: Io | undefined;
+  /** Replaces real time in polling, retries and deadlines. */
+  readonly clock?: Clock | undefined;
+}
+
+/**
+ * An open project. Each method does what the command of that name does, and takes its flags in camel case. It gives
+ * what `--json` prints, with secrets masked, or rejects with a `KombustionError`. Each call reads the files anew.
+ */
+export interface Project {
+  /** Expands templates into plain CloudFormation and, without `stdout`, writes them. */
+  generate(options?: ProjectGenerateOptions): Promise<ProjectGenerateResult>;
+  /** Checks templates and playbooks, offline. It rejects if any has an error. */
+  validate(options?: ValidateOptions): Promise<ValidateResult>;
+  /** Compares the expanded templates with those of a git revision. */
+  diff(options?: DiffOptions): Promise<DiffResult>;
+  /** Works out what `apply` would change, and changes nothing. */
+  plan(options?: PlanOptions): Promise<PlanResult>;
+  /** Deploys stacks and runs playbooks. A stack is changed only with `yes`, or if `io.request` agrees. */
+  apply(options?: ApplyOptions): Promise<ApplyResult>;
+  /** Deletes one stack or, with `all`, the project's. It needs `yes`, or an `io.request` that agrees. */
+  delete(options: DeleteOptions): Promise<DeleteResult>;
+  /** One deployed stack's outputs, by name. */
+  outputs(options: OutputsOptions): Promise<Record<string, string>>;
+  /** What was changed in one stack outside CloudFormation. */
+  drift(options: StackOptions): Promise<DriftResult>;
+  /** The state of each of the manifest's stacks. */
+  status(options?: StatusOptions): Promise<StatusResult>;
+  /** Waits for the calls that are under way. Later calls reject. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,127 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Recap } from "../playbooks/run/events.js";
+import type { PlaybookPlan } from "../playbooks/run/plan.js";
+import type { ProjectDiff } from "../project/diff/model.js";
+import type { DeletedResource, DriftReport } from "../stacks/model.js";
+import type { StackPlan } from "../stacks/plan/model.js";
+
+export type KindName = "stack" | "playbook";
+
+export interface GeneratedFile {
+  /** The stack's key, or the template's file name without its extension. */
+  readonly name: string;
+  /** Whether it is one of the manifest's `Stacks`, and was not named by its path. */
+  readonly isEntry: boolean;
+  /** The template that it was made from. */
+  readonly file: string;
+  /** Plain CloudFormation. */
+  readonly text: string;
+}
+
+export interface ProjectGenerateResult {
+  readonly templates: readonly GeneratedFile[];
+  /** The paths of the files that were written. */
+  readonly written: readonly string[];
+}
+
+export interface ValidateResult {
+  readonly valid: boolean;
+  /** Errors and warnings. */
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface DiffResult extends ProjectDiff {
+  /** Absent for the preview of an update. */
+  readonly against?: { readonly revision: string; readonly commit: string } | undefined;
+  readonly changed: boolean;
+}
+
+/** `blocked` needed an entry that failed, and `cancelled` had not ended when the run was stopped. */
+export type EntryOutcome =
+  "changes" | "changed" | "unchanged" | "uncertain" | "noop" | "failed" | "blocked" | "cancelled";
+
+interface EntrySummaryBase {
+  /** Its key in the manifest. */
+  readonly name: string;
+  readonly needs: readonly string[];
+  readonly outcome: EntryOutcome;
+}
+
+export interface StackSummary extends EntrySummaryBase {
+  readonly kind: "stack";
+  readonly plan?: StackPlan | undefined;
+  /** CloudFormation's status for the stack, once it has been applied. */
+  readonly status?: string | undefined;
+  readonly outputValues?: Record<string, string> | undefined;
+}
+
+export interface PlaybookSummary extends EntrySummaryBase {
+  readonly kind: "playbook";
+  readonly plan?: PlaybookPlan | undefined;
+  /** Present once it has been applied. */
+  readonly recap?: Recap | undefined;
+}
+
+export type EntrySummary = StackSummary | PlaybookSummary;
+
+/** The plan for entries of the manifest, or the result of applying them. */
+export interface ProjectSummary {
+  readonly environment?: string | undefined;
+  /** Each comes after all that it needs. */
+  readonly entries: readonly EntrySummary[];
+}
+
+/** The result of applying a template that was named by its path. */
+export interface AppliedStack extends StackPlan {
+  readonly status?: string | undefined;
+  readonly outputValues: Record<string, string>;
+  /** The template calls `noop`, so the stack was only planned. */
+  readonly noop?: true | undefined;
+}
+
+/** Keys, or no target, give a `ProjectSummary`. A path gives the plan of that file alone. */
+export type PlanResult = (ProjectSummary | StackPlan | (PlaybookPlan & Recap)) & {
+  readonly graph?: string | undefined;
+};
+
+/** Keys, or no target, give a `ProjectSummary`. A path gives the result of that file alone. */
+export type ApplyResult = ProjectSummary | AppliedStack | Recap;
+
+/** What deleting one stack would do. */
+export interface DeletionPlan {
+  /** Its key. Present only with `all`. */
+  readonly name?: string | undefined;
+  readonly stack: string;
+  readonly account: string;
+  readonly region: string;
+  readonly resources: readonly DeletedResource[];
+}
+
+export interface DeleteResult {
+  readonly environment?: string | undefined;
+  /** Those that existed, in the order of their deletion. A `blocked` one is needed by a stack that is still there. */
+  readonly stacks: readonly (DeletionPlan & { readonly outcome: "deleted" | "failed" | "blocked" | "cancelled" })[];
+}
+
+export interface DriftResult extends DriftReport {
+  readonly stack: string;
+}
+
+export interface StackStatus {
+  /** Its key in the manifest. */
+  readonly name: string;
+  readonly stack: string;
+  readonly account: string;
+  readonly region: string;
+  /** CloudFormation's status, such as `UPDATE_COMPLETE`. Absent if the stack is not deployed. */
+  readonly status?: string | undefined;
+  /** When it was created or last updated, in ISO 8601. */
+  readonly updated?: string | undefined;
+  /** Whether it has termination protection. */
+  readonly protected?: boolean | undefined;
+}
+
+export interface StatusResult {
+  readonly environment?: string | undefined;
+  readonly stacks: readonly StackStatus[];
+}

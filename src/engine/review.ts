@@ -1,0 +1,50 @@
+import { unlessStopped } from "../stacks/aws/pause.js";
+import type { Approval } from "./approval.js";
+import type { EntryPlan } from "./kinds/kind.js";
+import { planRollout } from "./plan-rollout.js";
+import type { ProjectSummary } from "./results.js";
+import { hasFailure, type Rollout } from "./rollout.js";
+
+/**
+ * The first half of applying a project: plans it, shows the plan, and asks. A project is applied whole or not at all,
+ * as far as can be known beforehand. If some entry cannot be applied, the result is the plan that says which.
+ */
+export async function reviewProject(rollout: Rollout, approval: Approval): Promise<ProjectSummary | undefined> {
+  const { run, deployments, request } = rollout;
+  const { plans, summary } = await planRollout(rollout);
+  run.notify({ type: "project-plan", plan: summary });
+  if (hasFailure(summary)) return refuse(rollout, summary);
+  const all = deployments.map(({ key }) => plans.get(key) as EntryPlan);
+  for (const plan of all.filter(({ hasWork }) => hasWork))
+    await run.report.attempt(() => approval.requireExpected(plan.scopes));
+  run.report.throwIfFailed();
+  const lacking = await unlessStopped(findLackingSecrets(rollout), run.signal);
+  if (lacking.size > 0) {
+    const entries = summary.entries.map((one) =>
+      lacking.has(one.name) ? { ...one, outcome: "failed" as const } : one,
+    );
+    return refuse(rollout, { ...summary, entries });
+  }
+  if (all.some(({ changesStack }) => changesStack))
+    await approval.confirm(`Apply this${request.environment ? ` to ${request.environment}` : ""}?`);
+  return undefined;
+}
+
+/** The keys of the entries that have a secret which is missing or empty. */
+async function findLackingSecrets(rollout: Rollout): Promise<Set<string>> {
+  const lacking = new Set<string>();
+  for (const deployment of rollout.deployments) {
+    const { failed } = await rollout.attempt(deployment, async (report) => deployment.resolveSecrets?.(report));
+    if (failed) lacking.add(deployment.key);
+  }
+  return lacking;
+}
+
+function refuse({ run }: Rollout, summary: ProjectSummary): ProjectSummary {
+  const { entries } = summary;
+  const failed = entries.filter(({ outcome }) => outcome === "failed" || outcome === "blocked").map(({ name }) => name);
+  const hint =
+    failed.length < entries.length ? `Mend that, or apply the rest with --skip ${failed.join(",")}.` : undefined;
+  run.report.error("plan-failed", `Nothing was changed, as ${failed.join(", ")} cannot be applied.`, { hint });
+  return summary;
+}

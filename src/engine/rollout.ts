@@ -1,0 +1,77 @@
+import type { Report } from "../diagnostics/report.js";
+import type { Needs } from "../project/order.js";
+import type { Outline } from "../project/outline.js";
+import { DEFAULT_KIND, kindOfFile, kindsFor } from "./kinds/index.js";
+import type { Deployment, Details, Request } from "./kinds/kind.js";
+import type { EntrySummary, ProjectSummary } from "./results.js";
+import type { Run } from "./run.js";
+import { attemptEntry, DEFAULT_PARALLEL, schedule, type TaskState } from "./schedule.js";
+import { resolveTargets, singleTarget } from "./targets.js";
+
+/** The stacks and playbooks that `plan` or `apply` works on. A file that is named by its path is a rollout of one. */
+export class Rollout {
+  static async load(run: Run, given: Request): Promise<Rollout> {
+    // As in the Go kombustion, upsert deploys one stack by itself, however that is named.
+    const isUpsert = given.operation === "upsert";
+    const { files, options: request } = isUpsert
+      ? { files: given.targets, options: given }
+      : await resolveTargets(run, given);
+    const file = singleTarget({ targets: files });
+    if (file === undefined) {
+      run.notify({ type: "start" });
+      const { deployments, outline } = await (await import("./load-entries.js")).loadEntries(run, request);
+      return new Rollout(run, request, deployments, outline);
+    }
+    const kind = isUpsert ? DEFAULT_KIND : kindOfFile(run.workspace.directory, file, request);
+    run.notify({ type: "start", file: kind });
+    return new Rollout(run, request, [await (await kindsFor(run, request)(kind)).loadFile(file)], undefined);
+  }
+
+  readonly needs: Needs;
+
+  private constructor(
+    readonly run: Run,
+    readonly request: Request,
+    /** Each comes after all that it needs. */
+    readonly deployments: readonly Deployment[],
+    /** Undefined for a file that is named by its path. */
+    readonly outline: Outline<unknown> | undefined,
+  ) {
+    this.needs = outline?.needs ?? new Map(deployments.map(({ key }) => [key, []]));
+  }
+
+  /** Works on each deployment once all that it needs are done. `work` says whether it succeeded. */
+  inOrder(work: (deployment: Deployment) => Promise<boolean>): Promise<Map<string, TaskState>> {
+    const { run, deployments: tasks, needs } = this;
+    const parallel = this.request.parallel ?? DEFAULT_PARALLEL;
+    return schedule({ tasks, needs, parallel, isStopped: () => run.isStopped }, work);
+  }
+
+  /**
+   * Runs one deployment's work. In a project its diagnostics are reported at once and under its key, and a failure
+   * leaves the others to go on. Those of a lone file are the run's own.
+   */
+  async attempt<T>(
+    { key }: Deployment,
+    work: (report: Report, flush: () => void) => Promise<T>,
+  ): Promise<{ value: T | undefined; failed: boolean }> {
+    const { run } = this;
+    if (this.outline !== undefined) return attemptEntry(run, key, work);
+    const value = await run.report.attempt(() => work(run.report, () => run.flush()));
+    return { value, failed: run.report.failed };
+  }
+
+  summarise(states: ReadonlyMap<string, TaskState>, detailsOf: (key: string) => Details | undefined): ProjectSummary {
+    const entries = this.deployments.map(({ key: name, kind }) => {
+      const details = detailsOf(name);
+      const state = states.get(name) ?? "cancelled";
+      const needs = [...new Set(this.needs.get(name)?.map(({ key }) => key))];
+      const outcome = state === "done" ? details?.outcome : state;
+      return { name, kind, needs, ...details, outcome } as EntrySummary;
+    });
+    return { environment: this.outline?.environment, entries };
+  }
+}
+
+export const hasFailure = ({ entries }: ProjectSummary): boolean =>
+  entries.some(({ outcome }) => outcome === "failed" || outcome === "blocked" || outcome === "cancelled");

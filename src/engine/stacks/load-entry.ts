@@ -1,0 +1,53 @@
+import type { Report } from "../../diagnostics/report.js";
+import type { StackEntry } from "../../host/manifest/entries.js";
+import { lateParameters } from "../../project/late-parameters.js";
+import type { Loaded } from "../../project/outline.js";
+import type { Connection } from "../../stacks/aws/connection.js";
+import { allowedIn } from "../../stacks/steps/guard.js";
+import { prepareSubmission } from "../../stacks/submission.js";
+import type { Validator } from "../../stacks/validation/validator.js";
+import { allowedToDestroy } from "../approval.js";
+import type { DeploymentMaker, Request } from "../kinds/kind.js";
+import type { ProjectContext } from "../project-context.js";
+import type { Run } from "../run.js";
+import { StackDeployment } from "./deployment.js";
+import { StackLinks } from "./links.js";
+
+interface Context {
+  readonly project: ProjectContext;
+  readonly request: Request;
+  readonly validator: Validator | undefined;
+}
+
+/** One of the manifest's `Stacks`, ready to be sent but for the outputs that it waits for. */
+export async function loadStackEntry(
+  run: Run,
+  entry: StackEntry,
+  { project, request, validator }: Context,
+  report: Report,
+): Promise<Loaded<DeploymentMaker>> {
+  const { generator, secrets, connections, outputs } = project;
+  const { key } = entry;
+  // Asked for before the target, so that the settings are worked out only once, with their parameters.
+  await generator.stackSettings(entry);
+  const target = await connections.target(entry);
+  const connect = (): Promise<Connection> => connections.connect(entry);
+  const submission = await prepareSubmission(entry, { generator, secrets, target, connect }, report);
+  const { prepared } = submission;
+  const kept: DeploymentMaker = (outline) =>
+    new StackDeployment(run, request, {
+      key,
+      submission,
+      secrets,
+      validator,
+      connect,
+      links: new StackLinks(key, outline, outputs),
+      lateParameters: (pass, own) => lateParameters(entry, prepared, outputs[pass], project, own),
+      settings: {
+        keeps: request.keepParameters ? "all" : "none",
+        allowedEmpty: request.allowEmpty ?? [],
+        guard: { allowed: allowedIn(key, allowedToDestroy(request)), command: "apply", key },
+      },
+    });
+  return { kept, stack: { entry, ...prepared } };
+}

@@ -1,0 +1,63 @@
+import { KombustionError, type Place, withPlace } from "../diagnostics/diagnostic.js";
+import type { Deferred, Value } from "../documents/value.js";
+import { CallBudget } from "./call-budget.js";
+import { checkPermitted, ProjectCatalogue } from "./catalogue.js";
+import type { FunctionContext } from "./context.js";
+import { callCore } from "./core-call.js";
+import { makeDeferred } from "./deferred/defer.js";
+import type { Catalogue, DataLookup, Frame, FunctionRuntime, Invocation } from "./frame.js";
+import { Journal } from "./journal.js";
+import { Hiera } from "./lookup/hiera.js";
+import { callPlugin } from "./plugin-call.js";
+
+/** Sends each call to the core function or the plugin that its name refers to. */
+export class FunctionDispatcher implements FunctionRuntime {
+  readonly budget = new CallBudget();
+  readonly catalogue: Catalogue;
+
+  /** Dispatchers with the same context may share one `hiera`, and so its cached data. */
+  constructor(
+    readonly context: FunctionContext,
+    readonly hiera: DataLookup = new Hiera(context),
+  ) {
+    this.catalogue = new ProjectCatalogue(context, this.budget);
+  }
+
+  frame(place: () => Place = () => ({}), journal = new Journal()): Frame {
+    return { runtime: this, place, journal, depth: 0, isSecret: false, lookups: [] };
+  }
+
+  async call(invocation: Invocation, frame: Frame): Promise<Value> {
+    this.budget.begin(frame.place);
+    try {
+      const callee = await this.catalogue.find(invocation.name, frame.caller);
+      if (!invocation.wasPermitted)
+        checkPermitted(callee, frame.caller, frame.machine === undefined ? "now" : "deferred");
+      const result = await ("core" in callee
+        ? callCore(callee, invocation, frame)
+        : callPlugin(callee, invocation, frame));
+      const isAllNew = !("core" in callee) || (!callee.core.reads && !callee.core.grant);
+      return this.budget.charge(result, callee.name, frame.place, isAllNew);
+    } catch (error) {
+      throw this.located(error, frame);
+    }
+  }
+
+  async defer(name: string, args: readonly Value[], frame: Frame): Promise<Deferred<Value>> {
+    this.budget.begin(frame.place);
+    try {
+      const callee = await this.catalogue.find(name, frame.caller);
+      checkPermitted(callee, frame.caller, "deferring");
+      return await makeDeferred(callee, args, frame);
+    } catch (error) {
+      throw this.located(error, frame);
+    }
+  }
+
+  located(error: unknown, { place }: Frame): unknown {
+    const placed = withPlace(error, place());
+    // After one pattern hits the time limit, all calls stop: the next would take as long.
+    const isCostly = placed instanceof KombustionError && placed.diagnostics[0]?.code === "pattern-time-limit";
+    return isCostly ? this.budget.stop(placed.diagnostics) : placed;
+  }
+}

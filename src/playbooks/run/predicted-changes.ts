@@ -1,0 +1,46 @@
+import { posix } from "node:path";
+
+// Relative paths are compared only with each other.
+const keyOf = (path: string): string => posix.resolve("/\0", path);
+
+function* ancestors(key: string): Generator<string> {
+  for (let path = key; path !== "/"; path = posix.dirname(path)) yield posix.dirname(path);
+}
+
+/** In a plan, the changes that earlier tasks would have made to one host. The host itself does not show them. */
+export class PredictedChanges {
+  hasAnyChange = false;
+  /** Whether an earlier change could affect any path, as a command or a package can. */
+  mayChangeAnything = false;
+  /** For each path that changes, whether everything below it changes too. */
+  readonly #changed = new Map<string, boolean>();
+  readonly #parents = new Set<string>();
+  readonly #private = new Set<string>();
+
+  /** Records a change. With no path, the change may affect anything. */
+  add(path?: string, reachesBelow = false): void {
+    this.hasAnyChange = true;
+    this.mayChangeAnything ||= path === undefined;
+    if (path === undefined) return;
+    this.#changed.set(keyOf(path), reachesBelow || this.#changed.get(keyOf(path)) === true);
+    for (const parent of ancestors(keyOf(path))) this.#parents.add(parent);
+  }
+
+  /** Records a file that others would not be able to read, or a folder that they could not enter. */
+  addPrivate(path: string): void {
+    this.#private.add(keyOf(path));
+  }
+
+  isPrivate(path: string): boolean {
+    return [keyOf(path), ...ancestors(keyOf(path))].some((key) => this.#private.has(key));
+  }
+
+  changes(path: string): boolean {
+    return this.#changed.has(keyOf(path)) || [...ancestors(keyOf(path))].some((parent) => this.#changed.get(parent));
+  }
+
+  /** Whether an earlier task would create a path that is absent now. */
+  makes(path: string): boolean {
+    return this.#changed.has(keyOf(path)) || this.#parents.has(keyOf(path));
+  }
+}

@@ -1,0 +1,39 @@
+import type { Diagnostic } from "../diagnostics/diagnostic.js";
+import type { Value } from "../documents/value.js";
+import type { DeployedStack } from "./deployed.js";
+import type { StackOutputs } from "./outputs.js";
+import type { StackPlan } from "./plan/model.js";
+import type { OutputFate } from "./plan/settled-outputs.js";
+
+export interface StackResult {
+  readonly plan: StackPlan;
+  /** Why applying the plan would be refused. A deployment that is refused throws them instead. */
+  readonly refusals: readonly Diagnostic[];
+  /** Absent if there is no stack afterwards. */
+  readonly status?: string | undefined;
+  /** Masked. */
+  readonly outputs: Record<string, string>;
+  /** The same for other stacks to use. A plan has only those that applying it would leave as they are. */
+  readonly values: ReadonlyMap<string, Value>;
+  /** The names that it exports now, each with whether the plan changes or removes it. */
+  readonly exports: ReadonlyMap<string, boolean>;
+}
+
+export function stackResult(
+  plan: StackPlan,
+  stack: DeployedStack | undefined,
+  outputs: StackOutputs,
+  fateOf: (output: string) => OutputFate,
+): Omit<StackResult, "refusals"> {
+  return {
+    plan,
+    status: stack?.status,
+    outputs: outputs.shown,
+    values: new Map([...outputs.values].filter(([name]) => fateOf(name).isKept)),
+    exports: new Map(
+      stack?.outputs.flatMap(({ ExportName, OutputKey = "" }) =>
+        ExportName ? [[ExportName, fateOf(OutputKey).losesExport]] : [],
+      ),
+    ),
+  };
+}

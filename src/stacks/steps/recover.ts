@@ -1,0 +1,125 @@
+import { randomUUID } from "node:crypto";
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Connection } from "../aws/connection.js";
+import { type DeployedStack, isHalfDeployed } from "../deployed.js";
+import { EventSecrets } from "../event-secrets.js";
+import { readEvents, STACK_TYPE } from "../events.js";
+import { explainFailure, retainedBy } from "../failure-cause.js";
+import { runOperation } from "../operation.js";
+import { listContents } from "../resources.js";
+import { unlessDeleted } from "../settle.js";
+import { type DataLoss, isAllowed, lossBy } from "./guard.js";
+import type { DeployState } from "./state.js";
+import type { RecoveryStep } from "./step.js";
+
+type Action = "deleteStack" | "continueUpdateRollback" | "rollbackStack";
+
+interface Remedy {
+  readonly trouble: string;
+  /** Absent where only the user can decide what to do. */
+  readonly step?: { readonly offer: string; readonly action: Action };
+  readonly byHand: string;
+}
+
+const HALF_DEPLOYED = {
+  trouble: "its last deployment failed and was not rolled back",
+  byHand: "kombustion apply carries on from there, and kombustion apply --roll-back first undoes that deployment.",
+};
+
+const REMEDIES: Record<string, Remedy> = {
+  ROLLBACK_COMPLETE: {
+    trouble: "its creation failed, and it can only be deleted",
+    step: { offer: "Delete it and create it again", action: "deleteStack" },
+    byHand: "Run kombustion delete first, or use kombustion apply, which offers to.",
+  },
+  UPDATE_ROLLBACK_FAILED: {
+    trouble: "an update failed, and so did its rollback",
+    step: { offer: "Continue the rollback", action: "continueUpdateRollback" },
+    byHand:
+      "kombustion apply offers to continue it. To skip resources, use aws cloudformation continue-update-rollback.",
+  },
+  CREATE_FAILED: {
+    ...HALF_DEPLOYED,
+    step: { offer: "Roll it back, deleting all that it created", action: "rollbackStack" },
+  },
+  UPDATE_FAILED: { ...HALF_DEPLOYED, step: { offer: "Roll it back", action: "rollbackStack" } },
+  ROLLBACK_FAILED: { trouble: "its creation failed, and so did the rollback", byHand: "Run kombustion delete." },
+  DELETE_FAILED: {
+    trouble: "its deletion failed",
+    byHand: "Run kombustion delete, with --retain ID or --force if need be.",
+  },
+  IMPORT_ROLLBACK_FAILED: {
+    trouble: "an import failed, and so did its rollback",
+    byHand: "Mend it in the CloudFormation console.",
+  },
+};
+
+/** The steps that bring a failed stack to a state in which it takes a change set. */
+export async function* recoverySteps(state: DeployState): AsyncGenerator<RecoveryStep> {
+  const { isApplying, options } = state;
+  const { recovery } = options;
+  // A deployment that failed with rollback switched off is carried on by the change set, unless it is to be undone.
+  if (isHalfDeployed(state.existing) && (recovery ? !recovery.rollsBack : !isApplying)) return;
+  // One step may lead to another: a creation that has been rolled back must then be deleted.
+  for (let stack = state.existing; stack !== undefined && stack.status in REMEDIES; stack = state.existing) {
+    await state.validation;
+    if (recovery === undefined && (isApplying || stack.status !== "ROLLBACK_COMPLETE")) throw stuckFailure(stack);
+    yield stepFor(stack, state);
+    state.hasPendingStep = !isApplying;
+    if (state.existing?.status === stack.status) return;
+  }
+}
+
+/** `more` says why the usual way out does not serve. */
+export function stuckFailure({ name, status }: DeployedStack, more = ""): KombustionError {
+  const { trouble, byHand } = REMEDIES[status] as Remedy;
+  return failure("stack-stuck", `${name} is in ${status}: ${trouble}.${more}`, { hint: byHand });
+}
+
+function stepFor(stack: DeployedStack, state: DeployState): RecoveryStep {
+  const { trouble, step } = REMEDIES[stack.status] as Remedy;
+  if (step === undefined) throw stuckFailure(stack);
+  const deletesStack = step.action === "deleteStack";
+  return {
+    kind: "recover",
+    notice: `${stack.name} is in ${stack.status}: ${trouble}.`,
+    question: `${step.offer}?`,
+    deletesStack,
+    // A stack in ROLLBACK_COMPLETE has no resources left.
+    findLosses: async () => (deletesStack ? [] : [await lossByRollback(state.aws, stack)]),
+    execute: () => recover(stack, step.action, state),
+  };
+}
+
+async function lossByRollback(aws: Connection, stack: DeployedStack): Promise<DataLoss> {
+  const data = (await listContents(aws, stack.id)).filter(({ holdsData, policy }) => holdsData && policy !== "Retain");
+  const created =
+    stack.status === "CREATE_FAILED" || data.length === 0 ? undefined : await createdSinceStable(aws, stack.id);
+  const lost = data.filter(({ logicalId }) => created === undefined || isAllowed(logicalId, created));
+  return lossBy(`Rolling ${stack.name} back`, lost);
+}
+
+/**
+ * What a rollback deletes: the resources that the failed updates made, replacements included, and whatever is in a
+ * nested stack that they touched. Undefined if the events do not go back far enough to tell.
+ */
+async function createdSinceStable(aws: Connection, stackId: string): Promise<string[] | undefined> {
+  const created: string[] = [];
+  for await (const { isStack, status, reason = "", type, logicalId } of readEvents(aws, stackId)) {
+    if (isStack && status.endsWith("_COMPLETE")) return created;
+    if (!isStack && (status.startsWith("CREATE_") || /new physical resource/.test(reason) || type === STACK_TYPE))
+      created.push(logicalId);
+  }
+  return undefined;
+}
+
+async function recover(stack: DeployedStack, action: Action, state: DeployState): Promise<void> {
+  const { aws, prepared } = state;
+  const input = { StackName: stack.id, RoleARN: aws.target.roleArn, ClientRequestToken: randomUUID() };
+  const eventSecrets = new EventSecrets(aws, stack, state.input.secrets);
+  const ended = await runOperation(aws, stack, eventSecrets, () => aws.call(action, input));
+  if (ended.stack.status.endsWith("_FAILED"))
+    throw new KombustionError(await explainFailure(aws, ended, eventSecrets, prepared));
+  state.report.add(retainedBy(ended));
+  await state.update(unlessDeleted(ended.stack));
+}

@@ -1,0 +1,60 @@
+import { type Diagnostic, KombustionError } from "../../diagnostics/diagnostic.js";
+import type { StackPlan } from "../plan/model.js";
+import { type DataLoss, type Guard, unallowedLosses } from "./guard.js";
+
+/** What the data guard needs to know of an action. */
+export interface Guarded {
+  /** The resources with data that it would destroy. */
+  findLosses(): Promise<readonly DataLoss[]>;
+  /** Other reasons not to go on, such as that this seems to be another template's stack. */
+  readonly objections?: readonly Diagnostic[];
+}
+
+interface StepBase extends Guarded {
+  /** Absent if the step turned out to have nothing to do, or is only predicted. */
+  readonly execute?: (() => Promise<void>) | undefined;
+}
+
+/** Brings a stack out of a failed state. */
+export interface RecoveryStep extends StepBase {
+  readonly kind: "recover";
+  /** What is wrong with the stack. */
+  readonly notice: string;
+  readonly question: string;
+  readonly deletesStack: boolean;
+}
+
+export interface ChangeSetStep extends StepBase {
+  readonly kind: "change-set";
+  readonly plan: StackPlan;
+}
+
+/** One of the things that applying a stack does, in order. */
+export type Step = RecoveryStep | ChangeSetStep;
+
+export interface StepApproval {
+  /** Called with every step, even one that is then refused. */
+  show(step: Step): void;
+  /** Called only with a step that has work to do and that nothing refuses. Throws to stop. */
+  confirm(step: Step): Promise<void>;
+}
+
+/** The data guard. Whatever removes or replaces a resource is checked here, by `plan` as by `apply` and `delete`. */
+export async function refusalsOf(action: Guarded, guard: Guard): Promise<Diagnostic[]> {
+  const losses = guard.allowed === true ? [] : await action.findLosses();
+  return [...unallowedLosses(losses, guard), ...(action.objections ?? [])];
+}
+
+export async function requireAllowed(action: Guarded, guard: Guard): Promise<void> {
+  const refusals = await refusalsOf(action, guard);
+  if (refusals.length > 0) throw new KombustionError(refusals);
+}
+
+/** The only way in which a step is executed. */
+export async function runStep(step: Step, guard: Guard, approval: StepApproval): Promise<void> {
+  approval.show(step);
+  await requireAllowed(step, guard);
+  if (step.execute === undefined) return;
+  await approval.confirm(step);
+  await step.execute();
+}
