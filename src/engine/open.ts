@@ -67,9 +67,11 @@ export async function open(options: OpenOptions = {}): Promise<Project> {
 function stopsOf(signal: AbortSignal | undefined): Client["stops"] {
   return {
     subscribe(stop) {
-      if (signal?.aborted) stop();
-      signal?.addEventListener("abort", stop);
-      return () => signal?.removeEventListener("abort", stop);
+      // A signal of our own, or Node would warn of a leak once many calls listen to the caller's.
+      const own = AbortSignal.any(signal === undefined ? [] : [signal]);
+      if (own.aborted) stop();
+      own.addEventListener("abort", stop);
+      return () => own.removeEventListener("abort", stop);
     },
     beforeWriting() {
       if (signal?.aborted) throw failure("interrupted", "Interrupted.");
