@@ -24,6 +24,12 @@ test("every link between pages leads to a file and a heading", () => {
   expect(broken).toEqual([]);
 });
 
+test("every file and folder that the architecture page names is in src/", () => {
+  const paths = Array.from(read("docs/architecture.md").matchAll(/`([a-z-]+\/[\w./-]*)`/g), ([, path]) => path);
+  expect(paths).toContain("engine/engine.ts");
+  expect(paths.filter((path) => path !== "src/" && !existsSync(join(ROOT, "src", path)))).toEqual([]);
+});
+
 test("the README links to every page", () => {
   expect(PAGES.slice(1).filter((page) => !read("README.md").includes(`(${page}`))).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { play } from "../support/playbooks.js";
 import { project, ROOT } from "../support/project.js";
 import { Refusal } from "../support/scripted-aws.js";
-import { manifest, STACKS, shop } from "../support/shop.js";
+import { manifest, STACKS, shop, VALID_APP } from "../support/shop.js";
 import { simulated } from "../support/simulated-aws.js";
 import { open, opened, rejection } from "./library.js";
 
@@ -150,7 +150,10 @@ test("close waits for what is under way, and later calls reject", async () => {
 });
 
 test("a program that uses the library prints nothing, handles no signal, and ends by itself", async () => {
-  const { aws, made } = await shop(`${STACKS}\nPlaybooks:\n  web: { Playbook: site.yml, Vars: { queue: q } }`);
+  const { aws, made } = await shop(
+    `${STACKS}\nPlaybooks:\n  web: { Playbook: site.yml, Vars: { queue: q } }`,
+    VALID_APP,
+  );
   made.write({
     "run.mjs": `import { open } from ${JSON.stringify(`${ROOT}dist/index.js`)};
 const listeners = () => JSON.stringify(process.eventNames().map((name) => [String(name), process.listenerCount(name)]));

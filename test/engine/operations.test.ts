@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { describe, expect, test, vi } from "vitest";
 import { play } from "../support/playbooks.js";
 import { project } from "../support/project.js";
-import { APP, STACKS, shop, TOPIC, WEB } from "../support/shop.js";
+import { APP, STACKS, shop, TOPIC, VALID_APP, WEB } from "../support/shop.js";
 import { OperationError, opened, rejection } from "./library.js";
 
 const TEST = { environment: "test" };
@@ -11,7 +11,7 @@ const outcomes = ({ entries }) => Object.fromEntries(entries.map(({ name, outcom
 const json = async (made, args) => JSON.parse((await made.run(`${args} --json`)).stdout);
 
 async function deployed(entries = STACKS, options = {}) {
-  const { aws, made } = await shop(entries);
+  const { aws, made } = await shop(entries, VALID_APP);
   await made.succeed("apply -e test --no-validate --yes");
   return { aws, made, ...(await opened(made, { ...TEST, ...options })) };
 }
@@ -93,9 +93,12 @@ describe("apply", () => {
     expect(outcomes(result)).toEqual({ network: "changed", app: "changed", web: "changed" });
     expect(aws.executed).toEqual(["Shop-network-test", "Shop-app-test"]);
     expect(made.read("queue.txt")).toBe(`${result.entries[1].outputValues.QueueUrl}\n`);
-    const seen = [...new Set(events.map(({ type, entry = "" }) => `${type} ${entry}`.trim()))];
-    expect(seen).toEqual([
+    const all = events.map(({ type, entry = "" }) => `${type} ${entry}`.trim());
+    expect(all.filter((one, index) => one !== all[index - 1])).toEqual([
       "start",
+      "playbook-start web",
+      "playbook-event web",
+      "playbook-end web",
       "project-plan",
       "stack-event network",
       "stack-plan app",

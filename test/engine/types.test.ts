@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { blocks } from "../support/manual.js";
 import { project, ROOT } from "../support/project.js";
-import { STACKS, shop } from "../support/shop.js";
+import { STACKS, shop, VALID_APP } from "../support/shop.js";
 
 /** Only what the package ships, so that nothing can lean on this repository's own dependencies. */
 function install(made, ...parts) {
@@ -28,7 +28,7 @@ test("the manual's examples compile against the shipped types, and a misspelt op
 });
 
 test("the manual's first example runs", async () => {
-  const { aws, made } = await shop(STACKS);
+  const { aws, made } = await shop(STACKS, VALID_APP);
   made.write({ "kombustion.yaml": made.read("kombustion.yaml").replace("live:", "production:") });
   await made.succeed("apply network -e production --no-validate --yes");
   const [example] = blocks("docs/library.md", "ts");

@@ -19,6 +19,9 @@ Outputs:
   QueueUrl: { Value: !Ref Jobs }
 `;
 
+/** `APP` with all that the validator requires, for a test that does not switch it off. */
+export const VALID_APP = { "app.yaml": APP.replace("VpcId: !Ref Vpc", "VpcId: !Ref Vpc, CidrBlock: 10.0.0.0/24") };
+
 export const TOPIC = "Resources:\n  News: { Type: AWS::SNS::Topic }\n";
 
 export const manifest = (entries) => `Name: Shop\nEnvironments: { test: {}, live: {} }\n${entries}\n`;
