@@ -90,18 +90,17 @@ function sdkOptions(service: Service, sources: SettingSources): Omit<ClientOptio
   const { environment, files, profile } = sources;
   const { variables } = environment;
   const chosen = settingsReader(variables, files, profile.name);
-  // The SDK reads endpoints and clock skew correction from this profile, whichever one a client is given.
-  const ambient = settingsReader(variables, files, variables.AWS_PROFILE);
-  const endpoint =
+  const configuredEndpoint =
     variables[`AWS_ENDPOINT_URL_${service.toUpperCase()}`] ||
     variables.AWS_ENDPOINT_URL ||
-    files.configFile[`services.${ambient.text("services")}`]?.[`${service}.endpoint_url`] ||
-    ambient.text("endpoint_url");
+    files.configFile[`services.${chosen.text("services")}`]?.[`${service}.endpoint_url`] ||
+    chosen.text("endpoint_url");
+  const endpoint = chosen.flag("ignore_configured_endpoint_urls") ? undefined : configuredEndpoint;
   const checksumMode = (key: string): ChecksumMode =>
     chosen.text(key)?.toUpperCase() === "WHEN_REQUIRED" ? "WHEN_REQUIRED" : "WHEN_SUPPORTED";
   // An option that may have no value is a function, because the SDK looks up any option that is undefined.
   return {
-    endpoint: ambient.flag("ignore_configured_endpoint_urls") ? undefined : endpoint,
+    endpoint,
     ignoreConfiguredEndpointUrls: true,
     // requests.ts does the retrying.
     maxAttempts: 1,
@@ -109,12 +108,12 @@ function sdkOptions(service: Service, sources: SettingSources): Omit<ClientOptio
     defaultsMode: "legacy",
     useFipsEndpoint: chosen.flag("use_fips_endpoint") ?? false,
     useDualstackEndpoint: chosen.flag("use_dualstack_endpoint") ?? false,
-    disableClockSkewCorrection: ambient.flag("disable_clock_skew_correction") ?? false,
+    disableClockSkewCorrection: chosen.flag("disable_clock_skew_correction") ?? false,
     authSchemePreference: chosen.list("auth_scheme_preference") ?? [],
     sigv4aSigningRegionSet: async () => chosen.list("sigv4a_signing_region_set"),
     userAgentAppId: async () => chosen.text("sdk_ua_app_id") ?? chosen.text("sdk-ua-app-id"),
     // An emulator has no host name for each bucket.
-    forcePathStyle: Boolean(variables.AWS_ENDPOINT_URL_S3 || variables.AWS_ENDPOINT_URL),
+    forcePathStyle: Boolean(endpoint),
     useArnRegion: async () => chosen.flag("s3_use_arn_region"),
     disableS3ExpressSessionAuth: chosen.flag("s3_disable_express_session_auth") ?? false,
     requestChecksumCalculation: checksumMode("request_checksum_calculation"),

@@ -3,7 +3,7 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
 import type { ClientSettings, SettingSources } from "./client-settings.js";
 import { type RetryOptions, withRetries } from "./requests.js";
-import { runInSdkProcess } from "./sdk-process.js";
+import { type CredentialsJob, runInSdkProcess } from "./sdk-process.js";
 
 export interface Credentials {
   readonly accessKeyId: string;
@@ -38,9 +38,9 @@ export function createCredentials(
   const mfaCode = async (device: string): Promise<string> => codes.pop() ?? options.mfaCode(device);
 
   async function fromSdk(): Promise<Credentials> {
-    const job = { kind: "credentials", profile: profile.name, region: settings.region, ca: settings.ca } as const;
+    const { job, variables } = credentialsJob(settings, sources);
     try {
-      return await runInSdkProcess(job, environment, { signal: options.signal, mfaCode });
+      return await runInSdkProcess(job, { ...environment, variables }, { signal: options.signal, mfaCode });
     } catch (error) {
       if (!errorMessage(error).startsWith("Could not resolve credentials using profile")) throw error;
       throw failure("no-profile", `The profile ${profile.name} has no credentials.`, {
@@ -63,6 +63,36 @@ export function createCredentials(
       expiration: assumed.Credentials?.Expiration,
     };
   });
+}
+
+/**
+ * The job for the child process, and the variables that it runs with. The SDK's clients for STS and SSO read their
+ * endpoints from the profile in `AWS_PROFILE`, whichever profile they are given, so that variable names the chosen one.
+ */
+function credentialsJob(
+  settings: ClientSettings,
+  sources: SettingSources,
+): { job: CredentialsJob; variables: NodeJS.ProcessEnv } {
+  const { variables } = sources.environment;
+  const profile = sources.profile.name;
+  const job = { kind: "credentials", profile, region: settings.region, ca: settings.ca } as const;
+  if (profile === undefined) return { job, variables };
+  if (!usesCredentialProcess(profile, sources.files)) return { job, variables: { ...variables, AWS_PROFILE: profile } };
+  // A credential process inherits the variables. If it ran the AWS CLI under the chosen profile, it would start itself
+  // again. Such a profile calls no service but STS, so that one endpoint is passed instead.
+  const { endpoint } = settings.optionsFor("sts");
+  return { job: { ...job, endpointOptions: { endpoint, ignoreConfiguredEndpointUrls: true } }, variables };
+}
+
+/** Whether the profile, or the one at the end of its chain of `source_profile`, has a `credential_process`. */
+function usesCredentialProcess(profile: string, files: SettingSources["files"]): boolean {
+  const visited = new Set([profile]);
+  for (const name of visited) {
+    const values = { ...files.configFile[name], ...files.credentialsFile[name] };
+    if (!values.role_arn || !values.source_profile) return values.credential_process !== undefined;
+    visited.add(values.source_profile);
+  }
+  return false;
 }
 
 /** One request to STS, on a client of its own that leaves no socket open. */

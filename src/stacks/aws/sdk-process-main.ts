@@ -15,7 +15,7 @@ async function mfaCodeProvider(device: string): Promise<string> {
   return code;
 }
 
-async function resolveCredentials({ profile, region, ca }: CredentialsJob): Promise<unknown> {
+async function resolveCredentials({ profile, region, ca, endpointOptions }: CredentialsJob): Promise<unknown> {
   const createProvider =
     profile === undefined
       ? (await import("@aws-sdk/credential-provider-node")).defaultProvider
@@ -24,7 +24,7 @@ async function resolveCredentials({ profile, region, ca }: CredentialsJob): Prom
   return createProvider({
     profile,
     mfaCodeProvider,
-    clientConfig: { requestHandler: httpOptions() },
+    clientConfig: { ...endpointOptions, requestHandler: httpOptions() },
     parentClientConfig: { region: async () => region },
   })();
 }

@@ -11,6 +11,8 @@ export interface CredentialsJob {
   readonly region: string;
   /** The certificate authorities to trust, as PEM text. */
   readonly ca: string | undefined;
+  /** The endpoint of every request that the job makes. Without this, the SDK looks up each service's endpoint. */
+  readonly endpointOptions?: { readonly endpoint: string | undefined; readonly ignoreConfiguredEndpointUrls: true };
 }
 
 export type SdkJob = CredentialsJob | { readonly kind: "instance-region" | "config-files" };
