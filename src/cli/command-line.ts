@@ -15,7 +15,7 @@ export async function runCommandLine(args: readonly string[], terminal: Terminal
     if (!(error instanceof CommanderError)) throw error;
     if (!(error instanceof UsageError)) return error.exitCode;
     const fault = (await import("./usage.js")).describeUsage(error, args, terminal.system);
-    terminal.writeAside(formatDiagnostics([fault], false, terminal.colours.stderr));
+    terminal.writeStderr(formatDiagnostics([fault], false, terminal.colours.stderr));
     // Reading may have stopped before that flag.
     if (wantsJson(error.command) || args.includes("--json")) printFailureAsJson(terminal, [fault]);
     return error.exitCode;

@@ -43,7 +43,7 @@ const terminal = new Terminal({
 
 process.on("uncaughtException", (error) => {
   const bug = describeBug(error, args.includes("--verbose"));
-  terminal.writeAside(formatDiagnostics([bug], false, terminal.colours.stderr));
+  terminal.writeStderr(formatDiagnostics([bug], false, terminal.colours.stderr));
   signals.stopChildren();
   process.exit(1);
 });

@@ -49,7 +49,7 @@ export function createProgram(terminal: Terminal, firstWord?: string): Parser {
     .exitOverride()
     .configureOutput({
       writeOut: (text) => terminal.write(text),
-      writeErr: (text) => terminal.writeAside(text),
+      writeErr: (text) => terminal.writeStderr(text),
       getOutHelpWidth: () => widthOf(terminal.system.stdout),
       getErrHelpWidth: () => widthOf(terminal.system.stderr),
     })

@@ -53,7 +53,7 @@ export class Terminal {
   }
 
   /** Text for stderr, exactly as it is given. */
-  writeAside(text: string): void {
+  writeStderr(text: string): void {
     if (text === "") return;
     const shown = this.#liveLines;
     this.showLiveLines([]);
@@ -63,7 +63,7 @@ export class Terminal {
 
   /** Says on stderr what the command did. It may repeat an argument, so a password in an address is masked. */
   printStatus(line: string): void {
-    this.writeAside(`${printable(withoutAddressPasswords(line))}\n`);
+    this.writeStderr(`${printable(withoutAddressPasswords(line))}\n`);
   }
 
   /** On a terminal, replaces the lines that stay at the bottom while work goes on. Elsewhere it does nothing. */
@@ -86,7 +86,7 @@ export class Terminal {
     if (isClosedPipe(error)) return;
     this.hasOutputFailed = true;
     const { diagnostics } = fileFailure("write", "the output", error);
-    this.writeAside(formatDiagnostics(diagnostics, false, this.colours.stderr));
+    this.writeStderr(formatDiagnostics(diagnostics, false, this.colours.stderr));
   }
 }
 

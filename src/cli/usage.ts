@@ -16,10 +16,10 @@ export function describeUsage(
   const hide = hideMisplaced(args, system);
   const quoted = /'(.*)'/s.exec(text)?.[1] ?? "";
   const help = command.createHelp();
-  const error = (said: string, meant?: string): Diagnostic => ({
+  const error = (problem: string, meant?: string): Diagnostic => ({
     severity: "error",
     code: "usage",
-    message: withoutAddressPasswords(hide(said)),
+    message: withoutAddressPasswords(hide(problem)),
     hint: meant === undefined ? `See ${pathOf(command)} --help.` : `Did you mean ${meant}?`,
   });
   switch (code) {

@@ -2,13 +2,13 @@ import type { Report } from "../diagnostics/report.js";
 import { formatPath, type Mapping, mapping, type Value } from "../documents/value.js";
 import { writeJson } from "../documents/write-json.js";
 import { writeYaml } from "../documents/write-yaml.js";
-import type { RenderResult } from "../pipelines/crossplane/render.js";
+import type { RenderedComposition } from "../pipelines/crossplane/render.js";
 
 const MOST_NAMED = 5;
 
 /** What `render` made, as a YAML stream or as JSON. A notice says where secrets were masked. */
 export function formatRendered(
-  { objects, connectionDetails, results, context, dropped, redactor }: RenderResult,
+  { objects, connectionDetails, results, context, dropped, redactor }: RenderedComposition,
   options: { readonly format?: "yaml" | "json" | undefined; readonly showSecrets?: boolean | undefined },
   report: Report,
 ): string {

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
-import type { JsonSchema } from "../schemas/json-schema.js";
+import type { Schema } from "../schemas/json-schema.js";
 import type { EngineEvent } from "./events.js";
 import { open } from "./open.js";
 
@@ -30,7 +30,7 @@ export interface GenerateOptions {
 
 const TEXT = { type: "string" } as const;
 
-const OPTIONS: Record<keyof GenerateOptions, JsonSchema> = {
+const OPTIONS: Record<keyof GenerateOptions, Schema> = {
   directory: TEXT,
   manifestFile: TEXT,
   environment: TEXT,

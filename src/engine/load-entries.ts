@@ -1,7 +1,7 @@
 import { type Outline, outlineProject } from "../project/outline.js";
 import { unlessStopped } from "../stacks/aws/pause.js";
 import { kindsFor } from "./kinds/index.js";
-import type { Deployment, DeploymentMaker, Request } from "./kinds/kind.js";
+import type { Deployment, DeploymentFactory, Request } from "./kinds/kind.js";
 import { openProject } from "./project-context.js";
 import type { Run } from "./run.js";
 import { selectOnline } from "./selection.js";
@@ -23,5 +23,8 @@ export async function loadEntries(
   );
   const outline = await unlessStopped(outlining, run.signal);
   run.flush();
-  return { outline, deployments: outline.order.map(({ key }) => (outline.kept.get(key) as DeploymentMaker)(outline)) };
+  return {
+    outline,
+    deployments: outline.order.map(({ key }) => (outline.kept.get(key) as DeploymentFactory)(outline)),
+  };
 }

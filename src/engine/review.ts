@@ -18,7 +18,7 @@ export async function reviewProject(rollout: Rollout, approval: Approval): Promi
   for (const plan of all.filter(({ hasWork }) => hasWork))
     await run.report.attempt(() => approval.requireExpected(plan.scopes));
   run.report.throwIfFailed();
-  const lacking = await unlessStopped(findLackingSecrets(rollout), run.signal);
+  const lacking = await unlessStopped(findEntriesMissingSecrets(rollout), run.signal);
   if (lacking.size > 0) {
     const entries = summary.entries.map((one) =>
       lacking.has(one.name) ? { ...one, outcome: "failed" as const } : one,
@@ -31,7 +31,7 @@ export async function reviewProject(rollout: Rollout, approval: Approval): Promi
 }
 
 /** The keys of the entries that have a secret which is missing or empty. */
-async function findLackingSecrets(rollout: Rollout): Promise<Set<string>> {
+async function findEntriesMissingSecrets(rollout: Rollout): Promise<Set<string>> {
   const lacking = new Set<string>();
   for (const deployment of rollout.deployments) {
     const { failed } = await rollout.attempt(deployment, async (report) => deployment.resolveSecrets?.(report));

@@ -2,7 +2,7 @@ import type { Report } from "../diagnostics/report.js";
 import type { Needs } from "../project/order.js";
 import type { Outline } from "../project/outline.js";
 import { DEFAULT_KIND, kindOfFile, kindsFor } from "./kinds/index.js";
-import type { Deployment, Details, Request } from "./kinds/kind.js";
+import type { Deployment, EntryDetails, Request } from "./kinds/kind.js";
 import type { EntrySummary, ProjectSummary } from "./results.js";
 import type { Run } from "./run.js";
 import { attemptEntry, DEFAULT_PARALLEL, schedule, type TaskState } from "./schedule.js";
@@ -61,7 +61,10 @@ export class Rollout {
     return { value, failed: run.report.failed };
   }
 
-  summarise(states: ReadonlyMap<string, TaskState>, detailsOf: (key: string) => Details | undefined): ProjectSummary {
+  summarise(
+    states: ReadonlyMap<string, TaskState>,
+    detailsOf: (key: string) => EntryDetails | undefined,
+  ): ProjectSummary {
     const entries = this.deployments.map(({ key: name, kind }) => {
       const details = detailsOf(name);
       const state = states.get(name) ?? "cancelled";

@@ -50,9 +50,9 @@ export class Run {
 
   /** Runs the operation and cleans up. Gives its masked result, or rejects with an `OperationError`. */
   async perform<Result>(operation: () => Promise<Result>): Promise<Result> {
-    let ended: { result: Result } | undefined;
+    let completed: { result: Result } | undefined;
     try {
-      ended = await this.report.attempt(async () => ({ result: await operation() }));
+      completed = await this.report.attempt(async () => ({ result: await operation() }));
     } catch (bug) {
       throw this.#maskedBug(bug);
     } finally {
@@ -60,8 +60,8 @@ export class Run {
       this.#send(this.report.take(), { final: true });
     }
     if (this.#clientFault !== undefined) throw this.#clientFault.error;
-    const result = this.mask.copy(ended?.result);
-    if (ended !== undefined && !this.report.failed && !this.#hasFailed) return result as Result;
+    const result = this.mask.copy(completed?.result);
+    if (completed !== undefined && !this.report.failed && !this.#hasFailed) return result as Result;
     const hasError = this.#reported.some(({ severity }) => severity === "error");
     throw new OperationError(this.mask.copy(hasError ? this.#reported : [...this.#reported, INCOMPLETE]), result);
   }
@@ -120,7 +120,7 @@ export class Run {
     }
   }
 
-  say(message: string, entry?: string): void {
+  notifyStatus(message: string, entry?: string): void {
     this.notify({ type: "status", message, entry });
   }
 

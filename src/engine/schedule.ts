@@ -7,13 +7,13 @@ export const DEFAULT_PARALLEL = 4;
 /** A `blocked` task needed one that failed, and a `cancelled` one had not ended when the run was stopped. */
 export type TaskState = "done" | "failed" | "blocked" | "cancelled";
 
-export interface Task {
+export interface ScheduledTask {
   readonly key: string;
   /** No two exclusive tasks run at once. */
   readonly isExclusive?: boolean;
 }
 
-export interface Schedule<T extends Task> {
+export interface Schedule<T extends ScheduledTask> {
   readonly tasks: readonly T[];
   /** Each key comes after all that it needs. A key with no task only passes the order on. */
   readonly needs: Needs;
@@ -23,7 +23,7 @@ export interface Schedule<T extends Task> {
 }
 
 /** Begins each task once all that it needs are done. `work` says whether it succeeded. */
-export async function schedule<T extends Task>(
+export async function schedule<T extends ScheduledTask>(
   { tasks, needs, parallel, isStopped }: Schedule<T>,
   work: (task: T) => Promise<boolean>,
 ): Promise<Map<string, TaskState>> {

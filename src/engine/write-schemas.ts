@@ -17,13 +17,13 @@ export function writeSchemas(
   if (settings !== undefined && present === undefined)
     files.set(SETTINGS_FILE, `${JSON.stringify(settings, null, 2)}\n`);
   writeFiles(directory, files);
-  for (const file of files.keys()) run.say(`Wrote ${file}`);
+  for (const file of files.keys()) run.notifyStatus(`Wrote ${file}`);
   if (settings === undefined || present === undefined) return;
   const missing = Object.entries(missingSettings(settings, present));
-  run.say(
+  run.notifyStatus(
     missing.length === 0
       ? `${SETTINGS_FILE} already has the schemas and tags.`
       : `Left ${SETTINGS_FILE} as it is. Add to it:`,
   );
-  for (const [key, value] of missing) run.say(`  "${key}": ${JSON.stringify(value)},`);
+  for (const [key, value] of missing) run.notifyStatus(`  "${key}": ${JSON.stringify(value)},`);
 }

@@ -9,7 +9,7 @@ import { chooseSignature, parameterAt, returnMismatch, type SignatureShape } fro
 import { FatalError } from "./call-budget.js";
 import { CallError } from "./call-error.js";
 import type { CoreCallee } from "./frame.js";
-import { type Block, branch, type CoreFunction, concurrencyOf, type Frame, type Invocation } from "./frame.js";
+import { type Block, branch, type CoreFunction, concurrencyOf, type Frame, type FunctionCall } from "./frame.js";
 import { requireSecrets } from "./grants.js";
 import { deferHint, noSignatureFits, WITHHELD, wrongReturn } from "./signature-errors.js";
 
@@ -21,7 +21,7 @@ export function unwrapArguments({ reads = "everything" }: CoreFunction, args: re
   return args.map(reads === "everything" ? revealed : (one) => (one instanceof Sensitive ? one.unwrap() : one));
 }
 
-export function callCore(callee: CoreCallee, invocation: Invocation, frame: Frame): Promise<Value> {
+export function callCore(callee: CoreCallee, invocation: FunctionCall, frame: Frame): Promise<Value> {
   return new CoreCall(callee, invocation.block, frame).run(invocation.args);
 }
 

@@ -5,7 +5,7 @@ import { checkPermitted, ProjectCatalogue } from "./catalogue.js";
 import type { FunctionContext } from "./context.js";
 import { callCore } from "./core-call.js";
 import { makeDeferred } from "./deferred/defer.js";
-import type { Catalogue, DataLookup, Frame, FunctionRuntime, Invocation } from "./frame.js";
+import type { Catalogue, DataLookup, Frame, FunctionCall, FunctionRuntime } from "./frame.js";
 import { Journal } from "./journal.js";
 import { Hiera } from "./lookup/hiera.js";
 import { callPlugin } from "./plugin-call.js";
@@ -27,7 +27,7 @@ export class FunctionDispatcher implements FunctionRuntime {
     return { runtime: this, place, journal, depth: 0, isSecret: false, lookups: [] };
   }
 
-  async call(invocation: Invocation, frame: Frame): Promise<Value> {
+  async call(invocation: FunctionCall, frame: Frame): Promise<Value> {
     this.budget.begin(frame.place);
     try {
       const callee = await this.catalogue.find(invocation.name, frame.caller);

@@ -45,7 +45,7 @@ export interface Block {
   run(args: readonly Value[], from: Frame): Promise<Value>;
 }
 
-export interface Invocation {
+export interface FunctionCall {
   readonly name: string;
   readonly args: readonly Value[];
   /** In a deferred call, the same arguments with the results of other Deferreds not wrapped as Sensitive. */
@@ -117,7 +117,7 @@ export interface FunctionRuntime {
   readonly hiera: DataLookup;
   /** The frame for an expression that the user wrote. */
   frame(place?: () => Place, journal?: Journal): Frame;
-  call(invocation: Invocation, frame: Frame): Promise<Value>;
+  call(invocation: FunctionCall, frame: Frame): Promise<Value>;
   /** Checks a call's name and types, and returns a Deferred that makes the call when applying. */
   defer(name: string, args: readonly Value[], frame: Frame): Promise<Deferred<Value>>;
   /** Gives an error the place of the call, unless it has a place already. */

@@ -4,7 +4,7 @@ import type { WorkerCall } from "../host/runtime/protocol.js";
 import type { PluginCallResult } from "../host/runtime/running-plugin.js";
 import { encodeValue } from "../host/runtime/wire.js";
 import type { SignatureShape } from "../schemas/dispatch.js";
-import type { Frame, Invocation } from "./frame.js";
+import type { Frame, FunctionCall } from "./frame.js";
 import type { PluginMember } from "./member.js";
 import { PluginSession } from "./plugin-session.js";
 import { noSignatureFits, wrongReturn } from "./signature-errors.js";
@@ -12,7 +12,7 @@ import { noSignatureFits, wrongReturn } from "./signature-errors.js";
 export const dispatchOf = ({ plugin, key }: PluginMember): SignatureShape[] =>
   plugin.running.description.functions[key]?.dispatch ?? [];
 
-export async function callPlugin(callee: PluginMember, invocation: Invocation, frame: Frame): Promise<Value> {
+export async function callPlugin(callee: PluginMember, invocation: FunctionCall, frame: Frame): Promise<Value> {
   const session = new PluginSession(callee.plugin, callee.name, frame, invocation);
   const outcome = await run(session, callee, invocation, frame, false);
   if (outcome.status === "bad-return") throw wrongReturn(callee.name, outcome.mismatch, session.isSecret);
@@ -22,7 +22,7 @@ export async function callPlugin(callee: PluginMember, invocation: Invocation, f
 }
 
 /** The index of the signature that the arguments fit, with stand-ins for Deferreds. None of the plugin's code runs. */
-export async function fitPlugin(callee: PluginMember, invocation: Invocation, frame: Frame): Promise<number> {
+export async function fitPlugin(callee: PluginMember, invocation: FunctionCall, frame: Frame): Promise<number> {
   const session = new PluginSession(callee.plugin, callee.name, frame, invocation);
   return ((await run(session, callee, invocation, frame, true)) as { index: number }).index;
 }
@@ -30,7 +30,7 @@ export async function fitPlugin(callee: PluginMember, invocation: Invocation, fr
 async function run(
   session: PluginSession,
   callee: PluginMember,
-  { args, alternatives, block }: Invocation,
+  { args, alternatives, block }: FunctionCall,
   frame: Frame,
   isEarly: boolean,
 ): Promise<PluginCallResult> {

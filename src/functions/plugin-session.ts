@@ -158,11 +158,11 @@ export class PluginSession {
       this.sawSecret ||= valueStats(value).sensitive;
       this.#sawMachine ||= this.frame.machine !== undefined;
       const mismatches: Mismatch[] = [];
-      const settled = toPlainNumbers(value, mismatches);
+      const converted = toPlainNumbers(value, mismatches);
       const lost = mismatches.find(({ severity }) => severity === "error");
       if (lost !== undefined)
         throw failure("argument", `A number that ${this.label} asked for ${lost.message}.`, { hint: lost.hint });
-      return settled;
+      return converted;
     } catch (error) {
       if (!(error instanceof KombustionError) || error instanceof FatalError) throw error;
       const { code, message } = error.diagnostics.find(({ severity }) => severity === "error") as Diagnostic;

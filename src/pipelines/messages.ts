@@ -34,8 +34,8 @@ export function readMessage(name: MessageName, given: Value, subject: string, pl
       const rival = [field.name, ...(field.partOf?.oneof ?? [])].find((other) => read.has(other));
       if (item === null) continue;
       if (rival !== undefined) refuse([...path, key], `cannot be given beside ${rival}`);
-      const settled = entries(field, item, [...path, key]);
-      if (!isUnset(field, settled)) read.set(field.name, settled);
+      const converted = entries(field, item, [...path, key]);
+      if (!isUnset(field, converted)) read.set(field.name, converted);
     }
     return read;
   }

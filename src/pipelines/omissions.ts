@@ -1,7 +1,7 @@
 import { KombustionError } from "../diagnostics/diagnostic.js";
 import { withEntry, withValueAt } from "../documents/rewrite.js";
 import { child, isContainer, isMapping, type Mapping, type Path, type Value } from "../documents/value.js";
-import type { Step, StepOptions } from "./step.js";
+import type { StepFunction, StepOptions } from "./step.js";
 
 const PROBE = "KombustionProbe";
 // The value is valid base64, as a connection detail must be.
@@ -31,7 +31,7 @@ export function missingKeys(before: Value | undefined, after: Value | undefined)
  */
 export async function unintendedOmissions(
   omissions: readonly Omission[],
-  step: Step,
+  step: StepFunction,
   request: Mapping,
   { signal }: StepOptions,
 ): Promise<Omission[]> {

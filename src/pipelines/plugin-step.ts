@@ -16,7 +16,7 @@ import { mergeResponse } from "./merge.js";
 import { readMessage } from "./messages.js";
 import { refuseRoundedNumbers } from "./numbers.js";
 import { Redactor, redactedFailure, withMaskedMessages } from "./redaction.js";
-import { pick, REQUIRED_FIELDS, type Step } from "./step.js";
+import { pick, REQUIRED_FIELDS, type StepFunction } from "./step.js";
 
 /** Finds the steps of a project's plugins. */
 export class PluginSteps {
@@ -27,7 +27,7 @@ export class PluginSteps {
   }
 
   /** `place` is where the user named the step. */
-  async find(name: string, place: Place = {}): Promise<{ step: Step; member: PluginMember }> {
+  async find(name: string, place: Place = {}): Promise<{ step: StepFunction; member: PluginMember }> {
     const member = await this.#runtime().catalogue.findMember("steps", name);
     const { input = true, runs } = member.plugin.running.description.steps[member.key] ?? {};
     const faults = [...(runs ? [] : ["It has no run function."]), ...declaredTypeFaults(input, "input")];
@@ -36,7 +36,7 @@ export class PluginSteps {
         hint: `Correct it in the plugin ${member.plugin.label}.`,
       });
     }
-    const step: Step = async (request, options) => {
+    const step: StepFunction = async (request, options) => {
       // Each request gets its own dispatcher, and so its own limits.
       const frame = this.#runtime().frame(() => place);
       const seen = seenByPlugin(request);
@@ -53,8 +53,8 @@ export class PluginSteps {
       } finally {
         const detail = detailAsked(request, options);
         if (detail !== undefined) new DebugLog(request, returned, options, detail).exchange(seen);
-        const said = frame.journal.takeDiagnostics();
-        for (const diagnostic of said.length > 0 ? said.map(new Redactor(known, returned ?? null).hideIn) : [])
+        const logged = frame.journal.takeDiagnostics();
+        for (const diagnostic of logged.length > 0 ? logged.map(new Redactor(known, returned ?? null).hideIn) : [])
           options.onDiagnostic(diagnostic);
       }
     };

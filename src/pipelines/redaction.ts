@@ -134,8 +134,8 @@ export function withMaskedMessages(response: Mapping, known: Value): Mapping {
   const fields = ["results", "conditions"].filter((field) => response.has(field));
   if (fields.length === 0) return response;
   const { mask, maskName } = new Redactor(known, response);
-  const masked = (said: Value): Value =>
-    rewriteEntries(said as Mapping, (text, key) =>
+  const masked = (entry: Value): Value =>
+    rewriteEntries(entry as Mapping, (text, key) =>
       key === "message" ? mask(text as string) : key === "reason" ? maskName(text as string) : text,
     );
   return fields.reduce((all, field) => withEntry(all, field, (all.get(field) as Value[]).map(masked)), response);

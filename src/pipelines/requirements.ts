@@ -1,7 +1,7 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import { withEntry } from "../documents/rewrite.js";
 import { child, childMapping, type Mapping, mapping, sameValue, type Value } from "../documents/value.js";
-import { isFatal, type Step, type StepOptions } from "./step.js";
+import { isFatal, type StepFunction, type StepOptions } from "./step.js";
 
 const MOST_REPEATS = 5;
 
@@ -10,7 +10,7 @@ const ANSWERED_IN = { extraResources: "extraResources", resources: "requiredReso
 
 /** Reruns a step with the resources that it requires out of `available`, until its requirements stop changing. */
 export async function runWithRequirements(
-  step: Step,
+  step: StepFunction,
   first: Mapping,
   available: readonly Mapping[],
   options: StepOptions,

@@ -19,7 +19,7 @@ export interface StepOptions {
 /**
  * Takes a RunFunctionRequest and gives a whole RunFunctionResponse, both in `readMessage`'s form. A failure is thrown.
  */
-export type Step = (request: Mapping, running: StepOptions) => Promise<Mapping>;
+export type StepFunction = (request: Mapping, running: StepOptions) => Promise<Mapping>;
 
 /** The fields of a request that answer a step's requirements. */
 export const REQUIRED_FIELDS = ["requiredResources", "extraResources", "requiredSchemas"];

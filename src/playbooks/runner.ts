@@ -30,8 +30,8 @@ import { type Layer, readLayer, readLayerFile } from "./variables/layer.js";
 
 /** Finds every fault that does not depend on which hosts there are. */
 export async function readAndCheck(job: PlaybookJob, report: Report): Promise<{ plays: Play[]; sources: SourceFiles }> {
-  const { inventory, surroundings } = job;
-  const context = new ReadContext(surroundings, report);
+  const { inventory, functionContext } = job;
+  const context = new ReadContext(functionContext, report);
   const sources = new SourceFiles(context.directory);
   const plays = await readPlaybooks(job.playbooks, job.paths, context);
   await new Checker(context, sources).check(plays, [...inventory.allLayers(), ...job.extraVariables]);
@@ -73,7 +73,7 @@ export class PlaybookRunner {
     const selected = await select(plays, job.inventory, settings, report);
     checkImplicitLocalhost(plays, job, report);
     const layers = [...job.inventory.allLayers(), ...job.extraVariables];
-    const environment = environmentLayer(job.surroundings.workspace.variables);
+    const environment = environmentLayer(job.functionContext.workspace.variables);
     // After another fault, such as a role that cannot be read, a name may only seem to be undefined.
     if (!report.failed) checkNames(selected, { layers, environment, isComplete: true }, sources, report);
     report.throwIfFailed();
@@ -96,9 +96,9 @@ export class PlaybookRunner {
 
   /** Aborting `signal` stops what is running on the hosts. However the run ends, its connections are closed. */
   async run(connections: HostConnector, signal: AbortSignal, onEvent: (event: PlaybookEvent) => void): Promise<Recap> {
-    const { inventory, surroundings, extraVariables } = this.job;
+    const { inventory, functionContext, extraVariables } = this.job;
     const { settings } = this;
-    const { directory, variables, clock } = surroundings.workspace;
+    const { directory, variables, clock } = functionContext.workspace;
     const hosts = new Map<string, HostState>();
     const predictions = new Map<string, PredictedChanges>();
     const secrets = new SecretMask();
@@ -115,7 +115,7 @@ export class PlaybookRunner {
       environment: environmentLayer(variables),
       host(name) {
         if (inventory.hosts.has(name) && !hosts.has(name))
-          hosts.set(name, new HostState(name, inventory, surroundings, extraVariables));
+          hosts.set(name, new HostState(name, inventory, functionContext, extraVariables));
         return hosts.get(name);
       },
       predictedFor(name) {

@@ -1,6 +1,6 @@
 import type { StackEntry } from "../host/manifest/entries.js";
 import type { Connection, Logins } from "../stacks/aws/connection.js";
-import type { Operator } from "../stacks/operator.js";
+import type { StackIo } from "../stacks/io.js";
 import { resolveTarget, type Target, type TargetFlags } from "../stacks/target.js";
 import type { Generator } from "../templates/generate.js";
 
@@ -12,7 +12,7 @@ export class StackConnections {
   constructor(
     private readonly generator: Generator,
     private readonly flags: TargetFlags,
-    private readonly operatorFor: (key: string) => Operator,
+    private readonly stackIoFor: (key: string) => StackIo,
   ) {}
 
   async target(entry: StackEntry): Promise<Target> {
@@ -31,6 +31,6 @@ export class StackConnections {
 
   async #open(entry: StackEntry): Promise<Connection> {
     const [{ Connection }, target] = await Promise.all([import("../stacks/aws/connection.js"), this.target(entry)]);
-    return Connection.open(target, this.generator.workspace, this.operatorFor(entry.key), this.#logins);
+    return Connection.open(target, this.generator.workspace, this.stackIoFor(entry.key), this.#logins);
   }
 }

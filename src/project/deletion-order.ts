@@ -2,11 +2,11 @@ import type { Report } from "../diagnostics/report.js";
 import type { StackEntry } from "../host/manifest/entries.js";
 import { mapConcurrently } from "../host/runtime/map-concurrently.js";
 import type { Connection } from "../stacks/aws/connection.js";
-import { type DeleteOptions, planStackDeletion, type StackDeletion } from "../stacks/delete.js";
-import { findStack, studyDeployed } from "../stacks/deployed.js";
+import { planStackDeletion, type StackDeleteOptions, type StackDeletion } from "../stacks/delete.js";
+import { findStack, readTemplateAndSecrets } from "../stacks/deployed.js";
 import type { Secrets } from "../stacks/secrets.js";
 import { StaticText } from "../templates/static-text.js";
-import { type Crossings, crossingsOf } from "./links.js";
+import { type CrossStackReferences, crossStackReferencesOf } from "./links.js";
 import { findNeeds } from "./needs.js";
 import { type Needs, reversed, sorted } from "./order.js";
 import type { Selection } from "./selection.js";
@@ -15,7 +15,7 @@ export interface DeletionContext {
   readonly secrets: Secrets;
   readonly parallel: number;
   connect(entry: StackEntry): Promise<Connection>;
-  optionsFor(key: string): DeleteOptions;
+  optionsFor(key: string): StackDeleteOptions;
 }
 
 export interface ProjectDeletion {
@@ -24,7 +24,7 @@ export interface ProjectDeletion {
   readonly needs: Needs;
 }
 
-interface Studied extends Crossings {
+interface DeployedEntry extends CrossStackReferences {
   readonly entry: StackEntry;
   readonly stackName: string;
   readonly region: string;
@@ -40,7 +40,7 @@ export async function planDeletions(
 ): Promise<ProjectDeletion> {
   const entries = [...selection.stacks.values()];
   const found = await mapConcurrently(entries, context.parallel, (entry) =>
-    study(entry, selection.chosen.has(entry), context),
+    inspectEntry(entry, selection.chosen.has(entry), context),
   );
   const deployed = new Map(found.flatMap((one) => (one === undefined ? [] : [[one.entry.key, one]])));
   const needs = sorted(reversed(findNeeds(selection, deployed, deployed)));
@@ -55,15 +55,27 @@ export async function planDeletions(
   return { stacks, needs };
 }
 
-async function study(entry: StackEntry, isChosen: boolean, context: DeletionContext): Promise<Studied | undefined> {
+async function inspectEntry(
+  entry: StackEntry,
+  isChosen: boolean,
+  context: DeletionContext,
+): Promise<DeployedEntry | undefined> {
   const aws = await context.connect(entry);
   const deletion = isChosen ? await planStackDeletion(aws, context.optionsFor(entry.key), context.secrets) : undefined;
   const stack = isChosen ? deletion?.stack : await findStack(aws, aws.target.stackName);
   if (stack === undefined || stack.status === "DELETE_COMPLETE") return undefined;
-  const template = (deletion ? deletion.template : await studyDeployed(aws, stack, context.secrets)) ?? new Map();
+  const template =
+    (deletion ? deletion.template : await readTemplateAndSecrets(aws, stack, context.secrets)) ?? new Map();
   const { region } = aws.settings;
   const pseudo = { "AWS::StackName": stack.name, "AWS::Region": region, "AWS::AccountId": aws.account };
   const text = new StaticText(template, new Map([...stack.parameters, ...Object.entries(pseudo)]));
   const exports = stack.outputs.flatMap(({ ExportName }) => ExportName ?? []);
-  return { entry, stackName: stack.name, region, deletion, ...crossingsOf(text, () => entry.place), exports };
+  return {
+    entry,
+    stackName: stack.name,
+    region,
+    deletion,
+    ...crossStackReferencesOf(text, () => entry.place),
+    exports,
+  };
 }

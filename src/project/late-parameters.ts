@@ -1,6 +1,6 @@
 import type { Report } from "../diagnostics/report.js";
 import type { StackEntry } from "../host/manifest/entries.js";
-import type { Prepared } from "../stacks/prepared.js";
+import type { PreparedTemplate } from "../stacks/prepared.js";
 import type { Secrets } from "../stacks/secrets.js";
 import { entryParameters } from "../templates/entry-parameters.js";
 import type { Generator } from "../templates/generate.js";
@@ -10,15 +10,15 @@ import type { Outputs } from "./outputs.js";
 /** The values of those of a stack's parameters that wait for outputs, where these are known by now. */
 export async function lateParameters(
   entry: StackEntry,
-  { generated, parameters, template }: Prepared,
+  { generated, parameters, template }: PreparedTemplate,
   outputs: Outputs,
   { generator: { workspace, plugins }, secrets }: { generator: Generator; secrets: Secrets },
   report: Report,
 ): Promise<SuppliedParameters> {
   const waiting = lateNames(parameters);
   const { known } = await outputs.fill(entry.parameters, (name) => waiting.has(name));
-  const surroundings = { workspace, plugins, facts: generated.facts };
-  const { value: values } = await entryParameters(known, () => true, surroundings, report);
+  const functionContext = { workspace, plugins, facts: generated.facts };
+  const { value: values } = await entryParameters(known, () => true, functionContext, report);
   const secret = [...values].filter(([, value]) => typeof value !== "string");
   for (const [, value] of secret) secrets.add(value);
   secrets.learn(template, (name) => [values.get(name)]);

@@ -2,7 +2,7 @@ import type { Place } from "../diagnostics/diagnostic.js";
 import { asIntrinsic, mergesIntoMap } from "../documents/intrinsics.js";
 import { child, childMapping, isContainer, type Key, type Mapping, type Path, type Value } from "../documents/value.js";
 import { valueStats } from "../documents/value-stats.js";
-import type { Prepared } from "../stacks/prepared.js";
+import type { PreparedTemplate } from "../stacks/prepared.js";
 import { SecretFlow } from "../stacks/secret-flow.js";
 import type { GeneratedTemplate } from "../templates/generate.js";
 import { locate } from "../templates/locate.js";
@@ -29,10 +29,10 @@ interface OutputRead {
   readonly place: Place;
 }
 
-export type Crossings = Pick<Links, "exports" | "imports" | "reads">;
+export type CrossStackReferences = Pick<Links, "exports" | "imports" | "reads">;
 
 /** `children` are its nested stacks, where those have been expanded. */
-export function linksOf(generated: GeneratedTemplate, children: Prepared["children"] = new Map()): Links {
+export function linksOf(generated: GeneratedTemplate, children: PreparedTemplate["children"] = new Map()): Links {
   const { template, facts, parameters } = generated;
   const [region, stackName] = [facts.get("region") as string | undefined, facts.get("stack") as string];
   const known = new Map([["AWS::StackName", stackName]]);
@@ -46,18 +46,18 @@ export function linksOf(generated: GeneratedTemplate, children: Prepared["childr
   return {
     region,
     stackName,
-    ...treeCrossings(generated, children, known),
+    ...referencesWithNested(generated, children, known),
     outputs: isOpen ? undefined : new Map(names.map((name) => [name, flow.ofOutput(name) === "certain"])),
   };
 }
 
-function treeCrossings(
+function referencesWithNested(
   generated: GeneratedTemplate,
-  children: Prepared["children"],
+  children: PreparedTemplate["children"],
   known: ReadonlyMap<string, string>,
-): Crossings {
+): CrossStackReferences {
   const text = new StaticText(generated.template, known);
-  const all = [crossingsOf(text, (path) => locate(generated, path).place)];
+  const all = [crossStackReferencesOf(text, (path) => locate(generated, path).place)];
   for (const [id, nested] of children) {
     const given = childMapping(child(child(generated.template.get("Resources"), id), "Properties"), "Parameters");
     const passed = Array.from(given, ([name, value]): [string, string] => {
@@ -65,7 +65,7 @@ function treeCrossings(
       return [name, only === undefined || others.length > 0 ? symbolFor(`${id}/${name}`) : only];
     });
     const inherited = [...known].filter(([name]) => name === "AWS::Region");
-    all.push(treeCrossings(nested.generated, nested.children, new Map([...inherited, ...passed])));
+    all.push(referencesWithNested(nested.generated, nested.children, new Map([...inherited, ...passed])));
   }
   return {
     exports: all.flatMap(({ exports }) => exports),
@@ -75,7 +75,7 @@ function treeCrossings(
 }
 
 /** The names that a template exports and imports, and the outputs that it reads, less those under a condition that is known to be false. */
-export function crossingsOf(text: StaticText, placeOfPath: (path: Path) => Place): Crossings {
+export function crossStackReferencesOf(text: StaticText, placeOfPath: (path: Path) => Place): CrossStackReferences {
   const imports: { name: string; place: Place }[] = [];
   const reads: OutputRead[] = [];
   const path: Key[] = [];

@@ -1,7 +1,7 @@
 import type { Report } from "../diagnostics/report.js";
 import type { StackEntry } from "../host/manifest/entries.js";
-import type { Operator } from "../stacks/operator.js";
-import { type Prepared, withDescendants } from "../stacks/prepared.js";
+import type { StackIo } from "../stacks/io.js";
+import { type PreparedTemplate, withDescendants } from "../stacks/prepared.js";
 import type { Secrets } from "../stacks/secrets.js";
 import type { TargetFlags } from "../stacks/target.js";
 import type { Generator } from "../templates/generate.js";
@@ -13,10 +13,10 @@ import { Outputs } from "./outputs.js";
 import { checkOwnParameters } from "./parameter-checks.js";
 import { selectEntries } from "./selection.js";
 
-interface Alone {
+interface LoneEntryContext {
   readonly generator: Generator;
   readonly secrets: Secrets;
-  readonly operator: Operator;
+  readonly io: StackIo;
   readonly flags: TargetFlags;
   /** A plan can go on without the outputs of a stack that does not exist yet. */
   readonly isOnlyPlanning: boolean;
@@ -25,11 +25,11 @@ interface Alone {
 /** For one of `Stacks` that is deployed by itself: checks its own parameters, and reads any outputs that they wait for. */
 export async function prepareEntry(
   entry: StackEntry,
-  prepared: Prepared,
-  alone: Alone,
+  prepared: PreparedTemplate,
+  context: LoneEntryContext,
   report: Report,
 ): Promise<SuppliedParameters | undefined> {
-  const { generator, secrets, operator, flags } = alone;
+  const { generator, secrets, io, flags } = context;
   const { knownParameters } = parameterUse(withDescendants(prepared).map(({ generated }) => generated));
   checkOwnParameters(entry, prepared.generated, knownParameters, report);
   report.throwIfFailed();
@@ -37,7 +37,10 @@ export async function prepareEntry(
   const outline = selectEntries(generator.manifest, { environment: flags.environment });
   checkOutputs({ ...outline, chosen: new Set([entry]) }, new Map(), report);
   report.throwIfFailed();
-  const connections = new StackConnections(generator, { ...flags, stackName: undefined }, () => operator);
-  const outputs = new Outputs({ stacks: outline.stacks, connect: connections.connect, secrets }, alone.isOnlyPlanning);
-  return lateParameters(entry, prepared, outputs, alone, report).finally(() => connections.close());
+  const connections = new StackConnections(generator, { ...flags, stackName: undefined }, () => io);
+  const outputs = new Outputs(
+    { stacks: outline.stacks, connect: connections.connect, secrets },
+    context.isOnlyPlanning,
+  );
+  return lateParameters(entry, prepared, outputs, context, report).finally(() => connections.close());
 }

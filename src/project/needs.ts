@@ -3,14 +3,14 @@ import { nearest, suggest } from "../diagnostics/suggest.js";
 import { groupBy } from "../documents/group-by.js";
 import type { Entry } from "../host/manifest/entries.js";
 import { showSymbols } from "../templates/static-text.js";
-import type { Crossings, Links } from "./links.js";
+import type { CrossStackReferences, Links } from "./links.js";
 import type { Need, Needs } from "./order.js";
 import type { Selection } from "./selection.js";
 
 /** What each entry of the environment waits for. Imports are matched only among the stacks that `links` has. */
 export function findNeeds(
   { present }: Selection,
-  links: ReadonlyMap<string, Crossings & Pick<Links, "region">>,
+  links: ReadonlyMap<string, CrossStackReferences & Pick<Links, "region">>,
   places: ReadonlyMap<string, Pick<Links, "region" | "stackName">>,
 ): Needs {
   const byName = groupBy(places, ([, { stackName }]) => stackName);

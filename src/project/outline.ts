@@ -2,7 +2,7 @@ import { Report } from "../diagnostics/report.js";
 import { childMapping } from "../documents/value.js";
 import type { Entry, StackEntry } from "../host/manifest/entries.js";
 import { mapConcurrently } from "../host/runtime/map-concurrently.js";
-import { type Prepared, withDescendants } from "../stacks/prepared.js";
+import { type PreparedTemplate, withDescendants } from "../stacks/prepared.js";
 import { NESTS } from "../stacks/secret-flow.js";
 import { resourceTypes } from "../templates/for-each.js";
 import type { GeneratedTemplate, Generator } from "../templates/generate.js";
@@ -31,11 +31,11 @@ interface ExpandedStack {
   readonly entry: StackEntry;
   readonly generated: GeneratedTemplate;
   /** Its nested stacks, if they were expanded too. */
-  readonly children?: Prepared["children"];
+  readonly children?: PreparedTemplate["children"];
 }
 
 /** What loading one entry gives. */
-export interface Loaded<Kept> {
+export interface LoadedEntry<Kept> {
   /** What the operation needs of the entry later. */
   readonly kept: Kept;
   /** A template may import from other stacks, which adds to the order that the manifest gives. */
@@ -47,7 +47,7 @@ export async function outlineProject<Chosen extends Entry, Kept>(
   generator: Generator,
   selection: Selection,
   entries: readonly Chosen[],
-  load: (entry: Chosen, report: Report) => Promise<Loaded<Kept>>,
+  load: (entry: Chosen, report: Report) => Promise<LoadedEntry<Kept>>,
   report: Report,
 ): Promise<Outline<Kept>> {
   const runs = await mapConcurrently(entries, EXPANDED_AT_ONCE, async (entry) => {
@@ -70,7 +70,7 @@ export async function outlineProject<Chosen extends Entry, Kept>(
     checkImports(links, generator.manifest?.environments.keys() ?? [], selection.environment, report);
   const places = await placesOf(generator, selection, links);
   checkStackNames(selection, places, report);
-  for (const { entry, open } of summaries) checkSecretOutputs(entry, open, links, report);
+  for (const { entry, visibleParameters } of summaries) checkSecretOutputs(entry, visibleParameters, links, report);
   const needs: Needs = (await report.attempt(() => sorted(findNeeds(selection, links, places)))) ?? new Map();
   report.throwIfFailed();
   return {
@@ -91,7 +91,7 @@ export function generateProject<Kept>(
   keep: (generated: GeneratedTemplate, entry: StackEntry) => Kept,
   report: Report,
 ): Promise<Outline<Kept>> {
-  const expand = async (entry: StackEntry, own: Report): Promise<Loaded<Kept>> => {
+  const expand = async (entry: StackEntry, own: Report): Promise<LoadedEntry<Kept>> => {
     const [generated] = (await generator.generate([entry], own)) as [GeneratedTemplate];
     return { stack: { entry, generated }, kept: keep(generated, entry) };
   };
@@ -104,7 +104,7 @@ interface Summary {
   readonly links: Links;
   readonly use: ParameterUse;
   /** The parameters that wait for outputs and are not `NoEcho`. */
-  readonly open: readonly string[];
+  readonly visibleParameters: readonly string[];
 }
 
 function summarise({ entry, generated, children }: ExpandedStack, report: Report): Summary {
@@ -112,8 +112,8 @@ function summarise({ entry, generated, children }: ExpandedStack, report: Report
   const use = parameterUse([generated, ...nested]);
   const types = resourceTypes(childMapping(generated.template, "Resources"));
   const mayHaveMore = children === undefined && [...types].some(([type]) => NESTS.test(type));
-  const open = checkOwnParameters(entry, generated, mayHaveMore ? undefined : use.knownParameters, report);
-  return { entry, links: linksOf(generated, children), use, open };
+  const visibleParameters = checkOwnParameters(entry, generated, mayHaveMore ? undefined : use.knownParameters, report);
+  return { entry, links: linksOf(generated, children), use, visibleParameters };
 }
 
 async function placesOf(

@@ -5,11 +5,11 @@ import type { Mapping, Value } from "../documents/value.js";
 import type { StackEntry } from "../host/manifest/entries.js";
 import { type EntryValues, type OutputReference, outputName, withOutputs } from "../host/manifest/entry-values.js";
 import type { Connection } from "../stacks/aws/connection.js";
-import { describeMissing, findStack, live, studyDeployed } from "../stacks/deployed.js";
+import { describeMissing, findStack, liveStack, readTemplateAndSecrets } from "../stacks/deployed.js";
 import { readOutputs } from "../stacks/outputs.js";
 import type { Secrets } from "../stacks/secrets.js";
 
-interface Known {
+interface KnownOutputs {
   readonly values: ReadonlyMap<string, Value>;
   /** False while applying the stack may still give more. */
   readonly isFinal: boolean;
@@ -22,7 +22,7 @@ export interface OutputSource {
   connect(entry: StackEntry): Promise<Connection>;
 }
 
-export interface Filled {
+export interface FilledValues {
   /** Those whose outputs are all known, with the outputs in place. */
   readonly known: Mapping;
   /** For each of the others, the outputs that are not. */
@@ -31,7 +31,7 @@ export interface Filled {
 
 /** The outputs of the project's stacks, as far as one pass over it has learnt them. */
 export class Outputs {
-  readonly #stacks = new Map<string, Promise<Known>>();
+  readonly #stacks = new Map<string, Promise<KnownOutputs>>();
 
   /** A plan can go on without the outputs of a stack that it leaves out and that does not exist. */
   constructor(
@@ -39,11 +39,11 @@ export class Outputs {
     private readonly isOnlyPlanning: boolean,
   ) {}
 
-  learn(key: string, known: Known): void {
+  learn(key: string, known: KnownOutputs): void {
     this.#stacks.set(key, Promise.resolve(known));
   }
 
-  async fill({ late, outputs }: EntryValues, isWanted = (_name: string): boolean => true): Promise<Filled> {
+  async fill({ late, outputs }: EntryValues, isWanted = (_name: string): boolean => true): Promise<FilledValues> {
     const known: Mapping = inheritSpans(new Map(), late);
     const unknown = new Map<string, string[]>();
     for (const [name, references] of [...outputs].filter(([one]) => isWanted(one))) {
@@ -62,7 +62,7 @@ export class Outputs {
 
   async #valueOf({ stack, output, place }: OutputReference): Promise<Value | undefined> {
     if (!this.#stacks.has(stack)) this.#stacks.set(stack, this.#readDeployed(stack));
-    const { values, isFinal } = await (this.#stacks.get(stack) as Promise<Known>);
+    const { values, isFinal } = await (this.#stacks.get(stack) as Promise<KnownOutputs>);
     if (values.has(output) || !isFinal) return values.get(output);
     const others = suggest(output, values.keys()) ?? "It has none at all, as is usual on the emulator moto.";
     throw failure("unknown-output", `The deployed stack ${stack} has no output ${output}.`, {
@@ -72,12 +72,12 @@ export class Outputs {
   }
 
   /** For a stack that this run does not change. */
-  async #readDeployed(key: string): Promise<Known> {
+  async #readDeployed(key: string): Promise<KnownOutputs> {
     const { stacks, connect, secrets } = this.source;
     const aws = await connect(stacks.get(key) as StackEntry);
-    const stack = live(await findStack(aws, aws.target.stackName));
+    const stack = liveStack(await findStack(aws, aws.target.stackName));
     if (stack !== undefined && stack.status !== "CREATE_FAILED") {
-      const { values } = await readOutputs(aws, stack, await studyDeployed(aws, stack, secrets), secrets);
+      const { values } = await readOutputs(aws, stack, await readTemplateAndSecrets(aws, stack, secrets), secrets);
       return { values, isFinal: true };
     }
     if (this.isOnlyPlanning) return { values: new Map(), isFinal: false };

@@ -42,14 +42,14 @@ export function checkOwnParameters(
   return waiting.filter((name) => declared.has(name) && !isNoEcho(template, name));
 }
 
-/** `open` are parameters that CloudFormation would show. */
+/** `visibleParameters` are parameters that CloudFormation would show. */
 export function checkSecretOutputs(
   { parameters, file }: StackEntry,
-  open: readonly string[],
+  visibleParameters: readonly string[],
   links: ReadonlyMap<string, Links>,
   report: Report,
 ): void {
-  for (const name of open) {
+  for (const name of visibleParameters) {
     const secret = parameters.outputs.get(name)?.find(({ stack, output }) => links.get(stack)?.outputs?.get(output));
     if (secret === undefined) continue;
     const message = `${secret.stack}.${secret.output} is built from a NoEcho parameter, so ${name} must be NoEcho too.`;

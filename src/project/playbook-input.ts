@@ -20,7 +20,7 @@ import { unknown } from "../playbooks/variables/pending.js";
 import { asVariables, replacedPaths } from "../playbooks/variables/written.js";
 import { readsOnlyVariables } from "../stacks/empty-secrets.js";
 import type { Generator } from "../templates/generate.js";
-import type { Filled } from "./outputs.js";
+import type { FilledValues } from "./outputs.js";
 
 const HOST_NAME = /^[^\s\p{Cc}-][^\s\p{Cc}]*$/u;
 
@@ -33,8 +33,8 @@ export interface PlaybookInput {
 
 export interface InputContext {
   readonly generator: Generator;
-  readonly hosts: Filled;
-  readonly variables: Filled;
+  readonly hosts: FilledValues;
+  readonly variables: FilledValues;
   /** `check` runs no inventory program, and only `apply` resolves Deferreds. */
   readonly purpose: "check" | "plan" | "apply";
   /** The variables whose Deferreds are meant to give empty text. */
@@ -50,7 +50,7 @@ export const namesHosts = ({ inventory, hosts }: PlaybookEntry): boolean =>
 
 /** For checking a playbook before any output is known. */
 export function withoutOutputs({ hosts, variables }: PlaybookEntry): Pick<InputContext, "hosts" | "variables"> {
-  const unfilled = (late: Mapping): Filled => ({
+  const unfilled = (late: Mapping): FilledValues => ({
     known: new Map(),
     unknown: new Map(Array.from(late.keys(), (key) => [key, []])),
   });
@@ -128,8 +128,8 @@ async function evaluate(early: Mapping, late: Mapping, generator: Generator, rep
     return new Map();
   };
   const own = new Report();
-  const surroundings = { workspace, plugins, facts, isForCloudFormation: false };
-  const evaluated = await own.attempt(() => evaluateEntryValues(written, surroundings, read, own));
+  const functionContext = { workspace, plugins, facts, isForCloudFormation: false };
+  const evaluated = await own.attempt(() => evaluateEntryValues(written, functionContext, read, own));
   // A number that a lookup has respelt must not reach a host.
   report.add(
     own.diagnostics.map((found) => (found.code === "number-spelling" ? { ...found, severity: "error" } : found)),

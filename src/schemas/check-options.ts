@@ -1,11 +1,11 @@
 import { formatPath, fromJson } from "../documents/value.js";
 import { checkValue } from "./check.js";
-import type { JsonSchema } from "./json-schema.js";
+import type { Schema } from "./json-schema.js";
 
 /**
  * Throws a `TypeError` unless a library function's `options` match `properties`. Its caller may be plain JavaScript.
  */
-export function checkOptions(options: object, properties: Record<string, JsonSchema>): void {
+export function checkOptions(options: object, properties: Record<string, Schema>): void {
   const plain = JSON.stringify(options, (_key, value) => (value instanceof Map ? [...value] : value));
   const [mismatch] = checkValue(fromJson(JSON.parse(plain)), {
     type: "object",

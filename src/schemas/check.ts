@@ -15,7 +15,7 @@ import {
   type Value,
 } from "../documents/value.js";
 import { brokenConstraints, describeTypes, fingerprint, hasType } from "./constraints.js";
-import { compilePattern, type JsonSchema, resolvePointer, type SchemaObject, type TypeName } from "./json-schema.js";
+import { compilePattern, resolvePointer, type Schema, type SchemaObject, type TypeName } from "./json-schema.js";
 
 /** One way in which a value misses its schema. `message` continues a sentence that starts with the path. */
 export interface Mismatch {
@@ -41,7 +41,7 @@ export interface CheckOptions {
  */
 export function checkValue(
   value: Value,
-  schema: JsonSchema,
+  schema: Schema,
   options: CheckOptions = {},
 ): { value: Value; mismatches: Mismatch[] } {
   const checker = new SchemaChecker(schema, options, true);
@@ -54,7 +54,7 @@ class SchemaChecker {
   uncertain = false;
 
   constructor(
-    private readonly root: JsonSchema,
+    private readonly root: Schema,
     private readonly options: CheckOptions,
     private readonly converts: boolean,
   ) {}
@@ -63,7 +63,7 @@ class SchemaChecker {
     return this.mismatches.every(({ severity }) => severity !== "error");
   }
 
-  check(given: Value, schema: JsonSchema, path: Path): Value {
+  check(given: Value, schema: Schema, path: Path): Value {
     if (schema === true) return given;
     if (schema === false) return this.#fail("value", path, "is not allowed here", given);
     if (this.options.intrinsics && asIntrinsic(given)) return this.#checkIntrinsic(given as Mapping, schema, path);
@@ -90,7 +90,7 @@ class SchemaChecker {
     return this.#checkSubschemas(value, schema, path);
   }
 
-  #checkIntrinsic(intrinsic: Mapping, schema: JsonSchema, path: Path): Value {
+  #checkIntrinsic(intrinsic: Mapping, schema: Schema, path: Path): Value {
     this.uncertain = true;
     return rewriteEntries(intrinsic, (argument, name) => {
       if (name !== "Fn::If" || !Array.isArray(argument) || argument.length !== 3) return argument;
@@ -155,7 +155,7 @@ class SchemaChecker {
     const schemas = Object.entries(patternProperties).flatMap(([pattern, matched]) =>
       compilePattern(pattern).test(key) ? [matched] : [],
     );
-    if (Object.hasOwn(properties, key)) schemas.unshift(properties[key] as JsonSchema);
+    if (Object.hasOwn(properties, key)) schemas.unshift(properties[key] as Schema);
     if (schemas.length > 0) return schemas.reduce<Value>((value, next) => this.check(value, next, path), item);
     if (additionalProperties === false) {
       return this.#fail("unknown-key", path, "is not a known key", item, suggest(key, Object.keys(properties)));
@@ -184,7 +184,7 @@ class SchemaChecker {
     return holds === undefined ? value : this.check(value, (holds ? schema.then : schema.else) ?? true, path);
   }
 
-  #checkBranches(value: Value, branches: readonly JsonSchema[], path: Path, exclusive: boolean): Value {
+  #checkBranches(value: Value, branches: readonly Schema[], path: Path, exclusive: boolean): Value {
     // The readings are tried in order. First, a number with its own spelling, such as 5.10, is tried as text. Then a
     // scalar is tried as written, so that 5 stays a number under [string, integer]. Last, conversions are allowed.
     const readings: [Value, converts: boolean][] = [];
@@ -226,14 +226,14 @@ class SchemaChecker {
   }
 
   /** Whether `value` fits, or undefined if that is known only at deploy time. */
-  #test(value: Value, schema: JsonSchema, path: Path): boolean | undefined {
+  #test(value: Value, schema: Schema, path: Path): boolean | undefined {
     const { checker } = this.#attempt(value, schema, path, false);
     if (!checker.passed || !checker.uncertain) return checker.passed;
     this.uncertain = true;
     return undefined;
   }
 
-  #attempt(value: Value, schema: JsonSchema, path: Path, converts: boolean): { value: Value; checker: SchemaChecker } {
+  #attempt(value: Value, schema: Schema, path: Path, converts: boolean): { value: Value; checker: SchemaChecker } {
     const checker = new SchemaChecker(this.root, this.options, converts);
     return { value: checker.check(value, schema, path), checker };
   }
@@ -244,7 +244,7 @@ class SchemaChecker {
   }
 }
 
-function defaultOf(schema: JsonSchema | undefined, root: JsonSchema): unknown {
+function defaultOf(schema: Schema | undefined, root: Schema): unknown {
   if (typeof schema !== "object") return undefined;
   if (schema.default !== undefined || schema.$ref === undefined) return schema.default;
   return (resolvePointer(root, schema.$ref) as SchemaObject | undefined)?.default;

@@ -1,8 +1,8 @@
 import type { Value } from "../documents/value.js";
 import { valueStats } from "../documents/value-stats.js";
 import { checkValue, type Mismatch } from "./check.js";
-import type { JsonSchema, SchemaObject } from "./json-schema.js";
-import { DATA_KINDS, isDeferredPlaceholder, type Kind } from "./kinds.js";
+import type { Schema, SchemaObject } from "./json-schema.js";
+import { DATA_KINDS, isDeferredPlaceholder, type ValueKind } from "./kinds.js";
 import { type MatchOptions, mismatchesOf } from "./puppet/matching.js";
 import { TypeSyntaxError } from "./puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "./puppet/types.js";
@@ -10,9 +10,9 @@ import { isAdmittedByAny } from "./puppet/wrapper-types.js";
 import { schemaFaults } from "./schema-faults.js";
 
 /** A JSON Schema, or a Puppet type expression. */
-export type DeclaredType = JsonSchema | string;
+export type DeclaredType = Schema | string;
 
-const KINDS_IN_SCHEMA: Record<string, Kind[]> = {
+const KINDS_IN_SCHEMA: Record<string, ValueKind[]> = {
   null: ["Undef"],
   boolean: ["Boolean"],
   integer: ["Integer"],
@@ -36,7 +36,7 @@ export function declaredTypeFaults(type: unknown, name: string): string[] {
 }
 
 /** The kinds of value that can fit `type`. */
-export function kindsOf(type: DeclaredType = "Any"): readonly Kind[] {
+export function kindsOf(type: DeclaredType = "Any"): readonly ValueKind[] {
   if (typeof type === "string") return parseType(type).kinds;
   const names = (type as SchemaObject).type;
   return names === undefined ? DATA_KINDS : [names].flat().flatMap((name) => KINDS_IN_SCHEMA[name] ?? []);

@@ -1,12 +1,12 @@
 export type TypeName = "string" | "number" | "integer" | "boolean" | "null" | "array" | "object";
 
 /** The part of JSON Schema (draft 7 to 2020-12) that is checked. Other keywords are annotations. */
-export type JsonSchema = boolean | SchemaObject;
+export type Schema = boolean | SchemaObject;
 
 export interface SchemaObject {
   $ref?: string;
-  $defs?: Record<string, JsonSchema>;
-  definitions?: Record<string, JsonSchema>;
+  $defs?: Record<string, Schema>;
+  definitions?: Record<string, Schema>;
   description?: string;
   default?: unknown;
   type?: TypeName | readonly TypeName[];
@@ -20,32 +20,32 @@ export interface SchemaObject {
   minLength?: number;
   maxLength?: number;
   pattern?: string;
-  items?: JsonSchema;
-  prefixItems?: readonly JsonSchema[];
-  contains?: JsonSchema;
+  items?: Schema;
+  prefixItems?: readonly Schema[];
+  contains?: Schema;
   minItems?: number;
   maxItems?: number;
   uniqueItems?: boolean;
-  properties?: Record<string, JsonSchema>;
-  patternProperties?: Record<string, JsonSchema>;
-  additionalProperties?: JsonSchema;
-  propertyNames?: JsonSchema;
+  properties?: Record<string, Schema>;
+  patternProperties?: Record<string, Schema>;
+  additionalProperties?: Schema;
+  propertyNames?: Schema;
   required?: readonly string[];
   dependentRequired?: Record<string, string[]>;
-  dependentSchemas?: Record<string, JsonSchema>;
+  dependentSchemas?: Record<string, Schema>;
   minProperties?: number;
   maxProperties?: number;
-  allOf?: readonly JsonSchema[];
-  anyOf?: readonly JsonSchema[];
-  oneOf?: readonly JsonSchema[];
-  not?: JsonSchema;
-  if?: JsonSchema;
-  then?: JsonSchema;
-  else?: JsonSchema;
+  allOf?: readonly Schema[];
+  anyOf?: readonly Schema[];
+  oneOf?: readonly Schema[];
+  not?: Schema;
+  if?: Schema;
+  then?: Schema;
+  else?: Schema;
 }
 
 /** The schema that a `$ref` of the form `#/…` points to. */
-export function resolvePointer(root: JsonSchema, pointer: string): JsonSchema | undefined {
+export function resolvePointer(root: Schema, pointer: string): Schema | undefined {
   if (pointer !== "#" && !pointer.startsWith("#/")) return undefined;
   let target: unknown = root;
   for (const token of pointer.split("/").slice(1)) {

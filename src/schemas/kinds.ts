@@ -5,10 +5,10 @@ export const DATA_KINDS = ["Undef", "Boolean", "Integer", "Float", "String", "Ar
 export const KINDS = [...DATA_KINDS, "Sensitive", "Deferred"] as const;
 
 /** The broadest sorts of value, under Puppet's names. */
-export type Kind = (typeof KINDS)[number];
+export type ValueKind = (typeof KINDS)[number];
 
 /** Every whole number is an Integer, since a plugin cannot tell 1.0 from 1. */
-export function kindOf(value: Value): Kind {
+export function kindOf(value: Value): ValueKind {
   if (value === null) return "Undef";
   if (typeof value === "string") return "String";
   if (typeof value === "boolean") return "Boolean";
@@ -34,10 +34,10 @@ export function describeValue(value: Value): string {
  * A placeholder for a Deferred's result, for checking types before it is resolved. Its arguments are the possible
  * kinds.
  */
-export function deferredPlaceholder(kinds: readonly Kind[]): Deferred<Value> {
+export function deferredPlaceholder(kinds: readonly ValueKind[]): Deferred<Value> {
   return new Deferred("", kinds);
 }
 
-export function isDeferredPlaceholder(value: Value): value is Deferred<Kind> {
+export function isDeferredPlaceholder(value: Value): value is Deferred<ValueKind> {
   return value instanceof Deferred && value.name === "";
 }

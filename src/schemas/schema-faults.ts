@@ -1,6 +1,6 @@
 import { nearest } from "../diagnostics/suggest.js";
 import { errorMessage } from "../diagnostics/system-error.js";
-import { compilePattern, type JsonSchema, resolvePointer } from "./json-schema.js";
+import { compilePattern, resolvePointer, type Schema } from "./json-schema.js";
 
 const TYPE_NAMES = ["string", "number", "integer", "boolean", "null", "array", "object"];
 
@@ -71,7 +71,7 @@ export function schemaFaults(root: unknown, name: string): string[] {
       return keyword === "patternProperties" ? Object.keys(value).map(patternFault).find(Boolean) : undefined;
     }
     if (keyword === "$ref") {
-      const target = typeof value === "string" ? resolvePointer(root as JsonSchema, value) : undefined;
+      const target = typeof value === "string" ? resolvePointer(root as Schema, value) : undefined;
       return target === undefined ? "must point into this schema, as in #/$defs/Name." : void visit(target, path);
     }
     return plainKeywordFault(keyword, value);

@@ -1,6 +1,6 @@
 import { child, childMapping } from "../documents/value.js";
 import { resourceTypes } from "../templates/for-each.js";
-import { type Prepared, withDescendants } from "./prepared.js";
+import { type PreparedTemplate, withDescendants } from "./prepared.js";
 import { declaredTransforms, macrosIn } from "./transforms.js";
 
 /** Each IAM type that needs a capability, and the property that gives it a name of the user's choosing. */
@@ -12,7 +12,7 @@ const IAM_NAMES = new Map([
 ]);
 
 /** What CloudFormation will want acknowledged, as far as the templates here show. */
-export function neededCapabilities(prepared: Prepared): string[] {
+export function neededCapabilities(prepared: PreparedTemplate): string[] {
   const needed = new Set<string>();
   for (const { template } of withDescendants(prepared)) {
     if (declaredTransforms(template).length + macrosIn(template).length > 0) needed.add("CAPABILITY_AUTO_EXPAND");

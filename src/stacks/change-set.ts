@@ -10,7 +10,7 @@ import { backoff, throwIfStopped } from "./aws/pause.js";
 import { AwsFailure } from "./aws/requests.js";
 import { type DeployedStack, findStack, isBusy, isHalfDeployed, PLACEHOLDER, resolvedValuesOf } from "./deployed.js";
 import type { EventSecrets } from "./event-secrets.js";
-import { type Ended, runOperation } from "./operation.js";
+import { type OperationResult, runOperation } from "./operation.js";
 
 export const NO_CHANGES = /didn't contain changes|No updates are to be performed/;
 const LONGEST_PAUSE = 2_000;
@@ -18,7 +18,7 @@ const POLLS_FOR_PLACEHOLDER = 12;
 const POLLS_FOR_DELETION = 150;
 
 // Tidying up goes on after Ctrl-C.
-const REGARDLESS = { signal: undefined };
+const UNINTERRUPTIBLE = { signal: undefined };
 
 export type Readiness =
   | { state: "ready"; resolvedValues: ReadonlyMap<string, string> }
@@ -52,7 +52,7 @@ export class ChangeSet {
       if (!(error instanceof AwsFailure) || !/^(Validation|InsufficientCapabilities)/.test(error.reason)) throw error;
       return NO_CHANGES.test(error.detail) ? { state: "empty" } : { state: "failed", reason: error.detail };
     }
-    for (const pause = backoff(this.aws.operator.clock, signal, LONGEST_PAUSE); ; await pause()) {
+    for (const pause = backoff(this.aws.io.clock, signal, LONGEST_PAUSE); ; await pause()) {
       // Without property values: with them, the service has been known to leave the reason out.
       const described = await this.aws.call("describeChangeSet", { ChangeSetName: this.id });
       if (described.Status !== "CREATE_PENDING" && described.Status !== "CREATE_IN_PROGRESS")
@@ -61,7 +61,7 @@ export class ChangeSet {
   }
 
   /** Runs the very change set that was shown. CloudFormation refuses if the stack has moved on since. */
-  async execute(eventSecrets: EventSecrets): Promise<Ended> {
+  async execute(eventSecrets: EventSecrets): Promise<OperationResult> {
     const before = this.existing?.id === this.stackId ? this.existing : await findStack(this.aws, this.stackId);
     if (before === undefined) throw new AwsFailure("ExecuteChangeSet", new Error("the stack was deleted meanwhile"));
     // A stack that kept what a failed deployment made takes an update only on the same terms.
@@ -102,7 +102,7 @@ export class ChangeSet {
 
   /** Its name stays taken until it is gone, which takes a while if it has nested change sets. */
   async #awaitDeletion(named: DescribeChangeSetInput): Promise<void> {
-    const pause = backoff(this.aws.operator.clock, this.aws.operator.signal, LONGEST_PAUSE);
+    const pause = backoff(this.aws.io.clock, this.aws.io.signal, LONGEST_PAUSE);
     for (let polls = 0; polls < POLLS_FOR_DELETION; polls++, await pause()) {
       try {
         const { Status = "", StatusReason } = await this.aws.call("describeChangeSet", named);
@@ -117,10 +117,10 @@ export class ChangeSet {
 
   /** One that is still being made cannot be deleted. */
   async #delete(id: string): Promise<void> {
-    const pause = backoff(this.aws.operator.clock, undefined, LONGEST_PAUSE);
+    const pause = backoff(this.aws.io.clock, undefined, LONGEST_PAUSE);
     for (let tries = 60; ; await pause()) {
       try {
-        return void (await this.aws.call("deleteChangeSet", { ChangeSetName: id }, REGARDLESS));
+        return void (await this.aws.call("deleteChangeSet", { ChangeSetName: id }, UNINTERRUPTIBLE));
       } catch (error) {
         const reason = error instanceof AwsFailure ? `${error.reason} ${error.detail}` : "";
         if (reason.startsWith("ChangeSetNotFound")) return;
@@ -131,16 +131,16 @@ export class ChangeSet {
 
   /** Another run may be using the same placeholder, or may have made a real stack of it. */
   async #removePlaceholder(stackId: string, ownId: string): Promise<void> {
-    const status = async (): Promise<string> => (await findStack(this.aws, stackId, REGARDLESS))?.status ?? "";
+    const status = async (): Promise<string> => (await findStack(this.aws, stackId, UNINTERRUPTIBLE))?.status ?? "";
     const listed = await new Report().attempt(() =>
-      this.aws.call("listChangeSets", { StackName: stackId }, REGARDLESS),
+      this.aws.call("listChangeSets", { StackName: stackId }, UNINTERRUPTIBLE),
     );
     const isShared = listed?.Summaries?.some(
       ({ StackId, ChangeSetId }) => StackId === stackId && ChangeSetId !== ownId,
     );
     if (isShared || (await status()) !== PLACEHOLDER) return;
-    await this.aws.call("deleteStack", { StackName: stackId, RoleARN: this.aws.target.roleArn }, REGARDLESS);
-    const pause = backoff(this.aws.operator.clock, undefined, LONGEST_PAUSE);
+    await this.aws.call("deleteStack", { StackName: stackId, RoleARN: this.aws.target.roleArn }, UNINTERRUPTIBLE);
+    const pause = backoff(this.aws.io.clock, undefined, LONGEST_PAUSE);
     for (let polls = 0; polls < POLLS_FOR_PLACEHOLDER && isBusy(await status()); polls++) await pause();
   }
 }

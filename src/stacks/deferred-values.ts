@@ -8,11 +8,11 @@ import { Journal } from "../functions/journal.js";
 import type { Workspace } from "../host/project.js";
 import { parameterText } from "../templates/parameters.js";
 import { describeDeferred, emptySecret, findEmpty, readsOnlyVariables } from "./empty-secrets.js";
-import { type Prepared, withDescendants } from "./prepared.js";
+import { type PreparedTemplate, withDescendants } from "./prepared.js";
 import type { Secrets } from "./secrets.js";
 import { checkParameterValues } from "./validation/parameter-values.js";
 
-export interface Resolving {
+export interface ResolveOptions {
   readonly workspace: Workspace;
   readonly allowedEmpty: readonly string[];
   isWanted(name: string, deferred: Deferred<Value>): boolean;
@@ -20,8 +20,8 @@ export interface Resolving {
 
 /** Runs the Deferreds of the parameters that a stack declares, here and one by one. Throws if any fails. */
 export async function resolveParameters(
-  { template, parameters }: Prepared,
-  { workspace, allowedEmpty, isWanted }: Resolving,
+  { template, parameters }: PreparedTemplate,
+  { workspace, allowedEmpty, isWanted }: ResolveOptions,
   report: Report,
 ): Promise<Map<string, string>> {
   const journal = new Journal();
@@ -73,8 +73,8 @@ export async function resolveParameters(
  * for other entries, a Deferred that may read what they make, such as a file or an address, is left for its turn.
  */
 export async function resolveEarly(
-  prepared: Prepared,
-  context: Omit<Resolving, "isWanted"> & { readonly secrets: Secrets; readonly waits: boolean },
+  prepared: PreparedTemplate,
+  context: Omit<ResolveOptions, "isWanted"> & { readonly secrets: Secrets; readonly waits: boolean },
   report: Report,
 ): Promise<Map<string, string>> {
   const isWanted = (_name: string, deferred: Deferred<Value>): boolean =>

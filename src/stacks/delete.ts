@@ -3,18 +3,18 @@ import { failure, KombustionError } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import type { Mapping } from "../documents/value.js";
 import type { Connection } from "./aws/connection.js";
-import { type DeployedStack, findStack, isBusy, studyDeployed } from "./deployed.js";
+import { type DeployedStack, findStack, isBusy, readTemplateAndSecrets } from "./deployed.js";
 import { EventSecrets } from "./event-secrets.js";
 import { explainFailure, retainedBy } from "./failure-cause.js";
 import type { DeletedResource } from "./model.js";
 import { runOperation } from "./operation.js";
 import { listContents } from "./resources.js";
 import type { Secrets } from "./secrets.js";
-import { settledStack } from "./settle.js";
+import { waitForStableStack } from "./stable-stack.js";
 import { type Guard, isAllowed, lossBy } from "./steps/guard.js";
-import { type Guarded, requireAllowed } from "./steps/step.js";
+import { type GuardedAction, requireAllowed } from "./steps/step.js";
 
-export interface DeleteOptions {
+export interface StackDeleteOptions {
   readonly guard: Guard;
   /** Logical IDs to leave behind. */
   readonly retain?: readonly string[] | undefined;
@@ -23,9 +23,9 @@ export interface DeleteOptions {
 }
 
 /** What deleting a stack would do. */
-export interface StackDeletion extends Guarded {
+export interface StackDeletion extends GuardedAction {
   readonly aws: Connection;
-  readonly options: DeleteOptions;
+  readonly options: StackDeleteOptions;
   readonly secrets: Secrets;
   readonly stack: DeployedStack;
   readonly template: Mapping | undefined;
@@ -35,7 +35,7 @@ export interface StackDeletion extends Guarded {
 /** Changes nothing. Undefined if there is no such stack. */
 export async function planStackDeletion(
   aws: Connection,
-  options: DeleteOptions,
+  options: StackDeleteOptions,
   secrets: Secrets,
 ): Promise<StackDeletion | undefined> {
   const stack = await findStack(aws, aws.target.stackName);
@@ -45,7 +45,7 @@ export async function planStackDeletion(
 async function planFor(
   aws: Connection,
   stack: DeployedStack,
-  options: DeleteOptions,
+  options: StackDeleteOptions,
   secrets: Secrets,
 ): Promise<StackDeletion> {
   const { retain } = options;
@@ -53,7 +53,10 @@ async function planFor(
     const message = `--retain works only on a stack in DELETE_FAILED, and ${stack.name} is in ${stack.status}.`;
     throw failure("bad-flag", message, { hint: "To keep a resource, deploy it with DeletionPolicy: Retain first." });
   }
-  const [template, contents] = await Promise.all([studyDeployed(aws, stack, secrets), listContents(aws, stack.id)]);
+  const [template, contents] = await Promise.all([
+    readTemplateAndSecrets(aws, stack, secrets),
+    listContents(aws, stack.id),
+  ]);
   // RetainExceptOnCreate may keep nothing of a creation that never ended.
   const isUnfinished = /^(CREATE_(IN_PROGRESS|FAILED)|ROLLBACK_)/.test(stack.status);
   const resources = contents.map(({ policy, ...resource }): DeletedResource => {
@@ -80,7 +83,7 @@ export async function deleteStack(planned: StackDeletion, report: Report): Promi
   // Deleting is how a creation that is stuck is given up. Any other operation has to end first.
   const waits = found !== undefined && isBusy(found.status) && found.status !== "CREATE_IN_PROGRESS";
   const stack = waits
-    ? await settledStack(aws, { secrets, adopts: found.status === "DELETE_IN_PROGRESS" }, report)
+    ? await waitForStableStack(aws, { secrets, inheritsFailure: found.status === "DELETE_IN_PROGRESS" }, report)
     : found;
   if (stack === undefined || stack.status === "DELETE_COMPLETE") return;
   const isAsPlanned =
@@ -96,8 +99,8 @@ export async function deleteStack(planned: StackDeletion, report: Report): Promi
     DeletionMode: options.force && stack.status === "DELETE_FAILED" ? ("FORCE_DELETE_STACK" as const) : undefined,
   };
   const eventSecrets = new EventSecrets(aws, stack, secrets);
-  const ended = await runOperation(aws, stack, eventSecrets, () => aws.call("deleteStack", input));
-  if (ended.stack.status !== "DELETE_COMPLETE")
-    throw new KombustionError(await explainFailure(aws, ended, eventSecrets));
-  report.add(retainedBy(ended));
+  const result = await runOperation(aws, stack, eventSecrets, () => aws.call("deleteStack", input));
+  if (result.stack.status !== "DELETE_COMPLETE")
+    throw new KombustionError(await explainFailure(aws, result, eventSecrets));
+  report.add(retainedBy(result));
 }

@@ -5,10 +5,10 @@ import type { StackResult } from "./result.js";
 import { changeSetStep } from "./steps/change-set.js";
 import { recoverySteps } from "./steps/recover.js";
 import { type DeployInput, type DeployOptions, DeployState } from "./steps/state.js";
-import { refusalsOf, runStep, type Step } from "./steps/step.js";
+import { type DeployStep, refusalsOf, runStep } from "./steps/step.js";
 
 /** What makes a stack's steps, in order. Each is asked only once the steps before it are done, or listed in a plan. */
-const STEPS: readonly ((state: DeployState) => AsyncIterable<Step>)[] = [recoverySteps, changeSetStep];
+const STEPS: readonly ((state: DeployState) => AsyncIterable<DeployStep>)[] = [recoverySteps, changeSetStep];
 
 /** Works out a stack's steps. With an `approval` it also runs them, and without one it changes nothing. */
 export async function deployStack(

@@ -32,7 +32,7 @@ export interface DeployedStack {
 export const PLACEHOLDER = "REVIEW_IN_PROGRESS";
 
 /** Undefined for a stack that will be created afresh, and so has nothing to keep. */
-export function live(stack: DeployedStack | undefined): DeployedStack | undefined {
+export function liveStack(stack: DeployedStack | undefined): DeployedStack | undefined {
   return stack && [PLACEHOLDER, "ROLLBACK_COMPLETE"].includes(stack.status) ? undefined : stack;
 }
 
@@ -49,11 +49,11 @@ export function isBusy(status: string): boolean {
 export async function findStack(
   aws: Connection,
   nameOrId: string,
-  retrying?: Partial<RetryOptions>,
+  retryOptions?: Partial<RetryOptions>,
 ): Promise<DeployedStack | undefined> {
   let stack: Stack | undefined;
   try {
-    [stack] = (await aws.call("describeStacks", { StackName: nameOrId }, retrying)).Stacks ?? [];
+    [stack] = (await aws.call("describeStacks", { StackName: nameOrId }, retryOptions)).Stacks ?? [];
   } catch (error) {
     if (!isMissingStack(error)) throw error;
   }
@@ -116,7 +116,7 @@ export async function readTemplate(
 }
 
 /** The same, which also tells `secrets` which of the manifest's values are secret. */
-export async function studyDeployed(
+export async function readTemplateAndSecrets(
   aws: Connection,
   stack: DeployedStack,
   secrets: Secrets,

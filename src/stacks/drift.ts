@@ -4,7 +4,7 @@ import { MASK } from "../documents/secret-mask.js";
 import { child, type Mapping, type Value } from "../documents/value.js";
 import type { Connection } from "./aws/connection.js";
 import { backoff } from "./aws/pause.js";
-import { readTemplate, requireStack, studyDeployed } from "./deployed.js";
+import { readTemplate, readTemplateAndSecrets, requireStack } from "./deployed.js";
 import { STACK_TYPE } from "./events.js";
 import type { Drift, DriftReport } from "./model.js";
 import { listResources } from "./resources.js";
@@ -47,10 +47,10 @@ export async function detectDrift(aws: Connection, secrets: Secrets, report: Rep
       }
     }
     const isUnexplained = detection.hasDrifted && found.size === 0;
-    const trouble = detection.trouble ?? (isUnexplained ? "it has drifted, and no resource says how." : undefined);
-    if (trouble !== undefined || result.unknown.length > unknownBefore) {
+    const problem = detection.problem ?? (isUnexplained ? "it has drifted, and no resource says how." : undefined);
+    if (problem !== undefined || result.unknown.length > unknownBefore) {
       const where = prefix === "" ? "" : ` in ${prefix.slice(0, -1)}`;
-      report.error("drift", `Not every resource${where} could be checked${trouble ? `: ${trouble}` : "."}`, {
+      report.error("drift", `Not every resource${where} could be checked${problem ? `: ${problem}` : "."}`, {
         hint: HINT,
       });
     }
@@ -69,17 +69,22 @@ export async function detectDrift(aws: Connection, secrets: Secrets, report: Rep
   }
 
   const stack = await requireStack(aws);
-  await check(stack.id, await studyDeployed(aws, stack, secrets), [...stack.parameters.values()].includes(MASK), "");
+  await check(
+    stack.id,
+    await readTemplateAndSecrets(aws, stack, secrets),
+    [...stack.parameters.values()].includes(MASK),
+    "",
+  );
   return result;
 }
 
-/** Waits for its end. `trouble` is the reason if it was not whole. */
+/** Waits for its end. `problem` is the reason if it was not whole. */
 async function runDetection(
   aws: Connection,
   StackName: string,
-): Promise<{ hasDrifted: boolean; trouble: string | undefined }> {
+): Promise<{ hasDrifted: boolean; problem: string | undefined }> {
   const { StackDriftDetectionId } = await aws.call("detectStackDrift", { StackName });
-  for (const pause = backoff(aws.operator.clock, aws.operator.signal, LONGEST_PAUSE); ; await pause()) {
+  for (const pause = backoff(aws.io.clock, aws.io.signal, LONGEST_PAUSE); ; await pause()) {
     const { DetectionStatus, DetectionStatusReason, StackDriftStatus } = await aws.call(
       "describeStackDriftDetectionStatus",
       { StackDriftDetectionId },
@@ -87,8 +92,8 @@ async function runDetection(
     if (DetectionStatus === "DETECTION_IN_PROGRESS") continue;
     const isWhole =
       DetectionStatus === "DETECTION_COMPLETE" && StackDriftStatus !== "UNKNOWN" && StackDriftStatus !== "NOT_CHECKED";
-    const trouble = isWhole ? undefined : (DetectionStatusReason ?? `its drift status is ${StackDriftStatus}.`);
-    return { hasDrifted: StackDriftStatus === "DRIFTED", trouble };
+    const problem = isWhole ? undefined : (DetectionStatusReason ?? `its drift status is ${StackDriftStatus}.`);
+    return { hasDrifted: StackDriftStatus === "DRIFTED", problem };
   }
 }
 

@@ -2,7 +2,7 @@ import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import type { Connection } from "./aws/connection.js";
 import { AwsFailure } from "./aws/requests.js";
 import type { EventSecrets } from "./event-secrets.js";
-import { describeResource, type Prepared } from "./prepared.js";
+import { describeResource, type PreparedTemplate } from "./prepared.js";
 
 /** A failed early validation names only its check. */
 export const namesEarlyValidation = (reason: string): boolean => /EarlyValidation|^Validation failed/im.test(reason);
@@ -12,7 +12,7 @@ export async function earlyValidationFindings(
   aws: Connection,
   subject: { StackName: string; ChangeSetName?: string },
   eventSecrets: EventSecrets,
-  prepared: Prepared | undefined,
+  prepared: PreparedTemplate | undefined,
 ): Promise<Diagnostic[]> {
   const findings: Diagnostic[] = [];
   let operation: string | undefined;

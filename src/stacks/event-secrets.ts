@@ -3,7 +3,7 @@ import { childMapping, type Mapping } from "../documents/value.js";
 import { deployedResources } from "../templates/deployed-resources.js";
 import { referencesIn } from "../templates/references.js";
 import type { Connection } from "./aws/connection.js";
-import { type DeployedStack, studyDeployed } from "./deployed.js";
+import { type DeployedStack, readTemplateAndSecrets } from "./deployed.js";
 import type { StackEvent } from "./model.js";
 import { SecretFlow, shownId } from "./secret-flow.js";
 import { noEchoNames, type Secrets } from "./secrets.js";
@@ -14,7 +14,7 @@ const OWN_REASON =
 const ERROR_CODE = /\b(HandlerErrorCode|Error Code|Status Code): \w+/g;
 
 /** What a run knows of the values that an operation has. */
-export interface Sending {
+export interface SentValues {
   /** The template, if it is not yet the deployed one. */
   readonly template?: Mapping;
   /** The `NoEcho` parameters whose values it has, and can therefore mask. */
@@ -31,13 +31,13 @@ export class EventSecrets {
     /** Undefined for one that is being created. */
     private readonly stack: DeployedStack | undefined,
     private readonly secrets: Secrets,
-    private readonly sending: Sending = { known: new Set() },
+    private readonly sent: SentValues = { known: new Set() },
   ) {}
 
   /** `isEarlier` is for an event that has to do with the values from before, as those of a rollback do. */
   async screen(event: StackEvent, isEarlier = false): Promise<StackEvent> {
     const { reason, status, isStack, within, logicalId, physicalId } = event;
-    const template = this.sending.template ?? (await this.#readDeployed());
+    const template = this.sent.template ?? (await this.#readDeployed());
     this.#flow ??= template && new SecretFlow({ template, children: new Map() });
     const mayQuote = reason !== undefined && !isStack && status.endsWith("_FAILED") && !OWN_REASON.test(reason);
     const flow = within.length === 0 ? this.#flow : undefined;
@@ -52,7 +52,7 @@ export class EventSecrets {
 
   async screenReason(reason: string, logicalId: string, isEarlier = false): Promise<string> {
     const unknown = (await this.#secretsOf(logicalId)).filter(
-      (name) => (isEarlier || !this.sending.known.has(name)) && !this.secrets.isQuotedIn(reason, name),
+      (name) => (isEarlier || !this.sent.known.has(name)) && !this.secrets.isQuotedIn(reason, name),
     );
     if (unknown.length === 0) return this.secrets.mask(reason);
     const codes = reason.match(ERROR_CODE)?.map((code) => `${code}, `) ?? [];
@@ -61,7 +61,7 @@ export class EventSecrets {
   }
 
   async #secretsOf(logicalId: string): Promise<string[]> {
-    const templates = [this.sending.template, await this.#readDeployed()].filter((one) => one !== undefined);
+    const templates = [this.sent.template, await this.#readDeployed()].filter((one) => one !== undefined);
     const masked = [...(this.stack?.parameters ?? [])].flatMap(([name, value]) => (value === MASK ? [name] : []));
     const all = new Set([...masked, ...templates.flatMap(noEchoNames)]);
     if (all.size === 0) return [];
@@ -73,7 +73,9 @@ export class EventSecrets {
   }
 
   #readDeployed(): Promise<Mapping | undefined> {
-    this.#deployed ??= this.stack ? studyDeployed(this.aws, this.stack, this.secrets) : Promise.resolve(undefined);
+    this.#deployed ??= this.stack
+      ? readTemplateAndSecrets(this.aws, this.stack, this.secrets)
+      : Promise.resolve(undefined);
     return this.#deployed;
   }
 }

@@ -47,7 +47,7 @@ function toEvent(raw: RawEvent, within: readonly string[]): StackEvent {
 }
 
 /** Says whether an event, met going back in time, is older than what is wanted. `newer` is how many were not. */
-type Horizon = (event: StackEvent, newer: number) => boolean;
+type StopCondition = (event: StackEvent, newer: number) => boolean;
 
 /** Reads a stack's events as they come, and those of its nested stacks, each once and oldest first. */
 export class EventFeed {
@@ -71,7 +71,7 @@ export class EventFeed {
     private readonly aws: Connection,
     private readonly stackId: string,
     private readonly within: readonly string[],
-    private horizon: Horizon,
+    private shouldStop: StopCondition,
   ) {}
 
   async poll(): Promise<StackEvent[]> {
@@ -97,14 +97,14 @@ export class EventFeed {
     const events: StackEvent[] = [];
     try {
       for await (const event of readEvents(this.aws, this.stackId, this.within, true)) {
-        if (this.horizon(event, events.length)) break;
+        if (this.shouldStop(event, events.length)) break;
         events.push(event);
       }
     } catch (error) {
       if (!isMissingStack(error)) throw error;
     }
     const [newest] = events;
-    if (newest !== undefined) this.horizon = ({ id }) => id === newest.id;
+    if (newest !== undefined) this.shouldStop = ({ id }) => id === newest.id;
     return events.reverse();
   }
 

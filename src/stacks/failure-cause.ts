@@ -4,15 +4,15 @@ import { earlyValidationFindings, namesEarlyValidation } from "./early-validatio
 import type { EventSecrets } from "./event-secrets.js";
 import { eventPath } from "./events.js";
 import type { StackEvent } from "./model.js";
-import type { Ended } from "./operation.js";
-import { describeResource, type Prepared } from "./prepared.js";
+import type { OperationResult } from "./operation.js";
+import { describeResource, type PreparedTemplate } from "./prepared.js";
 
 // What the other resources say once one has failed.
-const KNOCK_ON = /^Resource (creation|update|deletion) cancelled|^The following resource\(s\) failed/i;
+const SECONDARY_FAILURE = /^Resource (creation|update|deletion) cancelled|^The following resource\(s\) failed/i;
 
 const RESUME = "What succeeded is kept. Mend the cause and apply again, or undo it all with apply --roll-back.";
 
-const AFTERMATH: Record<string, string> = {
+const HINTS_BY_STATUS: Record<string, string> = {
   ROLLBACK_COMPLETE: "The stack was rolled back. kombustion apply offers to delete it and create it again.",
   CREATE_FAILED: RESUME,
   UPDATE_FAILED: RESUME,
@@ -23,16 +23,16 @@ const AFTERMATH: Record<string, string> = {
 };
 
 const isFailure = ({ status, isStack, reason }: StackEvent): boolean =>
-  !isStack && status.endsWith("_FAILED") && !KNOCK_ON.test(reason ?? "");
+  !isStack && status.endsWith("_FAILED") && !SECONDARY_FAILURE.test(reason ?? "");
 
 /** Why an operation failed: its first real cause, at the user's line, then anything that stopped the rollback. */
 export async function explainFailure(
   aws: Connection,
-  ended: Ended,
+  result: OperationResult,
   eventSecrets: EventSecrets,
-  prepared?: Prepared,
+  prepared?: PreparedTemplate,
 ): Promise<Diagnostic[]> {
-  const { stack, events } = ended;
+  const { stack, events } = result;
   const rollback = events.findIndex(
     ({ isStack, within, status }) => isStack && within.length === 0 && status.includes("ROLLBACK"),
   );
@@ -49,8 +49,8 @@ export async function explainFailure(
   return [
     ...findings,
     ...diagnostics,
-    ...retainedBy(ended),
-    { severity: "error", code: "stack-failed", message, hint: AFTERMATH[stack.status] },
+    ...retainedBy(result),
+    { severity: "error", code: "stack-failed", message, hint: HINTS_BY_STATUS[stack.status] },
   ];
 }
 
@@ -67,7 +67,7 @@ function firstCause(events: readonly StackEvent[], within: readonly string[]): S
 
 function describeEvent(
   event: StackEvent,
-  prepared: Prepared | undefined,
+  prepared: PreparedTemplate | undefined,
   severity: Diagnostic["severity"] = "error",
 ): Diagnostic {
   const path = event.isStack ? event.within : [...event.within, event.logicalId];
@@ -78,7 +78,7 @@ function describeEvent(
 }
 
 /** An update succeeds even if what it replaced or removed could not be deleted. */
-export function leftovers({ events }: Ended): Diagnostic[] {
+export function leftovers({ events }: OperationResult): Diagnostic[] {
   const latest = new Map(events.map((event) => [`${eventPath(event)} ${event.physicalId}`, event]));
   return [...latest.values()].filter(isFailure).map((event) => ({
     ...describeEvent(event, undefined, "warning"),
@@ -98,7 +98,7 @@ export function retained(resources: readonly Retained[]): Diagnostic[] {
 
 type Retained = Pick<StackEvent, "logicalId" | "type" | "physicalId">;
 
-export function retainedBy({ events }: Ended): Diagnostic[] {
+export function retainedBy({ events }: OperationResult): Diagnostic[] {
   const skipped = events.filter(({ status }) => status === "DELETE_SKIPPED");
   return retained(skipped.map((event) => ({ ...event, logicalId: eventPath(event) })));
 }

@@ -13,7 +13,7 @@ import type { Connection } from "./aws/connection.js";
 import { AwsFailure } from "./aws/requests.js";
 import { readTemplate } from "./deployed.js";
 import type { StackPlan } from "./plan/model.js";
-import type { Planning } from "./plan/planner.js";
+import type { PlanInputs } from "./plan/planner.js";
 import { type Guard, isAllowed } from "./steps/guard.js";
 
 const LIVE = [
@@ -27,22 +27,22 @@ const LIVE = [
   "IMPORT_ROLLBACK_COMPLETE",
 ] as const;
 
-interface Checking extends Pick<Planning, "prepared" | "readTemplate"> {
+interface IdentityContext extends Pick<PlanInputs, "prepared" | "readTemplate"> {
   readonly guard: Guard;
   readonly workspace: Workspace;
 }
 
 /** A stack's default name comes from its file's name or its key. This finds where that leads to the wrong stack. */
-export async function mistakenIdentity(
+export async function checkStackIdentity(
   aws: Connection,
   plan: StackPlan,
-  checking: Checking,
+  context: IdentityContext,
   report: Report,
 ): Promise<Diagnostic[]> {
   const { subject, hasDefaultName } = aws.target;
   if (!hasDefaultName || subject === undefined) return [];
-  if (typeof subject === "string") return anotherTemplatesStack(aws, subject, plan, checking);
-  return plan.action === "create" ? renamedKey(aws, subject, checking, report) : [];
+  if (typeof subject === "string") return anotherTemplatesStack(aws, subject, plan, context);
+  return plan.action === "create" ? renamedKey(aws, subject, context, report) : [];
 }
 
 /** Two templates of one file name share a stack, and each would remove what the other made. */
@@ -50,9 +50,9 @@ async function anotherTemplatesStack(
   aws: Connection,
   file: string,
   plan: StackPlan,
-  checking: Checking,
+  context: IdentityContext,
 ): Promise<Diagnostic[]> {
-  const { guard, prepared, workspace } = checking;
+  const { guard, prepared, workspace } = context;
   const removed = plan.changes
     .filter(({ action, logicalId }) => action === "remove" && !logicalId.includes("/"))
     .map(({ logicalId }) => logicalId);
@@ -70,7 +70,7 @@ async function anotherTemplatesStack(
     const resources = await writtenResources(other, workspace);
     if (removed.some((id) => resources.has(id))) return refusal(`${other} has the stack name ${plan.stack} too.`);
   }
-  const deployed = [...deployedResources((await checking.readTemplate()) ?? new Map()).keys()];
+  const deployed = [...deployedResources((await context.readTemplate()) ?? new Map()).keys()];
   const wanted = deployedResources(prepared.template);
   const isForeign = deployed.length > 1 && !deployed.some((id) => wanted.has(id));
   return isForeign ? refusal(`The stack ${plan.stack} has no resource in common with this template.`) : [];
@@ -120,7 +120,7 @@ async function filesNamed(
 async function renamedKey(
   aws: Connection,
   entry: StackEntry,
-  { prepared, workspace }: Checking,
+  { prepared, workspace }: IdentityContext,
   report: Report,
 ): Promise<Diagnostic[]> {
   const wanted = deployedResources(prepared.template);
@@ -149,23 +149,23 @@ async function renamedKey(
 const inMap = (name: string, { target }: Connection): string =>
   target.environmentName === undefined ? name : `{ ${target.environmentName}: ${name} }`;
 
-interface Unlisted {
+interface UnlistedStack {
   readonly name: string;
   readonly resources: Mapping;
 }
 
 // The stacks of a run share their credentials, and need only one listing for each region.
-const listings = new WeakMap<object, Map<string, Promise<Unlisted[]>>>();
+const listings = new WeakMap<object, Map<string, Promise<UnlistedStack[]>>>();
 
 /** The deployed stacks that have a name of this project and environment, and no entry. */
-function unlistedStacks(aws: Connection): Promise<Unlisted[]> {
+function unlistedStacks(aws: Connection): Promise<UnlistedStack[]> {
   const { credentials, region } = aws.settings;
-  const byRegion = listings.get(credentials) ?? new Map<string, Promise<Unlisted[]>>();
+  const byRegion = listings.get(credentials) ?? new Map<string, Promise<UnlistedStack[]>>();
   if (!byRegion.has(region)) listings.set(credentials, byRegion.set(region, listUnlisted(aws)));
-  return byRegion.get(region) as Promise<Unlisted[]>;
+  return byRegion.get(region) as Promise<UnlistedStack[]>;
 }
 
-async function listUnlisted(aws: Connection): Promise<Unlisted[]> {
+async function listUnlisted(aws: Connection): Promise<UnlistedStack[]> {
   const { manifest, environmentName } = aws.target;
   // With no Name, nothing says which stacks are the project's.
   if (manifest?.name === undefined) return [];
@@ -179,7 +179,7 @@ async function listUnlisted(aws: Connection): Promise<Unlisted[]> {
     !listed.has(StackName) &&
     ParentId === undefined &&
     LIVE.some((status) => status === StackStatus);
-  const found: Unlisted[] = [];
+  const found: UnlistedStack[] = [];
   for await (const { StackSummaries = [] } of aws.pages(
     "listStacks",
     { StackStatusFilter: [...LIVE] },

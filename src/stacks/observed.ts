@@ -3,12 +3,12 @@ import { MASK } from "../documents/secret-mask.js";
 import { childMapping, fromJson, type Mapping, mapping } from "../documents/value.js";
 import { isNoEcho } from "../templates/template.js";
 import type { Connection } from "./aws/connection.js";
-import { findStack, live, studyDeployed } from "./deployed.js";
+import { findStack, liveStack, readTemplateAndSecrets } from "./deployed.js";
 import { readOutputs } from "./outputs.js";
 import { listResources } from "./resources.js";
 import { SecretFlow, shownId } from "./secret-flow.js";
 import type { Secrets } from "./secrets.js";
-import { settledStack } from "./settle.js";
+import { waitForStableStack } from "./stable-stack.js";
 
 const READY = /^(CREATE|UPDATE|IMPORT|UPDATE_ROLLBACK)_COMPLETE$/;
 
@@ -19,21 +19,24 @@ export async function observeStack(
   secrets: Secrets,
   report: Report,
 ): Promise<Mapping> {
-  let stack = await settledStack(aws, { secrets, adopts: false }, report);
+  let stack = await waitForStableStack(aws, { secrets, inheritsFailure: false }, report);
   for (const id of within) {
     const nested = stack && (await listResources(aws, stack.id)).find(({ logicalId }) => logicalId === id);
     stack = nested?.physicalId ? await findStack(aws, nested.physicalId) : undefined;
   }
-  if (stack === undefined || !live(stack)) return new Map();
-  const [template, listed] = await Promise.all([studyDeployed(aws, stack, secrets), listResources(aws, stack.id)]);
+  if (stack === undefined || !liveStack(stack)) return new Map();
+  const [template, listed] = await Promise.all([
+    readTemplateAndSecrets(aws, stack, secrets),
+    listResources(aws, stack.id),
+  ]);
   const flow = template && new SecretFlow({ template, children: new Map() });
   const entries = listed.map(({ logicalId, type, physicalId, status }) => {
-    const live = mapping({
+    const liveStack = mapping({
       Type: type,
       PhysicalResourceId: physicalId && shownId(physicalId, logicalId, flow, secrets),
       ResourceStatus: status,
     });
-    const resource = new Map([...childMapping(template?.get("Resources"), logicalId), ...live]);
+    const resource = new Map([...childMapping(template?.get("Resources"), logicalId), ...liveStack]);
     return [logicalId, mapping({ resource, ready: READY.test(status) ? "READY_TRUE" : "READY_FALSE" })] as const;
   });
   const resource = mapping({

@@ -6,7 +6,7 @@ import type { EventSecrets } from "./event-secrets.js";
 import { EventFeed, eventPath } from "./events.js";
 import type { StackEvent } from "./model.js";
 
-export interface Ended {
+export interface OperationResult {
   readonly stack: DeployedStack;
   /** Of this operation, nested stacks included, oldest first. */
   readonly events: readonly StackEvent[];
@@ -22,7 +22,7 @@ export async function runOperation(
   before: DeployedStack,
   eventSecrets: EventSecrets,
   start: () => Promise<unknown>,
-): Promise<Ended> {
+): Promise<OperationResult> {
   const feed = await EventFeed.fromNow(aws, before.id);
   await start();
   return follow(aws, before, feed, eventSecrets, false);
@@ -34,7 +34,7 @@ export function reattach(
   stack: DeployedStack,
   eventSecrets: EventSecrets,
   isWatched?: () => boolean,
-): Promise<Ended> {
+): Promise<OperationResult> {
   return follow(aws, stack, EventFeed.fromOperationStart(aws, stack.id), eventSecrets, true, isWatched);
 }
 
@@ -45,13 +45,13 @@ async function follow(
   eventSecrets: EventSecrets,
   isUnderWay: boolean,
   isWatched = (): boolean => true,
-): Promise<Ended> {
-  const { operator } = aws;
+): Promise<OperationResult> {
+  const { io } = aws;
   const events: StackEvent[] = [];
-  const pause = backoff(operator.clock, operator.signal, LONGEST_PAUSE);
+  const pause = backoff(io.clock, io.signal, LONGEST_PAUSE);
   let hasBegun = isUnderWay;
-  let lastWord: string | undefined;
-  let settledPolls = 0;
+  let lastEventStatus: string | undefined;
+  let stablePolls = 0;
   try {
     for (; ; await pause()) {
       // The status is read first, so the events that led to it are all there when they are read.
@@ -60,18 +60,18 @@ async function follow(
         status: "DELETE_COMPLETE",
       };
       for (const raw of await feed.poll()) {
-        const event = await eventSecrets.screen(raw, /^UPDATE_(ROLLBACK|COMPLETE_CLEANUP)/.test(lastWord ?? ""));
+        const event = await eventSecrets.screen(raw, /^UPDATE_(ROLLBACK|COMPLETE_CLEANUP)/.test(lastEventStatus ?? ""));
         events.push(event);
-        operator.onEvent(event);
-        if (event.isStack && event.within.length === 0) lastWord = event.status;
+        io.onEvent(event);
+        if (event.isStack && event.within.length === 0) lastEventStatus = event.status;
       }
       if (!isWatched()) return { stack, events };
       // Just after the start, the status may still be the one from before, which can look like success.
       hasBegun ||= stack.status !== before.status || stack.lastUpdated !== before.lastUpdated;
-      settledPolls = isBusy(stack.status) ? 0 : settledPolls + 1;
-      if (settledPolls > 0 && lastWord === stack.status) return { stack, events };
-      if (hasBegun && settledPolls > POLLS.forLastEvent) return { stack, events };
-      if (settledPolls > POLLS.toBegin)
+      stablePolls = isBusy(stack.status) ? 0 : stablePolls + 1;
+      if (stablePolls > 0 && lastEventStatus === stack.status) return { stack, events };
+      if (hasBegun && stablePolls > POLLS.forLastEvent) return { stack, events };
+      if (stablePolls > POLLS.toBegin)
         throw failure("aws", `CloudFormation shows no sign of working on ${stack.name}.`);
     }
   } catch (error) {

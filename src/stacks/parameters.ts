@@ -17,7 +17,7 @@ import { isNoEcho } from "../templates/template.js";
 import { emptySecret, isBlank } from "./empty-secrets.js";
 import { KNOWN_AT_APPLY, placeholderFor } from "./placeholders.js";
 import type { ParameterPlan } from "./plan/model.js";
-import type { Prepared } from "./prepared.js";
+import type { PreparedTemplate } from "./prepared.js";
 import { QUOTAS } from "./quotas.js";
 
 export const awaitsOutputs = ({ unknown }: ParameterPlan): boolean => unknown === true;
@@ -29,7 +29,7 @@ export const isFromSsm = (declaration: Value | undefined): boolean =>
  * Which deployed values stay where none is supplied. Those that are `NoEcho`, or have no default, always do.
  * `overrides` keeps any that was not simply the default of its day.
  */
-export type Keeping = "all" | "overrides" | "none";
+export type ParameterRetention = "all" | "overrides" | "none";
 
 export interface ChosenParameters {
   readonly toSend: Parameter[];
@@ -41,11 +41,11 @@ export interface ChosenParameters {
   readonly unknown: string[];
 }
 
-export interface Choosing {
+export interface ParameterOptions {
   readonly deployed: ReadonlyMap<string, string>;
   /** Needed only to keep `overrides`. */
   readonly deployedTemplate: Mapping | undefined;
-  readonly keeps: Keeping;
+  readonly retention: ParameterRetention;
   /** The results of Deferreds. A plan has none. */
   readonly resolved: ReadonlyMap<string, string>;
   /** The secrets that are meant to be empty. */
@@ -58,9 +58,13 @@ export function defaultOf(template: Mapping | undefined, name: string): string |
 }
 
 /** A value for each declared parameter. */
-export function chooseParameters(prepared: Prepared, choosing: Choosing, report: Report): ChosenParameters {
+export function chooseParameters(
+  prepared: PreparedTemplate,
+  options: ParameterOptions,
+  report: Report,
+): ChosenParameters {
   const { generated, template, parameters: supplied } = prepared;
-  const { deployed, deployedTemplate, keeps, resolved, allowedEmpty } = choosing;
+  const { deployed, deployedTemplate, retention, resolved, allowedEmpty } = options;
   const chosen: ChosenParameters = { toSend: [], shown: [], values: new Map(), unknown: [] };
   for (const [name, declaration] of childMapping(template, "Parameters")) {
     const place = { file: generated.file, ...placeOf(template, ["Parameters", name]) };
@@ -95,8 +99,8 @@ export function chooseParameters(prepared: Prepared, choosing: Choosing, report:
     // A Deferred's result was checked as it arrived.
     if (isSecret && deferred === undefined && isBlank(after) && !allowedEmpty.includes(name))
       report.add([emptySecret(name, `The NoEcho parameter ${name} is given empty text.`, place)]);
-    const wasDefault = keeps === "overrides" && before === defaultOf(deployedTemplate, name);
-    const isKept = supplied.has(name) || isSecret || !hasDefault || (keeps !== "none" && !wasDefault);
+    const wasDefault = retention === "overrides" && before === defaultOf(deployedTemplate, name);
+    const isKept = supplied.has(name) || isSecret || !hasDefault || (retention !== "none" && !wasDefault);
     if (after !== undefined) chosen.toSend.push({ ParameterKey: name, ParameterValue: after });
     else if (before !== undefined && isKept) {
       chosen.toSend.push({ ParameterKey: name, UsePreviousValue: true });

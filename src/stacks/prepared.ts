@@ -15,43 +15,46 @@ export interface Artifact {
 }
 
 /** An expanded template whose local paths have been replaced by places in the artifact bucket. */
-export interface Prepared {
+export interface PreparedTemplate {
   readonly generated: GeneratedTemplate;
   readonly template: Mapping;
   /** The supplied ones, and one for each Deferred in it or in a nested stack. */
   readonly parameters: SuppliedParameters;
   /** Nested stacks with a local template, by logical ID. */
-  readonly children: ReadonlyMap<string, Prepared>;
+  readonly children: ReadonlyMap<string, PreparedTemplate>;
   /** The local templates of its stack sets. Their resources belong to other stacks, so they are not `children`. */
-  readonly stackSets?: readonly Prepared[];
+  readonly stackSets?: readonly PreparedTemplate[];
   /** The validator's rules that the manifest switches off. */
   readonly ignoredRules: readonly string[];
 }
 
-export function hasDeferreds({ template, parameters }: Prepared): boolean {
+export function hasDeferreds({ template, parameters }: PreparedTemplate): boolean {
   return [...parameters].some(
     ([name, { value }]) => value instanceof Deferred && child(template.get("Parameters"), name) !== undefined,
   );
 }
 
 /** Where it, or a template that it deploys, called `noop`. */
-export function noopIn(prepared: Prepared): Place | undefined {
+export function noopIn(prepared: PreparedTemplate): Place | undefined {
   const { generated, children, stackSets = [] } = prepared;
   return generated.noop ?? [...children.values(), ...stackSets].map(noopIn).find(Boolean);
 }
 
-export function noteNoop(prepared: Prepared, report: Report): void {
+export function noteNoop(prepared: PreparedTemplate, report: Report): void {
   const noop = noopIn(prepared);
   if (noop !== undefined)
     report.note("notice", "The template calls noop, so this stack is only planned, and never changed.", noop);
 }
 
-export function withDescendants(prepared: Prepared): Prepared[] {
+export function withDescendants(prepared: PreparedTemplate): PreparedTemplate[] {
   return [prepared, ...[...prepared.children.values()].flatMap(withDescendants)];
 }
 
 /** The template that holds the resource at a path of logical IDs, if it is one of ours. */
-export function holderOf(prepared: Prepared | undefined, within: readonly string[]): Prepared | undefined {
+export function templateAt(
+  prepared: PreparedTemplate | undefined,
+  within: readonly string[],
+): PreparedTemplate | undefined {
   return within.reduce((parent, id) => parent?.children.get(id), prepared);
 }
 
@@ -67,7 +70,7 @@ export function typedPath(root: Value | undefined, parts: readonly string[]): Ke
 
 /** Where a resource was written. One in a template that is not ours is placed at the nested stack that leads to it. */
 export function locateResource(
-  prepared: Prepared | undefined,
+  prepared: PreparedTemplate | undefined,
   ids: readonly string[],
   inside: readonly string[] = [],
 ): Located | undefined {
@@ -79,7 +82,7 @@ export function locateResource(
 }
 
 export function describeResource(
-  prepared: Prepared | undefined,
+  prepared: PreparedTemplate | undefined,
   ids: readonly string[],
   inside?: readonly string[],
 ): { place: Place; madeBy: string } {
@@ -89,8 +92,10 @@ export function describeResource(
 
 /** Continues a resource's description. */
 export function madeBy(located: Located | undefined): string {
-  const { maker, touch } = located ?? {};
-  if (touch !== undefined)
-    return `, ${touch.changed === undefined ? "made" : "changed"} by ${describeStepChange(touch)}`;
-  return maker === undefined ? "" : `, made by ${maker.label} of the plugin ${maker.type.plugin.label}`;
+  const { pluginResource, stepChange } = located ?? {};
+  if (stepChange !== undefined)
+    return `, ${stepChange.changed === undefined ? "made" : "changed"} by ${describeStepChange(stepChange)}`;
+  return pluginResource === undefined
+    ? ""
+    : `, made by ${pluginResource.label} of the plugin ${pluginResource.type.plugin.label}`;
 }

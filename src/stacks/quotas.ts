@@ -1,11 +1,11 @@
 import type { Report } from "../diagnostics/report.js";
 import { writeCompactJson } from "../documents/write-json.js";
-import { type Prepared, withDescendants } from "./prepared.js";
+import { type PreparedTemplate, withDescendants } from "./prepared.js";
 
 /** In bytes. The quotas on a template's content are the validator's. */
 export const QUOTAS = { inlineTemplate: 51_200, template: 1_000_000, parameterValue: 4_096 } as const;
 
-export function checkTemplateSizes(prepared: Prepared, report: Report): void {
+export function checkTemplateSizes(prepared: PreparedTemplate, report: Report): void {
   for (const { template, generated } of withDescendants(prepared)) {
     const size = Buffer.byteLength(writeCompactJson(template));
     if (size <= QUOTAS.template) continue;

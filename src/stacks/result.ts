@@ -3,7 +3,7 @@ import type { Value } from "../documents/value.js";
 import type { DeployedStack } from "./deployed.js";
 import type { StackOutputs } from "./outputs.js";
 import type { StackPlan } from "./plan/model.js";
-import type { OutputFate } from "./plan/settled-outputs.js";
+import type { OutputEffect } from "./plan/output-effects.js";
 
 export interface StackResult {
   readonly plan: StackPlan;
@@ -23,16 +23,16 @@ export function stackResult(
   plan: StackPlan,
   stack: DeployedStack | undefined,
   outputs: StackOutputs,
-  fateOf: (output: string) => OutputFate,
+  effectOn: (output: string) => OutputEffect,
 ): Omit<StackResult, "refusals"> {
   return {
     plan,
     status: stack?.status,
     outputs: outputs.shown,
-    values: new Map([...outputs.values].filter(([name]) => fateOf(name).isKept)),
+    values: new Map([...outputs.values].filter(([name]) => effectOn(name).isKept)),
     exports: new Map(
       stack?.outputs.flatMap(({ ExportName, OutputKey = "" }) =>
-        ExportName ? [[ExportName, fateOf(OutputKey).losesExport]] : [],
+        ExportName ? [[ExportName, effectOn(OutputKey).losesExport]] : [],
       ),
     ),
   };

@@ -83,7 +83,9 @@ export class SecretFlow {
     if ((CREDENTIALS.test(attribute ?? "") && !CUSTOM.test(type)) || type === "AWS::AppSync::ApiKey") return "certain";
     const given = (value: Value): Exposure => (resolvesSecret(value) ? "certain" : this.of(value));
     if (!NESTS.test(type))
-      return most(Array.from(properties, ([name, value]) => least(given(value), reach(type, name, attribute))));
+      return most(
+        Array.from(properties, ([name, value]) => least(given(value), exposureOfProperty(type, name, attribute))),
+      );
     if (output === undefined) return "none";
     const passed = new Map(Array.from(childMapping(properties, "Parameters"), ([name, one]) => [name, given(one)]));
     const nested = this.tree.children.get(id);
@@ -98,7 +100,7 @@ export function shownId(physicalId: string, logicalId: string, flow: SecretFlow 
 }
 
 /** How much of a property comes back in an attribute or, with none, in `Ref`. */
-function reach(type: string, property: string, attribute: string | undefined): Exposure {
+function exposureOfProperty(type: string, property: string, attribute: string | undefined): Exposure {
   if (property === attribute) return "certain";
   if (CUSTOM.test(type)) return "hidden";
   // A resource's own name is in its ID, its ARN and its address.

@@ -9,14 +9,14 @@ import { type Bucket, templateUrl } from "./artifacts/locations.js";
 import { Packager } from "./artifacts/packager.js";
 import { bucketByRegionHint, bucketIn } from "./artifacts/settings.js";
 import type { Connection } from "./aws/connection.js";
-import type { Artifact, Prepared } from "./prepared.js";
+import type { Artifact, PreparedTemplate } from "./prepared.js";
 import { checkTemplateSizes, QUOTAS } from "./quotas.js";
 import type { Secrets } from "./secrets.js";
 import type { Target } from "./target.js";
 
 /** A template as it goes to CloudFormation, and what has to be in the bucket first. */
 export interface Submission {
-  readonly prepared: Prepared;
+  readonly prepared: PreparedTemplate;
   /** The exact JSON. */
   readonly body: string;
   readonly source: Pick<CreateChangeSetInput, "TemplateBody" | "TemplateURL">;
@@ -28,7 +28,7 @@ export interface Submission {
   withTemplate(template: Mapping): Promise<Submission>;
 }
 
-export interface Submitting {
+export interface SubmissionContext {
   readonly generator: Generator;
   readonly secrets: Secrets;
   readonly target: Target;
@@ -38,10 +38,10 @@ export interface Submitting {
 
 export async function prepareSubmission(
   subject: TemplateSubject,
-  submitting: Submitting,
+  context: SubmissionContext,
   report: Report,
 ): Promise<Submission> {
-  const { generator, secrets, target, connect } = submitting;
+  const { generator, secrets, target, connect } = context;
   const bucket = async (why: string): Promise<Bucket> => {
     if (!target.artifacts.buckets.some(Boolean)) {
       throw failure("no-bucket", `${why}, and no S3 bucket is set.`, {

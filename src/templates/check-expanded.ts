@@ -11,16 +11,16 @@ const FIRST_PARTY = /^Kombustion::(Network|Serverless|Storage)::/;
 /** Reports what CloudFormation would refuse in an expanded template, such as a type that no plugin expanded. */
 export function checkExpanded(
   template: Mapping,
-  makers: ReadonlyMap<string, PluginResource>,
+  pluginResources: ReadonlyMap<string, PluginResource>,
   types: PluginTypes,
   report: Report,
 ): void {
   const parameters = childMapping(template, "Parameters");
   for (const [type, holder, id] of resourceTypes(childMapping(template, "Resources"))) {
-    const maker = makers.get(id);
-    if (maker !== undefined && parameters.has(id)) {
-      report.error("collision", `${id} is both a parameter and a resource made by ${maker.label}.`, {
-        ...maker.place(),
+    const pluginResource = pluginResources.get(id);
+    if (pluginResource !== undefined && parameters.has(id)) {
+      report.error("collision", `${id} is both a parameter and a resource made by ${pluginResource.label}.`, {
+        ...pluginResource.place(),
         related: [{ ...placeOf(parameters, [id]), message: "The parameter is here." }],
         hint: "Rename the parameter, or move the resource with LogicalIds.",
       });
@@ -37,11 +37,11 @@ export function checkExpanded(
     const meant = types.meant(type);
     const shipped = FIRST_PARTY.exec(type)?.[1]?.toLowerCase();
     if (couldDeploy && meant === undefined && shipped === undefined) continue;
-    const subject = maker === undefined ? type : `${type}, which ${maker.label} generates`;
+    const subject = pluginResource === undefined ? type : `${type}, which ${pluginResource.label} generates`;
     const addition =
       shipped === undefined ? "Add its plugin with kombustion add." : `Run kombustion add kombustion:${shipped}.`;
     report.warn("stray-type", `No loaded plugin expands ${subject}, so it is passed through.`, {
-      ...(maker?.place() ?? placeOf(holder, [id, "Type"], "value")),
+      ...(pluginResource?.place() ?? placeOf(holder, [id, "Type"], "value")),
       hint: meant === undefined || meant === type ? addition : `Did you mean ${meant}?`,
     });
   }

@@ -30,16 +30,16 @@ export async function expandTemplate(
   template: Mapping,
   context: ExpansionContext,
   report: Report,
-): Promise<{ template: Mapping; makers: Map<string, PluginResource> }> {
+): Promise<{ template: Mapping; pluginResources: Map<string, PluginResource> }> {
   const { sections = template, generated = [] } = (await flatten(template, undefined, context, report)) ?? {};
-  return { template: sections, makers: makersOf(generated) };
+  return { template: sections, pluginResources: pluginResourcesOf(generated) };
 }
 
-function makersOf(generated: readonly GeneratedSections[]): Map<string, PluginResource> {
-  const makers = generated.flatMap(({ resource, sections }) =>
+function pluginResourcesOf(generated: readonly GeneratedSections[]): Map<string, PluginResource> {
+  const pluginResources = generated.flatMap(({ resource, sections }) =>
     Array.from(childMapping(sections, "Resources").keys(), (id) => [id, resource] as const),
   );
-  return new Map(makers);
+  return new Map(pluginResources);
 }
 
 /** Expands the plugin resources in a template or, if `author` is given, in the fragment that its parser returned. */
@@ -123,7 +123,7 @@ async function expandResource(
   const fragment = resource.checkKeys(report) ? await runParser(resource, context, report) : undefined;
   const flattened = fragment && (await flatten(fragment, resource, context, report));
   if (flattened === undefined || report.failed) return undefined;
-  resource.inner = flattened.generated && makersOf(flattened.generated);
+  resource.inner = flattened.generated && pluginResourcesOf(flattened.generated);
   const generated = resolveOwnReferences(toExpansion(resource, flattened), report);
   const expansion = applyLogicalIds(generated, neighbours, report);
   return checkOverrides(expansion ?? generated, report) ? expansion : undefined;

@@ -59,18 +59,18 @@ export interface Explanation extends SourceLine {
 
 /** In the order of the expanded template. */
 export function explainResources(generated: GeneratedTemplate): Explanation[] {
-  const { template, makers, touches, provenance } = generated;
+  const { template, pluginResources, stepChanges, provenance } = generated;
   const resources = deployedResources(template);
   const ownFiles = new Set([generated.file, ...Array.from(provenance.values(), ({ file }) => file)]);
   const finder = new Producers();
   return Array.from(resources, ([id, definition]) => {
-    const maker = makers.get(id);
-    const steps = (touches.get(id) ?? []).map(stepPart);
+    const pluginResource = pluginResources.get(id);
+    const steps = (stepChanges.get(id) ?? []).map(stepPart);
     const adder = steps.find(({ action }) => action === "add");
-    const { file = generated.file, line } = adder ?? maker?.place() ?? placeOf(resources, [id]);
-    const span = adder ? undefined : (maker?.span ?? spanOf(resources, id));
+    const { file = generated.file, line } = adder ?? pluginResource?.place() ?? placeOf(resources, [id]);
+    const span = adder ? undefined : (pluginResource?.span ?? spanOf(resources, id));
     const producers = span !== undefined && ownFiles.has(file) ? finder.around(span) : [];
-    const known = [maker?.name ?? id, ...producers.map(({ name }) => name)].map((key) => provenance.get(key));
+    const known = [pluginResource?.name ?? id, ...producers.map(({ name }) => name)].map((key) => provenance.get(key));
     const { file: holder, computedBy } = known.find(Boolean) ?? {};
     return {
       logicalId: id,
@@ -80,7 +80,7 @@ export function explainResources(generated: GeneratedTemplate): Explanation[] {
       fragment: holder === generated.file ? undefined : holder,
       producers,
       computedBy,
-      madeBy: chainOf(maker, id),
+      madeBy: chainOf(pluginResource, id),
       steps,
       definition,
     };

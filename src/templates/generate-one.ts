@@ -31,7 +31,7 @@ export async function generateOne(
   };
   let evaluated = mayHoldCalls(source.text) ? await (await openCalls()).evaluate(report) : filled;
   let template = evaluated;
-  let makers: GeneratedTemplate["makers"] = new Map();
+  let pluginResources: GeneratedTemplate["pluginResources"] = new Map();
   let types = new PluginTypes([]);
   while (mayUsePlugins(evaluated)) {
     types = new PluginTypes(await inputs.plugins());
@@ -39,9 +39,9 @@ export async function generateOne(
     const own = new Report();
     const expansionContext = { types, untyped: placeholders.untyped, budget: new ExpansionBudget(), openCalls };
     const { expandTemplate } = await import("./expand.js");
-    ({ template, makers } = (await own.attempt(() => expandTemplate(evaluated, expansionContext, own))) ?? {
+    ({ template, pluginResources } = (await own.attempt(() => expandTemplate(evaluated, expansionContext, own))) ?? {
       template,
-      makers,
+      pluginResources,
     });
     // Parsers are pure, so where one has included a fragment they can all be run again, with that in place.
     const enlarged = await calls?.includeForParsers(report);
@@ -58,17 +58,17 @@ export async function generateOne(
   // References and placeholders repeat values, so the result can be far larger than its parts.
   if (template !== filled || placeholders.used.size > 0) new ExpansionBudget().charge(template, () => ({ file }));
   placeholders.refuseExposed(template, file, report);
-  let touches: GeneratedTemplate["touches"] = new Map();
+  let stepChanges: GeneratedTemplate["stepChanges"] = new Map();
   if (template.has("Pipeline") && !report.failed) {
     const { runPipeline } = await import("./pipeline/run.js");
-    ({ template, touches } = await runPipeline({ file, template, makers }, inputs, report));
+    ({ template, stepChanges } = await runPipeline({ file, template, pluginResources }, inputs, report));
   }
   const hasSecrets = [...inputs.supplied.values()].some(({ value }) => typeof value === "object");
   const finished =
-    (calls || hasSecrets) && !report.failed ? (await openCalls()).finish(template, makers, report) : undefined;
+    (calls || hasSecrets) && !report.failed ? (await openCalls()).finish(template, pluginResources, report) : undefined;
   template = finished?.template ?? template;
-  if (!report.failed) checkExpanded(template, makers, types, report);
-  if (inputs.defaultOutputs) template = addDefaultOutputs(template, (id) => !makers.has(id), report);
+  if (!report.failed) checkExpanded(template, pluginResources, types, report);
+  if (inputs.defaultOutputs) template = addDefaultOutputs(template, (id) => !pluginResources.has(id), report);
   return {
     written: filled,
     provenance: new Map(),
@@ -78,8 +78,8 @@ export async function generateOne(
     ...finished,
     file,
     template,
-    makers,
-    touches,
+    pluginResources,
+    stepChanges,
     facts: inputs.facts,
     knownParameters: new Set([...placeholders.used, ...childMapping(template, "Parameters").keys()]),
   };

@@ -38,9 +38,9 @@ export interface GeneratedTemplate {
   /** The template before parsers ran. An entry that a plugin's function contributed to is as it was before any call. */
   readonly written: Mapping;
   /** For each generated logical ID, the plugin resource that the user wrote. */
-  readonly makers: ReadonlyMap<string, PluginResource>;
+  readonly pluginResources: ReadonlyMap<string, PluginResource>;
   /** For each logical ID, the steps of the pipeline that added or changed it. */
-  readonly touches: ReadonlyMap<string, readonly StepChange[]>;
+  readonly stepChanges: ReadonlyMap<string, readonly StepChange[]>;
   /** By the keys of `written`'s resources. */
   readonly provenance: ReadonlyMap<string, Provenance>;
   /** The supplied parameters, and one for each Deferred in the template. */

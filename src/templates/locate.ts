@@ -8,9 +8,9 @@ import type { PluginResource } from "./plugin-resource.js";
 export interface Located {
   readonly place: Place;
   /** The plugin resource that generated the resource, if any. */
-  readonly maker: PluginResource | undefined;
+  readonly pluginResource: PluginResource | undefined;
   /** The step that added the resource, or that last changed the part at the path. */
-  readonly touch?: StepChange | undefined;
+  readonly stepChange?: StepChange | undefined;
 }
 
 /** The line that the user wrote for a path in the expanded template. */
@@ -18,29 +18,30 @@ export function locate(
   {
     file,
     template,
-    makers,
-    touches,
-  }: Pick<GeneratedTemplate, "file" | "template" | "makers"> & Partial<Pick<GeneratedTemplate, "touches">>,
+    pluginResources,
+    stepChanges,
+  }: Pick<GeneratedTemplate, "file" | "template" | "pluginResources"> & Partial<Pick<GeneratedTemplate, "stepChanges">>,
   path: Path,
 ): Located {
   const [section, id, ...rest] = path;
-  const maker = section === "Resources" ? makers.get(String(id)) : undefined;
+  const pluginResource = section === "Resources" ? pluginResources.get(String(id)) : undefined;
   const part = rest.slice(0, rest[0] === "Properties" ? 2 : 1).join(".");
-  const steps = section === "Resources" ? touches?.get(String(id)) : undefined;
-  const touch = steps?.findLast(({ changed }) => changed === undefined || changed.includes(part));
-  if (touch !== undefined) return { place: touch.place, maker, touch };
-  const place = maker === undefined ? placeOf(template, path) : placeInPluginResource(maker, String(id), rest);
-  return { place: { file, ...place }, maker };
+  const steps = section === "Resources" ? stepChanges?.get(String(id)) : undefined;
+  const stepChange = steps?.findLast(({ changed }) => changed === undefined || changed.includes(part));
+  if (stepChange !== undefined) return { place: stepChange.place, pluginResource, stepChange };
+  const place =
+    pluginResource === undefined ? placeOf(template, path) : placeInPluginResource(pluginResource, String(id), rest);
+  return { place: { file, ...place }, pluginResource };
 }
 
 /**
  * The place in `Overrides` if they set the path, else the property or attribute of the same name, else the resource.
  */
-function placeInPluginResource(maker: PluginResource, id: string, path: Path): Place {
-  const renamedFrom = [...childMapping(maker.body, "LogicalIds")].find(([, to]) => to === id)?.[0];
-  const telling = path.slice(0, path[0] === "Properties" ? 2 : 1);
+function placeInPluginResource(pluginResource: PluginResource, id: string, path: Path): Place {
+  const renamedFrom = [...childMapping(pluginResource.body, "LogicalIds")].find(([, to]) => to === id)?.[0];
+  const significant = path.slice(0, path[0] === "Properties" ? 2 : 1);
   const start = [["Overrides", renamedFrom ?? id], []].find(
-    (prefix) => [...prefix, ...telling].reduce<Value | undefined>(child, maker.body) !== undefined,
+    (prefix) => [...prefix, ...significant].reduce<Value | undefined>(child, pluginResource.body) !== undefined,
   );
-  return start === undefined || path.length === 0 ? maker.place() : maker.place([...start, ...path]);
+  return start === undefined || path.length === 0 ? pluginResource.place() : pluginResource.place([...start, ...path]);
 }

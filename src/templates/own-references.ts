@@ -4,7 +4,7 @@ import { rewriteEntries } from "../documents/rewrite.js";
 import { childMapping, type Mapping, type Value } from "../documents/value.js";
 import type { Expansion, ResourceAlias } from "./expansion.js";
 import type { PluginResource } from "./plugin-resource.js";
-import { type Reference, type Replacement, referencesIn, rewriteReferences } from "./references.js";
+import { type Reference, type ReferenceReplacement, referencesIn, rewriteReferences } from "./references.js";
 import { fitsInSub } from "./sub.js";
 
 // A resource's properties may refer to the resource itself, as a function's environment may hold its API's address. In
@@ -15,7 +15,7 @@ const standIn = ({ name, depth }: PluginResource): string => `${name}::Self${dep
 
 /** The properties to give the parser. */
 export function propertiesToPass(resource: PluginResource): Mapping {
-  const rename = ({ name }: Reference): Replacement =>
+  const rename = ({ name }: Reference): ReferenceReplacement =>
     name === resource.name ? { target: standIn(resource) } : undefined;
   return rewriteReferences(childMapping(resource.body, "Properties"), rename) as Mapping;
 }

@@ -8,7 +8,7 @@ import { type Mapping, mapping, Numeral, Sensitive, scalarText, type Value } fro
 import { writeJson } from "../documents/write-json.js";
 import type { ParameterValue } from "../host/manifest/read.js";
 import { checkValue } from "../schemas/check.js";
-import type { JsonSchema } from "../schemas/json-schema.js";
+import type { Schema } from "../schemas/json-schema.js";
 import { describeMismatch } from "../schemas/report-mismatches.js";
 import { isNoEcho } from "./template.js";
 
@@ -83,7 +83,7 @@ export function parameterText(value: Value): string | undefined {
 
 const SHAPE = 'Write it as [{"ParameterKey": "Size", "ParameterValue": "large"}].';
 
-const PARAMETER_FILE: JsonSchema = {
+const PARAMETER_FILE: Schema = {
   type: "array",
   items: {
     type: "object",

@@ -14,7 +14,7 @@ import {
 } from "../documents/value.js";
 import type { Expansion, ResourceAlias } from "./expansion.js";
 import { patchesOf } from "./overrides.js";
-import { type Reference, type Replacement, rewriteDependencies, rewriteReferences } from "./references.js";
+import { type Reference, type ReferenceReplacement, rewriteDependencies, rewriteReferences } from "./references.js";
 import { fitsInSub } from "./sub.js";
 
 interface OwnedAlias {
@@ -41,15 +41,15 @@ export class ReferenceResolver {
     written: Mapping,
     private readonly report: Report,
   ) {
-    const makers = new Map<string, Expansion>();
-    for (const owner of expansions) for (const id of generatedBy(owner).keys()) makers.set(id, owner);
+    const owners = new Map<string, Expansion>();
+    for (const owner of expansions) for (const id of generatedBy(owner).keys()) owners.set(id, owner);
     const isWritten = (name: string): boolean =>
       childMapping(written, "Resources").has(name) || childMapping(written, "Parameters").has(name);
     for (const owner of expansions) {
       const patches = patchesOf(owner.resource.body, owner.renamed);
       for (const [id, patch] of patches) if (patch === null) this.#removed.set(id, owner);
       for (const [name, alias] of owner.aliases) {
-        const meansOther = isWritten(name) || (makers.get(name) ?? owner) !== owner;
+        const meansOther = isWritten(name) || (owners.get(name) ?? owner) !== owner;
         if (name !== owner.resource.name && meansOther) continue;
         this.#entries.set(name, {
           alias: { ...alias, members: patchedMembers(alias, patches, name === owner.resource.name) },
@@ -111,7 +111,7 @@ export class ReferenceResolver {
     return entry !== undefined && owner !== undefined && generatedBy(owner).has(name) ? undefined : entry;
   }
 
-  #replace(reference: Reference, locate: Locate, within: Expansion | undefined): Replacement {
+  #replace(reference: Reference, locate: Locate, within: Expansion | undefined): ReferenceReplacement {
     const { name, attribute, inSub } = reference;
     const entry = this.#entryFor(name, within);
     if (entry === undefined) return undefined;
@@ -153,7 +153,7 @@ export class ReferenceResolver {
     reference: Reference,
     locate: Locate,
     refuse: (message: string, hint: string | undefined) => undefined,
-  ): Replacement {
+  ): ReferenceReplacement {
     const { name, attribute } = reference;
     const label = name === owner.resource.name ? owner.resource.label : name;
     if (target !== undefined) {

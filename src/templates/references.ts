@@ -14,7 +14,7 @@ export interface Reference {
 }
 
 /** The same reference to another resource, or a value in its place. Undefined leaves it alone. */
-export type Replacement = { target: string } | { value: Value } | undefined;
+export type ReferenceReplacement = { target: string } | { value: Value } | undefined;
 
 function splitAttribute(text: string): [name: string, attribute?: string] {
   const dot = text.indexOf(".");
@@ -22,7 +22,7 @@ function splitAttribute(text: string): [name: string, attribute?: string] {
 }
 
 /** Calls `replace` for every reference in `root`. A replacement is not searched again. */
-export function rewriteReferences(root: Value, replace: (reference: Reference) => Replacement): Value {
+export function rewriteReferences(root: Value, replace: (reference: Reference) => ReferenceReplacement): Value {
   const path: Key[] = [];
 
   function visit(value: Value): Value {

@@ -31,7 +31,7 @@ function expanded(Resources, made = {}) {
     const maker = { name, body: fromJson({ Type: "Acme::It" }), type: { plugin: { label: "acme", version: "1.2.0" } } };
     return ids.map((id) => [id, maker]);
   });
-  return { template: fromJson({ Resources }), makers: new Map(makers), touches: new Map() };
+  return { template: fromJson({ Resources }), pluginResources: new Map(makers), stepChanges: new Map() };
 }
 
 test("frames what a plugin made, and draws Ref, GetAtt, Sub and DependsOn", async () => {

@@ -13,9 +13,9 @@ const KINDS: Record<Exclude<AccessGrant["kind"], "statement">, string> = {
 
 export function formatOrigin({ file, line, pluginResource, steps = [] }: ResourceOrigin): string {
   const { name, type, plugin, version } = pluginResource ?? {};
-  const maker = pluginResource && `${name} (${type}, plugin ${plugin}${version ? ` ${version}` : ""})`;
+  const madeBy = pluginResource && `${name} (${type}, plugin ${plugin}${version ? ` ${version}` : ""})`;
   const place = line === undefined ? file : `${file}:${line}`;
-  return [place, maker, steps.length > 0 && `through ${steps.join(", ")}`].filter(Boolean).join("  ");
+  return [place, madeBy, steps.length > 0 && `through ${steps.join(", ")}`].filter(Boolean).join("  ");
 }
 
 /** Grants are never cut short. */

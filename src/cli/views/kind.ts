@@ -1,5 +1,5 @@
 import type { Terminal } from "../terminal.js";
-import type { Block } from "./markdown-comment.js";
+import type { MarkdownBlock } from "./markdown-comment.js";
 
 export interface Presentation {
   readonly terminal: Terminal;
@@ -13,7 +13,7 @@ export interface KindView<Plan = never, Applied = never> {
   /** A headline and the lines below it, each with its mark in the first column. */
   text(plan: Plan, whole: boolean): string[];
   /** For a pull request. `lead` goes before the headline. */
-  markdown(plan: Plan, whole: boolean, lead: string): Block[];
+  markdown(plan: Plan, whole: boolean, lead: string): MarkdownBlock[];
   /** What applying would do, as in "to create". */
   verb(plan: Plan): string;
   /** For `--exit-code`. */

@@ -6,7 +6,7 @@ const MOST_NAMED = 200;
 const NOTICE = "**This is cut short to fit in a comment.** Run it without `--format markdown` to see all of it.";
 
 /** A block of Markdown that always stays, or the lines of a diff, which may be cut. */
-export type Block = string | { readonly diff: readonly string[] };
+export type MarkdownBlock = string | { readonly diff: readonly string[] };
 
 /** For a list in a block that always stays. */
 export function nameList(names: readonly string[]): string {
@@ -18,7 +18,7 @@ export function nameList(names: readonly string[]): string {
  * Markdown that fits in a comment. If the whole is too long, the graph goes first, then the ends of the longest diffs,
  * and last the blocks at the end. So what a reader must not miss belongs at the start of each.
  */
-export function formatComment(blocks: readonly Block[], mermaid?: string): string {
+export function formatComment(blocks: readonly MarkdownBlock[], mermaid?: string): string {
   const render = (most: number): string[] =>
     blocks.flatMap((block) =>
       typeof block === "string" ? block : block.diff.length === 0 ? [] : diffBlock(block.diff, most),

@@ -80,7 +80,7 @@ export class ProgressView<Result, Options extends object = object> extends View<
   protected printPlan(lines: readonly string[]): void {
     const { terminal } = this;
     terminal.showLiveLines([]);
-    if (this.wantsJson) terminal.writeAside(`${lines.join("\n")}\n`);
+    if (this.wantsJson) terminal.writeStderr(`${lines.join("\n")}\n`);
     else terminal.print(paintByMark(lines, terminal.colours.stdout));
   }
 

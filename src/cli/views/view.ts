@@ -52,7 +52,7 @@ export class View<Result = unknown, Options = object> {
   close(): void {}
 
   showDiagnostics(diagnostics: readonly Diagnostic[]): void {
-    this.terminal.writeAside(formatDiagnostics(diagnostics, this.isVerbose, this.terminal.colours.stderr));
+    this.terminal.writeStderr(formatDiagnostics(diagnostics, this.isVerbose, this.terminal.colours.stderr));
   }
 
   /** Makes the command exit 2, if `--exit-code` was given. */

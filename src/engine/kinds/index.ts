@@ -5,7 +5,7 @@ import { readText } from "../../documents/files.js";
 import type { KindName } from "../results.js";
 import type { Run } from "../run.js";
 import { flagOf, givenOptions } from "../targets.js";
-import type { Kind, Request } from "./kind.js";
+import type { EntryKind, Request } from "./kind.js";
 
 interface Registration {
   /** What a file of this kind is called. */
@@ -14,7 +14,7 @@ interface Registration {
   readonly start: RegExp;
   /** The options of `plan` and `apply` that only this kind has. */
   readonly options: readonly (keyof Request)[];
-  load(): Promise<new (run: Run, request: Request) => Kind>;
+  load(): Promise<new (run: Run, request: Request) => EntryKind>;
 }
 
 export const KINDS: Record<KindName, Registration> = {
@@ -78,12 +78,12 @@ export const DEFAULT_KIND: KindName = "stack";
 const FIRST_CONTENT = /^(?:--- +)?[ \t]*(?!---|%)([^\s#].?)/m;
 
 /** Gives each kind of a run, loading its code on first use. */
-export function kindsFor(run: Run, request: Request): (name: KindName) => Promise<Kind> {
-  const made = new Map<KindName, Promise<Kind>>();
-  const make = async (name: KindName): Promise<Kind> => new (await KINDS[name].load())(run, request);
+export function kindsFor(run: Run, request: Request): (name: KindName) => Promise<EntryKind> {
+  const made = new Map<KindName, Promise<EntryKind>>();
+  const make = async (name: KindName): Promise<EntryKind> => new (await KINDS[name].load())(run, request);
   return (name) => {
     if (!made.has(name)) made.set(name, make(name));
-    return made.get(name) as Promise<Kind>;
+    return made.get(name) as Promise<EntryKind>;
   };
 }
 

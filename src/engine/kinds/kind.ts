@@ -1,12 +1,12 @@
 import type { Report } from "../../diagnostics/report.js";
 import type { Entry } from "../../host/manifest/entries.js";
-import type { Loaded, Outline } from "../../project/outline.js";
+import type { LoadedEntry, Outline } from "../../project/outline.js";
 import type { Scopes } from "../../project/review/plan-file.js";
 import type { Approval } from "../approval.js";
 import type { ApplyOptions, PlanOptions, ValidateOptions } from "../options.js";
 import type { ProjectContext } from "../project-context.js";
 import type { ApplyResult, EntrySummary, KindName, PlanResult } from "../results.js";
-import type { Task } from "../schedule.js";
+import type { ScheduledTask } from "../schedule.js";
 
 /** The options of `validate`, `plan` or `apply`, with the defaults in which `upsert` differs. */
 export interface Request extends ValidateOptions, PlanOptions, ApplyOptions {
@@ -16,20 +16,20 @@ export interface Request extends ValidateOptions, PlanOptions, ApplyOptions {
 }
 
 /** All that the operations know of stacks and of playbooks. One is made for a run when the run first needs it. */
-export interface Kind<KindEntry extends Entry = Entry> {
+export interface EntryKind<KindEntry extends Entry = Entry> {
   /** Checks files that were named by their paths, offline. */
   validateFiles(files: readonly string[]): Promise<void>;
-  validateEntry(entry: KindEntry, project: ProjectContext, report: Report): Promise<Loaded<undefined>>;
+  validateEntry(entry: KindEntry, project: ProjectContext, report: Report): Promise<LoadedEntry<undefined>>;
   /** Prepares a file that was named by its path. */
   loadFile(file: string): Promise<Deployment>;
   /** Prepares an entry. The deployment is made once the order of all the entries is known. */
-  loadEntry(entry: KindEntry, project: ProjectContext, report: Report): Promise<Loaded<DeploymentMaker>>;
+  loadEntry(entry: KindEntry, project: ProjectContext, report: Report): Promise<LoadedEntry<DeploymentFactory>>;
 }
 
-export type DeploymentMaker = (outline: Outline<unknown>) => Deployment;
+export type DeploymentFactory = (outline: Outline<unknown>) => Deployment;
 
 /** One stack or playbook on its way through `plan` or `apply`. Its key is the entry's, or the file's path. */
-export interface Deployment extends Task {
+export interface Deployment extends ScheduledTask {
   readonly kind: KindName;
   readonly file: string;
   /** Deployments are planned stage by stage, so one of a later stage knows all that the earlier ones will do. */
@@ -54,12 +54,12 @@ export interface PlanContext {
 }
 
 /** What the kind adds to an entry's line in a `ProjectSummary`. */
-export type Details = WithoutCommon<EntrySummary>;
+export type EntryDetails = WithoutCommon<EntrySummary>;
 
 type WithoutCommon<Summary> = Summary extends unknown ? Omit<Summary, "name" | "kind" | "needs"> : never;
 
 export interface EntryPlan {
-  readonly details: Details;
+  readonly details: EntryDetails;
   /** What `plan` gives for a file that was named by its path. */
   readonly result: PlanResult;
   /** The plan as others may read it, for a plan file. */
@@ -87,7 +87,7 @@ export interface ApplyContext {
 }
 
 export interface EntryResult {
-  readonly details: Details;
+  readonly details: EntryDetails;
   /** What `apply` gives for a file that was named by its path. */
   readonly result: ApplyResult;
   /** It ran to its end, and has reported why it failed. */

@@ -1,17 +1,17 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import type { PlaybookEntry } from "../../host/manifest/entries.js";
-import type { Loaded } from "../../project/outline.js";
+import type { LoadedEntry } from "../../project/outline.js";
 import type { PlaybookEntryDeployment } from "../playbooks/entry.js";
 import { PlaybookFile } from "../playbooks/file.js";
 import { checkListed } from "../playbooks/listed.js";
 import { openPlaybooks, PlaybookSession } from "../playbooks/session.js";
 import type { ProjectContext } from "../project-context.js";
 import type { Run } from "../run.js";
-import type { Deployment, DeploymentMaker, Kind, Request } from "./kind.js";
+import type { Deployment, DeploymentFactory, EntryKind, Request } from "./kind.js";
 
 /** Playbooks on hosts. */
-export class PlaybookKind implements Kind<PlaybookEntry> {
+export class PlaybookKind implements EntryKind<PlaybookEntry> {
   /** The entries of a project share one, so that a password is asked for once. */
   #session: PlaybookSession | undefined;
 
@@ -24,7 +24,7 @@ export class PlaybookKind implements Kind<PlaybookEntry> {
     await (await import("../playbooks/validate.js")).validatePlaybooks(this.run, files, this.request);
   }
 
-  async validateEntry(entry: PlaybookEntry, project: ProjectContext, report: Report): Promise<Loaded<undefined>> {
+  async validateEntry(entry: PlaybookEntry, project: ProjectContext, report: Report): Promise<LoadedEntry<undefined>> {
     await (await this.#deploymentOf(entry, project)).check(report);
     return { kept: undefined };
   }
@@ -45,15 +45,15 @@ export class PlaybookKind implements Kind<PlaybookEntry> {
     return new PlaybookFile(file, session, job, request);
   }
 
-  async loadEntry(entry: PlaybookEntry, project: ProjectContext): Promise<Loaded<DeploymentMaker>> {
+  async loadEntry(entry: PlaybookEntry, project: ProjectContext): Promise<LoadedEntry<DeploymentFactory>> {
     const deployment = await this.#deploymentOf(entry, project);
     return { kept: () => deployment };
   }
 
   async #deploymentOf(entry: PlaybookEntry, project: ProjectContext): Promise<PlaybookEntryDeployment> {
     const { run, request } = this;
-    const { PlaybookEntryDeployment, surroundingsOf } = await import("../playbooks/entry.js");
-    this.#session ??= new PlaybookSession(run, request, surroundingsOf(project));
+    const { PlaybookEntryDeployment, functionContextOf } = await import("../playbooks/entry.js");
+    this.#session ??= new PlaybookSession(run, request, functionContextOf(project));
     return new PlaybookEntryDeployment(entry, project, this.#session, request);
   }
 }

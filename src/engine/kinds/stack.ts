@@ -1,6 +1,6 @@
 import type { Report } from "../../diagnostics/report.js";
 import type { StackEntry } from "../../host/manifest/entries.js";
-import type { Loaded } from "../../project/outline.js";
+import type { LoadedEntry } from "../../project/outline.js";
 import { withDescendants } from "../../stacks/prepared.js";
 import { Secrets } from "../../stacks/secrets.js";
 import { validateTemplate } from "../../stacks/validation/validate.js";
@@ -9,10 +9,10 @@ import { parameterUse } from "../../templates/parameters.js";
 import { openGenerator } from "../generator.js";
 import type { ProjectContext } from "../project-context.js";
 import type { Run } from "../run.js";
-import type { Deployment, DeploymentMaker, Kind, Request } from "./kind.js";
+import type { Deployment, DeploymentFactory, EntryKind, Request } from "./kind.js";
 
 /** CloudFormation stacks. The code that talks to AWS is loaded only for `plan` and `apply`. */
-export class StackKind implements Kind<StackEntry> {
+export class StackKind implements EntryKind<StackEntry> {
   /** It is started first, since it takes longer to set up than a template takes to expand. */
   readonly #validator: Validator | undefined;
 
@@ -32,7 +32,7 @@ export class StackKind implements Kind<StackEntry> {
     if (prepared.length === files.length) await generator.checkSuppliedNames(uses, run.report);
   }
 
-  async validateEntry(entry: StackEntry, project: ProjectContext, report: Report): Promise<Loaded<undefined>> {
+  async validateEntry(entry: StackEntry, project: ProjectContext, report: Report): Promise<LoadedEntry<undefined>> {
     const prepared = await validateTemplate(entry, { ...project, validator: this.#validator as Validator }, report);
     return { kept: undefined, stack: { entry, ...prepared } };
   }
@@ -41,7 +41,7 @@ export class StackKind implements Kind<StackEntry> {
     return (await import("../stacks/load-file.js")).loadStackFile(this.run, file, this.request, this.#validator);
   }
 
-  async loadEntry(entry: StackEntry, project: ProjectContext, report: Report): Promise<Loaded<DeploymentMaker>> {
+  async loadEntry(entry: StackEntry, project: ProjectContext, report: Report): Promise<LoadedEntry<DeploymentFactory>> {
     const { loadStackEntry } = await import("../stacks/load-entry.js");
     return loadStackEntry(this.run, entry, { project, request: this.request, validator: this.#validator }, report);
   }

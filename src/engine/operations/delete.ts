@@ -69,8 +69,8 @@ async function planOne(run: Run, options: DeleteOptions): Promise<Deletions> {
     return { stacks: new Map(), needs: new Map() };
   }
   const logicalIds = deletion.resources.map(({ logicalId }) => logicalId);
-  const objections = await anotherTemplatesResources(aws, logicalIds, run.workspace);
-  return { stacks: new Map([[stackName, { ...deletion, objections }]]), needs: new Map([[stackName, []]]) };
+  const otherRefusals = await anotherTemplatesResources(aws, logicalIds, run.workspace);
+  return { stacks: new Map([[stackName, { ...deletion, otherRefusals }]]), needs: new Map([[stackName, []]]) };
 }
 
 async function planAll(run: Run, options: DeleteOptions): Promise<Deletions> {

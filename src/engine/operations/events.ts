@@ -38,7 +38,7 @@ export async function events(run: Run, options: EventsOptions): Promise<Resource
     // The values that are given now can only be those of the latest operation.
     isEarlier ||= raw.isStack && !isBusy(raw.status) && found.length > 0;
     const event = await eventSecrets.screen(raw, isEarlier);
-    aws.operator.onEvent(event);
+    aws.io.onEvent(event);
     if (found.push(resourceEvent(event)) === Number(limit) || !isWatched()) break;
   }
   return found;

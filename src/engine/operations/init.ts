@@ -38,14 +38,14 @@ export async function init(run: Run, options: InitOptions): Promise<void> {
   const manifest = starterManifest({ name, region: options.region, environments, template: STACK_FILE });
   files.set(file, modeline(directory, file, "manifest") + manifest);
   writeFiles(directory, files);
-  for (const written of files.keys()) run.say(`Wrote ${written}`);
+  for (const written of files.keys()) run.notifyStatus(`Wrote ${written}`);
   // The project works without git's and an editor's files.
   const faults = new Report();
   await faults.attempt(() => writeGitignore(run));
   const settings = editorSettings([], undefined, SCHEMA_FOLDER, workspace);
   await faults.attempt(() => writeSchemas(run, SCHEMA_FOLDER, [], settings));
   report.addAsWarnings(faults.diagnostics);
-  run.say(`Next: kombustion generate ${STACK_FILE} --stdout`);
+  run.notifyStatus(`Next: kombustion generate ${STACK_FILE} --stdout`);
 }
 
 async function writeGitignore(run: Run): Promise<void> {
@@ -54,7 +54,7 @@ async function writeGitignore(run: Run): Promise<void> {
   const text = await starterGitignore(present ?? "");
   if (text === present) return;
   writeFiles(directory, [[GITIGNORE, Buffer.from(text, "latin1")]]);
-  run.say(`${present === undefined ? "Wrote" : "Added to"} ${GITIGNORE}`);
+  run.notifyStatus(`${present === undefined ? "Wrote" : "Added to"} ${GITIGNORE}`);
 }
 
 /** One character for each byte, so that every byte is written back as it was. */

@@ -17,7 +17,7 @@ export async function plan(run: Run, options: PlanOptions): Promise<PlanResult> 
   if (!isWhole) run.markFailed();
   if (options.out !== undefined) {
     if (isWhole) await writePlanFile(rollout, planned, options.out);
-    else if (outline !== undefined) run.say(`${options.out} was not written, as the plan is not whole.`);
+    else if (outline !== undefined) run.notifyStatus(`${options.out} was not written, as the plan is not whole.`);
   }
   if (outline === undefined) return (first as EntryPlan).result;
   return { ...planned.summary, graph: options.graph ? await graphOf(run, outline, planned) : undefined };
@@ -36,7 +36,7 @@ async function writePlanFile(rollout: Rollout, { plans, summary }: RolloutPlan, 
   const text = formatPlanFile(request.environment, run.mask.copy(published), scopes);
   const sources = deployments.map((one) => one.file);
   writeOutputs(run, [{ from: "the plan", file, text }], sources, request);
-  run.say(`Wrote ${file}`);
+  run.notifyStatus(`Wrote ${file}`);
 }
 
 async function graphOf(run: Run, outline: Outline<unknown>, { plans, summary }: RolloutPlan): Promise<string> {

@@ -8,10 +8,10 @@ import { readCertificates } from "../../pipelines/crossplane/service.js";
 import { Cue } from "../../pipelines/cue/program.js";
 import { PluginSteps } from "../../pipelines/plugin-step.js";
 import { formatRendered } from "../format-rendered.js";
+import { openFunctionContext } from "../function-context.js";
 import type { CommonOptions, Pairs } from "../options.js";
 import { readPairs } from "../pairs.js";
 import type { Run } from "../run.js";
-import { openSurroundings } from "../surroundings.js";
 
 export interface RenderOptions extends CommonOptions {
   readonly compositeFile: string;
@@ -71,7 +71,7 @@ export async function render(run: Run, options: RenderOptions): Promise<RenderRe
       onDiagnostic: (found: Diagnostic) => run.reportNow([found]),
     },
   };
-  const plugins = new PluginSteps(await openSurroundings(run, options));
+  const plugins = new PluginSteps(await openFunctionContext(run, options));
   const rendered = await renderSteps({ ...given, plugins }, report);
   for (const name of rendered.dropped) {
     report.warn(

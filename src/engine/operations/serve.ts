@@ -6,9 +6,9 @@ import { FunctionServer } from "../../pipelines/crossplane/server.js";
 import { readCertificates } from "../../pipelines/crossplane/service.js";
 import { Cue } from "../../pipelines/cue/program.js";
 import { PluginSteps } from "../../pipelines/plugin-step.js";
+import { openFunctionContext } from "../function-context.js";
 import type { CommonOptions } from "../options.js";
 import type { Run } from "../run.js";
-import { openSurroundings } from "../surroundings.js";
 import { flagOf, givenOptions } from "../targets.js";
 
 const MOST_MEGABYTES = 1024;
@@ -40,10 +40,10 @@ export async function serve(run: Run, options: ServeOptions): Promise<void> {
     mostAtOnce: options.maxConcurrency ?? numberVariable(run, "MAX_CONCURRENCY") ?? 8,
     certificates: chooseCertificates(run, options),
   };
-  const surroundings = await openSurroundings(run, options);
+  const functionContext = await openFunctionContext(run, options);
   const cue = new Cue(workspace);
   const [plugins] = await Promise.all([
-    surroundings.plugins(),
+    functionContext.plugins(),
     // A server for plugins' steps alone needs no cue.
     cue.isolated(["version"], "").catch((error) => report.addAsWarnings(error.diagnostics ?? [])),
   ]);
@@ -57,7 +57,7 @@ export async function serve(run: Run, options: ServeOptions): Promise<void> {
   const logFailure = (request: Mapping, text: string): void => run.reportNow([describeFailure(request, text)]);
   const server = new FunctionServer(
     settings,
-    responder(cue, new PluginSteps(surroundings), running, logFailure),
+    responder(cue, new PluginSteps(functionContext), running, logFailure),
     run.workspace.clock,
   );
   const { signal } = run;
@@ -65,11 +65,11 @@ export async function serve(run: Run, options: ServeOptions): Promise<void> {
   const steps = plugins.flatMap(({ prefix, running }) =>
     Object.keys(running.description.steps).map((key) => `${prefix.toLowerCase()}::${key}`),
   );
-  run.say(
+  run.notifyStatus(
     `Listening on ${address} with ${options.insecure ? "no TLS" : "mutual TLS"}, for ${["CUE scripts", ...steps].join(", ")}.`,
   );
   if (!signal.aborted) await once(signal, "abort");
-  run.say("Stopping, once the requests in hand are answered.");
+  run.notifyStatus("Stopping, once the requests in hand are answered.");
   await server.close();
 }
 

@@ -14,7 +14,7 @@ export async function validate(run: Run, given: ValidateOptions): Promise<Valida
   const checked = await report.attempt(() =>
     files.length > 0 ? validateFiles(run, files, request) : validateEntries(run, request),
   );
-  if (!report.failed) run.say(`No errors in ${checked?.join(" and ")}.`);
+  if (!report.failed) run.notifyStatus(`No errors in ${checked?.join(" and ")}.`);
   return { valid: !report.failed, diagnostics: report.diagnostics.filter(({ severity }) => severity !== "note") };
 }
 

@@ -5,7 +5,7 @@ const withHost = (found: Diagnostic, host: string): Diagnostic => ({ ...found, m
 
 /** Takes the diagnostics out of one run's events, each with the name of its host. */
 export class HostDiagnostics {
-  readonly #said = new Set<string>();
+  readonly #reported = new Set<string>();
 
   /** `isPreview` leaves out the failures that a host survives. Otherwise those are warnings. */
   constructor(
@@ -26,8 +26,8 @@ export class HostDiagnostics {
   #isRepeat(diagnostic: Diagnostic): boolean {
     if (diagnostic.code !== "hiera" && diagnostic.code !== "interpolation") return false;
     const id = `${formatPlace(diagnostic)} ${diagnostic.message}`;
-    const isRepeat = this.#said.has(id);
-    this.#said.add(id);
+    const isRepeat = this.#reported.has(id);
+    this.#reported.add(id);
     return isRepeat;
   }
 }

@@ -25,7 +25,7 @@ import type { PlaybookSession } from "./session.js";
 import { sshFlagsIn } from "./settings.js";
 
 /** A project's playbooks use the plugins that its stacks have loaded. */
-export function surroundingsOf({ generator: { workspace, plugins }, selection }: ProjectContext): FunctionContext {
+export function functionContextOf({ generator: { workspace, plugins }, selection }: ProjectContext): FunctionContext {
   return { workspace, plugins, facts: mapping({ environment: selection.environment }), isForCloudFormation: false };
 }
 
@@ -84,11 +84,12 @@ export class PlaybookEntryDeployment implements Deployment {
     const changing = [...upstream].filter(([, { details }]) => ["changes", "uncertain"].includes(details.outcome));
     const stacks = changing.filter(([, { changesStack }]) => changesStack);
     const awaited = [...new Set([...stacks, ...changing])].map(([key]) => key);
-    const excuse = awaited.length > 0 ? `it fails in check mode before ${awaited.join(", ")} is applied` : undefined;
+    const expectedFailure =
+      awaited.length > 0 ? `it fails in check mode before ${awaited.join(", ")} is applied` : undefined;
     // Check mode takes as long as applying, so it is spared where this playbook is all that the run can change.
     const found = isOptional
       ? unplanned(this.file, "it is run without a check first")
-      : await this.#preview(this.project.outputs.planned, excuse, report);
+      : await this.#preview(this.project.outputs.planned, expectedFailure, report);
     const plan = { ...found, uncertain: found.uncertain || stacks.length > 0 };
     this.#planned = plan;
     return entryPlan(plan, async () => this.#scopesOf(plan));
@@ -111,10 +112,10 @@ export class PlaybookEntryDeployment implements Deployment {
   }
 
   /**
-   * Runs it in check mode. `excuse` is what may yet make it work, such as a stack that opens the way to its hosts. With
+   * Runs it in check mode. `expectedFailure` is what may yet make it work, such as a stack that opens the way to its hosts. With
    * one, a failure is only a warning.
    */
-  async #preview(outputs: Outputs, excuse: string | undefined, report: Report): Promise<PlaybookPlan> {
+  async #preview(outputs: Outputs, expectedFailure: string | undefined, report: Report): Promise<PlaybookPlan> {
     const own = new Report();
     const found = await own.attempt(async () => {
       const input = await this.#inputFor("plan", outputs, own);
@@ -125,11 +126,11 @@ export class PlaybookEntryDeployment implements Deployment {
       const hasSecrets = [...input.variables.values()].some(({ value }) => value instanceof Sensitive);
       return hasSecrets ? withoutHostText(plan) : plan;
     });
-    const isExcused = own.failed && excuse !== undefined && !this.session.run.isStopped;
-    if (isExcused) report.addAsWarnings(own.diagnostics);
+    const isExpected = own.failed && expectedFailure !== undefined && !this.session.run.isStopped;
+    if (isExpected) report.addAsWarnings(own.diagnostics);
     else report.add(own.diagnostics);
     report.throwIfFailed();
-    return isExcused ? unplanned(this.file, excuse) : (found as PlaybookPlan);
+    return isExpected ? unplanned(this.file, expectedFailure) : (found as PlaybookPlan);
   }
 
   /** If its hosts are not known yet, the outputs that they wait for. */

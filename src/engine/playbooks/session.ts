@@ -11,9 +11,9 @@ import type { RunSettings } from "../../playbooks/run/settings.js";
 import { PlaybookRunner, readExtraVariables } from "../../playbooks/runner.js";
 import { needsHost } from "../../playbooks/tasks/task-properties.js";
 import type { Layer } from "../../playbooks/variables/layer.js";
+import { openFunctionContext } from "../function-context.js";
 import type { PlaybookOptions } from "../options.js";
 import type { Run } from "../run.js";
-import { openSurroundings } from "../surroundings.js";
 import { HostDiagnostics } from "./diagnostics.js";
 import { type Passwords, readPasswords } from "./passwords.js";
 import { runSettings } from "./settings.js";
@@ -35,7 +35,7 @@ export async function openPlaybooks(
   files: readonly string[],
   options: PlaybookOptions,
 ): Promise<{ session: PlaybookSession; job: PlaybookJob }> {
-  const session = new PlaybookSession(run, options, await openSurroundings(run, options));
+  const session = new PlaybookSession(run, options, await openFunctionContext(run, options));
   if (options.inventory === undefined) return { session, job: session.job(files, Inventory.local()) };
   const { readInventory } = await import("../../playbooks/inventory/read.js");
   const inventory = await readInventory(options.inventory, run.workspace, run.report, { signal: run.signal });
@@ -51,7 +51,7 @@ export class PlaybookSession {
   constructor(
     readonly run: Run,
     private readonly options: PlaybookOptions,
-    private readonly surroundings: FunctionContext,
+    private readonly functionContext: FunctionContext,
   ) {
     const { workspace, report } = run;
     this.#settings = runSettings(options, workspace);
@@ -66,7 +66,7 @@ export class PlaybookSession {
     return {
       playbooks,
       inventory,
-      surroundings: this.surroundings,
+      functionContext: this.functionContext,
       extraVariables: [...variables, ...this.#extraVariables],
       paths: { roles: [...roles, ...pathsIn("JET_ROLES_PATH")], modules: [...modules, ...pathsIn("JET_MODULES_PATH")] },
     };
@@ -105,8 +105,8 @@ export class PlaybookSession {
     const settings = { ...this.#settings, isPlanning: mode !== "apply", isSimulated: hosts !== undefined };
     const runner = await PlaybookRunner.load(job, settings, report);
     if (options.maxConnections === undefined) noteRepeatedLogins(runner.selected, settings, report);
-    const isJudgedLater = mode === "preview" && entry !== undefined;
-    if (!isJudgedLater) run.flush(report.take(), entry);
+    const collectsDiagnostics = mode === "preview" && entry !== undefined;
+    if (!collectsDiagnostics) run.flush(report.take(), entry);
     this.#passwords ??= readPasswords(run, options);
     const connections = new Connections({
       env: run.workspace.variables,
@@ -117,11 +117,11 @@ export class PlaybookSession {
       maxConnections: options.maxConnections ?? DEFAULT_MAX_CONNECTIONS,
       ...(await this.#passwords),
     });
-    const diagnostics = new HostDiagnostics(isJudgedLater, options.verbose === true);
+    const diagnostics = new HostDiagnostics(collectsDiagnostics, options.verbose === true);
     try {
       return await runner.run(hosts ?? connections, run.signal, (event) => {
         run.notify({ type: "playbook-event", entry, event });
-        if (isJudgedLater) report.add(diagnostics.of(event));
+        if (collectsDiagnostics) report.add(diagnostics.of(event));
         else run.flush(diagnostics.of(event), entry);
         onEvent?.(event);
       });

@@ -7,9 +7,9 @@ import { checkGroups } from "../../playbooks/run/select.js";
 import { checkAllNames, readAndCheck } from "../../playbooks/runner.js";
 import { dataLayer } from "../../playbooks/variables/layer.js";
 import { UNKNOWN } from "../../playbooks/variables/pending.js";
+import { openFunctionContext } from "../function-context.js";
 import type { PlaybookOptions } from "../options.js";
 import type { Run } from "../run.js";
-import { openSurroundings } from "../surroundings.js";
 import { findListed } from "./listed.js";
 import { PlaybookSession } from "./session.js";
 
@@ -18,7 +18,7 @@ const NO_PROGRAMS = { runsPrograms: false };
 /** Checks each playbook by itself. No host is reached, and no inventory program is run. */
 export async function validatePlaybooks(run: Run, files: readonly string[], options: PlaybookOptions): Promise<void> {
   const { workspace, report } = run;
-  const session = new PlaybookSession(run, options, await openSurroundings(run, options));
+  const session = new PlaybookSession(run, options, await openFunctionContext(run, options));
   const named = options.inventory && (await readInventory(options.inventory, workspace, report, NO_PROGRAMS));
   await report.gather(files, async (file, own) => {
     const job = session.job([file], named ?? Inventory.local());

@@ -3,8 +3,8 @@ import { StackConnections } from "../../project/connections.js";
 import type { Connection } from "../../stacks/aws/connection.js";
 import { isBusy } from "../../stacks/deployed.js";
 import { eventPath } from "../../stacks/events.js";
+import type { StackIo } from "../../stacks/io.js";
 import type { StackEvent } from "../../stacks/model.js";
-import type { Operator } from "../../stacks/operator.js";
 import type { Target, TargetFlags } from "../../stacks/target.js";
 import type { Generator } from "../../templates/generate.js";
 import type { ResourceEvent } from "../events.js";
@@ -17,14 +17,14 @@ export function targetFlags(options: DeploymentOptions): TargetFlags {
 }
 
 export function openConnections(run: Run, generator: Generator, options: DeploymentOptions): StackConnections {
-  return run.own(new StackConnections(generator, targetFlags(options), (key) => operatorFor(run, key)));
+  return run.own(new StackConnections(generator, targetFlags(options), (key) => stackIoFor(run, key)));
 }
 
 /** The connection for a stack that is worked on by itself. */
 export async function connect(run: Run, target: Target): Promise<Connection> {
-  const operator = operatorFor(run);
+  const io = stackIoFor(run);
   const { Connection } = await import("../../stacks/aws/connection.js");
-  return run.own(await Connection.open(target, run.workspace, operator));
+  return run.own(await Connection.open(target, run.workspace, io));
 }
 
 export function resourceEvent(event: StackEvent): ResourceEvent {
@@ -33,11 +33,11 @@ export function resourceEvent(event: StackEvent): ResourceEvent {
 }
 
 /** Turns what the work on a stack says and asks into the run's events and questions. `entry` is the stack's key. */
-export function operatorFor(run: Run, entry?: string): Operator {
+export function stackIoFor(run: Run, entry?: string): StackIo {
   return {
     signal: run.signal,
     clock: run.workspace.clock,
-    say: (message) => run.say(message, entry),
+    notifyStatus: (message) => run.notifyStatus(message, entry),
     onEvent(event) {
       const scope = !event.isStack ? "resource" : event.within.length > 0 ? "nested-stack" : "stack";
       run.notify({ type: "stack-event", entry, scope, inProgress: isBusy(event.status), event: resourceEvent(event) });

@@ -23,17 +23,17 @@ export async function openDeployedStack(
 ): Promise<{ aws: Connection; secrets: Secrets }> {
   const { workspace, report } = run;
   const written = findManifest(workspace, report);
-  let settling: Promise<Manifest | undefined> | undefined;
-  const settle = async (subject: TemplateSubject | undefined): Promise<Manifest | undefined> => {
-    settling ??= written?.withCalls && settingsOf(subject, false, report).then(({ manifest }) => manifest);
-    return settling ?? written;
+  let evaluatedManifest: Promise<Manifest | undefined> | undefined;
+  const evaluateManifest = async (subject: TemplateSubject | undefined): Promise<Manifest | undefined> => {
+    evaluatedManifest ??= written?.withCalls && settingsOf(subject, false, report).then(({ manifest }) => manifest);
+    return evaluatedManifest ?? written;
   };
   const subject = await findSubject(singleTarget(options), options, workspace.directory, {
     manifest: written,
-    settle,
+    evaluateManifest,
     needsEnvironment: willChange ? "always" : "never",
   });
-  const target = resolveTarget(subject, options, await settle(subject));
+  const target = resolveTarget(subject, options, await evaluateManifest(subject));
   // A secret that the manifest computes can be masked only if it is known. If it cannot be computed, more is withheld.
   const hasCalls =
     written?.withCalls !== undefined ||

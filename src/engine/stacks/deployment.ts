@@ -3,7 +3,7 @@ import type { Scopes } from "../../project/review/plan-file.js";
 import type { Connection } from "../../stacks/aws/connection.js";
 import { deployStack } from "../../stacks/deploy.js";
 import type { StackPlan } from "../../stacks/plan/model.js";
-import { hasDeferreds, noopIn, noteNoop, type Prepared } from "../../stacks/prepared.js";
+import { hasDeferreds, noopIn, noteNoop, type PreparedTemplate } from "../../stacks/prepared.js";
 import type { StackResult } from "../../stacks/result.js";
 import type { Secrets } from "../../stacks/secrets.js";
 import type { DeployOptions } from "../../stacks/steps/state.js";
@@ -25,7 +25,7 @@ export interface LoadedStack {
   readonly submission: Submission;
   readonly secrets: Secrets;
   readonly validator: Validator | undefined;
-  readonly settings: Pick<DeployOptions, "keeps" | "allowedEmpty" | "guard" | "changeSetName" | "capabilities">;
+  readonly settings: Pick<DeployOptions, "retention" | "allowedEmpty" | "guard" | "changeSetName" | "capabilities">;
   /** Absent for a stack that is deployed by itself. */
   readonly links?: StackLinks;
   connect(): Promise<Connection>;
@@ -41,7 +41,7 @@ export class StackDeployment implements Deployment {
   readonly stage = 0;
   readonly key: string;
   readonly file: string;
-  readonly #prepared: Prepared;
+  readonly #prepared: PreparedTemplate;
   /** A template that calls `noop` is only ever planned. */
   readonly #isNoop: boolean;
   readonly #validation: StackValidation;
@@ -173,7 +173,7 @@ export class StackDeployment implements Deployment {
 
   async #confirmRecovery({ notice, question, deletesStack }: RecoveryStep, approval: Approval): Promise<void> {
     const entry = this.stack.links && this.key;
-    this.run.say(notice, entry);
+    this.run.notifyStatus(notice, entry);
     // The project's plan has shown this, and was agreed to.
     if (deletesStack && this.#planned?.plan.action === "recreate") return;
     if (entry === undefined) await approval.confirm(question);

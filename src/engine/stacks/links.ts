@@ -9,10 +9,11 @@ import type { EntryPlan } from "../kinds/kind.js";
 import type { ProjectContext } from "../project-context.js";
 
 // A change set that is refused for one of these reasons lacks something that an earlier stack may make or give up.
-const CURABLE =
+const NEEDS_EARLIER_STACK =
   /export|GetStackOutput|fetch parameters|not exist|not found|already exists|ExistenceCheck|No transform|Unrecognized resource type|cannot be assumed/i;
 
-const isCurable = ({ code, message }: Diagnostic): boolean => code === "change-set" && CURABLE.test(message);
+const needsEarlierStack = ({ code, message }: Diagnostic): boolean =>
+  code === "change-set" && NEEDS_EARLIER_STACK.test(message);
 
 /** How the other entries of a project bear on one stack, and it on them. */
 export class StackLinks {
@@ -40,7 +41,7 @@ export class StackLinks {
     const awaitsCreation = [...pending.values()].some(({ mark }) => mark === "add");
     const result = await attempt(lacksExport ? "always" : awaitsCreation ? "if-new" : undefined).catch(
       (error: unknown) => {
-        if (pending.size === 0 || !(error instanceof KombustionError) || !error.diagnostics.some(isCurable))
+        if (pending.size === 0 || !(error instanceof KombustionError) || !error.diagnostics.some(needsEarlierStack))
           throw error;
         report.addAsWarnings(error.diagnostics);
         return attempt("always");

@@ -1,13 +1,13 @@
 import type { Report } from "../../diagnostics/report.js";
 import type { StackEntry } from "../../host/manifest/entries.js";
 import { lateParameters } from "../../project/late-parameters.js";
-import type { Loaded } from "../../project/outline.js";
+import type { LoadedEntry } from "../../project/outline.js";
 import type { Connection } from "../../stacks/aws/connection.js";
 import { allowedIn } from "../../stacks/steps/guard.js";
 import { prepareSubmission } from "../../stacks/submission.js";
 import type { Validator } from "../../stacks/validation/validator.js";
 import { allowedToDestroy } from "../approval.js";
-import type { DeploymentMaker, Request } from "../kinds/kind.js";
+import type { DeploymentFactory, Request } from "../kinds/kind.js";
 import type { ProjectContext } from "../project-context.js";
 import type { Run } from "../run.js";
 import { StackDeployment } from "./deployment.js";
@@ -25,7 +25,7 @@ export async function loadStackEntry(
   entry: StackEntry,
   { project, request, validator }: Context,
   report: Report,
-): Promise<Loaded<DeploymentMaker>> {
+): Promise<LoadedEntry<DeploymentFactory>> {
   const { generator, secrets, connections, outputs } = project;
   const { key } = entry;
   // Asked for before the target, so that the settings are worked out only once, with their parameters.
@@ -34,7 +34,7 @@ export async function loadStackEntry(
   const connect = (): Promise<Connection> => connections.connect(entry);
   const submission = await prepareSubmission(entry, { generator, secrets, target, connect }, report);
   const { prepared } = submission;
-  const kept: DeploymentMaker = (outline) =>
+  const kept: DeploymentFactory = (outline) =>
     new StackDeployment(run, request, {
       key,
       submission,
@@ -44,7 +44,7 @@ export async function loadStackEntry(
       links: new StackLinks(key, outline, outputs),
       lateParameters: (pass, own) => lateParameters(entry, prepared, outputs[pass], project, own),
       settings: {
-        keeps: request.keepParameters ? "all" : "none",
+        retention: request.keepParameters ? "all" : "none",
         allowedEmpty: request.allowEmpty ?? [],
         guard: { allowed: allowedIn(key, allowedToDestroy(request)), command: "apply", key },
       },

@@ -14,7 +14,7 @@ import { writeOutputs } from "../destinations.js";
 import { openGenerator } from "../generator.js";
 import type { Deployment, Request } from "../kinds/kind.js";
 import type { Run } from "../run.js";
-import { connect, operatorFor, targetFlags } from "./connections.js";
+import { connect, stackIoFor, targetFlags } from "./connections.js";
 import { StackDeployment } from "./deployment.js";
 import { findSubject } from "./subject.js";
 
@@ -33,7 +33,7 @@ export async function loadStackFile(
   const generator = openGenerator(run, request);
   const subject = (await findSubject(file, request, run.workspace.directory, {
     manifest: generator.manifest,
-    settle: async (named) => (await generator.stackSettings(named, false)).manifest,
+    evaluateManifest: async (named) => (await generator.stackSettings(named, false)).manifest,
     needsEnvironment: isUpsert ? "if-named" : "always",
   })) as TemplateSubject;
   const entry = typeof subject === "object" ? subject : undefined;
@@ -53,7 +53,7 @@ export async function loadStackFile(
   for (const name of files) secrets.spare(name);
   await generator.checkSuppliedNames([parameterUse(templates)], report);
   const isOnlyPlanning = request.operation === "plan";
-  const context = { generator, secrets, operator: operatorFor(run), flags: request, isOnlyPlanning };
+  const context = { generator, secrets, io: stackIoFor(run), flags: request, isOnlyPlanning };
   const late =
     entry && (await (await import("../../project/lone-entry.js")).prepareEntry(entry, prepared, context, report));
   // The sandboxes are needed again only for a Deferred, which may be a plugin's function.
@@ -69,7 +69,7 @@ export async function loadStackFile(
     connect: connectOnce,
     lateParameters: async () => late,
     settings: {
-      keeps: request.keepParameters ? "all" : entry === undefined && !isUpsert ? "overrides" : "none",
+      retention: request.keepParameters ? "all" : entry === undefined && !isUpsert ? "overrides" : "none",
       allowedEmpty: request.allowEmpty ?? [],
       guard: { allowed: allowedIn(entry?.key, allowedToDestroy(request)), command: isUpsert ? "upsert" : "apply" },
       changeSetName: isUpsert ? upsertName + UPSERT_SUFFIX : undefined,

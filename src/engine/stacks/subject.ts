@@ -9,7 +9,7 @@ export interface SubjectSearch {
   /** As it was written. */
   readonly manifest: Manifest | undefined;
   /** The same with its calls made. */
-  settle(subject: TemplateSubject | undefined): Promise<Manifest | undefined>;
+  evaluateManifest(subject: TemplateSubject | undefined): Promise<Manifest | undefined>;
   /** `always` is for a command that needs `-e`, and `if-named` for one that needs it only for a listed stack, or an environment's. */
   readonly needsEnvironment: "always" | "if-named" | "never";
 }
@@ -25,7 +25,7 @@ export async function findSubject(
   const named = word === undefined ? undefined : readStackTarget(word, search.manifest, directory);
   if (needsEnvironment === "always") requireEnvironment(options, search.manifest);
   if (!search.manifest?.entries.size && !options.stackName) return named;
-  const manifest = await search.settle(named);
+  const manifest = await search.evaluateManifest(named);
   if (manifest === undefined) return named;
   const file = typeof named === "object" ? undefined : named;
   // A stack's ARN has its name.

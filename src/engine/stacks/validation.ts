@@ -1,6 +1,6 @@
 import { Report } from "../../diagnostics/report.js";
 import { childMapping } from "../../documents/value.js";
-import type { Prepared } from "../../stacks/prepared.js";
+import type { PreparedTemplate } from "../../stacks/prepared.js";
 import { offlineInputs, type ValidationInputs } from "../../stacks/validation/inputs.js";
 import type { Validator } from "../../stacks/validation/validator.js";
 
@@ -11,7 +11,7 @@ export class StackValidation {
   /** Without a validator, everything passes. */
   constructor(
     private readonly validator: Validator | undefined,
-    private readonly prepared: Prepared,
+    private readonly prepared: PreparedTemplate,
   ) {}
 
   /** Throws if the template is not valid. It is checked again only for other inputs, and warns only the first time. */

@@ -26,8 +26,8 @@ function message(description: string, severity: Diagnostic["severity"], code: st
           // Even the number of messages could spell out a secret.
           if (isSecret && severity !== "error") return null;
           const text = isSecret ? REDACTED : values.map((value) => rubyText(redacted(value))).join(" ");
-          const said = (caller === undefined ? "" : `${caller.plugin.label}: `) + (text || `${code} was called.`);
-          const diagnostic = { severity, code, message: said, ...place() };
+          const message = (caller === undefined ? "" : `${caller.plugin.label}: `) + (text || `${code} was called.`);
+          const diagnostic = { severity, code, message, ...place() };
           if (severity === "error") throw new FatalError([diagnostic]);
           journal.report(diagnostic);
           return null;

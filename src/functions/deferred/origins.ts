@@ -1,11 +1,11 @@
 import type { Deferred, Value } from "../../documents/value.js";
-import type { Kind } from "../../schemas/kinds.js";
+import type { ValueKind } from "../../schemas/kinds.js";
 import type { Frame } from "../frame.js";
 
 /** Where a Deferred was made, which decides the grants that it runs with, and the kinds of value that it may give. */
 interface DeferredOrigin {
   readonly frame: Frame;
-  readonly kinds: readonly Kind[];
+  readonly kinds: readonly ValueKind[];
   /** Throws if the Deferred's result is not of the type that its consumer asked for. */
   readonly check?: (content: Value) => void;
 }

@@ -9,7 +9,7 @@ import { placeOf } from "../../documents/spans.js";
 import { child, childMapping, isMapping, type Mapping, mapping, type Value } from "../../documents/value.js";
 import type { Workspace } from "../../host/project.js";
 import { checkValue } from "../../schemas/check.js";
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import { projectRoots } from "../project-files.js";
 
@@ -34,8 +34,8 @@ export interface HieraConfig {
   readonly levels: readonly HierarchyLevel[];
 }
 
-const TEXT: JsonSchema = { type: "string", minLength: 1 };
-const TEXTS: JsonSchema = { type: "array", minItems: 1, items: TEXT };
+const TEXT: Schema = { type: "string", minLength: 1 };
+const TEXTS: Schema = { type: "array", minItems: 1, items: TEXT };
 const SHARED = {
   data_hash: TEXT,
   lookup_key: TEXT,
@@ -44,7 +44,7 @@ const SHARED = {
   options: { type: "object" },
 } as const;
 
-const SCHEMA: JsonSchema = {
+const SCHEMA: Schema = {
   type: "object",
   additionalProperties: false,
   properties: {

@@ -2,7 +2,7 @@ import { failure, type Place } from "../../diagnostics/diagnostic.js";
 import { child, describeKind, formatPath, isMapping, mapping, Sensitive, type Value } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
 import { checkValue } from "../../schemas/check.js";
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { type DeepOptions, distinct, mergeDeeply, withoutMarkers } from "./deep-merge.js";
 
 export interface MergeStrategy {
@@ -13,9 +13,9 @@ export interface MergeStrategy {
   finish(value: Value): Value;
 }
 
-const FLAG: JsonSchema = { type: ["boolean", "null"] };
+const FLAG: Schema = { type: ["boolean", "null"] };
 
-const SCHEMA: JsonSchema = {
+const SCHEMA: Schema = {
   type: "object",
   required: ["strategy"],
   additionalProperties: false,

@@ -11,7 +11,7 @@ import { placeOf } from "../../documents/spans.js";
 import { child, childMapping, mapping, toJson, type Value } from "../../documents/value.js";
 import { writeYaml } from "../../documents/write-yaml.js";
 import { checkValue } from "../../schemas/check.js";
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 
 export const LOCK_FILE = "kombustion.lock";
@@ -28,7 +28,7 @@ export interface LockEntry {
 /** Keyed by each plugin's label in the manifest. */
 export type Lock = ReadonlyMap<string, LockEntry>;
 
-const LOCK_SCHEMA: JsonSchema = {
+const LOCK_SCHEMA: Schema = {
   type: "object",
   required: ["lockfileVersion"],
   properties: {

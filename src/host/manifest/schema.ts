@@ -1,20 +1,20 @@
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { TYPE_NAME } from "../prefixes.js";
 import { GRANTS } from "../runtime/asks.js";
 
 // An empty section reads as null, and the Go kombustion writes some that way.
-const optionalText: JsonSchema = { type: ["string", "null"] };
+const optionalText: Schema = { type: ["string", "null"] };
 
 // Words such as NO and on are booleans to YAML, but here they are taken as written.
-const textMap: JsonSchema = { type: ["object", "null"], additionalProperties: { type: ["string", "boolean", "null"] } };
+const textMap: Schema = { type: ["object", "null"], additionalProperties: { type: ["string", "boolean", "null"] } };
 
 const path = { type: "string", minLength: 1 } as const;
-const names: JsonSchema = { type: ["string", "array", "null"], items: { type: "string" } };
-const byEnvironment: JsonSchema = { type: ["string", "object", "null"], additionalProperties: { type: "string" } };
-const byRegion: JsonSchema = { ...byEnvironment, description: "Give a bucket's name, or a map of them by region." };
-const values: JsonSchema = { type: ["object", "null"] };
+const names: Schema = { type: ["string", "array", "null"], items: { type: "string" } };
+const byEnvironment: Schema = { type: ["string", "object", "null"], additionalProperties: { type: "string" } };
+const byRegion: Schema = { ...byEnvironment, description: "Give a bucket's name, or a map of them by region." };
+const values: Schema = { type: ["object", "null"] };
 
-const entries = (file: string, example: string, own: Record<string, JsonSchema>): JsonSchema => ({
+const entries = (file: string, example: string, own: Record<string, Schema>): Schema => ({
   type: ["object", "null"],
   description: `Write each as ${example}.`,
   additionalProperties: {
@@ -26,13 +26,13 @@ const entries = (file: string, example: string, own: Record<string, JsonSchema>)
   },
 });
 
-const artifacts: Record<string, JsonSchema> = {
+const artifacts: Record<string, Schema> = {
   ArtifactBucket: byRegion,
   ArtifactBucketOwner: { ...optionalText, pattern: "^$|^\\d{12}$", description: "An account ID has 12 digits." },
   ArtifactEncryption: optionalText,
 };
 
-export const MANIFEST_SCHEMA: JsonSchema = {
+export const MANIFEST_SCHEMA: Schema = {
   type: "object",
   additionalProperties: false,
   properties: {

@@ -2,17 +2,17 @@ import { formatPath, fromJson } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
 import { declaredTypeFaults } from "../../schemas/declared-type.js";
 import { orderFault, type SignatureShape } from "../../schemas/dispatch.js";
-import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
+import type { Schema, SchemaObject } from "../../schemas/json-schema.js";
 import { TYPE_NAME } from "../prefixes.js";
 import type { PluginDescription } from "./protocol.js";
 
-const TEXT_LIST: JsonSchema = { type: "array", items: { type: "string" } };
+const TEXT_LIST: Schema = { type: "array", items: { type: "string" } };
 
-const TEXT: JsonSchema = { type: "string" };
-const ARITY: JsonSchema = { type: "integer", minimum: 0 };
-const MEMBER_NAME: JsonSchema = { pattern: "^[A-Za-z_]\\w*(::\\w+)*$" };
+const TEXT: Schema = { type: "string" };
+const ARITY: Schema = { type: "integer", minimum: 0 };
+const MEMBER_NAME: Schema = { pattern: "^[A-Za-z_]\\w*(::\\w+)*$" };
 
-const PARAMETER: JsonSchema = {
+const PARAMETER: Schema = {
   type: "object",
   additionalProperties: false,
   properties: {
@@ -23,7 +23,7 @@ const PARAMETER: JsonSchema = {
   },
 };
 
-const SIGNATURE: JsonSchema = {
+const SIGNATURE: Schema = {
   type: "object",
   additionalProperties: false,
   properties: {
@@ -36,12 +36,12 @@ const SIGNATURE: JsonSchema = {
   dependentRequired: { blockArity: ["block"] },
 };
 
-const member = (properties: Record<string, JsonSchema>): JsonSchema => ({
+const member = (properties: Record<string, Schema>): Schema => ({
   type: "object",
   properties: { description: { type: "string" }, ...properties },
 });
 
-const DESCRIPTION: JsonSchema = {
+const DESCRIPTION: Schema = {
   type: "object",
   required: ["prefix", "parsers", "functions", "backends", "modules", "steps"],
   properties: {

@@ -22,9 +22,9 @@ export function toPlainNumbers(value: Value, mismatches: Mismatch[], path: Path 
   }
   if (value instanceof Sensitive) {
     const inside: Mismatch[] = [];
-    const settled = new Sensitive(toPlainNumbers(value.unwrap(), inside));
+    const converted = new Sensitive(toPlainNumbers(value.unwrap(), inside));
     for (const found of inside) if (found.severity === "error") mismatches.push({ ...found, path });
-    return settled;
+    return converted;
   }
   if (!isContainer(value)) return value;
   const name = asIntrinsic(value)?.[0];

@@ -1,7 +1,7 @@
 import { findIntrinsic } from "../../documents/intrinsics.js";
 import { child, type Path, type Value } from "../../documents/value.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { checkConverting } from "../../schemas/puppet/convert.js";
 import { parseType } from "../../schemas/puppet/types.js";
 import { toPlainNumbers } from "./numbers.js";
@@ -18,7 +18,7 @@ export function prepareProperties(
   const { value, mismatches } =
     typeof schema === "string"
       ? checkConverting(written, parseType(schema), options)
-      : checkValue(written, schema as JsonSchema, options);
+      : checkValue(written, schema as Schema, options);
   for (const name of literal) {
     const inside = findIntrinsic(child(written, name));
     if (inside === undefined) continue;

@@ -64,11 +64,11 @@ function call(
   const self = { blockArity: blockArity ?? undefined };
   const choice = chooseSignature(dispatch, { args, alternatives, ...self }, { ...how, guardsSecrets: true });
   if ("misfits" in choice) return { status: "unfit", misfits: choice.misfits };
-  const settled = toPlainNumbers(choice.args, mismatches) as Value[];
+  const converted = toPlainNumbers(choice.args, mismatches) as Value[];
   if (hasError(mismatches)) return { status: "mismatched" };
   if (how.isEarly) return { status: "fits", index: choice.index };
   const holder = ["functions", name, "dispatch", choice.index];
-  const step = run({ holder, method: "run", self, mayBeUndefined: true }, settled);
+  const step = run({ holder, method: "run", self, mayBeUndefined: true }, converted);
   if ("ask" in step) return toWorkerResult(step);
   const result = step.result ?? null;
   const mismatch = returnMismatch(result, dispatch[choice.index] ?? {});

@@ -6,7 +6,7 @@ import { errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import type { Version } from "../protocol.js";
 import { redactedFailure, withMaskedMessages } from "../redaction.js";
-import type { Step } from "../step.js";
+import type { StepFunction } from "../step.js";
 import { type Certificates, methodOf } from "./service.js";
 import { decode, encode } from "./wire.js";
 
@@ -21,7 +21,7 @@ export interface RemoteFunction {
 
 /** Calls any Crossplane function over gRPC. Its response is not merged, so it may remove what earlier steps desired. */
 export const remoteStep =
-  ({ address, certificates: tls, seconds }: RemoteFunction): Step =>
+  ({ address, certificates: tls, seconds }: RemoteFunction): StepFunction =>
   async (request, { confidential = null }) => {
     setLogVerbosity(logVerbosity.NONE);
     let client: Client | undefined;

@@ -9,7 +9,7 @@ import type { PluginSteps } from "../plugin-step.js";
 import { Redactor } from "../redaction.js";
 import { fetchAll, runWithRequirements, selectorsOf } from "../requirements.js";
 import { describeResults } from "../results.js";
-import { resultsOf, type Step, type StepOptions } from "../step.js";
+import { resultsOf, type StepFunction, type StepOptions } from "../step.js";
 import type { ComposedStep } from "./composition.js";
 import type { RemoteFunction } from "./remote-step.js";
 import { renderedObjects } from "./rendered.js";
@@ -18,7 +18,7 @@ import { withWarnings } from "./warnings.js";
 
 const CAPABILITIES = ["CAPABILITIES", "REQUIRED_RESOURCES", "CONDITIONS"].map((name) => `CAPABILITY_${name}`);
 
-export interface RenderOptions {
+export interface CompositionOptions {
   readonly steps: readonly ComposedStep[];
   readonly observed: Mapping;
   readonly context: Mapping;
@@ -31,7 +31,7 @@ export interface RenderOptions {
   readonly running: StepOptions;
 }
 
-export interface RenderResult {
+export interface RenderedComposition {
   /** The composite, then the composed resources. */
   readonly objects: Mapping[];
   readonly results: Mapping[];
@@ -45,7 +45,7 @@ export interface RenderResult {
 }
 
 /** Runs a Composition's pipeline as Crossplane does: nothing is desired at first, and each step gets the last one's output. */
-export async function render(options: RenderOptions, report: Report): Promise<RenderResult> {
+export async function render(options: CompositionOptions, report: Report): Promise<RenderedComposition> {
   // In a cluster, a step gets every map sorted.
   const observed = withSortedKeys(options.observed) as Mapping;
   const available = options.available.map(withSortedKeys) as Mapping[];
@@ -127,9 +127,9 @@ function unmet(selectors: Mapping, available: readonly Mapping[]): string[] {
 
 /** Resolves every step before any of them runs. */
 async function findSteps(
-  { steps, remotes, cue, plugins }: RenderOptions,
+  { steps, remotes, cue, plugins }: CompositionOptions,
   report: Report,
-): Promise<[ComposedStep, Step][]> {
+): Promise<[ComposedStep, StepFunction][]> {
   const names = new Set(steps.flatMap(({ name, functionName }) => [functionName, name]));
   for (const name of remotes.keys())
     if (!names.has(name))
@@ -137,7 +137,13 @@ async function findSteps(
         hint: suggest(name, names),
       });
 
-  async function find({ name, functionName, input = new Map(), hasCredentials, place }: ComposedStep): Promise<Step> {
+  async function find({
+    name,
+    functionName,
+    input = new Map(),
+    hasCredentials,
+    place,
+  }: ComposedStep): Promise<StepFunction> {
     const remote = remotes.get(name) ?? remotes.get(functionName);
     if (remote !== undefined) {
       if (hasCredentials) report.warn("credentials", `The step ${name} is sent none of its credentials.`, place);
@@ -166,7 +172,7 @@ async function findSteps(
     );
   }
 
-  const found: [ComposedStep, Step][] = [];
+  const found: [ComposedStep, StepFunction][] = [];
   for (const one of steps) await report.attempt(async () => found.push([one, await find(one)]), one.place);
   report.throwIfFailed();
   return found;

@@ -32,8 +32,8 @@ export function renderedObjects(observed: Mapping, desired: Mapping, conditions:
   return [new Map([...pick(composite, ["apiVersion", "kind"]), ...own]), ...composed];
 }
 
-function readiness(said: Value | undefined, unready: readonly string[]): Mapping {
-  if (said === "READY_TRUE" || (said === undefined && unready.length === 0))
+function readiness(declared: Value | undefined, unready: readonly string[]): Mapping {
+  if (declared === "READY_TRUE" || (declared === undefined && unready.length === 0))
     return mapping({ type: "Ready", status: "True", reason: "Available" });
   const message = unready.length > 0 ? `Unready resources: ${unready.join(", ")}` : undefined;
   return mapping({ type: "Ready", status: "False", reason: "Creating", message });

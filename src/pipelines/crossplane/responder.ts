@@ -8,12 +8,12 @@ import { cueStep } from "../cue/script-step.js";
 import { mergeResponse } from "../merge.js";
 import type { PluginSteps } from "../plugin-step.js";
 import { Redactor } from "../redaction.js";
-import { FATAL, type Step, type StepOptions } from "../step.js";
+import { FATAL, type StepFunction, type StepOptions } from "../step.js";
 import type { Responder } from "./server.js";
 import { withWarnings } from "./warnings.js";
 
 /** The step that a Composition's input asks for: a plugin's if it has `function`, and otherwise its CUE script. */
-export async function stepFor(input: Mapping, cue: Cue, plugins: PluginSteps): Promise<Step> {
+export async function stepFor(input: Mapping, cue: Cue, plugins: PluginSteps): Promise<StepFunction> {
   const name = input.get("function");
   const misspelt = name === undefined && !input.has("script") ? misspelling(input, "function") : undefined;
   if (misspelt !== undefined) {

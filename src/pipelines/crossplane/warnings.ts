@@ -12,7 +12,7 @@ import {
 } from "../../documents/value.js";
 import { listOmitted, missingKeys, type Omission, unintendedOmissions, valueAt } from "../omissions.js";
 import { Redactor } from "../redaction.js";
-import { isFatal, resultsOf, type Step } from "../step.js";
+import { isFatal, resultsOf, type StepFunction } from "../step.js";
 
 // A Secret may well hold a binary file, whose base64 is longer than this or is padded.
 const LIKE_PLAIN_TEXT = /^[^=]{1,64}$/;
@@ -31,7 +31,7 @@ interface DesiredEntry {
  * function is not run twice, so its omissions are not checked.
  */
 export const withWarnings =
-  (step: Step, { isRemote = false } = {}): Step =>
+  (step: StepFunction, { isRemote = false } = {}): StepFunction =>
   async (request, options) => {
     const response = await step(request, options);
     if (isFatal(response)) return response;

@@ -55,8 +55,9 @@ export async function evaluateScript(
   // If one run fails, the other must still end before this returns.
   await Promise.allSettled(runs);
   const [exported, vetted] = await Promise.all(runs);
-  const complaint = vetted?.complaint ?? exported.complaint;
-  if (complaint !== undefined) throw new KombustionError(explainComplaint(complaint, script, scriptOptions.redactor()));
+  const errorOutput = vetted?.errorOutput ?? exported.errorOutput;
+  if (errorOutput !== undefined)
+    throw new KombustionError(explainErrorOutput(errorOutput, script, scriptOptions.redactor()));
   try {
     return readOutput(exported.out, scriptOptions.keepsDecimals ? script.script : "");
   } catch {
@@ -67,10 +68,10 @@ export async function evaluateScript(
 }
 
 /** cue gives each error as a line of text, and then its positions, indented. */
-function explainComplaint(complaint: string, given: CueScript, redactor: Redactor): Diagnostic[] {
+function explainErrorOutput(errorOutput: string, given: CueScript, redactor: Redactor): Diagnostic[] {
   const { script, locate } = given;
   const lines = script.split("\n");
-  const errors = masked(complaint, redactor)
+  const errors = masked(errorOutput, redactor)
     .split(/\n(?=\S)/)
     .slice(0, MOST_ERRORS);
   return errors.map((error) => {
@@ -112,8 +113,8 @@ function explainComplaint(complaint: string, given: CueScript, redactor: Redacto
  * Masks cue's errors, except for their positions and field paths. The text is split only at positions, since a secret
  * may have several lines.
  */
-function masked(complaint: string, { mask, maskName }: Redactor): string {
-  return complaint
+function masked(errorOutput: string, { mask, maskName }: Redactor): string {
+  return errorOutput
     .split(/((?:\n {4}\S*:\d+:\d+$)+\n?)/m)
     .map((part, at) => {
       if (at % 2 === 1) return part;

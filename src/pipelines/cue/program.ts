@@ -13,10 +13,10 @@ const DEFAULT_SECONDS = 10;
 const MOST_SECONDS = 3600;
 const MOST_MEGABYTES = 64;
 
-/** What cue printed. `complaint` is its error output, and is present only if it failed. */
+/** What cue printed. `errorOutput` is its error output, and is present only if it failed. */
 export interface CueOutput {
   readonly out: string;
-  readonly complaint?: string;
+  readonly errorOutput?: string;
 }
 
 interface RunOptions {
@@ -69,7 +69,7 @@ export class Cue {
         else if (error === null) resolveRun({ out });
         else if (typeof error.code === "number") {
           const shown = withoutSecretValues(err.trim(), !input || input.includes('"Secret"'));
-          resolveRun({ out, complaint: shown || `cue exited with ${error.code}` });
+          resolveRun({ out, errorOutput: shown || `cue exited with ${error.code}` });
         } else reject(this.#explain(error));
       });
       const kill = (): void => killChild(child);

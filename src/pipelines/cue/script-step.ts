@@ -5,7 +5,7 @@ import { mergeResponse } from "../merge.js";
 import { readMessage } from "../messages.js";
 import { refuseRoundedNumbers } from "../numbers.js";
 import { redactedFailure, withMaskedMessages } from "../redaction.js";
-import { isFatal, resultsOf, type Step, type StepOptions } from "../step.js";
+import { isFatal, resultsOf, type StepFunction, type StepOptions } from "../step.js";
 import { programOf } from "./evaluate.js";
 import { type CueInput, readCueInput } from "./input.js";
 import type { Cue } from "./program.js";
@@ -19,7 +19,7 @@ const SUCCESS = mapping({ severity: "SEVERITY_NORMAL", message: CUE_SUCCEEDED, t
 
 /** Runs the script in the request's input, as function-cue does. */
 export const cueStep =
-  (cue: Cue, { isForTemplate = false } = {}): Step =>
+  (cue: Cue, { isForTemplate = false } = {}): StepFunction =>
   async (request, options) => {
     const input = readCueInput(childMapping(request, "input"));
     const { signal, confidential = null } = options;

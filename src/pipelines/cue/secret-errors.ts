@@ -11,8 +11,8 @@ const LITERAL = /([=!]~)?(#*"""[\s\S]*?"""#*|'{3}[\s\S]*?'{3}|"(?:\\.|[^"\\\n])*
  * Masks the values in cue's errors about secret fields. This is the only way to recognise a secret that is a script's
  * own literal.
  */
-export function withoutSecretValues(complaint: string, hasSecretObjects: boolean): string {
-  return complaint
+export function withoutSecretValues(errorOutput: string, hasSecretObjects: boolean): string {
+  return errorOutput
     .split(/(?<=\n)(?=\S)/)
     .map((error) => {
       const [path = ""] = FIELD_PATH.exec(error) ?? [];

@@ -41,7 +41,7 @@ k_run() {
 }`;
 
 /** Shell text for a new `sh` to run. */
-export interface Command {
+export interface ShellCommand {
   readonly script: string;
   readonly streams: "merged" | "apart";
   readonly mustFinish?: boolean | undefined;
@@ -58,7 +58,7 @@ function withInput(command: string, input: string | undefined): string {
 export function programCommand(
   words: readonly string[],
   { env = {}, input, mustFinish }: ProgramOptions = {},
-): Command {
+): ShellCommand {
   const [program] = words;
   if (!program || program.startsWith("-"))
     throw new CallError("a command must start with a program's name", { detail: program });
@@ -75,7 +75,7 @@ export function programCommand(
   };
 }
 
-export function shellCommand(script: string, needsAllOutput = false): Command {
+export function shellCommand(script: string, needsAllOutput = false): ShellCommand {
   // The space keeps a leading dash from being an option of `eval`.
   const evaluation = `eval ${quote(` ${script}`)} </dev/null 2>&1`;
   if (!needsAllOutput && !reopensOutput(script)) return { script: `export LANG=C; ${evaluation}`, streams: "merged" };
@@ -83,7 +83,7 @@ export function shellCommand(script: string, needsAllOutput = false): Command {
   return { script: `export LANG=C; ${throughPipe(evaluation, lastLine)}`, streams: "merged", lastLine };
 }
 
-export const uploadedCommand = (path: string, input: string): Command => ({
+export const uploadedCommand = (path: string, input: string): ShellCommand => ({
   script: `export LANG=C; ${withInput(quote(path), input)}`,
   streams: "apart",
 });
@@ -91,7 +91,7 @@ export const uploadedCommand = (path: string, input: string): Command => ({
 /** `secondsLeft` is undefined for a task with no time limit. */
 export async function runCommand(
   shell: Shell,
-  { script, streams, mustFinish, lastLine }: Command,
+  { script, streams, mustFinish, lastLine }: ShellCommand,
   secondsLeft: number | undefined,
 ): Promise<RunResult> {
   // The host's limit is a second longer, so that the controller is the one to report the time-out.

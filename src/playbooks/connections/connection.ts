@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { CallError } from "../../functions/call-error.js";
 import type { Channel } from "./channel.js";
-import { handshake, type ShellInfo, type System } from "./handshake.js";
+import { type HostPlatform, handshake, type ShellInfo } from "./handshake.js";
 import type { FileInfo } from "./host.js";
 import { LocalStat } from "./local-stat.js";
 import { quote } from "./quote.js";
@@ -33,7 +33,7 @@ export class HostConnection {
     return this.shell.channel.isOpen;
   }
 
-  get system(): System {
+  get system(): HostPlatform {
     return this.login.system;
   }
 

@@ -36,10 +36,10 @@ export class FrameSplitter {
       this.#size = 0;
       rest = rest.subarray(at + trailer);
     }
-    const settled = Math.max(0, rest.length - trailer + 1);
-    if (settled > 0) this.#parts.push(rest.subarray(0, settled));
-    this.#size += settled;
-    this.#tail = Buffer.from(rest.subarray(settled));
+    const safeLength = Math.max(0, rest.length - trailer + 1);
+    if (safeLength > 0) this.#parts.push(rest.subarray(0, safeLength));
+    this.#size += safeLength;
+    this.#tail = Buffer.from(rest.subarray(safeLength));
     return frames;
   }
 }

@@ -10,7 +10,7 @@ import { FRAMING, type Shell } from "./shell.js";
 import { STAT } from "./stat.js";
 import { WRITE } from "./write.js";
 
-export interface System {
+export interface HostPlatform {
   readonly kernel: string;
   readonly architecture: string;
 }
@@ -68,7 +68,7 @@ const OPENINGS = {
 
 /** What a new shell reports in the handshake. */
 export interface ShellInfo {
-  readonly system: System;
+  readonly system: HostPlatform;
   readonly pid: number;
   /** The working directory, if the shell's user cannot enter it. */
   readonly inaccessibleFolder: string | undefined;

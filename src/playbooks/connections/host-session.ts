@@ -1,7 +1,7 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { RunResult } from "../../plugin-api/asks.js";
 import { ChannelEnded } from "./channel.js";
-import { type Command, programCommand, runCommand, shellCommand, uploadedCommand } from "./commands.js";
+import { programCommand, runCommand, type ShellCommand, shellCommand, uploadedCommand } from "./commands.js";
 import type { HostConnection } from "./connection.js";
 import { relativePathRefusal } from "./fallback-folder.js";
 import type { Host, ProgramOptions } from "./host.js";
@@ -116,7 +116,7 @@ export class HostSession {
     }
   }
 
-  #runCommand(shell: Shell, command: Command): Promise<RunResult> {
+  #runCommand(shell: Shell, command: ShellCommand): Promise<RunResult> {
     return this.#whileRunning(command.mustFinish === true, () => runCommand(shell, command, this.#secondsLeft));
   }
 

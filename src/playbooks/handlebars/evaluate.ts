@@ -4,7 +4,7 @@ import { type BlockFrame, type Operand, partOf, RootVariables, read, readShallow
 import { HELPERS, type Refuse } from "./helpers.js";
 import { MissingPath, missingKeyHint, resolvePath } from "./paths.js";
 import type { RenderState } from "./render-state.js";
-import type { CallArguments, CallExpression, Expression } from "./syntax.js";
+import type { CallExpression, Expression, HelperArguments } from "./syntax.js";
 import { isTruthy, spelledBoolean } from "./truth.js";
 import { integerText, sensitiveIf, unwrapped } from "./values.js";
 
@@ -32,7 +32,7 @@ export async function evaluateWhole(state: RenderState, frame: BlockFrame, expre
 export async function evaluateHash(
   state: RenderState,
   frame: BlockFrame,
-  hash: CallArguments["hash"],
+  hash: HelperArguments["hash"],
 ): Promise<Mapping> {
   const values: Mapping = new Map();
   for (const [key, expression] of hash) values.set(key, await evaluateWhole(state, frame, expression));

@@ -1,7 +1,7 @@
 import { type Cursor, NAME, NAME_CHARACTER, SPACE } from "./cursor.js";
 import { HELPERS, isBlockHelper } from "./helpers.js";
 import { parseLiteral } from "./parse-literal.js";
-import type { CallArguments, CallExpression, Expression, PathExpression } from "./syntax.js";
+import type { CallExpression, Expression, HelperArguments, PathExpression } from "./syntax.js";
 
 const ARGUMENTS_END = /[)}~]|as\s*\||$/y;
 const HASH_KEY = new RegExp(`${NAME_CHARACTER}+(?=${SPACE.source}=)`, "y");
@@ -59,7 +59,7 @@ export function parseArgument(cursor: Cursor): Expression {
   return argument;
 }
 
-export function parseArguments(cursor: Cursor): CallArguments {
+export function parseArguments(cursor: Cursor): HelperArguments {
   const args: Expression[] = [];
   const hash = new Map<string, Expression>();
   for (cursor.take(SPACE); !cursor.sees(ARGUMENTS_END); cursor.take(SPACE)) {
@@ -77,7 +77,7 @@ function parseSubexpression(cursor: Cursor): Expression {
 }
 
 /** `head` alone, or a call to it if arguments follow. */
-export function applied(cursor: Cursor, head: Expression, rest: CallArguments): Expression {
+export function applied(cursor: Cursor, head: Expression, rest: HelperArguments): Expression {
   if (rest.args.length === 0 && rest.hash.size === 0) return head;
   if (isBareName(head)) return callTo(cursor, head, rest);
   const hint = 'Put the name first, as in (eq name "web").';
@@ -87,7 +87,7 @@ export function applied(cursor: Cursor, head: Expression, rest: CallArguments): 
 export function callTo(
   cursor: Cursor,
   { text: name, offset }: PathExpression,
-  { args, hash }: CallArguments,
+  { args, hash }: HelperArguments,
 ): CallExpression {
   if (isBlockHelper(name)) {
     throw cursor.error(`${name} only works as a block.`, `Write {{#${name} …}} … {{/${name}}}.`, offset);

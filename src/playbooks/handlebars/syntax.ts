@@ -41,12 +41,12 @@ export interface PathExpression {
   readonly interpolated: boolean;
 }
 
-export interface CallArguments {
+export interface HelperArguments {
   readonly args: readonly Expression[];
   readonly hash: ReadonlyMap<string, Expression>;
 }
 
-export interface CallExpression extends CallArguments {
+export interface CallExpression extends HelperArguments {
   readonly kind: "call";
   readonly offset: number;
   readonly name: string;
@@ -103,7 +103,7 @@ export interface Include {
   readonly offset: number;
   readonly name: Expression;
   readonly context: Expression | undefined;
-  readonly hash: CallArguments["hash"];
+  readonly hash: HelperArguments["hash"];
   readonly indent: string;
   /** The body of `{{#> name}}`. It is the partial's `@partial-block`, and the fallback if the partial is unknown. */
   readonly body?: Body;

@@ -8,7 +8,7 @@ import { inheritSpans, placeOf } from "../../documents/spans.js";
 import { describeKind, isMapping, type Mapping, toJson, type Value } from "../../documents/value.js";
 import type { ValueOf } from "../../plugin-api/schema.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import { withKeyHint } from "./key-hints.js";
 
@@ -52,11 +52,11 @@ export function describeMismatches(
 }
 
 /** Checks a map against its schema, and gives it as plain data. Keys whose schema is `true` are left out. */
-export function readShape<const Schema extends JsonSchema & { properties: object }>(
+export function readShape<const Shape extends Schema & { properties: object }>(
   written: Value,
-  schema: Schema,
+  schema: Shape,
   about: { code: string; subject: string; place: Place },
-): ValueOf<Schema> {
+): ValueOf<Shape> {
   if (!isMapping(written)) {
     throw failure(about.code, `${about.subject} must be a map, not ${describeKind(written)}.`, {
       ...about.place,
@@ -66,7 +66,7 @@ export function readShape<const Schema extends JsonSchema & { properties: object
   const { value, mismatches } = checkValue(withoutNulls(written), schema);
   if (mismatches.length > 0) throw new KombustionError(describeMismatches(mismatches, written, about));
   const isOpen = (key: string): boolean => (schema.properties as Record<string, unknown>)[key] === true;
-  return toJson(new Map([...(value as Mapping)].filter(([key]) => !isOpen(key)))) as ValueOf<Schema>;
+  return toJson(new Map([...(value as Mapping)].filter(([key]) => !isOpen(key)))) as ValueOf<Shape>;
 }
 
 /** `path`, if it is absolute, or else that path in `folder`. */

@@ -14,18 +14,18 @@ export class ReadContext {
   #engine: Promise<FunctionDispatcher> | undefined;
 
   constructor(
-    readonly surroundings: FunctionContext,
+    readonly functionContext: FunctionContext,
     readonly report: Report,
   ) {}
 
   get directory(): string {
-    return this.surroundings.workspace.directory;
+    return this.functionContext.workspace.directory;
   }
 
   /** The function library is loaded only for a playbook that uses it. */
   async frame(place: Place): Promise<Frame> {
     this.#engine ??= import("../../functions/dispatcher.js").then(
-      (loaded) => new loaded.FunctionDispatcher(this.surroundings),
+      (loaded) => new loaded.FunctionDispatcher(this.functionContext),
     );
     return (await this.#engine).frame(() => place);
   }

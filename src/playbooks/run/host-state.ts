@@ -14,7 +14,7 @@ export class HostState {
   hasFailed = false;
   /** How often a task has set a variable that says where the host is. */
   addressChanges = 0;
-  #surroundings: FunctionContext;
+  #functionContext: FunctionContext;
   readonly #groups: readonly Layer[];
   readonly #own: Map<string, Variable>;
   #facts: Layer = NO_VARIABLES;
@@ -28,15 +28,15 @@ export class HostState {
     this.#groups = inventory.groupLayers(name);
     this.#own = new Map(inventory.hosts.get(name)?.variables);
     const facts = new Map<string, Value>([...common.facts, ["host", name], ["groups", [...inventory.groupsOf(name)]]]);
-    this.#surroundings = { ...common, facts };
+    this.#functionContext = { ...common, facts };
   }
 
   /**
    * The context of the host's function calls. It is replaced and never changed, because it is the key of a lookup
    * cache.
    */
-  get surroundings(): FunctionContext {
-    return this.#surroundings;
+  get functionContext(): FunctionContext {
+    return this.#functionContext;
   }
 
   /** The host's variables in Jet's order of precedence, lowest first. `item` has the variables of one task. */
@@ -66,6 +66,6 @@ export class HostState {
 
   addFacts(facts: Mapping): void {
     this.#facts = new Map([...this.#facts, ...dataLayer(facts, "facts")]);
-    this.#surroundings = { ...this.#surroundings, facts: new Map([...this.#surroundings.facts, ...facts]) };
+    this.#functionContext = { ...this.#functionContext, facts: new Map([...this.#functionContext.facts, ...facts]) };
   }
 }

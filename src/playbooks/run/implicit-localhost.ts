@@ -8,7 +8,7 @@ import { namesSetBy, variablesOf } from "./ssh-names.js";
 export function checkImplicitLocalhost(plays: readonly Play[], job: PlaybookJob, report: Report): void {
   if (job.implicitLocalhost === undefined || report.failed) return;
   const { flags, entry } = job.implicitLocalhost;
-  const [inventory] = inventoriesNear(job.playbooks, job.surroundings.workspace.directory);
+  const [inventory] = inventoriesNear(job.playbooks, job.functionContext.workspace.directory);
   const evidence =
     (inventory && `there is an inventory at ${inventory}`) ??
     (flags[0] && `${flags[0]} is for SSH`) ??

@@ -12,7 +12,7 @@ export interface PlaybookJob {
   /** Extra variables beat all others, and a later layer beats an earlier one. */
   readonly extraVariables: readonly Layer[];
   /** The context of function calls, with the facts that all hosts share. */
-  readonly surroundings: FunctionContext;
+  readonly functionContext: FunctionContext;
   readonly implicitLocalhost?: ImplicitLocalhost | undefined;
   /** The playbook's key in the manifest, and the keys of the other playbooks there, which may use the same file. */
   readonly entry?: { readonly key: string; readonly others: readonly string[] } | undefined;

@@ -44,7 +44,7 @@ export class PendingHandlers {
     private readonly settings: RunSettings,
     report: Report,
   ) {
-    const { workspace, facts } = job.surroundings;
+    const { workspace, facts } = job.functionContext;
     const hosts = new Set(selected.flatMap((one) => one.hosts));
     for (const playbook of new Set(settings.isSimulated ? [] : job.playbooks)) {
       const store = new HandlerRecords(playbook, facts.get("environment") as string | undefined, workspace);

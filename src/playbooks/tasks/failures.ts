@@ -15,12 +15,12 @@ export function explainFailure(error: unknown, { tag, place }: Task, isSecret = 
   }
   if (!(error instanceof CallError)) throw error;
   const { code, detail, hint } = error.more;
-  const said = detail === undefined ? "" : `\n${isSecret ? WITHHELD : detail}`;
+  const suffix = detail === undefined ? "" : `\n${isSecret ? WITHHELD : detail}`;
   return [
     {
       severity: "error",
       code: code === undefined || code === NOT_YET ? "task-failed" : code,
-      message: `${tag}: ${withFullStop(error.message)}${said}`,
+      message: `${tag}: ${withFullStop(error.message)}${suffix}`,
       hint,
       ...place,
     },

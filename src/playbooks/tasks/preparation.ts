@@ -56,17 +56,17 @@ export class TaskPreparation implements ModuleContext {
     const isLater = (key: Key): boolean =>
       withheld.includes(key as string) || (guarded.includes(key as string) && isTemplated(keys.get(key as string)));
     const rendered = await this.scope.compute([rewriteEntries(keys, (value, key) => (isLater(key) ? null : value))], 0);
-    let settled = (await this.scope.resolveDeferreds(rendered)) as Mapping;
-    const isSet = (key: string): boolean => /^true$/i.test(printValue(revealed(settled.get(key) ?? null)));
-    for (const key of guarded.filter((one) => settled.has(one))) {
+    let resolved = (await this.scope.resolveDeferreds(rendered)) as Mapping;
+    const isSet = (key: string): boolean => /^true$/i.test(printValue(revealed(resolved.get(key) ?? null)));
+    for (const key of guarded.filter((one) => resolved.has(one))) {
       const isCommand = commands.includes(key);
       const guard = isCommand ? guardShell : this.#pathGuard(key, isSet("remove") || isSet("recurse"));
-      const value = await this.#guarded(key, settled.get(key) ?? null, isCommand && isSet("unsafe") ? joined : guard);
-      settled = withEntry(settled, key, value);
+      const value = await this.#guarded(key, resolved.get(key) ?? null, isCommand && isSet("unsafe") ? joined : guard);
+      resolved = withEntry(resolved, key, value);
     }
-    const path = child(this.#reveal(settled), "path");
+    const path = child(this.#reveal(resolved), "path");
     if (!("builtIn" in this.task.module) && typeof path === "string") this.subject = { path, recurses: false };
-    return settled;
+    return resolved;
   }
 
   async action(module: BuiltIn): Promise<never> {

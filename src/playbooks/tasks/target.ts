@@ -80,7 +80,7 @@ async function findTarget(host: HostState, play: Play, run: RunContext): Promise
     return { name, ssh: undefined };
   }
   const given = await read(SSH_NAMES.filter((key) => key !== "jet_ssh_hostname"));
-  const { variables, directory } = host.surroundings.workspace;
+  const { variables, directory } = host.functionContext.workspace;
   const keyFile = given.jet_ssh_private_key_file?.replace(/^~(?=\/)/, () => homeFolder(variables) ?? "~");
   return {
     name,

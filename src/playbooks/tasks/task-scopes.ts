@@ -27,7 +27,7 @@ export class TaskScopes {
 
   readonly calls = (): Promise<Calls> => {
     this.#calls ??= import("../variables/calls.js").then(
-      (loaded) => new loaded.Calls(this.host.surroundings, this.onDiagnostic, this.gatherFacts),
+      (loaded) => new loaded.Calls(this.host.functionContext, this.onDiagnostic, this.gatherFacts),
     );
     return this.#calls;
   };
@@ -35,7 +35,7 @@ export class TaskScopes {
   /** With no `machine`, a Deferred is an error. That is for the values which decide how a host is reached. */
   scope(item?: Layer, machine?: () => Promise<Machine>): VariableScope {
     return new VariableScope(this.host.layers(this.play, this.use, item), {
-      facts: this.host.surroundings.facts,
+      facts: this.host.functionContext.facts,
       calls: this.calls,
       resolve: (deferred) => this.#resolve(deferred, machine),
       onReveal: (secret) => this.#remember(secret.unwrap(), true),

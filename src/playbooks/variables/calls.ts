@@ -18,12 +18,12 @@ export type GatherFacts = (source: FactSource) => Promise<Mapping>;
 const hieras = new WeakMap<FunctionContext, Hiera>();
 const gatherers = new WeakMap<FunctionDispatcher, GatherFacts>();
 
-function sharedHiera(surroundings: FunctionContext): Hiera {
-  if (!hieras.has(surroundings)) {
+function sharedHiera(functionContext: FunctionContext): Hiera {
+  if (!hieras.has(functionContext)) {
     const gather = (source: FactSource, { runtime }: Frame) => (gatherers.get(runtime) as GatherFacts)(source);
-    hieras.set(surroundings, new Hiera(surroundings, { gather }));
+    hieras.set(functionContext, new Hiera(functionContext, { gather }));
   }
-  return hieras.get(surroundings) as Hiera;
+  return hieras.get(functionContext) as Hiera;
 }
 
 /** The function calls of one task on one host. A limit that one of them hits ends that task and no other. */
@@ -32,13 +32,13 @@ export class Calls {
   readonly #journal = new Journal();
 
   constructor(
-    surroundings: FunctionContext,
+    functionContext: FunctionContext,
     private readonly onDiagnostic: (diagnostic: Diagnostic) => void,
     gatherFacts?: GatherFacts,
   ) {
     this.#runtime = new FunctionDispatcher(
-      surroundings,
-      gatherFacts ? sharedHiera(surroundings) : new Hiera(surroundings, {}),
+      functionContext,
+      gatherFacts ? sharedHiera(functionContext) : new Hiera(functionContext, {}),
     );
     if (gatherFacts) gatherers.set(this.#runtime, gatherFacts);
   }

@@ -4,12 +4,12 @@ import { Report } from "../../diagnostics/report.js";
 import { Exclusions, isExcluded, ProjectFiles } from "../../stacks/artifacts/files/exclusions.js";
 import { localPaths } from "../../stacks/artifacts/local-paths.js";
 import type { Pair } from "../../stacks/compare/model.js";
-import { type Prepared, withDescendants } from "../../stacks/prepared.js";
+import { type PreparedTemplate, withDescendants } from "../../stacks/prepared.js";
 import type { CodeDiff } from "./model.js";
 import type { DiffSource } from "./side.js";
 
 /** The local files and folders that a stack uploads, apart from its nested templates. */
-export function localCode(prepared: Prepared): string[] {
+export function localCode(prepared: PreparedTemplate): string[] {
   const paths = withDescendants(prepared).flatMap(({ generated: { file, template } }) =>
     localPaths(template)
       .filter(({ content }) => content !== "template")

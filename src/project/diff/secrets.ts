@@ -1,5 +1,5 @@
 import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
-import { type Prepared, withDescendants } from "../../stacks/prepared.js";
+import { type PreparedTemplate, withDescendants } from "../../stacks/prepared.js";
 import { Secrets } from "../../stacks/secrets.js";
 import { isNoEcho } from "../../templates/template.js";
 
@@ -13,7 +13,7 @@ export class DiffSecrets extends Secrets {
       if (isNoEcho(template, name)) for (const value of valuesOf(name)) this.add(value);
   }
 
-  learnWrittenDefaults(prepared: Prepared): void {
+  learnWrittenDefaults(prepared: PreparedTemplate): void {
     for (const { generated } of withDescendants(prepared))
       this.learn(generated.written, (name) => [
         child(childMapping(generated.written, "Parameters").get(name), "Default"),

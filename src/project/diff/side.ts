@@ -6,7 +6,7 @@ import type { StackEntry } from "../../host/manifest/entries.js";
 import type { Manifest } from "../../host/manifest/read.js";
 import { findManifest, type Workspace } from "../../host/project.js";
 import { Packager } from "../../stacks/artifacts/packager.js";
-import { type Prepared, withDescendants } from "../../stacks/prepared.js";
+import { type PreparedTemplate, withDescendants } from "../../stacks/prepared.js";
 import type { TemplateSubject } from "../../templates/facts.js";
 import { type GenerateSettings, Generator } from "../../templates/generate.js";
 import { withLoopsUnrolled } from "./resources.js";
@@ -31,7 +31,7 @@ export interface DiffSource {
 
 export interface ExpandedStack {
   readonly subject: TemplateSubject;
-  readonly prepared: Prepared;
+  readonly prepared: PreparedTemplate;
   readonly tags: ReadonlyMap<string, string>;
   /** The fragments and nested templates that the template uses. */
   readonly parts: readonly string[];

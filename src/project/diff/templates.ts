@@ -4,7 +4,7 @@ import { accessDiff, globalAccess } from "../../stacks/compare/access.js";
 import { changedInputs, nestedParameterChanges, type ParameterChanges } from "../../stacks/compare/inputs.js";
 import type { AccessDiff, Pair } from "../../stacks/compare/model.js";
 import { changesBetween, keysOf, resourceChanges } from "../../stacks/compare/values.js";
-import type { Prepared } from "../../stacks/prepared.js";
+import type { PreparedTemplate } from "../../stacks/prepared.js";
 import type { GeneratedTemplate } from "../../templates/generate.js";
 import { isNoEcho } from "../../templates/template.js";
 import type { ResourceDiff, SectionDiff, TemplateDiff } from "./model.js";
@@ -13,7 +13,7 @@ import { findVanished } from "./vanished.js";
 
 /** Compares a template and the local ones nested in it. `prefix` leads to a nested stack. */
 export function compareTemplates(
-  [before, after]: Pair<Prepared | undefined>,
+  [before, after]: Pair<PreparedTemplate | undefined>,
   given: ParameterChanges,
   prefix = "",
 ): TemplateDiff {

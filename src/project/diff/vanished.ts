@@ -42,9 +42,9 @@ function guessRenames(before: GeneratedTemplate, after: GeneratedTemplate): Map<
     childMapping(resourcesOf(side).get(id), "Properties");
   const traits: ((side: GeneratedTemplate, id: string) => Value)[] = [
     properties,
-    (side, id) => side.makers.get(id)?.name ?? null,
+    (side, id) => side.pluginResources.get(id)?.name ?? null,
     // A renamed plugin resource changes the start of each ID, and leaves the rest.
-    (side, id) => id.replace(side.makers.get(id)?.name ?? id, ""),
+    (side, id) => id.replace(side.pluginResources.get(id)?.name ?? id, ""),
     () => null,
   ];
   const renames = new Map<string, string>();
@@ -64,8 +64,8 @@ function guessRenames(before: GeneratedTemplate, after: GeneratedTemplate): Map<
 }
 
 function howToKeep(oldId: string, newId: string, after: GeneratedTemplate): string {
-  const maker = after.makers.get(newId);
-  if (maker === undefined) return `To keep it, name it ${oldId} again.`;
-  const generated = [...childMapping(maker.body, "LogicalIds")].find(([, to]) => to === newId)?.[0] ?? newId;
-  return `To keep it, give ${maker.name} LogicalIds: { ${generated}: ${oldId} }`;
+  const pluginResource = after.pluginResources.get(newId);
+  if (pluginResource === undefined) return `To keep it, name it ${oldId} again.`;
+  const generated = [...childMapping(pluginResource.body, "LogicalIds")].find(([, to]) => to === newId)?.[0] ?? newId;
+  return `To keep it, give ${pluginResource.name} LogicalIds: { ${generated}: ${oldId} }`;
 }

@@ -7,7 +7,7 @@ export type BoxMark = (typeof MARKS)[number];
 export interface BoxFrame {
   readonly name: string;
   readonly kind: string;
-  readonly maker: string;
+  readonly source: string;
 }
 
 export interface Box {
@@ -37,7 +37,7 @@ export interface Diagram {
   readonly arrows: readonly Arrow[];
 }
 
-export interface GraphOptions {
+export interface DiagramOptions {
   /** Nothing is folded, cut short or left out. */
   readonly all?: boolean | undefined;
   /** Hides secrets. It gets each name before shortening and escaping, which would make a secret unrecognisable. */

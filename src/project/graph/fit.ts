@@ -1,6 +1,6 @@
 import { counted } from "../../diagnostics/counted.js";
 import { groupBy } from "../../documents/group-by.js";
-import { type Arrow, type Box, type Diagram, type GraphOptions, MARKS } from "./diagram.js";
+import { type Arrow, type Box, type Diagram, type DiagramOptions, MARKS } from "./diagram.js";
 import { setAside } from "./fold.js";
 import { writeMermaid } from "./mermaid.js";
 
@@ -17,7 +17,7 @@ export interface Simplification {
 }
 
 /** Writes a diagram as Mermaid, after as few of `simplifications` as make it readable. */
-export function fit(whole: Diagram, simplifications: readonly Simplification[], options: GraphOptions): string {
+export function fit(whole: Diagram, simplifications: readonly Simplification[], options: DiagramOptions): string {
   if (options.all) return writeMermaid(whole, options);
   let diagram = whole;
   for (const { above, apply } of simplifications) {
@@ -35,7 +35,7 @@ export function fit(whole: Diagram, simplifications: readonly Simplification[], 
 }
 
 /** The last resort: draws the most severe boxes that fit, and counts the rest. */
-function drawMostSevere(diagram: Diagram, room: number, options: GraphOptions): string {
+function drawMostSevere(diagram: Diagram, room: number, options: DiagramOptions): string {
   const rank = ({ mark }: Box): number => (mark === undefined ? MARKS.length : MARKS.indexOf(mark));
   const rest = new Set(diagram.boxes.toSorted((left, right) => rank(left) - rank(right)).slice(room));
   const { boxes, arrows: all } = setAside(diagram, rest, (size) => `${size} more`);

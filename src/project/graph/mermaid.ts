@@ -1,5 +1,5 @@
 import { groupBy } from "../../documents/group-by.js";
-import type { Box, BoxMark, Diagram, GraphOptions } from "./diagram.js";
+import type { Box, BoxMark, Diagram, DiagramOptions } from "./diagram.js";
 
 const MAX_NAME_LENGTH = 60;
 const MAX_LABELS = 3;
@@ -49,7 +49,7 @@ function shortened(text: string): string {
 }
 
 /** Names appear only as escaped text inside quotes. `note` says what was left out. */
-export function writeMermaid({ boxes, arrows }: Diagram, options: GraphOptions, note?: string): string {
+export function writeMermaid({ boxes, arrows }: Diagram, options: DiagramOptions, note?: string): string {
   const { all, mask = (name: string): string => name } = options;
   const text = (name: string): string => escaped(all ? mask(name) : shortened(mask(name)));
   const ids = new Map(boxes.map((box, at) => [box, `n${at}`]));
@@ -69,7 +69,7 @@ export function writeMermaid({ boxes, arrows }: Diagram, options: GraphOptions, 
     else {
       const id = `g${frames.length}`;
       frames.push(id);
-      lines.push(`subgraph ${id}[${quoted(`${text(frame.name)} (${text(frame.maker)})`)}]`);
+      lines.push(`subgraph ${id}[${quoted(`${text(frame.name)} (${text(frame.source)})`)}]`);
       lines.push(...members.map((box) => `  ${declare(box)}`), "end");
     }
   }

@@ -1,7 +1,7 @@
 import { showSymbols } from "../../templates/static-text.js";
 import type { Need } from "../order.js";
 import type { Outline } from "../outline.js";
-import type { Arrow, Box, Diagram, GraphOptions } from "./diagram.js";
+import type { Arrow, Box, Diagram, DiagramOptions } from "./diagram.js";
 import { fit, MAX_BOXES } from "./fit.js";
 import { foldByKind, foldFarFromMarks, mergeArrows } from "./fold.js";
 
@@ -13,7 +13,7 @@ export type EntryMark = "add" | "change" | "uncertain" | "failed";
 export function projectGraph(
   { order, needs }: Pick<Outline<unknown>, "order" | "needs">,
   marks: ReadonlyMap<string, EntryMark> = new Map(),
-  options: GraphOptions = {},
+  options: DiagramOptions = {},
 ): string {
   const boxes = new Map<string, Box>();
   const arrows: Arrow[] = [];

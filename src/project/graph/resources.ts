@@ -4,11 +4,11 @@ import type { ResourceChange } from "../../stacks/plan/model.js";
 import { deployedResources, typeOfResource } from "../../templates/deployed-resources.js";
 import type { GeneratedTemplate } from "../../templates/generate.js";
 import { referencesIn } from "../../templates/references.js";
-import type { Box, BoxFrame, Diagram, GraphOptions } from "./diagram.js";
+import type { Box, BoxFrame, Diagram, DiagramOptions } from "./diagram.js";
 import { fit, MAX_BOXES } from "./fit.js";
 import { fold, foldByKind, foldFarFromMarks, mergeArrows, stateOf } from "./fold.js";
 
-type GraphedTemplate = Pick<GeneratedTemplate, "template" | "makers" | "touches">;
+type GraphedTemplate = Pick<GeneratedTemplate, "template" | "pluginResources" | "stepChanges">;
 
 const MAX_BOXES_UNFOLDED = 30;
 
@@ -18,7 +18,7 @@ const shortType = (type: string): string => type.replace(/(?<=^| )AWS::/g, "");
 export function resourceGraph(
   generated: GraphedTemplate,
   changes: readonly ResourceChange[] = [],
-  options: GraphOptions = {},
+  options: DiagramOptions = {},
 ): string {
   const alike = (fewest: number) => (diagram: Diagram) => foldByKind(diagram, fewest, ({ kind }) => shortType(kind));
   const simplifications = [
@@ -65,16 +65,16 @@ function diagramOf(generated: GraphedTemplate, changes: readonly ResourceChange[
   return { boxes: [...boxes.values()], arrows: mergeArrows(arrows) };
 }
 
-function framesOf({ makers, touches }: GraphedTemplate): Map<string, BoxFrame> {
+function framesOf({ pluginResources, stepChanges }: GraphedTemplate): Map<string, BoxFrame> {
   const frames = new Map<string, BoxFrame>();
-  for (const [{ name, body, type }, made] of groupBy(makers, ([, maker]) => maker)) {
+  for (const [{ name, body, type }, made] of groupBy(pluginResources, ([, owner]) => owner)) {
     const { label, version } = type.plugin;
-    const frame = { name, kind: String(body.get("Type")), maker: version ? `${label} ${version}` : label };
+    const frame = { name, kind: String(body.get("Type")), source: version ? `${label} ${version}` : label };
     for (const [id] of made) frames.set(id, frame);
   }
-  const added = [...touches].flatMap(([id, [first]]) => (first && !first.changed ? [{ id, ...first }] : []));
+  const added = [...stepChanges].flatMap(([id, [first]]) => (first && !first.changed ? [{ id, ...first }] : []));
   for (const [name, made] of groupBy(added, ({ step }) => step)) {
-    const frame = { name, kind: made[0].functionName, maker: "step" };
+    const frame = { name, kind: made[0].functionName, source: "step" };
     for (const { id } of made) frames.set(id, frame);
   }
   return frames;
@@ -95,11 +95,11 @@ function foldFrames(diagram: Diagram): Diagram {
   for (const box of after) for (const { to } of leaving.get(box) ?? []) after.add(to);
   const keyOf = (box: Box): unknown => {
     if (box.frame === undefined || closed.has(box.frame)) return box.frame;
-    return box.mark === undefined ? `${after.has(box)} ${box.frame.maker} ${box.frame.name}` : undefined;
+    return box.mark === undefined ? `${after.has(box)} ${box.frame.source} ${box.frame.name}` : undefined;
   };
   return fold(diagram, keyOf, ({ 0: { frame }, length }) => {
-    const { name, kind, maker } = frame as BoxFrame;
-    if (closed.has(frame)) return { name, kind, details: [kind, `${maker}, ${counted(length, "resource")}`] };
+    const { name, kind, source } = frame as BoxFrame;
+    if (closed.has(frame)) return { name, kind, details: [kind, `${source}, ${counted(length, "resource")}`] };
     return length > 1 ? { name: `${length} unchanged`, kind: "", frame } : undefined;
   });
 }

@@ -2,7 +2,7 @@ import { failure, type KombustionError } from "../../diagnostics/diagnostic.js";
 import { readText } from "../../documents/files.js";
 import { formatPath, fromJson } from "../../documents/value.js";
 import { checkValue } from "../../schemas/check.js";
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { type PlaybookScope, playbookExcess } from "./playbook-scope.js";
 import { type StackScope, stackExcess } from "./stack-scope.js";
 
@@ -16,10 +16,10 @@ export interface Scopes {
 }
 
 const TEXT = { type: "string" } as const;
-const MAYBE_TEXT: JsonSchema = { type: ["string", "null"] };
-const mapOf = (additionalProperties: JsonSchema): JsonSchema => ({ type: "object", additionalProperties });
-const listOf = (items: JsonSchema): JsonSchema => ({ type: "array", items });
-const record = (required: Record<string, JsonSchema>, optional: Record<string, JsonSchema> = {}): JsonSchema => ({
+const MAYBE_TEXT: Schema = { type: ["string", "null"] };
+const mapOf = (additionalProperties: Schema): Schema => ({ type: "object", additionalProperties });
+const listOf = (items: Schema): Schema => ({ type: "array", items });
+const record = (required: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema => ({
   type: "object",
   required: Object.keys(required),
   properties: { ...required, ...optional },
@@ -43,7 +43,8 @@ const ALLOWS = record({
   ),
   playbooks: listOf(
     record({
-      ...{ playbook: TEXT, sources: TEXT },
+      playbook: TEXT,
+      sources: TEXT,
       tasks: { type: ["array", "null"], items: record({ host: TEXT, task: TEXT, change: MAYBE_TEXT }) },
     }),
   ),

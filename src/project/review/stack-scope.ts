@@ -1,9 +1,9 @@
 import { child, type Value } from "../../documents/value.js";
 import { awaitsOutputs } from "../../stacks/parameters.js";
-import { withFollowers } from "../../stacks/plan/foresight.js";
 import type { ResourceChange, StackPlan, ValueChange } from "../../stacks/plan/model.js";
+import { withDependents } from "../../stacks/plan/predict.js";
 import { topProperty } from "../../stacks/plan/property-changes.js";
-import { holderOf, type Prepared } from "../../stacks/prepared.js";
+import { type PreparedTemplate, templateAt } from "../../stacks/prepared.js";
 import { digest } from "./digest.js";
 
 /** All that a stack's plan lets applying do. Values are there only as digests. */
@@ -27,18 +27,18 @@ const CONTEXT = ["Mappings", "Conditions", "Transform", "Globals"];
 
 const stackIdentity = ({ account, region, stack }: StackPlan): string => `${account}/${region}/${stack}`;
 
-export function stackScope(plan: StackPlan, prepared: Prepared): StackScope {
+export function stackScope(plan: StackPlan, prepared: PreparedTemplate): StackScope {
   const { template } = prepared;
   const whole = digest(template);
   // No plan runs a Deferred, so a secret that was rotated shows only when applying.
-  const changes = withFollowers(
+  const changes = withDependents(
     plan.changes,
     plan.parameters.filter(({ deferred }) => deferred),
     prepared,
   );
   const definitionOf = ({ logicalId }: ResourceChange): Value | undefined => {
     const ids = logicalId.split("/");
-    return child(holderOf(prepared, ids.slice(0, -1))?.template.get("Resources"), ids.at(-1) as string);
+    return child(templateAt(prepared, ids.slice(0, -1))?.template.get("Resources"), ids.at(-1) as string);
   };
   const values = (list: readonly ValueChange[]): Record<string, string> =>
     Object.fromEntries(list.map(({ path, after }) => [path, digest(after)]));

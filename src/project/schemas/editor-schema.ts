@@ -1,4 +1,4 @@
-import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
+import type { Schema, SchemaObject } from "../../schemas/json-schema.js";
 
 /** JSON Schema draft 7, with the keywords that yaml-language-server adds. */
 export interface EditorSchema {
@@ -33,10 +33,9 @@ export function completions(words: Iterable<readonly [word: string, description?
  * `schema` with descriptions for hovering, by paths such as `Plugins.*.Name`. They are kept out of the schemas that
  * check files, where a description is the hint of an error.
  */
-export function withDescriptions(schema: JsonSchema, texts: Readonly<Record<string, string>>, path = ""): SchemaObject {
+export function withDescriptions(schema: Schema, texts: Readonly<Record<string, string>>, path = ""): SchemaObject {
   const { properties, additionalProperties, description, ...rest } = schema as SchemaObject;
-  const inner = (part: JsonSchema, key: string): JsonSchema =>
-    withDescriptions(part, texts, path ? `${path}.${key}` : key);
+  const inner = (part: Schema, key: string): Schema => withDescriptions(part, texts, path ? `${path}.${key}` : key);
   return {
     ...rest,
     description: texts[path] ?? description,

@@ -3,7 +3,7 @@ import { AND, SAVE, WITH } from "../../playbooks/language/modifiers.js";
 import { PLAY, ROLE_USE } from "../../playbooks/language/playbook.js";
 import { ROLE } from "../../playbooks/language/role.js";
 import { BUILT_INS } from "../../playbooks/modules/index.js";
-import type { JsonSchema, SchemaObject } from "../../schemas/json-schema.js";
+import type { Schema, SchemaObject } from "../../schemas/json-schema.js";
 import { type EditorSchema, reference, withDescriptions } from "./editor-schema.js";
 import { membersOf } from "./members.js";
 import { declaredSchema, SchemaFile } from "./schema-file.js";
@@ -45,7 +45,7 @@ const TASK_KEYS = ["name", "with", "and", "save"];
 
 interface TaskModule {
   readonly tag: string;
-  readonly keys: JsonSchema;
+  readonly keys: Schema;
   readonly saves: boolean;
 }
 

@@ -1,5 +1,5 @@
 import { type DeclaredType, declaredTypeFaults } from "../../schemas/declared-type.js";
-import type { JsonSchema } from "../../schemas/json-schema.js";
+import type { Schema } from "../../schemas/json-schema.js";
 import { asJsonSchema } from "../../schemas/puppet/json-schema.js";
 import type { EditorSchema } from "./editor-schema.js";
 import { STAND_IN } from "./stand-in.js";
@@ -8,7 +8,7 @@ import { SchemaTranslator, type TranslationOptions } from "./translation.js";
 /**
  * What a plugin declared, as a JSON Schema. A type with faults admits anything here, and is reported when it is used.
  */
-export function declaredSchema(declared: unknown): JsonSchema {
+export function declaredSchema(declared: unknown): Schema {
   if (declared === undefined || declaredTypeFaults(declared, "").length > 0) return true;
   const type = declared as DeclaredType;
   return typeof type === "string" ? asJsonSchema(type) : type;
@@ -19,12 +19,12 @@ export class SchemaFile {
   readonly definitions: EditorSchema[] = [];
 
   /** The editor's schema for a value that Kombustion checks against `schema`. */
-  value(schema: JsonSchema, options: TranslationOptions = {}): EditorSchema {
+  value(schema: Schema, options: TranslationOptions = {}): EditorSchema {
     return new SchemaTranslator(schema, options, this.definitions).value(schema);
   }
 
   /** Like `value`, where no intrinsic, call or placeholder can replace the whole value. */
-  shape(schema: JsonSchema, options: TranslationOptions = {}): EditorSchema {
+  shape(schema: Schema, options: TranslationOptions = {}): EditorSchema {
     return new SchemaTranslator(schema, options, this.definitions).shape(schema);
   }
 

@@ -1,7 +1,7 @@
 import {
   compilePattern,
-  type JsonSchema,
   resolvePointer,
+  type Schema,
   type SchemaObject,
   type TypeName,
 } from "../../schemas/json-schema.js";
@@ -22,20 +22,20 @@ export interface TranslationOptions {
  * Keywords whose answer a hidden tag or a default could change are left out: `not`, `if`, `pattern` and their like.
  */
 export class SchemaTranslator {
-  readonly #numbers = new Map<JsonSchema, number>();
+  readonly #numbers = new Map<Schema, number>();
   /** Defaults are filled in before `required` is checked, also by a schema beside the one that requires. */
   readonly #defaulted = new Set<string>();
 
   /** What `root` refers to is added to `definitions`. */
   constructor(
-    private readonly root: JsonSchema,
+    private readonly root: Schema,
     private readonly options: TranslationOptions,
     private readonly definitions: EditorSchema[],
   ) {
     this.#findDefaults(root);
   }
 
-  value(schema: JsonSchema): EditorSchema {
+  value(schema: Schema): EditorSchema {
     if (typeof schema === "boolean") return this.shape(schema);
     const { description, default: fallback, type } = { ...this.#target(schema), ...schema };
     const notes = { description, default: fallback };
@@ -55,7 +55,7 @@ export class SchemaTranslator {
     return { ...notes, ...opening, anyOf: [shape, others.length > 1 ? { anyOf: others } : others[0]] };
   }
 
-  shape(schema: JsonSchema): EditorSchema {
+  shape(schema: Schema): EditorSchema {
     if (typeof schema === "boolean") return schema ? {} : { not: {} };
     const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, minItems, maxItems, items, prefixItems } = schema;
     const parts = [
@@ -129,7 +129,7 @@ export class SchemaTranslator {
   }
 
   /** Definitions are numbered, so that two plugins' names for them cannot clash. */
-  #define(target: JsonSchema): EditorSchema {
+  #define(target: Schema): EditorSchema {
     if (!this.#numbers.has(target)) {
       // The number is reserved first, since the definition may refer to itself.
       const number = this.definitions.push({}) - 1;

@@ -1,4 +1,4 @@
-import type { JsonSchema, SchemaObject, TypeName } from "../json-schema.js";
+import type { Schema, SchemaObject, TypeName } from "../json-schema.js";
 import { isBound, type NumberRange, readRange, readSize, type TypeTerm } from "./parameters.js";
 import { parseTerm, type Term } from "./syntax.js";
 import { typeOf } from "./types.js";
@@ -9,7 +9,7 @@ const finite = (bound: number): number | undefined => (Number.isFinite(bound) ? 
 const bounds = ({ least, most }: NumberRange): SchemaObject => ({ minimum: finite(least), maximum: finite(most) });
 
 /** By lower-cased name. A type that is not here is taken to admit anything. */
-const CONVERTERS: Record<string, (args: readonly Term[]) => JsonSchema> = {
+const CONVERTERS: Record<string, (args: readonly Term[]) => Schema> = {
   undef: () => ({ type: "null" }),
   boolean: () => ({ type: "boolean" }),
   integer: (args) => ({ type: "integer", ...bounds(readRange(args)) }),
@@ -57,13 +57,13 @@ const CONVERTERS: Record<string, (args: readonly Term[]) => JsonSchema> = {
   },
 };
 
-function convert(term: Term): JsonSchema {
+function convert(term: Term): Schema {
   if (term.form === "string") return { enum: [term.value] };
   const { name, args } = term as TypeTerm;
   return CONVERTERS[name.replace(/^::/, "").toLowerCase()]?.(args) ?? true;
 }
 
 /** A JSON Schema that admits all that a valid type expression does, and more where JSON Schema cannot say the same. */
-export function asJsonSchema(type: string): JsonSchema {
+export function asJsonSchema(type: string): Schema {
   return convert(parseTerm(type));
 }

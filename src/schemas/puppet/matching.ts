@@ -1,7 +1,7 @@
 import { asIntrinsic } from "../../documents/intrinsics.js";
 import type { Key, Value } from "../../documents/value.js";
 import type { Mismatch } from "../check.js";
-import { describeValue, isDeferredPlaceholder, type Kind } from "../kinds.js";
+import { describeValue, isDeferredPlaceholder, type ValueKind } from "../kinds.js";
 
 export interface MatchOptions {
   /** Whether an intrinsic satisfies any type. The branches of `Fn::If` are still checked. */
@@ -18,7 +18,7 @@ export interface PuppetType {
   /** The type expression as it was written. */
   readonly text: string;
   /** The kinds of value that can fit. Empty if nothing fits. */
-  readonly kinds: readonly Kind[];
+  readonly kinds: readonly ValueKind[];
   /** Called through `mismatchesOf`. False means that the value is simply not of this type. */
   test(value: Value, options: MatchOptions): boolean | Mismatch[];
 }
@@ -42,7 +42,7 @@ export function mismatchesOf(value: Value, type: PuppetType, options: MatchOptio
     : type.test(value, options);
   if (result !== false) return result === true ? NONE : result;
   const given = describeValue(value);
-  const isRightKind = type.kinds.includes(given as Kind);
+  const isRightKind = type.kinds.includes(given as ValueKind);
   const message = `must be ${type.text}, ${isRightKind ? `and this ${given} is not` : `not ${given}`}`;
   return [{ severity: "error", kind: isRightKind ? "value" : "type", path: [], message }];
 }

@@ -1,5 +1,5 @@
 import { isNumeric, numberOf } from "../../documents/value.js";
-import { isFloat, type Kind, kindOf } from "../kinds.js";
+import { isFloat, kindOf, type ValueKind } from "../kinds.js";
 import {
   checkArity,
   readPattern,
@@ -12,7 +12,7 @@ import {
 import { firstMatch } from "./ruby-pattern.js";
 
 const ofKinds =
-  (...kinds: Kind[]): TypeBuilder =>
+  (...kinds: ValueKind[]): TypeBuilder =>
   (term) => {
     checkArity(term, [], term.name === "Numeric" ? "Variant[Integer[…], Float[…]] for a range" : `${term.name} alone`);
     return { kinds, test: (value) => kinds.includes(kindOf(value)) };

@@ -83,7 +83,7 @@ export class ArtifactBucket {
       await withRetries(
         `Uploading ${name} to ${this.name}`,
         () => this.#s3.send(new PutObjectCommand(input), this.aws.sendOptions),
-        this.aws.operator,
+        this.aws.io,
       );
     } catch (error) {
       if (!(error instanceof AwsFailure) || error.reason !== "AccessDenied") throw error;
@@ -121,7 +121,7 @@ export class ArtifactBucket {
         return { refusal: { status: $response.statusCode, region: $response.headers["x-amz-bucket-region"] } };
       }
     };
-    return withRetries(action, attempt, this.aws.operator);
+    return withRetries(action, attempt, this.aws.io);
   }
 }
 

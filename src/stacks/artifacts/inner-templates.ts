@@ -1,6 +1,6 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
-import { type Prepared, withDescendants } from "../prepared.js";
+import { type PreparedTemplate, withDescendants } from "../prepared.js";
 import { localPaths } from "./local-paths.js";
 import type { InnerTemplate } from "./path-rewriter.js";
 
@@ -15,7 +15,7 @@ export function checkInnerTemplatePlace({ local, file }: InnerTemplate): void {
 /** Reports what cannot work in a stack set's template, or in a template that a snippet names. */
 export function checkInnerTemplate(
   { local, file, isInSnippet, place }: InnerTemplate,
-  prepared: Prepared,
+  prepared: PreparedTemplate,
   report: Report,
 ): void {
   const isStackSet = local.content === "stack-set";

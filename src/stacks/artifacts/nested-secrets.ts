@@ -3,7 +3,7 @@ import { child, childMapping, type Mapping, mapping, type Path, type Value } fro
 import type { ParameterValues } from "../../templates/parameters.js";
 import { referencesIn } from "../../templates/references.js";
 import { withSection } from "../../templates/sections.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 
 /** The `Parameters` beside the template's location at `path`. A stack set has a list of keys and values. */
 export function passedParameters(template: Mapping, path: Path): Mapping {
@@ -35,7 +35,7 @@ export function parametersWithSecrets(passed: Mapping, secrets: ReadonlySet<stri
 /**
  * Only the outermost stack is sent values, so a parent declares its child's deferred parameters and passes them down.
  */
-export function passDeferredsDown(parent: Mapping, propertiesPath: Path, nested: Prepared): Mapping {
+export function passDeferredsDown(parent: Mapping, propertiesPath: Path, nested: PreparedTemplate): Mapping {
   if (nested.parameters.size === 0) return parent;
   const properties = propertiesPath.reduce<Value | undefined>(child, parent) as Mapping;
   let [declared, passed] = [childMapping(parent, "Parameters"), childMapping(properties, "Parameters")];

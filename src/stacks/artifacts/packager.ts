@@ -7,7 +7,7 @@ import type { TemplateSubject } from "../../templates/facts.js";
 import type { GeneratedTemplate, Generator, ParentInputs } from "../../templates/generate.js";
 import { lateNames, type ParameterValues, valuesOf } from "../../templates/parameters.js";
 import { isNoEcho } from "../../templates/template.js";
-import type { Artifact, Prepared } from "../prepared.js";
+import type { Artifact, PreparedTemplate } from "../prepared.js";
 import { checkTemplateSizes } from "../quotas.js";
 import type { Secrets } from "../secrets.js";
 import { checkInnerTemplate, checkInnerTemplatePlace } from "./inner-templates.js";
@@ -51,7 +51,7 @@ export class Packager {
     return this.#files.artifacts;
   }
 
-  prepare(subject: TemplateSubject, report: Report): Promise<Prepared> {
+  prepare(subject: TemplateSubject, report: Report): Promise<PreparedTemplate> {
     return this.#prepare(subject, [], undefined, report);
   }
 
@@ -65,7 +65,7 @@ export class Packager {
     ancestors: readonly string[],
     parent: ParentContext | undefined,
     report: Report,
-  ): Promise<Prepared> {
+  ): Promise<PreparedTemplate> {
     const { generator, secrets, observe, isDry } = this.options;
     const within = parent === undefined ? [] : parent.within;
     const observed = observe && within && ((): Promise<Mapping> => observe(within));
@@ -88,9 +88,9 @@ export class Packager {
     ]);
     const generated = unrollPathLoops(expanded, report);
     const values = new Map([...(parent?.values ?? supplied)].filter(([name]) => !isNoEcho(generated.template, name)));
-    const children = new Map<string, Prepared>();
-    const stackSets: Prepared[] = [];
-    const nestings: [properties: Path, nested: Prepared][] = [];
+    const children = new Map<string, PreparedTemplate>();
+    const stackSets: PreparedTemplate[] = [];
+    const nestings: [properties: Path, nested: PreparedTemplate][] = [];
 
     const prepare = async (inner: InnerTemplate): Promise<Mapping> => {
       checkInnerTemplatePlace(inner);
@@ -146,7 +146,12 @@ export class Packager {
     };
   }
 
-  #prepareChild(file: string, ancestors: readonly string[], parent: ParentContext, report: Report): Promise<Prepared> {
+  #prepareChild(
+    file: string,
+    ancestors: readonly string[],
+    parent: ParentContext,
+    report: Report,
+  ): Promise<PreparedTemplate> {
     const identify = (path: string): string => realpathSync(resolve(this.#directory, path));
     if (ancestors.map(identify).includes(identify(file))) {
       const hint = "A template cannot be nested in itself.";

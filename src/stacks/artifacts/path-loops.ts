@@ -48,13 +48,13 @@ export function unrollPathLoops(generated: GeneratedTemplate, report: Report): G
   const visit = (value: Value): Value =>
     isContainer(value) ? rewriteEntries(isMapping(value) ? unrollLoops(value, unrolling) : value, visit) : value;
   // The resources of a loop that a plugin made are still attributed to that plugin.
-  const makers = new Map(generated.makers);
+  const pluginResources = new Map(generated.pluginResources);
   for (const [key, value] of childMapping(template, "Resources")) {
-    const maker = generated.makers.get(key);
-    if (maker !== undefined)
-      for (const id of unrollLoops(new Map([[key, value]]), unrolling).keys()) makers.set(id, maker);
+    const pluginResource = generated.pluginResources.get(key);
+    if (pluginResource !== undefined)
+      for (const id of unrollLoops(new Map([[key, value]]), unrolling).keys()) pluginResources.set(id, pluginResource);
   }
-  return { ...generated, makers, template: visit(template) as Mapping };
+  return { ...generated, pluginResources, template: visit(template) as Mapping };
 }
 
 /** The loops around a location whose item is used in it, outermost first. */

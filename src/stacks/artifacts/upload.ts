@@ -14,7 +14,7 @@ export async function uploadArtifacts(aws: Connection, name: string, artifacts: 
     for (let artifact = waiting.shift(); artifact !== undefined; artifact = waiting.shift()) {
       if (await bucket.has(artifact)) continue;
       await bucket.put(artifact);
-      aws.operator.say(`Uploaded ${artifact.name} to s3://${name}/${artifact.key}`);
+      aws.io.notifyStatus(`Uploaded ${artifact.name} to s3://${name}/${artifact.key}`);
     }
   }
 

@@ -19,10 +19,12 @@ export const besideFile = (file: string, path: string): string => (isAbsolute(pa
  * unless the user wrote the path, so that no plugin can choose a file to upload.
  */
 export function resolveWritten({ path, written }: LocalPath, generated: GeneratedTemplate, directory: string): string {
-  const { maker, touch } = locate(generated, path);
+  const { pluginResource, stepChange } = locate(generated, path);
   const author = userSourceOf(generated, path);
   if (!holdsPath(author.written, written)) {
-    const culprit = touch ? `The step ${touch.step}` : (author.computedBy ?? maker?.label ?? "A plugin");
+    const culprit = stepChange
+      ? `The step ${stepChange.step}`
+      : (author.computedBy ?? pluginResource?.label ?? "A plugin");
     throw failure("artifact", `${culprit} made up the local path "${written}", which is never uploaded.`, {
       hint: "A path is uploaded only if you wrote it in that resource. Set it there, or in Overrides.",
     });
@@ -31,7 +33,7 @@ export function resolveWritten({ path, written }: LocalPath, generated: Generate
   if (generated.parametersComputedBy !== undefined) {
     const unfilled = readDocument(readSource(directory, file), cloudFormationDialect, new Report());
     const resources = childMapping(unfilled, "Resources");
-    if (!holdsPath(resources.get(maker?.name ?? String(path[1])) ?? unfilled, written)) {
+    if (!holdsPath(resources.get(pluginResource?.name ?? String(path[1])) ?? unfilled, written)) {
       const message = `The local path "${written}" may come from a parameter that ${generated.parametersComputedBy} computed, so it is never uploaded.`;
       throw failure("artifact", message, { hint: "Write the path out in that resource." });
     }
@@ -43,7 +45,7 @@ export function resolveWritten({ path, written }: LocalPath, generated: Generate
 function userSourceOf(generated: GeneratedTemplate, [section = "", key = ""]: Path): ReturnType<typeof authorshipOf> {
   if (section !== "Resources") return { written: generated.written.get(String(section)) ?? null };
   const id = String(key);
-  const { body } = generated.makers.get(id) ?? {};
+  const { body } = generated.pluginResources.get(id) ?? {};
   if (body === undefined) return fromWrittenLoop(generated, id) ?? authorshipOf(generated, id);
   const author = authorshipOf(generated, id);
   if (author.computedBy !== undefined) return author;

@@ -3,7 +3,7 @@ import { CloudFormation } from "@aws-sdk/client-cloudformation";
 import { GetCallerIdentityCommand } from "@aws-sdk/client-sts";
 import { failure } from "../../diagnostics/diagnostic.js";
 import type { Workspace } from "../../host/project.js";
-import type { Operator } from "../operator.js";
+import type { StackIo } from "../io.js";
 import type { Target } from "../target.js";
 import {
   type ClientOptions,
@@ -57,19 +57,19 @@ export class Connection {
   static async open(
     target: Target,
     workspace: Workspace,
-    operator: Operator,
+    io: StackIo,
     logins: Logins = new Map(),
   ): Promise<Connection> {
     const environment = sdkEnvironment(workspace);
-    const files = await readConfigFiles(environment, operator.signal);
+    const files = await readConfigFiles(environment, io.signal);
     const profile = chooseProfile(target, environment.variables, files);
     const sources = { environment, files, profile };
-    const settings = await resolveClientSettings(target.region, sources, operator.signal);
-    if (!logins.has(profile.name)) logins.set(profile.name, signIn(settings, sources, operator));
+    const settings = await resolveClientSettings(target.region, sources, io.signal);
+    if (!logins.has(profile.name)) logins.set(profile.name, signIn(settings, sources, io));
     const login = await (logins.get(profile.name) as Promise<AwsLogin>);
     const { accountIds = [], place } = target.environment ?? {};
     if (accountIds.length === 0 || accountIds.includes(login.account))
-      return new Connection(settings, login, target, operator);
+      return new Connection(settings, login, target, io);
     const message = `These credentials are for the account ${login.account}, and ${target.environmentName} allows only ${accountIds.join(", ")}.`;
     throw failure("wrong-account", message, { ...place, hint: "Choose another --profile, or correct AccountIDs." });
   }
@@ -78,7 +78,7 @@ export class Connection {
     settings: ClientSettings,
     login: AwsLogin,
     readonly target: Target,
-    readonly operator: Operator,
+    readonly io: StackIo,
   ) {
     this.account = login.account;
     this.settings = { ...settings, credentials: login.credentials };
@@ -105,7 +105,7 @@ export class Connection {
   call<Name extends Action>(
     action: Name,
     input: Overloads<Name>["input"],
-    retrying: Partial<RetryOptions> = {},
+    retryOptions: Partial<RetryOptions> = {},
   ): Promise<Overloads<Name>["output"]> {
     const method = this.#cloudFormation[action] as (
       input: unknown,
@@ -113,10 +113,10 @@ export class Connection {
     ) => Promise<Overloads<Name>["output"]>;
     const name = action.charAt(0).toUpperCase() + action.slice(1);
     return withRetries(name, () => method.call(this.#cloudFormation, input, this.sendOptions), {
-      clock: this.operator.clock,
-      signal: this.operator.signal,
-      say: this.operator.say,
-      ...retrying,
+      clock: this.io.clock,
+      signal: this.io.signal,
+      notifyStatus: this.io.notifyStatus,
+      ...retryOptions,
     });
   }
 
@@ -124,29 +124,27 @@ export class Connection {
   async *pages<Name extends Action>(
     action: Name,
     input: Overloads<Name>["input"],
-    retrying?: Partial<RetryOptions>,
+    retryOptions?: Partial<RetryOptions>,
   ): AsyncGenerator<Overloads<Name>["output"]> {
     let NextToken: string | undefined;
     do {
-      const page = await this.call(action, { ...(input as object), NextToken } as Overloads<Name>["input"], retrying);
+      const page = await this.call(
+        action,
+        { ...(input as object), NextToken } as Overloads<Name>["input"],
+        retryOptions,
+      );
       yield page;
       NextToken = (page as { NextToken?: string }).NextToken;
     } while (NextToken);
   }
 }
 
-async function signIn(settings: ClientSettings, sources: SettingSources, operator: Operator): Promise<AwsLogin> {
+async function signIn(settings: ClientSettings, sources: SettingSources, io: StackIo): Promise<AwsLogin> {
   const { missing } = sources.profile;
   if (missing !== undefined)
-    operator.say(`The profile ${missing} does not exist here, so the keys in the environment are used.`);
-  const credentials = createCredentials(settings, sources, operator);
+    io.notifyStatus(`The profile ${missing} does not exist here, so the keys in the environment are used.`);
+  const credentials = createCredentials(settings, sources, io);
   const command = new GetCallerIdentityCommand();
-  const { Account = "" } = await callSts(
-    "GetCallerIdentity",
-    (sts) => sts.send(command),
-    settings,
-    credentials,
-    operator,
-  );
+  const { Account = "" } = await callSts("GetCallerIdentity", (sts) => sts.send(command), settings, credentials, io);
   return { credentials, account: Account };
 }

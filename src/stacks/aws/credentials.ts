@@ -101,10 +101,10 @@ export function callSts<Output>(
   send: (sts: STSClient) => Promise<Output>,
   settings: ClientSettings,
   credentials: CredentialProvider,
-  retrying: RetryOptions,
+  retryOptions: RetryOptions,
 ): Promise<Output> {
   const sts = new STSClient({ ...settings.optionsFor("sts"), credentials });
-  return withRetries(action, () => send(sts), retrying).finally(() => sts.destroy());
+  return withRetries(action, () => send(sts), retryOptions).finally(() => sts.destroy());
 }
 
 /** The keys, if they are written in the variables or the profile. Such keys need no child process. */

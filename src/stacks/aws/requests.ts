@@ -73,21 +73,23 @@ export interface RetryOptions {
   /** The answer only adds detail, so the request is retried just once. */
   readonly isOptional?: boolean;
   /** Called once if a request is taking long. */
-  say?(status: string): void;
+  notifyStatus?(status: string): void;
 }
 
 /**
  * Sends a request, and retries it for as long as throttling lasts, up to a limit. The SDK's own retries give up within
  * seconds.
  */
-export async function withRetries<T>(action: string, send: () => Promise<T>, retrying: RetryOptions): Promise<T> {
+export async function withRetries<T>(action: string, send: () => Promise<T>, retryOptions: RetryOptions): Promise<T> {
   const waiting = `Still waiting for ${action}: AWS is throttling requests, or slow to answer.`;
-  const cancelNotice = retrying.clock.after(RETRY_LIMITS.millisecondsBeforeNotice, () => retrying.say?.(waiting));
-  return retry(action, send, retrying).finally(cancelNotice);
+  const cancelNotice = retryOptions.clock.after(RETRY_LIMITS.millisecondsBeforeNotice, () =>
+    retryOptions.notifyStatus?.(waiting),
+  );
+  return retry(action, send, retryOptions).finally(cancelNotice);
 }
 
-async function retry<T>(action: string, send: () => Promise<T>, retrying: RetryOptions): Promise<T> {
-  const { clock, signal, isFollowing, isOptional } = retrying;
+async function retry<T>(action: string, send: () => Promise<T>, retryOptions: RetryOptions): Promise<T> {
+  const { clock, signal, isFollowing, isOptional } = retryOptions;
   const pause = backoff(clock, signal, RETRY_LIMITS.longestPause);
   const started = clock.now();
   const maxRetries = isFollowing

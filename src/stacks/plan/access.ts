@@ -5,7 +5,7 @@ import { changedInputs, nestedParameterChanges, type ParameterChanges } from "..
 import type { AccessDiff, Pair } from "../compare/model.js";
 import { keysOf, parseIfJson, resourceChanges } from "../compare/values.js";
 import { STACK_TYPE } from "../events.js";
-import { holderOf, type Prepared } from "../prepared.js";
+import { type PreparedTemplate, templateAt } from "../prepared.js";
 import type { Secrets } from "../secrets.js";
 import type { Existence } from "./conditions.js";
 import type { DeployedTemplates } from "./deployed-templates.js";
@@ -14,7 +14,7 @@ import { type ListedChange, pathOf } from "./read-changes.js";
 import { originOf } from "./resource-changes.js";
 
 export interface AccessFacts {
-  readonly prepared: Prepared;
+  readonly prepared: PreparedTemplate;
   readonly deployed: DeployedTemplates;
   readonly listed: readonly ListedChange[];
   /** For the stack's own template. */
@@ -32,7 +32,7 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
   const compared = new Set<string>();
 
   function inStack(within: readonly string[], given: ParameterChanges): (AccessDiff | undefined)[] {
-    const templates = [deployed.get(within.join("/")), holderOf(prepared, within)?.template] as const;
+    const templates = [deployed.get(within.join("/")), templateAt(prepared, within)?.template] as const;
     const [before, after] = templates.map((one) => deployedResources(one ?? new Map())) as [Mapping, Mapping];
     const prefix = within.map((id) => `${id}/`).join("");
     const inputs = changedInputs(templates, given);
@@ -51,7 +51,7 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
       const origin = originOf(prepared, [...within, id]) ?? NOWHERE;
       const own = accessDiff({ logicalId, type, origin }, bodies, resourceChanges(bodies), inputs);
       const path = [...within, id];
-      const isAtHand = action === "Remove" ? deployed.has(logicalId) : holderOf(prepared, path) !== undefined;
+      const isAtHand = action === "Remove" ? deployed.has(logicalId) : templateAt(prepared, path) !== undefined;
       const changesInside = isAtHand && (action !== undefined || isNew);
       return [
         // The plan lists the properties of what is added or removed.
@@ -59,7 +59,7 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
         ...(changesInside ? inStack(path, nestedParameterChanges(bodies, inputs)) : []),
       ];
     });
-    return [...found, globalAccess(templates, holderOf(prepared, within)?.generated.file, inputs, prefix)];
+    return [...found, globalAccess(templates, templateAt(prepared, within)?.generated.file, inputs, prefix)];
   }
 
   const written = inStack([], facts.given);

@@ -5,23 +5,23 @@ import { changesBetween } from "../compare/values.js";
 import { type DeployedStack, isHalfDeployed } from "../deployed.js";
 import { awaitsOutputs } from "../parameters.js";
 import { KNOWN_AT_APPLY } from "../placeholders.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 import type { Secrets } from "../secrets.js";
 import { settable } from "../tags.js";
 import { accessChanges } from "./access.js";
 import { findCallouts } from "./callouts.js";
 import type { Existence } from "./conditions.js";
 import type { DeployedTemplates } from "./deployed-templates.js";
-import { withFollowers } from "./foresight.js";
 import type { ParameterPlan, StackPlan } from "./model.js";
+import { withDependents } from "./predict.js";
 import type { ListedChange } from "./read-changes.js";
 import { ChangeDescriber } from "./resource-changes.js";
 
 export interface PlanFacts {
   readonly action: StackPlan["action"];
   /** It was worked out from the templates, as no change set could be made. */
-  readonly isForeseen?: boolean;
-  readonly prepared: Prepared;
+  readonly isPredicted?: boolean;
+  readonly prepared: PreparedTemplate;
   readonly listed: readonly ListedChange[];
   readonly parameters: readonly ParameterPlan[];
   /** Undefined keeps the stack's own. */
@@ -35,13 +35,13 @@ export interface PlanFacts {
 }
 
 export function buildPlan({ target, account, settings }: Connection, facts: PlanFacts): StackPlan {
-  const { prepared, listed, parameters, tags, capabilities, stack, deployed, existence, isForeseen } = facts;
+  const { prepared, listed, parameters, tags, capabilities, stack, deployed, existence, isPredicted } = facts;
   const waits = parameters.some(awaitsOutputs);
   const action = waits && facts.action === "none" ? "update" : facts.action;
   // With no change set, nothing has said what a parameter's new value reaches.
-  const open = parameters.filter((one) => awaitsOutputs(one) || (isForeseen && stack && one.changes !== false));
+  const unresolved = parameters.filter((one) => awaitsOutputs(one) || (isPredicted && stack && one.changes !== false));
   const described = listed.map(new ChangeDescriber(prepared, deployed, facts.secrets).describe);
-  const changes = withFollowers(described, open, prepared, existence[1]);
+  const changes = withDependents(described, unresolved, prepared, existence[1]);
   const knowsOutputs = action !== "none" && (stack === undefined || deployed.has(""));
   const outputs = [deployed.get(""), prepared.template].map((template) => childMapping(template, "Outputs"));
   const given = {
@@ -54,8 +54,8 @@ export function buildPlan({ target, account, settings }: Connection, facts: Plan
     region: settings.region,
     environment: target.environmentName,
     action,
-    uncertain: waits || (isForeseen && action !== "recreate") || undefined,
-    resumes: (isHalfDeployed(stack) && !isForeseen) || undefined,
+    uncertain: waits || (isPredicted && action !== "recreate") || undefined,
+    resumes: (isHalfDeployed(stack) && !isPredicted) || undefined,
     iam: action === "none" ? [] : accessChanges({ ...facts, given }),
     changes,
     parameters:

@@ -3,7 +3,7 @@ import { writeCompactJson } from "../../documents/write-json.js";
 import { authorshipOf } from "../../templates/authorship.js";
 import { describeStepChange } from "../../templates/pipeline/step-change.js";
 import { grantsAccess } from "../compare/access.js";
-import { holderOf, type Prepared, withDescendants } from "../prepared.js";
+import { type PreparedTemplate, templateAt, withDescendants } from "../prepared.js";
 import { declaredTransforms, inlineTransforms } from "../transforms.js";
 import type { Callout, ResourceChange } from "./model.js";
 
@@ -11,10 +11,10 @@ const RUNS_CODE = /^Custom::|^AWS::CloudFormation::(CustomResource|Macro)$/;
 const HARMLESS = ["Properties.Tags", "DeletionPolicy", "UpdateReplacePolicy"];
 const DYNAMIC_REFERENCE = /\{\{resolve:[^"]*?\}\}/g;
 
-type Changed = Pick<ResourceChange, "action" | "logicalId" | "type">;
+type ChangedResource = Pick<ResourceChange, "action" | "logicalId" | "type">;
 
 /** What plugins made, among the changes, that acts with the account's authority. */
-export function findCallouts(changes: readonly Changed[], prepared: Prepared): Callout[] {
+export function findCallouts(changes: readonly ChangedResource[], prepared: PreparedTemplate): Callout[] {
   const callouts = changes
     .filter(({ action }) => action !== "remove")
     .flatMap((change) => [...resourceCallouts(change, prepared)]);
@@ -24,37 +24,37 @@ export function findCallouts(changes: readonly Changed[], prepared: Prepared): C
     const added = declaredTransforms(template).filter((name) => !own.includes(name));
     callouts.push(...added.map((subject) => ({ kind: "transform" as const, subject, madeBy: "a plugin" })));
     // Outside resources, what a plugin added has no maker on record.
-    const known = new Set(findReaches(written).map(([, subject]) => subject));
+    const known = new Set(findReferencesAndTransforms(written).map(([, subject]) => subject));
     const outside = new Map([...template].filter(([section]) => section !== "Resources"));
-    for (const [kind, subject] of findReaches(outside))
+    for (const [kind, subject] of findReferencesAndTransforms(outside))
       if (!known.has(subject)) callouts.push({ kind, subject, madeBy: "a plugin" });
   }
   return callouts;
 }
 
-function* resourceCallouts({ logicalId, type }: Changed, prepared: Prepared): Generator<Callout> {
+function* resourceCallouts({ logicalId, type }: ChangedResource, prepared: PreparedTemplate): Generator<Callout> {
   const ids = logicalId.split("/");
   const id = ids.pop() as string;
-  const { generated } = holderOf(prepared, ids) ?? {};
+  const { generated } = templateAt(prepared, ids) ?? {};
   if (generated === undefined) return;
-  const maker = generated.makers.get(id);
+  const pluginResource = generated.pluginResources.get(id);
   const { written, computedBy } = authorshipOf(generated, id);
-  const touch = generated.touches
+  const stepChange = generated.stepChanges
     .get(id)
     ?.findLast(({ plugin, changed }) => plugin && !changed?.every((key) => HARMLESS.includes(key)));
-  const author = touch ? describeStepChange(touch) : (maker?.label ?? computedBy);
+  const author = stepChange ? describeStepChange(stepChange) : (pluginResource?.label ?? computedBy);
   const madeBy = author ?? "a plugin's attribute";
   if (author && grantsAccess(type)) yield { kind: "IAM", subject: `${logicalId} (${type})`, madeBy };
   if (author && RUNS_CODE.test(type)) yield { kind: "custom resource", subject: `${logicalId} (${type})`, madeBy };
   // A resource of the user's can hold one too, through !GetAtt on a plugin resource.
-  const known = new Set(findReaches(written).map(([, subject]) => subject));
-  for (const [kind, subject] of findReaches(childMapping(generated.template.get("Resources"), id))) {
+  const known = new Set(findReferencesAndTransforms(written).map(([, subject]) => subject));
+  for (const [kind, subject] of findReferencesAndTransforms(childMapping(generated.template.get("Resources"), id))) {
     if (!known.has(subject)) yield { kind, subject: `${subject} in ${logicalId}`, madeBy };
   }
 }
 
 /** The dynamic references and inline transforms in a value. */
-function findReaches(value: Value): [kind: Callout["kind"], subject: string][] {
+function findReferencesAndTransforms(value: Value): [kind: Callout["kind"], subject: string][] {
   const references = new Set(writeCompactJson(value).match(DYNAMIC_REFERENCE));
   return [
     ...Array.from(references, (text): [Callout["kind"], string] => ["dynamic reference", text]),

@@ -3,7 +3,7 @@ import { isContainer, isMapping, type Mapping, type Value } from "../../document
 import type { Connection } from "../aws/connection.js";
 import { readTemplate } from "../deployed.js";
 import { STACK_TYPE } from "../events.js";
-import { holderOf, type Prepared } from "../prepared.js";
+import { type PreparedTemplate, templateAt } from "../prepared.js";
 import { type ListedChange, pathOf } from "./read-changes.js";
 
 /** The deployed templates that could be read, by the path of their nested stack. The stack's own is under "". */
@@ -14,14 +14,14 @@ export async function readDeployedTemplates(
   aws: Connection,
   own: Mapping | undefined,
   listed: readonly ListedChange[],
-  prepared: Prepared,
+  prepared: PreparedTemplate,
 ): Promise<DeployedTemplates> {
   const templates = new Map<string, Mapping>(own && [["", withTextRestored(own, prepared.template)]]);
   for (const one of listed) {
     const { ResourceType, PhysicalResourceId } = one.change;
     const template = ResourceType === STACK_TYPE && PhysicalResourceId && (await readTemplate(aws, PhysicalResourceId));
     const path = pathOf(one);
-    if (template) templates.set(path, withTextRestored(template, holderOf(prepared, path.split("/"))?.template));
+    if (template) templates.set(path, withTextRestored(template, templateAt(prepared, path.split("/"))?.template));
   }
   return templates;
 }

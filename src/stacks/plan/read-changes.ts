@@ -15,7 +15,7 @@ export interface ListedChange {
   /** For a nested stack in which data could be lost unnoticed: why. */
   readonly unseen?: string | undefined;
   /** It was worked out from the templates, and is in no change set. */
-  readonly isForeseen?: boolean;
+  readonly isPredicted?: boolean;
   /** It is there only if a condition holds that cannot be worked out yet. */
   readonly isConditional?: boolean;
 }
@@ -28,7 +28,7 @@ export function isOnlyAutomatic({ ResourceType, Action, Details = [] }: RawChang
   return ResourceType === STACK_TYPE && Action === "Modify" && areAutomatic;
 }
 
-interface Read {
+interface ChangeSetContents {
   readonly listed: ListedChange[];
   readonly failure: string | undefined;
   /** It listed only nested stacks in which nothing changes. */
@@ -40,7 +40,7 @@ export async function readChangeSet(
   aws: Connection,
   ChangeSetName: string,
   within: readonly string[] = [],
-): Promise<Read> {
+): Promise<ChangeSetContents> {
   let failure: string | undefined;
   const read = async (IncludePropertyValues: true | undefined): Promise<RawChange[]> => {
     let changes: RawChange[] = [];
@@ -61,7 +61,7 @@ export async function readChangeSet(
     const { LogicalResourceId: id = "", ChangeSetId } = change;
     const nested = ChangeSetId
       ? await readChangeSet(aws, ChangeSetId, [...within, id]).catch(
-          unlessRefused(({ detail }): Read => ({ listed: [], failure: detail, isIdle: false })),
+          unlessRefused(({ detail }): ChangeSetContents => ({ listed: [], failure: detail, isIdle: false })),
         )
       : undefined;
     if (nested?.listed.length === 0 && nested.failure === undefined && isOnlyAutomatic(change)) continue;

@@ -1,7 +1,7 @@
 import type { Mapping } from "../../documents/value.js";
 import { deployedResources } from "../../templates/deployed-resources.js";
 import type { ResourceOrigin } from "../compare/model.js";
-import { holderOf, locateResource, type Prepared } from "../prepared.js";
+import { locateResource, type PreparedTemplate, templateAt } from "../prepared.js";
 import { NESTS, SecretFlow, shownId } from "../secret-flow.js";
 import type { Secrets } from "../secrets.js";
 import { DATA_TYPES } from "./data-types.js";
@@ -17,17 +17,17 @@ export class ChangeDescriber {
   readonly #sides = new Map<Mapping, Side>();
 
   constructor(
-    private readonly prepared: Prepared,
+    private readonly prepared: PreparedTemplate,
     private readonly deployed: DeployedTemplates,
     private readonly secrets: Secrets,
   ) {}
 
   readonly describe = (listed: ListedChange): ResourceChange => {
-    const { within, change, isConditional, isForeseen, unseen } = listed;
+    const { within, change, isConditional, isPredicted, unseen } = listed;
     const { LogicalResourceId: id = "", ResourceType: type = "", Action = "", Replacement, PolicyAction = "" } = change;
     const isReplaced = Replacement === "True" || Replacement === "Conditional";
     const action = ACTIONS[Action] ?? (isReplaced ? "replace" : "change");
-    const sides = [this.deployed.get(within.join("/")), holderOf(this.prepared, within)?.template].map(this.#sideOf);
+    const sides = [this.deployed.get(within.join("/")), templateAt(this.prepared, within)?.template].map(this.#sideOf);
     const isLeaving = action === "remove" || action === "replace";
     const oldResource = /Retain$/.test(PolicyAction)
       ? "retained"
@@ -45,8 +45,8 @@ export class ChangeDescriber {
       physicalId:
         change.PhysicalResourceId && shownId(change.PhysicalResourceId, id, (sides[0] ?? sides[1])?.flow, this.secrets),
       uncertain: Action === "Dynamic" || Replacement === "Conditional" || isGuess || Boolean(isConditional || unseen),
-      destroysData: (isLeaving && DATA_TYPES.has(type)) || (isUndecided && !isForeseen),
-      risksData: (isUndecided && isForeseen) || undefined,
+      destroysData: (isLeaving && DATA_TYPES.has(type)) || (isUndecided && !isPredicted),
+      risksData: (isUndecided && isPredicted) || undefined,
       unseen,
       oldResource: isLeaving ? oldResource : undefined,
       origin: originOf(this.prepared, [...within, id]),
@@ -63,11 +63,16 @@ export class ChangeDescriber {
   };
 }
 
-export function originOf(prepared: Prepared, ids: readonly string[]): ResourceOrigin | undefined {
+export function originOf(prepared: PreparedTemplate, ids: readonly string[]): ResourceOrigin | undefined {
   const located = locateResource(prepared, ids);
   if (located === undefined) return undefined;
-  const { place, maker } = located;
-  const { label: plugin = "", version } = maker?.type.plugin ?? {};
-  const pluginResource = maker && { name: maker.name, type: String(maker.body.get("Type")), plugin, version };
-  return { file: place.file, line: place.line, pluginResource };
+  const { place, pluginResource } = located;
+  const { label: plugin = "", version } = pluginResource?.type.plugin ?? {};
+  const identity = pluginResource && {
+    name: pluginResource.name,
+    type: String(pluginResource.body.get("Type")),
+    plugin,
+    version,
+  };
+  return { file: place.file, line: place.line, pluginResource: identity };
 }

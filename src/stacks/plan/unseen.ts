@@ -1,7 +1,7 @@
 import { Report } from "../../diagnostics/report.js";
 import type { Connection } from "../aws/connection.js";
 import { STACK_TYPE } from "../events.js";
-import { holderOf, type Prepared } from "../prepared.js";
+import { type PreparedTemplate, templateAt } from "../prepared.js";
 import { listContents } from "../resources.js";
 import { isOnlyAutomatic, type ListedChange, pathOf } from "./read-changes.js";
 
@@ -9,14 +9,14 @@ import { isOnlyAutomatic, type ListedChange, pathOf } from "./read-changes.js";
 export async function withUnseen(
   aws: Connection,
   listed: readonly ListedChange[],
-  prepared: Prepared,
+  prepared: PreparedTemplate,
   report: Report,
 ): Promise<ListedChange[]> {
   async function reasonFor(one: ListedChange): Promise<string | undefined> {
     const { ResourceType, Action, ChangeSetId, PhysicalResourceId } = one.change;
     if (ResourceType !== STACK_TYPE || (Action !== "Modify" && Action !== "Dynamic")) return undefined;
     // A local template's address has its hash, so the same address and parameters give the same stack.
-    if (!ChangeSetId && isOnlyAutomatic(one.change) && holderOf(prepared, pathOf(one).split("/"))) return undefined;
+    if (!ChangeSetId && isOnlyAutomatic(one.change) && templateAt(prepared, pathOf(one).split("/"))) return undefined;
     if (one.failure !== undefined || ChangeSetId) return one.failure;
     const contents = PhysicalResourceId && (await new Report().attempt(() => listContents(aws, PhysicalResourceId)));
     if (!contents || contents.length === 0 || contents.some(({ holdsData }) => holdsData))

@@ -1,7 +1,7 @@
 import type { Diagnostic, Place } from "../../diagnostics/diagnostic.js";
 import type { NamedResource } from "../model.js";
 import type { StackPlan } from "../plan/model.js";
-import { describeResource, type Prepared } from "../prepared.js";
+import { describeResource, type PreparedTemplate } from "../prepared.js";
 
 /** `true` allows all. */
 export type AllowedToDestroy = true | readonly string[];
@@ -54,7 +54,7 @@ export function lossBy(action: string, resources: readonly NamedResource[]): Dat
 }
 
 /** One for each resource with data that the plan removes or replaces, and each nested stack that it cannot see into. */
-export function lossesIn({ changes }: StackPlan, prepared: Prepared): DataLoss[] {
+export function lossesIn({ changes }: StackPlan, prepared: PreparedTemplate): DataLoss[] {
   return changes
     .filter(({ destroysData, unseen }) => destroysData || unseen)
     .map((change) => ({

@@ -7,7 +7,7 @@ import { readEvents, STACK_TYPE } from "../events.js";
 import { explainFailure, retainedBy } from "../failure-cause.js";
 import { runOperation } from "../operation.js";
 import { listContents } from "../resources.js";
-import { unlessDeleted } from "../settle.js";
+import { unlessDeleted } from "../stable-stack.js";
 import { type DataLoss, isAllowed, lossBy } from "./guard.js";
 import type { DeployState } from "./state.js";
 import type { RecoveryStep } from "./step.js";
@@ -15,25 +15,25 @@ import type { RecoveryStep } from "./step.js";
 type Action = "deleteStack" | "continueUpdateRollback" | "rollbackStack";
 
 interface Remedy {
-  readonly trouble: string;
+  readonly problem: string;
   /** Absent where only the user can decide what to do. */
   readonly step?: { readonly offer: string; readonly action: Action };
   readonly byHand: string;
 }
 
 const HALF_DEPLOYED = {
-  trouble: "its last deployment failed and was not rolled back",
+  problem: "its last deployment failed and was not rolled back",
   byHand: "kombustion apply carries on from there, and kombustion apply --roll-back first undoes that deployment.",
 };
 
 const REMEDIES: Record<string, Remedy> = {
   ROLLBACK_COMPLETE: {
-    trouble: "its creation failed, and it can only be deleted",
+    problem: "its creation failed, and it can only be deleted",
     step: { offer: "Delete it and create it again", action: "deleteStack" },
     byHand: "Run kombustion delete first, or use kombustion apply, which offers to.",
   },
   UPDATE_ROLLBACK_FAILED: {
-    trouble: "an update failed, and so did its rollback",
+    problem: "an update failed, and so did its rollback",
     step: { offer: "Continue the rollback", action: "continueUpdateRollback" },
     byHand:
       "kombustion apply offers to continue it. To skip resources, use aws cloudformation continue-update-rollback.",
@@ -43,13 +43,13 @@ const REMEDIES: Record<string, Remedy> = {
     step: { offer: "Roll it back, deleting all that it created", action: "rollbackStack" },
   },
   UPDATE_FAILED: { ...HALF_DEPLOYED, step: { offer: "Roll it back", action: "rollbackStack" } },
-  ROLLBACK_FAILED: { trouble: "its creation failed, and so did the rollback", byHand: "Run kombustion delete." },
+  ROLLBACK_FAILED: { problem: "its creation failed, and so did the rollback", byHand: "Run kombustion delete." },
   DELETE_FAILED: {
-    trouble: "its deletion failed",
+    problem: "its deletion failed",
     byHand: "Run kombustion delete, with --retain ID or --force if need be.",
   },
   IMPORT_ROLLBACK_FAILED: {
-    trouble: "an import failed, and so did its rollback",
+    problem: "an import failed, and so did its rollback",
     byHand: "Mend it in the CloudFormation console.",
   },
 };
@@ -72,17 +72,17 @@ export async function* recoverySteps(state: DeployState): AsyncGenerator<Recover
 
 /** `more` says why the usual way out does not serve. */
 export function stuckFailure({ name, status }: DeployedStack, more = ""): KombustionError {
-  const { trouble, byHand } = REMEDIES[status] as Remedy;
-  return failure("stack-stuck", `${name} is in ${status}: ${trouble}.${more}`, { hint: byHand });
+  const { problem, byHand } = REMEDIES[status] as Remedy;
+  return failure("stack-stuck", `${name} is in ${status}: ${problem}.${more}`, { hint: byHand });
 }
 
 function stepFor(stack: DeployedStack, state: DeployState): RecoveryStep {
-  const { trouble, step } = REMEDIES[stack.status] as Remedy;
+  const { problem, step } = REMEDIES[stack.status] as Remedy;
   if (step === undefined) throw stuckFailure(stack);
   const deletesStack = step.action === "deleteStack";
   return {
     kind: "recover",
-    notice: `${stack.name} is in ${stack.status}: ${trouble}.`,
+    notice: `${stack.name} is in ${stack.status}: ${problem}.`,
     question: `${step.offer}?`,
     deletesStack,
     // A stack in ROLLBACK_COMPLETE has no resources left.
@@ -117,9 +117,9 @@ async function recover(stack: DeployedStack, action: Action, state: DeployState)
   const { aws, prepared } = state;
   const input = { StackName: stack.id, RoleARN: aws.target.roleArn, ClientRequestToken: randomUUID() };
   const eventSecrets = new EventSecrets(aws, stack, state.input.secrets);
-  const ended = await runOperation(aws, stack, eventSecrets, () => aws.call(action, input));
-  if (ended.stack.status.endsWith("_FAILED"))
-    throw new KombustionError(await explainFailure(aws, ended, eventSecrets, prepared));
-  state.report.add(retainedBy(ended));
-  await state.update(unlessDeleted(ended.stack));
+  const result = await runOperation(aws, stack, eventSecrets, () => aws.call(action, input));
+  if (result.stack.status.endsWith("_FAILED"))
+    throw new KombustionError(await explainFailure(aws, result, eventSecrets, prepared));
+  state.report.add(retainedBy(result));
+  await state.update(unlessDeleted(result.stack));
 }

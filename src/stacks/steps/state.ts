@@ -3,13 +3,13 @@ import type { Workspace } from "../../host/project.js";
 import type { SuppliedParameters } from "../../templates/parameters.js";
 import type { Connection } from "../aws/connection.js";
 import { unlessStopped } from "../aws/pause.js";
-import { type DeployedStack, live } from "../deployed.js";
-import type { Keeping } from "../parameters.js";
-import { type Planning, startPlanning } from "../plan/planner.js";
-import { hasDeferreds, type Prepared, withDescendants } from "../prepared.js";
+import { type DeployedStack, liveStack } from "../deployed.js";
+import type { ParameterRetention } from "../parameters.js";
+import { type PlanInputs, resolvePlanInputs } from "../plan/planner.js";
+import { hasDeferreds, type PreparedTemplate, withDescendants } from "../prepared.js";
 import type { StackResult } from "../result.js";
 import type { Secrets } from "../secrets.js";
-import { settledStack } from "../settle.js";
+import { waitForStableStack } from "../stable-stack.js";
 import type { Submission } from "../submission.js";
 import type { ValidationInputs } from "../validation/inputs.js";
 import type { Guard } from "./guard.js";
@@ -29,7 +29,7 @@ export interface DeployInput {
 }
 
 export interface DeployOptions {
-  readonly keeps: Keeping;
+  readonly retention: ParameterRetention;
   /** The secrets that are meant to be empty. */
   readonly allowedEmpty: readonly string[];
   readonly guard: Guard;
@@ -46,10 +46,10 @@ export interface DeployOptions {
 
 /** What the steps of one deployment share. Each step sees the stack as the steps before it left it. */
 export class DeployState {
-  readonly prepared: Prepared;
+  readonly prepared: PreparedTemplate;
   /** The stack, or the placeholder for one, that is there now. */
   existing: DeployedStack | undefined;
-  planning!: Planning;
+  planInputs!: PlanInputs;
   /** Settles when the offline validator has finished. */
   validation!: Promise<void>;
   /** Whether a plan has listed a step that the later ones depend on. They can then only be predicted. */
@@ -64,16 +64,16 @@ export class DeployState {
     const { prepared } = state;
     const { secrets, late = [] } = input;
     secrets.spare(aws.target.stackName);
-    const existing = await settledStack(aws, { prepared, secrets, adopts: state.isApplying }, report);
+    const existing = await waitForStableStack(aws, { prepared, secrets, inheritsFailure: state.isApplying }, report);
     await state.update(existing, report);
     // Another stack's output is left to CloudFormation, so that the verdict is the same before and after that is applied.
-    const parameters = new Map(state.planning.parameters.values);
+    const parameters = new Map(state.planInputs.parameters.values);
     for (const [name] of late) parameters.set(name, undefined);
     state.validation = input.validate({ parameters, region: aws.settings.region });
     state.validation.catch(() => {});
     if (state.isApplying && hasDeferreds(prepared)) {
       await state.validation;
-      await unlessStopped(state.#resolveDeferreds(), aws.operator.signal);
+      await unlessStopped(state.#resolveDeferreds(), aws.io.signal);
       await state.update(existing);
     }
     return state;
@@ -97,10 +97,10 @@ export class DeployState {
   async update(existing: DeployedStack | undefined, warnings = new Report()): Promise<void> {
     const { aws, prepared, options } = this;
     const willBeDeleted = existing?.status === "CREATE_FAILED" && options.recovery?.rollsBack;
-    const stack = willBeDeleted ? undefined : live(existing);
+    const stack = willBeDeleted ? undefined : liveStack(existing);
     const given = { stack, prepared, secrets: this.input.secrets, resolved: this.#resolved };
     this.existing = existing;
-    this.planning = await startPlanning(aws, given, options, warnings);
+    this.planInputs = await resolvePlanInputs(aws, given, options, warnings);
   }
 
   async #resolveDeferreds(): Promise<void> {

@@ -3,14 +3,14 @@ import type { StackPlan } from "../plan/model.js";
 import { type DataLoss, type Guard, unallowedLosses } from "./guard.js";
 
 /** What the data guard needs to know of an action. */
-export interface Guarded {
+export interface GuardedAction {
   /** The resources with data that it would destroy. */
   findLosses(): Promise<readonly DataLoss[]>;
   /** Other reasons not to go on, such as that this seems to be another template's stack. */
-  readonly objections?: readonly Diagnostic[];
+  readonly otherRefusals?: readonly Diagnostic[];
 }
 
-interface StepBase extends Guarded {
+interface StepBase extends GuardedAction {
   /** Absent if the step turned out to have nothing to do, or is only predicted. */
   readonly execute?: (() => Promise<void>) | undefined;
 }
@@ -30,28 +30,28 @@ export interface ChangeSetStep extends StepBase {
 }
 
 /** One of the things that applying a stack does, in order. */
-export type Step = RecoveryStep | ChangeSetStep;
+export type DeployStep = RecoveryStep | ChangeSetStep;
 
 export interface StepApproval {
   /** Called with every step, even one that is then refused. */
-  show(step: Step): void;
+  show(step: DeployStep): void;
   /** Called only with a step that has work to do and that nothing refuses. Throws to stop. */
-  confirm(step: Step): Promise<void>;
+  confirm(step: DeployStep): Promise<void>;
 }
 
 /** The data guard. Whatever removes or replaces a resource is checked here, by `plan` as by `apply` and `delete`. */
-export async function refusalsOf(action: Guarded, guard: Guard): Promise<Diagnostic[]> {
+export async function refusalsOf(action: GuardedAction, guard: Guard): Promise<Diagnostic[]> {
   const losses = guard.allowed === true ? [] : await action.findLosses();
-  return [...unallowedLosses(losses, guard), ...(action.objections ?? [])];
+  return [...unallowedLosses(losses, guard), ...(action.otherRefusals ?? [])];
 }
 
-export async function requireAllowed(action: Guarded, guard: Guard): Promise<void> {
+export async function requireAllowed(action: GuardedAction, guard: Guard): Promise<void> {
   const refusals = await refusalsOf(action, guard);
   if (refusals.length > 0) throw new KombustionError(refusals);
 }
 
 /** The only way in which a step is executed. */
-export async function runStep(step: Step, guard: Guard, approval: StepApproval): Promise<void> {
+export async function runStep(step: DeployStep, guard: Guard, approval: StepApproval): Promise<void> {
   approval.show(step);
   await requireAllowed(step, guard);
   if (step.execute === undefined) return;

@@ -50,8 +50,11 @@ export async function checkTemplate(
   const withValues = isFinal ? [...checkDefaults(stack), ...(await findAsDeployed(stack, [], validate))] : [];
   // A finding is not certain if it depends on a default that may be a placeholder.
   const provisional = provisionalNames(stack);
-  const isSettled = provisional.length === 0 || !withValues.some(isRefusal);
-  const certain = [...unconditional, ...(isSettled ? withValues : await findAsDeployed(stack, provisional, validate))];
+  const areValuesFinal = provisional.length === 0 || !withValues.some(isRefusal);
+  const certain = [
+    ...unconditional,
+    ...(areValuesFinal ? withValues : await findAsDeployed(stack, provisional, validate)),
+  ];
   const errors = new Set(stack.isCreated ? certain.filter(isRefusal).map(identify) : []);
   const deployed = [...unconditional, ...withValues];
   const covered = new Set(deployed.map(subjectOf));

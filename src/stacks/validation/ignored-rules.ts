@@ -1,6 +1,6 @@
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { child, childMapping, type Value } from "../../documents/value.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 import type { RuleFinding } from "./findings.js";
 
 /** cfn-lint's rules for the same faults, where they are not simply the same number after an E. */
@@ -35,13 +35,20 @@ const CFN_LINT_RULES: Record<string, string[]> = {
 };
 
 /** Whether the manifest, the template's `Metadata` or that of the finding's resource switches its rule off. */
-export function isIgnored({ rule, path }: RuleFinding, { template, generated, ignoredRules }: Prepared): boolean {
+export function isIgnored(
+  { rule, path }: RuleFinding,
+  { template, generated, ignoredRules }: PreparedTemplate,
+): boolean {
   const holders: (Value | undefined)[] = [template];
   if (path[0] === "Resources") {
     const id = String(path[1]);
     holders.push(childMapping(template, "Resources").get(id));
-    for (let maker = generated.makers.get(id); maker !== undefined; maker = maker.inner?.get(id))
-      holders.push(maker.body);
+    for (
+      let pluginResource = generated.pluginResources.get(id);
+      pluginResource !== undefined;
+      pluginResource = pluginResource.inner?.get(id)
+    )
+      holders.push(pluginResource.body);
   }
   const names = [rule, ...(CFN_LINT_RULES[rule] ?? [rule.replace(/^F/, "E")])];
   return [...ignoredRules, ...holders.flatMap(ignoreChecksOf)].some((prefix) =>

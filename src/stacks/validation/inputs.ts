@@ -1,7 +1,7 @@
 import { isMask } from "../../documents/secret-mask.js";
 import { Sensitive } from "../../documents/value.js";
 import type { ParameterValue } from "../../host/manifest/read.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 
 /** What a template will be deployed with. */
 export interface ValidationInputs {
@@ -11,7 +11,7 @@ export interface ValidationInputs {
 }
 
 /** The inputs that are known without asking AWS. */
-export function offlineInputs({ parameters, generated }: Prepared): ValidationInputs {
+export function offlineInputs({ parameters, generated }: PreparedTemplate): ValidationInputs {
   return {
     parameters: new Map(Array.from(parameters, ([name, { value }]) => [name, knownText(value)])),
     region: generated.facts.get("region") as string | undefined,

@@ -2,7 +2,7 @@ import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { isMask } from "../../documents/secret-mask.js";
 import { child, childMapping } from "../../documents/value.js";
 import { referencesIn } from "../../templates/references.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 import { declaredTransforms, macrosIn } from "../transforms.js";
 import { findViolation, textOf } from "./constraints.js";
 import { placeIn, provisionalNames, type StackInputs, stackInputs, staticTextOf } from "./stack-inputs.js";
@@ -12,7 +12,7 @@ import { placeIn, provisionalNames, type StackInputs, stackInputs, staticTextOf 
  * from `values` takes its default, and one that is undefined there is not known.
  */
 export function checkParameterValues(
-  prepared: Prepared,
+  prepared: PreparedTemplate,
   values: ReadonlyMap<string, string | undefined>,
 ): Diagnostic[] {
   const region = prepared.generated.facts.get("region") as string | undefined;
@@ -54,7 +54,7 @@ function* brokenConstraints(stack: StackInputs): Generator<ValueProblem> {
 function* failedAssertions(stack: StackInputs): Generator<ValueProblem> {
   const { template } = stack.prepared;
   const text = staticTextOf(stack);
-  const isSettled = provisionalNames(stack).length === 0;
+  const areValuesFinal = provisionalNames(stack).length === 0;
   for (const [name, rule] of childMapping(template, "Rules")) {
     const [condition, assertions] = [child(rule, "RuleCondition"), child(rule, "Assertions")];
     if (!Array.isArray(assertions) || (condition !== undefined && text.test(condition) !== true)) continue;
@@ -69,7 +69,7 @@ function* failedAssertions(stack: StackInputs): Generator<ValueProblem> {
       const subject = used.length === 0 ? "" : ` for ${used.join(" and ")}`;
       yield {
         // A rule may be there to make the user choose. While required values are missing, the choice is yet to come.
-        isCertain: isSettled || used.some((one) => stack.parameters.has(one)),
+        isCertain: areValuesFinal || used.some((one) => stack.parameters.has(one)),
         message: `The rule ${name} does not hold${subject}${description ? `: ${description}` : "."}`,
         ...(first === undefined ? shown : placeIn(stack, ["Parameters", first])),
         ...(first !== undefined && { related: [{ ...shown, message: "The assertion is here." }] }),

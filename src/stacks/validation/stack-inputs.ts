@@ -15,7 +15,7 @@ import { locate } from "../../templates/locate.js";
 import { referencesIn } from "../../templates/references.js";
 import { isNoValue, StaticText, symbolFor } from "../../templates/static-text.js";
 import { isNoEcho } from "../../templates/template.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 import { macrosIn } from "../transforms.js";
 import { textOf } from "./constraints.js";
 import type { ValidationInputs } from "./inputs.js";
@@ -24,7 +24,7 @@ const NESTED_TYPES = new Set<Value | undefined>(["AWS::CloudFormation::Stack", "
 
 /** One template of a deployment, with what it will be given. */
 export interface StackInputs extends ValidationInputs {
-  readonly prepared: Prepared;
+  readonly prepared: PreparedTemplate;
   /** The parameters whose values must not be shown. */
   readonly secrets: ReadonlySet<string>;
   /** Whether a nested stack is created. Undefined if that cannot be told. */
@@ -34,7 +34,7 @@ export interface StackInputs extends ValidationInputs {
 }
 
 /** The template and those nested in it, each with the values that its parent passes. */
-export function stackInputs(prepared: Prepared, { parameters, region }: ValidationInputs): StackInputs[] {
+export function stackInputs(prepared: PreparedTemplate, { parameters, region }: ValidationInputs): StackInputs[] {
   const sensitive = [...prepared.parameters].flatMap(([name, { value }]) => (value instanceof Sensitive ? [name] : []));
   const secrets = new Set([...secretsOf(prepared), ...sensitive]);
   return withNested({ prepared, parameters, region, secrets, isCreated: true });
@@ -96,10 +96,10 @@ function withNested(parent: StackInputs): StackInputs[] {
   return [parent, ...nested.flatMap(withNested)];
 }
 
-function nestedInputs(parent: StackInputs, id: string, prepared: Prepared): StackInputs {
+function nestedInputs(parent: StackInputs, id: string, prepared: PreparedTemplate): StackInputs {
   const { template, generated } = parent.prepared;
   const text = staticTextOf(parent);
-  const settled = staticTextOf(withUnknown(parent, provisionalNames(parent)));
+  const finalText = staticTextOf(withUnknown(parent, provisionalNames(parent)));
   const resource = childMapping(template, "Resources").get(id);
   // A stack set's instances have regions and values of their own, and a loop or a macro can pass anything.
   const isPlain = NESTED_TYPES.has(child(resource, "Type")) && macrosIn(template).length === 0;
@@ -114,7 +114,7 @@ function nestedInputs(parent: StackInputs, id: string, prepared: Prepared): Stac
     }
     const value = takenBranch(passed.get(name), text);
     if (value === undefined || isNoValue(value)) continue;
-    const result = settled.evaluate(value);
+    const result = finalText.evaluate(value);
     parameters.set(name, typeof result === "string" && !result.includes("{{resolve:") ? result : undefined);
     if ([...referencesIn(value).values()].some((used) => parent.secrets.has(used))) secrets.add(name);
   }
@@ -137,7 +137,7 @@ function takenBranch(value: Value | undefined, text: StaticText): Value | undefi
 }
 
 /** The `NoEcho` parameters, and those that are passed to a nested stack's `NoEcho` parameters. */
-function secretsOf({ template, children }: Prepared): Set<string> {
+function secretsOf({ template, children }: PreparedTemplate): Set<string> {
   const names = [...childMapping(template, "Parameters").keys()].filter((name) => isNoEcho(template, name));
   for (const [id, nested] of children) {
     const passed: Mapping = childMapping(child(child(template.get("Resources"), id), "Properties"), "Parameters");

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Diagnostic as RawFinding } from "@aws/cloudformation-validate";
 import { Queue } from "../../playbooks/connections/queue.js";
-import type { WorkerRequest } from "./worker.js";
+import type { ValidatorRequest } from "./worker.js";
 
 const requests = new Queue();
 let current: Worker | undefined;
@@ -25,7 +25,7 @@ function discard(worker: Worker): void {
 }
 
 /** Requests take turns. A crash or an abort fails only its own request, and the next one gets a new thread. */
-export function runInThread(request: WorkerRequest, signal: AbortSignal): Promise<RawFinding[]> {
+export function runInThread(request: ValidatorRequest, signal: AbortSignal): Promise<RawFinding[]> {
   return requests.add(async () => {
     signal.throwIfAborted();
     const worker = startThread();

@@ -2,7 +2,7 @@ import type { Report } from "../../diagnostics/report.js";
 import type { TemplateSubject } from "../../templates/facts.js";
 import type { Generator } from "../../templates/generate.js";
 import { Packager } from "../artifacts/packager.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 import { checkTemplateSizes } from "../quotas.js";
 import type { Secrets } from "../secrets.js";
 import { withIgnoreHint } from "./ignored-rules.js";
@@ -15,7 +15,7 @@ export async function validateTemplate(
   subject: TemplateSubject,
   { generator, secrets, validator }: { generator: Generator; secrets: Secrets; validator: Validator },
   report: Report,
-): Promise<Prepared> {
+): Promise<PreparedTemplate> {
   const packager = new Packager({ generator, secrets, bucket: async () => PLACEHOLDER_BUCKET, isDry: true });
   const prepared = await packager.prepare(subject, report);
   checkTemplateSizes(prepared, report);

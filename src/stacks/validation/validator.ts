@@ -1,7 +1,7 @@
 import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 import { checkTemplate } from "./check-template.js";
 import { type RuleFinding, readFinding } from "./findings.js";
 import { howToIgnore } from "./ignored-rules.js";
@@ -19,7 +19,7 @@ export class Validator {
   }
 
   /** Checks a template, those nested in it, and their parameters' values. An error means that AWS would refuse it. */
-  async check(prepared: Prepared, inputs: ValidationInputs = offlineInputs(prepared)): Promise<Diagnostic[]> {
+  async check(prepared: PreparedTemplate, inputs: ValidationInputs = offlineInputs(prepared)): Promise<Diagnostic[]> {
     // A template that is nested twice would have each finding twice.
     const distinct = new Map<string, Diagnostic>();
     for (const stack of stackInputs(prepared, inputs)) {
@@ -31,7 +31,7 @@ export class Validator {
   }
 
   /** Checks before a deployment, and throws if there is an error. */
-  async require(prepared: Prepared, report: Report, inputs?: ValidationInputs): Promise<void> {
+  async require(prepared: PreparedTemplate, report: Report, inputs?: ValidationInputs): Promise<void> {
     const diagnostics = await this.check(prepared, inputs);
     const errors = diagnostics.filter(({ severity }) => severity === "error");
     if (errors.length === 0) return report.add(diagnostics);

@@ -2,14 +2,14 @@
 import { parentPort } from "node:worker_threads";
 import { CelEngine, TemplateContent } from "@aws/cloudformation-validate";
 
-export interface WorkerRequest {
+export interface ValidatorRequest {
   readonly json: string;
   readonly region: string | undefined;
 }
 
 const engine = new CelEngine();
 
-parentPort?.on("message", ({ json, region }: WorkerRequest) => {
+parentPort?.on("message", ({ json, region }: ValidatorRequest) => {
   const { diagnostics } = engine.validateTemplate(new TemplateContent(json, "template.json"), {
     severityLevel: "WARN",
     detailLevel: "STANDARD",

@@ -18,14 +18,14 @@ export interface ContainedFragment {
 /** Replaces each contained fragment's name in a `DependsOn` by the IDs of all its expanded resources. */
 export function waitForContainers(
   template: Mapping,
-  makers: ReadonlyMap<string, PluginResource>,
+  pluginResources: ReadonlyMap<string, PluginResource>,
   containers: readonly ContainedFragment[],
   report: Report,
 ): Mapping {
   if (containers.length === 0) return template;
   const resources = childMapping(template, "Resources");
   const made = new Map<string, string[]>();
-  for (const [id, { name }] of makers) made.set(name, [...(made.get(name) ?? []), id]);
+  for (const [id, { name }] of pluginResources) made.set(name, [...(made.get(name) ?? []), id]);
 
   function membersOf({ name, place, resources: sections }: ContainedFragment): Map<string, Value> {
     if (resources.has(name) || made.has(name)) {

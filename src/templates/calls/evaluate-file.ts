@@ -146,9 +146,9 @@ function withoutPluginWork(
 ): Pick<EvaluatedFile, "written" | "computedBy"> {
   const computedBy = new Map<string, string>();
   if (pluginCalls.size === 0) return { written: template, computedBy };
-  const touched = new Set(Array.from(pluginCalls.keys(), (key) => key.split(" ", 1)[0]));
+  const withPluginCalls = new Set(Array.from(pluginCalls.keys(), (key) => key.split(" ", 1)[0]));
   const own = rewriteEntries(template, (section, name) => {
-    if (!touched.has(name as string) && written.has(name as string)) return section;
+    if (!withPluginCalls.has(name as string) && written.has(name as string)) return section;
     if (!isMapping(section) || !MAP_SECTIONS.includes(name as string)) return written.get(name as string) ?? null;
     const literal = childMapping(written, name);
     const kept = new Map(section);

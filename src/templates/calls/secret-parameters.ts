@@ -9,7 +9,7 @@ import { isNoEcho } from "../template.js";
 
 /** `supplied` are parameters whose value is Sensitive or Deferred, and `generated` those made for the template's Deferreds. */
 export function checkSecretParameters(
-  subject: Pick<GeneratedTemplate, "file" | "template" | "makers" | "written">,
+  subject: Pick<GeneratedTemplate, "file" | "template" | "pluginResources" | "written">,
   supplied: readonly string[],
   generated: readonly string[],
   report: Report,

@@ -61,12 +61,17 @@ export class TemplateCalls {
     return (await this.#assembly.follow(entries, report)) ? this.#merged(report) : undefined;
   }
 
-  finish(expanded: Mapping, makers: GeneratedTemplate["makers"], report: Report): FinishedTemplate {
+  finish(expanded: Mapping, pluginResources: GeneratedTemplate["pluginResources"], report: Report): FinishedTemplate {
     const { written, provenance } = this.#assembly.authorship(new Report());
-    const waiting = waitForContainers(expanded, makers, this.#assembly.containers(), report);
+    const waiting = waitForContainers(expanded, pluginResources, this.#assembly.containers(), report);
     const { template, generated } = this.#deferreds.declare(waiting, report);
     const secrets = [...this.inputs.supplied].flatMap(([name, { value }]) => (typeof value === "object" ? [name] : []));
-    checkSecretParameters({ file: this.file, template, makers, written }, secrets, [...generated.keys()], report);
+    checkSecretParameters(
+      { file: this.file, template, pluginResources, written },
+      secrets,
+      [...generated.keys()],
+      report,
+    );
     const parameters = new Map(this.inputs.supplied);
     for (const [name, value] of generated) parameters.set(name, { value, source: "template" });
     warnOfDeferredConditions(this.file, template, parameters, report);

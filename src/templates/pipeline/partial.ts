@@ -3,7 +3,7 @@ import { asIntrinsic } from "../../documents/intrinsics.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
 import { child, childMapping, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { listOmitted, missingKeys, type Omission, unintendedOmissions, valueAt } from "../../pipelines/omissions.js";
-import type { Step, StepOptions } from "../../pipelines/step.js";
+import type { StepFunction, StepOptions } from "../../pipelines/step.js";
 
 /**
  * Omissions are sought among a resource's attributes and the keys of these maps. A step may replace anything deeper.
@@ -13,7 +13,7 @@ const MAPS = ["Properties", "Metadata"];
 /** An error for each resource of which the step returned only a part, and so would take the rest away. */
 export async function findPartialResources(
   name: string,
-  step: Step,
+  step: StepFunction,
   request: Mapping,
   response: Mapping,
   options: StepOptions,

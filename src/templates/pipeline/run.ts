@@ -7,7 +7,7 @@ import { Cue } from "../../pipelines/cue/program.js";
 import { cueStep } from "../../pipelines/cue/script-step.js";
 import { PluginSteps } from "../../pipelines/plugin-step.js";
 import { describeResults } from "../../pipelines/results.js";
-import type { Step } from "../../pipelines/step.js";
+import type { StepFunction } from "../../pipelines/step.js";
 import { ExpansionBudget } from "../budget.js";
 import type { GeneratedTemplate, TemplateInputs } from "../generated-template.js";
 import { locate } from "../locate.js";
@@ -19,20 +19,20 @@ import { asJson, restored } from "./spelling.js";
 import { changedKeys, StepChanges } from "./step-change.js";
 import { VisibleResources } from "./visible.js";
 
-type ExpandedTemplate = Pick<GeneratedTemplate, "file" | "template" | "makers">;
-type ResolvedStep = WrittenStep & { readonly run: Step; readonly plugin: LoadedPlugin | undefined };
+type ExpandedTemplate = Pick<GeneratedTemplate, "file" | "template" | "pluginResources">;
+type ResolvedStep = WrittenStep & { readonly run: StepFunction; readonly plugin: LoadedPlugin | undefined };
 
 /** The template after its `Pipeline`, and without it. Throws if a step fails. */
 export async function runPipeline(
   expanded: ExpandedTemplate,
   inputs: TemplateInputs,
   report: Report,
-): Promise<Pick<GeneratedTemplate, "template" | "touches">> {
+): Promise<Pick<GeneratedTemplate, "template" | "stepChanges">> {
   const steps = await findSteps(readPipeline(expanded.template, expanded.file, report), inputs, report);
   report.throwIfFailed();
   let template = withEntry(expanded.template, "Pipeline", undefined);
-  const touches = new StepChanges((id) => childMapping(template, "Resources").has(id));
-  if (steps.length === 0) return { template, touches };
+  const stepChanges = new StepChanges((id) => childMapping(template, "Resources").has(id));
+  if (steps.length === 0) return { template, stepChanges };
   const resources = new VisibleResources(childMapping(template, "Resources"), expanded.file, report);
   const observed = asJson((await inputs.observe?.()) ?? new Map());
   const entries = resources.ids().map((id) => [id, mapping({ resource: asJson(resources.get(id) ?? null) })] as const);
@@ -50,7 +50,7 @@ export async function runPipeline(
     const placeOfResult = (message: string): Place => {
       const [id = ""] = /^(\w|[$&]\{\w+\})+/.exec(message) ?? [];
       if (resources.get(id) === undefined) return place;
-      return locate({ ...expanded, template, touches }, ["Resources", ...resources.pathOf(id)]).place;
+      return locate({ ...expanded, template, stepChanges }, ["Resources", ...resources.pathOf(id)]).place;
     };
     report.add(describeResults(response, name, placeOfResult));
     report.throwIfFailed();
@@ -65,10 +65,10 @@ export async function runPipeline(
       const isInLoop = resources.pathOf(id).length > 1;
       await report.attempt(() => checkResource({ id, before, body, isInLoop }, step, inputs.plugins), place);
       const changed = isMapping(before) && isMapping(body) ? changedKeys(before, body) : undefined;
-      const touch = { step: name, functionName, plugin, place, changed };
-      touches.add(id, touch);
+      const stepChange = { step: name, functionName, plugin, place, changed };
+      stepChanges.add(id, stepChange);
       // A loop that was not unrolled is in the template under its own key.
-      if (isInLoop) touches.add(String(resources.pathOf(id)[0]), { ...touch, changed: [id] });
+      if (isInLoop) stepChanges.add(String(resources.pathOf(id)[0]), { ...stepChange, changed: [id] });
       changes.set(id, body);
     }
     report.throwIfFailed();
@@ -81,7 +81,7 @@ export async function runPipeline(
     template = withEntry(template, "Resources", resources.section);
     new ExpansionBudget().charge(template, () => place);
   }
-  return { template, touches };
+  return { template, stepChanges };
 }
 
 async function findSteps(

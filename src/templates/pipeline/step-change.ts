@@ -26,8 +26,8 @@ export class StepChanges extends Map<string, StepChange[]> {
     super();
   }
 
-  add(id: string, touch: StepChange): void {
-    this.set(id, [...(super.get(id) ?? []), touch]);
+  add(id: string, stepChange: StepChange): void {
+    this.set(id, [...(super.get(id) ?? []), stepChange]);
     if (id.includes("{")) this.#patterns.set(id, new RegExp(`^${id.replace(/[$&]\{\w+\}|\W/g, ".*")}$`));
   }
 

@@ -45,7 +45,7 @@ async function account(files = {}, variables = {}) {
   const made = project(files);
   const clock = new TestClock();
   const stop = new AbortController();
-  const operator = { clock, signal: stop.signal, say: vi.fn(), mfaCode: vi.fn(async () => "123456") };
+  const operator = { clock, signal: stop.signal, notifyStatus: vi.fn(), mfaCode: vi.fn(async () => "123456") };
   const workspace = {
     directory: made.directory,
     clock,

@@ -54,9 +54,9 @@ async function connect(config, { profile, variables = {}, files = {} }) {
       ...variables,
     },
   };
-  const operator = { clock, signal: new AbortController().signal, say: vi.fn() };
+  const io = { clock, signal: new AbortController().signal, notifyStatus: vi.fn() };
   const target = resolveTarget(undefined, { stackName: "app", profile }, undefined);
-  const connection = await Connection.open(target, workspace, operator);
+  const connection = await Connection.open(target, workspace, io);
   onTestFinished(() => connection.close());
   await connection.call("describeStacks", { StackName: "app" });
   return { made, s3Options: connection.settings.optionsFor("s3") };

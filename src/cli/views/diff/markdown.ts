@@ -1,7 +1,7 @@
 import type { DiffResult } from "../../../engine/results.js";
 import type { StackDiff } from "../../../project/diff/model.js";
 import { code } from "../markdown.js";
-import { type Block, formatComment, nameList } from "../markdown-comment.js";
+import { formatComment, type MarkdownBlock, nameList } from "../markdown-comment.js";
 import { type Section, stackSections } from "./stack-lines.js";
 import { headline, pluginLines, sectionLines, stackHeadline, stackTotals, summary } from "./text.js";
 
@@ -20,7 +20,7 @@ export function diffMarkdown(diff: DiffResult, whole: boolean): string {
   ]);
 }
 
-const block = (sections: readonly Section[]): Block => ({ diff: sectionLines(sections).slice(1) });
+const block = (sections: readonly Section[]): MarkdownBlock => ({ diff: sectionLines(sections).slice(1) });
 
 function alerts({ iam, target, vanished, callouts }: StackDiff): string[] {
   const ids = (list: readonly { logicalId: string }[]): string[] => list.map(({ logicalId }) => logicalId);

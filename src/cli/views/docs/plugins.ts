@@ -1,5 +1,5 @@
 import type { ModuleDocs, PluginDocs } from "../../../engine/operations/plugins/docs-model.js";
-import { type JsonSchema, resolvePointer, type SchemaObject } from "../../../schemas/json-schema.js";
+import { resolvePointer, type Schema, type SchemaObject } from "../../../schemas/json-schema.js";
 import { typeName } from "../../../schemas/signature-text.js";
 import { formatTable } from "../table.js";
 import { formatFunctions } from "./functions.js";
@@ -47,7 +47,7 @@ function formatProperties(root: unknown, literal: readonly string[] = []): strin
   const rows: string[][] = [];
   const resolved = (schema: unknown): SchemaObject => {
     const own = { ...(schema as SchemaObject) };
-    const target = typeof own.$ref === "string" ? resolvePointer(root as JsonSchema, own.$ref) : undefined;
+    const target = typeof own.$ref === "string" ? resolvePointer(root as Schema, own.$ref) : undefined;
     return { ...(target as SchemaObject), ...own };
   };
 

@@ -9,6 +9,6 @@ export interface NewPluginOptions extends CommonOptions, Partial<PluginNames> {
 export async function newPlugin(run: Run, options: NewPluginOptions): Promise<void> {
   const { folder } = options;
   const { name, prefix } = scaffoldPlugin(run.workspace.directory, folder, options);
-  run.say(`Wrote the plugin ${name}, with the type ${prefix}::Queue, to ${folder}`);
-  run.say("Next, in that folder: edit src/index.ts, and run kombustion plugin test");
+  run.notifyStatus(`Wrote the plugin ${name}, with the type ${prefix}::Queue, to ${folder}`);
+  run.notifyStatus("Next, in that folder: edit src/index.ts, and run kombustion plugin test");
 }

@@ -29,6 +29,6 @@ export async function pack(run: Run, options: PackOptions): Promise<PackResult> 
     });
   }
   writeFiles(workspace.directory, [[file, archive]]);
-  run.say(`Packed ${name}@${version}: ${archive.length} bytes, ${integrityOf(archive)}`);
+  run.notifyStatus(`Packed ${name}@${version}: ${archive.length} bytes, ${integrityOf(archive)}`);
   return { file };
 }

@@ -42,7 +42,7 @@ export async function testPlugin(run: Run, options: TestPluginOptions): Promise<
     // The client learns of a failed write only on a later turn of the event loop.
     await setImmediate();
     if (options.until?.()) break;
-    run.say("Waiting for changes. Ctrl-C stops.\n");
+    run.notifyStatus("Waiting for changes. Ctrl-C stops.\n");
   }
   return undefined;
 }

@@ -6,5 +6,5 @@ import type { Run } from "../../run.js";
 export async function cleanCache(run: Run): Promise<void> {
   const { workspace } = run;
   const removed = removeArchives(workspace.directory, userCacheDirectory(workspace), () => true);
-  run.say(`Removed ${counted(removed.length, "archive")} from ${userCacheDirectory(workspace)}`);
+  run.notifyStatus(`Removed ${counted(removed.length, "archive")} from ${userCacheDirectory(workspace)}`);
 }

@@ -9,12 +9,12 @@ export interface CueOutputOptions extends CommonOptions {
   readonly outFile?: string | undefined;
 }
 
-export interface CueOutput {
+export interface CueToolResult {
   /** Absent if it was written to `outFile`. */
   readonly text?: string | undefined;
 }
 
-export function writeOrReturn(run: Run, text: string, { outFile }: CueOutputOptions): CueOutput {
+export function writeOrReturn(run: Run, text: string, { outFile }: CueOutputOptions): CueToolResult {
   if (!outFile || outFile === "-") return run.mask.verbatim({ text });
   writeFiles(run.workspace.directory, [[outFile, text]]);
   return {};

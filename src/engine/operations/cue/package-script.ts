@@ -3,7 +3,7 @@ import { packageClause } from "../../../pipelines/cue/tools/generated-file.js";
 import { CuePackage } from "../../../pipelines/cue/tools/package.js";
 import { packageScript, scriptAsField } from "../../../pipelines/cue/tools/package-script.js";
 import type { Run } from "../../run.js";
-import { type CueOutput, type CueOutputOptions, writeOrReturn } from "./output.js";
+import { type CueOutputOptions, type CueToolResult, writeOrReturn } from "./output.js";
 
 export interface PackageScriptOptions extends CueOutputOptions {
   readonly folder: string;
@@ -15,7 +15,7 @@ export interface PackageScriptOptions extends CueOutputOptions {
   readonly request?: string | undefined;
 }
 
-export async function cuePackageScript(run: Run, options: PackageScriptOptions): Promise<CueOutput> {
+export async function cuePackageScript(run: Run, options: PackageScriptOptions): Promise<CueToolResult> {
   const { workspace, report } = run;
   const { folder, output = "cue" } = options;
   if (output !== "raw" && output !== "cue")

@@ -28,7 +28,7 @@ export async function cueTest(run: Run, options: CueTestOptions): Promise<void> 
   const source = new CuePackage(cue, workspace.directory, options.folder);
   const tests = new CuePackage(cue, workspace.directory, options.testDir || join(source.folder, "tests"));
   const tags = chooseTags(tests, options.tag ?? []);
-  run.say(`running test tags: ${tags.join(", ")}`);
+  run.notifyStatus(`running test tags: ${tags.join(", ")}`);
   const requestVar = options.request || "#request";
   const suite = {
     cue,

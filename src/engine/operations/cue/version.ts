@@ -14,11 +14,11 @@ export async function cueVersion(run: Run): Promise<Versions> {
 }
 
 async function askCue({ workspace }: Run): Promise<string> {
-  const { out, complaint } = await new Cue(workspace).isolated(["version"], "");
+  const { out, errorOutput } = await new Cue(workspace).isolated(["version"], "");
   // Some builds call themselves (devel), and give a number only for the language.
   const version = /^cue (?:language )?version (v\S+)/im.exec(out)?.[1];
   if (version === undefined) {
-    throw failure("no-cue", `cue did not give its version${complaint === undefined ? "." : `: ${complaint}`}`, {
+    throw failure("no-cue", `cue did not give its version${errorOutput === undefined ? "." : `: ${errorOutput}`}`, {
       hint: "Check that KOMBUSTION_CUE, or cue on PATH, is the program from cuelang.org.",
     });
   }

@@ -5,7 +5,7 @@ import { DEFAULT_MANIFEST } from "../../../host/project.js";
 import { refreshSchemas } from "../../../project/schemas/refresh.js";
 import type { CommonOptions } from "../../options.js";
 import type { Run } from "../../run.js";
-import { describeMissingGrants, sayLockChanges } from "./changes.js";
+import { describeMissingGrants, notifyLockChanges } from "./changes.js";
 
 export interface AddOptions extends CommonOptions, PluginNaming {
   /** Each is a plugin's name or path, with a range if one is wanted. */
@@ -19,12 +19,12 @@ export async function add(run: Run, options: AddOptions): Promise<void> {
   }
   const { plugins, previous, lock, newName } = await addPlugins(options.plugins, options, workspace, report);
   if (newName !== undefined)
-    run.say(`Wrote ${DEFAULT_MANIFEST} with Name: ${newName}, which default stack names now start with.`);
-  sayLockChanges(run, previous, lock);
+    run.notifyStatus(`Wrote ${DEFAULT_MANIFEST} with Name: ${newName}, which default stack names now start with.`);
+  notifyLockChanges(run, previous, lock);
   for (const plugin of plugins) {
     const types = Object.keys(plugin.running.description.parsers).map((parser) => `${plugin.prefix}::${parser}`);
-    run.say(`Added ${plugin.label}${types.length > 0 ? `, with ${types.join(", ")}` : ""}.`);
-    for (const line of describeMissingGrants(plugin)) run.say(line);
+    run.notifyStatus(`Added ${plugin.label}${types.length > 0 ? `, with ${types.join(", ")}` : ""}.`);
+    for (const line of describeMissingGrants(plugin)) run.notifyStatus(line);
   }
   await refreshSchemas(workspace, report);
 }

@@ -2,14 +2,14 @@ import type { Lock } from "../../../host/lock/file.js";
 import type { LoadedPlugin } from "../../../host/plugins.js";
 import type { Run } from "../../run.js";
 
-export function sayLockChanges(run: Run, previous: Lock | undefined, lock: Lock): void {
+export function notifyLockChanges(run: Run, previous: Lock | undefined, lock: Lock): void {
   for (const [label, { name, version = "(local source)" }] of lock) {
     const old = previous?.get(label);
-    if (old?.name !== name) run.say(`${label}: ${name} ${version}`);
+    if (old?.name !== name) run.notifyStatus(`${label}: ${name} ${version}`);
     else if (old.version !== undefined && old.version !== version)
-      run.say(`${label}: ${name} ${old.version} -> ${version}`);
+      run.notifyStatus(`${label}: ${name} ${old.version} -> ${version}`);
   }
-  for (const label of previous?.keys() ?? []) if (!lock.has(label)) run.say(`${label}: removed`);
+  for (const label of previous?.keys() ?? []) if (!lock.has(label)) run.notifyStatus(`${label}: removed`);
 }
 
 /** Lines that say what a plugin's modules need and have not been granted. Only the user may edit the manifest for that. */

@@ -7,5 +7,5 @@ export async function install(run: Run): Promise<void> {
   const { workspace, report } = run;
   const plugins = projectPlugins(workspace, report);
   await installPlugins(plugins, workspace, report);
-  run.say(`${counted(plugins.length, "plugin")} ready.`);
+  run.notifyStatus(`${counted(plugins.length, "plugin")} ready.`);
 }

@@ -6,7 +6,7 @@ import { requireManifest } from "../../../host/project.js";
 import { refreshSchemas } from "../../../project/schemas/refresh.js";
 import type { CommonOptions } from "../../options.js";
 import type { Run } from "../../run.js";
-import { sayLockChanges } from "./changes.js";
+import { notifyLockChanges } from "./changes.js";
 
 export interface LockOptions extends CommonOptions {
   /** Writes nothing, and fails if the lock does not match the manifest. */
@@ -25,8 +25,8 @@ export async function lockPlugins(run: Run, options: LockOptions): Promise<void>
   else {
     const lock = await resolveLock(plugins, previous ?? new Map(), workspace, report);
     isChanged = await saveLock({ plugins, previous, lock }, workspace, report);
-    sayLockChanges(run, previous, lock);
+    notifyLockChanges(run, previous, lock);
   }
-  run.say(isChanged ? `Wrote ${LOCK_FILE}` : `${LOCK_FILE} is up to date.`);
+  run.notifyStatus(isChanged ? `Wrote ${LOCK_FILE}` : `${LOCK_FILE} is up to date.`);
   if (!options.check) await refreshSchemas(workspace, report);
 }

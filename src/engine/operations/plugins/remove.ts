@@ -24,6 +24,6 @@ export async function remove(run: Run, options: RemoveOptions): Promise<void> {
     lock.delete(label);
   }
   await saveLock({ plugins: [], draft, previous, lock }, workspace, report);
-  for (const { label, name } of removed) run.say(`Removed ${label}: ${name}`);
+  for (const { label, name } of removed) run.notifyStatus(`Removed ${label}: ${name}`);
   await refreshSchemas(workspace, report);
 }

@@ -9,7 +9,7 @@ import { refreshSchemas } from "../../../project/schemas/refresh.js";
 import type { DiffOptions } from "../../options.js";
 import type { DiffResult } from "../../results.js";
 import type { Run } from "../../run.js";
-import { describeMissingGrants, sayLockChanges } from "./changes.js";
+import { describeMissingGrants, notifyLockChanges } from "./changes.js";
 
 export interface UpdateOptions extends Omit<DiffOptions, "against" | "targets" | "only" | "skip"> {
   /** Labels or names. Without any, all the manifest's plugins. */
@@ -43,9 +43,10 @@ export async function update(run: Run, options: UpdateOptions): Promise<UpdatePr
   const missingGrants = loaded.filter(hasMoved).flatMap(describeMissingGrants);
   if (options.preview) return { diff: await compareLocks(run, previous, lock, options), missingGrants };
   const isChanged = await saveLock({ plugins, previous, lock }, workspace, report);
-  sayLockChanges(run, previous, lock);
-  for (const line of missingGrants) run.say(line);
-  if (!isChanged) run.say("Nothing newer matches the manifest. To go beyond a range, use kombustion add NAME@latest.");
+  notifyLockChanges(run, previous, lock);
+  for (const line of missingGrants) run.notifyStatus(line);
+  if (!isChanged)
+    run.notifyStatus("Nothing newer matches the manifest. To go beyond a range, use kombustion add NAME@latest.");
   await refreshSchemas(workspace, report);
   return undefined;
 }

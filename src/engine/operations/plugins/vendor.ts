@@ -7,8 +7,10 @@ import type { Run } from "../../run.js";
 export async function vendor(run: Run): Promise<void> {
   const { workspace, report } = run;
   const plugins = projectPlugins(workspace, report);
-  for (const { name, version } of await vendorPlugins(plugins, workspace, report)) run.say(`Copied ${name} ${version}`);
-  for (const file of pruneVendored(plugins, workspace)) run.say(`Removed ${file}, which the lock does not name`);
+  for (const { name, version } of await vendorPlugins(plugins, workspace, report))
+    run.notifyStatus(`Copied ${name} ${version}`);
+  for (const file of pruneVendored(plugins, workspace))
+    run.notifyStatus(`Removed ${file}, which the lock does not name`);
   const archives = plugins.filter(({ integrity }) => integrity !== undefined);
-  run.say(`${PROJECT_CACHE}/ holds ${counted(archives.length, "plugin")}. Commit it with the lock.`);
+  run.notifyStatus(`${PROJECT_CACHE}/ holds ${counted(archives.length, "plugin")}. Commit it with the lock.`);
 }

@@ -36,12 +36,12 @@ export async function extractSchema(cue: Cue, source: SourceText, report: Report
   const schemas = schemasOf(definition, source.file, report);
   // With an info, cue would add a field of that name to the user's package.
   const json = writeJson(mapping({ openapi: "3.0.0", components: mapping({ schemas }) }));
-  const { out, complaint } = await cue.isolated(["import", "--outfile=-", "openapi+json:", "-"], json);
-  if (complaint === undefined) return `// ${GENERATED}\n\n${out}`;
+  const { out, errorOutput } = await cue.isolated(["import", "--outfile=-", "openapi+json:", "-"], json);
+  if (errorOutput === undefined) return `// ${GENERATED}\n\n${out}`;
   // cue's positions are in the generated JSON, which the user never sees, so they are mapped back to paths.
   const written = readDocuments(new SourceText("", json), kubernetesDialect, new Report())[0];
   throw new KombustionError(
-    complaint.split(/\n(?=\S)/).map((error) => {
+    errorOutput.split(/\n(?=\S)/).map((error) => {
       const [, line = 0] = /^ +-:(\d+):\d+$/m.exec(error) ?? [];
       const path = pathAtLine(written, Number(line)).slice(2);
       const cause = error.replace(/:?\n {4}\S*:\d+:\d+$/gm, "");

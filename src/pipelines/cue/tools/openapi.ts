@@ -42,8 +42,8 @@ export async function generateOpenApi(source: CuePackage, report: Report): Promi
 
 /** Imports are inlined first, since cue would take an imported definition and a local one of the same name for one. */
 async function convert(source: CuePackage, report: Report): Promise<string> {
-  const { out, complaint } = await source.runOn(keepingComments(await source.asOneFile()), TO_OPENAPI);
-  if (complaint === undefined) return out;
+  const { out, errorOutput } = await source.runOn(keepingComments(await source.asOneFile()), TO_OPENAPI);
+  if (errorOutput === undefined) return out;
   // Converting the package directly either reports the user's error at its place, or works around a bug in cue's
   // inlining.
   const direct = await source.output(

@@ -24,10 +24,10 @@ export async function packageScript(cue: Cue, source: CuePackage, requestVar: st
     });
   }
   // A step declares the request after the script, which may rely on that. Its value is not known yet.
-  const { complaint } = await cue.isolated(["vet", "-c=false", "-"], `${script}\n${requestVar}: _\n`);
-  if (complaint === undefined) return script;
-  const [cause = ""] = complaint.split(/:?\n/);
-  const [, line = 1, column = 1] = /^ +-:(\d+):(\d+)$/m.exec(complaint) ?? [];
+  const { errorOutput } = await cue.isolated(["vet", "-c=false", "-"], `${script}\n${requestVar}: _\n`);
+  if (errorOutput === undefined) return script;
+  const [cause = ""] = errorOutput.split(/:?\n/);
+  const [, line = 1, column = 1] = /^ +-:(\d+):(\d+)$/m.exec(errorOutput) ?? [];
   const offset = script.split("\n", Number(line) - 1).reduce((sum, text) => sum + text.length + 1, Number(column) - 1);
   throw failure("script-broken", `${source.folder} loads, but the script packaged from it does not compile: ${cause}`, {
     ...(offset < script.length && scriptText(script).placeAt(offset)),

@@ -43,9 +43,9 @@ export class CuePackage {
 
   /** What cue prints for the package, or else a failure that starts with `job`. */
   async output(args: readonly string[], job: string, hint?: Hint): Promise<string> {
-    const { out, complaint } = await this.#run([...args, this.#argument], "");
-    if (complaint === undefined) return out;
-    throw this.#failure(complaint, job, hint);
+    const { out, errorOutput } = await this.#run([...args, this.#argument], "");
+    if (errorOutput === undefined) return out;
+    throw this.#failure(errorOutput, job, hint);
   }
 
   /** The package as one file, with what it imports from outside the standard library copied in. */
@@ -63,7 +63,7 @@ export class CuePackage {
 
   async #run(args: readonly string[], input: string): Promise<CueOutput> {
     const output = await this.cue.inFolder(this.#root, args, input);
-    if (!output.complaint?.includes(NO_VERSION)) return output;
+    if (!output.errorOutput?.includes(NO_VERSION)) return output;
     const { path: standIn, remove } = temporaryFolder("module", this.cue.workspace);
     try {
       linkWithVersion(this.#root, standIn);
@@ -73,8 +73,8 @@ export class CuePackage {
     }
   }
 
-  #failure(complaint: string, job: string, hint: Hint | undefined): KombustionError {
-    const cause = complaint.replace(
+  #failure(errorOutput: string, job: string, hint: Hint | undefined): KombustionError {
+    const cause = errorOutput.replace(
       POSITION,
       (_all, indent, file, line) => `${indent}${relative(this.directory, resolve(this.#root, file))}${line}`,
     );

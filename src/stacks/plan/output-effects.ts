@@ -1,26 +1,26 @@
 import { child, childMapping, type Mapping, type Value } from "../../documents/value.js";
 import { referencesIn } from "../../templates/references.js";
 import { changesBetween } from "../compare/values.js";
-import { followersOf, mentionsIn } from "./followers.js";
+import { dependentsOf, mentionsIn } from "./dependents.js";
 import type { StackPlan } from "./model.js";
 
 const SHARED_SECTIONS = ["Mappings", "Conditions", "Transform"];
 
 /** What carrying a plan out does to a deployed output. */
-export interface OutputFate {
+export interface OutputEffect {
   readonly isKept: boolean;
   /** Its export is sure, or all but sure, to change or go. */
   readonly losesExport: boolean;
 }
 
-export const KEPT: OutputFate = { isKept: true, losesExport: false };
-export const UNSURE: OutputFate = { isKept: false, losesExport: false };
+export const KEPT: OutputEffect = { isKept: true, losesExport: false };
+export const UNSURE: OutputEffect = { isKept: false, losesExport: false };
 
-export function outputFates(
+export function outputEffects(
   plan: StackPlan,
   template: Mapping,
   deployed: Mapping | undefined,
-): (name: string) => OutputFate {
+): (name: string) => OutputEffect {
   if (plan.action === "none") return () => KEPT;
   if (deployed === undefined) return () => UNSURE;
   const differ = (before: Value | undefined, after: Value | undefined, key: string): boolean =>
@@ -30,7 +30,7 @@ export function outputFates(
     SHARED_SECTIONS.some((section) => differ(deployed, template, section)) ||
     (template.has("Transform") && plan.changes.length > 0);
   const changing = plan.parameters.filter(({ changes }) => changes !== false).map(({ name }) => name);
-  const { names } = followersOf(template, changing);
+  const { names } = dependentsOf(template, changing);
   const changes = new Map(plan.changes.map((change) => [change.logicalId, change]));
   const resources = childMapping(template, "Resources");
   return (name) => {
@@ -43,11 +43,11 @@ export function outputFates(
       return change === undefined ? [] : [{ ...change, isRef: reference === id }];
     });
     // Ref gives the physical ID, which lasts until a replacement. An attribute may change at any update.
-    const isTouched = reached.some(({ isRef, action, uncertain }) => !isRef || action !== "change" || uncertain);
+    const isAffected = reached.some(({ isRef, action, uncertain }) => !isRef || action !== "change" || uncertain);
     const isRedefined = differ(before, after, "Value") || differ(before, after, "Condition");
     const follows = [...mentionsIn(after)].some((one) => names.has(one) && !resources.has(one));
     return {
-      isKept: after.size > 0 && !(isOpaque || isTouched || isRedefined || follows),
+      isKept: after.size > 0 && !(isOpaque || isAffected || isRedefined || follows),
       losesExport: isRedefined || differ(before, after, "Export") || reached.some(({ action }) => action === "replace"),
     };
   };

@@ -9,7 +9,7 @@ import type { Run } from "./run.js";
  * What the functions of a playbook or a Composition see. The manifest is read only for an environment, or once a plugin
  * is named.
  */
-export async function openSurroundings(run: Run, options: CommonOptions): Promise<FunctionContext> {
+export async function openFunctionContext(run: Run, options: CommonOptions): Promise<FunctionContext> {
   const { workspace, report } = run;
   const { environment, loadPlugin = [] } = options;
   const manifest = async () => (await import("../host/project.js")).findManifest(workspace, report);

@@ -17,7 +17,7 @@ export function mentionsIn(value: Value): Set<string> {
   return found;
 }
 
-export interface Following {
+export interface Dependents {
   /** Everything that may change with them, for `mentionsIn` to be tested against. */
   readonly names: ReadonlySet<string>;
   /** By logical ID: its properties and attributes that may change, each with the parameter that is the cause. */
@@ -25,7 +25,7 @@ export interface Following {
 }
 
 /** What is built from these parameters, directly or through conditions and other resources. */
-export function followersOf(template: Mapping, parameters: readonly string[]): Following {
+export function dependentsOf(template: Mapping, parameters: readonly string[]): Dependents {
   const causes = new Map(parameters.map((name) => [name, name]));
   const resources = new Map<string, Map<string, string>>();
   const users = parameters.length > 0 ? usersIn(template) : undefined;

@@ -16,7 +16,7 @@ import { describeResource } from "./prepared.js";
 import { NESTS } from "./secret-flow.js";
 import type { Submission } from "./submission.js";
 
-export interface Proposing {
+export interface ChangeSetRequest {
   readonly submission: Submission;
   readonly parameters: ChosenParameters;
   /** Undefined keeps the stack's own. */
@@ -30,7 +30,7 @@ export interface Proposing {
   readonly signal: AbortSignal;
 }
 
-export interface Proposal {
+export interface ChangeSetPreview {
   readonly isEmpty: boolean;
   /** Its only changes were nested stacks in which nothing changes. */
   readonly hasIdleNested?: boolean;
@@ -41,17 +41,17 @@ export interface Proposal {
 }
 
 /** Has CloudFormation work out a change set. Throws its reason, at the user's line, if it cannot. */
-export async function propose(
+export async function previewChangeSet(
   aws: Connection,
   changeSet: ChangeSet,
-  proposing: Proposing,
+  request: ChangeSetRequest,
   report: Report,
-): Promise<Proposal> {
-  const { submission, parameters, tags, isNew, signal, eventSecrets } = proposing;
+): Promise<ChangeSetPreview> {
+  const { submission, parameters, tags, isNew, signal, eventSecrets } = request;
   const { prepared } = submission;
   const { stackName, roleArn } = aws.target;
   const types = [...resourceTypes(childMapping(prepared.template, "Resources"))];
-  const capabilities = [...(proposing.capabilities ?? neededCapabilities(prepared))];
+  const capabilities = [...(request.capabilities ?? neededCapabilities(prepared))];
   const hasNested = types.some(([type]) => NESTS.test(type));
   let failedNested: { listed: ListedChange[]; reason: string } | undefined;
   const findings = (): Promise<Diagnostic[]> =>
@@ -60,7 +60,7 @@ export async function propose(
     const input = {
       ...submission.source,
       StackName: stackName,
-      ChangeSetName: proposing.name ?? `kombustion-${randomUUID()}`,
+      ChangeSetName: request.name ?? `kombustion-${randomUUID()}`,
       ChangeSetType: isNew ? ("CREATE" as const) : ("UPDATE" as const),
       Parameters: parameters.toSend.length > 0 ? parameters.toSend : undefined,
       Capabilities: capabilities.length > 0 ? (capabilities as Capability[]) : undefined,
@@ -78,7 +78,7 @@ export async function propose(
     }
     const { reason } = readiness;
     const missing = capabilitiesAskedFor(reason).filter((name) => !capabilities.includes(name));
-    if (missing.length > 0 && proposing.capabilities === undefined) {
+    if (missing.length > 0 && request.capabilities === undefined) {
       capabilities.push(...missing);
     } else if (input.IncludeNestedStacks && /nested change set/i.test(reason)) {
       // Values passed between nested stacks are not known yet, which can fail a change set that would deploy.

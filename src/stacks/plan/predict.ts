@@ -3,10 +3,10 @@ import { deployedResources } from "../../templates/deployed-resources.js";
 import type { Pair } from "../compare/model.js";
 import { resourceChanges } from "../compare/values.js";
 import { awaitsOutputs } from "../parameters.js";
-import type { Prepared } from "../prepared.js";
+import type { PreparedTemplate } from "../prepared.js";
 import type { Existence } from "./conditions.js";
 import { DATA_TYPES } from "./data-types.js";
-import { followersOf } from "./followers.js";
+import { dependentsOf } from "./dependents.js";
 import type { ParameterPlan, ResourceChange } from "./model.js";
 import { topProperty } from "./property-changes.js";
 import type { ListedChange } from "./read-changes.js";
@@ -14,12 +14,12 @@ import { originOf } from "./resource-changes.js";
 
 const typeOf = (resource: Value | undefined): string => String(child(resource, "Type") ?? "Fn::ForEach");
 
-const unconditional: Existence = (resource) => child(resource, "Condition") === undefined || undefined;
+const existsIfUnconditional: Existence = (resource) => child(resource, "Condition") === undefined || undefined;
 
 /** What can be told from the templates alone, where CloudFormation cannot make a change set yet. */
-export function foreseenChanges(
+export function predictChanges(
   deployed: Mapping | undefined,
-  prepared: Prepared,
+  prepared: PreparedTemplate,
   [existed, exists]: Pair<Existence>,
   within: readonly string[] = [],
 ): ListedChange[] {
@@ -31,27 +31,29 @@ export function foreseenChanges(
       within,
       change: { Action, LogicalResourceId: id, ResourceType: typeOf(current ?? old) },
       valued: undefined,
-      isForeseen: true,
+      isPredicted: true,
       isConditional: was === undefined || is === undefined,
     });
     if (is === false) return was === false ? [] : listed("Remove");
     if (was !== false) return resourceChanges([old, current]).length > 0 ? listed("Dynamic") : [];
     const nested = prepared.children.get(id);
-    const inside = nested ? foreseenChanges(undefined, nested, [unconditional, unconditional], [...within, id]) : [];
+    const inside = nested
+      ? predictChanges(undefined, nested, [existsIfUnconditional, existsIfUnconditional], [...within, id])
+      : [];
     return [listed("Add"), ...inside.map((one) => ({ ...one, isConditional: one.isConditional || is === undefined }))];
   });
 }
 
-/** `changes`, and as uncertain whatever is built from the parameters in `open`. */
-export function withFollowers(
+/** `changes`, and as uncertain whatever is built from the parameters in `unresolved`. */
+export function withDependents(
   changes: readonly ResourceChange[],
-  open: readonly ParameterPlan[],
-  prepared: Prepared,
-  exists: Existence = unconditional,
+  unresolved: readonly ParameterPlan[],
+  prepared: PreparedTemplate,
+  exists: Existence = existsIfUnconditional,
 ): ResourceChange[] {
-  const causes = new Map(open.map((one) => [one.name, awaitsOutputs(one) ? one.outputs?.join(", ") : one.name]));
+  const causes = new Map(unresolved.map((one) => [one.name, awaitsOutputs(one) ? one.outputs?.join(", ") : one.name]));
   const byId = new Map(changes.map((change) => [change.logicalId, change]));
-  for (const [id, parts] of followersOf(prepared.template, [...causes.keys()]).resources) {
+  for (const [id, parts] of dependentsOf(prepared.template, [...causes.keys()]).resources) {
     const resource = childMapping(prepared.template, "Resources").get(id);
     if (exists(resource) === false) continue;
     const known: ResourceChange = byId.get(id) ?? {
