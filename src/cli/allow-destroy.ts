@@ -32,13 +32,14 @@ export async function withAllowedIds<Options extends ApprovalOptions & Selection
   const isFile = (word: string): boolean =>
     /[^\w,/-]|^\//.test(word) || statSync(resolve(directory, word), { throwIfNoEntry: false })?.isFile() === true;
   const last = words.at(-1) as string;
-  // A key alone could as well be a logical ID, and to take it for the target would allow everything.
+  // A key that is the only word is not taken for the target. It could be a logical ID, and the bare flag that would
+  // remain allows everything.
   if (keys.includes(last) ? words.length > 1 : isFile(last)) {
     if (options.only ?? options.skip)
       throw failure("bad-flag", `--only and --skip are for the whole project, so ${last} cannot be given with them.`);
     return { ...options, targets: [last], allowDestroy: words.length === 1 || idsIn(words.slice(0, -1)) };
   }
-  // The run now covers the whole project, so a word that may have been meant to narrow it cannot pass for an ID.
+  // With no target, the run covers the whole project. So a word that may have been meant as a target is refused.
   const isLikeTarget = (word: string): boolean =>
     !ID.test(word) ||
     (/^[^A-Z/]*$/.test(word) && (existsSync(resolve(directory, word)) || nearMiss(word, keys) !== undefined)) ||

@@ -16,7 +16,7 @@ export async function runCommandLine(args: readonly string[], terminal: Terminal
     if (!(error instanceof UsageError)) return error.exitCode;
     const fault = (await import("./usage.js")).describeUsage(error, args, terminal.system);
     terminal.writeStderr(formatDiagnostics([fault], false, terminal.colours.stderr));
-    // Reading may have stopped before that flag.
+    // `args` is searched too, because parsing may have failed before it reached --json.
     if (wantsJson(error.command) || args.includes("--json")) printFailureAsJson(terminal, [fault]);
     return error.exitCode;
   }

@@ -64,7 +64,9 @@ function stopRequests({ sparesChildren }: Command<object, unknown>, { signals }:
 const withoutNotes = (diagnostics: readonly Diagnostic[]): Diagnostic[] =>
   diagnostics.filter(({ severity }) => severity !== "note");
 
-/** For a command that was asked for JSON and failed before it had any. It is one line, as some commands' JSON is. */
+/**
+ * Prints a failure as JSON, unless the command has already printed JSON. It is one line, to suit JSON Lines output too.
+ */
 export function printFailureAsJson(terminal: Terminal, diagnostics: readonly Diagnostic[]): void {
   if (!terminal.hasPrintedJson) terminal.printJson({ diagnostics: withoutNotes(diagnostics) }, 0);
 }
@@ -95,7 +97,9 @@ function workingDirectory(system: System): string {
   }
 }
 
-/** A parameter that lost its `-p` would be taken for a template, and go to AWS as the name of a stack. */
+/**
+ * Refuses a `KEY=VALUE` argument without its `-p`. It would be taken for a template, and sent to AWS as a stack name.
+ */
 function refuseStrayPair(parser: Parser, system: System): void {
   if (!parser.options.some(({ long }) => long === "--stack-name") || parser.name() === "lookup") return;
   const stray = parser.args.find((word) => isStrayPair(word, system));

@@ -10,7 +10,9 @@ import { formatDiagnostics } from "./views/diagnostics.js";
 
 const STDOUT = 1;
 
-/** Node's own stream takes a write to a file for done when the disk fills part of the way through it. */
+/**
+ * Stdout for when it is a file. Node's own stream reports success if the disk fills part of the way through a write.
+ */
 function fileOutput(): Writable {
   return new Writable({
     write(chunk: Buffer, _encoding, done) {

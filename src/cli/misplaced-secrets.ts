@@ -23,8 +23,8 @@ function isPath(word: string, system: System): boolean {
 export const isStrayPair = (word: string, system: System): boolean => PAIR.test(word) && !isPath(word, system);
 
 /**
- * An error repeats a word that it cannot use, such as a path that does not exist. The result hides the secret in those
- * of `words` that were meant for another place: a parameter without its `-p`, or a URL with a password.
+ * Returns a filter that masks secrets typed in the wrong place, such as a parameter without its `-p` or a URL with a
+ * password. Errors quote the arguments that they cannot use, and would otherwise show them.
  */
 export function hideMisplaced(words: readonly string[], system: System): (text: string) => string {
   const replacements = words.flatMap((word) => {

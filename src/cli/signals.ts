@@ -51,7 +51,8 @@ export class ProcessSignals implements Signals {
 
   #endBy(signal: Signal): never {
     this.stopChildren();
-    // A shell leaves a loop only if the program died of the signal. A container's first process cannot, and so exits.
+    // The signal is raised again, because a shell breaks out of a loop only if the program died of it. A container's
+    // first process cannot die that way, so it exits with the usual code.
     process.once("exit", () => {
       process.removeAllListeners(signal).kill(process.pid, signal);
     });

@@ -33,7 +33,7 @@ export const withDeployment = (command: Command): Command =>
 export const withProject = (command: Command): Command =>
   withSelection(command).option("--parallel <count>", "with no file: stacks to work on at once", wholeNumber(), 4);
 
-/** Options that are added after these are for a template too. */
+/** The options of `plan` and `apply`. Any that are added afterwards appear in the help under "For a template". */
 export function withPlanning(command: Command): Command {
   withPlaybookOptions(withProject(withJson(withEnvironment(command))).optionsGroup("For a playbook:"));
   return withDeployment(command.optionsGroup("For a template:")).option("--no-validate", "skip the offline validator");

@@ -37,7 +37,7 @@ export class Terminal {
     this.system.stdout.write(text);
   }
 
-  /** The same for a line, or several. */
+  /** Like `write`, with a newline added. */
   print(text: string): void {
     this.write(`${text}\n`);
   }

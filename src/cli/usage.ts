@@ -6,7 +6,7 @@ import { hideMisplaced } from "./misplaced-secrets.js";
 import type { UsageError } from "./program.js";
 import type { System } from "./system.js";
 
-/** Commander's complaint, in the form that every other error has. */
+/** Turns commander's error into a diagnostic, so that it looks like every other error. */
 export function describeUsage(
   { command, code, message }: UsageError,
   args: readonly string[],

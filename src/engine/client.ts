@@ -2,9 +2,12 @@ import type { Clock } from "../host/clock.js";
 import type { EngineEvent, Io } from "./events.js";
 import type { ToolEvent } from "./tool-events.js";
 
-/** How a client's wish to stop reaches a run. */
+/** How a client asks a run to stop. */
 export interface StopRequests {
-  /** Calls `stop` on such a wish, until the result is called. Only work that can stop in good order subscribes. */
+  /**
+   * Calls `stop` on each stop request, until the returned function is called. Only work that can stop cleanly
+   * subscribes.
+   */
   subscribe(stop: () => void): () => void;
   /** Says that files are about to be written, so the process should not be ended outright. */
   beforeWriting(): void;

@@ -7,7 +7,7 @@ import type { TemplateOptions } from "./options.js";
 import type { Run } from "./run.js";
 
 export interface OutputFile {
-  /** What it is made from. */
+  /** The source of the text, for error messages. */
   readonly from: string;
   readonly file: string;
   readonly text: string;

@@ -31,11 +31,11 @@ export type EngineEvent =
   | ({ readonly type: "status"; readonly message: string } & OfEntry)
   /** For a retry, `name` says what went wrong. Otherwise it is the plugin. */
   | { readonly type: "download"; readonly state: "started" | "finished" | "failed" | "retrying"; readonly name: string }
-  /** What `apply` is about to ask for. */
+  /** The plan that `apply` is about to ask approval for. */
   | { readonly type: "project-plan"; readonly plan: ProjectSummary }
   /** A stack's own change set, where the project's plan did not show it. `excess` is what goes beyond that plan. */
   | ({ readonly type: "stack-plan"; readonly plan: StackPlan; readonly excess: readonly string[] } & OfEntry)
-  /** What `delete` is about to ask for. */
+  /** The deletions that `delete` is about to ask approval for. */
   | { readonly type: "deletion-plan"; readonly stacks: readonly DeletionPlan[] }
   /** `scope` says what CloudFormation's event is about: the stack, a nested stack or a resource. */
   | ({
@@ -44,7 +44,7 @@ export type EngineEvent =
       readonly inProgress: boolean;
       readonly event: ResourceEvent;
     } & OfEntry)
-  /** A `preview` is a run in check mode that only goes to make a plan, or to be compared with one. */
+  /** A `preview` is a run in check mode whose only purpose is to make a plan, or to be compared with one. */
   | ({
       readonly type: "playbook-start";
       readonly files: readonly string[];
@@ -57,7 +57,7 @@ export type Question =
   /** Only the answer `true` agrees. */
   | { readonly type: "confirm"; readonly message: string }
   | { readonly type: "mfa-code"; readonly message: string; readonly device: string }
-  /** A password is not `required` where a host turns out to want one that no option asked for. */
+  /** `required` is false if no option asked for the password, and a host turned out to need it. */
   | { readonly type: "password"; readonly message: string; readonly for: "SSH" | "sudo"; readonly required: boolean };
 
 export type Answer = boolean | string | undefined;

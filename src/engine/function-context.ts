@@ -6,8 +6,8 @@ import type { CommonOptions } from "./options.js";
 import type { Run } from "./run.js";
 
 /**
- * What the functions of a playbook or a Composition see. The manifest is read only for an environment, or once a plugin
- * is named.
+ * The context for the function calls of a playbook or a Composition. The manifest is read only if an environment is
+ * chosen or a plugin is needed.
  */
 export async function openFunctionContext(run: Run, options: CommonOptions): Promise<FunctionContext> {
   const { workspace, report } = run;

@@ -2,7 +2,7 @@ import { withoutAddressPasswords } from "../diagnostics/address-passwords.js";
 
 type Filter = (text: string) => string;
 
-// Masking one of our own words would break the format, and would show that a secret is that very word.
+// Keys whose values are never masked. Masking a fixed word would break the format, and reveal that it is a secret.
 const OWN_WORDS = /^(action|status|outcome|source|severity|code|kind|type|region|account|stack|time|oldResource)$/;
 const NAMES = /^(file|logicalId|environment)$/;
 const MESSAGES = /^(message|hint|sourceLine|reason|unseen|trace)$/;
@@ -33,7 +33,9 @@ export class Mask {
     return secrets;
   }
 
-  /** Marks a result that must reach its reader byte for byte, such as a template. Its maker keeps secrets out of it. */
+  /**
+   * Exempts a result that must stay exact, such as a template, from masking. The caller must keep secrets out of it.
+   */
   verbatim<Result extends object>(result: Result): Result {
     this.#verbatim.add(result);
     return result;

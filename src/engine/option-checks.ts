@@ -16,7 +16,7 @@ import type { OpenOptions, Project } from "./project.js";
 /** What a value must be, in words, and the test for it. Nothing is converted: the text "false" is no boolean. */
 type Rule = readonly [expected: string, holds: (value: unknown) => boolean];
 
-/** The compiler then insists on a rule for every option. */
+/** A rule for every option, so that the compiler notices an option that has none. */
 type Rules<Options> = Record<keyof NonNullable<Options>, Rule>;
 
 const isText = (value: unknown): boolean => typeof value === "string";

@@ -4,7 +4,7 @@ import type { Rollout } from "./rollout.js";
 import type { TaskState } from "./schedule.js";
 
 export interface RolloutPlan {
-  /** By key. A stack that failed has one if only the data guard refused it. */
+  /** The plans by key. A failed stack has a plan only if planning worked and the data guard then refused it. */
   readonly plans: ReadonlyMap<string, EntryPlan>;
   readonly summary: ProjectSummary;
 }

@@ -14,11 +14,13 @@ export interface ProjectContext {
   readonly selection: Selection;
   readonly secrets: Secrets;
   readonly connections: StackConnections;
-  /** The stacks' outputs as far as planning has learnt them, and as far as applying has. */
+  /** The stacks' outputs that are known so far, kept separately for the planning pass and the applying pass. */
   readonly outputs: { readonly planned: Outputs; readonly applied: Outputs };
 }
 
-/** It connects to nothing until an entry asks. `isOnlyPlanning` lets a plan go on without a stack that does not exist. */
+/**
+ * Opens no connection until an entry needs one. `isOnlyPlanning` lets a plan go on without a stack that does not exist.
+ */
 export function openProject(
   run: Run,
   { generator, selection }: SelectedEntries,

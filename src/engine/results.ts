@@ -67,7 +67,7 @@ export type EntrySummary = StackSummary | PlaybookSummary;
 /** The plan for entries of the manifest, or the result of applying them. */
 export interface ProjectSummary {
   readonly environment?: string | undefined;
-  /** Each comes after all that it needs. */
+  /** In dependency order: each entry comes after all that it needs. */
   readonly entries: readonly EntrySummary[];
 }
 
@@ -99,7 +99,7 @@ export interface DeletionPlan {
 
 export interface DeleteResult {
   readonly environment?: string | undefined;
-  /** Those that existed, in the order of their deletion. A `blocked` one is needed by a stack that is still there. */
+  /** The stacks that existed, in deletion order. A `blocked` one is needed by a stack that is still there. */
   readonly stacks: readonly (DeletionPlan & { readonly outcome: "deleted" | "failed" | "blocked" | "cancelled" })[];
 }
 

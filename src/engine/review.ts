@@ -6,8 +6,8 @@ import type { ProjectSummary } from "./results.js";
 import { hasFailure, type Rollout } from "./rollout.js";
 
 /**
- * The first half of applying a project: plans it, shows the plan, and asks. A project is applied whole or not at all,
- * as far as can be known beforehand. If some entry cannot be applied, the result is the plan that says which.
+ * Plans a project, shows the plan, and asks for approval. If any entry cannot be applied, none is, and the result is
+ * the plan that shows which. Undefined means that applying may begin.
  */
 export async function reviewProject(rollout: Rollout, approval: Approval): Promise<ProjectSummary | undefined> {
   const { run, deployments, request } = rollout;

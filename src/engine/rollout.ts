@@ -32,7 +32,7 @@ export class Rollout {
   private constructor(
     readonly run: Run,
     readonly request: Request,
-    /** Each comes after all that it needs. */
+    /** In dependency order: each deployment comes after all that it needs. */
     readonly deployments: readonly Deployment[],
     /** Undefined for a file that is named by its path. */
     readonly outline: Outline<unknown> | undefined,
@@ -48,8 +48,8 @@ export class Rollout {
   }
 
   /**
-   * Runs one deployment's work. In a project its diagnostics are reported at once and under its key, and a failure
-   * leaves the others to go on. Those of a lone file are the run's own.
+   * Runs one deployment's work. In a project, its diagnostics are sent at once under its key, and a failure does not
+   * stop the others. For a lone file, they go to the run's report.
    */
   async attempt<T>(
     { key }: Deployment,

@@ -10,7 +10,7 @@ import { Mask } from "./mask.js";
 import type { CommonOptions } from "./options.js";
 import type { ToolEvent } from "./tool-events.js";
 
-// A server reports diagnostics for as long as it runs.
+// Limits the diagnostics kept for the final error, because `serve` reports them for as long as it runs.
 const MOST_KEPT = 10_000;
 
 const INCOMPLETE: Diagnostic = { severity: "error", code: "interrupted", message: "The operation did not complete." };
@@ -18,12 +18,12 @@ const INCOMPLETE: Diagnostic = { severity: "error", code: "interrupted", message
 /** One call of one operation: its workspace, its diagnostics, and the only way out to the client. */
 export class Run {
   readonly workspace: Workspace;
-  /** What is left in it when the operation ends is reported then. An error in it fails the operation. */
+  /** Diagnostics that are still here when the operation ends are sent then. An error here fails the operation. */
   readonly report = new Report();
   readonly mask = new Mask();
   /** Kept out of the workspace, since no host, inventory program or template may see it. */
   readonly sudoPassword: string | undefined;
-  /** Questions and playbooks take turns here, so that a client can give each its terminal. */
+  /** Confirmations and playbook runs queue here, so that each can have the client's terminal to itself. */
   readonly turns = new Queue();
   readonly #client: Client;
   readonly #reported: Diagnostic[] = [];
@@ -66,12 +66,15 @@ export class Run {
     throw new OperationError(this.mask.copy(hasError ? this.#reported : [...this.#reported, INCOMPLETE]), result);
   }
 
-  /** Aborted when the client wants to stop. To read it is to promise that the work will then end in good order. */
+  /**
+   * Aborted when the client wants to stop. Reading this property subscribes the run to stop requests, so the caller
+   * must then stop cleanly: the first Ctrl-C no longer ends the process.
+   */
   get signal(): AbortSignal {
     if (this.#signal !== undefined) return this.#signal;
     const controller = new AbortController();
     this.#signal = controller.signal;
-    // All the entries of a project share it.
+    // All the entries of a project listen to this signal, so Node's limit on listeners is lifted.
     setMaxListeners(0, this.#signal);
     this.onEnd(this.#client.stops.subscribe(() => controller.abort()));
     return this.#signal;
@@ -134,7 +137,9 @@ export class Run {
     this.#send(diagnostics, {});
   }
 
-  /** Undefined if the client takes no questions, or wants to stop before it has answered. */
+  /**
+   * Asks the client a question. The answer is undefined if the client takes no questions, or stops before it answers.
+   */
   ask(question: Question): Promise<Answer> {
     const { io } = this.#client;
     const { signal } = this;
@@ -162,7 +167,7 @@ export class Run {
     this.notify({ type: "diagnostics", diagnostics, ...details });
   }
 
-  /** The message of an unexpected error may quote a secret too. */
+  /** Masks an unexpected error, whose message or stack may quote a secret. */
   #maskedBug(bug: unknown): unknown {
     if (!(bug instanceof Error)) return bug;
     const { message, trace } = this.mask.copy({ message: bug.message, trace: bug.stack });

@@ -15,10 +15,10 @@ export interface ScheduledTask {
 
 export interface Schedule<T extends ScheduledTask> {
   readonly tasks: readonly T[];
-  /** Each key comes after all that it needs. A key with no task only passes the order on. */
+  /** In dependency order. A key with no task counts as done once its own needs are. */
   readonly needs: Needs;
   readonly parallel: number;
-  /** Once this says so, no more tasks are begun. */
+  /** Once this returns true, no more tasks are started. */
   isStopped(): boolean;
 }
 

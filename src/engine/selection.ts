@@ -17,7 +17,7 @@ const HINTS_FOR_ONE_FILE = new Map([
 ]);
 
 export interface SelectedEntries {
-  /** All the entries share it, and so one pool of sandboxes. */
+  /** All the entries share one generator, and so one pool of sandboxes. */
   readonly generator: Generator;
   readonly selection: Selection;
 }
@@ -50,7 +50,10 @@ function select(run: Run, options: OfflineTemplateOptions): SelectedEntries {
   return { generator, selection };
 }
 
-/** A script's `--bucket $UNSET app` would otherwise cover the whole project. */
+/**
+ * Refuses a flag's value that looks like a target. With an unset variable, `--bucket $UNSET app` would take `app` for
+ * the bucket and act on the whole project.
+ */
 function refuseSwallowedKey({ bucket, region, roleArn, only }: DeploymentOptions, { entries }: Manifest): void {
   for (const [flag, value = ""] of Object.entries({ "--bucket": bucket, "--region": region, "--role-arn": roleArn })) {
     if (only !== undefined || !(entries.has(value) || /\.(ya?ml|json|template)$/.test(value))) continue;

@@ -4,7 +4,7 @@ import type { SelectionOptions, TargetOptions } from "./options.js";
 import type { Run } from "./run.js";
 
 export interface Targets<Options> {
-  /** Those that were named by their paths. With none, the operation is about the manifest's entries. */
+  /** The targets that are paths. With none, the operation is about the manifest's entries. */
   readonly files: readonly string[];
   /** The options, in which keys that were targets have become `only`. */
   readonly options: Options;
@@ -21,7 +21,7 @@ export async function resolveTargets<Options extends SelectionOptions>(
       "bad-flag",
       `--only and --skip are for the whole project, so ${targets[0]} cannot be given with them.`,
     );
-  // Most paths cannot be keys, and those are spared reading the manifest.
+  // The manifest is read only if some target could be a key, which most paths cannot.
   if (!targets.some((target) => /^[\w-]+\/?$/.test(target))) return { files: targets, options };
   const [{ findManifest }, { readTarget }] = await Promise.all([
     import("../host/project.js"),

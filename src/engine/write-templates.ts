@@ -62,7 +62,7 @@ async function expandEntries(run: Run, options: ProjectGenerateOptions): Promise
   return order.flatMap(({ key }) => kept.get(key) ?? []);
 }
 
-/** A parameter is secret if any of `templates` says so. */
+/** Formats a template and its parameter file. A parameter is secret if any of `templates` declares it `NoEcho`. */
 function textsOf(
   generated: GeneratedTemplate,
   name: string,
@@ -79,7 +79,8 @@ function textsOf(
 }
 
 function parameterFile(generated: GeneratedTemplate, templates: readonly Mapping[], report: Report): string {
-  // The environment's parameters go to every template, and one that this does not declare may be another's secret.
+  // Undeclared parameters are left out. Every template gets the environment's, and one may be another template's
+  // secret.
   const declared = childMapping(generated.template, "Parameters");
   const parameters = new Map([...generated.parameters].filter(([name]) => declared.has(name)));
   const secrets = secretParameters(templates, parameters);

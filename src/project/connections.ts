@@ -4,7 +4,7 @@ import type { StackIo } from "../stacks/io.js";
 import { resolveTarget, type Target, type TargetFlags } from "../stacks/target.js";
 import type { Generator } from "../templates/generate.js";
 
-/** The way to each of a project's stacks. They share credentials, so an MFA code is asked for once. */
+/** The AWS connection of each of a project's stacks. They share credentials, so an MFA code is asked for once. */
 export class StackConnections {
   readonly #logins: Logins = new Map();
   readonly #opened = new Map<StackEntry, Promise<Connection>>();
@@ -24,7 +24,7 @@ export class StackConnections {
     return this.#opened.get(entry) as Promise<Connection>;
   };
 
-  /** One that is still being opened is not waited for, and is closed as soon as it is open. */
+  /** Closes every connection without waiting. One that is still opening is closed as soon as it is open. */
   close(): void {
     for (const opening of this.#opened.values()) opening.then((aws) => aws.close()).catch(() => {});
   }

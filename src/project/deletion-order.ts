@@ -19,7 +19,7 @@ export interface DeletionContext {
 }
 
 export interface ProjectDeletion {
-  /** The chosen stacks that exist, by key, each before all that it needs. */
+  /** The chosen stacks that exist, by key, in deletion order: each comes before those that it needs. */
   readonly stacks: ReadonlyMap<string, StackDeletion>;
   readonly needs: Needs;
 }
@@ -28,11 +28,11 @@ interface DeployedEntry extends CrossStackReferences {
   readonly entry: StackEntry;
   readonly stackName: string;
   readonly region: string;
-  /** Only for one that is chosen. */
+  /** Undefined for a stack that was not chosen for deletion. */
   readonly deletion: StackDeletion | undefined;
 }
 
-/** The order comes from what is deployed, so no template has to expand, or even to exist. */
+/** Plans and orders the deletions. The order comes from the deployed templates, so the local ones need not exist. */
 export async function planDeletions(
   selection: Selection,
   context: DeletionContext,

@@ -7,7 +7,7 @@ import type { Generator } from "../templates/generate.js";
 import { lateNames, type SuppliedParameter, type SuppliedParameters } from "../templates/parameters.js";
 import type { Outputs } from "./outputs.js";
 
-/** The values of those of a stack's parameters that wait for outputs, where these are known by now. */
+/** The values of the parameters that are made from other stacks' outputs, where those outputs are known by now. */
 export async function lateParameters(
   entry: StackEntry,
   { generated, parameters, template }: PreparedTemplate,

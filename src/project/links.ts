@@ -8,12 +8,12 @@ import type { GeneratedTemplate } from "../templates/generate.js";
 import { locate } from "../templates/locate.js";
 import { StaticText, symbolFor } from "../templates/static-text.js";
 
-/** What ties a stack to the others. It is small, so the template itself need not be kept. */
+/** A stack's outputs, exports and imports. Keeping only these lets the template itself be freed. */
 export interface Links {
-  /** Undefined if it is left to the AWS settings. */
+  /** Undefined if the region is left to the AWS settings. */
   readonly region: string | undefined;
   readonly stackName: string;
-  /** Whether each is built from a secret. Undefined where a transform or a loop may add more. */
+  /** For each output, whether it is built from a secret. Undefined if a transform or a loop may add more outputs. */
   readonly outputs: ReadonlyMap<string, boolean> | undefined;
   readonly exports: readonly string[];
   readonly imports: readonly { readonly name: string; readonly place: Place }[];
@@ -23,7 +23,7 @@ export interface Links {
 /** An `Fn::GetStackOutput`. */
 interface OutputRead {
   readonly stackName: string;
-  /** Undefined for the reader's own. */
+  /** Undefined for the region of the stack that reads the output. */
   readonly region: string | undefined;
   readonly output: string | undefined;
   readonly place: Place;
@@ -31,7 +31,7 @@ interface OutputRead {
 
 export type CrossStackReferences = Pick<Links, "exports" | "imports" | "reads">;
 
-/** `children` are its nested stacks, where those have been expanded. */
+/** Collects a stack's links. `children` are its nested stacks, if those have been expanded. */
 export function linksOf(generated: GeneratedTemplate, children: PreparedTemplate["children"] = new Map()): Links {
   const { template, facts, parameters } = generated;
   const [region, stackName] = [facts.get("region") as string | undefined, facts.get("stack") as string];

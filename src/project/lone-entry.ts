@@ -22,7 +22,7 @@ interface LoneEntryContext {
   readonly isOnlyPlanning: boolean;
 }
 
-/** For one of `Stacks` that is deployed by itself: checks its own parameters, and reads any outputs that they wait for. */
+/** Checks the parameters of a manifest stack that is deployed by itself, and reads any outputs that they wait for. */
 export async function prepareEntry(
   entry: StackEntry,
   prepared: PreparedTemplate,

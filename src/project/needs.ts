@@ -65,7 +65,9 @@ export function checkOutputs(
   }
 }
 
-/** An export from outside the project is fine, but one that is nearly the project's own is likely a slip. */
+/**
+ * Warns of an import whose name is close to one of the project's exports. Any other may come from outside the project.
+ */
 export function checkImports(
   links: ReadonlyMap<string, Links>,
   environments: Iterable<string>,
@@ -86,7 +88,7 @@ export function checkImports(
   }
 }
 
-/** Two entries for one stack would overwrite each other's resources. */
+/** Refuses two entries with the same stack name and region, which would overwrite each other's resources. */
 export function checkStackNames(
   { present }: Selection,
   places: ReadonlyMap<string, Pick<Links, "region" | "stackName">>,

@@ -5,7 +5,7 @@ import { showSymbols } from "../templates/static-text.js";
 export interface Need {
   readonly key: string;
   readonly kind: "output" | "import" | "DependsOn";
-  /** The output's or the export's. */
+  /** The name of the output or the export. */
   readonly name?: string | undefined;
   readonly place: Place;
 }
@@ -21,7 +21,7 @@ function describeNeed({ key, kind, name = "" }: Need): string {
 export function sorted(needs: Needs): Needs {
   const done = new Set<string>();
   for (const root of needs.keys()) {
-    // No recursion, as a chain may be as long as the project.
+    // The search uses an explicit stack, because a long chain of entries could overflow the call stack.
     const trail = done.has(root) ? [] : [{ key: root, next: 0 }];
     const onTrail = new Set([root]);
     for (let top = trail.at(-1); top !== undefined; top = trail.at(-1)) {

@@ -13,14 +13,14 @@ import { type Needs, sorted } from "./order.js";
 import { checkOwnParameters, checkSecretOutputs } from "./parameter-checks.js";
 import type { Selection } from "./selection.js";
 
-// Enough to keep the sandboxes busy, and few enough that memory does not grow with the project.
+// How many stacks expand at once: enough to keep the sandboxes busy, and few enough to bound memory.
 const EXPANDED_AT_ONCE = 4;
 
 /** A project whose chosen stacks have all been expanded, and whose order is known. */
 export interface Outline<Kept> extends Selection {
   /** The chosen entries, each after all that it needs. */
   readonly order: readonly Entry[];
-  /** For all the entries that are present, in the same order. */
+  /** The dependencies of every entry in the environment, chosen or not, in dependency order. */
   readonly needs: Needs;
   /** By key, what was kept of each entry that was loaded. */
   readonly kept: ReadonlyMap<string, Kept>;
@@ -84,7 +84,7 @@ export async function outlineProject<Chosen extends Entry, Kept>(
   };
 }
 
-/** The same for a command that is offline and leaves nested stacks alone. */
+/** `outlineProject` for an offline command. It expands the chosen stacks, but not their nested stacks. */
 export function generateProject<Kept>(
   generator: Generator,
   selection: Selection,
@@ -122,7 +122,8 @@ async function placesOf(
   links: ReadonlyMap<string, Links>,
 ): Promise<Map<string, Pick<Links, "region" | "stackName">>> {
   const places = new Map<string, Pick<Links, "region" | "stackName">>();
-  // With no environment, entries that never meet may share a name.
+  // With no environment chosen, an entry that is limited to some environments is skipped: it may share a name with an
+  // entry of another.
   const meets = ({ environments }: Entry): boolean => Boolean(generator.settings.environment) || !environments;
   for (const entry of [...stacks.values()].filter(meets)) {
     const facts = links.has(entry.key)

@@ -11,11 +11,11 @@ import type { Secrets } from "../stacks/secrets.js";
 
 interface KnownOutputs {
   readonly values: ReadonlyMap<string, Value>;
-  /** False while applying the stack may still give more. */
+  /** False if applying the stack may still add or change outputs. */
   readonly isFinal: boolean;
 }
 
-/** The way to the outputs of a stack that the run does not change. */
+/** How to read the deployed outputs of a stack that the run does not change. */
 export interface OutputSource {
   readonly stacks: ReadonlyMap<string, StackEntry>;
   readonly secrets: Secrets;
@@ -23,17 +23,17 @@ export interface OutputSource {
 }
 
 export interface FilledValues {
-  /** Those whose outputs are all known, with the outputs in place. */
+  /** The values whose outputs are all known, with the outputs substituted. */
   readonly known: Mapping;
-  /** For each of the others, the outputs that are not. */
+  /** For each other value, the outputs that it still waits for. */
   readonly unknown: ReadonlyMap<string, readonly string[]>;
 }
 
-/** The outputs of the project's stacks, as far as one pass over it has learnt them. */
+/** The outputs of the project's stacks that are known so far in one pass, either planning or applying. */
 export class Outputs {
   readonly #stacks = new Map<string, Promise<KnownOutputs>>();
 
-  /** A plan can go on without the outputs of a stack that it leaves out and that does not exist. */
+  /** With `isOnlyPlanning`, the outputs of a stack that is not deployed are unknown. Otherwise they are an error. */
   constructor(
     private readonly source: OutputSource,
     private readonly isOnlyPlanning: boolean,
@@ -71,7 +71,7 @@ export class Outputs {
     });
   }
 
-  /** For a stack that this run does not change. */
+  /** Reads the outputs of a stack that this run does not change from CloudFormation. */
   async #readDeployed(key: string): Promise<KnownOutputs> {
     const { stacks, connect, secrets } = this.source;
     const aws = await connect(stacks.get(key) as StackEntry);

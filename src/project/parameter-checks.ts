@@ -11,8 +11,8 @@ import { misspeltParameter, withoutValue } from "../templates/unused-parameters.
 import type { Links } from "./links.js";
 
 /**
- * A stack's own parameters are meant for its template alone, so one that it does not know is a slip. `known` is
- * undefined where a nested template that was not read may use one. Returns those that wait for outputs and are not secret.
+ * Reports each parameter of the entry that its template does not declare or use. `known` is undefined if a nested
+ * template that was not read may use one. Returns the parameters that wait for outputs and are not `NoEcho`.
  */
 export function checkOwnParameters(
   { parameters: { early, late }, file }: StackEntry,
@@ -42,7 +42,7 @@ export function checkOwnParameters(
   return waiting.filter((name) => declared.has(name) && !isNoEcho(template, name));
 }
 
-/** `visibleParameters` are parameters that CloudFormation would show. */
+/** Refuses a secret output that is passed to one of `visibleParameters`, whose values CloudFormation would show. */
 export function checkSecretOutputs(
   { parameters, file }: StackEntry,
   visibleParameters: readonly string[],

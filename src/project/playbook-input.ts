@@ -100,7 +100,7 @@ export async function playbookInput(
   const layer = dataLayer(new Map([...variables, ...awaited]), `Vars of ${entry.key} in the manifest`);
   for (const [name, variable] of layer) layer.set(name, { ...variable, replaces: replacedPaths(written, name) });
   const address = layer.get("jet_ssh_hostname");
-  // The user wrote this one, so it may mean this machine, as an output may not.
+  // The user wrote this address, so it may mean this machine. An address from a stack's output may not.
   if (address !== undefined && entry.variables.early.get("jet_ssh_hostname") === LOCALHOST)
     layer.set("jet_ssh_hostname", { ...address, isAuthored: true });
   const reading = { given: inventory, runsPrograms: purpose !== "check", signal: context.signal };
@@ -130,7 +130,7 @@ async function evaluate(early: Mapping, late: Mapping, generator: Generator, rep
   const own = new Report();
   const functionContext = { workspace, plugins, facts, isForCloudFormation: false };
   const evaluated = await own.attempt(() => evaluateEntryValues(written, functionContext, read, own));
-  // A number that a lookup has respelt must not reach a host.
+  // A number whose spelling a lookup changed, as from 1.10 to 1.1, is an error here, so that it never reaches a host.
   report.add(
     own.diagnostics.map((found) => (found.code === "number-spelling" ? { ...found, severity: "error" } : found)),
   );
@@ -160,14 +160,14 @@ function hostsIn(group: string, value: Value, place: Place, report: Report): str
   );
 }
 
-/** Those of the manifest are resolved here, on the controller. */
+/** Resolves the Deferreds in the manifest's `Vars` on this machine when applying. Otherwise marks them as unknown. */
 async function withDeferreds(
   variables: Mapping,
   { purpose, generator, allowedEmpty = [] }: Omit<InputContext, "hosts" | "variables">,
   report: Report,
 ): Promise<Mapping> {
   if (purpose !== "apply") {
-    // Nothing can be built around a value that is not there, so the whole variable waits.
+    // A variable that contains a Deferred anywhere is unknown as a whole.
     return new Map(
       Array.from(variables, ([name, value]) => [
         name,
@@ -179,7 +179,7 @@ async function withDeferreds(
   return report.withoutLines((own) => resolveVariables(variables, generator.workspace, allowedEmpty, own));
 }
 
-/** Resolves those of its `Vars` that read only the environment, to find one that is missing or empty. */
+/** Resolves the entry's `Vars` that read only environment variables, to report a missing or empty one early. */
 export async function checkVariableSecrets(
   entry: PlaybookEntry,
   context: Pick<InputContext, "generator" | "allowedEmpty">,

@@ -13,9 +13,9 @@ export interface SelectionFlags {
 /** The stacks and playbooks that a command is about. */
 export interface Selection {
   readonly environment: string | undefined;
-  /** Those of the environment, by key. With no environment, all. */
+  /** The entries of the environment, by key. With no environment, all entries. */
   readonly present: ReadonlyMap<string, Entry>;
-  /** The stacks among them. */
+  /** The stacks in `present`. */
   readonly stacks: ReadonlyMap<string, StackEntry>;
   /** The entries that `--only` and `--skip` leave. */
   readonly chosen: ReadonlySet<Entry>;
@@ -55,7 +55,7 @@ export function selectEntries(manifest: Manifest | undefined, flags: SelectionFl
   return { environment, present, stacks, chosen: new Set(chosen) };
 }
 
-/** One `StackName` for several environments is one stack, unless their regions, accounts or profiles keep them apart. */
+/** Errors for each `StackName` that is the same stack in two environments, as no region, account or profile differs. */
 export function findSharedStacks(
   { chosen, environment }: Pick<Selection, "chosen" | "environment">,
   manifest: Manifest,

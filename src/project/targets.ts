@@ -33,7 +33,7 @@ export function readTarget(word: string, manifest: Manifest | undefined, directo
   return word;
 }
 
-/** The same for a command that is about a stack. */
+/** `readTarget` for a command that takes only stacks. Throws if the word names a playbook. */
 export function readStackTarget(word: string, manifest: Manifest | undefined, directory: string): TemplateSubject {
   const target = readTarget(word, manifest, directory);
   const isPlaybook = (entry: Entry): boolean =>
@@ -55,8 +55,8 @@ export function requirePresent({ key, environments, place }: StackEntry, environ
 }
 
 /**
- * The entry whose stack a path or `--stack-name` leads to, so that the manifest is the truth however a stack is named.
- * Throws where a path could mean an entry's stack or another. `manifest` has had its calls made.
+ * Finds the manifest entry for the stack that a path or `--stack-name` names, so that its settings always apply. Throws
+ * if a path could mean either an entry's stack or another. `manifest` must have its calls evaluated.
  */
 export function listedAs(
   file: string | undefined,
@@ -89,7 +89,10 @@ export function listedAs(
   });
 }
 
-/** A stack of one environment must not be changed as another's, or as none's, since that skips its account check. */
+/**
+ * Throws if `--stack-name` names a stack of another environment, because that environment's account check would be
+ * skipped.
+ */
 export function refuseOtherEnvironment(
   file: string | undefined,
   { environment, stackName }: StackFlags,

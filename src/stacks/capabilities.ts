@@ -11,7 +11,7 @@ const IAM_NAMES = new Map([
   ...["Group", "InstanceProfile", "ManagedPolicy", "Role", "User"].map((type) => [type, `${type}Name`] as const),
 ]);
 
-/** What CloudFormation will want acknowledged, as far as the templates here show. */
+/** The capabilities that the local templates show a need for, nested ones included. */
 export function neededCapabilities(prepared: PreparedTemplate): string[] {
   const needed = new Set<string>();
   for (const { template } of withDescendants(prepared)) {
@@ -21,7 +21,7 @@ export function neededCapabilities(prepared: PreparedTemplate): string[] {
       const isNamed =
         nameProperty !== undefined && child(child(holder.get(id), "Properties"), nameProperty) !== undefined;
       if (isNamed) needed.add("CAPABILITY_NAMED_IAM");
-      // SAM makes roles for these.
+      // The SAM transform generates IAM roles for these types.
       const makesRoles = /^AWS::Serverless::(Function|StateMachine|Connector|Application)$/.test(type);
       if (nameProperty !== undefined || makesRoles) needed.add("CAPABILITY_IAM");
     }
@@ -29,7 +29,10 @@ export function neededCapabilities(prepared: PreparedTemplate): string[] {
   return [...needed].sort();
 }
 
-/** Those that a refusal asks for. A macro, a module or a remote template can need more than is seen here. */
+/**
+ * The capabilities that CloudFormation's error names. A macro, a module or a remote template can need more than
+ * `neededCapabilities` finds.
+ */
 export function capabilitiesAskedFor(reason: string): string[] {
   return /capabilities/i.test(reason) ? (reason.match(/CAPABILITY_[A-Z_]+/g) ?? []) : [];
 }

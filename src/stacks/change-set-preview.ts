@@ -19,28 +19,28 @@ import type { Submission } from "./submission.js";
 export interface ChangeSetRequest {
   readonly submission: Submission;
   readonly parameters: ChosenParameters;
-  /** Undefined keeps the stack's own. */
+  /** Undefined keeps the stack's deployed tags. */
   readonly tags: ReadonlyMap<string, string> | undefined;
   readonly isNew: boolean;
   readonly eventSecrets: EventSecrets;
-  /** By default, a name that no other run has. */
+  /** The change set's name. By default, a unique one. */
   readonly name?: string | undefined;
-  /** Exactly these. By default, whatever the template needs. */
+  /** The exact capabilities to acknowledge. By default, whatever the template needs. */
   readonly capabilities?: readonly string[] | undefined;
   readonly signal: AbortSignal;
 }
 
 export interface ChangeSetPreview {
   readonly isEmpty: boolean;
-  /** Its only changes were nested stacks in which nothing changes. */
+  /** Whether the change set listed only nested stacks in which nothing changes. */
   readonly hasIdleNested?: boolean;
   readonly capabilities: readonly string[];
   readonly listed: readonly ListedChange[];
-  /** What the parameters of SSM's types come to. */
+  /** The values that SSM gave for the parameters with an SSM type. */
   readonly resolvedValues: ReadonlyMap<string, string>;
 }
 
-/** Has CloudFormation work out a change set. Throws its reason, at the user's line, if it cannot. */
+/** Creates the change set and reads its changes. If CloudFormation refuses, throws an error at the template's line. */
 export async function previewChangeSet(
   aws: Connection,
   changeSet: ChangeSet,

@@ -17,7 +17,7 @@ const LONGEST_PAUSE = 2_000;
 const POLLS_FOR_PLACEHOLDER = 12;
 const POLLS_FOR_DELETION = 150;
 
-// Tidying up goes on after Ctrl-C.
+// Retry options for clean-up requests, which must go on after Ctrl-C.
 const UNINTERRUPTIBLE = { signal: undefined };
 
 export type Readiness =
@@ -25,11 +25,11 @@ export type Readiness =
   | { state: "empty" }
   | { state: "failed"; reason: string };
 
-/** One change set. It must end in `execute` or `discard`. */
+/** One change set. The caller must finish with `execute` or `discard`, or it is left behind in AWS. */
 export class ChangeSet {
   #ids: { id: string; stackId: string } | undefined;
 
-  /** `existing` is the stack or placeholder that was there before. */
+  /** `existing` is the stack, or the placeholder stack, that exists before the change set is created. */
   constructor(
     private readonly aws: Connection,
     private readonly existing: DeployedStack | undefined,
@@ -53,18 +53,18 @@ export class ChangeSet {
       return NO_CHANGES.test(error.detail) ? { state: "empty" } : { state: "failed", reason: error.detail };
     }
     for (const pause = backoff(this.aws.io.clock, signal, LONGEST_PAUSE); ; await pause()) {
-      // Without property values: with them, the service has been known to leave the reason out.
+      // Property values are not requested, because CloudFormation may then omit the reason for a failure.
       const described = await this.aws.call("describeChangeSet", { ChangeSetName: this.id });
       if (described.Status !== "CREATE_PENDING" && described.Status !== "CREATE_IN_PROGRESS")
         return readiness(described);
     }
   }
 
-  /** Runs the very change set that was shown. CloudFormation refuses if the stack has moved on since. */
+  /** Executes the change set that the user saw. CloudFormation refuses if the stack has changed since. */
   async execute(eventSecrets: EventSecrets): Promise<OperationResult> {
     const before = this.existing?.id === this.stackId ? this.existing : await findStack(this.aws, this.stackId);
     if (before === undefined) throw new AwsFailure("ExecuteChangeSet", new Error("the stack was deleted meanwhile"));
-    // A stack that kept what a failed deployment made takes an update only on the same terms.
+    // A stack that failed with rollback disabled accepts an update only if rollback is disabled again.
     const DisableRollback = isHalfDeployed(before) || undefined;
     const input = { ChangeSetName: this.id, ClientRequestToken: randomUUID(), DisableRollback };
     return runOperation(this.aws, before, eventSecrets, async () => {
@@ -73,7 +73,10 @@ export class ChangeSet {
     });
   }
 
-  /** Deletes it, and the placeholder stack if it made one. A failure here must not hide the command's own result. */
+  /**
+   * Deletes the change set, and the placeholder stack if it created one. Failures become warnings, so that they do not
+   * hide the command's own result.
+   */
   async discard(warnings: Report): Promise<void> {
     if (this.#ids === undefined) return;
     const { id, stackId } = this.#ids;
@@ -90,7 +93,7 @@ export class ChangeSet {
     try {
       return await send();
     } catch (error) {
-      // A change set with a fixed name was left by a run that was killed.
+      // A killed run left a change set with the same fixed name, so that one is deleted first.
       if (!(error instanceof AwsFailure && /^ChangeSet .*already exists|^ChangeSet .*mismatch/i.test(error.detail)))
         throw error;
       const named = { StackName: input.StackName, ChangeSetName: input.ChangeSetName };
@@ -100,7 +103,7 @@ export class ChangeSet {
     }
   }
 
-  /** Its name stays taken until it is gone, which takes a while if it has nested change sets. */
+  /** Waits until a change set is gone and its name is free. That takes a while if it has nested change sets. */
   async #awaitDeletion(named: DescribeChangeSetInput): Promise<void> {
     const pause = backoff(this.aws.io.clock, this.aws.io.signal, LONGEST_PAUSE);
     for (let polls = 0; polls < POLLS_FOR_DELETION; polls++, await pause()) {
@@ -115,7 +118,7 @@ export class ChangeSet {
     }
   }
 
-  /** One that is still being made cannot be deleted. */
+  /** Retries while the change set is still being created, because it cannot be deleted until then. */
   async #delete(id: string): Promise<void> {
     const pause = backoff(this.aws.io.clock, undefined, LONGEST_PAUSE);
     for (let tries = 60; ; await pause()) {
@@ -129,7 +132,7 @@ export class ChangeSet {
     }
   }
 
-  /** Another run may be using the same placeholder, or may have made a real stack of it. */
+  /** Deletes the placeholder stack, unless another run has a change set on it or has deployed it. */
   async #removePlaceholder(stackId: string, ownId: string): Promise<void> {
     const status = async (): Promise<string> => (await findStack(this.aws, stackId, UNINTERRUPTIBLE))?.status ?? "";
     const listed = await new Report().attempt(() =>
@@ -146,7 +149,7 @@ export class ChangeSet {
 }
 
 function readiness({ Status, ExecutionStatus, StatusReason = "", Parameters }: DescribeChangeSetOutput): Readiness {
-  // Even with no changes listed: an edit to the outputs alone has none.
+  // An available change set may list no changes, as when only the outputs were edited.
   if (Status === "CREATE_COMPLETE" && ExecutionStatus === "AVAILABLE")
     return { state: "ready", resolvedValues: resolvedValuesOf(Parameters) };
   if (NO_CHANGES.test(StatusReason)) return { state: "empty" };

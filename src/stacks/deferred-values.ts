@@ -18,7 +18,7 @@ export interface ResolveOptions {
   isWanted(name: string, deferred: Deferred<Value>): boolean;
 }
 
-/** Runs the Deferreds of the parameters that a stack declares, here and one by one. Throws if any fails. */
+/** Resolves the Deferred values of a stack's declared parameters, one by one on this machine. Throws if any fails. */
 export async function resolveParameters(
   { template, parameters }: PreparedTemplate,
   { workspace, allowedEmpty, isWanted }: ResolveOptions,
@@ -30,7 +30,7 @@ export async function resolveParameters(
   for (const [name, declaration] of childMapping(template, "Parameters")) {
     const deferred = parameters.get(name)?.value;
     if (!(deferred instanceof Deferred) || !isWanted(name, deferred)) continue;
-    // Its line may be among the manifest's parameters.
+    // The source line is left out, because it may be in the manifest and show a secret parameter.
     const place = { ...originOf(deferred).frame.place(), sourceLine: undefined };
     const failures = new Report();
     const result = (
@@ -69,8 +69,8 @@ export async function resolveParameters(
 }
 
 /**
- * Runs a stack's Deferreds before anything in the project is changed, and checks their results. If the stack `waits`
- * for other entries, a Deferred that may read what they make, such as a file or an address, is left for its turn.
+ * Resolves and checks a stack's Deferreds before anything in the project is changed. If the stack `waits` for other
+ * entries, a Deferred that may read what they create, such as a file, is left until the stack is applied.
  */
 export async function resolveEarly(
   prepared: PreparedTemplate,

@@ -32,7 +32,7 @@ export interface StackDeletion extends GuardedAction {
   readonly resources: readonly DeletedResource[];
 }
 
-/** Changes nothing. Undefined if there is no such stack. */
+/** Works out what deleting the stack would do, and changes nothing. Undefined if there is no such stack. */
 export async function planStackDeletion(
   aws: Connection,
   options: StackDeleteOptions,
@@ -57,7 +57,7 @@ async function planFor(
     readTemplateAndSecrets(aws, stack, secrets),
     listContents(aws, stack.id),
   ]);
-  // RetainExceptOnCreate may keep nothing of a creation that never ended.
+  // RetainExceptOnCreate may not retain a resource if the stack's creation never completed.
   const isUnfinished = /^(CREATE_(IN_PROGRESS|FAILED)|ROLLBACK_)/.test(stack.status);
   const resources = contents.map(({ policy, ...resource }): DeletedResource => {
     const isKept = policy === "Retain" || (policy === "RetainExceptOnCreate" && !isUnfinished);
@@ -76,11 +76,12 @@ async function planFor(
   };
 }
 
-/** Carries out a deletion that was agreed to. If the stack has moved on since, its data is guarded anew. */
+/** Carries out an approved deletion. If the stack has changed since the plan, the data guard checks it again. */
 export async function deleteStack(planned: StackDeletion, report: Report): Promise<void> {
   const { aws, options, secrets } = planned;
   const found = await findStack(aws, planned.stack.id);
-  // Deleting is how a creation that is stuck is given up. Any other operation has to end first.
+  // A stack can be deleted while it is being created, which abandons a stuck creation. Any other operation must end
+  // first.
   const waits = found !== undefined && isBusy(found.status) && found.status !== "CREATE_IN_PROGRESS";
   const stack = waits
     ? await waitForStableStack(aws, { secrets, inheritsFailure: found.status === "DELETE_IN_PROGRESS" }, report)

@@ -7,7 +7,7 @@ import { recoverySteps } from "./steps/recover.js";
 import { type DeployInput, type DeployOptions, DeployState } from "./steps/state.js";
 import { type DeployStep, refusalsOf, runStep } from "./steps/step.js";
 
-/** What makes a stack's steps, in order. Each is asked only once the steps before it are done, or listed in a plan. */
+/** The generators of a stack's steps, in order. Each starts only when the earlier steps have been run or planned. */
 const STEPS: readonly ((state: DeployState) => AsyncIterable<DeployStep>)[] = [recoverySteps, changeSetStep];
 
 /** Works out a stack's steps. With an `approval` it also runs them, and without one it changes nothing. */

@@ -21,22 +21,24 @@ export interface DeployedStack {
   /** Whether it has termination protection. */
   readonly isProtected: boolean;
   readonly parameters: ReadonlyMap<string, string>;
-  /** For the parameters of SSM's types, whose own values are only names. */
+  /** The values that SSM gave for the parameters with an SSM type. In `parameters`, those have only an SSM name. */
   readonly resolvedValues: ReadonlyMap<string, string>;
   readonly roleArn: string | undefined;
   readonly tags: ReadonlyMap<string, string>;
   readonly outputs: NonNullable<Stack["Outputs"]>;
 }
 
-/** A stack that exists only to hold a change set for its creation. */
+/** The status of a placeholder: a stack that exists only to hold the change set for its creation. */
 export const PLACEHOLDER = "REVIEW_IN_PROGRESS";
 
-/** Undefined for a stack that will be created afresh, and so has nothing to keep. */
+/**
+ * The stack, or undefined if it is a placeholder or a failed creation. Those are created afresh, with nothing to keep.
+ */
 export function liveStack(stack: DeployedStack | undefined): DeployedStack | undefined {
   return stack && [PLACEHOLDER, "ROLLBACK_COMPLETE"].includes(stack.status) ? undefined : stack;
 }
 
-/** Its last deployment failed with rollback switched off, so it keeps what succeeded. */
+/** Whether the stack's last deployment failed with rollback disabled, so that it keeps the resources that succeeded. */
 export function isHalfDeployed(stack: DeployedStack | undefined): boolean {
   return stack?.status === "CREATE_FAILED" || stack?.status === "UPDATE_FAILED";
 }
@@ -102,7 +104,7 @@ export async function requireStack(aws: Connection): Promise<DeployedStack> {
   throw failure("no-stack", describeMissing(aws), { hint: CHECK_THE_NAME });
 }
 
-/** A stack's template. It only adds detail, so where it cannot be had, as without permission, the result is undefined. */
+/** A stack's deployed template. Undefined if it cannot be read, as without permission: callers can work without it. */
 export async function readTemplate(
   aws: Connection,
   stackId: string,
@@ -115,7 +117,7 @@ export async function readTemplate(
   return isMapping(template) ? template : undefined;
 }
 
-/** The same, which also tells `secrets` which of the manifest's values are secret. */
+/** Reads the deployed template, and adds the known values of its `NoEcho` parameters to `secrets`. */
 export async function readTemplateAndSecrets(
   aws: Connection,
   stack: DeployedStack,

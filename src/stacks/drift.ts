@@ -54,7 +54,7 @@ export async function detectDrift(aws: Connection, secrets: Secrets, report: Rep
         hint: HINT,
       });
     }
-    // Detection leaves nested stacks out.
+    // CloudFormation's drift detection skips nested stacks, so each one is checked separately.
     for (const { logicalId: id, type, physicalId, driftStatus } of await listResources(aws, stackId)) {
       const logicalId = prefix + id;
       if (type !== STACK_TYPE || physicalId === undefined) {
@@ -78,7 +78,7 @@ export async function detectDrift(aws: Connection, secrets: Secrets, report: Rep
   return result;
 }
 
-/** Waits for its end. `problem` is the reason if it was not whole. */
+/** Starts drift detection and waits for it to end. `problem` is the reason if the detection was incomplete. */
 async function runDetection(
   aws: Connection,
   StackName: string,
@@ -97,7 +97,10 @@ async function runDetection(
   }
 }
 
-/** With no template to say which values are secret, all are masked in a stack that may have one. */
+/**
+ * Masks the secrets in each drift. Without a template to show which values are secret, it masks all values if the stack
+ * `hasSecrets`.
+ */
 function driftDescriber(
   template: Mapping | undefined,
   hasSecrets: boolean,

@@ -4,10 +4,12 @@ import { AwsFailure } from "./aws/requests.js";
 import type { EventSecrets } from "./event-secrets.js";
 import { describeResource, type PreparedTemplate } from "./prepared.js";
 
-/** A failed early validation names only its check. */
+/**
+ * Whether a failure came from CloudFormation's early validation. Such a reason names the check and gives no details.
+ */
 export const namesEarlyValidation = (reason: string): boolean => /EarlyValidation|^Validation failed/im.test(reason);
 
-/** What CloudFormation's own checks found. Those that only warn, as of a bucket that is not empty, fail no change set. */
+/** The findings of CloudFormation's early validation. Some are only warnings, such as that a bucket is not empty. */
 export async function earlyValidationFindings(
   aws: Connection,
   subject: { StackName: string; ChangeSetName?: string },
@@ -19,7 +21,7 @@ export async function earlyValidationFindings(
   try {
     for await (const { OperationEvents = [] } of aws.pages("describeEvents", subject, { isOptional: true })) {
       for (const event of OperationEvents) {
-        // A stack's events go back through earlier operations.
+        // A stack's events include earlier operations, so reading stops at the end of the latest one.
         operation ??= event.OperationId;
         if (subject.ChangeSetName === undefined && event.OperationId !== operation) return findings;
         const { LogicalResourceId: id = "", ValidationPath = "", ValidationStatusReason } = event;

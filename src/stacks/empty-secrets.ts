@@ -6,7 +6,7 @@ const SOURCES = ["env", "read_file", "read_url"];
 
 export const isBlank = (value: Value | undefined): boolean => typeof value === "string" && value.trim() === "";
 
-/** `name` is a parameter's, or a variable's. */
+/** The error for a secret that is empty. `name` is the parameter or variable that would receive it. */
 export function emptySecret(name: string, message: string, place: Place): Diagnostic {
   const hint = `CI services give empty text for a secret that is not set. Set it or, if it is meant to be empty, pass --allow-empty ${name}.`;
   return { severity: "error", code: "empty-secret", message, ...place, hint };
@@ -18,17 +18,20 @@ export function deferredsIn(value: Value | undefined): Deferred<Value>[] {
   return value instanceof Deferred ? [value, ...value.args.flatMap(deferredsIn)] : [];
 }
 
-/** Whether nothing that a run does can change its result. A plugin's function may read anything. */
+/**
+ * Whether the value's Deferreds read only environment variables, so that applying other entries cannot change the
+ * result. A plugin's function may read anything.
+ */
 export function readsOnlyVariables(value: Value): boolean {
   return deferredsIn(value).every(({ name }) => !/^(read_file|read_url|resolve)$|::/.test(name));
 }
 
-/** Its author has said what to use where the variable is not set. */
+/** Whether the Deferred is an `env` call with a default for when the variable is not set. */
 export const isOptional = ({ name, args }: Deferred<Value>): boolean => name === "env" && args.length > 1;
 
 /**
- * The call that gave empty text: `deferred` itself, or one that reads a secret for it, since an empty password is no
- * better for being joined into an address. `resolver` has already resolved it, so nothing runs again.
+ * Finds the call that gave empty text: `deferred` itself, or an inner call that reads a secret, such as a password that
+ * is joined into a URL. `resolver` has cached the results, so no call runs again.
  */
 export async function findEmpty(
   deferred: Deferred<Value>,

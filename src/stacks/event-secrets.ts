@@ -8,33 +8,36 @@ import type { StackEvent } from "./model.js";
 import { SecretFlow, shownId } from "./secret-flow.js";
 import { noEchoNames, type Secrets } from "./secrets.js";
 
-// CloudFormation's own words, which quote no property.
+// Reasons that CloudFormation writes itself. They never quote a property, so they are safe to show.
 const OWN_REASON =
   /^(Resource (creation|update|deletion) cancelled|Embedded stack \S+ was not successfully \w+: The following resource\(s\) failed to \w+: \[[\w, ]*\]\. ?)$/;
 const ERROR_CODE = /\b(HandlerErrorCode|Error Code|Status Code): \w+/g;
 
-/** What a run knows of the values that an operation has. */
+/** What this run knows of the template and parameters that the operation was started with. */
 export interface SentValues {
-  /** The template, if it is not yet the deployed one. */
+  /** The template that was sent, if it differs from the deployed one. */
   readonly template?: Mapping;
-  /** The `NoEcho` parameters whose values it has, and can therefore mask. */
+  /** The `NoEcho` parameters whose values this run has, and can therefore mask. */
   readonly known: ReadonlySet<string>;
 }
 
-/** A service may quote a value that it refused. This withholds a reason that may have a secret which cannot be masked. */
+/**
+ * Keeps secrets out of stack events. An AWS service may quote a value that it refused, so a failure's reason is
+ * withheld if it could hold a secret that this run cannot mask.
+ */
 export class EventSecrets {
   #deployed: Promise<Mapping | undefined> | undefined;
   #flow: SecretFlow | undefined;
 
   constructor(
     private readonly aws: Connection,
-    /** Undefined for one that is being created. */
+    /** Undefined for a stack that is being created. */
     private readonly stack: DeployedStack | undefined,
     private readonly secrets: Secrets,
     private readonly sent: SentValues = { known: new Set() },
   ) {}
 
-  /** `isEarlier` is for an event that has to do with the values from before, as those of a rollback do. */
+  /** Masks one event. `isEarlier` marks an event that concerns the previous parameter values, as in a rollback. */
   async screen(event: StackEvent, isEarlier = false): Promise<StackEvent> {
     const { reason, status, isStack, within, logicalId, physicalId } = event;
     const template = this.sent.template ?? (await this.#readDeployed());
@@ -66,7 +69,7 @@ export class EventSecrets {
     const all = new Set([...masked, ...templates.flatMap(noEchoNames)]);
     if (all.size === 0) return [];
     const definitions = templates.flatMap((one) => deployedResources(one).get(logicalId) ?? []);
-    // One that a transform made, or whose template cannot be read, may have any of them.
+    // A resource with no known definition may use any secret. A transform made it, or its template cannot be read.
     if (definitions.length === 0) return [...all];
     const globals = templates.map((one) => childMapping(one, "Globals"));
     return [...new Set(referencesIn([...definitions, ...globals]).values())].filter((name) => all.has(name));

@@ -16,7 +16,7 @@ export async function* readEvents(
   within: readonly string[] = [],
   isFollowing = false,
 ): AsyncGenerator<StackEvent> {
-  // A new event pushes the others down, so one may come again on the next page.
+  // A new event shifts the pages, so an event may appear again on the next page.
   const seen = new Set<string>();
   for await (const { StackEvents = [] } of aws.pages("describeStackEvents", { StackName: stackId }, { isFollowing })) {
     for (const event of StackEvents.map((raw) => toEvent(raw, within))) {
@@ -46,23 +46,23 @@ function toEvent(raw: RawEvent, within: readonly string[]): StackEvent {
   };
 }
 
-/** Says whether an event, met going back in time, is older than what is wanted. `newer` is how many were not. */
+/** Events are read newest first, until this is true of one. `newer` is how many have been read before it. */
 type StopCondition = (event: StackEvent, newer: number) => boolean;
 
 /** Reads a stack's events as they come, and those of its nested stacks, each once and oldest first. */
 export class EventFeed {
   readonly #children = new Map<string, EventFeed>();
-  /** Nested stacks that are at work. The others are not asked. */
+  /** The nested stacks with an operation in progress. Only these are polled. */
   readonly #active = new Set<EventFeed>();
   #began: Date | undefined;
 
-  /** Only what happens from now on. */
+  /** A feed of the events that happen from now on. */
   static async fromNow(aws: Connection, stackId: string): Promise<EventFeed> {
     const newest = (await readEvents(aws, stackId).next()).value as StackEvent | undefined;
     return new EventFeed(aws, stackId, [], ({ id }) => id === newest?.id);
   }
 
-  /** From the start of the operation that is running, or else of the last one. */
+  /** A feed from the start of the running operation, or else of the last one. */
   static fromOperationStart(aws: Connection, stackId: string): EventFeed {
     return new EventFeed(aws, stackId, [], ({ isStack, status }, newer) => isStack && !isBusy(status) && newer > 0);
   }

@@ -7,7 +7,7 @@ import type { StackEvent } from "./model.js";
 import type { OperationResult } from "./operation.js";
 import { describeResource, type PreparedTemplate } from "./prepared.js";
 
-// What the other resources say once one has failed.
+// The reasons of resources that failed only because another one did.
 const SECONDARY_FAILURE = /^Resource (creation|update|deletion) cancelled|^The following resource\(s\) failed/i;
 
 const RESUME = "What succeeded is kept. Mend the cause and apply again, or undo it all with apply --roll-back.";
@@ -54,7 +54,7 @@ export async function explainFailure(
   ];
 }
 
-/** A parent says only that its nested stack failed, so the search goes on in there. */
+/** The first real failure. A parent's event says only that its nested stack failed, so that stack is searched too. */
 function firstCause(events: readonly StackEvent[], within: readonly string[]): StackEvent | undefined {
   const own = events.filter((event) => event.within.join("/") === within.join("/"));
   const first = own.find(isFailure);
@@ -77,7 +77,7 @@ function describeEvent(
   return { severity, code: "resource-failed", message, ...place };
 }
 
-/** An update succeeds even if what it replaced or removed could not be deleted. */
+/** Warnings about replaced or removed resources that could not be deleted. CloudFormation still reports success. */
 export function leftovers({ events }: OperationResult): Diagnostic[] {
   const latest = new Map(events.map((event) => [`${eventPath(event)} ${event.physicalId}`, event]));
   return [...latest.values()].filter(isFailure).map((event) => ({
@@ -86,7 +86,7 @@ export function leftovers({ events }: OperationResult): Diagnostic[] {
   }));
 }
 
-/** What a `Retain` policy kept from being deleted. Its name stays taken, which can fail the next attempt. */
+/** Warnings about resources that a `Retain` policy kept. Their names stay taken, which can fail the next deployment. */
 export function retained(resources: readonly Retained[]): Diagnostic[] {
   return resources.map(({ logicalId, type, physicalId }) => ({
     severity: "warning",

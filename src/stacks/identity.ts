@@ -32,7 +32,10 @@ interface IdentityContext extends Pick<PlanInputs, "prepared" | "readTemplate"> 
   readonly workspace: Workspace;
 }
 
-/** A stack's default name comes from its file's name or its key. This finds where that leads to the wrong stack. */
+/**
+ * Errors for a default stack name that seems to mean the wrong stack. The name comes from the file's name or the
+ * entry's key, so two files can share one, and renaming a key changes it.
+ */
 export async function checkStackIdentity(
   aws: Connection,
   plan: StackPlan,
@@ -45,7 +48,9 @@ export async function checkStackIdentity(
   return plan.action === "create" ? renamedKey(aws, subject, context, report) : [];
 }
 
-/** Two templates of one file name share a stack, and each would remove what the other made. */
+/**
+ * Refuses a plan that would remove another template's resources. Templates with one file name share a default stack.
+ */
 async function anotherTemplatesStack(
   aws: Connection,
   file: string,
@@ -76,7 +81,10 @@ async function anotherTemplatesStack(
   return isForeign ? refusal(`The stack ${plan.stack} has no resource in common with this template.`) : [];
 }
 
-/** The same for `delete`, which does not expand the template: the stack has what only a namesake of its file defines. */
+/**
+ * Refuses to delete a stack with resources that only another template of the same file name defines. `delete` has no
+ * plan, so the files are compared as written.
+ */
 export async function anotherTemplatesResources(
   aws: Connection,
   logicalIds: readonly string[],
@@ -116,7 +124,7 @@ async function filesNamed(
   );
 }
 
-/** A new key names a new stack, with none of the data of the old one. */
+/** Refuses to create a stack that looks like a copy of one whose key was renamed, as it would have none of the data. */
 async function renamedKey(
   aws: Connection,
   entry: StackEntry,
@@ -157,7 +165,7 @@ interface UnlistedStack {
 // The stacks of a run share their credentials, and need only one listing for each region.
 const listings = new WeakMap<object, Map<string, Promise<UnlistedStack[]>>>();
 
-/** The deployed stacks that have a name of this project and environment, and no entry. */
+/** The deployed stacks that are named like this project's and environment's, but are not in the manifest. */
 function unlistedStacks(aws: Connection): Promise<UnlistedStack[]> {
   const { credentials, region } = aws.settings;
   const byRegion = listings.get(credentials) ?? new Map<string, Promise<UnlistedStack[]>>();

@@ -1,9 +1,9 @@
 import type { Clock } from "../host/clock.js";
 import type { StackEvent } from "./model.js";
 
-/** Whoever runs a stack command: what they are told as it goes, and what they are asked. */
+/** How the code that works on a stack reports progress, asks for an MFA code and learns that it should stop. */
 export interface StackIo {
-  /** Aborted when they want to stop. What was started in AWS goes on. */
+  /** Aborted when the user wants to stop. An operation that has started in AWS goes on. */
   readonly signal: AbortSignal;
   readonly clock: Clock;
   readonly notifyStatus: (status: string) => void;

@@ -29,7 +29,7 @@ export interface DriftReport {
 export interface StackEvent {
   readonly id: string;
   readonly time: Date;
-  /** The logical IDs of the nested stacks that it happened in, outermost first. */
+  /** The logical IDs of the nested stacks that the event happened in, outermost first. */
   readonly within: readonly string[];
   readonly logicalId: string;
   readonly physicalId: string | undefined;

@@ -8,12 +8,12 @@ import type { StackEvent } from "./model.js";
 
 export interface OperationResult {
   readonly stack: DeployedStack;
-  /** Of this operation, nested stacks included, oldest first. */
+  /** The operation's events, oldest first, including those of nested stacks. */
   readonly events: readonly StackEvent[];
 }
 
 const LONGEST_PAUSE = 3_000;
-// How many polls to allow for an operation to show itself, and for its last event to follow its status.
+// How many polls to wait for an operation to begin, and for its last event once the stack's status is final.
 const POLLS = { toBegin: 25, forLastEvent: 3 };
 
 /** Starts an operation, and follows it to its end, rollback included. */
@@ -66,7 +66,7 @@ async function follow(
         if (event.isStack && event.within.length === 0) lastEventStatus = event.status;
       }
       if (!isWatched()) return { stack, events };
-      // Just after the start, the status may still be the one from before, which can look like success.
+      // Just after the request, the stack may still have its previous status, which can look like success.
       hasBegun ||= stack.status !== before.status || stack.lastUpdated !== before.lastUpdated;
       stablePolls = isBusy(stack.status) ? 0 : stablePolls + 1;
       if (stablePolls > 0 && lastEventStatus === stack.status) return { stack, events };

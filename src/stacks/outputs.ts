@@ -8,11 +8,11 @@ import { listResources } from "./resources.js";
 import { type Exposure, NESTS, SecretFlow, type TemplateTree } from "./secret-flow.js";
 import { noEchoNames, type Secrets } from "./secrets.js";
 
-/** CloudFormation masks no output, whatever it is built from. */
+/** A stack's outputs. They are masked here, because CloudFormation shows even an output that is built from a secret. */
 export interface StackOutputs {
-  /** By key, sorted. A value is either whole or `****`, since a program may read it. */
+  /** The values to print, sorted by key. Each is unchanged or wholly `****`, because a program may read it. */
   readonly shown: Record<string, string>;
-  /** For other stacks and playbooks to use. A secret one is Sensitive. */
+  /** The real values, for other stacks and playbooks to use. A secret one is Sensitive. */
   readonly values: ReadonlyMap<string, Value>;
   /** The keys that are masked only because this run cannot tell whether they hold a secret. */
   readonly withheld: readonly string[];
@@ -20,7 +20,7 @@ export interface StackOutputs {
 
 export const NO_OUTPUTS: StackOutputs = { shown: {}, values: new Map(), withheld: [] };
 
-/** `template` is the stack's own, if it could be read. */
+/** Reads and masks a stack's outputs. `template` is the deployed template, if it could be read. */
 export async function readOutputs(
   aws: Connection,
   stack: DeployedStack,
@@ -35,7 +35,7 @@ export async function readOutputs(
   const [shown, values, withheld] = [[] as [string, string][], new Map<string, Value>(), [] as string[]];
   for (const { OutputKey: key = "", OutputValue: value = "" } of stack.outputs) {
     const exposure = exposureOf(key);
-    // The password postgres is in postgresql:// because the template has it there.
+    // A match in the template's literal text is a coincidence, as the password "postgres" is in "postgresql://".
     const written = textsIn(child(childMapping(template, "Outputs").get(key), "Value")).join("\n");
     const isSecret = exposure === "certain" || (exposure !== "none" && count(value) > count(written));
     const isWithheld = !isSecret && exposure === "hidden" && !knowsAll;
@@ -43,7 +43,7 @@ export async function readOutputs(
     shown.push([key, isSecret || isWithheld ? MASK : value]);
     values.set(key, isSecret ? new Sensitive(value) : value);
   }
-  // Only now, or one output could make another look secret.
+  // Secret outputs join the mask only after the loop. Otherwise one output could make another look secret.
   for (const [key, value] of values) if (value instanceof Sensitive || withheld.includes(key)) secrets.add(value);
   return { shown: Object.fromEntries(shown.sort(([left], [right]) => (left < right ? -1 : 1))), values, withheld };
 }
@@ -53,7 +53,7 @@ function textsIn(value: Value | undefined): string[] {
   return [...value.entries()].flatMap(([key, item]) => (key === "Ref" || key === "Fn::GetAtt" ? [] : textsIn(item)));
 }
 
-/** With the templates of the nested stacks whose outputs it passes on. */
+/** The template, with the templates of the nested stacks that its outputs refer to. */
 async function withNestedTemplates(aws: Connection, stackId: string, template: Mapping): Promise<TemplateTree> {
   const resources = childMapping(template, "Resources");
   const used = new Set(referencesIn([template.get("Outputs") ?? null]).values());

@@ -26,24 +26,24 @@ export const isFromSsm = (declaration: Value | undefined): boolean =>
   String(child(declaration, "Type")).startsWith("AWS::SSM::Parameter::Value");
 
 /**
- * Which deployed values stay where none is supplied. Those that are `NoEcho`, or have no default, always do.
- * `overrides` keeps any that was not simply the default of its day.
+ * Which parameters keep their deployed value when none is supplied. One that is `NoEcho` or has no default always does.
+ * `overrides` also keeps a value that differs from the deployed template's default.
  */
 export type ParameterRetention = "all" | "overrides" | "none";
 
 export interface ChosenParameters {
   readonly toSend: Parameter[];
-  /** With secrets masked. */
+  /** The parameters as a plan shows them, with secrets masked. */
   readonly shown: ParameterPlan[];
-  /** What each will be, secrets included. Undefined where that is not known here. */
+  /** Each parameter's value after the deployment, secrets included. Undefined where this run does not know it. */
   readonly values: Map<string, string | undefined>;
-  /** Those that are sent a placeholder. */
+  /** The parameters whose values are not known yet, and for which a placeholder is sent. */
   readonly unknown: string[];
 }
 
 export interface ParameterOptions {
   readonly deployed: ReadonlyMap<string, string>;
-  /** Needed only to keep `overrides`. */
+  /** Needed only if `retention` is `overrides`. */
   readonly deployedTemplate: Mapping | undefined;
   readonly retention: ParameterRetention;
   /** The results of Deferreds. A plan has none. */
@@ -57,7 +57,7 @@ export function defaultOf(template: Mapping | undefined, name: string): string |
   return written === undefined || isContainer(written) ? undefined : scalarText(written as Scalar);
 }
 
-/** A value for each declared parameter. */
+/** Chooses a value for each declared parameter: the supplied one, the deployed one or the default. */
 export function chooseParameters(
   prepared: PreparedTemplate,
   options: ParameterOptions,
@@ -96,7 +96,7 @@ export function chooseParameters(
       report.warn("masked-value", `${message}, so it keeps its deployed value.`, details);
       after = undefined;
     }
-    // A Deferred's result was checked as it arrived.
+    // A Deferred's result is exempt, because it was checked when it was resolved.
     if (isSecret && deferred === undefined && isBlank(after) && !allowedEmpty.includes(name))
       report.add([emptySecret(name, `The NoEcho parameter ${name} is given empty text.`, place)]);
     const wasDefault = retention === "overrides" && before === defaultOf(deployedTemplate, name);
@@ -115,7 +115,7 @@ export function chooseParameters(
       const message = `The value of ${name} is past the limit of ${QUOTAS.parameterValue} bytes.`;
       report.error("quota", message, { ...place, hint: "Keep it in S3 or SSM." });
     }
-    // A kept value may have come back masked, or with ? for each character outside ASCII.
+    // A deployed value is unreliable if CloudFormation masked it, or put ? in place of characters outside ASCII.
     if (source !== "previous" || !(isSecret || after.includes("?"))) chosen.values.set(name, after);
     const isUnknown = isSecret && before !== undefined && source !== "previous";
     chosen.shown.push({
@@ -132,7 +132,7 @@ export function chooseParameters(
   return chosen;
 }
 
-/** With what SSM has for each parameter of its types, in the stack and in the change set. */
+/** Adds to each parameter with an SSM type the values that SSM gave the stack and the change set. */
 export function withResolvedValues(
   parameters: readonly ParameterPlan[],
   [deployed, proposed]: readonly [ReadonlyMap<string, string> | undefined, ReadonlyMap<string, string>],

@@ -10,13 +10,13 @@ export function placeholderFor(declaration: Value): string {
   return String(child(declaration, "Type")).includes("Number") ? "0" : "known-at-apply";
 }
 
-/** The template without what would make CloudFormation refuse these parameters' placeholders. It is never executed. */
+/** The template without the constraints that these parameters' placeholders would break. It is only used for plans. */
 export function admittingPlaceholders(template: Mapping, names: readonly string[]): Mapping {
   const declared = childMapping(template, "Parameters");
   const relaxed = rewriteEntries(declared, (declaration, name) => {
     if (!names.includes(name as string) || !isMapping(declaration)) return declaration;
     const type = String(declaration.get("Type"));
-    // A type of AWS's own is checked against the account.
+    // CloudFormation checks a value of an AWS-specific type against the account, so the type is made plain.
     const plain = type.includes("AWS::")
       ? withEntry(declaration, "Type", type.includes("List") ? "CommaDelimitedList" : "String")
       : declaration;

@@ -10,7 +10,7 @@ import { describeStepChange } from "../templates/pipeline/step-change.js";
 export interface Artifact {
   readonly key: string;
   readonly bytes: Uint8Array;
-  /** What the user knows it as. */
+  /** The name for messages, such as the local path. */
   readonly name: string;
 }
 
@@ -18,7 +18,7 @@ export interface Artifact {
 export interface PreparedTemplate {
   readonly generated: GeneratedTemplate;
   readonly template: Mapping;
-  /** The supplied ones, and one for each Deferred in it or in a nested stack. */
+  /** The supplied parameters, and a generated one for each Deferred in the template or a nested one. */
   readonly parameters: SuppliedParameters;
   /** Nested stacks with a local template, by logical ID. */
   readonly children: ReadonlyMap<string, PreparedTemplate>;
@@ -34,7 +34,7 @@ export function hasDeferreds({ template, parameters }: PreparedTemplate): boolea
   );
 }
 
-/** Where it, or a template that it deploys, called `noop`. */
+/** The place where the template, or one that it deploys, calls `noop`. */
 export function noopIn(prepared: PreparedTemplate): Place | undefined {
   const { generated, children, stackSets = [] } = prepared;
   return generated.noop ?? [...children.values(), ...stackSets].map(noopIn).find(Boolean);
@@ -50,7 +50,7 @@ export function withDescendants(prepared: PreparedTemplate): PreparedTemplate[] 
   return [prepared, ...[...prepared.children.values()].flatMap(withDescendants)];
 }
 
-/** The template that holds the resource at a path of logical IDs, if it is one of ours. */
+/** The template of the nested stack at a path of logical IDs. Undefined if that template is not a local file. */
 export function templateAt(
   prepared: PreparedTemplate | undefined,
   within: readonly string[],
@@ -68,7 +68,7 @@ export function typedPath(root: Value | undefined, parts: readonly string[]): Ke
   });
 }
 
-/** Where a resource was written. One in a template that is not ours is placed at the nested stack that leads to it. */
+/** Where a resource was written. For one in a remote template, this is the nested stack resource that leads to it. */
 export function locateResource(
   prepared: PreparedTemplate | undefined,
   ids: readonly string[],
@@ -90,7 +90,7 @@ export function describeResource(
   return { place: located?.place ?? {}, madeBy: madeBy(located) };
 }
 
-/** Continues a resource's description. */
+/** A clause to append to a resource's description, naming the plugin or step that made it. Empty if none did. */
 export function madeBy(located: Located | undefined): string {
   const { pluginResource, stepChange } = located ?? {};
   if (stepChange !== undefined)

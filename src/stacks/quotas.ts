@@ -2,7 +2,7 @@ import type { Report } from "../diagnostics/report.js";
 import { writeCompactJson } from "../documents/write-json.js";
 import { type PreparedTemplate, withDescendants } from "./prepared.js";
 
-/** In bytes. The quotas on a template's content are the validator's. */
+/** CloudFormation's size limits, in bytes. The validator checks the other quotas, such as the number of resources. */
 export const QUOTAS = { inlineTemplate: 51_200, template: 1_000_000, parameterValue: 4_096 } as const;
 
 export function checkTemplateSizes(prepared: PreparedTemplate, report: Report): void {

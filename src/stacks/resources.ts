@@ -14,7 +14,7 @@ export interface DeployedResource {
   readonly driftStatus?: string | undefined;
 }
 
-/** Those of one stack that have not been deleted. */
+/** The resources of one stack, except those that have been deleted. */
 export async function listResources(aws: Connection, stackId: string): Promise<DeployedResource[]> {
   const found: DeployedResource[] = [];
   for await (const { StackResourceSummaries = [] } of aws.pages("listStackResources", { StackName: stackId })) {
@@ -41,9 +41,9 @@ export interface StackContent {
   readonly policy: string;
 }
 
-/** All that a stack holds, nested stacks included. One that cannot be looked into counts as holding data itself. */
+/** Every resource of a stack and its nested stacks. A nested stack that cannot be read counts as holding data. */
 export async function listContents(aws: Connection, stackId: string, prefix = ""): Promise<StackContent[]> {
-  // After its transforms, so that what they make has its own policy.
+  // The processed template is read, because it has the DeletionPolicy of resources that transforms generate.
   const [listed, template] = await Promise.all([listResources(aws, stackId), readTemplate(aws, stackId, "Processed")]);
   const definitions: Mapping = template === undefined ? new Map() : deployedResources(template);
   const contents: StackContent[] = [];
@@ -63,7 +63,9 @@ export async function listContents(aws: Connection, stackId: string, prefix = ""
   return contents;
 }
 
-/** An emulator lists a resource of a type that it lacks with no ID or type. The template says what it may be. */
+/**
+ * An emulator lists a resource of an unsupported type without an ID or a type, so those are taken from the template.
+ */
 function withUnnamed(listed: readonly DeployedResource[], definitions: Mapping): DeployedResource[] {
   const named = new Map(listed.filter(({ type }) => type !== "").map((one) => [one.logicalId, one]));
   for (const [logicalId, definition] of named.size < listed.length ? definitions : []) {

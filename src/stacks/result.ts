@@ -11,11 +11,11 @@ export interface StackResult {
   readonly refusals: readonly Diagnostic[];
   /** Absent if there is no stack afterwards. */
   readonly status?: string | undefined;
-  /** Masked. */
+  /** The outputs, with secrets masked. */
   readonly outputs: Record<string, string>;
-  /** The same for other stacks to use. A plan has only those that applying it would leave as they are. */
+  /** The real outputs, for other stacks to use. A plan has only those that applying it would not change. */
   readonly values: ReadonlyMap<string, Value>;
-  /** The names that it exports now, each with whether the plan changes or removes it. */
+  /** The names that the stack exports now, each with whether the plan changes or removes it. */
   readonly exports: ReadonlyMap<string, boolean>;
 }
 

@@ -19,14 +19,14 @@ const least = (a: Exposure, b: Exposure): Exposure => (rank(a) < rank(b) ? a : b
 
 export const NESTS = /^AWS::(CloudFormation::Stack|Serverless::Application)$/;
 const CUSTOM = /^(?!AWS::)|^AWS::CloudFormation::CustomResource$/;
-// AWS gives such a property back only as an attribute of the same name.
+// Properties that hold secrets. AWS returns one only in an attribute of the same name.
 const WRITE_ONLY = /Password|Secret|Token|Credential|PrivateKey/;
-// These are credentials whatever the template gave the resource.
+// Attributes that are credentials, whatever properties the resource has.
 const CREDENTIALS = /^(SecretAccessKey|ClientSecret)$/;
-// The kinds of property that some resource has in its ID.
+// Properties that some resource types include in their physical ID.
 const MAY_IDENTIFY = /(?<!Display|DB|Database)Name$|(?<!Key)Id$|(Identifier|Family|Path|Prefix|Alias|Email|^Username)$/;
 
-/** Whether CloudFormation fills a secret into it, from Secrets Manager or SSM. */
+/** Whether the value has a dynamic reference to a secret in Secrets Manager or SSM. */
 export function resolvesSecret(value: Value | undefined): boolean {
   if (isContainer(value)) return [...value.values()].some(resolvesSecret);
   return typeof value === "string" && /\{\{resolve:(secretsmanager|ssm-secure):/.test(value);
@@ -38,12 +38,12 @@ export interface TemplateTree {
   readonly children: ReadonlyMap<string, TemplateTree>;
 }
 
-/** Follows a template's `NoEcho` parameters through its resources, so that it needs none of their values. */
+/** Traces where a template's `NoEcho` parameters flow. It reads only the template, and needs none of their values. */
 export class SecretFlow {
   readonly #resources: Mapping;
   readonly #references = new Map<string, Exposure>();
 
-  /** `passed` is what a parent's values for its parameters may show. */
+  /** For a nested stack, `passed` has the exposure of each parameter value that the parent gives it. */
   constructor(
     private readonly tree: TemplateTree,
     passed: ReadonlyMap<string, Exposure> = new Map(),
@@ -60,15 +60,16 @@ export class SecretFlow {
   ofOutput(name: string): Exposure {
     const outputs = childMapping(this.tree.template, "Outputs");
     if (outputs.has(name)) return this.of(child(outputs.get(name), "Value"));
-    // A loop or a macro made it.
+    // The output is not in the template, so a loop or a macro generated it.
     const loops = [...outputs].flatMap(([key, value]) => (key.startsWith("Fn::") ? [value] : []));
     return most([this.of(loops), noEchoNames(this.tree.template).length > 0 ? "possible" : "none"]);
   }
 
-  /** For `Name` or `Name.Attribute`. */
+  /** The exposure of a reference, which is written `Name` or `Name.Attribute`. */
   ofReference(reference: string): Exposure {
     if (!this.#references.has(reference)) {
-      // A template with a circular reference is never deployed.
+      // This entry ends the recursion at a circular reference. Its value is unimportant, as such a template cannot
+      // deploy.
       this.#references.set(reference, "none");
       const [id = "", ...attribute] = reference.split(".");
       this.#references.set(reference, this.#ofAttribute(id, attribute));
@@ -79,7 +80,7 @@ export class SecretFlow {
   #ofAttribute(id: string, [attribute, output]: readonly string[]): Exposure {
     const type = String(child(this.#resources.get(id), "Type"));
     const properties = childMapping(this.#resources.get(id), "Properties");
-    // AppSync's key is also its ID.
+    // The ID of an AppSync API key is the key itself.
     if ((CREDENTIALS.test(attribute ?? "") && !CUSTOM.test(type)) || type === "AWS::AppSync::ApiKey") return "certain";
     const given = (value: Value): Exposure => (resolvesSecret(value) ? "certain" : this.of(value));
     if (!NESTS.test(type))
@@ -99,7 +100,7 @@ export function shownId(physicalId: string, logicalId: string, flow: SecretFlow 
   return exposure === "certain" || (exposure !== "none" && secrets.mask(physicalId) !== physicalId) ? MASK : physicalId;
 }
 
-/** How much of a property comes back in an attribute or, with none, in `Ref`. */
+/** How far a property's value can show in an attribute of its resource, or in `Ref` if `attribute` is undefined. */
 function exposureOfProperty(type: string, property: string, attribute: string | undefined): Exposure {
   if (property === attribute) return "certain";
   if (CUSTOM.test(type)) return "hidden";

@@ -10,12 +10,12 @@ const COMMON_TEXT = /^([A-Za-z]?[a-z]{0,11}|[A-Z]{1,12}|\d{1,6})$/;
 /** The values of `NoEcho` parameters. CloudFormation repeats them in outputs, errors and change sets. */
 export class Secrets extends SecretMask {
   readonly #uncommon = new SecretMask();
-  /** What each parameter was given. A default is left out, since the stack may have another value. */
+  /** The values that each parameter was given. A default is left out, since the stack may have another value. */
   readonly #given = new Map<string, SecretMask>();
 
   /**
-   * For text that the user wrote, or that was masked where it came from AWS. A secret that is a common word is there by
-   * chance: to blank it out would garble the text, and give the secret away.
+   * Masks only the secrets that are not common words. It is for text that the user wrote or that is already masked,
+   * where a common word is a coincidence: masking it would garble the text and give the secret away.
    */
   readonly maskWritten = this.#uncommon.mask;
 
@@ -29,7 +29,7 @@ export class Secrets extends SecretMask {
     this.#uncommon.spare(name);
   }
 
-  /** Takes in the default of each `NoEcho` parameter of a template, and the values that `valuesOf` has for it. */
+  /** Adds to the mask each `NoEcho` parameter's default, and the values that `valuesOf` gives for it. */
   learn(template: Mapping, valuesOf: (name: string) => (Value | undefined)[]): void {
     for (const id of childMapping(template, "Resources").keys()) this.spare(id);
     for (const name of noEchoNames(template)) {
@@ -59,7 +59,10 @@ export function noEchoNames(template: Mapping): string[] {
   return [...childMapping(template, "Parameters").keys()].filter((name) => isNoEcho(template, name));
 }
 
-/** Whether what stands at `path`, in the template or under `root`, is built from a `NoEcho` parameter. That hides values which this run was never given. */
+/**
+ * Whether the value at `path` under `root` is built from a `NoEcho` parameter. With this, a caller can hide a secret
+ * whose value this run was never given.
+ */
 export function usesSecret(
   template: Mapping | undefined,
   path: readonly string[],
@@ -68,7 +71,7 @@ export function usesSecret(
   if (template === undefined) return false;
   let value: Value | undefined = root;
   for (const part of path) {
-    // The path is into the deployed value, which an intrinsic or a list may have reshaped.
+    // The path describes the deployed value. Below an intrinsic or a list, the template may have another shape.
     if (asIntrinsic(value) || Array.isArray(value)) break;
     value = child(value, part);
   }

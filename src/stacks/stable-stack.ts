@@ -13,7 +13,10 @@ export const SUCCESSES = ["CREATE_COMPLETE", "UPDATE_COMPLETE", "IMPORT_COMPLETE
 export const unlessDeleted = (stack: DeployedStack | undefined): DeployedStack | undefined =>
   stack?.status === "DELETE_COMPLETE" ? undefined : stack;
 
-/** The target's stack once nothing is running on it. If `inheritsFailure`, a running deployment's failure is this command's. */
+/**
+ * Waits for any running operation to end, and returns the stack. If that operation fails, this throws with
+ * `inheritsFailure` and otherwise only warns.
+ */
 export async function waitForStableStack(
   aws: Connection,
   { prepared, secrets, inheritsFailure }: { prepared?: PreparedTemplate; secrets: Secrets; inheritsFailure: boolean },
@@ -26,7 +29,7 @@ export async function waitForStableStack(
   const result = await reattach(aws, stack, eventSecrets);
   if (!SUCCESSES.includes(result.stack.status)) {
     const diagnostics = await explainFailure(aws, result, eventSecrets, prepared);
-    // If it had already failed when this command began, the user is here with the next attempt.
+    // A rollback that was already under way is only a warning, because this command is the user's next attempt.
     if (inheritsFailure && !stack.status.includes("ROLLBACK")) throw new KombustionError(diagnostics);
     report.addAsWarnings(diagnostics);
   }

@@ -20,11 +20,11 @@ export interface Submission {
   /** The exact JSON. */
   readonly body: string;
   readonly source: Pick<CreateChangeSetInput, "TemplateBody" | "TemplateURL">;
-  /** Throws if the bucket could not take its files. It sends none. */
+  /** Throws if the artifact bucket is unusable. It uploads nothing. */
   checkBucket(aws: Connection): Promise<void>;
-  /** Makes the same check, then puts its files in the bucket. */
+  /** Checks the artifact bucket, then uploads the files. */
   upload(aws: Connection): Promise<void>;
-  /** The same, sending another template. */
+  /** A submission with the same files and another template. */
   withTemplate(template: Mapping): Promise<Submission>;
 }
 

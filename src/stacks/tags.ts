@@ -3,15 +3,15 @@ import { failure } from "../diagnostics/diagnostic.js";
 type Tags = ReadonlyMap<string, string>;
 
 export interface TagSettings {
-  /** The manifest's and the environment's. Undefined if neither has `Tags`. */
+  /** The tags of the manifest and the environment. Undefined if neither has `Tags`. */
   readonly declared: Tags | undefined;
-  /** Those of `--tag`. An empty value takes a tag off. */
+  /** The tags from `--tag`. An empty value removes a tag. */
   readonly flags: Tags;
 }
 
 const LIMITS = { count: 50, key: 128, value: 256 };
 
-/** The tags to send, or undefined to leave the stack's own. Only the manifest's `Tags` take their place. */
+/** The tags to send, or undefined to keep the deployed ones. `Tags` replaces the deployed set, and `--tag` edits it. */
 export function chooseTags({ declared, flags }: TagSettings, deployed: Tags = new Map()): Tags | undefined {
   if (declared === undefined && flags.size === 0) return undefined;
   const tags = new Map([...(declared ?? settable(deployed)), ...flags]);
@@ -20,7 +20,7 @@ export function chooseTags({ declared, flags }: TagSettings, deployed: Tags = ne
   return tags.size === 0 && settable(deployed).size === 0 ? undefined : tags;
 }
 
-/** AWS sets its own, and refuses them from anyone else. */
+/** The tags without those that start with `aws:`, which only AWS may set. */
 export const settable = (tags: Tags): Map<string, string> => new Map([...tags].filter(([key]) => !/^aws:/i.test(key)));
 
 function checkTags(tags: Tags): void {

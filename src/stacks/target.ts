@@ -12,25 +12,25 @@ export interface TargetFlags {
   readonly profile?: string | undefined;
   readonly roleArn?: string | undefined;
   readonly bucket?: string | undefined;
-  /** Those of `--tag`. */
+  /** The tags from `--tag`. */
   readonly stackTags?: ReadonlyMap<string, string> | undefined;
 }
 
 /** Which stack a command is about, and where. A flag beats the environment, which beats the manifest. */
 export interface Target {
-  /** Undefined where only `--stack-name` names it. */
+  /** The template or manifest entry. Undefined if the stack is named only by `--stack-name`. */
   readonly subject: TemplateSubject | undefined;
   readonly manifest: Manifest | undefined;
   readonly stackName: string;
-  /** Whether the name was made from its key or its file's name. */
+  /** Whether the stack's name was derived from the entry's key or the file's name. */
   readonly hasDefaultName: boolean;
   readonly environmentName: string | undefined;
   readonly environment: Environment | undefined;
-  /** The values that are at hand for its parameters, so that those which are secret can be masked. */
+  /** The parameter values that are known without expanding the template, so that secret ones can be masked. */
   readonly parameters: ReadonlyMap<string, Value>;
   /** Undefined leaves it to the AWS settings. */
   readonly region: string | undefined;
-  /** That of `--profile`. */
+  /** The value of `--profile`. */
   readonly profile: string | undefined;
   /** The role that CloudFormation itself acts as. */
   readonly roleArn: string | undefined;
@@ -58,7 +58,7 @@ export function resolveTarget(
   const layers = [manifest?.tags, environment?.tags].filter((one) => one !== undefined);
   const declared = layers.length > 0 ? new Map(layers.flatMap((one) => [...one])) : undefined;
   const tags = { declared, flags: flags.stackTags ?? new Map() };
-  // So that a wrong tag is reported before anything is sent.
+  // Called only to validate the tags, so that a wrong one is reported before anything is sent.
   chooseTags(tags);
   const entry = typeof subject === "object" ? subject : undefined;
   const written = [...(entry?.parameters.early ?? [])].filter(([, value]) => !isContainer(value));
@@ -78,7 +78,7 @@ export function resolveTarget(
   };
 }
 
-/** Without one, the account allow-list and the parameters would be skipped. */
+/** Throws if the manifest has environments and none is chosen, as the account check and parameters would be skipped. */
 export function requireEnvironment({ environment }: TargetFlags, manifest: Manifest | undefined): void {
   if (environment || !manifest?.environments.size) return;
   throw failure("no-environment", "The manifest declares environments, so one must be chosen with -e.", {

@@ -31,7 +31,7 @@ import { upsert } from "./upsert.js";
 import { validate } from "./validate.js";
 import { vendor } from "./vendor.js";
 
-/** By their headings in the help. */
+/** The commands, grouped by their headings in the help. */
 export const COMMANDS: Record<string, readonly Definition[]> = {
   "Templates, offline:": [generate, validate, diff, explain, graph, schema],
   "Stacks, and plan and apply for playbooks too:": [plan, apply, upsert, deleteStacks, status, events, outputs, drift],

@@ -11,7 +11,7 @@ function withPreview(parser: Parser): Parser {
     const stray = parser.options.find(
       (one) => one.helpGroupHeading === PREVIEW_HEADING && parser.getOptionValueSource(one.attributeName()) === "cli",
     );
-    // Whoever forgot --preview does not expect the lock to be written.
+    // Without this error, a user who forgot --preview would have the lock rewritten.
     if (stray !== undefined && !parser.opts().preview) parser.error(`error: ${stray.long} needs --preview`);
   });
 }
@@ -20,7 +20,7 @@ export const update = command({
   usage: "update [plugins...]",
   summary: "move pins to the newest versions that the manifest allows",
   examples: ["update", "update network", "update --preview"],
-  // -y is the Go kombustion's, for a prompt that this command does not have.
+  // -y is accepted and ignored, so that scripts written for the Go kombustion still work.
   flags: (parser) => withPreview(parser.addOption(new Option("-y").hideHelp())),
   run: ({ engine, args, options }: Invocation<UpdateOptions>) => engine.update({ ...options, plugins: args }),
   view: async () => (await import("../views/update.js")).UpdateView,

@@ -19,7 +19,7 @@ export interface KindView<Plan = never, Applied = never> {
   /** For `--exit-code`. */
   hasChanges(plan: Plan): boolean;
   mayLoseData(plan: Plan): boolean;
-  /** These two are for a file that was named by its path. */
+  /** `showPlan` and `showApplied` print the result for a file that was named by its path. */
   showPlan(plan: Plan & { readonly graph?: string | undefined }, presentation: Presentation): void;
   showApplied(result: Applied, presentation: Presentation): void;
 }

@@ -1,6 +1,6 @@
 import { fenced } from "./markdown.js";
 
-/** GitHub refuses a longer comment. The line end that follows counts too. */
+/** GitHub's limit on the length of a comment, less one for the final newline. */
 const LONGEST = 65_535;
 const MOST_NAMED = 200;
 const NOTICE = "**This is cut short to fit in a comment.** Run it without `--format markdown` to see all of it.";
@@ -8,7 +8,7 @@ const NOTICE = "**This is cut short to fit in a comment.** Run it without `--for
 /** A block of Markdown that always stays, or the lines of a diff, which may be cut. */
 export type MarkdownBlock = string | { readonly diff: readonly string[] };
 
-/** For a list in a block that always stays. */
+/** Joins names, up to a limit. It is for blocks that `formatComment` does not shorten. */
 export function nameList(names: readonly string[]): string {
   const more = names.length > MOST_NAMED ? [`and ${names.length - MOST_NAMED} more`] : [];
   return [...names.slice(0, MOST_NAMED), ...more].join(", ");
@@ -37,7 +37,7 @@ export function formatComment(blocks: readonly MarkdownBlock[], mermaid?: string
   return `${text.length <= room ? text : text.slice(0, text.lastIndexOf("\n", room))}\n\n${NOTICE}`;
 }
 
-/** With at most `most` characters of its lines. */
+/** A fenced diff with at most `most` characters of `lines`. */
 function diffBlock(lines: readonly string[], most: number): string[] {
   let length = 0;
   const end = lines.findIndex((line) => {

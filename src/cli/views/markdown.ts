@@ -1,12 +1,12 @@
 import { printable } from "./text.js";
 
-/** Backticks enough that nothing in `text` can close them. */
+/** A run of backticks longer than any in `text`, so that the text cannot close it. */
 function fenceFor(text: string, least: number): string {
   const runs = text.match(/`+/g) ?? [];
   return "`".repeat(runs.reduce((longest, run) => Math.max(longest, run.length + 1), least));
 }
 
-/** A user's name or value. Inside code it cannot become markup or a mention. */
+/** Formats a name or value as inline code, where it cannot become markup or a mention. */
 export function code(text: string): string {
   const line = printable(text).replace(/\s/g, " ");
   return `${fenceFor(line, 1)} ${line} ${fenceFor(line, 1)}`.replace(/^` ([^`]*) `$/, "`$1`");

@@ -20,8 +20,8 @@ interface RunningPlaybook {
 }
 
 /**
- * The base of the views whose operations change things. It shows stacks' events and playbooks' transcripts as they come.
- * On a terminal, a question or a playbook has the screen to itself, and what the other entries say meanwhile waits.
+ * The base of the views whose operations change things. It shows stack events and playbook transcripts as they come. On
+ * a terminal, other entries' events are held back while a question is open or a playbook runs.
  */
 export class ProgressView<Result, Options extends object = object> extends View<Result, Options & PlaybookOptions> {
   /** The kind of the one file that was named by its path. Undefined for the manifest's entries. */
@@ -118,7 +118,7 @@ export class ProgressView<Result, Options extends object = object> extends View<
 
   #showPlaybookEvent(event: PlaybookEvent): void {
     this.#playbook?.hosts.follow(event, this.terminal.system.clock.now());
-    // The live lines go first, or what is printed next would be erased in their place.
+    // The live lines are cleared first. Otherwise the next redraw would erase the text printed here.
     if (event.event !== "start" && event.event !== "finish") this.terminal.showLiveLines([]);
     this.#playbook?.print(event);
   }

@@ -18,7 +18,7 @@ export function projectPlanText(summary: ProjectSummary, whole: boolean): string
 export function projectPlanMarkdown(summary: ProjectSummary, graph: string | undefined, whole: boolean): string {
   const { environment, entries } = summary;
   const heading = `## Plan${environment === undefined ? "" : ` for ${code(environment)}`}`;
-  // This comes first, so that it stays even if most of the comment is cut.
+  // The alert about data loss comes first, so that it stays even if most of the comment is cut.
   const losing = entries
     .filter(({ kind, plan }) => plan && viewOf(kind).mayLoseData(plan))
     .map(({ name }) => code(name));
@@ -40,7 +40,7 @@ export function summaryLines(summary: ProjectSummary, heading: string): string[]
   return [`${heading}${place}`, ...table].map(printable);
 }
 
-/** `quote` is for the names of other entries. */
+/** An entry's outcome in words. `quote` formats the names of other entries. */
 function describeOutcome(
   { kind, outcome, needs, plan }: EntrySummary,
   { entries }: ProjectSummary,

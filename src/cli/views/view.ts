@@ -15,8 +15,8 @@ export interface ViewOptions {
 }
 
 /**
- * Turns one engine call into output. As it stands it shows diagnostics, status lines and downloads, and asks questions.
- * A command's view extends it with `show`, and with `notify` if it has events of its own.
+ * Turns one engine call into output. The base class shows diagnostics, status lines and downloads, and asks questions.
+ * A command's view overrides `show`, and `notify` if it has events of its own.
  */
 export class View<Result = unknown, Options = object> {
   readonly #downloads: string[] = [];

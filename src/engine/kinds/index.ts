@@ -77,7 +77,7 @@ export const DEFAULT_KIND: KindName = "stack";
 // The first line that is not blank, a comment, a directive or a document's start.
 const FIRST_CONTENT = /^(?:--- +)?[ \t]*(?!---|%)([^\s#].?)/m;
 
-/** Gives each kind of a run, loading its code on first use. */
+/** Returns a function that gives the run's one instance of each kind, loading its code on first use. */
 export function kindsFor(run: Run, request: Request): (name: KindName) => Promise<EntryKind> {
   const made = new Map<KindName, Promise<EntryKind>>();
   const make = async (name: KindName): Promise<EntryKind> => new (await KINDS[name].load())(run, request);
@@ -87,7 +87,10 @@ export function kindsFor(run: Run, request: Request): (name: KindName) => Promis
   };
 }
 
-/** A playbook is a list, and a template a map. Undefined for an empty file, and for a pipe, which can be read only once. */
+/**
+ * Detects a file's kind: a playbook is a list, and a template is a map. Undefined for an empty file, and for a pipe,
+ * which can be read only once.
+ */
 export function kindByContent(directory: string, file: string): KindName | undefined {
   const isFile = statSync(resolve(directory, file), { throwIfNoEntry: false })?.isFile();
   const start = isFile ? FIRST_CONTENT.exec(readText(directory, file))?.[1] : undefined;

@@ -11,11 +11,11 @@ import type { ScheduledTask } from "../schedule.js";
 /** The options of `validate`, `plan` or `apply`, with the defaults in which `upsert` differs. */
 export interface Request extends ValidateOptions, PlanOptions, ApplyOptions {
   readonly operation: "validate" | "plan" | "apply" | "upsert";
-  /** Exactly these are acknowledged. By default, whatever the template needs. */
+  /** The exact capabilities to acknowledge. By default, whatever the template needs. */
   readonly capabilities?: readonly string[] | undefined;
 }
 
-/** All that the operations know of stacks and of playbooks. One is made for a run when the run first needs it. */
+/** The interface through which operations handle stacks and playbooks alike. A run has one instance of each kind. */
 export interface EntryKind<KindEntry extends Entry = Entry> {
   /** Checks files that were named by their paths, offline. */
   validateFiles(files: readonly string[]): Promise<void>;
@@ -34,22 +34,26 @@ export interface Deployment extends ScheduledTask {
   readonly file: string;
   /** Deployments are planned stage by stage, so one of a later stage knows all that the earlier ones will do. */
   readonly stage: number;
-  /** Finds the faults that need no network. One blocks only the entries that need this one. */
+  /** Finds the faults that need no network. A fault blocks only this entry and those that need it. */
   check?(report: Report): Promise<void>;
-  /** Called for one deployment before any is planned, so that wrong credentials are one fault and not one for each. */
+  /** Called on one deployment before any is planned, so that wrong credentials give one error and not one per stack. */
   signIn?(): Promise<void>;
-  /** Changes nothing. For an `apply`, what would be refused is an error in `report`. */
+  /**
+   * Plans the entry, and changes nothing. During an `apply`, anything that would be refused is an error in `report`.
+   */
   plan(context: PlanContext, report: Report): Promise<EntryPlan>;
   /** Runs the Deferreds that need nothing from earlier entries, so that a missing secret stops the run before it begins. */
   resolveSecrets?(report: Report): Promise<void>;
-  /** Asks `approval` for anything beyond what `plan` showed, which is everything if `plan` was not called. */
+  /**
+   * Applies the entry. It asks `approval` for any change that `plan` did not show, or for all if `plan` was not called.
+   */
   apply(context: ApplyContext, report: Report): Promise<EntryResult>;
 }
 
 export interface PlanContext {
   /** By key, the plans so far of the entries that this one needs. */
   readonly upstream: ReadonlyMap<string, EntryPlan>;
-  /** Whether nobody will be asked about this plan and nothing will be compared with it, so that it may be skipped. */
+  /** Whether planning may be skipped, because the plan will be neither confirmed nor compared with a plan file. */
   readonly isOptional: boolean;
 }
 
@@ -62,19 +66,19 @@ export interface EntryPlan {
   readonly details: EntryDetails;
   /** What `plan` gives for a file that was named by its path. */
   readonly result: PlanResult;
-  /** The plan as others may read it, for a plan file. */
+  /** The plan without text that may be private, for a plan file. */
   readonly published: object;
-  /** Whether applying it does anything, and so must be within a recorded plan. */
+  /** Whether applying the entry does anything, and so must be within a recorded plan. */
   readonly hasWork: boolean;
-  /** Whether applying it changes a stack. The user is then asked first. */
+  /** Whether applying the entry changes a stack. The user is then asked first. */
   readonly changesStack: boolean;
-  /** The names that it exports now. */
+  /** The names that the stack exports now. */
   readonly exports?: readonly string[];
-  /** It ran to its end, and has reported why it failed. */
+  /** Whether the work ran to its end but failed. The errors have already been reported. */
   readonly hasFailed?: boolean;
   /** How a graph of the project marks the entry, if it changes. */
   readonly mark: "add" | "change";
-  /** All that the plan allows. */
+  /** The changes that the plan allows, in the form that a plan file records. */
   scopes(): Promise<Scopes>;
 }
 
@@ -82,7 +86,7 @@ export interface ApplyContext {
   readonly approval: Approval;
   /** The keys of the entries that have been changed so far. */
   readonly changed: ReadonlySet<string>;
-  /** Reports now what is in the entry's report, as warnings belong before a question. */
+  /** Sends the entry's diagnostics now, so that the user sees warnings before a question. */
   flush(): void;
 }
 
@@ -90,6 +94,6 @@ export interface EntryResult {
   readonly details: EntryDetails;
   /** What `apply` gives for a file that was named by its path. */
   readonly result: ApplyResult;
-  /** It ran to its end, and has reported why it failed. */
+  /** Whether the work ran to its end but failed. The errors have already been reported. */
   readonly hasFailed?: boolean;
 }

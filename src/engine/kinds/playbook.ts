@@ -12,7 +12,7 @@ import type { Deployment, DeploymentFactory, EntryKind, Request } from "./kind.j
 
 /** Playbooks on hosts. */
 export class PlaybookKind implements EntryKind<PlaybookEntry> {
-  /** The entries of a project share one, so that a password is asked for once. */
+  /** All the playbooks of a project share one session, so that a password is asked for once. */
   #session: PlaybookSession | undefined;
 
   constructor(

@@ -13,7 +13,7 @@ import type { Deployment, DeploymentFactory, EntryKind, Request } from "./kind.j
 
 /** CloudFormation stacks. The code that talks to AWS is loaded only for `plan` and `apply`. */
 export class StackKind implements EntryKind<StackEntry> {
-  /** It is started first, since it takes longer to set up than a template takes to expand. */
+  /** The validator is started first, because it takes longer to set up than a template takes to expand. */
   readonly #validator: Validator | undefined;
 
   constructor(

@@ -18,12 +18,12 @@ import { openDeployedStack } from "../stacks/deployed.js";
 import { flagOf, givenOptions } from "../targets.js";
 
 interface Deletions {
-  /** The stacks that exist, by key, each before all that it needs. */
+  /** The stacks that exist, by key, in deletion order: each comes before those that it needs. */
   readonly stacks: ReadonlyMap<string, StackDeletion>;
   readonly needs: Needs;
 }
 
-/** Shows what the stacks hold, asks, and deletes them. One that cannot be deleted keeps those that it needs. */
+/** Shows what the stacks hold, asks, and deletes them. If a deletion fails, the stacks that it needs are kept. */
 export async function deleteStacks(run: Run, options: DeleteOptions): Promise<DeleteResult> {
   const { all, environment, parallel = DEFAULT_PARALLEL } = options;
   const approval = await Approval.open(run, options);

@@ -13,7 +13,7 @@ import { openDeployedStack } from "../stacks/deployed.js";
 export interface EventsOptions extends OutputsOptions {
   readonly follow?: boolean | undefined;
   readonly limit?: string | undefined;
-  /** Once this says no, no more events are read. */
+  /** Once this returns false, no more events are read. */
   readonly isWatched?: (() => boolean) | undefined;
 }
 
@@ -35,7 +35,7 @@ export async function events(run: Run, options: EventsOptions): Promise<Resource
   const found: ResourceEvent[] = [];
   let isEarlier = false;
   for await (const raw of readEvents(aws, stack.id)) {
-    // The values that are given now can only be those of the latest operation.
+    // The --param values are taken to be those of the latest operation, so they cannot mask an earlier one's secrets.
     isEarlier ||= raw.isStack && !isBusy(raw.status) && found.length > 0;
     const event = await eventSecrets.screen(raw, isEarlier);
     aws.io.onEvent(event);

@@ -13,6 +13,6 @@ export async function outputs(run: Run, options: OutputsOptions): Promise<Record
       hint: "Pass each such value with --param. An output that does not hold one is then shown.",
     });
   }
-  // Each output is already whole or masked whole, since a program may read it.
+  // `readOutputs` has masked each secret output whole. Masking part of a value would mislead a program that reads it.
   return run.mask.verbatim(shown);
 }

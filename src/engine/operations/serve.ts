@@ -44,7 +44,7 @@ export async function serve(run: Run, options: ServeOptions): Promise<void> {
   const cue = new Cue(workspace);
   const [plugins] = await Promise.all([
     functionContext.plugins(),
-    // A server for plugins' steps alone needs no cue.
+    // A missing cue is only a warning, because the server can still run plugins' steps.
     cue.isolated(["version"], "").catch((error) => report.addAsWarnings(error.diagnostics ?? [])),
   ]);
   report.throwIfFailed();

@@ -22,7 +22,7 @@ export class HostDiagnostics {
     return this.isPreview ? [] : errors.map((found) => ({ ...found, severity: "warning" }));
   }
 
-  /** All hosts read the same lookup data, and a doubt about that data is worth saying only once. */
+  /** All hosts read the same lookup data, so a warning about that data is reported only once. */
   #isRepeat(diagnostic: Diagnostic): boolean {
     if (diagnostic.code !== "hiera" && diagnostic.code !== "interpolation") return false;
     const id = `${formatPlace(diagnostic)} ${diagnostic.message}`;

@@ -50,7 +50,7 @@ export class PlaybookEntryDeployment implements Deployment {
     this.file = entry.file;
   }
 
-  /** Touches no host, and needs no output. */
+  /** Checks the playbook without connecting to a host or reading a stack's outputs. */
   async check(report: Report): Promise<void> {
     const { entry } = this;
     const { generator } = this.project;
@@ -86,7 +86,7 @@ export class PlaybookEntryDeployment implements Deployment {
     const awaited = [...new Set([...stacks, ...changing])].map(([key]) => key);
     const expectedFailure =
       awaited.length > 0 ? `it fails in check mode before ${awaited.join(", ")} is applied` : undefined;
-    // Check mode takes as long as applying, so it is spared where this playbook is all that the run can change.
+    // Check mode takes as long as applying, so it is skipped if this playbook is all that the run can change.
     const found = isOptional
       ? unplanned(this.file, "it is run without a check first")
       : await this.#preview(this.project.outputs.planned, expectedFailure, report);
@@ -112,8 +112,8 @@ export class PlaybookEntryDeployment implements Deployment {
   }
 
   /**
-   * Runs it in check mode. `expectedFailure` is what may yet make it work, such as a stack that opens the way to its hosts. With
-   * one, a failure is only a warning.
+   * Runs the playbook in check mode. `expectedFailure` says why it may fail for now, as when its hosts' stack is not
+   * applied yet. If that is given, a failure is only a warning.
    */
   async #preview(outputs: Outputs, expectedFailure: string | undefined, report: Report): Promise<PlaybookPlan> {
     const own = new Report();
@@ -122,7 +122,7 @@ export class PlaybookEntryDeployment implements Deployment {
       if (Array.isArray(input)) return unplanned(this.file, `its hosts come from ${input.join(", ")}, known at apply`);
       const { plan, recap } = await this.session.check(this.#jobOf(input), { mode: "preview", entry: this.key }, own);
       if (hasFailed(recap) && !own.failed) own.error("interrupted", recap.stopped ?? "It failed.");
-      // An earlier run may have put such a variable in a file, and this run cannot mask it there.
+      // File contents are dropped from the plan, because they may hold an older secret that this run cannot mask.
       const hasSecrets = [...input.variables.values()].some(({ value }) => value instanceof Sensitive);
       return hasSecrets ? withoutHostText(plan) : plan;
     });
@@ -133,7 +133,9 @@ export class PlaybookEntryDeployment implements Deployment {
     return isExpected ? unplanned(this.file, expectedFailure) : (found as PlaybookPlan);
   }
 
-  /** If its hosts are not known yet, the outputs that they wait for. */
+  /**
+   * The playbook's hosts and variables or, if the hosts are not known yet, the names of the outputs that they wait for.
+   */
   async #inputFor(purpose: "plan" | "apply", outputs: Outputs, report: Report): Promise<PlaybookInput | string[]> {
     const { entry, request } = this;
     const [hosts, variables] = [await outputs.fill(entry.hosts), await outputs.fill(entry.variables)];
@@ -153,7 +155,7 @@ export class PlaybookEntryDeployment implements Deployment {
   #jobOf({ entry, inventory, variables }: PlaybookInput): PlaybookJob {
     const { key, file, place } = entry;
     const all = [...(this.project.generator.manifest?.playbooks.values() ?? [])];
-    // The flags are for every entry, so they say nothing of this one if another has hosts.
+    // SSH flags apply to every entry. If another entry has hosts, they do not show that this one was meant to use SSH.
     const flags = all.some(namesHosts) ? [] : sshFlagsIn(this.request);
     return {
       ...this.session.job([file], inventory, variables),

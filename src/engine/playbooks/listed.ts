@@ -22,7 +22,7 @@ export async function findListed(
   for (const folder of new Set([directory, dirname(path), dirname(dirname(path))])) {
     const name = (folder === directory && workspace.manifestFile) || MANIFEST;
     const manifestFile = relative(directory, resolve(folder, name));
-    // Otherwise a playbook has no need of the manifest, nor of the code that reads it.
+    // The manifest reader is loaded only if the file mentions Playbooks, to keep start-up fast.
     if (!existsSync(resolve(folder, name)) || !readText(directory, manifestFile).includes("Playbooks")) continue;
     const { findManifest } = await import("../../host/project.js");
     const entries = [...(findManifest({ ...workspace, manifestFile }, new Report())?.playbooks.values() ?? [])];
@@ -32,7 +32,9 @@ export async function findListed(
   return undefined;
 }
 
-/** A playbook that is named by its path stands apart from its entry, which the user says by choosing its hosts. */
+/**
+ * A playbook that is named by its path ignores its manifest entry. That is an error, or with `--inventory` a warning.
+ */
 export async function checkListed({ workspace, report }: Run, file: string, options: PlaybookOptions): Promise<void> {
   const listed = await findListed(file, workspace);
   if (listed === undefined) return;

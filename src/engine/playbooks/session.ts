@@ -22,9 +22,11 @@ const DEFAULT_MAX_CONNECTIONS = 256;
 
 export interface PlaybookRunOptions {
   readonly mode: "preview" | "check" | "apply";
-  /** The playbook's key, in a project. The diagnostics of an entry's preview go to its report, to be judged there. */
+  /**
+   * The playbook's key, in a project. With `preview`, diagnostics then go to the caller's report instead of the client.
+   */
   readonly entry?: string | undefined;
-  /** In place of real connections. */
+  /** Simulated hosts to use in place of real connections. */
   readonly hosts?: HostConnector | undefined;
   readonly onEvent?: ((event: PlaybookEvent) => void) | undefined;
 }
@@ -89,7 +91,8 @@ export class PlaybookSession {
     report: Report,
   ): Promise<{ plan: PlaybookPlan; recap: Recap }> {
     const events: PlaybookEvent[] = [];
-    // A command that counts as no change still runs, so a plan's reviewer must see it, and `expect` must compare it.
+    // A command that never reports a change still runs. It is listed, so that reviewers see it and `expect` compares
+    // it.
     const onEvent = (event: PlaybookEvent): void =>
       void events.push(event.event === "result" && event.notRun ? { ...event, status: "executed" } : event);
     const recap = await this.perform(job, { ...options, onEvent }, report);

@@ -10,13 +10,13 @@ const DEFAULT_THREADS = 20;
 const HIGHEST_PORT = 65_535;
 const SSH_OPTIONS = ["user", "port", "sshConfig", "forwardAgent", "askLoginPassword", "maxConnections"];
 
-/** The flags for SSH that were given. `JET_SSH_USER` and the like are set for every run, and say nothing of this one. */
+/** The SSH flags that were given. Variables such as `JET_SSH_USER` do not count, as they may be set for every run. */
 export const sshFlagsIn = (options: PlaybookOptions): string[] => givenOptions(options, SSH_OPTIONS).map(flagOf);
 
 /** The options, with Jet's variables and the defaults filled in. Throws if one of them will not do. */
 export function runSettings(options: PlaybookOptions, workspace: Workspace): Omit<RunSettings, "isPlanning"> {
   const { limitHosts, limitGroups, tags, notify, user, sudo, sshConfig, batchSize } = options;
-  // An unset variable in a script must not change who acts.
+  // An empty value, as from an unset variable in a script, must not silently select another user.
   for (const [name, value] of Object.entries({ user, sudo, sshConfig }))
     if (value?.trim() === "")
       throw failure("bad-flag", `${flagOf(name)} is empty.`, { hint: "Give it a value, or leave it out." });

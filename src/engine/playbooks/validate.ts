@@ -28,7 +28,9 @@ export async function validatePlaybooks(run: Run, files: readonly string[], opti
   });
 }
 
-/** Where a run's variables may come from. Only their names count, so a fault in one is not the playbook's. */
+/**
+ * The inventories that the playbook is likely run with. Only variable names are needed, so their faults are ignored.
+ */
 async function likelyInventories(file: string, workspace: Workspace): Promise<Inventory[]> {
   const partial = (): Inventory => Object.assign(new Inventory(), { isPartial: true });
   const inventories: Inventory[] = [];

@@ -32,7 +32,7 @@ export function resourceEvent(event: StackEvent): ResourceEvent {
   return { time: time.toISOString(), status, type, logicalId: eventPath(event), physicalId, reason };
 }
 
-/** Turns what the work on a stack says and asks into the run's events and questions. `entry` is the stack's key. */
+/** Connects a stack's progress and MFA prompt to the run's events and questions. `entry` is the stack's key. */
 export function stackIoFor(run: Run, entry?: string): StackIo {
   return {
     signal: run.signal,

@@ -34,7 +34,8 @@ export async function openDeployedStack(
     needsEnvironment: willChange ? "always" : "never",
   });
   const target = resolveTarget(subject, options, await evaluateManifest(subject));
-  // A secret that the manifest computes can be masked only if it is known. If it cannot be computed, more is withheld.
+  // The manifest's calls are evaluated so that the secrets they give can be masked. A failure is ignored, and more text
+  // is withheld instead.
   const hasCalls =
     written?.withCalls !== undefined ||
     (typeof subject === "object" && valueStats(subject.parameters.early).expression);

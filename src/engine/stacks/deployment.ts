@@ -103,7 +103,7 @@ export class StackDeployment implements Deployment {
     const applied = await this.#applyIfNeeded(context, report);
     const { plan, status } = applied;
     if (!this.#isNoop) this.stack.links?.share("applied", applied);
-    // Each output is already whole or masked whole, since a program may read it.
+    // `readOutputs` has masked each secret output whole. Masking part of a value would mislead a program that reads it.
     const outputValues = this.run.mask.verbatim(applied.outputs);
     const outcome = this.#isNoop ? "noop" : plan.action === "none" ? "unchanged" : "changed";
     return {
@@ -112,7 +112,7 @@ export class StackDeployment implements Deployment {
     };
   }
 
-  /** Makes the change set anew, now that the outputs before it are known, unless the plan shows that there is no need. */
+  /** Deploys with a new change set, now that earlier stacks' outputs are known. Skipped if the plan shows no need. */
   async #applyIfNeeded(context: ApplyContext, report: Report): Promise<StackResult> {
     const planned = this.#planned;
     const mayChange =
@@ -148,7 +148,7 @@ export class StackDeployment implements Deployment {
         report,
       );
     } catch (error) {
-      // A fault in the template is the more useful news, whatever else went wrong.
+      // A validation error is thrown in place of this error, because it is more useful to the user.
       if (stack.links === undefined && !run.isStopped) await validation.requireAnyway(report);
       throw error;
     }
@@ -174,7 +174,7 @@ export class StackDeployment implements Deployment {
   async #confirmRecovery({ notice, question, deletesStack }: RecoveryStep, approval: Approval): Promise<void> {
     const entry = this.stack.links && this.key;
     this.run.notifyStatus(notice, entry);
-    // The project's plan has shown this, and was agreed to.
+    // The user has already agreed to this deletion, in the project's plan.
     if (deletesStack && this.#planned?.plan.action === "recreate") return;
     if (entry === undefined) await approval.confirm(question);
     else await approval.confirm(`${entry}: ${question}`, { unchanged: "It is left as it is." });
@@ -189,7 +189,7 @@ export class StackDeployment implements Deployment {
     const { stackScope, stackExcess } = await loadScopes();
     const allowed = agreed.action === "none" ? undefined : stackScope(agreed, this.#prepared);
     const excess = stackExcess(stackScope(plan, this.#prepared), allowed);
-    // With yes and a recorded plan, the record is what was agreed to.
+    // With --yes and --expect, the user agreed to the plan file, so differences from this run's plan are not flagged.
     const shown = approval.isGiven && approval.expected !== undefined ? [] : excess;
     const show = (): void => this.run.notify({ type: "stack-plan", entry: this.key, plan, excess: shown });
     if (excess.length > 0) await approval.confirm(question, { unchanged: `${plan.stack} was not changed.`, show });

@@ -8,14 +8,14 @@ import { couldMatch } from "../../templates/static-text.js";
 import type { EntryPlan } from "../kinds/kind.js";
 import type { ProjectContext } from "../project-context.js";
 
-// A change set that is refused for one of these reasons lacks something that an earlier stack may make or give up.
+// A change set that is refused for one of these reasons may succeed once an earlier stack has been applied.
 const NEEDS_EARLIER_STACK =
   /export|GetStackOutput|fetch parameters|not exist|not found|already exists|ExistenceCheck|No transform|Unrecognized resource type|cannot be assumed/i;
 
 const needsEarlierStack = ({ code, message }: Diagnostic): boolean =>
   code === "change-set" && NEEDS_EARLIER_STACK.test(message);
 
-/** How the other entries of a project bear on one stack, and it on them. */
+/** One stack's dependencies on the other entries of a project, and theirs on it. */
 export class StackLinks {
   readonly needs: readonly Need[];
 

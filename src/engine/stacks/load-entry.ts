@@ -19,7 +19,7 @@ interface Context {
   readonly validator: Validator | undefined;
 }
 
-/** One of the manifest's `Stacks`, ready to be sent but for the outputs that it waits for. */
+/** Expands and packages one of the manifest's `Stacks`. Parameters from other stacks' outputs are filled in later. */
 export async function loadStackEntry(
   run: Run,
   entry: StackEntry,
@@ -28,7 +28,7 @@ export async function loadStackEntry(
 ): Promise<LoadedEntry<DeploymentFactory>> {
   const { generator, secrets, connections, outputs } = project;
   const { key } = entry;
-  // Asked for before the target, so that the settings are worked out only once, with their parameters.
+  // This call comes before `connections.target`, so that the settings are evaluated only once, with their parameters.
   await generator.stackSettings(entry);
   const target = await connections.target(entry);
   const connect = (): Promise<Connection> => connections.connect(entry);

@@ -6,11 +6,13 @@ import { requireEnvironment } from "../../stacks/target.js";
 import type { StackFlags, TemplateSubject } from "../../templates/facts.js";
 
 export interface SubjectSearch {
-  /** As it was written. */
+  /** The manifest as written, before its function calls are evaluated. */
   readonly manifest: Manifest | undefined;
-  /** The same with its calls made. */
+  /** The manifest with its function calls evaluated. */
   evaluateManifest(subject: TemplateSubject | undefined): Promise<Manifest | undefined>;
-  /** `always` is for a command that needs `-e`, and `if-named` for one that needs it only for a listed stack, or an environment's. */
+  /**
+   * When the command needs `-e`. `if-named` means only for a stack that the manifest lists or that an environment owns.
+   */
   readonly needsEnvironment: "always" | "if-named" | "never";
 }
 
@@ -28,7 +30,7 @@ export async function findSubject(
   const manifest = await search.evaluateManifest(named);
   if (manifest === undefined) return named;
   const file = typeof named === "object" ? undefined : named;
-  // A stack's ARN has its name.
+  // --stack-name may be an ARN, from which the name is taken.
   const flags = { ...options, stackName: options.stackName?.replace(/^arn:[^/]*\/([^/]*).*/, "$1") };
   const subject = typeof named === "object" ? named : (listedAs(file, flags, manifest, directory) ?? file);
   if (needsEnvironment === "never") return subject;

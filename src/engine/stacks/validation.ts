@@ -26,7 +26,9 @@ export class StackValidation {
     return this.#last.verdict;
   }
 
-  /** The last verdict. If the stack has not been looked at, a parameter that is not supplied may have any value. */
+  /**
+   * Repeats the last verdict. If there is none, validates with each parameter that is not supplied taken as unknown.
+   */
   requireAnyway(report: Report): Promise<void> {
     if (this.#last !== undefined) return this.#last.verdict;
     const { parameters, region } = offlineInputs(this.prepared);

@@ -58,9 +58,7 @@ export async function findScope(sides: Pair<DiffSide>, request: DiffRequest): Pr
   return { environments, isDiscovered, matchesIn: () => matches };
 }
 
-/**
- * Matches stacks by key. Of the rest, two with the same name and region are one deployed stack, whose key has changed.
- */
+/** Matches stacks by key. Two unmatched stacks with the same name and region are one stack whose key was renamed. */
 function matchStacks([before, after]: Pair<DiffSide>, environment: string | undefined): StackMatch[] {
   const present = ({ stacks }: DiffSide): Map<string, StackEntry> =>
     new Map(stacks.filter((one) => one.environments?.includes(environment ?? "") ?? true).map((one) => [one.key, one]));
@@ -72,7 +70,7 @@ function matchStacks([before, after]: Pair<DiffSide>, environment: string | unde
   const matches = Array.from(current.values(), (entry): StackMatch => {
     const earlier = old.get(entry.key) ?? goneByTarget.get(targetOf(after, entry));
     if (earlier !== undefined) gone.delete(earlier);
-    // A project that lists its stacks for the first time had them before, as files.
+    // If the old manifest had no Stacks, the entry is compared with the same template file on the old side.
     const asFile = before.stacks.length === 0 && before.has(entry.file) ? entry.file : undefined;
     return { name: entry.key, subjects: [earlier ?? asFile, entry] };
   });

@@ -12,7 +12,7 @@ import { type GenerateSettings, Generator } from "../../templates/generate.js";
 import { withLoopsUnrolled } from "./resources.js";
 import type { DiffSecrets } from "./secrets.js";
 
-// Nothing is uploaded.
+// `diff` uploads nothing, so any bucket will do.
 const PLACEHOLDER_BUCKET = { name: "artifact-bucket", region: "us-east-1" };
 
 /** One state of a project. */

@@ -13,7 +13,7 @@ const RETENTION_BY_POLICY = new Map<Value | undefined, RemovedResource["oldResou
   ["Snapshot", "snapshot"],
 ]);
 
-/** `prefix` leads to a nested stack. */
+/** The resources whose logical ID is removed or changes type. `prefix` is the path of their nested stack. */
 export function findVanished([before, after]: Pair<GeneratedTemplate | undefined>, prefix: string): RemovedResource[] {
   if (before === undefined) return [];
   const renames = after === undefined ? new Map<string, string>() : guessRenames(before, after);

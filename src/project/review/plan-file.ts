@@ -9,7 +9,7 @@ import { type StackScope, stackExcess } from "./stack-scope.js";
 const VERSION = 1;
 const MOST_LISTED = 20;
 
-/** All that some plans let applying do. */
+/** The changes that a set of plans allows `apply` to make. */
 export interface Scopes {
   readonly stacks?: readonly StackScope[];
   readonly playbooks?: readonly PlaybookScope[];

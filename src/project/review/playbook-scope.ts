@@ -1,13 +1,15 @@
 import { forComparison, type PlannedChange, type PlaybookPlan } from "../../playbooks/run/plan.js";
 import { digest } from "./digest.js";
 
-/** All that a playbook's plan lets applying do. */
+/** The changes that a playbook's plan allows `apply` to make. */
 export interface PlaybookScope {
   /** Its key in the manifest, or else its file. */
   readonly playbook: string;
   /** A digest of its plays, roles, variables and the files that they name. */
   readonly sources: string;
-  /** Null if it could not be planned. A `change` of null is one that the plan could not see into. */
+  /**
+   * Null if the playbook could not be planned. A `change` is null if check mode could not tell what the task would do.
+   */
   readonly tasks: { host: string; task: string; change: string | null }[] | null;
 }
 
@@ -25,7 +27,10 @@ export function playbookScope(playbook: string, plan: PlaybookPlan, sources: str
   return { playbook, sources, tasks: plan.unplanned === undefined ? tasks : null };
 }
 
-/** What cannot be seen into is allowed only if the playbook is still the one that was reviewed. */
+/**
+ * Each way in which `actual` goes beyond `allowed`, in words. A task whose effect was unknown is allowed only if the
+ * playbook's files and variables are unchanged.
+ */
 export function playbookExcess(actual: PlaybookScope, allowed: PlaybookScope | undefined): string[] {
   if (actual.tasks?.length === 0) return [];
   if (allowed === undefined) return ["it was not planned"];

@@ -6,18 +6,18 @@ import { topProperty } from "../../stacks/plan/property-changes.js";
 import { type PreparedTemplate, templateAt } from "../../stacks/prepared.js";
 import { digest } from "./digest.js";
 
-/** All that a stack's plan lets applying do. Values are there only as digests. */
+/** The changes that a stack's plan allows `apply` to make. Values are stored only as digests. */
 export interface StackScope {
-  /** Its account, region and name. */
+  /** The stack's account, region and name. */
   readonly stack: string;
   readonly creates: boolean;
   readonly template: string;
-  /** The sections that give a resource's definition its meaning. */
+  /** A digest of the template sections that affect what a resource's definition means, such as Mappings. */
   readonly context: string;
   readonly resources: Record<string, { action: string; definition: string; properties: string[] }>;
-  /** Null where any value will do. */
+  /** A digest of each parameter's value, or null if any value is allowed. */
   readonly parameters: Record<string, string | null>;
-  /** What SSM had for the parameters of its types. One that is absent was not known. */
+  /** Digests of the values that SSM gave for the parameters with an SSM type. An absent one was not known. */
   readonly resolved?: Record<string, string>;
   readonly outputs: Record<string, string>;
   readonly tags: Record<string, string>;
@@ -30,7 +30,7 @@ const stackIdentity = ({ account, region, stack }: StackPlan): string => `${acco
 export function stackScope(plan: StackPlan, prepared: PreparedTemplate): StackScope {
   const { template } = prepared;
   const whole = digest(template);
-  // No plan runs a Deferred, so a secret that was rotated shows only when applying.
+  // A plan never resolves a Deferred, so every resource that depends on one is allowed to change.
   const changes = withDependents(
     plan.changes,
     plan.parameters.filter(({ deferred }) => deferred),
@@ -50,7 +50,7 @@ export function stackScope(plan: StackPlan, prepared: PreparedTemplate): StackSc
     resources: Object.fromEntries(
       changes.map((change) => {
         const { action, logicalId, properties } = change;
-        // One that a transform makes has no definition of its own.
+        // A resource that a transform makes has no definition, so the whole template's digest is used.
         const definition = action === "remove" ? "" : digest(definitionOf(change) ?? whole);
         return [
           logicalId,
@@ -77,7 +77,8 @@ export function stackExcess(actual: StackScope, allowed: StackScope | undefined)
   if (allowed === undefined) return ["no change to it was planned"];
   if (actual.stack !== allowed.stack) return [`the plan was for ${allowed.stack}, and this is ${actual.stack}`];
   if (actual.creates && !allowed.creates) return ["it would be created, and the plan was for a stack that exists"];
-  // The same template gives an output the same definition, in whatever parts its change was recorded.
+  // If the template is unchanged, so is each output's definition, even if the two plans split its change into different
+  // paths.
   const redefined = actual.template === allowed.template ? Object.keys(allowed.outputs).map(topProperty) : [];
   const strays = (kind: "outputs" | "tags", noun: string): string[] =>
     Object.entries(actual[kind]).flatMap(([path, value]) =>
@@ -95,7 +96,8 @@ export function stackExcess(actual: StackScope, allowed: StackScope | undefined)
     ),
     ...strays("tags", "tag"),
   ];
-  // The list of a creation may lack what a loop, a transform or a nested stack makes.
+  // A plan to create may omit resources that a loop, a transform or a nested stack makes, so the same template is
+  // enough.
   if (actual.creates && actual.template === allowed.template) return settings;
   return [
     ...Object.entries(actual.resources).flatMap(([id, change]) =>

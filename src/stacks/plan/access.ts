@@ -17,7 +17,7 @@ export interface AccessFacts {
   readonly prepared: PreparedTemplate;
   readonly deployed: DeployedTemplates;
   readonly listed: readonly ListedChange[];
-  /** For the stack's own template. */
+  /** Which resources exist before and after, in the top-level template only. */
   readonly existence: Pair<Existence>;
   readonly given: ParameterChanges;
   readonly secrets: Secrets;
@@ -39,7 +39,7 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
     const isNew = within.length > 0 && (actions.get(within.join("/")) ?? "Add") === "Add";
     const found = keysOf(after, before).flatMap((id) => {
       const [logicalId, action] = [prefix + id, actions.get(prefix + id)];
-      // With no template from before, only the list says what changes.
+      // Without the deployed template, only the change set shows which resources change.
       if (templates[0] === undefined && action === undefined && !isNew) return [];
       const isThere = (at: 0 | 1, body: Value | undefined): boolean =>
         action === undefined ? within.length > 0 || existence[at](body) !== false : action !== (at ? "Remove" : "Add");
@@ -54,7 +54,7 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
       const isAtHand = action === "Remove" ? deployed.has(logicalId) : templateAt(prepared, path) !== undefined;
       const changesInside = isAtHand && (action !== undefined || isNew);
       return [
-        // The plan lists the properties of what is added or removed.
+        // `other` is cleared for an added or removed resource, because the plan already lists all its properties.
         own && bodies.includes(undefined) ? { ...own, other: [] } : own,
         ...(changesInside ? inStack(path, nestedParameterChanges(bodies, inputs)) : []),
       ];
@@ -69,7 +69,9 @@ export function accessChanges(facts: AccessFacts): AccessDiff[] {
   );
 }
 
-/** For a resource that a transform makes, or whose template is in S3. Only the change set has its definition. */
+/**
+ * The access changes of a resource that only the change set defines: a transform makes it, or its template is in S3.
+ */
 function fromChangeSet(listed: ListedChange, { prepared, secrets }: AccessFacts): AccessDiff | undefined {
   const { change, valued, within } = listed;
   const { Action, ResourceType: type = "", LogicalResourceId: id = "" } = change;
@@ -89,5 +91,5 @@ function fromChangeSet(listed: ListedChange, { prepared, secrets }: AccessFacts)
   return grantsAccess(type) ? { ...identity, gained: [], lost: [], follows: [], other: [UNREAD] } : undefined;
 }
 
-/** Stands among the `other` paths of a resource whose grants could not be read. */
+/** The marker in `other` for a resource whose grants could not be read. */
 export const UNREAD = "(definition unknown)";

@@ -19,12 +19,12 @@ import { ChangeDescriber } from "./resource-changes.js";
 
 export interface PlanFacts {
   readonly action: StackPlan["action"];
-  /** It was worked out from the templates, as no change set could be made. */
+  /** Whether the plan was predicted from the templates, because no change set could be made. */
   readonly isPredicted?: boolean;
   readonly prepared: PreparedTemplate;
   readonly listed: readonly ListedChange[];
   readonly parameters: readonly ParameterPlan[];
-  /** Undefined keeps the stack's own. */
+  /** Undefined keeps the stack's deployed tags. */
   readonly tags: ReadonlyMap<string, string> | undefined;
   readonly capabilities: readonly string[];
   /** Absent for a stack that is to be created. */
@@ -38,7 +38,8 @@ export function buildPlan({ target, account, settings }: Connection, facts: Plan
   const { prepared, listed, parameters, tags, capabilities, stack, deployed, existence, isPredicted } = facts;
   const waits = parameters.some(awaitsOutputs);
   const action = waits && facts.action === "none" ? "update" : facts.action;
-  // With no change set, nothing has said what a parameter's new value reaches.
+  // The parameters whose effects no change set shows: those that wait for outputs, and changed ones in a predicted
+  // plan.
   const unresolved = parameters.filter((one) => awaitsOutputs(one) || (isPredicted && stack && one.changes !== false));
   const described = listed.map(new ChangeDescriber(prepared, deployed, facts.secrets).describe);
   const changes = withDependents(described, unresolved, prepared, existence[1]);

@@ -13,7 +13,9 @@ const DYNAMIC_REFERENCE = /\{\{resolve:[^"]*?\}\}/g;
 
 type ChangedResource = Pick<ResourceChange, "action" | "logicalId" | "type">;
 
-/** What plugins made, among the changes, that acts with the account's authority. */
+/**
+ * The plugin-made changes that act with the account's authority: IAM, custom resources, dynamic references, transforms.
+ */
 export function findCallouts(changes: readonly ChangedResource[], prepared: PreparedTemplate): Callout[] {
   const callouts = changes
     .filter(({ action }) => action !== "remove")
@@ -23,7 +25,7 @@ export function findCallouts(changes: readonly ChangedResource[], prepared: Prep
     const own = declaredTransforms(written);
     const added = declaredTransforms(template).filter((name) => !own.includes(name));
     callouts.push(...added.map((subject) => ({ kind: "transform" as const, subject, madeBy: "a plugin" })));
-    // Outside resources, what a plugin added has no maker on record.
+    // Outside Resources, there is no record of which plugin added a value.
     const known = new Set(findReferencesAndTransforms(written).map(([, subject]) => subject));
     const outside = new Map([...template].filter(([section]) => section !== "Resources"));
     for (const [kind, subject] of findReferencesAndTransforms(outside))
@@ -46,7 +48,7 @@ function* resourceCallouts({ logicalId, type }: ChangedResource, prepared: Prepa
   const madeBy = author ?? "a plugin's attribute";
   if (author && grantsAccess(type)) yield { kind: "IAM", subject: `${logicalId} (${type})`, madeBy };
   if (author && RUNS_CODE.test(type)) yield { kind: "custom resource", subject: `${logicalId} (${type})`, madeBy };
-  // A resource of the user's can hold one too, through !GetAtt on a plugin resource.
+  // A resource that the user wrote can get a dynamic reference too, through !GetAtt on a plugin resource.
   const known = new Set(findReferencesAndTransforms(written).map(([, subject]) => subject));
   for (const [kind, subject] of findReferencesAndTransforms(childMapping(generated.template.get("Resources"), id))) {
     if (!known.has(subject)) yield { kind, subject: `${subject} in ${logicalId}`, madeBy };

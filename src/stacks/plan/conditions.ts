@@ -6,7 +6,9 @@ import { isFromSsm } from "../parameters.js";
 /** Whether a resource exists, as far as its `Condition` can be worked out. Undefined where it cannot. */
 export type Existence = (resource: Value | undefined) => boolean | undefined;
 
-/** A parameter that `values` has no text for is taken to be unknown, and not to have its default. */
+/**
+ * Evaluates resources' conditions. A parameter that is missing from `values` is unknown: its default is not assumed.
+ */
 export function existenceIn(
   template: Mapping | undefined,
   values: ReadonlyMap<string, string | undefined>,

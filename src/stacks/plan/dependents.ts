@@ -1,7 +1,7 @@
 import { child, childMapping, isContainer, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { referencesIn } from "../../templates/references.js";
 
-// Conditions have names of their own, apart from parameters and resources.
+// The prefix keeps a condition apart from a parameter or resource of the same name.
 const conditionKey = (name: string): string => `?${name}`;
 
 /** The parameters, resources and conditions that a value uses. */
@@ -18,9 +18,9 @@ export function mentionsIn(value: Value): Set<string> {
 }
 
 export interface Dependents {
-  /** Everything that may change with them, for `mentionsIn` to be tested against. */
+  /** The parameters, conditions and resources that may change, named as `mentionsIn` names them. */
   readonly names: ReadonlySet<string>;
-  /** By logical ID: its properties and attributes that may change, each with the parameter that is the cause. */
+  /** For each logical ID, the properties and attributes that may change, each with the parameter that causes it. */
   readonly resources: ReadonlyMap<string, ReadonlyMap<string, string>>;
 }
 

@@ -9,7 +9,7 @@ import { type ListedChange, pathOf } from "./read-changes.js";
 /** The deployed templates that could be read, by the path of their nested stack. The stack's own is under "". */
 export type DeployedTemplates = ReadonlyMap<string, Mapping>;
 
-/** The stack's own, and those of the nested stacks that change. */
+/** Collects the stack's deployed template, and those of the nested stacks that change. */
 export async function readDeployedTemplates(
   aws: Connection,
   own: Mapping | undefined,
@@ -28,7 +28,9 @@ export async function readDeployedTemplates(
 
 const NOT_ASCII = /[^\0-\x7f]/;
 
-/** GetTemplate gives `?` for each character outside ASCII, though the deployed value is right. That is no change. */
+/**
+ * Restores non-ASCII text from `wanted`. GetTemplate returns `?` for such characters, which would look like a change.
+ */
 function withTextRestored(deployed: Mapping, wanted: Mapping | undefined): Mapping {
   const originals = new Map<string, string>();
   const note = (value: Value | number | undefined): void => {

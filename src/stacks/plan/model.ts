@@ -12,11 +12,11 @@ export interface ResourceChange {
   readonly physicalId?: string | undefined;
   /** CloudFormation cannot tell yet whether this will happen. */
   readonly uncertain: boolean;
-  /** It holds data, and would be removed or replaced. */
+  /** The resource holds data, and would be removed or replaced. */
   readonly destroysData: boolean;
-  /** It holds data, and follows a value that is not known yet, so a replacement cannot be ruled out. */
+  /** The resource holds data and depends on a value that is not known yet, so it may be replaced. */
   readonly risksData?: true | undefined;
-  /** For a nested stack whose changes are not all known, and which may hold data: why. */
+  /** Why a nested stack's changes are not all known. Present only if it may hold data. */
   readonly unseen?: string | undefined;
   /** What becomes of the old resource, if it is not simply deleted. */
   readonly oldResource?: "retained" | "snapshot" | undefined;
@@ -36,17 +36,17 @@ export interface ParameterPlan {
   readonly before: string | undefined;
   readonly after: string;
   readonly source: "flag" | "file" | "environment" | "stack" | "template" | "previous" | "default";
-  /** Undefined where a secret hides whether it does. */
+  /** Whether the value changes. Undefined if that is unknown, as for a secret. */
   readonly changes: boolean | undefined;
   /** The template's default, where the deployed value is kept in its place. */
   readonly unusedDefault?: string | undefined;
-  /** The function whose result it is, if it is Deferred. */
+  /** For a Deferred value, the name of its function. */
   readonly deferred?: string | undefined;
-  /** Those of other stacks that it is made from. */
+  /** The outputs of other stacks that the value is made from. */
   readonly outputs?: readonly string[] | undefined;
-  /** Those outputs are not known until their stacks are applied. */
+  /** The value is not known until the stacks in `outputs` are applied. */
   readonly unknown?: true | undefined;
-  /** For one of SSM's types, whose own value is only a name: what SSM has under it. */
+  /** For a parameter with an SSM type, whose value is only a name: what SSM holds under that name. */
   readonly resolved?: { readonly before: string | undefined; readonly after: string } | undefined;
 }
 
@@ -58,9 +58,9 @@ export interface StackPlan {
   readonly environment: string | undefined;
   /** `recreate` deletes a stack whose creation failed, and creates it again. */
   readonly action: "create" | "recreate" | "update" | "none";
-  /** It waits for another stack, so the real change set may differ. */
+  /** The stack waits for another one, so the real change set may differ. */
   readonly uncertain?: true | undefined;
-  /** Its last deployment failed and was not rolled back, and this one carries on from there with no rollback either. */
+  /** The last deployment failed and was not rolled back. This one continues from there, also without rollback. */
   readonly resumes?: true | undefined;
   /** The grants that are gained and lost. */
   readonly iam: readonly AccessDiff[];

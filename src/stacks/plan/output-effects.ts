@@ -9,7 +9,7 @@ const SHARED_SECTIONS = ["Mappings", "Conditions", "Transform"];
 /** What carrying a plan out does to a deployed output. */
 export interface OutputEffect {
   readonly isKept: boolean;
-  /** Its export is sure, or all but sure, to change or go. */
+  /** Whether the output's export will almost certainly change or be removed. */
   readonly losesExport: boolean;
 }
 

@@ -28,26 +28,26 @@ import type { StackPlan } from "./model.js";
 import { predictChanges } from "./predict.js";
 import { withUnseen } from "./unseen.js";
 
-/** What is settled before a change set is made. */
+/** What is decided before a change set is made. */
 export interface PlanInputs {
   /** Undefined for a stack that is to be created, or created again. */
   readonly stack: DeployedStack | undefined;
   readonly prepared: PreparedTemplate;
   readonly secrets: Secrets;
   readonly parameters: ChosenParameters;
-  /** Undefined keeps the stack's own. */
+  /** Undefined keeps the stack's deployed tags. */
   readonly tags: ReadonlyMap<string, string> | undefined;
-  /** The deployed one, fetched once. */
+  /** Reads the deployed template. It is fetched only once. */
   readTemplate(): Promise<Mapping | undefined>;
 }
 
 export interface PlanWithTemplate {
   readonly plan: StackPlan;
-  /** The deployed one, if it could be read. */
+  /** The deployed template, if it could be read. */
   readonly template: Mapping | undefined;
 }
 
-/** Chooses the parameters and tags for a stack as it now is. Throws if a value will not do. */
+/** Chooses the parameters and tags for the stack in its current state. Throws if a value is invalid. */
 export async function resolvePlanInputs(
   aws: Connection,
   given: Pick<PlanInputs, "stack" | "prepared" | "secrets"> & { resolved: ReadonlyMap<string, string> },
@@ -114,7 +114,7 @@ export async function planFromChangeSet(
   return { plan: isIdle ? buildPlan(aws, { ...facts, action: "none" }) : plan, template };
 }
 
-/** For a stack that can take no change set yet. `existing` may be one whose creation failed. */
+/** Predicts the plan of a stack that cannot take a change set yet. `existing` may be a stack whose creation failed. */
 export async function planFromTemplates(
   aws: Connection,
   existing: DeployedStack | undefined,

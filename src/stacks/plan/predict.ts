@@ -16,7 +16,7 @@ const typeOf = (resource: Value | undefined): string => String(child(resource, "
 
 const existsIfUnconditional: Existence = (resource) => child(resource, "Condition") === undefined || undefined;
 
-/** What can be told from the templates alone, where CloudFormation cannot make a change set yet. */
+/** Predicts the changes by comparing templates, for when CloudFormation cannot make a change set yet. */
 export function predictChanges(
   deployed: Mapping | undefined,
   prepared: PreparedTemplate,
@@ -44,7 +44,7 @@ export function predictChanges(
   });
 }
 
-/** `changes`, and as uncertain whatever is built from the parameters in `unresolved`. */
+/** Adds to `changes`, as uncertain, each resource that depends on one of the `unresolved` parameters. */
 export function withDependents(
   changes: readonly ResourceChange[],
   unresolved: readonly ParameterPlan[],

@@ -17,7 +17,7 @@ export const TRUNCATED = "(Truncated-Signature):";
 /** The template that holds a resource, before or after. */
 export interface Side {
   readonly template: Mapping;
-  /** With its loops unrolled. */
+  /** The template's resources, with loops unrolled. */
   readonly resources: Mapping;
   readonly flow: SecretFlow;
 }
@@ -26,7 +26,10 @@ type Sides = Pair<Side | undefined>;
 
 export const topProperty = (path: string): string => path.split(/[.[]/, 1)[0] as string;
 
-/** For each property: the service's own values where they are whole, else the templates' difference, else its name. */
+/**
+ * Describes each changed property from the best source: the change set's values if they are not truncated, else the
+ * difference between the templates, else only the property's name.
+ */
 export function propertyChanges(listed: ListedChange, sides: Sides, secrets: Secrets): ValueChange[] {
   const { Action, Details = [] } = listed.change;
   const compared = inTemplates(listed, sides, secrets);

@@ -5,24 +5,24 @@ import { NO_CHANGES } from "../change-set.js";
 import { STACK_TYPE } from "../events.js";
 
 export interface ListedChange {
-  /** The logical IDs of the nested stacks that it is in, outermost first. */
+  /** The logical IDs of the nested stacks that the resource is in, outermost first. */
   readonly within: readonly string[];
   readonly change: RawChange;
   /** The same change with property values, where the service gave them. */
   readonly valued: RawChange | undefined;
-  /** For a nested stack whose own change set failed: why. What that lists may not be all. */
+  /** Why a nested stack's own change set failed. Its list of changes may then be incomplete. */
   readonly failure?: string | undefined;
-  /** For a nested stack in which data could be lost unnoticed: why. */
+  /** Why a nested stack's changes are not all known, if it could lose data unnoticed. */
   readonly unseen?: string | undefined;
-  /** It was worked out from the templates, and is in no change set. */
+  /** Whether the change was predicted from the templates, and not read from a change set. */
   readonly isPredicted?: boolean;
-  /** It is there only if a condition holds that cannot be worked out yet. */
+  /** Whether the change depends on a condition that cannot be evaluated yet. */
   readonly isConditional?: boolean;
 }
 
 export const pathOf = ({ within, change }: ListedChange): string => [...within, change.LogicalResourceId].join("/");
 
-/** CloudFormation lists every nested stack, since its template might differ. That says nothing of whether it does. */
+/** Whether this is the entry that CloudFormation lists for every nested stack, even one that does not change. */
 export function isOnlyAutomatic({ ResourceType, Action, Details = [] }: RawChange): boolean {
   const areAutomatic = Details.length > 0 && Details.every(({ ChangeSource }) => ChangeSource === "Automatic");
   return ResourceType === STACK_TYPE && Action === "Modify" && areAutomatic;
@@ -31,7 +31,7 @@ export function isOnlyAutomatic({ ResourceType, Action, Details = [] }: RawChang
 interface ChangeSetContents {
   readonly listed: ListedChange[];
   readonly failure: string | undefined;
-  /** It listed only nested stacks in which nothing changes. */
+  /** Whether the change set listed only nested stacks in which nothing changes. */
   readonly isIdle: boolean;
 }
 
@@ -52,7 +52,8 @@ export async function readChangeSet(
     }
     return changes;
   };
-  // Asked for values, the service leaves out changes that it cannot evaluate. So the list comes from asking without.
+  // With IncludePropertyValues, CloudFormation omits changes that it cannot evaluate. So the list is read without it,
+  // and a second read adds the values.
   const changes = await read(undefined);
   const valued = changes.length === 0 ? [] : await read(true).catch(unlessRefused(() => []));
   const byId = new Map(valued.map((change) => [change.LogicalResourceId, change]));
@@ -79,8 +80,8 @@ const unlessRefused =
   };
 
 /**
- * The changes of a change set that leaves out nested stacks, with what an `earlier` one, which failed, had found inside
- * them. A nested stack that it did not get to has its `reason`.
+ * Merges two change sets: `listed`, which excludes nested stacks, and a failed `earlier` one, which included them. A
+ * nested stack that the earlier one did not reach is marked as failed with `reason`.
  */
 export function withEarlierNested(
   listed: readonly ListedChange[],

@@ -36,7 +36,8 @@ export class ChangeDescriber {
         : undefined;
     // Values passed between nested stacks are not evaluated, which shows changes that will not happen.
     const isGuess = (within.length > 0 && Action === "Modify") || (isOnlyAutomatic(change) && !change.ChangeSetId);
-    // CloudFormation cannot say what it will do. With no change set yet, the real one will.
+    // "Dynamic" means that CloudFormation cannot tell whether it will replace the resource. In a predicted plan that is
+    // only a risk, because the real change set will tell.
     const isUndecided = Action === "Dynamic" && DATA_TYPES.has(type) && !NESTS.test(type);
     return {
       action,

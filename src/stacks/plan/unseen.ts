@@ -15,7 +15,7 @@ export async function withUnseen(
   async function reasonFor(one: ListedChange): Promise<string | undefined> {
     const { ResourceType, Action, ChangeSetId, PhysicalResourceId } = one.change;
     if (ResourceType !== STACK_TYPE || (Action !== "Modify" && Action !== "Dynamic")) return undefined;
-    // A local template's address has its hash, so the same address and parameters give the same stack.
+    // A local template's URL contains its hash, so with the same URL and parameters the nested stack is unchanged.
     if (!ChangeSetId && isOnlyAutomatic(one.change) && templateAt(prepared, pathOf(one).split("/"))) return undefined;
     if (one.failure !== undefined || ChangeSetId) return one.failure;
     const contents = PhysicalResourceId && (await new Report().attempt(() => listContents(aws, PhysicalResourceId)));

@@ -70,7 +70,7 @@ async function stepFor(
   };
 }
 
-/** The validator runs meanwhile, and an error from it cuts the wait short. */
+/** Uploads the files and creates the change set. The validator runs meanwhile, and an error from it ends the wait. */
 async function createChangeSet(
   state: DeployState,
   changeSet: ChangeSet,
@@ -115,7 +115,10 @@ async function execute(
   state.result = stackResult(plan, stack, outputs, () => KEPT);
 }
 
-/** With rollback switched off, CloudFormation fails a replacement half way through the update. */
+/**
+ * Throws if the plan cannot complete a failed deployment. With rollback disabled, CloudFormation fails any replacement,
+ * and only half way through the update.
+ */
 function requireResumable(stack: DeployedStack, { action, changes }: StackPlan): void {
   if (action === "none") throw stuckFailure(stack, " This plan has no change that could complete it.");
   const replaced = changes

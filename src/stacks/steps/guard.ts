@@ -14,10 +14,10 @@ export interface Guard {
   readonly key?: string | undefined;
 }
 
-/** Resources with data that one action would destroy. Those that are not allowed make one error together. */
+/** Resources with data that one action would destroy. Those that are not allowed are reported in a single error. */
 export interface DataLoss {
   readonly resources: readonly NamedResource[];
-  /** `howToAllow` is a sentence for the hint. */
+  /** Words the error. `howToAllow` is a sentence to put in the hint. */
   explain(lost: readonly NamedResource[], howToAllow: string): Place & { message: string; hint: string };
 }
 
@@ -27,7 +27,7 @@ export function allowedIn(key: string | undefined, allowed: AllowedToDestroy): A
   return allowed.map((id) => (id.startsWith(`${key}/`) ? id.slice(key.length + 1) : id));
 }
 
-/** To allow a nested stack is to allow all that is in it. */
+/** Whether the resource at `path` may be destroyed. Allowing a nested stack allows everything in it. */
 export function isAllowed(path: string, allowed: AllowedToDestroy): boolean {
   return allowed === true || allowed.some((id) => `${path}/`.startsWith(`${id}/`));
 }
@@ -53,7 +53,7 @@ export function lossBy(action: string, resources: readonly NamedResource[]): Dat
   };
 }
 
-/** One for each resource with data that the plan removes or replaces, and each nested stack that it cannot see into. */
+/** A loss for each resource with data that the plan removes or replaces, and each nested stack with unknown changes. */
 export function lossesIn({ changes }: StackPlan, prepared: PreparedTemplate): DataLoss[] {
   return changes
     .filter(({ destroysData, unseen }) => destroysData || unseen)

@@ -58,7 +58,8 @@ const REMEDIES: Record<string, Remedy> = {
 export async function* recoverySteps(state: DeployState): AsyncGenerator<RecoveryStep> {
   const { isApplying, options } = state;
   const { recovery } = options;
-  // A deployment that failed with rollback switched off is carried on by the change set, unless it is to be undone.
+  // A deployment that failed with rollback disabled needs no recovery, because the change set continues it. The
+  // exception is --roll-back.
   if (isHalfDeployed(state.existing) && (recovery ? !recovery.rollsBack : !isApplying)) return;
   // One step may lead to another: a creation that has been rolled back must then be deleted.
   for (let stack = state.existing; stack !== undefined && stack.status in REMEDIES; stack = state.existing) {
@@ -70,7 +71,7 @@ export async function* recoverySteps(state: DeployState): AsyncGenerator<Recover
   }
 }
 
-/** `more` says why the usual way out does not serve. */
+/** The error for a stack in a failed state. `more` says why the usual recovery does not apply. */
 export function stuckFailure({ name, status }: DeployedStack, more = ""): KombustionError {
   const { problem, byHand } = REMEDIES[status] as Remedy;
   return failure("stack-stuck", `${name} is in ${status}: ${problem}.${more}`, { hint: byHand });

@@ -18,13 +18,13 @@ import type { StepApproval } from "./step.js";
 /** What is to be deployed. */
 export interface DeployInput {
   readonly submission: Submission;
-  /** The values that other stacks' outputs have given its parameters since it was expanded. */
+  /** The parameter values that came from other stacks' outputs after the template was expanded. */
   readonly late?: SuppliedParameters | undefined;
-  /** The results of those of its Deferreds that have been run already. */
+  /** The results of the Deferreds that have already been resolved, by parameter. */
   readonly resolved?: ReadonlyMap<string, string> | undefined;
   readonly workspace: Workspace;
   readonly secrets: Secrets;
-  /** Runs beside the change set. Nothing is shown, executed or recovered before it has passed. */
+  /** Validates the template while the change set is made. No step is shown or executed until it has passed. */
   validate(inputs: ValidationInputs): Promise<void>;
 }
 
@@ -33,12 +33,15 @@ export interface DeployOptions {
   /** The secrets that are meant to be empty. */
   readonly allowedEmpty: readonly string[];
   readonly guard: Guard;
-  /** Present to offer a way out of a failed state. */
+  /** If present, recovery steps are offered for a stack in a failed state. */
   readonly recovery?: { readonly rollsBack: boolean } | undefined;
-  /** For a plan of a stack that needs what is not there yet: when to compare templates, and make no change set. */
+  /**
+   * When to predict the plan from templates instead of making a change set, for a stack whose dependencies are not
+   * deployed yet.
+   */
   readonly predicts?: "always" | "if-new" | undefined;
   readonly changeSetName?: string | undefined;
-  /** Exactly these. By default, whatever the template needs. */
+  /** The exact capabilities to acknowledge. By default, whatever the template needs. */
   readonly capabilities?: readonly string[] | undefined;
   /** Absent for a plan, in which no step is executed. */
   readonly approval?: StepApproval | undefined;
@@ -52,13 +55,15 @@ export class DeployState {
   planInputs!: PlanInputs;
   /** Settles when the offline validator has finished. */
   validation!: Promise<void>;
-  /** Whether a plan has listed a step that the later ones depend on. They can then only be predicted. */
+  /**
+   * Whether a plan has listed a step without running it. The later steps depend on it, so they can only be predicted.
+   */
   hasPendingStep = false;
-  /** The last step sets it. */
+  /** The deployment's result, which the last step sets. */
   result!: Omit<StackResult, "refusals">;
   #resolved: ReadonlyMap<string, string> = new Map();
 
-  /** Waits for the stack to settle and chooses its parameters. Only for an apply, it also runs the Deferreds. */
+  /** Waits for any running operation, then chooses the parameters. For an apply, it also resolves the Deferreds. */
   static async open(aws: Connection, input: DeployInput, options: DeployOptions, report: Report): Promise<DeployState> {
     const state = new DeployState(aws, input, options, report);
     const { prepared } = state;
@@ -66,7 +71,8 @@ export class DeployState {
     secrets.spare(aws.target.stackName);
     const existing = await waitForStableStack(aws, { prepared, secrets, inheritsFailure: state.isApplying }, report);
     await state.update(existing, report);
-    // Another stack's output is left to CloudFormation, so that the verdict is the same before and after that is applied.
+    // Values from other stacks' outputs are not validated, so the verdict is the same before and after those are
+    // applied.
     const parameters = new Map(state.planInputs.parameters.values);
     for (const [name] of late) parameters.set(name, undefined);
     state.validation = input.validate({ parameters, region: aws.settings.region });
@@ -93,7 +99,10 @@ export class DeployState {
     return this.options.approval !== undefined;
   }
 
-  /** Chooses the parameters and tags for the stack as it is now. Warnings are only worth having the first time. */
+  /**
+   * Chooses the parameters and tags for the stack as it is now. Only the first call passes `warnings`, to avoid
+   * repeats.
+   */
   async update(existing: DeployedStack | undefined, warnings = new Report()): Promise<void> {
     const { aws, prepared, options } = this;
     const willBeDeleted = existing?.status === "CREATE_FAILED" && options.recovery?.rollsBack;

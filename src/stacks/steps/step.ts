@@ -4,9 +4,9 @@ import { type DataLoss, type Guard, unallowedLosses } from "./guard.js";
 
 /** What the data guard needs to know of an action. */
 export interface GuardedAction {
-  /** The resources with data that it would destroy. */
+  /** The resources with data that the action would destroy. */
   findLosses(): Promise<readonly DataLoss[]>;
-  /** Other reasons not to go on, such as that this seems to be another template's stack. */
+  /** Other reasons to refuse the action, such as that the stack seems to belong to another template. */
   readonly otherRefusals?: readonly Diagnostic[];
 }
 
@@ -39,7 +39,7 @@ export interface StepApproval {
   confirm(step: DeployStep): Promise<void>;
 }
 
-/** The data guard. Whatever removes or replaces a resource is checked here, by `plan` as by `apply` and `delete`. */
+/** The data guard. `plan`, `apply` and `delete` all check here before anything is removed or replaced. */
 export async function refusalsOf(action: GuardedAction, guard: Guard): Promise<Diagnostic[]> {
   const losses = guard.allowed === true ? [] : await action.findLosses();
   return [...unallowedLosses(losses, guard), ...(action.otherRefusals ?? [])];
@@ -50,7 +50,7 @@ export async function requireAllowed(action: GuardedAction, guard: Guard): Promi
   if (refusals.length > 0) throw new KombustionError(refusals);
 }
 
-/** The only way in which a step is executed. */
+/** Shows, guards, confirms and executes a step. No other code executes one, so none can skip the guard. */
 export async function runStep(step: DeployStep, guard: Guard, approval: StepApproval): Promise<void> {
   approval.show(step);
   await requireAllowed(step, guard);

@@ -9,7 +9,7 @@ const MOST_FILES = 20;
 
 export type Section = [heading: string, lines: string[]];
 
-/** What a reviewer must not miss comes first. */
+/** The sections of a stack's diff, with the riskiest first. */
 export function stackSections(stack: StackDiff, whole: boolean): Section[] {
   const values = (changes: readonly Change[]): string[] => changes.flatMap((change) => changeLines(change, "   "));
   const byOrigin = groupBy(

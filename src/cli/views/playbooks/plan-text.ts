@@ -5,7 +5,7 @@ import { hostList, statusWord } from "./status-words.js";
 
 const MARKS: Record<string, string> = { created: "+", removed: "-", unknown: "?" };
 
-/** `quote` is for the playbook's name. */
+/** The first line of a playbook's plan. `quote` formats the playbook's name. */
 export function playbookHeadline(
   { playbook, unplanned, changes, hosts, uncertain }: PlaybookPlan,
   quote = printable,
@@ -15,7 +15,7 @@ export function playbookHeadline(
   return `${changes.length > 0 ? "Run" : "No changes from"} ${where}${uncertain ? "  [uncertain]" : ""}`;
 }
 
-/** Marked as a stack's plan is. Hosts on which a task does the same share its lines. */
+/** The plan's lines, with each mark in the first column. Hosts on which a task does the same share one entry. */
 export function playbookLines({ changes }: PlaybookPlan): string[] {
   const alike = new Map<string, { change: PlannedChange; hosts: string[] }>();
   for (const change of changes) {
@@ -34,7 +34,7 @@ export function playbookLines({ changes }: PlaybookPlan): string[] {
         fields?.length && `(${fields.join(", ")})`,
       ];
       const heading = `${MARKS[status] ?? "~"}   ${statusWord(status, true).replace(/^to /, "")} ${details.filter(Boolean).join(" ")}`;
-      // The bar keeps a host's text from passing for a line of ours.
+      // Each line from a host starts with a bar, so that it cannot be mistaken for Kombustion's own output.
       const body = [message, diff].flatMap((text) => (text ? printable(text).split("\n") : []));
       return [oneLine(heading), ...body.map((line) => `        | ${line}`)];
     },

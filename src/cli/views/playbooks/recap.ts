@@ -39,7 +39,9 @@ export function recapLines(
   ];
 }
 
-/** The task that notified a pending handler will match next time, and so will not notify again. */
+/**
+ * Says how to run the pending handlers. The task that notified one will find no change next time, and not notify again.
+ */
 function pendingLines(pending: Recap["pending"], isPlanning: boolean): string[] {
   const hostsByName = new Map<string, Set<string>>();
   for (const { notify, host } of pending) hostsByName.set(notify, (hostsByName.get(notify) ?? new Set()).add(host));

@@ -22,7 +22,7 @@ const COLOURS = {
   failed: "red",
 } as const;
 
-/** In the order that a recap has them in. */
+/** The statuses, in the order in which a recap lists them. */
 export const STATUSES = Object.keys(COLOURS) as (Status | "ignored")[];
 
 export const statusWord = (status: Status | "ignored", isPlanning: boolean): string =>

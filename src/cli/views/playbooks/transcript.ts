@@ -71,7 +71,7 @@ export class Transcript {
       fields?.join(", "),
       isOneLine ? message : undefined,
     ];
-    // The bar keeps a host's text from passing for a line of ours.
+    // Each line from a host starts with a bar, so that it cannot be mistaken for Kombustion's own output.
     const block = (text: string | undefined, paint = (line: string): string => line): string[] =>
       text === undefined
         ? []

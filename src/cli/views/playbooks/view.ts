@@ -13,7 +13,7 @@ export const PLAYBOOK_VIEW: KindView<PlaybookPlan, Recap> = {
   verb: () => "to run",
   hasChanges: (plan) => plan.uncertain || hasChanges(plan),
   mayLoseData: () => false,
-  // The transcript has shown all there is, as it happened.
+  // There is nothing more to print, because the transcript was shown during the run.
   showPlan() {},
   showApplied() {},
 };

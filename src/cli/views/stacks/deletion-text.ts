@@ -2,7 +2,7 @@ import type { DeletionPlan } from "../../../engine/results.js";
 import type { DeletedResource } from "../../../stacks/model.js";
 import { oneLine } from "../text.js";
 
-/** Marked as a plan is. */
+/** The lines of a deletion plan, with each mark in the first column as in a stack's plan. */
 export function deletionLines({ name, stack, account, region, resources }: DeletionPlan): string[] {
   const kept = resources.filter(({ action }) => action === "keep").length;
   return [
