@@ -27,7 +27,7 @@ export interface ExampleResult {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-export interface ExampleOptions {
+interface ExampleOptions {
   /** Write what each example gives as its expected output. */
   readonly update?: boolean | undefined;
   /** Other plugins whose types the examples, or the plugin's own output, use. */

@@ -15,7 +15,7 @@ const FLOAT = /^([-+]?)(?=\.?\d)(?!\d+$)(\d*)\.?(\d*)([eE][-+]?\d+)?$/;
 const LONGEST_NUMBER = 100;
 
 /** The tag of a task. */
-export interface TaskTag {
+interface TaskTag {
   readonly name: string;
   /** False if text or a list followed the tag. */
   readonly hasKeys: boolean;

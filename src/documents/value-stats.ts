@@ -2,7 +2,7 @@ import { asIntrinsic, isExpressionKey } from "./intrinsics.js";
 import { Deferred, isContainer, Numeral, type Path, Sensitive, type Value } from "./value.js";
 
 /** How large a value is with its aliases written out, and what it holds at any depth. */
-export interface ValueStats {
+interface ValueStats {
   nodes: number;
   characters: number;
   depth: number;

@@ -3,7 +3,7 @@ import type { EngineEvent, Io } from "./events.js";
 import type { ToolEvent } from "./tool-events.js";
 
 /** How a client asks a run to stop. */
-export interface StopRequests {
+interface StopRequests {
   /**
    * Calls `stop` on each stop request, until the returned function is called. Only work that can stop cleanly
    * subscribes.

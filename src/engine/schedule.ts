@@ -13,7 +13,7 @@ export interface ScheduledTask {
   readonly isExclusive?: boolean;
 }
 
-export interface Schedule<T extends ScheduledTask> {
+interface Schedule<T extends ScheduledTask> {
   readonly tasks: readonly T[];
   /** In dependency order. A key with no task counts as done once its own needs are. */
   readonly needs: Needs;

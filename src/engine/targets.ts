@@ -3,7 +3,7 @@ import { Report } from "../diagnostics/report.js";
 import type { SelectionOptions, TargetOptions } from "./options.js";
 import type { Run } from "./run.js";
 
-export interface Targets<Options> {
+interface Targets<Options> {
   /** The targets that are paths. With none, the operation is about the manifest's entries. */
   readonly files: readonly string[];
   /** The options, in which keys that were targets have become `only`. */

@@ -37,7 +37,7 @@ export interface CueTestEvent {
 }
 
 /** A plugin's examples have been tested, and the operation goes on. */
-export interface ExamplesEvent {
+interface ExamplesEvent {
   readonly type: "examples";
   readonly results: readonly ExampleResult[];
 }

@@ -14,7 +14,7 @@ import type { LoadedPlugin } from "./plugins.js";
 import { checkPrefix } from "./prefixes.js";
 import { DEFAULT_MANIFEST, type Workspace } from "./project.js";
 
-export interface AddResult {
+interface AddResult {
   readonly plugins: LoadedPlugin[];
   readonly previous: Lock | undefined;
   readonly lock: Lock;

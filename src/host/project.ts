@@ -8,7 +8,7 @@ import { type Manifest, parseManifest } from "./manifest/read.js";
 
 export const DEFAULT_MANIFEST = "kombustion.yaml";
 
-export interface DownloadEvent {
+interface DownloadEvent {
   readonly state: "started" | "finished" | "failed" | "retrying";
   /** The plugin or, for a retry, what went wrong and how long the wait is. */
   readonly name: string;

@@ -34,7 +34,7 @@ function hasDebugAnnotation(request: Mapping): boolean {
 }
 
 /** How much is logged of a request. */
-export type DebugDetail = "raw" | "all" | "partial";
+type DebugDetail = "raw" | "all" | "partial";
 
 /** Undefined unless a flag or the annotation asks for debug output. */
 export function detailAsked(request: Mapping, options: StepOptions): DebugDetail | undefined {

@@ -11,14 +11,14 @@ import { findNeeds } from "./needs.js";
 import { type Needs, reversed, sorted } from "./order.js";
 import type { Selection } from "./selection.js";
 
-export interface DeletionContext {
+interface DeletionContext {
   readonly secrets: Secrets;
   readonly parallel: number;
   connect(entry: StackEntry): Promise<Connection>;
   optionsFor(key: string): StackDeleteOptions;
 }
 
-export interface ProjectDeletion {
+interface ProjectDeletion {
   /** The chosen stacks that exist, by key, in deletion order: each comes before those that it needs. */
   readonly stacks: ReadonlyMap<string, StackDeletion>;
   readonly needs: Needs;

@@ -16,7 +16,7 @@ interface KnownOutputs {
 }
 
 /** How to read the deployed outputs of a stack that the run does not change. */
-export interface OutputSource {
+interface OutputSource {
   readonly stacks: ReadonlyMap<string, StackEntry>;
   readonly secrets: Secrets;
   connect(entry: StackEntry): Promise<Connection>;

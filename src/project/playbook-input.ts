@@ -31,7 +31,7 @@ export interface PlaybookInput {
   readonly variables: Layer;
 }
 
-export interface InputContext {
+interface InputContext {
   readonly generator: Generator;
   readonly hosts: FilledValues;
   readonly variables: FilledValues;

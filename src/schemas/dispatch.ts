@@ -12,7 +12,7 @@ export interface SignatureShape {
   readonly returns?: unknown;
 }
 
-export interface CallArguments {
+interface CallArguments {
   readonly args: readonly Value[];
   /** Another reading of each argument, for a parameter that the first does not fit. */
   readonly alternatives?: readonly Value[] | undefined;
@@ -33,7 +33,7 @@ export interface SignatureMismatch {
   readonly hint?: string | undefined;
 }
 
-export type SignatureChoice = { index: number; args: Value[] } | { misfits: SignatureMismatch[] };
+type SignatureChoice = { index: number; args: Value[] } | { misfits: SignatureMismatch[] };
 
 const isRepeated = ({ kind }: Parameter): boolean => kind === "repeated" || kind === "required_repeated";
 const isRequired = ({ kind = "required" }: Parameter): boolean => kind === "required" || kind === "required_repeated";

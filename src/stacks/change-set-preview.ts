@@ -16,7 +16,7 @@ import { describeResource } from "./prepared.js";
 import { NESTS } from "./secret-flow.js";
 import type { Submission } from "./submission.js";
 
-export interface ChangeSetRequest {
+interface ChangeSetRequest {
   readonly submission: Submission;
   readonly parameters: ChosenParameters;
   /** Undefined keeps the stack's deployed tags. */

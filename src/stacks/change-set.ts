@@ -20,7 +20,7 @@ const POLLS_FOR_DELETION = 150;
 // Retry options for clean-up requests, which must go on after Ctrl-C.
 const UNINTERRUPTIBLE = { signal: undefined };
 
-export type Readiness =
+type Readiness =
   | { state: "ready"; resolvedValues: ReadonlyMap<string, string> }
   | { state: "empty" }
   | { state: "failed"; reason: string };

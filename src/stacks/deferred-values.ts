@@ -12,7 +12,7 @@ import { type PreparedTemplate, withDescendants } from "./prepared.js";
 import type { Secrets } from "./secrets.js";
 import { checkParameterValues } from "./validation/parameter-values.js";
 
-export interface ResolveOptions {
+interface ResolveOptions {
   readonly workspace: Workspace;
   readonly allowedEmpty: readonly string[];
   isWanted(name: string, deferred: Deferred<Value>): boolean;

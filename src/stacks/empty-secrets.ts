@@ -13,7 +13,7 @@ export function emptySecret(name: string, message: string, place: Place): Diagno
 }
 
 /** Each Deferred in `value`, inner ones too. */
-export function deferredsIn(value: Value | undefined): Deferred<Value>[] {
+function deferredsIn(value: Value | undefined): Deferred<Value>[] {
   if (isContainer(value)) return [...value.values()].flatMap(deferredsIn);
   return value instanceof Deferred ? [value, ...value.args.flatMap(deferredsIn)] : [];
 }

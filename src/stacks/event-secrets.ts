@@ -14,7 +14,7 @@ const OWN_REASON =
 const ERROR_CODE = /\b(HandlerErrorCode|Error Code|Status Code): \w+/g;
 
 /** What this run knows of the template and parameters that the operation was started with. */
-export interface SentValues {
+interface SentValues {
   /** The template that was sent, if it differs from the deployed one. */
   readonly template?: Mapping;
   /** The `NoEcho` parameters whose values this run has, and can therefore mask. */

@@ -6,7 +6,7 @@ import { readTemplate } from "./deployed.js";
 import { STACK_TYPE } from "./events.js";
 import { DATA_TYPES } from "./plan/data-types.js";
 
-export interface DeployedResource {
+interface DeployedResource {
   readonly logicalId: string;
   readonly type: string;
   readonly physicalId: string | undefined;
@@ -32,7 +32,7 @@ export async function listResources(aws: Connection, stackId: string): Promise<D
 }
 
 /** A resource, and what deleting its stack would do to it. */
-export interface StackContent {
+interface StackContent {
   /** In a nested stack, `Parent/Child`. */
   readonly logicalId: string;
   readonly type: string;

@@ -28,7 +28,7 @@ export interface Submission {
   withTemplate(template: Mapping): Promise<Submission>;
 }
 
-export interface SubmissionContext {
+interface SubmissionContext {
   readonly generator: Generator;
   readonly secrets: Secrets;
   readonly target: Target;

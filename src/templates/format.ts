@@ -2,7 +2,7 @@ import type { Value } from "../documents/value.js";
 import { writeJson } from "../documents/write-json.js";
 import { writeYaml } from "../documents/write-yaml.js";
 
-export type Format = "yaml" | "json";
+type Format = "yaml" | "json";
 
 export function formatTemplate(template: Value, format: Format): string {
   return format === "json" ? writeJson(template) : writeYaml(template);

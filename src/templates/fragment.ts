@@ -11,7 +11,7 @@ const FRAGMENT_KEYS = [...MAP_KEYS, "Transform", "Ref"];
 const EVALUATED = ["Fn::Call", "Fn::Deferred"];
 const STRINGIFIED = "[object Object]";
 
-export interface FragmentFault {
+interface FragmentFault {
   /** Continues "The plugin returned …". */
   message: string;
   hint?: string | undefined;

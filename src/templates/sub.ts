@@ -12,7 +12,7 @@ import {
 } from "../documents/value.js";
 
 /** What stands in for a `${variable}`: another variable, or a value. */
-export type SubReplacement = { variable: string } | { value: Value };
+type SubReplacement = { variable: string } | { value: Value };
 
 interface SubPart {
   text: string;

@@ -1,7 +1,7 @@
 import type { Terminal } from "../terminal.js";
 import type { MarkdownBlock } from "./markdown-comment.js";
 
-export interface Presentation {
+interface Presentation {
   readonly terminal: Terminal;
   readonly format: "text" | "markdown" | "json";
   /** Whether long values are shown in full. */

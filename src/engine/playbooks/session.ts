@@ -20,7 +20,7 @@ import { runSettings } from "./settings.js";
 
 const DEFAULT_MAX_CONNECTIONS = 256;
 
-export interface PlaybookRunOptions {
+interface PlaybookRunOptions {
   readonly mode: "preview" | "check" | "apply";
   /**
    * The playbook's key, in a project. With `preview`, diagnostics then go to the caller's report instead of the client.

@@ -20,7 +20,7 @@ import { StackValidation } from "./validation.js";
 type Pass = "planned" | "applied";
 
 /** A stack that has been expanded and packaged. */
-export interface LoadedStack {
+interface LoadedStack {
   readonly key: string;
   readonly submission: Submission;
   readonly secrets: Secrets;

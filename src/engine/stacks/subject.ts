@@ -5,7 +5,7 @@ import { listedAs, readStackTarget, refuseOtherEnvironment } from "../../project
 import { requireEnvironment } from "../../stacks/target.js";
 import type { StackFlags, TemplateSubject } from "../../templates/facts.js";
 
-export interface SubjectSearch {
+interface SubjectSearch {
   /** The manifest as written, before its function calls are evaluated. */
   readonly manifest: Manifest | undefined;
   /** The manifest with its function calls evaluated. */

@@ -3,7 +3,7 @@ import { BoundedText } from "../result-size.js";
 import { characterCount } from "./text.js";
 import { yamlScalar } from "./yaml-scalars.js";
 
-export interface YamlLayout {
+interface YamlLayout {
   readonly indentation: number;
   /** Past this column, a line is folded at its next space. */
   readonly width: number;

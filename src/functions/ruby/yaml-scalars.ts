@@ -6,7 +6,7 @@ import { floatText, isRubyFloat, losslessJson } from "./numbers.js";
 import { characterCount, rubyText } from "./text.js";
 
 /** Where a scalar goes. */
-export interface ScalarPosition {
+interface ScalarPosition {
   /** The column of the scalar's first character. */
   readonly column: number;
   /** The indentation of the scalar's further lines. */

@@ -8,7 +8,7 @@ import { SHIPPED_PREFIX } from "../sources/names.js";
 import { pruneVendored, vendorPlugins } from "../vendor.js";
 import { formatLock, LOCK_FILE, type Lock } from "./file.js";
 
-export interface LockChange {
+interface LockChange {
   /** The plugins whose archives may have to be vendored in `cache/`. */
   readonly plugins: readonly PluginRequest[];
   /** The edited manifest, if that changes too. */

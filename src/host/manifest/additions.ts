@@ -11,7 +11,7 @@ export interface PluginNaming {
 }
 
 /** One argument of `kombustion add`. */
-export interface Addition {
+interface Addition {
   readonly name: string;
   readonly kind: SourceKind;
   /** What followed the `@`. */

@@ -23,7 +23,7 @@ interface EntryBase {
   readonly addsNothing: boolean;
 }
 
-export type ByEnvironment = string | ReadonlyMap<string, string> | undefined;
+type ByEnvironment = string | ReadonlyMap<string, string> | undefined;
 
 export type ByRegion = ByEnvironment;
 

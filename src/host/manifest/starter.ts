@@ -2,7 +2,7 @@ import { basename, resolve } from "node:path";
 import { mapping } from "../../documents/value.js";
 import { writeYaml } from "../../documents/write-yaml.js";
 
-export interface StarterOptions {
+interface StarterOptions {
   readonly name: string;
   readonly region?: string | undefined;
   /** Each environment's allowed account, if it has one. */

@@ -5,7 +5,7 @@ import { isExampleFile } from "./example-files.js";
 import { API_VERSION } from "./limits.js";
 import { unpack } from "./unpack.js";
 
-export interface Package {
+interface Package {
   readonly name: string;
   readonly version: string;
   readonly bundle: Bundle;

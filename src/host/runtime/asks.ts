@@ -21,7 +21,7 @@ export class AskFailure {
   ) {}
 }
 
-export interface AskOptions {
+interface AskOptions {
   readonly grants: readonly Grant[];
   /** By the name of the ask. Grants are checked before a handler is reached. */
   readonly handlers: ReadonlyMap<string, (request: Mapping) => Promise<Value>>;

@@ -9,7 +9,7 @@ const BACKLOG_MILLISECONDS = 300;
 // Waking a thread for each call would take as long as the call.
 const JOBS_SENT_AHEAD = 16;
 
-export interface PoolJob {
+interface PoolJob {
   readonly bundle: { readonly code: string };
   readonly task: WorkerTask;
   readonly milliseconds: number;

@@ -18,7 +18,7 @@ import { withWarnings } from "./warnings.js";
 
 const CAPABILITIES = ["CAPABILITIES", "REQUIRED_RESOURCES", "CONDITIONS"].map((name) => `CAPABILITY_${name}`);
 
-export interface CompositionOptions {
+interface CompositionOptions {
   readonly steps: readonly ComposedStep[];
   readonly observed: Mapping;
   readonly context: Mapping;

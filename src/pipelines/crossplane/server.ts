@@ -15,7 +15,7 @@ import { decode, encode } from "./wire.js";
 const MILLISECONDS_TO_FINISH = 25_000;
 const MILLISECONDS_TO_FLUSH = 2_000;
 
-export interface ServerSettings {
+interface ServerSettings {
   readonly network: string;
   readonly address: string;
   /** Undefined for no TLS. */

@@ -16,7 +16,7 @@ esac
 [ "$answer" ] && printf '%s\\n' "$answer"
 `;
 
-export interface LoginSecrets {
+interface LoginSecrets {
   readonly password: string | undefined;
   readonly passphrase: string | undefined;
 }

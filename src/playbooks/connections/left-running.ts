@@ -7,7 +7,7 @@ import type { Shell } from "./shell.js";
 const TIMEOUT_SECONDS = 120;
 
 /** A program that had to finish, and was still running when its task ended. */
-export interface LeftRunning {
+interface LeftRunning {
   readonly program: string;
   /** The pid of the login shell, which exits when the program does. */
   readonly shellPid: number;

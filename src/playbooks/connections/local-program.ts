@@ -11,7 +11,7 @@ export interface LocalProgramOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-export interface LocalProgramResult {
+interface LocalProgramResult {
   /** Null if the program exited with 0. */
   readonly error: ExecFileException | null;
   /** Whether the program was killed for passing the limit on time or on output. */

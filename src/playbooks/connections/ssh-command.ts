@@ -9,7 +9,7 @@ const KEEP_ALIVE_SECONDS = 15;
 /** For `ssh -G` and `ssh-add -L`. */
 const QUERY_LIMITS = { timeoutSeconds: 60, maxBytes: 1024 * 1024 };
 
-export interface SshPlan {
+interface SshPlan {
   readonly spec: ProcessSpec;
   /** The server that gets the TCP connection: a jump host, or the target itself. */
   readonly firstHop: string;

@@ -21,7 +21,7 @@ const split = (word: string): string => word.replace("-", '""-');
 const NESTED_SHELL = `sh -c 'echo ${split(GREETING)}; head -n 1 | grep ${split(ANSWER)} && exec sh'`;
 
 /** The commands that start a shell as another user. */
-export interface SudoCommands {
+interface SudoCommands {
   readonly user: string;
   readonly first: string;
   /** Tried when `first` says that it needs a password. A custom template has no second command. */

@@ -7,7 +7,7 @@ import { flattened, refuseEmptyParts } from "./empty-parts.js";
 /** The keys that hold a path on the host, in any module. */
 export const PATH_KEYS = ["path", "dest"];
 
-export interface PathUse {
+interface PathUse {
   readonly key: string;
   readonly place: () => Place;
   readonly removesOrRecurses: boolean;

@@ -1,7 +1,7 @@
 import type { RenderedFragment } from "../handlebars/index.js";
 
 /** `literal` is a here-document whose delimiter has quotes, and `escaped` is straight after a backslash. */
-export type Quoting = "none" | "single" | "double" | "document" | "literal" | "escaped" | "comment";
+type Quoting = "none" | "single" | "double" | "document" | "literal" | "escaped" | "comment";
 
 /** A word, or a line of a here-document, with its quotes taken off. */
 export interface Word {

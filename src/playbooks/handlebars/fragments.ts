@@ -2,7 +2,7 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Value } from "../../documents/value.js";
 
 /** Where a text came from: the template, a file of variables, the command line, or (`data`) a host or a function. */
-export type TextSource = "template" | "file" | "argument" | "data";
+type TextSource = "template" | "file" | "argument" | "data";
 
 export interface TextProvenance {
   readonly source: TextSource;

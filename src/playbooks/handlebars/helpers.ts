@@ -6,7 +6,7 @@ import { trimEnd, trimStart } from "./whitespace.js";
 
 export type Refuse = (problem: string, hint: string) => never;
 
-export interface Helper {
+interface Helper {
   readonly minArgs: number;
   readonly maxArgs: number;
   /** The helper's arguments, as a hint shows them. */

@@ -4,7 +4,7 @@ import type { Layer } from "../variables/layer.js";
 export const ALL = "all";
 export const LOCALHOST = "localhost";
 
-export interface Group {
+interface Group {
   readonly hosts: Set<string>;
   readonly subgroups: Set<string>;
   variables?: Layer;

@@ -16,7 +16,7 @@ const GROUP = { type: "object", additionalProperties: false, properties: { hosts
 // Hidden files, and the files that editors and Windows leave behind.
 const IGNORED_FILES = /^\.|~$|^#.*#$|^(thumbs\.db|desktop\.ini)$|:zone\.identifier$/i;
 
-export interface InventoryOptions {
+interface InventoryOptions {
   /** Groups that are known already. The paths add to them. */
   readonly given?: Inventory | undefined;
   /** If false, a dynamic inventory is not run, and the result is marked `isPartial`. */

@@ -19,7 +19,7 @@ import type { Play, PlayStep } from "./model.js";
 import { conditionUses, isPlainMap, parsed, taskUses, usesAt, type VariableUse } from "./uses.js";
 
 /** The variables that are defined outside the plays. */
-export interface ExternalVariables {
+interface ExternalVariables {
   /** The variables of all the inventory's groups and hosts, and the extra variables. */
   readonly layers: readonly Layer[];
   /** False if there may be an inventory that has not been read. */

@@ -10,7 +10,7 @@ const UNIT_FOLDERS = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"].map(
 
 const MAX_LINKS = 8;
 
-export interface UnitFile {
+interface UnitFile {
   readonly name: string;
   /** The state that `systemctl is-enabled` prints. It is `alias` only if the unit behind the alias was not found. */
   readonly state: string;

@@ -8,9 +8,9 @@ import { exitFailure, host } from "./asks.js";
  * the first time. `keys` exempts only plain files with mode 0600 or 0400. It is for a git working copy, whose other
  * files follow the umask.
  */
-export type ModeExemption = "private" | "keys";
+type ModeExemption = "private" | "keys";
 
-export interface TreeSurvey {
+interface TreeSurvey {
   /** On how many paths each attribute differs. That is 0 for an account that does not exist yet. */
   readonly differing: ReadonlyMap<keyof Attributes, number>;
   readonly spared: number;

@@ -15,7 +15,7 @@ const MAX_ATTEMPTS = 3;
 const RELEASED_SUFFIX = ".released.json";
 
 /** One subscription that is pending on one host. */
-export interface HandlerRecord {
+interface HandlerRecord {
   readonly play: string;
   /** How many earlier plays of the playbook have the same name. */
   readonly namesakes: number;

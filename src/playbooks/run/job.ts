@@ -19,7 +19,7 @@ export interface PlaybookJob {
 }
 
 /** Describes a job that would run on this machine only because no hosts were named. */
-export interface ImplicitLocalhost {
+interface ImplicitLocalhost {
   /** The SSH flags that the command was given. */
   readonly flags: readonly string[];
   /** Set if the job is an entry of the manifest. */

@@ -31,7 +31,7 @@ export const hasChanges = ({ hosts }: Pick<Recap, "hosts">): boolean =>
 
 export const hasFailed = ({ failed, stopped }: Recap): boolean => failed.length > 0 || stopped !== undefined;
 
-export const recapOf = (events: readonly PlaybookEvent[]): Recap => events.at(-1) as Recap;
+const recapOf = (events: readonly PlaybookEvent[]): Recap => events.at(-1) as Recap;
 
 export function planOf(playbook: string, events: readonly PlaybookEvent[]): PlaybookPlan {
   let play = "";

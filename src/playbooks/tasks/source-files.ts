@@ -14,7 +14,7 @@ import { contentOf, streamedContentOf } from "./content.js";
 
 const MAX_CACHED_BYTES = 256 * 1024;
 
-export type SourceFolder = "files" | "templates" | "modules";
+type SourceFolder = "files" | "templates" | "modules";
 
 /** The files that tasks send to hosts. Each is read once, unless a task changes it. */
 export class SourceFiles {

@@ -32,7 +32,7 @@ import { isSecretName, type Layer, type Variable } from "./layer.js";
 import { awaiting, Unresolved } from "./pending.js";
 
 /** What a scope needs from the task that reads its variables. */
-export interface ScopeServices {
+interface ScopeServices {
   /** The value of the name `facts`, unless a variable has that name. */
   readonly facts: Mapping;
   calls(): Promise<Calls>;

@@ -41,7 +41,7 @@ function listAt(git: Git, command: readonly string[], path: string): string[] {
   );
 }
 
-export interface Revision {
+interface Revision {
   readonly name: string;
   /** The templates that were named. */
   readonly files: readonly string[];

@@ -11,7 +11,7 @@ const MAX_CHARACTERS = 20_000;
 const MAX_ARROWS_UNREDUCED = 20;
 
 /** A way to simplify a diagram, used on one that has more boxes than `above` or is too large in another way. */
-export interface Simplification {
+interface Simplification {
   readonly above: number;
   apply(diagram: Diagram): Diagram;
 }

@@ -17,7 +17,7 @@ import { parametersWithSecrets, passDeferredsDown, passedParameters, passedValue
 import { unrollPathLoops } from "./path-loops.js";
 import { type InnerTemplate, PathRewriter } from "./path-rewriter.js";
 
-export interface PackagerOptions {
+interface PackagerOptions {
   readonly generator: Generator;
   readonly secrets: Secrets;
   /** Called only if something has to be uploaded. `why` says what, for the error if there is no bucket. */

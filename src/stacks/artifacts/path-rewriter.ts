@@ -31,7 +31,7 @@ export interface InnerTemplate {
   readonly place: Place;
 }
 
-export interface RewriteOptions {
+interface RewriteOptions {
   readonly directory: string;
   readonly files: LocalFiles;
   readonly isDry: boolean;

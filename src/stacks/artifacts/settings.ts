@@ -11,7 +11,7 @@ export interface ArtifactSettings {
   readonly encryption: string | undefined;
 }
 
-export interface ArtifactLayers {
+interface ArtifactLayers {
   readonly entry: StackEntry | undefined;
   readonly flag: string | undefined;
   readonly environment: Environment | undefined;

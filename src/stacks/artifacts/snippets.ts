@@ -8,7 +8,7 @@ import { child, isMapping, type Mapping, type Path, type Value } from "../../doc
 import { type ArtifactLocation, locationsIn } from "./local-paths.js";
 
 /** A file for AWS::Include. What its keys mean depends on where it is included. */
-export interface Snippet {
+interface Snippet {
   readonly content: Value;
   /** The path of the map that the snippet is merged into. */
   readonly holder: Path;

@@ -5,7 +5,7 @@ import type { ClientSettings, SettingSources } from "./client-settings.js";
 import { type RetryOptions, withRetries } from "./requests.js";
 import { type CredentialsJob, runInSdkProcess } from "./sdk-process.js";
 
-export interface Credentials {
+interface Credentials {
   readonly accessKeyId: string;
   readonly secretAccessKey: string;
   readonly sessionToken?: string | undefined;
@@ -14,7 +14,7 @@ export interface Credentials {
 
 export type CredentialProvider = () => Promise<Credentials>;
 
-export interface SignInOptions extends RetryOptions {
+interface SignInOptions extends RetryOptions {
   readonly signal: AbortSignal;
   mfaCode(device: string): Promise<string>;
 }

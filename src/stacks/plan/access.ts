@@ -13,7 +13,7 @@ import { TRUNCATED } from "./property-changes.js";
 import { type ListedChange, pathOf } from "./read-changes.js";
 import { originOf } from "./resource-changes.js";
 
-export interface AccessFacts {
+interface AccessFacts {
   readonly prepared: PreparedTemplate;
   readonly deployed: DeployedTemplates;
   readonly listed: readonly ListedChange[];

@@ -17,7 +17,7 @@ import { withDependents } from "./predict.js";
 import type { ListedChange } from "./read-changes.js";
 import { ChangeDescriber } from "./resource-changes.js";
 
-export interface PlanFacts {
+interface PlanFacts {
   readonly action: StackPlan["action"];
   /** Whether the plan was predicted from the templates, because no change set could be made. */
   readonly isPredicted?: boolean;

@@ -17,7 +17,7 @@ export function mentionsIn(value: Value): Set<string> {
   return found;
 }
 
-export interface Dependents {
+interface Dependents {
   /** The parameters, conditions and resources that may change, named as `mentionsIn` names them. */
   readonly names: ReadonlySet<string>;
   /** For each logical ID, the properties and attributes that may change, each with the parameter that causes it. */

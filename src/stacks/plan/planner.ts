@@ -41,7 +41,7 @@ export interface PlanInputs {
   readTemplate(): Promise<Mapping | undefined>;
 }
 
-export interface PlanWithTemplate {
+interface PlanWithTemplate {
   readonly plan: StackPlan;
   /** The deployed template, if it could be read. */
   readonly template: Mapping | undefined;

@@ -7,7 +7,7 @@ import { matchesJavaPattern } from "./java-pattern.js";
 // All that Java reads as a number.
 const NUMBER = /^[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?[df]?|0x[\da-f.p+-]+|NaN|Infinity)$/i;
 
-export interface Violation {
+interface Violation {
   /** The key of the parameter's declaration that refuses the value. */
   readonly key: string;
   /** Continues "The value of Name". */

@@ -9,7 +9,7 @@ import { FunctionDispatcher } from "../../functions/dispatcher.js";
 import { type Environment, hideParameterValues, type Manifest, manifestFrom } from "../../host/manifest/read.js";
 import { evaluateSetting, readParameters } from "./manifest-values.js";
 
-export interface ManifestCallOptions extends Pick<FunctionContext, "workspace" | "plugins"> {
+interface ManifestCallOptions extends Pick<FunctionContext, "workspace" | "plugins"> {
   readonly environment: string | undefined;
   factsOf(manifest: Manifest): Mapping;
   /** False for a parameter whose value in the manifest would not be used. */

@@ -10,7 +10,7 @@ import { IDENTIFIER } from "./visible.js";
 
 const EXTERNAL_INPUT = /\{\{resolve:[^"]*|"Fn::Transform":\{[^{}]*/g;
 
-export interface ReturnedResource {
+interface ReturnedResource {
   readonly id: string;
   readonly before: Value | undefined;
   readonly body: Value;

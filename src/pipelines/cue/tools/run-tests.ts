@@ -20,7 +20,7 @@ import { hintForUnusedTag } from "./tags.js";
 // Each test runs two cue processes at a time, and a script's time limit counts while it waits for a core.
 const MOST_AT_ONCE = 4;
 
-export interface TestSuite {
+interface TestSuite {
   readonly cue: Cue;
   readonly tests: CuePackage;
   readonly script: string;

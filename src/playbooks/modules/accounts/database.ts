@@ -24,7 +24,7 @@ export interface UserEntry {
   readonly shell: string;
 }
 
-export interface GroupEntry {
+interface GroupEntry {
   readonly name: string;
   readonly gid: number;
   readonly members: readonly string[];

@@ -23,7 +23,7 @@ export interface GitTag {
 }
 
 /** The branch's tip and the tags, as the repository has them now. */
-export interface RemoteRefs {
+interface RemoteRefs {
   readonly tip: string;
   readonly tags: readonly GitTag[];
 }

@@ -19,7 +19,7 @@ const HARMLESS = new RegExp(
   ].join("|")})$`,
 );
 
-export interface GitSetting {
+interface GitSetting {
   /** As in `file:/etc/gitconfig`. */
   readonly origin: string;
   readonly key: string;

@@ -24,7 +24,7 @@ export interface Operation {
 }
 
 /** What differs from one package manager to the next. */
-export interface PackageTool {
+interface PackageTool {
   readonly description: string;
   /** The description of the task's key `version`. */
   readonly versions: string;

@@ -8,7 +8,7 @@ import { isPrivate } from "./private-files.js";
 /**
  * A `private` file is left out by default, and an `ignored` one by a pattern. A `!name` line brings back a `named` one.
  */
-export type ExclusionResult = "kept" | "named" | "private" | "ignored";
+type ExclusionResult = "kept" | "named" | "private" | "ignored";
 
 export const isExcluded = (result: ExclusionResult): boolean => result === "private" || result === "ignored";
 

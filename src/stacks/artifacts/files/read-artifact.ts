@@ -10,7 +10,7 @@ import { isZip, zip } from "./zip.js";
 
 const MAX_NAMES = 20;
 
-export interface PackedArtifact {
+interface PackedArtifact {
   readonly bytes: Uint8Array;
   readonly extension: string;
 }

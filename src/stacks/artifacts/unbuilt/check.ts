@@ -29,7 +29,7 @@ const BY_RUNTIME: [runtime: RegExp, check: (code: FunctionCode) => BuildFinding 
 const DEPENDENCY_LISTS =
   /^(\..*|requirements.*\.txt|pyproject\.toml|package(-lock)?\.json|.*[.-]lock(\.yaml)?|.*\.md)$/i;
 
-export interface Unbuilt {
+interface Unbuilt {
   readonly message: string;
   readonly hint: string;
   readonly isCertain: boolean;

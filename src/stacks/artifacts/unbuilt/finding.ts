@@ -18,7 +18,7 @@ export interface BuildFinding {
   readonly isCertain: boolean;
 }
 
-export interface Dependencies {
+interface Dependencies {
   readonly file: string;
   readonly missing: readonly string[];
   isInRuntime(name: string): boolean;
