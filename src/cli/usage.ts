@@ -6,7 +6,7 @@ import { hideMisplaced } from "./misplaced-secrets.js";
 import type { UsageError } from "./program.js";
 import type { System } from "./system.js";
 
-/** Commander's complaint, in the form that every other error has. */
+/** Turns commander's error into a diagnostic, so that it looks like every other error. */
 export function describeUsage(
   { command, code, message }: UsageError,
   args: readonly string[],
@@ -16,10 +16,10 @@ export function describeUsage(
   const hide = hideMisplaced(args, system);
   const quoted = /'(.*)'/s.exec(text)?.[1] ?? "";
   const help = command.createHelp();
-  const error = (said: string, meant?: string): Diagnostic => ({
+  const error = (problem: string, meant?: string): Diagnostic => ({
     severity: "error",
     code: "usage",
-    message: withoutAddressPasswords(hide(said)),
+    message: withoutAddressPasswords(hide(problem)),
     hint: meant === undefined ? `See ${pathOf(command)} --help.` : `Did you mean ${meant}?`,
   });
   switch (code) {

@@ -6,8 +6,8 @@ import type { ProjectSummary } from "./results.js";
 import { hasFailure, type Rollout } from "./rollout.js";
 
 /**
- * The first half of applying a project: plans it, shows the plan, and asks. A project is applied whole or not at all,
- * as far as can be known beforehand. If some entry cannot be applied, the result is the plan that says which.
+ * Plans a project, shows the plan, and asks for approval. If any entry cannot be applied, none is, and the result is
+ * the plan that shows which. Undefined means that applying may begin.
  */
 export async function reviewProject(rollout: Rollout, approval: Approval): Promise<ProjectSummary | undefined> {
   const { run, deployments, request } = rollout;
@@ -18,7 +18,7 @@ export async function reviewProject(rollout: Rollout, approval: Approval): Promi
   for (const plan of all.filter(({ hasWork }) => hasWork))
     await run.report.attempt(() => approval.requireExpected(plan.scopes));
   run.report.throwIfFailed();
-  const lacking = await unlessStopped(findLackingSecrets(rollout), run.signal);
+  const lacking = await unlessStopped(findEntriesMissingSecrets(rollout), run.signal);
   if (lacking.size > 0) {
     const entries = summary.entries.map((one) =>
       lacking.has(one.name) ? { ...one, outcome: "failed" as const } : one,
@@ -31,7 +31,7 @@ export async function reviewProject(rollout: Rollout, approval: Approval): Promi
 }
 
 /** The keys of the entries that have a secret which is missing or empty. */
-async function findLackingSecrets(rollout: Rollout): Promise<Set<string>> {
+async function findEntriesMissingSecrets(rollout: Rollout): Promise<Set<string>> {
   const lacking = new Set<string>();
   for (const deployment of rollout.deployments) {
     const { failed } = await rollout.attempt(deployment, async (report) => deployment.resolveSecrets?.(report));

@@ -1,10 +1,10 @@
 import type { StackEntry } from "../host/manifest/entries.js";
 import type { Connection, Logins } from "../stacks/aws/connection.js";
-import type { Operator } from "../stacks/operator.js";
+import type { StackIo } from "../stacks/io.js";
 import { resolveTarget, type Target, type TargetFlags } from "../stacks/target.js";
 import type { Generator } from "../templates/generate.js";
 
-/** The way to each of a project's stacks. They share credentials, so an MFA code is asked for once. */
+/** The AWS connection of each of a project's stacks. They share credentials, so an MFA code is asked for once. */
 export class StackConnections {
   readonly #logins: Logins = new Map();
   readonly #opened = new Map<StackEntry, Promise<Connection>>();
@@ -12,7 +12,7 @@ export class StackConnections {
   constructor(
     private readonly generator: Generator,
     private readonly flags: TargetFlags,
-    private readonly operatorFor: (key: string) => Operator,
+    private readonly stackIoFor: (key: string) => StackIo,
   ) {}
 
   async target(entry: StackEntry): Promise<Target> {
@@ -24,13 +24,13 @@ export class StackConnections {
     return this.#opened.get(entry) as Promise<Connection>;
   };
 
-  /** One that is still being opened is not waited for, and is closed as soon as it is open. */
+  /** Closes every connection without waiting. One that is still opening is closed as soon as it is open. */
   close(): void {
     for (const opening of this.#opened.values()) opening.then((aws) => aws.close()).catch(() => {});
   }
 
   async #open(entry: StackEntry): Promise<Connection> {
     const [{ Connection }, target] = await Promise.all([import("../stacks/aws/connection.js"), this.target(entry)]);
-    return Connection.open(target, this.generator.workspace, this.operatorFor(entry.key), this.#logins);
+    return Connection.open(target, this.generator.workspace, this.stackIoFor(entry.key), this.#logins);
   }
 }

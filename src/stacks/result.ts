@@ -3,7 +3,7 @@ import type { Value } from "../documents/value.js";
 import type { DeployedStack } from "./deployed.js";
 import type { StackOutputs } from "./outputs.js";
 import type { StackPlan } from "./plan/model.js";
-import type { OutputFate } from "./plan/settled-outputs.js";
+import type { OutputEffect } from "./plan/output-effects.js";
 
 export interface StackResult {
   readonly plan: StackPlan;
@@ -11,11 +11,11 @@ export interface StackResult {
   readonly refusals: readonly Diagnostic[];
   /** Absent if there is no stack afterwards. */
   readonly status?: string | undefined;
-  /** Masked. */
+  /** The outputs, with secrets masked. */
   readonly outputs: Record<string, string>;
-  /** The same for other stacks to use. A plan has only those that applying it would leave as they are. */
+  /** The real outputs, for other stacks to use. A plan has only those that applying it would not change. */
   readonly values: ReadonlyMap<string, Value>;
-  /** The names that it exports now, each with whether the plan changes or removes it. */
+  /** The names that the stack exports now, each with whether the plan changes or removes it. */
   readonly exports: ReadonlyMap<string, boolean>;
 }
 
@@ -23,16 +23,16 @@ export function stackResult(
   plan: StackPlan,
   stack: DeployedStack | undefined,
   outputs: StackOutputs,
-  fateOf: (output: string) => OutputFate,
+  effectOn: (output: string) => OutputEffect,
 ): Omit<StackResult, "refusals"> {
   return {
     plan,
     status: stack?.status,
     outputs: outputs.shown,
-    values: new Map([...outputs.values].filter(([name]) => fateOf(name).isKept)),
+    values: new Map([...outputs.values].filter(([name]) => effectOn(name).isKept)),
     exports: new Map(
       stack?.outputs.flatMap(({ ExportName, OutputKey = "" }) =>
-        ExportName ? [[ExportName, fateOf(OutputKey).losesExport]] : [],
+        ExportName ? [[ExportName, effectOn(OutputKey).losesExport]] : [],
       ),
     ),
   };

@@ -25,7 +25,7 @@ import type { PlaybookSession } from "./session.js";
 import { sshFlagsIn } from "./settings.js";
 
 /** A project's playbooks use the plugins that its stacks have loaded. */
-export function surroundingsOf({ generator: { workspace, plugins }, selection }: ProjectContext): FunctionContext {
+export function functionContextOf({ generator: { workspace, plugins }, selection }: ProjectContext): FunctionContext {
   return { workspace, plugins, facts: mapping({ environment: selection.environment }), isForCloudFormation: false };
 }
 
@@ -50,7 +50,7 @@ export class PlaybookEntryDeployment implements Deployment {
     this.file = entry.file;
   }
 
-  /** Touches no host, and needs no output. */
+  /** Checks the playbook without connecting to a host or reading a stack's outputs. */
   async check(report: Report): Promise<void> {
     const { entry } = this;
     const { generator } = this.project;
@@ -84,11 +84,12 @@ export class PlaybookEntryDeployment implements Deployment {
     const changing = [...upstream].filter(([, { details }]) => ["changes", "uncertain"].includes(details.outcome));
     const stacks = changing.filter(([, { changesStack }]) => changesStack);
     const awaited = [...new Set([...stacks, ...changing])].map(([key]) => key);
-    const excuse = awaited.length > 0 ? `it fails in check mode before ${awaited.join(", ")} is applied` : undefined;
-    // Check mode takes as long as applying, so it is spared where this playbook is all that the run can change.
+    const expectedFailure =
+      awaited.length > 0 ? `it fails in check mode before ${awaited.join(", ")} is applied` : undefined;
+    // Check mode takes as long as applying, so it is skipped if this playbook is all that the run can change.
     const found = isOptional
       ? unplanned(this.file, "it is run without a check first")
-      : await this.#preview(this.project.outputs.planned, excuse, report);
+      : await this.#preview(this.project.outputs.planned, expectedFailure, report);
     const plan = { ...found, uncertain: found.uncertain || stacks.length > 0 };
     this.#planned = plan;
     return entryPlan(plan, async () => this.#scopesOf(plan));
@@ -111,28 +112,30 @@ export class PlaybookEntryDeployment implements Deployment {
   }
 
   /**
-   * Runs it in check mode. `excuse` is what may yet make it work, such as a stack that opens the way to its hosts. With
-   * one, a failure is only a warning.
+   * Runs the playbook in check mode. `expectedFailure` says why it may fail for now, as when its hosts' stack is not
+   * applied yet. If that is given, a failure is only a warning.
    */
-  async #preview(outputs: Outputs, excuse: string | undefined, report: Report): Promise<PlaybookPlan> {
+  async #preview(outputs: Outputs, expectedFailure: string | undefined, report: Report): Promise<PlaybookPlan> {
     const own = new Report();
     const found = await own.attempt(async () => {
       const input = await this.#inputFor("plan", outputs, own);
       if (Array.isArray(input)) return unplanned(this.file, `its hosts come from ${input.join(", ")}, known at apply`);
       const { plan, recap } = await this.session.check(this.#jobOf(input), { mode: "preview", entry: this.key }, own);
       if (hasFailed(recap) && !own.failed) own.error("interrupted", recap.stopped ?? "It failed.");
-      // An earlier run may have put such a variable in a file, and this run cannot mask it there.
+      // File contents are dropped from the plan, because they may hold an older secret that this run cannot mask.
       const hasSecrets = [...input.variables.values()].some(({ value }) => value instanceof Sensitive);
       return hasSecrets ? withoutHostText(plan) : plan;
     });
-    const isExcused = own.failed && excuse !== undefined && !this.session.run.isStopped;
-    if (isExcused) report.addAsWarnings(own.diagnostics);
+    const isExpected = own.failed && expectedFailure !== undefined && !this.session.run.isStopped;
+    if (isExpected) report.addAsWarnings(own.diagnostics);
     else report.add(own.diagnostics);
     report.throwIfFailed();
-    return isExcused ? unplanned(this.file, excuse) : (found as PlaybookPlan);
+    return isExpected ? unplanned(this.file, expectedFailure) : (found as PlaybookPlan);
   }
 
-  /** If its hosts are not known yet, the outputs that they wait for. */
+  /**
+   * The playbook's hosts and variables or, if the hosts are not known yet, the names of the outputs that they wait for.
+   */
   async #inputFor(purpose: "plan" | "apply", outputs: Outputs, report: Report): Promise<PlaybookInput | string[]> {
     const { entry, request } = this;
     const [hosts, variables] = [await outputs.fill(entry.hosts), await outputs.fill(entry.variables)];
@@ -152,7 +155,7 @@ export class PlaybookEntryDeployment implements Deployment {
   #jobOf({ entry, inventory, variables }: PlaybookInput): PlaybookJob {
     const { key, file, place } = entry;
     const all = [...(this.project.generator.manifest?.playbooks.values() ?? [])];
-    // The flags are for every entry, so they say nothing of this one if another has hosts.
+    // SSH flags apply to every entry. If another entry has hosts, they do not show that this one was meant to use SSH.
     const flags = all.some(namesHosts) ? [] : sshFlagsIn(this.request);
     return {
       ...this.session.job([file], inventory, variables),

@@ -23,18 +23,19 @@ export async function openDeployedStack(
 ): Promise<{ aws: Connection; secrets: Secrets }> {
   const { workspace, report } = run;
   const written = findManifest(workspace, report);
-  let settling: Promise<Manifest | undefined> | undefined;
-  const settle = async (subject: TemplateSubject | undefined): Promise<Manifest | undefined> => {
-    settling ??= written?.withCalls && settingsOf(subject, false, report).then(({ manifest }) => manifest);
-    return settling ?? written;
+  let evaluatedManifest: Promise<Manifest | undefined> | undefined;
+  const evaluateManifest = async (subject: TemplateSubject | undefined): Promise<Manifest | undefined> => {
+    evaluatedManifest ??= written?.withCalls && settingsOf(subject, false, report).then(({ manifest }) => manifest);
+    return evaluatedManifest ?? written;
   };
   const subject = await findSubject(singleTarget(options), options, workspace.directory, {
     manifest: written,
-    settle,
+    evaluateManifest,
     needsEnvironment: willChange ? "always" : "never",
   });
-  const target = resolveTarget(subject, options, await settle(subject));
-  // A secret that the manifest computes can be masked only if it is known. If it cannot be computed, more is withheld.
+  const target = resolveTarget(subject, options, await evaluateManifest(subject));
+  // The manifest's calls are evaluated so that the secrets they give can be masked. A failure is ignored, and more text
+  // is withheld instead.
   const hasCalls =
     written?.withCalls !== undefined ||
     (typeof subject === "object" && valueStats(subject.parameters.early).expression);

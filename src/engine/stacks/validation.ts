@@ -1,6 +1,6 @@
 import { Report } from "../../diagnostics/report.js";
 import { childMapping } from "../../documents/value.js";
-import type { Prepared } from "../../stacks/prepared.js";
+import type { PreparedTemplate } from "../../stacks/prepared.js";
 import { offlineInputs, type ValidationInputs } from "../../stacks/validation/inputs.js";
 import type { Validator } from "../../stacks/validation/validator.js";
 
@@ -11,7 +11,7 @@ export class StackValidation {
   /** Without a validator, everything passes. */
   constructor(
     private readonly validator: Validator | undefined,
-    private readonly prepared: Prepared,
+    private readonly prepared: PreparedTemplate,
   ) {}
 
   /** Throws if the template is not valid. It is checked again only for other inputs, and warns only the first time. */
@@ -26,7 +26,9 @@ export class StackValidation {
     return this.#last.verdict;
   }
 
-  /** The last verdict. If the stack has not been looked at, a parameter that is not supplied may have any value. */
+  /**
+   * Repeats the last verdict. If there is none, validates with each parameter that is not supplied taken as unknown.
+   */
   requireAnyway(report: Report): Promise<void> {
     if (this.#last !== undefined) return this.#last.verdict;
     const { parameters, region } = offlineInputs(this.prepared);
