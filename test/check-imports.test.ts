@@ -12,13 +12,14 @@ test.each([
   ["src/documents/a.ts", 'import type { A } from "../host/a.js";', "may not import ../host/a.js"],
   ["src/host/a.ts", 'await import("../cli/a.js");', "may not import ../cli/a.js"],
   ["src/project/a.ts", 'import "../engine/a.js";', "may not import ../engine/a.js"],
-  ["src/engine/a.ts", 'import "../authoring/a.js";', "may not import ../authoring/a.js"],
+  ["src/authoring/a.ts", 'import "../engine/a.js";', "may not import ../engine/a.js"],
   ["src/engine/a.ts", 'import "@aws-sdk/client-s3";', "may not import @aws-sdk/client-s3"],
   ["src/plugin-api/a.ts", 'import "yaml";', "may not import yaml"],
   ["plugins/p/src/index.ts", 'import { a } from "../../../src/host/a.js";', "may not import ../../../src/host/a.js"],
   ["src/utils/a.ts", "", "is in no layer"],
   ["src/documents/a.ts", "process.exit(1);", "prints or exits"],
   ["src/engine/plan.ts", "const home: unknown = process.env.HOME;", "uses process.env"],
+  ["src/cli/commands/a.ts", "process.env.HOME;", "uses process.env"],
   ["src/host/a.ts", "globalThis.process.cwd();", "uses process.cwd"],
   ["src/host/a.ts", 'process.chdir("a");', "uses process.chdir"],
   ["src/host/a.ts", "const { env } = process;", "uses process.env"],
@@ -44,7 +45,7 @@ test("each group of files in a cycle is shown once, by its shortest loop", async
 });
 
 test("entry points may read the process, and any file may mention it", async () => {
-  const entries = ["src/cli/a.ts", "src/index.ts", "src/engine/open.ts", "src/authoring/testing.ts"];
+  const entries = ["src/cli/main.ts", "src/engine/open.ts", "src/authoring/testing.ts"];
   const files = {
     ...Object.fromEntries(entries.map((file) => [file, 'import "kombustion";\nopen(process.env, process.cwd());'])),
     "src/engine/a.ts": 'import "../project/a.js";\n// Not process.cwd().\nconst name = "process.env.NODE_ENV";',

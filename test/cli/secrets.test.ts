@@ -1,29 +1,11 @@
 import { expect, test } from "vitest";
 import { answerAsRegistry } from "../support/fake-registry.js";
 import { cueProject } from "../support/pipelines.js";
-import { onHost, play } from "../support/playbooks.js";
 import { pluginArchive, THING } from "../support/plugins.js";
-import { type Project, project } from "../support/project.js";
+import { project } from "../support/project.js";
 import { serve } from "../support/registry.js";
 import { Refusal, scripted } from "../support/scripted-aws.js";
-
-// Escaping leaves the core as it is, so one search finds every form but base64.
-const CORE = "Zq7plantedXk9";
-const SECRET = `a "b"  ${CORE}/+`;
-const base64 = (text: string): string => Buffer.from(text).toString("base64");
-const FORMS = [CORE, ...[0, 1, 2].map((skipped) => base64(CORE.slice(skipped, skipped + 9)))];
-
-const leaksIn = (text: string): string[] => FORMS.filter((form) => text.includes(form));
-
-/** Runs a command with `--verbose`, checks its exit code, and gives all that it printed, which must hold no secret. */
-async function search(made: Project, command: string | string[], exitCode = 0): Promise<string> {
-  const args = typeof command === "string" ? command.split(" ") : command;
-  const { code, stdout, stderr } = await made.run([...args, "--verbose"]);
-  const printed = stdout + stderr;
-  expect({ code, leaks: leaksIn(printed) }, `${args.join(" ")}\n${printed}`).toEqual({ code: exitCode, leaks: [] });
-  expect(printed).not.toContain("[internal]");
-  return printed;
-}
+import { base64, CORE, leaksIn, SECRET, search } from "./leaks.js";
 
 const TEMPLATE = {
   Parameters: { Password: { Type: "String", NoEcho: true } },
@@ -35,8 +17,8 @@ const manifest = (Password: unknown) => ({
   Stacks: { app: { Template: "app.yaml", StackName: "app", Parameters: { Password } } },
 });
 
-/** A service's complaint, with the value in each way that one may repeat it. */
-const COMPLAINT = [
+/** A service's error message, with the value in each way that one may repeat it. */
+const ERROR_TEXT = [
   SECRET,
   JSON.stringify(JSON.stringify({ SECRET })),
   encodeURIComponent(SECRET),
@@ -46,7 +28,7 @@ const COMPLAINT = [
 const FAILURE = [
   [["app", "UPDATE_IN_PROGRESS", "User Initiated"]],
   [
-    ["Jobs", "UPDATE_FAILED", `Bad name ${COMPLAINT}`],
+    ["Jobs", "UPDATE_FAILED", `Bad name ${ERROR_TEXT}`],
     ["app", "UPDATE_ROLLBACK_COMPLETE"],
   ],
 ];
@@ -71,11 +53,11 @@ test("a NoEcho parameter reaches CloudFormation, and no output of a stack comman
   for (const command of ["events app", "events app --json", "outputs app", "outputs app --json"])
     expect(await search(made, `${command} -e live`)).toMatch(/(Bad name |Url\W+)\*{4}/);
   aws.hooks.CreateChangeSet = aws.hooks.DetectStackDrift = () => {
-    throw new Refusal("ValidationError", `Bad name ${COMPLAINT}`);
+    throw new Refusal("ValidationError", `Bad name ${ERROR_TEXT}`);
   };
   for (const command of ["plan --no-validate --json", "drift app --json"])
     expect(await search(made, `${command} -e live`, 1)).toContain("Bad name ****");
-  aws.scripts.push([[["Jobs", "DELETE_FAILED", `Bad name ${COMPLAINT}`]], [["app", "DELETE_FAILED"]]]);
+  aws.scripts.push([[["Jobs", "DELETE_FAILED", `Bad name ${ERROR_TEXT}`]], [["app", "DELETE_FAILED"]]]);
   expect(await search(made, "delete app --yes -e live --allow-destroy", 1)).toContain("Bad name ****");
 });
 
@@ -94,15 +76,6 @@ test("a Sensitive value reaches CloudFormation, and no output of a command that 
   await search(made, "lookup password --type Integer", 1);
   await search(made, "apply app -e live --no-validate --yes --json");
   expect(aws.sent("CreateChangeSet")[0].Parameters[0].ParameterValue).toBe(SECRET);
-});
-
-test("a Sensitive value reaches a host over SSH, and no output of a playbook", async (context) => {
-  const { made, flags } = await onHost(context, "ssh");
-  const tasks = `- !shell { cmd: "printf %s '{{ password }}' | tee {{ here }}/got; exit 3", unsafe: true }`;
-  made.write({ "site.yml": play(tasks, `vars: { password: !Call [sensitive, ${CORE}] }`) });
-  await search(made, ["plan", "site.yml", ...flags, "--json"]);
-  for (const format of [[], ["--json"]]) await search(made, ["apply", "site.yml", ...flags, ...format], 1);
-  expect(made.read("got")).toBe(CORE);
 });
 
 test("one stack's secret is not written to the parameter file of another", async () => {
@@ -139,7 +112,9 @@ test("a registry token reaches the registry, and no output or file even if the r
 
 test("a connection detail reaches a step, and no output of render", async (context) => {
   const composition = (script: string) => ({
-    ...{ apiVersion: "apiextensions.crossplane.io/v1", kind: "Composition", metadata: { name: "c" } },
+    apiVersion: "apiextensions.crossplane.io/v1",
+    kind: "Composition",
+    metadata: { name: "c" },
     spec: {
       compositeTypeRef: { apiVersion: "example.com/v1", kind: "XApp" },
       pipeline: [{ step: "one", functionRef: { name: "f" }, input: { script } }],

@@ -97,7 +97,7 @@ test("the library's and the testing kit's examples run", async () => {
     "library/stacks/app.yaml": TEMPLATES["deployed.yaml"],
     "library/package.json": { name: "acme", version: "1.0.0" },
     "library/src/index.ts": block("docs/writing-plugins.md", "ts", "parsers"),
-    "library/use.mjs": `${block("docs/command-line.md", "js").replace("} catch", "console.log(text);\n} catch")}
+    "library/use.mjs": `${block("docs/library.md", "ts", "import { generate }")}console.log(text);
 ${block("docs/writing-plugins.md", "js")}console.log(Object.keys(Resources));`,
   });
   const { stdout, stderr } = await made.exec(process.execPath, ["use.mjs"], { cwd: made.path("library") });

@@ -36,8 +36,12 @@ test("the examples of functions, lookup and secrets work as written", async () =
   const [subnets, manifest, statements] = blocks("docs/functions.md", "yaml");
   const [hiera, options] = blocks("docs/lookup.md", "yaml");
   const made = project({
-    ...{ "subnets.yaml": subnets, "statements.yaml": statements, "kombustion.yaml": manifest, "hiera.yaml": hiera },
-    ...{ "parts/alarms.yaml": "Resources: {}", "parts/network.yaml": subnets },
+    "subnets.yaml": subnets,
+    "statements.yaml": statements,
+    "kombustion.yaml": manifest,
+    "hiera.yaml": hiera,
+    "parts/alarms.yaml": "Resources: {}",
+    "parts/network.yaml": subnets,
     "data/common.yaml": `${options}size: small\ndb_password: a\n`,
     "database.yaml": blocks("docs/secrets.md", "yaml")[0],
     "acme.ts": blocks("docs/writing-plugins.md", "ts")[1],

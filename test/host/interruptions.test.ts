@@ -31,7 +31,7 @@ test("eight installs at once into one cache all succeed", async () => {
   const made = create();
   await made.succeed(["add", ...names]);
   const env = { KOMBUSTION_CACHE_DIR: made.path("common") };
-  const results = await Promise.all(Array.from({ length: 8 }, () => made.run("install", { env })));
+  const results = await Promise.all(Array.from({ length: 8 }, () => made.spawn("install", { env })));
   expect(results.map(({ code }) => code)).toEqual(Array(8).fill(0));
   expect(readdirSync(made.path("common"))).toHaveLength(4);
   expect((await made.succeed("cache verify", { env })).stdout).toBe("4 archives checked, 0 damaged.\n");

@@ -163,14 +163,12 @@ describe("plugins on disk", () => {
     expect(await made.fail("generate stack.yaml")).toContain("there is no kombustion.lock");
     await made.succeed("lock --offline");
     expect(made.read("kombustion.lock").split("\n").slice(1)).toEqual([
-      ...[
-        "lockfileVersion: 1",
-        "plugins:",
-        "  a:",
-        '    name: "./folder"',
-        "  m:",
-        `    integrity: ${integrityOf(archive)}`,
-      ],
+      "lockfileVersion: 1",
+      "plugins:",
+      "  a:",
+      '    name: "./folder"',
+      "  m:",
+      `    integrity: ${integrityOf(archive)}`,
       "    name: vendor/p.tgz",
       '    version: "1.0.0"',
       "  z:",

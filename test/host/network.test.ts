@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { TestClock } from "../support/clock.js";
 import { answerAsRegistry } from "../support/fake-registry.js";
 import { markerOf, pluginArchive, THING } from "../support/plugins.js";
 import { requireProgram } from "../support/prerequisites.js";
@@ -108,9 +109,10 @@ describe("faults", () => {
       response.writeHead(200, { "content-length": ARCHIVES.acme.length }).write("cut", () => response.destroy());
     });
     const made = using(`registry=${server.url}`);
-    await made.succeed("add acme");
+    const clock = new TestClock();
+    await made.succeed("add acme", { clock });
     expect(markerOf(await made.generate("stack.yaml"))).toBe("1.0.0");
-    expect(server.requests[1].time - server.requests[0].time).toBeGreaterThanOrEqual(990);
+    expect(clock.pauses).toEqual([1000, expect.any(Number), expect.any(Number)]);
   });
 
   test.each([

@@ -237,9 +237,11 @@ test("without Stacks, templates are found, and their parts are compared only as 
   const made = await repository({
     ".gitignore": "ignored.yaml",
     "main.yaml": "Statements: [!Call [include, part.yaml]]\nResources: {Q: {Type: AWS::SQS::Queue}}",
-    ...{ "part.yaml": topic("a"), "gone.json": '{"Resources": {"Q": {"Type": "AWS::SQS::Queue"}}}' },
+    "part.yaml": topic("a"),
+    "gone.json": '{"Resources": {"Q": {"Type": "AWS::SQS::Queue"}}}',
     "never.yaml": topic("!Call [fail, [no]]"),
-    ...{ "data.yaml": "Resources: {cpu: 2}", "other/kombustion.yaml": "Name: Other" },
+    "data.yaml": "Resources: {cpu: 2}",
+    "other/kombustion.yaml": "Name: Other",
   });
   rmSync(made.path("gone.json"));
   for (const file of ["part", "new", "ignored", "compiled/main", "other/s"])

@@ -87,7 +87,9 @@ test("a name may be a plugin resource's, or an ID from before LogicalIds", async
   expect(JSON.parse(shop.stdout).resources).toMatchObject([
     { logicalId: "ShopJobs" },
     {
-      ...{ logicalId: "Old", file: "app.yaml", line: 4 },
+      logicalId: "Old",
+      file: "app.yaml",
+      line: 4,
       madeBy: [
         { name: "Shop", type: "Acme::Service", renamed: { from: "ShopFailed", to: "Old" } },
         { name: "ShopJobs", type: "Acme::Queue", overrides: [] },

@@ -90,12 +90,20 @@ Playbooks:
 test("each kind of change is marked in words", () => {
   const ids = ["A", "B", "C", "D", "Nest"];
   const mermaid = resourceGraph(expanded(Object.fromEntries(ids.map((id) => [id, { Type: "T" }]))), [
-    ...[change("add", "A"), change("change", "B"), change("replace", "C", true), change("remove", "Gone")],
-    ...[change("replace", "Nest/Db"), change("replace", "Nest/Deep/Db")],
+    change("add", "A"),
+    change("change", "B"),
+    change("replace", "C", true),
+    change("remove", "Gone"),
+    change("replace", "Nest/Db"),
+    change("replace", "Nest/Deep/Db"),
   ]);
   expect(read(mermaid).boxes).toEqual([
-    ...["+ add | A | T", "~ change | B | T", "! replace (uncertain) | C | T", "D | T"],
-    ...["~ change | Nest | T | 2 to replace inside", "- remove | Gone | S3::Bucket"],
+    "+ add | A | T",
+    "~ change | B | T",
+    "! replace (uncertain) | C | T",
+    "D | T",
+    "~ change | Nest | T | 2 to replace inside",
+    "- remove | Gone | S3::Bucket",
   ]);
   expect(mermaid).toMatch(/class n5 remove\n.*class n2 unsure$/s);
 });
@@ -106,8 +114,13 @@ test("a large plan shows its changes and their neighbours, and counts the rest",
   const changes = [change("replace", "R2"), change("change", "R7")];
   const { boxes, arrows } = read(resourceGraph(expanded(Object.fromEntries(chain), made), changes));
   expect(boxes).toEqual([
-    ...["2 unchanged", "! replace | R2 | T", "2 unchanged", "Shut | Acme::It | acme 1.2.0, 2 resources"],
-    ...["~ change | R7 | T", "R8 | T", "91 more, unchanged"],
+    "2 unchanged",
+    "! replace | R2 | T",
+    "2 unchanged",
+    "Shut | Acme::It | acme 1.2.0, 2 resources",
+    "~ change | R7 | T",
+    "R8 | T",
+    "91 more, unchanged",
   ]);
   expect(arrows).toHaveLength(5);
 });
@@ -138,13 +151,29 @@ test("500 stacks fold by their place in the order, and a failure keeps its name"
   const needs = new Map(order.slice(1).map(({ key }) => [key, [{ key: "base", kind: "DependsOn" }]]));
   const marks = new Map(order.map(({ key }) => [key, { base: "change", s7: "failed" }[key] ?? "uncertain"]));
   expect(read(projectGraph({ order, needs }, marks)).boxes).toEqual([
-    ...["~ change | base | stack", "? uncertain | s0 | and 497 more | stack", "x failed | s7 | stack"],
+    "~ change | base | stack",
+    "? uncertain | s0 | and 497 more | stack",
+    "x failed | s7 | stack",
   ]);
 });
 
 test.each([
-  ...['a"]; x["b', "end", "%%{init: {}}%%", "<script>alert(1)</script>", "```", "**b** [l](u)", "#35; &amp;", "a|b"],
-  ...["a\nb --> c", "$$x$$", "fa:fa-car", "a\\nb", "direction TB", "style a::b#c;", "1. größe", "ﬂ°°60¶ß"],
+  'a"]; x["b',
+  "end",
+  "%%{init: {}}%%",
+  "<script>alert(1)</script>",
+  "```",
+  "**b** [l](u)",
+  "#35; &amp;",
+  "a|b",
+  "a\nb --> c",
+  "$$x$$",
+  "fa:fa-car",
+  "a\\nb",
+  "direction TB",
+  "style a::b#c;",
+  "1. größe",
+  "ﬂ°°60¶ß",
 ])("the name %j stays text", (name) => {
   const line = name.replace("\n", " ");
   const needs = new Map([["b", [{ key: name, kind: "import", name: `\0Env\0${name}` }]]]);

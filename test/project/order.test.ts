@@ -151,8 +151,10 @@ test("an import that is nearly an export, or is another environment's, is warned
   });
   const { stderr } = await made.succeed("generate -e test");
   expect(stderr.match(/(?<=exports )\S+|(?<=Did you mean )\S+/g)).toEqual([
-    ...["Shop-network-live-vpc.", "Shop-network-test-vpc?"],
-    ...["Shop-network-test-vcp.", "Shop-network-test-vpc?"],
+    "Shop-network-live-vpc.",
+    "Shop-network-test-vpc?",
+    "Shop-network-test-vcp.",
+    "Shop-network-test-vpc?",
   ]);
   expect((await made.succeed("generate user -e test")).stderr).toBe("Wrote compiled/user.yaml\n");
 });

@@ -78,8 +78,16 @@ describe("the schemas of a plugin with an alias", () => {
   });
 
   test.each([
-    ...["!Ref X", "!If [C, 1, 2]", "{Ref: X}", "{Fn::If: [C, 1, 2]}", "{{ .X }}", '"{{ .X }}"'],
-    ...["!Call [merge, {a: 1}]", "!Select [0, [a]]", "!Cidr [{Ref: a}, 1, 2]", "!Transform {Name: a, Parameters: {}}"],
+    "!Ref X",
+    "!If [C, 1, 2]",
+    "{Ref: X}",
+    "{Fn::If: [C, 1, 2]}",
+    "{{ .X }}",
+    '"{{ .X }}"',
+    "!Call [merge, {a: 1}]",
+    "!Select [0, [a]]",
+    "!Cidr [{Ref: a}, 1, 2]",
+    "!Transform {Name: a, Parameters: {}}",
   ])("let %s stand for any property", (value) => {
     const places = ["Retries: @", "Engine: @", "Either: @", "Tree: @", "Tree: {Id: @, Nodes: @}"];
     for (const place of places) expect(check.template(resource("Q::Queue", place.replaceAll("@", value)))).toEqual([]);

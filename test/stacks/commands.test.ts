@@ -165,9 +165,7 @@ sso_role_name = Deploy
     const env = { AWS_ENDPOINT_URL, HTTPS_PROXY: proxy.url, NODE_EXTRA_CA_CERTS: made.path("ca") };
     await made.succeed("outputs app.yaml", { env: { ...env, NODE_EXTRA_CA_CERTS: "", AWS_CA_BUNDLE: "ca" } });
     expect(tunnels).toBe(3);
-    // Node.js reads NODE_EXTRA_CA_CERTS as a process starts.
-    const direct = { ...env, AWS_ENDPOINT_URL: endpoint.url, NO_PROXY: "127.0.0.1" };
-    expect(await made.spawn("outputs app.yaml", { env: direct })).toMatchObject({ code: 0 });
+    await made.succeed("outputs app.yaml", { env: { ...env, AWS_ENDPOINT_URL: endpoint.url, NO_PROXY: "127.0.0.1" } });
     expect([tunnels, endpoint.requests.length]).toEqual([3, 6]);
   });
 

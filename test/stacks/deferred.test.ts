@@ -286,7 +286,8 @@ test("Deferreds that read different files get different parameters, whose names 
     "app.yaml":
       "Statements: [!Call [include, a/f.yaml], !Call [include, b/f.yaml]]\n" +
       using("!Deferred [strip, !Call [sensitive, x]]"),
-    ...{ "a/f.yaml": part("A"), "b/f.yaml": part("B") },
+    "a/f.yaml": part("A"),
+    "b/f.yaml": part("B"),
   });
   const names = Object.keys((await made.generate("app.yaml")).Parameters);
   expect(names).toHaveLength(3);

@@ -12,6 +12,9 @@ export const BIN = join(ROOT, "dist/kombustion.js");
 export const DEAD_END = inject("deadEnd");
 const NO_REGISTRY = `registry=${DEAD_END}/\nfetch-retries=0\n`;
 
+// Node.js or the C library reads these as a process starts, so in this process they would test nothing.
+const PROCESS_VARIABLE = /^(NODE_\w+|TZ|LANG|LC_\w+)$/;
+
 const wordsOf = (args) => (typeof args === "string" ? args.split(" ") : args);
 
 const waiterFor = (output) => (pattern) =>
@@ -72,10 +75,10 @@ export class Project {
 
   /**
    * Runs a command line in this process, on a `TestClock`. `args` is a list, or text to split at spaces. The promise
-   * also has the `clock`, `printed` and `interrupt`.
+   * also has the `clock`, `printed` and `interrupt`. With a variable that only a new process heeds, this is `spawn`.
    */
   run(args, { env = {}, cwd = this.directory, ...options } = {}) {
-    if (options.stdin) return this.spawn(args, { env, cwd, ...options });
+    if (Object.keys(env).some((name) => PROCESS_VARIABLE.test(name))) return this.spawn(args, { env, cwd, ...options });
     const running = runInProcess(wordsOf(args), { ...options, variables: { ...this.env, ...env }, directory: cwd });
     return Object.assign(running, { printed: waiterFor(running.output) });
   }

@@ -12,7 +12,7 @@ import { Project, ROOT } from "./project.js";
 export async function serve(handler, create = createServer, scheme = "http") {
   const requests = [];
   const server = create((request, response) => {
-    requests.push({ url: request.url, headers: request.headers, time: Date.now() });
+    requests.push({ url: request.url, headers: request.headers });
     handler(request, response, requests.length);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");

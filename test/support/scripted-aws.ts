@@ -95,13 +95,13 @@ export class ScriptedAws {
       if (isStack) Object.assign(stack, { StackStatus: ResourceStatus, StackStatusReason: ResourceStatusReason });
       this.#clock += 1000;
       stack.events.unshift({
-        ...{
-          EventId: this.#clock,
-          StackId: stack.StackId,
-          StackName: name,
-          Timestamp: new Date(this.#clock).toISOString(),
-        },
-        ...{ LogicalResourceId, ResourceStatus, ResourceStatusReason },
+        EventId: this.#clock,
+        StackId: stack.StackId,
+        StackName: name,
+        Timestamp: new Date(this.#clock).toISOString(),
+        LogicalResourceId,
+        ResourceStatus,
+        ResourceStatusReason,
         ResourceType: isStack ? STACK : "AWS::SQS::Queue",
         PhysicalResourceId: isStack ? stack.StackId : undefined,
         ...more,
