@@ -4,6 +4,8 @@ import { project } from "../support/project.js";
 import { startRegistry } from "../support/registry.js";
 
 const EXPECTED = "q/examples/queue.expected.yaml";
+// npm writes to the streams of the process itself.
+const WITH_NPM = { ownProcess: true };
 
 async function newPlugin(flags = "") {
   const made = project();
@@ -22,18 +24,18 @@ test("from a new plugin to a user who needs neither the registry nor a cache", a
     (await user.generate("stack.yaml")).Resources.Jobs.Properties.RedrivePolicy.maxReceiveCount;
 
   author.write({ "../home/.npmrc": `registry=${registry.url}` });
-  expect((await author.run("plugin publish q")).stderr).toContain("npm publish failed");
+  expect((await author.run("plugin publish q", WITH_NPM)).stderr).toContain("npm publish failed");
   for (const made of [author, user]) made.write({ "../home/.npmrc": `${registry.npmrc}update-notifier=false\n` });
   await author.succeed("plugin test q");
-  await author.succeed("plugin publish q --dry-run");
+  await author.succeed("plugin publish q --dry-run", WITH_NPM);
   expect(await user.fail("add @acme/queues")).toContain("not found");
-  await author.succeed("plugin publish q");
+  await author.succeed("plugin publish q", WITH_NPM);
 
   await user.succeed("add @acme/queues");
   expect(await retries()).toBe(3);
   expect((await user.succeed("docs queues")).stdout).toContain("Value: !GetAtt Jobs.DeadArn");
   author.change("q/package.json", "1.0.0", "1.1.0");
-  await author.change("q/src/index.ts", "default: 3", "default: 4").succeed("plugin publish q");
+  await author.change("q/src/index.ts", "default: 3", "default: 4").succeed("plugin publish q", WITH_NPM);
   await user.succeed("vendor");
   await user.succeed("lock");
   expect(await retries()).toBe(3);

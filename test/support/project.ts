@@ -75,10 +75,12 @@ export class Project {
 
   /**
    * Runs a command line in this process, on a `TestClock`. `args` is a list, or text to split at spaces. The promise
-   * also has the `clock`, `printed` and `interrupt`. With a variable that only a new process heeds, this is `spawn`.
+   * also has the `clock`, `printed` and `interrupt`. With `ownProcess`, or a variable that only a new process heeds,
+   * this is `spawn`.
    */
-  run(args, { env = {}, cwd = this.directory, ...options } = {}) {
-    if (Object.keys(env).some((name) => PROCESS_VARIABLE.test(name))) return this.spawn(args, { env, cwd, ...options });
+  run(args, { env = {}, cwd = this.directory, ownProcess = false, ...options } = {}) {
+    if (ownProcess || Object.keys(env).some((name) => PROCESS_VARIABLE.test(name)))
+      return this.spawn(args, { env, cwd, ...options });
     const running = runInProcess(wordsOf(args), { ...options, variables: { ...this.env, ...env }, directory: cwd });
     return Object.assign(running, { printed: waiterFor(running.output) });
   }

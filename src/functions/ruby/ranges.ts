@@ -15,7 +15,13 @@ export function integerRange(first: bigint, last: bigint, { step, excludesLast }
   const count = Number(span / step) + 1;
   checkItemCount(count);
   checkTextLength(count * String(last).length);
-  return Array.from({ length: count }, (_, at) => integerValue(first + BigInt(at) * step));
+  const [start, end, stride] = [first, last, step].map(Number) as [number, number, number];
+  // Ordinary numbers are ten times as quick to count with, and are exact while all of these are.
+  if (![start, end, stride, end - start].every(Number.isSafeInteger))
+    return Array.from({ length: count }, (_, at) => integerValue(first + BigInt(at) * step));
+  const integers = new Array<number>(count);
+  for (let at = 0; at < count; at++) integers[at] = start + at * stride;
+  return integers;
 }
 
 /** Texts that a step skips count against the limits too, since each text is made from the one before. */

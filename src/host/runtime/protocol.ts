@@ -11,6 +11,8 @@ export const BUNDLE_NAME = "plugin.js";
 /** What a worker thread is started with. */
 export interface WorkerData {
   v8Flags: string[];
+  /** Without it, the worker compiles its own. */
+  quickJs: WebAssembly.Module | undefined;
 }
 
 /** One call of a plugin's code. */

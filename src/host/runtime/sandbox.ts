@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { workerData } from "node:worker_threads";
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -11,7 +12,8 @@ import {
 import { errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import { CALL_LIMITS } from "./limits.js";
-import { BUNDLE_NAME, type Fault } from "./protocol.js";
+import { BUNDLE_NAME, type Fault, type WorkerData } from "./protocol.js";
+import { quickJsModule } from "./quickjs-module.js";
 import { Snapshot } from "./snapshot.js";
 
 const PAGES_PER_MEGABYTE = 16;
@@ -22,7 +24,7 @@ const STACK_BYTES = 256 * 1024;
 // QuickJS takes its time zone from this thread's Date, and a plugin must give the same answer in every zone.
 Date.prototype.getTimezoneOffset = () => 0;
 
-const engine = new WebAssembly.Module(readFileSync(new URL("./quickjs.wasm", import.meta.url)));
+const engine = (workerData as WorkerData).quickJs ?? quickJsModule();
 const guestCode = readFileSync(new URL("./guest.js", import.meta.url), "utf8");
 
 /** Thrown in the worker when plugin code gives no result. */

@@ -4,7 +4,8 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
 import type { Clock } from "../clock.js";
 import type { Fault, WorkerData, WorkerReply, WorkerRequest } from "./protocol.js";
-import { workerV8Flags } from "./v8-flags.js";
+import { quickJsModule } from "./quickjs-module.js";
+import { areV8FlagsAllowed, workerV8Flags } from "./v8-flags.js";
 import { decodeMessage, encodeMessage } from "./wire.js";
 
 /** In milliseconds. */
@@ -41,6 +42,7 @@ export class Thread {
     private readonly clock: Clock,
     private readonly filename = fileURLToPath(new URL("./plugin-worker.js", import.meta.url)),
     private readonly deadlines = DEADLINES,
+    private readonly workerData = defaultWorkerData(),
   ) {
     this.#start();
   }
@@ -80,7 +82,7 @@ export class Thread {
       atomics: "disabled",
       env: {},
       execArgv: [],
-      workerData: { v8Flags: workerV8Flags() } satisfies WorkerData,
+      workerData: this.workerData,
       recordTiming: false,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES },
     });
@@ -124,6 +126,14 @@ export class Thread {
     this.#sent.shift()?.fail(cause);
     void this.stop();
   }
+}
+
+/**
+ * A program may run many operations, each with new threads, so QuickJS is compiled once for them all. The command line
+ * leaves that to the worker, which must set the flags first.
+ */
+function defaultWorkerData(): WorkerData {
+  return { v8Flags: workerV8Flags(), quickJs: areV8FlagsAllowed() ? undefined : quickJsModule() };
 }
 
 function faultOf(cause: unknown): Fault {

@@ -8,6 +8,8 @@ export function allowV8Flags(): void {
   isAllowed = true;
 }
 
+export const areV8FlagsAllowed = (): boolean => isAllowed;
+
 /** The flags that a plugin worker should set. They only save time; docs/performance.md says how much. */
 export function workerV8Flags(): string[] {
   // V8 prints an error for a flag that it lacks, so each is set only on the versions that are known to have it.

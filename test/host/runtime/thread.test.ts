@@ -8,7 +8,7 @@ const REQUEST = { bundle: 0, code: "", milliseconds: 100, task: { kind: "describ
 // Stand-ins for the worker, since the real one cannot be made to fail in these ways.
 function threadRunning(code, deadlines) {
   const file = project({ "worker.cjs": code }).path("worker.cjs");
-  const thread = new Thread(systemClock, file, { toStart: 20_000, toStop: 100, grace: 20_000, ...deadlines });
+  const thread = new Thread(systemClock, file, { toStart: 20_000, toStop: 100, grace: 20_000, ...deadlines }, {});
   onTestFinished(() => thread.stop());
   return thread;
 }
