@@ -56,8 +56,15 @@ test("the pages' variables, commands, templates and conditions work", async () =
       block("docs/playbooks.md", "yaml", "!Deferred"),
     ),
     "vars.yml": {
-      ...{ a: { b: 1 }, list: ["x"], map: { "my key": 2 }, folder: "my logs", words: "a b" },
-      ...{ rc: 2, os: "Linux", out: "done", codes: { done: true } },
+      a: { b: 1 },
+      list: ["x"],
+      map: { "my key": 2 },
+      folder: "my logs",
+      words: "a b",
+      rc: 2,
+      os: "Linux",
+      out: "done",
+      codes: { done: true },
     },
     "app.log": "",
   });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { binFirst, failure, GO_ON, isolate, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { binFirst, failure, IGNORE_ERRORS, isolate, sh, task, tree, wrap } from "../support/alternate-root.js";
 import { onHost, TRANSPORTS } from "../support/playbooks.js";
 import { requireProgram } from "../support/prerequisites.js";
 
@@ -61,8 +61,9 @@ test("append keeps memberships, and an empty list ends them", async (context) =>
 test("a missing group or member fails a plan, unless an earlier task may create it", async (context) => {
   const { made, run, apply } = await accounts(context, "local");
   sh(made, "useradd --gid users --groups users ada");
-  const joining = ada({ gid: "staff", groups: ["staff"], append: false, ...GO_ON });
-  const missing = joining + task("user", { user: "bob", gid: 3000, ...GO_ON }) + staff({ users: ["bob"], ...GO_ON });
+  const joining = ada({ gid: "staff", groups: ["staff"], append: false, ...IGNORE_ERRORS });
+  const missing =
+    joining + task("user", { user: "bob", gid: 3000, ...IGNORE_ERRORS }) + staff({ users: ["bob"], ...IGNORE_ERRORS });
   expect((await run("plan", missing + staff({}) + joining)).results).toMatchObject([
     ...["no such group.\nstaff", "no such group.\n3000", "no such user.\nbob"].map(failure),
     { status: "created" },
@@ -91,9 +92,9 @@ test.for(["plan", "apply"])("%s ends no membership unless `append` is written", 
   sh(made, "groupadd --gid 27 sudo; useradd --groups sudo ada; useradd --gid users --groups users bob");
   const { results } = await run(
     command,
-    ada({ groups: ["users"], ...GO_ON }) +
-      task("group", { group: "sudo", users: ["resident"], ...GO_ON }) +
-      task("user", { user: "bob", gid: "crontab", groups: [], ...GO_ON }) +
+    ada({ groups: ["users"], ...IGNORE_ERRORS }) +
+      task("group", { group: "sudo", users: ["resident"], ...IGNORE_ERRORS }) +
+      task("user", { user: "bob", gid: "crontab", groups: [], ...IGNORE_ERRORS }) +
       ada({ groups: ["sudo"] }) +
       ada({ groups: ["sudo", "crontab"] }) +
       task("group", { group: "users", users: ["bob", "resident"] }),
@@ -118,7 +119,7 @@ test("cleanup names the home in a plan, and refuses one that is not the user's a
   for (const [index, [name, home]] of Object.entries(homes).entries())
     sh(made, `useradd --uid ${2000 + index} --no-create-home --home-dir ${made.path(home)} ${name}`);
   sh(made, "useradd --no-create-home --home-dir /var/lib service");
-  const removal = (user) => task("user", { user, remove: true, cleanup: true, ...GO_ON });
+  const removal = (user) => task("user", { user, remove: true, cleanup: true, ...IGNORE_ERRORS });
   expect((await run("plan", removal("service"))).results).toMatchObject([failure("is a system folder")]);
   expect((await run("apply", removal("outer") + removal("guest"))).results).toMatchObject(
     ["holds the home of inner", "belongs to root"].map(failure),

@@ -1,9 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { binFirst, task, wrap } from "../support/alternate-root.js";
+import { binFirst, echo, task, wrap } from "../support/alternate-root.js";
 import { onHost, TRANSPORTS } from "../support/playbooks.js";
 
-const echo = (msg) => task("echo", { msg });
 const HOSTILE = ["a;b", "a|b", "a&b", "$(id)", "`id`", "a'b", 'a"b', "a\nb", "a>b", "*", "a #b", "a\\b", "(a)"];
 
 describe.for(TRANSPORTS)("over %s", (transport) => {

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { binFirst, failure, GO_ON, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { binFirst, failure, IGNORE_ERRORS, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
 import { onHost } from "../support/playbooks.js";
 import { requireProgram } from "../support/prerequisites.js";
 import { pathWithMounts } from "./connections/fixtures.js";
 
-async function prepared(context, setup, env = binFirst) {
+async function withSetup(context, setup, env = binFirst) {
   const host = await onHost(context, "local", { files: { "root/keep": "" }, env });
   sh(host.made, `cd root; ${setup}`);
   return {
@@ -16,7 +16,7 @@ async function prepared(context, setup, env = binFirst) {
 
 test("the parents that a task makes get its owner and group, and no others do", async (context) => {
   requireRoot(context);
-  const { sh, apply, converge } = await prepared(context, "mkdir home");
+  const { sh, apply, converge } = await withSetup(context, "mkdir home");
   const attributes = { owner: "54321", group: "54322", mode: "0o700" };
   await converge(task("directory", { path: "root/home/apps/it's//shop", attributes }));
   expect(sh("stat -c '%u:%g %a' home home/apps home/apps/* home/apps/*/shop").split("\n")).toEqual([
@@ -31,7 +31,7 @@ test("the parents that a task makes get its owner and group, and no others do", 
 
 describe("recurse", () => {
   test.for(["GNU", "BusyBox"])("opens nothing that is private, says so, and settles (%s)", async (tools, context) => {
-    const { made, sh, plan, converge } = await prepared(
+    const { made, sh, plan, converge } = await withSetup(
       context,
       "mkdir -m 700 'a[1]' 'a[1]/.ssh'; cd 'a[1]'; touch key page shared; chmod 600 key; chmod 660 shared; ln -s key link",
     );
@@ -51,7 +51,7 @@ describe("recurse", () => {
   test("in a working copy reaches git's own files, and spares a key", async (context) => {
     requireProgram(context, "git", "git");
     const commit = "git add .; git -c user.name=a -c user.email=a@example.com commit -qm a";
-    const { sh, converge } = await prepared(context, `git init -qb main repo; cd repo; touch page; ${commit}`);
+    const { sh, converge } = await withSetup(context, `git init -qb main repo; cd repo; touch page; ${commit}`);
     const clone = (mode) => task("git", { repo: "root/repo", path: "root/site", attributes: { mode } });
     await converge(clone("0o750"));
     sh("touch site/key; chmod 600 site/key");
@@ -62,7 +62,7 @@ describe("recurse", () => {
   test("leaves the capabilities of a program whose owner is right", async (context) => {
     requireRoot(context);
     requireProgram(context, "setcap", "libcap2-bin");
-    const { sh, converge } = await prepared(context, "touch tool; setcap cap_net_raw+ep tool; chown 54321 keep");
+    const { sh, converge } = await withSetup(context, "touch tool; setcap cap_net_raw+ep tool; chown 54321 keep");
     await converge(task("directory", { path: "root", recurse: true, attributes: { owner: "root" } }));
     await converge(task("file", { path: "root/tool", attributes: { owner: "root", mode: "0o750" } }));
     expect(sh("stat -c %u keep; getcap tool")).toMatch(/^0\ntool .*cap_net_raw/);
@@ -71,7 +71,7 @@ describe("recurse", () => {
 
 describe("a removal", () => {
   test("is planned with its path, and with how much goes", async (context) => {
-    const { run } = await prepared(context, "mkdir -p app/logs; touch app/a app/logs/b");
+    const { run } = await withSetup(context, "mkdir -p app/logs; touch app/a app/logs/b");
     const tasks =
       task("directory", { path: "root/app", remove: true, recurse: true }) +
       task("file", { path: "root/keep", remove: true });
@@ -82,9 +82,9 @@ describe("a removal", () => {
   });
 
   test("is never planned for the root, by any way there", async (context) => {
-    const { run } = await prepared(context, "ln -s / top; ln -s /usr usr");
+    const { run } = await withSetup(context, "ln -s / top; ln -s /usr usr");
     const paths = ["root/usr/..", "root/top/usr/..", "../".repeat(30), "root/top/.", "."];
-    const tasks = paths.map((path) => task("directory", { path, remove: true, recurse: true, ...GO_ON }));
+    const tasks = paths.map((path) => task("directory", { path, remove: true, recurse: true, ...IGNORE_ERRORS }));
     expect((await run("plan", tasks.join(""))).results).toMatchObject(
       ["root directory", "root directory", "root directory", "symbolic link", "ends in ."].map(failure),
     );
@@ -94,7 +94,7 @@ describe("a removal", () => {
     const env = (made) => ({
       PATH: pathWithMounts(context, `mount --bind ${made.path("root/data")} "${made.path("root/my jail/data")}"`),
     });
-    const { made, apply } = await prepared(context, "mkdir -p data 'my jail/data'; touch data/a", env);
+    const { made, apply } = await withSetup(context, "mkdir -p data 'my jail/data'; touch data/a", env);
     expect(await apply(task("directory", { path: "root/my jail", remove: true, recurse: true }))).toMatchObject(
       failure("is mounted"),
     );
@@ -103,10 +103,10 @@ describe("a removal", () => {
 });
 
 test("a listing that fails is taken neither for an empty directory nor for a change", async (context) => {
-  const { made, run } = await prepared(context, "true");
+  const { made, run } = await withSetup(context, "true");
   wrap(made, { ls: "echo 'I/O error' >&2; exit 2", find: "echo 'I/O error' >&2; exit 1" });
   const tasks = [{ remove: true }, { recurse: true, attributes: { mode: "0o755" } }].map((keys) =>
-    task("directory", { path: "root", ...keys, ...GO_ON }),
+    task("directory", { path: "root", ...keys, ...IGNORE_ERRORS }),
   );
   expect((await run("plan", tasks.join(""))).results).toMatchObject([failure("I/O error"), failure("I/O error")]);
 });

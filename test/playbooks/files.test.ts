@@ -15,7 +15,7 @@ const NAMES = [
 ];
 const BINARY = Buffer.from(Array.from({ length: 300_000 }, (_, at) => (at * 7) % 256));
 
-async function managing(context, transport, files = {}) {
+async function withFiles(context, transport, files = {}) {
   const host = await onHost(context, transport, { files: { "root/keep": "", ...files } });
   const at = (name) => `${host.made.path("root")}/${name}`;
   return {
@@ -29,7 +29,7 @@ async function managing(context, transport, files = {}) {
 describe.for([...TRANSPORTS, "jump"])("over %s", (transport) => {
   test("files of any name are created, changed and removed, as the plan predicts", async (context) => {
     const files = { "files/data.bin": BINARY, "templates/a.hb": "name={{ item }}\n", "templates/empty.hb": "" };
-    const { made, at, mode, converge } = await managing(context, transport, files);
+    const { made, at, mode, converge } = await withFiles(context, transport, files);
     const each = (tag, keys) => task(tag, { ...keys, with: { items: NAMES } });
     const present = (octal) => {
       const attributes = { mode: octal };
@@ -58,7 +58,7 @@ describe.for([...TRANSPORTS, "jump"])("over %s", (transport) => {
 
 describe.for(TRANSPORTS)("over %s", (transport) => {
   test("a plan shows the lines that change, and attributes that are not given survive", async (context) => {
-    const { made, at, mode, converge } = await managing(context, transport, {
+    const { made, at, mode, converge } = await withFiles(context, transport, {
       "root/app.conf": "a\nport=1\nz\n",
       "templates/app.hb": "a\nport={{ port }}\nz\n",
     });
@@ -70,7 +70,7 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("stat saves what is there, also in a plan", async (context) => {
-    const { at, run } = await managing(context, transport);
+    const { at, run } = await withFiles(context, transport);
     chmodSync(at("keep"), 0o640);
     const tasks = ["keep", "", "absent"].map(
       (name) =>
@@ -83,7 +83,7 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
 
 describe("attributes", () => {
   test("a mode is read as it was written, and one with no base is refused before anything runs", async (context) => {
-    const { made, at, mode, apply, converge } = await managing(context, "local");
+    const { made, at, mode, apply, converge } = await withFiles(context, "local");
     await converge(
       `- !file\n  path: ${at("a")}\n  attributes:\n    mode: 0o4755\n- !file\n  path: ${at("b")}\n  attributes: {mode: 0640}\n`,
     );
@@ -99,7 +99,7 @@ describe("attributes", () => {
 
   test("an owner is a name or a number, and recursion settles", async (context) => {
     requireRoot(context);
-    const { at, converge } = await managing(context, "local", { "root/tree/a/b": "" });
+    const { at, converge } = await withFiles(context, "local", { "root/tree/a/b": "" });
     const attributes = { owner: "54321", group: "root", mode: "0o750" };
     expect(await converge(task("directory", { path: at("tree"), recurse: true, attributes }))).toMatchObject({
       fields: ["owner", "mode"],
@@ -111,7 +111,7 @@ describe("attributes", () => {
 });
 
 test("a plan fails where applying would, and both leave everything as it was", async (context) => {
-  const { at, run } = await managing(context, "local", { "files/a": "a", "root/full/x": "" });
+  const { at, run } = await withFiles(context, "local", { "files/a": "a", "root/full/x": "" });
   symlinkSync(at("full"), at("link"));
   const cases = [
     ["copy", { src: "a", dest: at("full") }, "is a directory"],
@@ -135,7 +135,7 @@ test("a plan fails where applying would, and both leave everything as it was", a
 });
 
 test("the root directory is never removed, however it is spelt", async (context) => {
-  const { plan } = await managing(context, "local");
+  const { plan } = await withFiles(context, "local");
   for (const path of ["/", "//", "/usr/..", "{{ top }}"]) {
     const refused = await plan(task("directory", { path, remove: true, recurse: true }), { more: "vars: {top: /}" });
     expect(refused.message).toContain("the root directory cannot be removed");
@@ -143,13 +143,15 @@ test("the root directory is never removed, however it is spelt", async (context)
 });
 
 test("a plan finds a broken template although its destination is absent", async (context) => {
-  const { at, plan } = await managing(context, "local", { "templates/a.hb": "ok\n{{#if true}}{{ missing }}{{/if}}\n" });
+  const { at, plan } = await withFiles(context, "local", {
+    "templates/a.hb": "ok\n{{#if true}}{{ missing }}{{/if}}\n",
+  });
   const { errors } = await plan(task("template", { src: "a.hb", dest: at("new") }));
   expect(errors).toMatchObject([{ file: "templates/a.hb", line: 2, message: expect.stringContaining("missing") }]);
 });
 
 test("a plan goes on past what an earlier task may put right", async (context) => {
-  const { at, run } = await managing(context, "local", { "root/old/x": "" });
+  const { at, run } = await withFiles(context, "local", { "root/old/x": "" });
   const tasks =
     task("file", { path: at("old/x"), remove: true }) + task("directory", { path: at("old"), remove: true });
   expect((await run("plan", tasks)).statuses).toEqual(["removed", "unknown"]);
@@ -157,7 +159,7 @@ test("a plan goes on past what an earlier task may put right", async (context) =
 });
 
 test("a link at the destination is replaced, and nothing is changed through it", async (context) => {
-  const { made, at, mode, converge } = await managing(context, "local", { "files/a": "new", "root/target": "new" });
+  const { made, at, mode, converge } = await withFiles(context, "local", { "files/a": "new", "root/target": "new" });
   chmodSync(at("target"), 0o600);
   symlinkSync(at("target"), at("link"));
   mkdirSync(at("folder"));
@@ -168,14 +170,14 @@ test("a link at the destination is replaced, and nothing is changed through it",
 });
 
 test("in_place keeps the file itself", async (context) => {
-  const { made, at, converge } = await managing(context, "local", { "files/a": "new" });
+  const { made, at, converge } = await withFiles(context, "local", { "files/a": "new" });
   const { ino } = statSync(at("keep"));
   await converge(task("copy", { src: "a", dest: at("keep"), in_place: true }));
   expect([statSync(at("keep")).ino, made.read("root/keep")]).toEqual([ino, "new"]);
 });
 
 test("a plan does not vouch for a path that an earlier task changes, and still finds what none puts right", async (context) => {
-  const { at, run } = await managing(context, "local", { "files/a": "a", "root/tree/x": "" });
+  const { at, run } = await withFiles(context, "local", { "files/a": "a", "root/tree/x": "" });
   const and = { ignore_errors: true };
   const tasks = [
     task("directory", { path: at("new/deep") }),
@@ -198,7 +200,7 @@ test("a plan does not vouch for a path that an earlier task changes, and still f
 });
 
 test("a line end that a variable brings into a path is warned of", async (context) => {
-  const { run } = await managing(context, "local");
+  const { run } = await withFiles(context, "local");
   expect(
     (await run("plan", task("directory", { path: "{{ d }}" }), { more: "vars:\n  d: >\n    out\n" })).stderr,
   ).toContain("{{ trim name }}");

@@ -3,14 +3,14 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, test } from "vitest";
-import { binFirst, failure, GO_ON, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { binFirst, failure, IGNORE_ERRORS, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
 import { onHost, play, TRANSPORTS } from "../support/playbooks.js";
 import { requireProgram } from "../support/prerequisites.js";
 
 const CLONE = "work/it's (a) $clone";
 
 /** `upstream` has the branches main and next, and the tag v1. */
-async function cloning(context, transport) {
+async function withUpstream(context, transport) {
   requireProgram(context, "git", "git");
   const env = (made) => ({ ...binFirst(made), GIT_CONFIG_GLOBAL: made.path("../home/.gitconfig") });
   const files = { "../home/.gitconfig": "[user]\nname = Nobody\nemail = nobody@example.com\n", "work/keep": "" };
@@ -36,7 +36,7 @@ async function cloning(context, transport) {
 
 describe("git", () => {
   test.for(TRANSPORTS)("clones a branch, follows it and switches (%s)", async (transport, context) => {
-    const { within, commit, converge, content } = await cloning(context, transport);
+    const { within, commit, converge, content } = await withUpstream(context, transport);
     commit("upstream", "file", "two");
     expect(await converge({ branch: "next" })).toMatchObject({ status: "created" });
     expect(content()).toBe("one");
@@ -52,7 +52,7 @@ describe("git", () => {
   });
 
   test("update: false needs no repository, and a new address becomes the origin", async (context) => {
-    const { made, within, commit, plan, apply, converge } = await cloning(context, "local");
+    const { made, within, commit, plan, apply, converge } = await withUpstream(context, "local");
     await apply({});
     commit("upstream", "file", "two");
     sh(made, "mv upstream moved");
@@ -63,7 +63,7 @@ describe("git", () => {
 
   test("attributes reach the whole clone, and what an update brings", async (context) => {
     requireRoot(context);
-    const { made, within, commit, plan, converge } = await cloning(context, "local");
+    const { made, within, commit, plan, converge } = await withUpstream(context, "local");
     const attributes = { owner: "54321", group: "54321", mode: "0o750" };
     const untouched = tree(made.path("upstream"));
     await converge({ attributes });
@@ -77,7 +77,7 @@ describe("git", () => {
   });
 
   test("edits and ignored files are never overwritten", async (context) => {
-    const { made, within, commit, apply, content } = await cloning(context, "local");
+    const { made, within, commit, apply, content } = await withUpstream(context, "local");
     await apply({});
     made.write({ [`${CLONE}/file`]: "mine", [`${CLONE}/.env`]: "mine", [`${CLONE}/.git/info/exclude`]: ".env" });
     commit("upstream", "other", "two");
@@ -92,7 +92,7 @@ describe("git", () => {
   });
 
   test("local commits are never lost", async (context) => {
-    const { within, commit, plan, apply, content } = await cloning(context, "local");
+    const { within, commit, plan, apply, content } = await withUpstream(context, "local");
     await apply({});
     commit(CLONE, "file", "mine");
     expect(await plan({})).toMatchObject({ status: "matched" });
@@ -108,12 +108,12 @@ describe("git", () => {
   test.for(["plan", "apply"])(
     "%s refuses a tag, an option for an address, and an occupied path",
     async (command, context) => {
-      const { made, results } = await cloning(context, "local");
+      const { made, results } = await withUpstream(context, "local");
       expect(
         await results(
           command,
-          { branch: "v1", ...GO_ON },
-          { repo: "--version", ...GO_ON },
+          { branch: "v1", ...IGNORE_ERRORS },
+          { repo: "--version", ...IGNORE_ERRORS },
           { path: made.path("work") },
         ),
       ).toMatchObject(
@@ -124,7 +124,7 @@ describe("git", () => {
   );
 
   test("credentials in a URL are not shown", async (context) => {
-    const { within, apply, results } = await cloning(context, "local");
+    const { within, apply, results } = await withUpstream(context, "local");
     const server = createServer((_, response) => response.writeHead(404).end()).listen(0, "127.0.0.1");
     context.onTestFinished(() => server.close());
     await once(server, "listening");
@@ -132,13 +132,13 @@ describe("git", () => {
     const repo = `http://t0ken:s3cret@${address}?key=s3cret`;
     await apply({});
     within(CLONE, `git remote set-url origin '${repo}'`);
-    const planned = await results("plan", { repo, ...GO_ON }, {});
+    const planned = await results("plan", { repo, ...IGNORE_ERRORS }, {});
     expect(planned).toMatchObject([failure(address), { diff: expect.stringContaining(`http://***@${address}`) }]);
     expect(JSON.stringify(planned.map(({ message, diff }) => [message, diff]))).not.toMatch(/t0ken|cret/);
   });
 
   test("a password in a mistyped address is not shown, and git is not given it", async (context) => {
-    const { made } = await cloning(context, "local");
+    const { made } = await withUpstream(context, "local");
     wrap(made, { git: 'touch "$project/ran"' });
     const addresses = [
       "ann:s3cret@http://127.0.0.1:9/site.git",
@@ -167,7 +167,7 @@ describe("git", () => {
     ["ann:s3%2Fcr'et@x", "ann:s3/cr'et@x"],
     ["s3token", "s3token:"],
   ])("%s reaches the server, but neither git's arguments nor a file", async ([written, sent], context) => {
-    const { made, within, commit, converge, content } = await cloning(context, "local");
+    const { made, within, commit, converge, content } = await withUpstream(context, "local");
     const server = createServer((request, response) => {
       if (request.headers.authorization !== `Basic ${btoa(sent)}`)
         return response.writeHead(401, { "WWW-Authenticate": "Basic" }).end();
@@ -192,7 +192,7 @@ describe("git", () => {
   });
 
   test.for([true, false])("another repo does not keep the old one's commits (update: %s)", async (update, context) => {
-    const { made, within, commit, plan, apply, content } = await cloning(context, "local");
+    const { made, within, commit, plan, apply, content } = await withUpstream(context, "local");
     sh(made, "git clone upstream fork");
     commit("fork", "file", "forked");
     await apply({ repo: "fork" });
@@ -206,7 +206,7 @@ describe("git", () => {
   });
 
   test("a commit made on the host survives a new address, and one that was withdrawn is refused", async (context) => {
-    const { made, within, commit, plan, apply, content } = await cloning(context, "local");
+    const { made, within, commit, plan, apply, content } = await withUpstream(context, "local");
     commit("upstream", "file", "two");
     await apply({});
     commit(CLONE, "file", "mine");
@@ -217,7 +217,7 @@ describe("git", () => {
   });
 
   test("the tags on the branch follow the repository's, and none of the host's is lost", async (context) => {
-    const { within, commit, plan, apply, converge } = await cloning(context, "local");
+    const { within, commit, plan, apply, converge } = await withUpstream(context, "local");
     await apply({});
     within(CLONE, "git tag mine");
     within("upstream", "git tag -a -m two v2; git checkout next");
@@ -236,7 +236,7 @@ describe("git", () => {
 
   test("a program that the clone's owner names in its settings is not run", async (context) => {
     requireRoot(context);
-    const { made, commit, apply, content } = await cloning(context, "local");
+    const { made, commit, apply, content } = await withUpstream(context, "local");
     const attributes = { owner: "54321" };
     await apply({ attributes });
     commit("upstream", "file", "two");
@@ -251,7 +251,7 @@ describe("git", () => {
   });
 
   test("core.sshCommand is used, to clone and to update", async (context) => {
-    const { made, commit, converge, content } = await cloning(context, "local");
+    const { made, commit, converge, content } = await withUpstream(context, "local");
     wrap(made, { ssh: "exit 9", tunnel: '[ "$1" = --mine ] || exit; for last; do :; done; exec sh -c "$last"' });
     sh(made, `git config --global core.sshCommand 'tunnel --mine'`);
     const repo = `127.0.0.1:${made.path("upstream")}`;
@@ -262,7 +262,7 @@ describe("git", () => {
   });
 
   test("a ~ and a folder that cannot be listed are refused, and submodules are pointed out", async (context) => {
-    const { made, commit, plan, apply } = await cloning(context, "local");
+    const { made, commit, plan, apply } = await withUpstream(context, "local");
     expect(await plan({ repo: "~/upstream" })).toMatchObject(failure("not expanded"));
     wrap(made, { ls: "echo denied >&2; exit 2" });
     expect(await plan({ path: "work" })).toMatchObject(failure("denied"));
@@ -272,7 +272,7 @@ describe("git", () => {
 
   test("a new host key is recorded only by apply, and a changed one is refused", async (context) => {
     requireProgram(context, "sshd", "openssh-server");
-    const { made, commit, plan, apply } = await cloning(context, "local");
+    const { made, commit, plan, apply } = await withUpstream(context, "local");
     sh(made, "for key in host user other; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
     // The server runs on ssh's own pipes, and where sshd wants a folder under /run, in a /run of its own.
     const server = `"$real" -i -f /dev/null -h "$project/$(cat "$project/key")" -o StrictModes=no -o AuthorizedKeysFile="$project/user.pub"`;

@@ -1,12 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { task } from "../support/alternate-root.js";
+import { echo, task } from "../support/alternate-root.js";
 import { freePort } from "../support/loopback-sshd.mjs";
 import { localHosts, play, runEvents } from "../support/playbooks.js";
 import { project } from "../support/project.js";
 import { startSshd } from "../support/sshd.js";
 import { PASSWORD, sshdWithAccounts } from "./connections/accounts.js";
 
-const echo = (msg, more = {}) => task("echo", { msg, ...more });
 const failOn = (...hosts) => task("fail", { with: { condition: `(member (split '${hosts}' ',') facts.host)` } });
 const fleet = (playbook) =>
   project({

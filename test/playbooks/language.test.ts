@@ -1,9 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { task } from "../support/alternate-root.js";
+import { echo, task } from "../support/alternate-root.js";
 import { onHost, play, runEvents } from "../support/playbooks.js";
 import { project } from "../support/project.js";
 
-const echo = (msg, more = {}) => task("echo", { msg, ...more });
 const role = (name, files, more = "") => ({
   [`roles/${name}/role.yml`]: `name: ${name}\n${Object.keys(files)
     .filter((file) => /^(tasks|handlers)\//.test(file))

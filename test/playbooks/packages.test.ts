@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { binFirst, failure, GO_ON, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { binFirst, failure, IGNORE_ERRORS, sh, task, tree, wrap } from "../support/alternate-root.js";
 import { aptRoot, dnfRoot, pacmanRoot, zypperRoot } from "../support/package-roots.js";
 import { onHost, TRANSPORTS } from "../support/playbooks.js";
 
@@ -9,7 +9,7 @@ import { onHost, TRANSPORTS } from "../support/playbooks.js";
 const INCIDENTAL =
   /-(shm|wal)$|AutoInstalled$|\.lock$|\.pid$|^(tmp|run|var\/run|var\/tmp)(\/|$)|^var\/(cache|cache\/dnf(\/expired_repos.json)?|lib\/dnf(\/history.sqlite)?)$/;
 
-async function managing(context, transport, tag, prepare) {
+async function withPackages(context, transport, tag, prepare) {
   const host = await onHost(context, transport, { env: binFirst });
   prepare(context, host.made);
   const demo = (keys) => task(tag, { package: "demo", ...keys });
@@ -33,7 +33,7 @@ const TOOLS = [
 
 describe.each(TOOLS)("$tag", ({ tag, prepare, old, upgrade }) => {
   test.for(TRANSPORTS)("installs a version, updates and removes (%s)", async (transport, context) => {
-    const { converge, installed } = await managing(context, transport, tag, prepare);
+    const { converge, installed } = await withPackages(context, transport, tag, prepare);
     expect(await converge({ version: old })).toMatchObject({ status: "created" });
     expect(installed()).toBe("1.0");
     const updated = await converge({ update: true });
@@ -44,7 +44,7 @@ describe.each(TOOLS)("$tag", ({ tag, prepare, old, upgrade }) => {
   });
 
   test("knows a package by a name it provides, moves it down, and fails on an unknown one", async (context) => {
-    const { results, installed } = await managing(context, "local", tag, prepare);
+    const { results, installed } = await withPackages(context, "local", tag, prepare);
     const alias = { package: "demo-alias" };
     const applied = await results(
       "apply",
@@ -60,9 +60,9 @@ describe.each(TOOLS)("$tag", ({ tag, prepare, old, upgrade }) => {
 });
 
 test.for(TOOLS)("$tag plans only what the index offers, unless it may yet change", async (tool, context) => {
-  const { results } = await managing(context, "local", tool.tag, tool.prepare);
-  const later = { package: "later", ...GO_ON };
-  expect(await results("plan", later, { version: "9-1", ...GO_ON }, {}, later)).toMatchObject([
+  const { results } = await withPackages(context, "local", tool.tag, tool.prepare);
+  const later = { package: "later", ...IGNORE_ERRORS };
+  expect(await results("plan", later, { version: "9-1", ...IGNORE_ERRORS }, {}, later)).toMatchObject([
     failure("cannot install"),
     failure("cannot install"),
     { status: "created" },
@@ -71,7 +71,7 @@ test.for(TOOLS)("$tag plans only what the index offers, unless it may yet change
 });
 
 test.for(TOOLS.slice(0, 3))("$tag plans the removal of each package that would go", async (tool, context) => {
-  const { plan, apply, converge } = await managing(context, "local", tool.tag, tool.prepare);
+  const { plan, apply, converge } = await withPackages(context, "local", tool.tag, tool.prepare);
   await apply({});
   expect((await plan({ remove: true })).diff).not.toContain("also");
   await apply({ package: "shop", ...(tool.tag !== "apt" && { version: "2.0" }) });
@@ -81,14 +81,14 @@ test.for(TOOLS.slice(0, 3))("$tag plans the removal of each package that would g
 });
 
 test("pacman's plan fails, as its apply does, on removing what another package needs", async (context) => {
-  const { plan, apply } = await managing(context, "local", "pacman", pacmanRoot);
+  const { plan, apply } = await withPackages(context, "local", "pacman", pacmanRoot);
   await apply({ package: "shop" });
   for (const command of [plan, apply])
     expect(await command({ remove: true })).toMatchObject(failure("required by shop"));
 });
 
 test("a version is not given up for an update", async (context) => {
-  const { plan } = await managing(context, "local", "apt", aptRoot);
+  const { plan } = await withPackages(context, "local", "apt", aptRoot);
   expect(await plan({ update: true, version: "1:1.0-1" })).toMatchObject(failure("`update` contradicts `version`"));
 });
 
@@ -97,9 +97,9 @@ test("a plan goes on past a program that an earlier task may install", async (co
   const programs = ["dpkg-query", "rpm", "pacman", "brew", "git", "systemctl"];
   wrap(made, Object.fromEntries(programs.map((program) => [program, "exit 127"])));
   const tasks = [
-    ...["apt", "dnf", "zypper", "pacman", "homebrew"].map((tag) => task(tag, { package: "demo", ...GO_ON })),
-    task("git", { repo: "upstream", path: "clone", ...GO_ON }),
-    task("sd_service", { service: "demo", enabled: true, ...GO_ON }),
+    ...["apt", "dnf", "zypper", "pacman", "homebrew"].map((tag) => task(tag, { package: "demo", ...IGNORE_ERRORS })),
+    task("git", { repo: "upstream", path: "clone", ...IGNORE_ERRORS }),
+    task("sd_service", { service: "demo", enabled: true, ...IGNORE_ERRORS }),
   ];
   const { results } = await run("plan", [...tasks, task("shell", { cmd: "true" }), ...tasks].join(""));
   expect(results).toMatchObject([
@@ -111,7 +111,7 @@ test("a plan goes on past a program that an earlier task may install", async (co
 
 describe("apt", () => {
   test("finishes a package whose installation stopped halfway", async (context) => {
-    const { made, apply, converge, installed } = await managing(context, "local", "apt", aptRoot);
+    const { made, apply, converge, installed } = await withPackages(context, "local", "apt", aptRoot);
     made.write({ "root/fail": "" });
     expect(await apply({})).toMatchObject({ status: "failed", message: expect.stringContaining("post-installation") });
     rmSync(made.path("root/fail"));
@@ -123,7 +123,7 @@ describe("apt", () => {
   });
 
   test("leaves a held package and an edited conffile alone; a conffile is not an installation", async (context) => {
-    const { made, plan, apply, installed } = await managing(context, "local", "apt", aptRoot);
+    const { made, plan, apply, installed } = await withPackages(context, "local", "apt", aptRoot);
     sh(made, "apt-get -y install demo=1:1.0-1; sed -i 's/Status: install/Status: hold/' root/var/lib/dpkg/status");
     expect(await plan({ update: true })).toMatchObject({ status: "matched" });
 
@@ -149,7 +149,7 @@ describe("apt", () => {
 });
 
 test("yum is dnf's module, and a plan with no cache sees an update without filling one", async (context) => {
-  const { made, plan, results } = await managing(context, "local", "yum", dnfRoot);
+  const { made, plan, results } = await withPackages(context, "local", "yum", dnfRoot);
   const file = { package: made.path("repository/noarch/demo-1.0-1.noarch.rpm") };
   expect(await results("apply", file, file)).toMatchObject([{ status: "created" }, { status: "matched" }]);
   rmSync(made.path("root/var/cache/dnf"), { recursive: true });
@@ -158,7 +158,7 @@ test("yum is dnf's module, and a plan with no cache sees an update without filli
 });
 
 test("pacman keeps to the repository that is named", async (context) => {
-  const { results, installed } = await managing(context, "local", "pacman", pacmanRoot);
+  const { results, installed } = await withPackages(context, "local", "pacman", pacmanRoot);
   const [old, recent] = ["old/demo", "new/demo"].map((name) => ({ package: name, update: true }));
   const applied = await results("apply", old, old, recent, old);
   expect(applied.map(({ status }) => status)).toEqual(["created", "matched", "modified", "matched"]);
@@ -166,7 +166,7 @@ test("pacman keeps to the repository that is named", async (context) => {
 });
 
 test("pacman upgrades one package, not the system", async (context) => {
-  const { made, apply } = await managing(context, "local", "pacman", pacmanRoot);
+  const { made, apply } = await withPackages(context, "local", "pacman", pacmanRoot);
   sh(made, "pacman --sync --noconfirm old/demo old/other");
   expect(await apply({ update: true })).toMatchObject({ status: "modified" });
   expect(sh(made, "pacman --query")).toBe("demo 2.0-1\nother 1.0-1");
@@ -193,7 +193,7 @@ esac`,
 
 describe("homebrew, against a scripted brew", () => {
   test.for(TRANSPORTS)("installs name@version, updates and removes (%s)", async (transport, context) => {
-    const { made, converge } = await managing(context, transport, "homebrew", scriptedBrew);
+    const { made, converge } = await withPackages(context, transport, "homebrew", scriptedBrew);
     expect(await converge({ version: "2" })).toMatchObject({ status: "created" });
     made.write({ "root/offered": "2.1" });
     expect((await converge({ version: "2", update: true })).diff).toContain("version: 2.0 -> 2.1");
@@ -202,7 +202,7 @@ describe("homebrew, against a scripted brew", () => {
   });
 
   test("plans a formula of a tap to come, and fails if an upgrade does nothing", async (context) => {
-    const { made, plan, apply } = await managing(context, "local", "homebrew", scriptedBrew);
+    const { made, plan, apply } = await withPackages(context, "local", "homebrew", scriptedBrew);
     expect(await plan({ package: "acme/tools/later" })).toMatchObject({ status: "created" });
     expect(await plan({ package: "unknown" })).toMatchObject(failure("cannot install"));
     made.write({ "root/viewer": "1.0", "root/stuck": "" });

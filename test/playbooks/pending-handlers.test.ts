@@ -22,7 +22,7 @@ function records({ home }) {
 }
 
 /** A project whose first apply has failed after the change, and whose next can succeed. */
-async function cutShort(command = "apply site.yml", files = {}) {
+async function afterFailedApply(command = "apply site.yml", files = {}) {
   const made = site(CHANGE + GATE, handler(), files);
   expect((await made.run(command)).code).toBe(1);
   return made.write({ fixed: "" });
@@ -87,7 +87,7 @@ test("a handler that fails, or that --tags leaves out, stays due", async () => {
 });
 
 test("it follows a renamed play and a link to the playbook, and a renamed handler is reported", async () => {
-  const made = await cutShort();
+  const made = await afterFailedApply();
   made.write({ "site.yml": play(CHANGE, handler(undefined, "reload")) });
   expect((await made.succeed("apply site.yml")).stderr).toMatch(/left restart pending on localhost.*Then delete/s);
   made.write({ "site.yml": play(CHANGE, handler()).replace("name: test", "name: other") });
@@ -98,7 +98,9 @@ test("it follows a renamed play and a link to the playbook, and a renamed handle
 
 test("it belongs to its environment and its entry", async () => {
   const entries = "Playbooks: {one: {Playbook: site.yml}, two: {Playbook: site.yml}}";
-  const made = await cutShort("apply one -e a", { "kombustion.yaml": `Environments: {a: {}, b: {}}\n${entries}` });
+  const made = await afterFailedApply("apply one -e a", {
+    "kombustion.yaml": `Environments: {a: {}, b: {}}\n${entries}`,
+  });
   for (const command of ["apply one -e b", "apply two -e a"]) await made.succeed(command);
   expect(restarts(made)).toEqual([]);
   await made.succeed("apply one -e a");
@@ -110,7 +112,7 @@ test("it belongs to its host's address, which it does not spell out", async (con
   const at = (address) => `jet_ssh_hostname: !Call [sensitive, ${address}]`;
   const files = { "i/groups/web": "hosts: [a]", "i/host_vars/a": at("hidden-one") };
   const command = `apply site.yml -i i --ssh-config ${sshConfig}`;
-  const made = await cutShort(command, files);
+  const made = await afterFailedApply(command, files);
   const text = readFileSync(records(made)[0], "utf8");
   expect([JSON.parse(text).version, text.includes("hidden")]).toEqual([1, false]);
   writeFileSync(join(home, "fixed"), "");
@@ -143,7 +145,7 @@ test("where it cannot be written, the run warns and goes on", async () => {
 });
 
 test("a record of another format is reported and kept", async () => {
-  const made = await cutShort();
+  const made = await afterFailedApply();
   const [file] = records(made);
   writeFileSync(file, '{"version": 2}');
   expect((await made.succeed("apply site.yml")).stderr).toContain("not in a format that this version knows");

@@ -35,7 +35,7 @@ modules: {
   },
 }`);
 
-async function prepared(context, setup, transport = "local") {
+async function withSetup(context, setup, transport = "local") {
   const files = {
     "acme.ts": PLUGIN,
     "kombustion.yaml":
@@ -59,7 +59,7 @@ const SECRET = { more: "vars:\n  pw: !Call [sensitive, hunter2hunter2]" };
 
 describe.for(TRANSPORTS)("over %s", (transport) => {
   test("a plan shows no line of a private file, in any module, unless it is asked to", async (context) => {
-    const { at, run } = await prepared(
+    const { at, run } = await withSetup(
       context,
       "cp -p closed linked; cp -p closed other; ln -s linked link",
       transport,
@@ -84,7 +84,7 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
   });
 
   test("a file that anyone may read keeps its diff", async (context) => {
-    const { at, run } = await prepared(context, "cp open other; cp open third", transport);
+    const { at, run } = await withSetup(context, "cp open other; cp open third", transport);
     const tasks = [
       task("copy", { src: "a", dest: at("open") }),
       task("copy", { src: "a", dest: at("new") }),
@@ -98,7 +98,7 @@ describe.for(TRANSPORTS)("over %s", (transport) => {
 });
 
 test("text, Markdown and a plan file have no line of a private file, and the plan file can be applied", async (context) => {
-  const { made } = await prepared(context, "true");
+  const { made } = await withSetup(context, "true");
   made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/closed" })) });
   for (const command of ["plan site.yml", "plan", "plan --json", "plan --format markdown --out plan.json"]) {
     const { stdout, stderr } = await made.succeed(command);
@@ -111,7 +111,7 @@ test("text, Markdown and a plan file have no line of a private file, and the pla
 });
 
 test("--expect refuses another change to a private file, whether or not the plan showed it", async (context) => {
-  const { made } = await prepared(context, "true");
+  const { made } = await withSetup(context, "true");
   made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/closed" })) });
   await made.succeed("plan --out hidden.json");
   await made.succeed("plan --show-secrets --out shown.json");
@@ -122,7 +122,7 @@ test("--expect refuses another change to a private file, whether or not the plan
 });
 
 test("a template that others may not read makes a private file", async (context) => {
-  const { made, at, plan, apply, modes } = await prepared(context, "true");
+  const { made, at, plan, apply, modes } = await withSetup(context, "true");
   sh(made, "cp -p files/key templates/key.hb");
   const tasks = task("template", { src: "key.hb", dest: at("new") });
   expect((await plan(tasks)).diff).not.toContain("password=");
@@ -131,7 +131,7 @@ test("a template that others may not read makes a private file", async (context)
 });
 
 test("a new file made from a secret or a private file is private, unless a mode is given", async (context) => {
-  const { at, run, modes } = await prepared(context, "true");
+  const { at, run, modes } = await withSetup(context, "true");
   const tasks = [
     task("template", { src: "secret.hb", dest: at("a") }),
     task("copy", { src: "key", dest: at("b") }),
@@ -153,7 +153,7 @@ describe("an existing file that anyone may read", () => {
     ["copy", { src: "key" }],
     ["acme::append", { text: "{{ pw }}" }],
   ])("is not given a secret by %s %j, and the plan says so", async ([module, keys], context) => {
-    const { made, at, plan, apply, modes } = await prepared(context, "true");
+    const { made, at, plan, apply, modes } = await withSetup(context, "true");
     const tasks = task(module, { ...keys, [keys.src ? "dest" : "path"]: at("open") });
     for (const command of [plan, apply])
       expect(await command(tasks, SECRET)).toMatchObject(failure("anyone on the host may read"));
@@ -165,14 +165,14 @@ describe("an existing file that anyone may read", () => {
   });
 
   test("is not given the lines of a private file of the host", async (context) => {
-    const { made, at, apply } = await prepared(context, "echo password=OTHER >closed");
+    const { made, at, apply } = await withSetup(context, "echo password=OTHER >closed");
     const tasks = task("acme::backup", { path: at("closed"), to: at("open") });
     expect(await apply(tasks)).toMatchObject(failure("anyone on the host may read"));
     expect(made.read("root/open")).toBe("password=OLD\n");
   });
 
   test("takes a secret once a mode is given, or when a task or a folder has made it private", async (context) => {
-    const { made, at, run, modes } = await prepared(context, "cp open a; cp open b; cp open c");
+    const { made, at, run, modes } = await withSetup(context, "cp open a; cp open b; cp open c");
     const put = (name, keys) => task("template", { src: "secret.hb", dest: at(name), ...keys });
     const tasks = [
       put("open", { attributes: { mode: "0o644" } }),
@@ -191,14 +191,14 @@ describe("an existing file that anyone may read", () => {
   });
 
   test("can have a secret taken out", async (context) => {
-    const { made, at, plan, apply } = await prepared(context, "echo hunter2hunter2 >>open");
+    const { made, at, plan, apply } = await withSetup(context, "echo hunter2hunter2 >>open");
     const tasks = task("acme::append", { path: at("open"), text: "{{ pw }}", undo: true });
     for (const command of [plan, apply]) expect((await command(tasks, SECRET)).status).toBe("executed");
     expect(made.read("root/open")).toBe("password=OLD\n");
   });
 
   test("is still written from a checkout in which every file is private", async (context) => {
-    const { made, modes } = await prepared(context, "true");
+    const { made, modes } = await withSetup(context, "true");
     made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/open" })) });
     sh(made, "chmod 600 site.yml files/a");
     for (const command of ["plan", "apply"])
@@ -209,13 +209,13 @@ describe("an existing file that anyone may read", () => {
 
 describe("a plugin's write", () => {
   test("is refused for a file that it could not read", async (context) => {
-    const { made, at, apply } = await prepared(context, "printf '\\351' >latin");
+    const { made, at, apply } = await withSetup(context, "printf '\\351' >latin");
     expect(await apply(task("acme::careless", { path: at("latin") }))).toMatchObject(failure("could not read"));
     expect([...made.bytes("root/latin")]).toEqual([0xe9]);
   });
 
   test("starts the task again if the file has changed, though the plugin would ignore an error", async (context) => {
-    const { made, at, apply } = await prepared(context, "true");
+    const { made, at, apply } = await withSetup(context, "true");
     made.write({ "rival.sh": "grep -q theirs root/open || echo theirs >>root/open" });
     expect(await apply(task("acme::overtaken", { path: at("open"), rival: ["sh", "rival.sh"] }))).toMatchObject({
       status: "executed",
@@ -224,7 +224,7 @@ describe("a plugin's write", () => {
   });
 
   test("takes a change by its own command for no conflict", async (context) => {
-    const { made, at, apply } = await prepared(context, "true");
+    const { made, at, apply } = await withSetup(context, "true");
     await apply(task("acme::overtaken", { path: at("open"), rival: ["sh", "-c", "echo own >>root/open"] }));
     expect(made.read("root/open")).toBe("password=OLD\nmine\n");
   });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { binFirst, failure, GO_ON, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { binFirst, failure, IGNORE_ERRORS, sh, task, tree, wrap } from "../support/alternate-root.js";
 import { onHost, TRANSPORTS } from "../support/playbooks.js";
 import { requireProgram } from "../support/prerequisites.js";
 
@@ -104,8 +104,8 @@ describe("sd_service", () => {
     expect(
       await results(
         "plan",
-        { service: "fixed", enabled: true, ...GO_ON },
-        { started: true, ...GO_ON },
+        { service: "fixed", enabled: true, ...IGNORE_ERRORS },
+        { started: true, ...IGNORE_ERRORS },
         { started: false, enabled: false },
         { service: "fixed", started: true },
       ),
@@ -114,7 +114,7 @@ describe("sd_service", () => {
 
   test("a missing unit fails, but not in a plan where an earlier task may install it", async (context) => {
     const { results } = await systemd(context, "local");
-    const later = { service: "-later", enabled: true, started: true, ...GO_ON };
+    const later = { service: "-later", enabled: true, started: true, ...IGNORE_ERRORS };
     const tasks = [later, { enabled: true }, later];
     const [missing, changed] = [failure("no such unit"), { status: "modified" }];
     expect(await results("plan", ...tasks)).toMatchObject([missing, changed, { status: "unknown" }]);

@@ -1,10 +1,8 @@
 import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { task } from "../support/alternate-root.js";
+import { echo, task } from "../support/alternate-root.js";
 import { localHosts, onHost, play, runEvents } from "../support/playbooks.js";
 import { project } from "../support/project.js";
-
-const echo = (msg) => task("echo", { msg });
 
 describe("precedence", () => {
   test("is Jet's, with lists joined and maps merged", async () => {

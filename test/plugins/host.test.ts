@@ -2,7 +2,17 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { binFirst, failure, GO_ON, isolate, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
+import {
+  binFirst,
+  failure,
+  IGNORE_ERRORS,
+  isolate,
+  requireRoot,
+  sh,
+  task,
+  tree,
+  wrap,
+} from "../support/alternate-root.js";
 import { onHost, play, runEvents, TRANSPORTS } from "../support/playbooks.js";
 import { requireProgram } from "../support/prerequisites.js";
 import { ROOT } from "../support/project.js";
@@ -170,9 +180,9 @@ describe("line_in_file", () => {
     expect(
       await results(
         "plan",
-        line("latin", { line: "a", ...GO_ON }),
-        line("text", { line: "a\nb", ...GO_ON }),
-        line("text", { regexp: "(.+)", line: "\\1!", backrefs: true, ...GO_ON }),
+        line("latin", { line: "a", ...IGNORE_ERRORS }),
+        line("text", { line: "a\nb", ...IGNORE_ERRORS }),
+        line("text", { regexp: "(.+)", line: "\\1!", backrefs: true, ...IGNORE_ERRORS }),
         line("text", { regexp: "[[:space:]]", remove: true }),
       ),
     ).toMatchObject(["not UTF-8", "line break", "every run", "POSIX class"].map(failure));
@@ -202,7 +212,7 @@ describe("a pattern", () => {
       "^\\(port\\|host\\)=": "as grep would",
       "=[0-9]\\+": "as grep would",
     };
-    const tasks = Object.keys(patterns).map((regexp) => line("text", { regexp, line: "port=2", ...GO_ON }));
+    const tasks = Object.keys(patterns).map((regexp) => line("text", { regexp, line: "port=2", ...IGNORE_ERRORS }));
     const unused = line("text", { line: "port=1", insert_after: "\\Aport" });
     expect(await results("apply", ...tasks, unused)).toMatchObject(
       [...Object.values(patterns), "insert_after has"].map(failure),
@@ -272,9 +282,9 @@ describe("symlink", () => {
     expect(
       await results(
         "apply",
-        link("file", { target: "keep", ...GO_ON }),
-        link("file", { remove: true, ...GO_ON }),
-        link("folder", { target: "keep", force: true, ...GO_ON }),
+        link("file", { target: "keep", ...IGNORE_ERRORS }),
+        link("file", { remove: true, ...IGNORE_ERRORS }),
+        link("folder", { target: "keep", force: true, ...IGNORE_ERRORS }),
         link("file", { target: "keep", force: true }),
       ),
     ).toMatchObject([...["force: true", "not a link", "is a directory"].map(failure), { status: "modified" }]);
@@ -325,7 +335,7 @@ describe("cron", () => {
       [{ minute: "*/90" }, "step of 90"],
       [{ job: "x".repeat(999) }, "998"],
     ];
-    const inFile = (keys) => cron({ cron_file: at("jobs"), job: "true", ...GO_ON, ...keys });
+    const inFile = (keys) => cron({ cron_file: at("jobs"), job: "true", ...IGNORE_ERRORS, ...keys });
     expect(
       await results("plan", ...cases.map(([keys]) => inFile(keys)), inFile({ day: 29, month: "FEB", minute: "*/60" })),
     ).toMatchObject([...cases.map(([, cause]) => failure(cause)), { status: "created" }]);
@@ -354,7 +364,7 @@ describe("cron", () => {
 
   test("refuses a bad schedule, and does not take an unreadable crontab for an empty one", async (context) => {
     const { made, at, results } = await withPlugin(context, "local");
-    const inFile = (keys) => cron({ cron_file: at("jobs"), job: "true", ...GO_ON, ...keys });
+    const inFile = (keys) => cron({ cron_file: at("jobs"), job: "true", ...IGNORE_ERRORS, ...keys });
     wrap(made, { crontab: "echo 'crontabs/root: fopen: Permission denied' >&2; exit 1" });
     expect(
       await results("plan", inFile({ hour: 24 }), inFile({ hour: 1, special_time: "daily" }), cron({ job: "true" })),

@@ -11,8 +11,10 @@ export const binFirst = (made) => ({ PATH: `${made.path("bin")}${delimiter}${pro
 /** One task, as a YAML list. */
 export const task = (tag, keys) => `- !${tag} ${JSON.stringify(keys)}\n`;
 
+export const echo = (msg, keys = {}) => task("echo", { msg, ...keys });
+
 /** Keys with which the tasks after a failed one still run. */
-export const GO_ON = { and: { ignore_errors: true } };
+export const IGNORE_ERRORS = { and: { ignore_errors: true } };
 
 /** For `toMatchObject`: a result that failed with this text. */
 export const failure = (text) => ({ status: "failed", message: expect.stringContaining(text) });

@@ -113,8 +113,13 @@ export async function launchSshd({
       `HostKey ${folder}/host_key`,
       `AuthorizedKeysFile ${authorizedKeys}`,
       `SetEnv ${variables.join(" ")}`,
-      ...["PidFile none", "StrictModes no", "PermitUserRC no", "PermitRootLogin yes", "PasswordAuthentication no"],
-      ...["KbdInteractiveAuthentication no", "Subsystem sftp internal-sftp"],
+      "PidFile none",
+      "StrictModes no",
+      "PermitUserRC no",
+      "PermitRootLogin yes",
+      "PasswordAuthentication no",
+      "KbdInteractiveAuthentication no",
+      "Subsystem sftp internal-sftp",
     ];
     writeFileSync(config, `${lines.join("\n")}\n`);
     // Newer versions shut out an address after a few failed logins, which tests make on purpose.
@@ -159,7 +164,9 @@ export async function launchSshd({
       `UserKnownHostsFile ${knownHosts}`,
       `IdentityFile ${keyFile}`,
       `ProxyJump ${jump?.alias ?? "none"}`,
-      ...["GlobalKnownHostsFile /dev/null", "IdentitiesOnly yes", "UpdateHostKeys no"],
+      "GlobalKnownHostsFile /dev/null",
+      "IdentitiesOnly yes",
+      "UpdateHostKeys no",
       // The default key exchange takes several times as long.
       "KexAlgorithms curve25519-sha256",
     ].join("\n  ");

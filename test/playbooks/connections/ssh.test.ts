@@ -28,12 +28,12 @@ function configured(sshd, ...lines) {
 }
 
 /** A TCP relay to the server, which can go silent, or turn the first few callers away. */
-async function relayTo(sshd, turnsAway = 0) {
+async function relayTo(sshd, refusals = 0) {
   const sockets = [];
   let callers = 0;
   const server = createServer((socket) => {
     socket.on("error", () => {});
-    if (++callers <= turnsAway) return socket.destroy();
+    if (++callers <= refusals) return socket.destroy();
     const onward = dial(sshd.port, "127.0.0.1").on("error", () => {});
     sockets.push(socket, onward);
     socket.pipe(onward).pipe(socket);

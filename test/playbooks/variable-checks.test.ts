@@ -1,9 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { task } from "../support/alternate-root.js";
+import { echo, task } from "../support/alternate-root.js";
 import { localHosts, onHost, play, runEvents } from "../support/playbooks.js";
 import { project } from "../support/project.js";
 
-const echo = (msg, more) => task("echo", { msg, ...more });
 const touch = (condition) => task("file", { path: "wiped", with: { condition } });
 
 describe("text that spells false", () => {
@@ -201,7 +200,8 @@ describe("a name that nothing can define", () => {
     const { run } = await onHost(context, "local", { files });
     const tags = { tags: ["on"] };
     const tasks = [
-      ...[task("shell", { cmd: "echo hi", save: "r", with: tags }), task("set", { vars: { s: "x" }, with: tags })],
+      task("shell", { cmd: "echo hi", save: "r", with: tags }),
+      task("set", { vars: { s: "x" }, with: tags }),
       task("facts", { with: tags }),
       echo("{{ r.out }}{{ s }}{{ jet_os_type }}{{#if absent}}{{ absent }}{{/if}}{{ isdefined absent }}", {
         with: tags,

@@ -1,6 +1,6 @@
 import { chmodSync, chownSync, existsSync, mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { failure, GO_ON, requireRoot, sh, task } from "../../support/alternate-root.js";
+import { failure, IGNORE_ERRORS, requireRoot, sh, task } from "../../support/alternate-root.js";
 import { onHost } from "../../support/playbooks.js";
 import { requireProgram } from "../../support/prerequisites.js";
 import { project } from "../../support/project.js";
@@ -60,8 +60,8 @@ test("a playbook in a private folder converges as another user", async (context)
   const tasks =
     task("git", { repo: `${open}/upstream`, path: `${open}/site`, attributes }) +
     task("directory", { path: `${open}/site`, recurse: true, attributes }) +
-    task("file", { path: "relative", remove: true, ...GO_ON }) +
-    task("git", { repo: "upstream", path: `${open}/other`, ...GO_ON });
+    task("file", { path: "relative", remove: true, ...IGNORE_ERRORS }) +
+    task("git", { repo: "upstream", path: `${open}/other`, ...IGNORE_ERRORS });
   await run("apply", tasks, { more });
   const refused = failure(`relative to ${made.directory}`);
   const matched = { status: "matched" };
