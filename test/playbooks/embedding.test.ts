@@ -42,6 +42,11 @@ async function apply(made, { workspace = workspaceOf(made), signal, onEvent = ()
   return runner.run(new Connections({ directory, env, clock }), signal ?? new AbortController().signal, onEvent);
 }
 
+async function applyInAnotherProcess(made) {
+  const { code, stderr } = await made.spawn("apply site.yml");
+  expect(code, stderr).toBe(0);
+}
+
 test("commands and external modules get their own workspace's directory and variables, and no others", async () => {
   const report = 'echo "$(pwd -P) $WHO ${VITEST-unset}" >>seen';
   const tasks = task("shell", { cmd: report }) + task("external", { use: "report" });
@@ -60,7 +65,7 @@ describe("a pending handler", () => {
     const first = apply(made);
     await pidsIn(made.path("pids"), 2);
     expect([(await apply(made)).failed, restarts(made)]).toEqual([[], 0]);
-    await made.succeed("apply site.yml");
+    await applyInAnotherProcess(made);
     expect(restarts(made)).toBe(0);
     made.write({ go: "" });
     await first;
@@ -70,7 +75,7 @@ describe("a pending handler", () => {
 
   test.for([
     ["this process", (made) => apply(made)],
-    ["another process", (made) => made.succeed("apply site.yml")],
+    ["another process", applyInAnotherProcess],
   ])("of a run that failed is run once by the next run in %s", async ([, applyAgain]) => {
     const made = site(CHANGE + GATE);
     expect((await apply(made)).pending).toMatchObject([{ notify: "restart" }]);
@@ -85,7 +90,7 @@ describe("a pending handler", () => {
       if (event === "result") throw new Error("the listener broke");
     };
     await expect(apply(made, { onEvent })).rejects.toThrow("the listener broke");
-    await made.succeed("apply site.yml");
+    await applyInAnotherProcess(made);
     expect(restarts(made)).toBe(1);
   });
 });
@@ -112,8 +117,7 @@ describe("the clock", () => {
   });
 
   test("ends a task at its time limit", async () => {
-    const clock = new TestClock();
-    const { hostWith, files } = connect({ clock });
+    const { hostWith, files, clock } = connect();
     const failed = failureOf(hostWith({ timeoutSeconds: 3600 }).shell(HANG.join("\n")));
     const pids = await pidsIn(files.path("pids"), 2);
     clock.expire(3_600_000);
@@ -121,9 +125,8 @@ describe("the clock", () => {
   });
 
   test("ends the wait for a silent sudo", async () => {
-    const clock = new TestClock();
     const PATH = firstOnPath({ sudo: ["echo $$ >pids", "read -r line"] });
-    const { hostWith, files } = connect({ clock, env: { PATH } });
+    const { hostWith, files, clock } = connect({ env: { PATH } });
     const failed = failureOf(hostWith({ sudo: { user: "root" } }).stat("/"));
     await pidsIn(files.path("pids"), 1);
     clock.expire(60_000);
@@ -134,11 +137,10 @@ describe("the clock", () => {
 describe("with a stand-in for ssh", () => {
   /** `lines` are the script's answer to anything but `ssh -G`. A password makes the askpass program needed. */
   function withSsh(lines, configure = "exit") {
-    const clock = new TestClock();
     const PATH = firstOnPath({ ssh: [`case " $* " in *" -G "*) ${configure} ;; esac`, ...lines] });
-    const connected = connect({ sshd: {}, clock, loginPassword: "password", env: { PATH, TMPDIR: "tmp" } });
+    const connected = connect({ sshd: {}, loginPassword: "password", env: { PATH, TMPDIR: "tmp" } });
     mkdirSync(connected.files.path("tmp"));
-    return { ...connected, clock, temporary: () => readdirSync(connected.files.path("tmp")) };
+    return { ...connected, temporary: () => readdirSync(connected.files.path("tmp")) };
   }
 
   test("an abort during a login leaves no process and no temporary folder", async () => {

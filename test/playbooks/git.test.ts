@@ -1,55 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { describe, expect, test } from "vitest";
-import { binFirst, failure, IGNORE_ERRORS, requireRoot, sh, task, tree, wrap } from "../support/alternate-root.js";
-import { onHost, play, TRANSPORTS } from "../support/playbooks.js";
-import { requireProgram } from "../support/prerequisites.js";
-
-const CLONE = "work/it's (a) $clone";
-
-/** `upstream` has the branches main and next, and the tag v1. */
-async function withUpstream(context, transport) {
-  requireProgram(context, "git", "git");
-  const env = (made) => ({ ...binFirst(made), GIT_CONFIG_GLOBAL: made.path("../home/.gitconfig") });
-  const files = { "../home/.gitconfig": "[user]\nname = Nobody\nemail = nobody@example.com\n", "work/keep": "" };
-  const host = await onHost(context, transport, { files, env });
-  const { made } = host;
-  const within = (folder, script) => sh(made, `cd "${folder.replace("$", "\\$")}"; ${script}`);
-  const commit = (folder, file, text) => within(folder, `printf ${text} >${file}; git add -f .; git commit -m ${text}`);
-  sh(made, "git init --initial-branch=main upstream");
-  commit("upstream", "file", "one");
-  within("upstream", "git tag v1; git branch next");
-  const clone = (keys) => task("git", { repo: made.path("upstream"), path: made.path(CLONE), ...keys });
-  return {
-    made,
-    within,
-    commit,
-    plan: (keys) => host.plan(clone(keys)),
-    apply: (keys) => host.apply(clone(keys)),
-    results: async (command, ...tasks) => (await host.run(command, tasks.map(clone).join(""))).results,
-    converge: (keys) => host.converge(clone(keys), { snapshot: () => tree(made.path("work")) }),
-    content: (file = "file") => made.read(`${CLONE}/${file}`),
-  };
-}
+import { binFirst, failure, IGNORE_ERRORS, sh, wrap } from "../support/alternate-root.js";
+import { play } from "../support/playbooks.js";
+import { CLONE, gitCases, withUpstream } from "./git.cases.js";
 
 describe("git", () => {
-  test.for(TRANSPORTS)("clones a branch, follows it and switches (%s)", async (transport, context) => {
-    const { within, commit, converge, content } = await withUpstream(context, transport);
-    commit("upstream", "file", "two");
-    expect(await converge({ branch: "next" })).toMatchObject({ status: "created" });
-    expect(content()).toBe("one");
-
-    within("upstream", "git branch --force next main");
-    const followed = await converge({ branch: "next" });
-    expect(followed).toMatchObject({ fields: ["version"], diff: expect.stringMatching(/version: \w{12} -> \w{12}/) });
-    expect(content()).toBe("two");
-
-    commit("upstream", "file", "three");
-    expect(await converge({})).toMatchObject({ status: "modified", fields: ["branch"] });
-    expect([content(), within(CLONE, "git rev-parse --abbrev-ref @{upstream}")]).toEqual(["three", "origin/main"]);
-  });
+  gitCases("local");
 
   test("update: false needs no repository, and a new address becomes the origin", async (context) => {
     const { made, within, commit, plan, apply, converge } = await withUpstream(context, "local");
@@ -59,21 +17,6 @@ describe("git", () => {
     expect(await plan({ update: false })).toMatchObject({ status: "matched" });
     expect(await converge({ repo: "moved" })).toMatchObject({ fields: ["repo", "version"] });
     expect(within(CLONE, "git remote get-url origin")).toBe(made.path("moved"));
-  });
-
-  test("attributes reach the whole clone, and what an update brings", async (context) => {
-    requireRoot(context);
-    const { made, within, commit, plan, converge } = await withUpstream(context, "local");
-    const attributes = { owner: "54321", group: "54321", mode: "0o750" };
-    const untouched = tree(made.path("upstream"));
-    await converge({ attributes });
-    expect(tree(made.path("upstream"))).toEqual(untouched);
-
-    commit("upstream", "file", "two");
-    within(CLONE, `printf '#!/bin/sh\\ntouch hooked' >.git/hooks/post-merge; chmod 750 .git/hooks/post-merge`);
-    expect(await converge({ attributes })).toMatchObject({ fields: ["version", "owner", "group"] });
-    expect(within(CLONE, "stat -c '%n %u %g %a' *")).toBe("file 54321 54321 750");
-    expect(await plan({})).toMatchObject(failure("belongs to another user"));
   });
 
   test("edits and ignored files are never overwritten", async (context) => {
@@ -234,22 +177,6 @@ describe("git", () => {
     expect(within(CLONE, "git for-each-ref refs/replaced-tags")).toContain(within(CLONE, "git rev-parse mine"));
   });
 
-  test("a program that the clone's owner names in its settings is not run", async (context) => {
-    requireRoot(context);
-    const { made, commit, apply, content } = await withUpstream(context, "local");
-    const attributes = { owner: "54321" };
-    await apply({ attributes });
-    commit("upstream", "file", "two");
-    made.write({
-      [`${CLONE}/.git/config`]: `${content(".git/config")}[filter "mark"]\nsmudge = touch ${made.path("ran")} && cat\n`,
-      [`${CLONE}/.git/info/attributes`]: "* filter=mark\n",
-    });
-    expect(await apply({ attributes })).toMatchObject(failure("filter.mark.smudge"));
-    expect(made.has("ran")).toBe(false);
-    sh(made, "chown -R root work");
-    expect([(await apply({ attributes: { owner: "root" } })).status, made.has("ran")]).toEqual(["modified", true]);
-  });
-
   test("core.sshCommand is used, to clone and to update", async (context) => {
     const { made, commit, converge, content } = await withUpstream(context, "local");
     wrap(made, { ssh: "exit 9", tunnel: '[ "$1" = --mine ] || exit; for last; do :; done; exec sh -c "$last"' });
@@ -268,34 +195,5 @@ describe("git", () => {
     expect(await plan({ path: "work" })).toMatchObject(failure("denied"));
     commit("upstream", ".gitmodules", "\\#");
     expect((await apply({})).message).toContain("submodules were not checked out");
-  });
-
-  test("a new host key is recorded only by apply, and a changed one is refused", async (context) => {
-    requireProgram(context, "sshd", "openssh-server");
-    const { made, commit, plan, apply } = await withUpstream(context, "local");
-    sh(made, "for key in host user other; do ssh-keygen -q -t ed25519 -N '' -f $key; done");
-    // The server runs on ssh's own pipes, and where sshd wants a folder under /run, in a /run of its own.
-    const server = `"$real" -i -f /dev/null -h "$project/$(cat "$project/key")" -o StrictModes=no -o AuthorizedKeysFile="$project/user.pub"`;
-    const ownRun = `unshare --mount sh -ec 'mount -n -t tmpfs none /run; mkdir -m 755 /run/sshd; exec "$@"' sh`;
-    wrap(made, {
-      sshd: `exec ${process.getuid() === 0 && !existsSync("/run/sshd") ? ownRun : ""} ${server}`,
-      ssh: 'exec "$real" -F /dev/null "$@"',
-    });
-    made.write({ key: "host" });
-    const ssh_options = {
-      ProxyCommand: made.path("bin/sshd"),
-      IdentityFile: made.path("user"),
-      UserKnownHostsFile: made.path("known_hosts"),
-    };
-    const remote = { repo: `127.0.0.1:${made.path("upstream")}`, ssh_options };
-    expect(await apply({ ...remote, accept_keys: false })).toMatchObject(failure("Host key verification failed"));
-    await apply({});
-    commit("upstream", "file", "two");
-    expect(await plan(remote)).toMatchObject({ fields: ["repo", "version"] });
-    expect(made.has("known_hosts")).toBe(false);
-    expect(await apply(remote)).toMatchObject({ status: "modified" });
-    expect(made.read("known_hosts")).toContain(made.read("host.pub").split(" ")[1]);
-    made.write({ key: "other" });
-    expect(await plan(remote)).toMatchObject(failure("HAS CHANGED"));
   });
 });

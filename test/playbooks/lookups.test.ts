@@ -1,31 +1,18 @@
 import { chmodSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { localHosts, onHost, play, runEvents, TRANSPORTS } from "../support/playbooks.js";
+import { localHosts, play, runEvents } from "../support/playbooks.js";
 import { project } from "../support/project.js";
-
-const levels = (...paths) => ({ version: 5, hierarchy: paths.map((path, at) => ({ name: `L${at}`, path })) });
-const BY_SYSTEM = {
-  "hiera.yaml": levels("hosts/%{facts.host}.yaml", "os/%{facts.jet_os_type}.yaml", "common.yaml"),
-  "data/os/Linux.yaml": "pkg: linux\nwanted: true",
-  "data/os/MacOS.yaml": "pkg: linux\nwanted: true",
-  "data/common.yaml": "pkg: common\nwanted: false\naddress: localhost",
-};
-const echo = (key) => `- !echo {msg: "{{ lookup '${key}' }}"}\n`;
+import { BY_SYSTEM, echoLookup, factCases, levels } from "./lookups.cases.js";
 
 describe("a fact that !facts would give", () => {
-  test.for(TRANSPORTS)("is gathered for a level, %s", async (transport, context) => {
-    const { run } = await onHost(context, transport, { files: BY_SYSTEM });
-    const tasks = `- !echo {msg: !Call [lookup, pkg], with: {condition: "(lookup 'wanted')"}}\n- !facts\n${echo("pkg")}`;
-    for (const command of ["plan", "apply"])
-      expect(await run(command, tasks)).toMatchObject({ echoed: ["linux", "linux"], stderr: "" });
-  });
+  factCases("local");
 
   test("is gathered for a value, and from facter", async () => {
     const made = project({
       "hiera.yaml": levels("common.yaml"),
       "data/common.yaml": "a: '%{facts.facter.role} %{jet_arch}'",
       "bin/facter": `#!/bin/sh\necho '{"role": "web"}'`,
-      "site.yml": play(echo("a")),
+      "site.yml": play(echoLookup("a")),
     });
     chmodSync(made.path("bin/facter"), 0o755);
     const { echoed } = await runEvents(made, "apply site.yml", {
@@ -53,7 +40,7 @@ export default { prefix: "Acme", modules: { say: { properties: { type: "object" 
       ...BY_SYSTEM,
       ...localHosts({ web: ["a", "b"] }),
       "data/hosts/a.yaml": "address: localhost",
-      "site.yml": play(echo("pkg"), "vars: {jet_ssh_hostname: !Call [lookup, address]}"),
+      "site.yml": play(echoLookup("pkg"), "vars: {jet_ssh_hostname: !Call [lookup, address]}"),
     });
     const { echoed, recap, stderr } = await runEvents(made, "apply site.yml -i inventory");
     expect([echoed, recap.failed, stderr]).toEqual([["linux"], ["b"], expect.stringContaining("facts.jet_os_type")]);
@@ -63,7 +50,7 @@ export default { prefix: "Acme", modules: { say: { properties: { type: "object" 
     const made = project({
       ...BY_SYSTEM,
       "hiera.yaml": levels("%{jet_os_typ}.yaml", "common.yaml"),
-      "site.yml": play(echo("pkg")),
+      "site.yml": play(echoLookup("pkg")),
     });
     expect(await runEvents(made, "apply site.yml")).toMatchObject({
       echoed: ["common"],
@@ -102,7 +89,7 @@ describe("a number", () => {
 });
 
 test("a doubt about the data is printed once for all hosts", async () => {
-  const files = { "hiera.yaml": levels("common.yaml"), "data/common.yaml": "v: NO", "site.yml": play(echo("v")) };
+  const files = { "hiera.yaml": levels("common.yaml"), "data/common.yaml": "v: NO", "site.yml": play(echoLookup("v")) };
   const { stderr } = await project({ ...files, ...localHosts({ web: ["a", "b"] }) }).succeed(
     "apply site.yml -i inventory",
   );

@@ -1,32 +1,12 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { task } from "../support/alternate-root.js";
 import { localHosts, play, runEvents } from "../support/playbooks.js";
-import { project } from "../support/project.js";
-import { startSshd } from "../support/sshd.js";
+import { afterFailedApply, CHANGE, GATE, handler, NOTIFY, records, site } from "./pending-handlers.fixtures.js";
 
-const NOTIFY = { and: { notify: "restart" } };
-const CHANGE = task("file", { path: "app.conf", ...NOTIFY });
-const GATE = task("shell", { cmd: "test -e fixed" });
-const handler = (cmd = "echo {{ facts.host }} >> restarts", subscribe = "restart") =>
-  `handlers:\n${task("shell", { cmd, with: { subscribe } })}`;
-const site = (tasks, more = handler(), files = {}) => project({ "site.yml": play(tasks, more), ...files });
 const restarts = (made) => (made.has("restarts") ? made.read("restarts").trim().split("\n") : []);
 const WAIT = "touch waiting; until [ -e fixed ] || [ ! -e site.yml ]; do sleep 0.1; done";
-
-function records({ home }) {
-  const folder = join(home, ".local/state/kombustion");
-  const all = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
-  return all.filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
-}
-
-/** A project whose first apply has failed after the change, and whose next can succeed. */
-async function afterFailedApply(command = "apply site.yml", files = {}) {
-  const made = site(CHANGE + GATE, handler(), files);
-  expect((await made.run(command)).code).toBe(1);
-  return made.write({ fixed: "" });
-}
 
 async function whileWaiting(made, command = "apply site.yml") {
   const running = made.spawn(command);
@@ -105,23 +85,6 @@ test("it belongs to its environment and its entry", async () => {
   expect(restarts(made)).toEqual([]);
   await made.succeed("apply one -e a");
   expect(restarts(made)).toEqual(["localhost"]);
-});
-
-test("it belongs to its host's address, which it does not spell out", async (context) => {
-  const { sshConfig, home } = await startSshd(context);
-  const at = (address) => `jet_ssh_hostname: !Call [sensitive, ${address}]`;
-  const files = { "i/groups/web": "hosts: [a]", "i/host_vars/a": at("hidden-one") };
-  const command = `apply site.yml -i i --ssh-config ${sshConfig}`;
-  const made = await afterFailedApply(command, files);
-  const text = readFileSync(records(made)[0], "utf8");
-  expect([JSON.parse(text).version, text.includes("hidden")]).toEqual([1, false]);
-  writeFileSync(join(home, "fixed"), "");
-  expect((await made.write({ "i/host_vars/a": at("hidden-two") }).succeed(command)).stderr).toContain(
-    "another address",
-  );
-  expect(existsSync(join(home, "restarts"))).toBe(false);
-  await made.write(files).succeed(command);
-  expect(readFileSync(join(home, "restarts"), "utf8")).toBe("a\n");
 });
 
 test("two runs at once keep each other's records", async () => {

@@ -33,10 +33,10 @@ describe("a command whose changed_when is false", () => {
 
   test("is still shown for review, and compared by --expect", async () => {
     const made = project({
-      "site.yml": play(reading("uptime")),
+      "site.yml": play(reading("uname")),
       "kombustion.yaml": "Playbooks: {web: {Playbook: site.yml}}",
     });
-    expect((await made.succeed("plan --exit-code --out plan.json")).stdout).toContain("| uptime");
+    expect((await made.succeed("plan --exit-code --out plan.json")).stdout).toContain("| uname");
     await made.succeed("apply --expect plan.json");
     const { code } = await made.write({ "site.yml": play(reading("touch ran")) }).run("apply --expect plan.json");
     expect([code, made.has("ran")]).toEqual([1, false]);

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { KombustionError } from "../../src/diagnostics/diagnostic.js";
 import { guardShell } from "../../src/playbooks/guards/shell.js";
 import { task } from "../support/alternate-root.js";
 import { functionPlugin } from "../support/functions.js";
-import { onHost, TRANSPORTS } from "../support/playbooks.js";
+import { onHost } from "../support/playbooks.js";
+import { shellValueCases } from "./shell-values.cases.js";
 
 const place = () => ({});
 const escaped = (text) => (text === "" ? "''" : text.replace(/[^\w./-]/g, "\\$&"));
@@ -87,18 +87,7 @@ test.each([
   expect(printed(script, "old logs")).toBe(expected);
 });
 
-describe.for(TRANSPORTS)("over %s", (transport) => {
-  test("a space does not make rm take other folders", async (context) => {
-    const files = { "w/old/a": "", "w/logs/a": "", "w/old logs/a": "" };
-    const { made, apply } = await onHost(context, transport, { files });
-    const more = "vars: {dir: old logs}";
-    const alone = await apply(task("shell", { cmd: "cd {{ here }}/w && rm -rf {{ dir }}" }), { more });
-    expect(alone.message).toMatch(/has a space in it.*\n.*in quotes.*unsafe: true/);
-    expect(readdirSync(made.path("w"))).toEqual(["logs", "old", "old logs"]);
-    await apply(task("shell", { cmd: "cd {{ here }}/w && rm -rf ./{{ dir }}" }), { more });
-    expect(readdirSync(made.path("w"))).toEqual(["logs", "old"]);
-  });
-});
+shellValueCases("local");
 
 test.for([
   ["echo {{ v }}/cache", "'~'", "would expand"],

@@ -1,85 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readlinkSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import {
-  binFirst,
-  failure,
-  IGNORE_ERRORS,
-  isolate,
-  requireRoot,
-  sh,
-  task,
-  tree,
-  wrap,
-} from "../support/alternate-root.js";
-import { onHost, play, runEvents, TRANSPORTS } from "../support/playbooks.js";
-import { requireProgram } from "../support/prerequisites.js";
-import { ROOT } from "../support/project.js";
-
-const MANIFEST = {
-  Name: "Hosts",
-  Plugins: { host: { Name: join(ROOT, "dist/plugins/host.tgz"), Allow: ["commands"] } },
-};
-
-/** Files and paths are below the project's `root`. */
-async function withPlugin(context, transport, files = {}) {
-  const below = Object.entries({ keep: "", ...files }).map(([name, content]) => [`root/${name}`, content]);
-  const host = await onHost(context, transport, {
-    files: { "kombustion.yaml": MANIFEST, ...Object.fromEntries(below) },
-    env: binFirst,
-  });
-  await host.made.succeed("lock");
-  const at = (name) => `${host.made.path("root")}/${name}`;
-  return {
-    ...host,
-    at,
-    results: async (command, ...tasks) => (await host.run(command, tasks.join(""))).results,
-    read: (name) => host.made.read(`root/${name}`),
-    converge: (tasks) => host.converge(tasks, { snapshot: () => tree(at("")) }),
-    line: (name, keys) => task("kombustion::host::line_in_file", { path: at(name), ...keys }),
-    link: (name, keys) => task("kombustion::host::symlink", { path: at(name), ...keys }),
-  };
-}
-
-const cron = (keys) => task("kombustion::host::cron", { entry: "backup", ...keys });
-
-test.for(TRANSPORTS)("each module creates, changes and removes (%s)", async (transport, context) => {
-  requireProgram(context, "crontab", "cron");
-  const { made, at, read, line, link, run, converge } = await withPlugin(context, transport, { "one/file": "" });
-  isolate(context, made, ["crontab"]);
-  const file = "new/it's a file";
-  // This user exists only in the namespace.
-  const job = (keys) => cron({ user: "resident", ...keys });
-  const state = () => [read(file), readlinkSync(at("current")), sh(made, "crontab -u resident -l")];
-
-  await converge(
-    line(file, { line: "port=1", create: true, mode: "0o600" }) +
-      link("current", { target: "one" }) +
-      job({ minute: "*/5", weekday: "mon-fri", job: "date +%F" }),
-  );
-  expect(state()).toEqual(["port=1\n", "one", "# kombustion: backup\n*/5 * * * mon-fri date +\\%F"]);
-
-  sh(made, "(crontab -u resident -l; echo '@reboot theirs') | crontab -u resident -");
-  const changes =
-    line(file, { line: "port=2", regexp: "^port=" }) +
-    link("current/", { target: "-it's two" }) +
-    job({ special_time: "daily", job: "true", disabled: true });
-  expect((await run("plan", changes, { args: ["--show-secrets"] })).results).toMatchObject([
-    { status: "modified", fields: ["content"], diff: expect.stringContaining("-port=1\n+port=2") },
-    { status: "modified", fields: ["target"], diff: "target: one -> -it's two" },
-    { status: "modified", fields: ["entry"], diff: "path: crontab of resident\nentry: backup\nline: #@daily true" },
-  ]);
-  await converge(changes);
-  expect(state()).toEqual(["port=2\n", "-it's two", "# kombustion: backup\n#@daily true\n@reboot theirs"]);
-  expect([statSync(at(file)).mode & 0o777, readdirSync(at("one"))]).toEqual([0o600, ["file"]]);
-
-  await converge(
-    line(file, { regexp: "^port=", remove: true }) + link("current", { remove: true }) + job({ remove: true }),
-  );
-  expect([read(file), sh(made, "crontab -u resident -l")]).toEqual(["", "@reboot theirs"]);
-  expect(readdirSync(at(""))).toEqual(["etc", "home", "keep", "new", "one", "var"]);
-});
+import { failure, IGNORE_ERRORS, sh, task, tree, wrap } from "../support/alternate-root.js";
+import { ALL_WRITES, applyTogether, cron, items, withPlugin } from "./host.fixtures.js";
 
 describe("line_in_file", () => {
   const EDITS = {
@@ -241,33 +164,11 @@ describe("a pattern", () => {
 });
 
 describe("two applies at once", () => {
-  const items = Array.from({ length: 20 }, (_, at) => at);
-  async function together(made, taskFor) {
-    const runs = ["A", "B"].map((name) => {
-      made.write({ [`${name}.yml`]: play(taskFor(name)) });
-      return runEvents(made, `apply ${name}.yml`, { env: binFirst(made) });
-    });
-    for (const { code, stdout } of await Promise.all(runs)) expect(code, stdout).toBe(0);
-  }
-  const all = ["A", "B"].flatMap((name) => items.map((item) => `${name}${item}`)).sort();
-
   test("lose no line of a file", async (context) => {
     const { made, at, read, line } = await withPlugin(context, "local");
-    await together(made, (name) => line("shared", { line: `${name}{{ item }}`, create: true, with: { items } }));
-    expect(read("shared").trim().split("\n").sort()).toEqual(all);
+    await applyTogether(made, (name) => line("shared", { line: `${name}{{ item }}`, create: true, with: { items } }));
+    expect(read("shared").trim().split("\n").sort()).toEqual(ALL_WRITES);
     expect(readdirSync(at(""))).toEqual(["keep", "shared"]);
-  });
-
-  test("lose no job of a crontab", async (context) => {
-    requireProgram(context, "crontab", "cron");
-    const { made } = await withPlugin(context, "local");
-    isolate(context, made, ["crontab"]);
-    await together(made, (name) => cron({ entry: `${name}{{ item }}`, job: `${name}{{ item }}`, with: { items } }));
-    expect(
-      sh(made, "crontab -l")
-        .match(/(?<=\* )[AB]\d+/g)
-        .sort(),
-    ).toEqual(all);
   });
 });
 
@@ -290,40 +191,9 @@ describe("symlink", () => {
     ).toMatchObject([...["force: true", "not a link", "is a directory"].map(failure), { status: "modified" }]);
     expect(readlinkSync(at("file"))).toBe("keep");
   });
-
-  test("owns the link itself, and a failure leaves the old one", async (context) => {
-    requireRoot(context);
-    const { made, at, link, results } = await withPlugin(context, "local");
-    expect(
-      await results(
-        "apply",
-        link("link", { target: "keep", owner: "54321" }),
-        link("link", { target: "keep", group: "54322" }),
-        link("link", { target: "keep", owner: "54321", group: "54322" }),
-        link("link", { target: "other", owner: "no-such-user" }),
-      ),
-    ).toMatchObject([{ status: "created" }, { fields: ["group"] }, { status: "matched" }, failure("no-such-user")]);
-    expect(sh(made, "stat -c %u:%g root/link root/keep")).toBe("54321:54322\n0:0");
-    expect([readlinkSync(at("link")), readdirSync(at(""))]).toEqual(["keep", ["keep", "link"]]);
-  });
 });
 
 describe("cron", () => {
-  test("adopts an identical line, unless another entry has it, and keeps a user's table out of the plan", async (context) => {
-    requireProgram(context, "crontab", "cron");
-    const { made, converge } = await withPlugin(context, "local");
-    isolate(context, made, ["crontab"]);
-    made.write({ table: "TOKEN=hunter2\n30  3 * * *\tbackup\n@reboot a\\b\n" });
-    sh(made, "crontab - <table");
-    const job = { minute: 30, hour: 3, job: "backup" };
-    const { status, diff } = await converge(cron(job));
-    expect([status, diff]).toEqual(["modified", expect.not.stringMatching(/hunter2/)]);
-    const adopted = "TOKEN=hunter2\n# kombustion: backup\n30 3 * * * backup\n@reboot a\\b";
-    expect(sh(made, "crontab -l")).toBe(adopted);
-    await converge(cron({ ...job, entry: "again" }));
-    expect(sh(made, "crontab -l")).toBe(`${adopted}\n# kombustion: again\n30 3 * * * backup`);
-  });
-
   test("refuses a job that would never run", async (context) => {
     const { at, results } = await withPlugin(context, "local");
     const cases = [

@@ -60,9 +60,12 @@ export async function onHost(context, transport, { files = {}, env = () => ({}),
     made.write({ "inventory/groups/web": { hosts: ["web1"] } });
     flags.push("--inventory", "inventory", "--ssh-config", server.sshConfig);
   }
-  function run(command, tasks, { more, args = [] } = {}) {
+  function run(command, tasks, { more, args = [], clock } = {}) {
     made.write({ "site.yml": play(tasks, more) });
-    return runEvents(made, [command, "site.yml", ...flags, ...args], { env: server === undefined ? env(made) : {} });
+    return runEvents(made, [command, "site.yml", ...flags, ...args], {
+      env: server === undefined ? env(made) : {},
+      clock,
+    });
   }
   async function last(command, tasks, options) {
     const { results, stderr } = await run(command, tasks, options);

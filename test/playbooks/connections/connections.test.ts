@@ -1,7 +1,8 @@
+import { rmSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LoginLimiter } from "../../../src/playbooks/connections/login-limiter.js";
 import { TestClock } from "../../support/clock.js";
-import { connect, content, failureOf, isRunning, pidsIn, programs } from "./fixtures.js";
+import { connect, content, eventually, failureOf, isRunning, pidsIn, programs } from "./fixtures.js";
 
 const shellPid = async (host) => Number((await host.shell("echo $PPID")).out);
 
@@ -59,10 +60,15 @@ test("an abort rejects what runs, what waits and what comes later, and removes a
 });
 
 test("a time-out covers all of the work, which can neither catch it nor go on", async () => {
-  const { use, host, files } = connect();
-  const persisting = (host) => host.shell("sleep 60").catch(() => host.shell("touch went-on").catch(() => "fine"));
-  for (const work of [persisting, () => new Promise(() => {})]) {
-    expect((await failureOf(use(work, { timeoutSeconds: 0.05 }))).code).toBe("task-timeout");
+  const { use, host, files, clock } = connect();
+  const persisting = (host) =>
+    host.shell("touch begun; sleep 60").catch(() => host.shell("touch went-on").catch(() => "fine"));
+  const hanging = () => new Promise(() => files.write({ begun: "" }));
+  for (const work of [persisting, hanging]) {
+    const failed = failureOf(use(work, { timeoutSeconds: 3600 }));
+    await eventually(() => rmSync(files.path("begun")));
+    clock.expire(3_600_000);
+    expect((await failed).code).toBe("task-timeout");
   }
   expect([(await host.shell("echo back")).out, files.has("went-on")]).toEqual(["back\n", false]);
   expect((await use((host) => host.shell("sleep 0.02"), { timeoutSeconds: 1e12 })).rc).toBe(0);

@@ -1,11 +1,11 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, onTestFinished, vi } from "vitest";
-import { systemClock } from "../../../src/host/clock.js";
 import { Connections } from "../../../src/playbooks/connections/connections.js";
-import { lacking } from "../../support/prerequisites.js";
+import { TestClock } from "../../support/clock.js";
+import { lacking, requireProgram } from "../../support/prerequisites.js";
 import { project } from "../../support/project.js";
 
 export const isRoot = process.getuid() === 0;
@@ -34,13 +34,25 @@ export function programs(entries) {
 
 export const firstOnPath = (entries) => `${programs(entries)}:${process.env.PATH}`;
 
+/** A PATH with nothing but BusyBox's programs, less those in `omitted`. */
+export function busyBoxPath(context, omitted = []) {
+  requireProgram(context, "busybox", "busybox");
+  const applets = execFileSync("busybox", ["--list"], { encoding: "utf8" }).trim().split("\n");
+  const busybox = which("busybox");
+  return programs(Object.fromEntries(applets.filter((name) => !omitted.includes(name)).map((name) => [name, busybox])));
+}
+
+/** A PATH with only these of the machine's programs, and the entries of `more`. */
+export const pathOf = (names, more = {}) =>
+  programs({ ...Object.fromEntries(names.map((name) => [name, which(name)])), ...more });
+
 /** Connections to one target, local or on `sshd`, and a scratch folder. `host` makes each call a task of its own. */
-export function connect({ sshd, ssh = {}, env = {}, access = {}, ...settings } = {}) {
+export function connect({ sshd, ssh = {}, env = {}, access = {}, clock = new TestClock(), ...settings } = {}) {
   const files = project();
   chmodSync(files.base, 0o755);
   const connections = new Connections({
     env: { PATH: process.env.PATH, HOME: files.home, ...env },
-    clock: systemClock,
+    clock,
     directory: files.directory,
     sshConfig: sshd?.sshConfig,
     ...settings,
@@ -59,7 +71,7 @@ export function connect({ sshd, ssh = {}, env = {}, access = {}, ...settings } =
             use((host) => host[method](...args), more, name),
       },
     );
-  return { files, connections, use, hostWith, host: hostWith(), home: sshd?.home ?? files.home };
+  return { files, clock, connections, use, hostWith, host: hostWith(), home: sshd?.home ?? files.home };
 }
 
 /** A refusal's or a diagnostic's fields. */
@@ -73,9 +85,35 @@ export async function failureOf(promise) {
 
 export const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 20 });
 
-/** A zombie does not count. */
-export const isRunning = (pid) =>
-  /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)]).stdout.toString());
+/** Ends the time that a closing connection gets to exit by itself, after which it is killed. */
+export async function skipGracePeriod(clock) {
+  await eventually(() => expect(clock.deadlines).toContain(3000));
+  clock.expire(3300);
+}
+
+/** The machine's processes, less the zombies. `ps` is used only where there is no /proc, since Linux may lack it. */
+export function processes() {
+  if (!existsSync("/proc/self/stat")) {
+    const listing = execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,stat=,args="], { encoding: "utf8" });
+    const rows = listing.matchAll(/^ *(\d+) +(\d+) +[^Z ]\S* +(.*)/gm);
+    return Array.from(rows, ([, pid, parent, command]) => ({ pid: Number(pid), parent: Number(parent), command }));
+  }
+  return readdirSync("/proc").flatMap((pid) => {
+    if (!/^\d+$/.test(pid)) return [];
+    try {
+      const [state, parent] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ");
+      const command = readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ").trim();
+      return state === "Z" ? [] : { pid: Number(pid), parent: Number(parent), command };
+    } catch {
+      // The process has exited in the meantime.
+      return [];
+    }
+  });
+}
+
+export const isRunning = (pid) => processes().some((one) => one.pid === Number(pid));
+
+export const childrenOf = (pid) => processes().flatMap((one) => (one.parent === Number(pid) ? one.pid : []));
 
 /** Waits until a command has written this many process ids to a file, one on each line. */
 export function pidsIn(path, count) {

@@ -1,24 +1,8 @@
-import { mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { requireProgram } from "../../support/prerequisites.js";
-import { project } from "../../support/project.js";
-import {
-  connect,
-  content,
-  eventually,
-  failureOf,
-  firstOnPath,
-  isRunning,
-  pathWithMounts,
-  pidsIn,
-  programs,
-  sha256,
-  which,
-} from "./fixtures.js";
-
-const TOOLS = "sh stat uname head cat wc rm mv mkdir rmdir ls dd chmod chown sleep ps".split(" ");
-const only = (names, more = {}) =>
-  programs({ ...Object.fromEntries(names.map((name) => [name, which(name)])), ...more });
+import { TestClock } from "../../support/clock.js";
+import { connect, content, failureOf, firstOnPath, pathOf, sha256, which } from "./fixtures.js";
+import { bsdCases, payload, TOOLS } from "./local-shell.cases.js";
 
 describe("the local shell", () => {
   test("takes relative paths from the task's directory, and as nothing but paths", async () => {
@@ -64,21 +48,6 @@ describe("the local shell", () => {
     expect(statSync(files.path("file")).mode & 0o777).toBe(0o640);
   });
 
-  test("keeps scripts, variables and input out of every process's arguments, and output out of any folder", async () => {
-    const TMPDIR = project().directory;
-    const { host } = connect({ env: { TMPDIR } });
-    const secret = sha256(TMPDIR);
-    const input = secret.repeat(2000);
-    for (const { out } of [
-      await host.shell(`: ${secret}; ps -A -ww -o args=`),
-      await host.run(["ps", "-A", "-ww", "-o", "args="], { env: { SECRET: secret }, input }),
-      await host.runProgram(content("#!/bin/sh\nps -A -ww -o args="), input),
-    ]) {
-      expect([out.includes("ps -A"), out.includes(secret)]).toEqual([true, false]);
-    }
-    expect(readdirSync(TMPDIR)).toEqual([]);
-  });
-
   test("that floods the controller is cut off", async () => {
     const { host } = connect({ env: { PATH: firstOnPath({ sh: ["exec cat /dev/zero"] }) } });
     expect((await failureOf(host.stat("/"))).message).toContain("far more than it was asked for");
@@ -86,7 +55,6 @@ describe("the local shell", () => {
 });
 
 describe("a write that fails leaves the old file and no litter", () => {
-  const payload = content("touch ran\n".repeat(50_000));
   const [bytes] = payload.chunks();
   async function attempt(source, { access, ...settings } = {}) {
     const { host, hostWith, files } = connect(settings);
@@ -107,11 +75,13 @@ describe("a write that fails leaves the old file and no litter", () => {
   });
 
   test("when the time is up", async () => {
+    const clock = new TestClock();
     async function* chunks() {
       yield bytes.subarray(0, 1000);
+      clock.expire(3_600_000);
       await new Promise(() => {});
     }
-    expect(await attempt({ chunks }, { access: { timeoutSeconds: 0.2 } })).toContain("timed out");
+    expect(await attempt({ chunks }, { clock, access: { timeoutSeconds: 3600 } })).toContain("timed out");
   });
 
   test("when the host stops reading early, and the rest is not run", async () => {
@@ -120,69 +90,10 @@ describe("a write that fails leaves the old file and no litter", () => {
   });
 
   test("when the host cannot hash", async () => {
-    expect(await attempt({}, { env: { PATH: only(TOOLS) } })).toContain("no program to verify");
-  });
-
-  test.for([false, true])("when the disk is full, with inPlace %s", async (inPlace, context) => {
-    const { directory } = project();
-    const PATH = pathWithMounts(context, `mount -t tmpfs -o size=64k none ${directory}; echo old >${directory}/file`);
-    const { host } = connect({ env: { PATH }, access: { directory } });
-    expect(await failureOf(host.write("file", payload, { inPlace }))).toMatchObject({
-      message: "cannot store the file on the host",
-      detail: expect.stringContaining("No space left"),
-    });
-    expect((await host.shell("ls -A; cat file")).out).toBe("file\nold\n");
-  });
-});
-
-describe("mounts", () => {
-  test("a program is staged where it can run, or where KOMBUSTION_REMOTE_TMP says", async (context) => {
-    const files = project({ "noexec/.keep": "", "usable/.keep": "" });
-    const [noexec, usable] = [files.path("noexec"), files.path("usable")];
-    const PATH = pathWithMounts(context, `mount -t tmpfs -o noexec none ${noexec}`);
-    const where = (env) => connect({ env: { PATH, ...env } }).host.runProgram(content("#!/bin/sh\necho $0"), "");
-    expect((await where({ TMPDIR: noexec, HOME: usable })).out).toContain(usable);
-    expect((await where({ TMPDIR: usable, HOME: noexec })).out).toContain(usable);
-    expect((await where({ KOMBUSTION_REMOTE_TMP: usable })).out).toContain(usable);
-    expect((await failureOf(where({ KOMBUSTION_REMOTE_TMP: noexec }))).hint).toContain("KOMBUSTION_REMOTE_TMP");
-    expect(readdirSync(usable)).toEqual([".keep"]);
+    expect(await attempt({}, { env: { PATH: pathOf(TOOLS) } })).toContain("no program to verify");
   });
 });
 
 describe("other systems", () => {
-  // Takes the options of BSD's stat, and refuses GNU's.
-  const BSD_STAT = [
-    '[ "$1" = -f ] || { echo "stat: illegal option" >&2; exit 1; }',
-    "format=$(echo $2 | sed 's/%Xp/%f/; s/%z/%s/; s/%Su/%U/; s/%Sg/%G/'); shift 2",
-    `if [ "$1" = -L ] && [ ! -e "$2" ]; then shift; fi`,
-    `exec ${which("stat")} -c "$format" "$@"`,
-  ];
-
-  test.for([
-    ["shasum", "perl"],
-    ["openssl", "openssl"],
-  ])("a BSD stat and %s will do", async ([hasher, debianPackage], context) => {
-    requireProgram(context, hasher, debianPackage);
-    const { host, files } = connect({ env: { PATH: only([...TOOLS, "sed", hasher], { stat: BSD_STAT }) } });
-    symlinkSync("nowhere", files.path("broken"));
-    expect(await host.stat("broken")).not.toHaveProperty("followed");
-    await host.write("file", content("old"), { mode: 0o604 });
-    await host.write("file", content("new"), {});
-    expect(await host.stat("file", 3)).toMatchObject({ type: "file", mode: 0o604, sha256: sha256("new") });
-  });
-
-  test("without setsid and /proc, ps finds what to kill", async (context) => {
-    const { directory: proc } = project();
-    // ps has the real /proc to itself.
-    const tools = only(TOOLS, {
-      ps: [`PATH=${process.env.PATH} exec unshare -m sh -c 'mount --rbind ${proc} /proc; exec ps "$@"' sh "$@"`],
-    });
-    const PATH = pathWithMounts(context, `mount --rbind /proc ${proc}; mount -t tmpfs none /proc; PATH=${tools}`);
-    const { host, files, connections } = connect({ env: { PATH } });
-    const failed = failureOf(host.shell("sh -c 'sleep 60 & echo $! >>pids; wait' & echo $$ >>pids; wait"));
-    const pids = await pidsIn(files.path("pids"), 2);
-    await connections.abort();
-    expect((await failed).code).toBe("interrupted");
-    await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
-  });
+  bsdCases("shasum", "perl");
 });

@@ -1,107 +1,11 @@
-import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, readdirSync, statSync } from "node:fs";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { requireRoot, sh } from "../../support/alternate-root.js";
-import { requireProgram } from "../../support/prerequisites.js";
-import { project } from "../../support/project.js";
-import {
-  connect,
-  content,
-  eventually,
-  failureOf,
-  firstOnPath,
-  pathWithMounts,
-  programs,
-  sha256,
-  which,
-} from "./fixtures.js";
+import { describe, expect, test } from "vitest";
+import { sh } from "../../support/alternate-root.js";
+import { connect, eventually, failureOf, firstOnPath, skipGracePeriod, which } from "./fixtures.js";
+import { GNU, NEW, replacementCases } from "./replacing-files.cases.js";
 
-function busyBox(context) {
-  requireProgram(context, "busybox", "busybox");
-  const applets = execFileSync("busybox", ["--list"], { encoding: "utf8" }).trim().split("\n");
-  return programs(
-    Object.fromEntries(applets.filter((name) => name !== "flock").map((name) => [name, which("busybox")])),
-  );
-}
-
-function requireAttributeTools(context) {
-  requireRoot(context);
-  requireProgram(context, "setfacl", "acl");
-  requireProgram(context, "setfattr", "attr");
-  requireProgram(context, "setcap", "libcap2-bin");
-}
-
-const PATHS = {
-  "GNU coreutils with no ACL tools": () => firstOnPath({ getfacl: ["exit 127"], getfattr: ["exit 127"] }),
-  "BusyBox with no flock": busyBox,
-};
-const NEW = content("new");
-
-describe.for(Object.entries(PATHS))("on %s", ([, pathFor]) => {
-  const open = (context) => connect({ env: { PATH: pathFor(context) } });
-
-  test("the ACL, attributes, label, capabilities and other names of a file survive", async (context) => {
-    requireAttributeTools(context);
-    const { host, files } = open(context);
-    sh(
-      files,
-      `for f in alone linked; do
-        echo older >$f; chmod 640 $f; setfacl -m u:nobody:rw $f; setfattr -n user.note -v x $f
-        setfattr -n security.selinux -v system_u:object_r:etc_t:s0 $f; setcap cap_net_bind_service+ep $f
-      done; ln linked other`,
-    );
-    const attributes = () => sh(files, "getfattr -d -m - alone linked | sort; stat -c %a alone linked");
-    const before = attributes();
-    for (const name of ["alone", "linked"]) expect(await host.write(name, NEW, {})).toEqual({ notes: [] });
-    expect(attributes()).toBe(before);
-    expect(readdirSync(files.directory).map((name) => files.read(name))).toEqual(["new", "new", "new"]);
-  });
-
-  test("a folder's default ACL opens neither an old file nor a private one, and governs a new one", async (context) => {
-    requireAttributeTools(context);
-    const { host, files } = open(context);
-    sh(files, "echo old >old; chmod 640 old; chgrp 54321 .; chmod g+s .; setfacl -d -m u:nobody:rw,o::- .; : >plain");
-    await host.write("old", NEW, {});
-    await host.write("secret", NEW, { isPrivate: true });
-    await host.write("new", NEW, {});
-    const access = (name) => sh(files, `getfacl -c ${name}; stat -c %g ${name}`);
-    expect(access("old")).not.toContain("nobody");
-    expect(sh(files, "stat -c %a old secret")).toBe("640\n600");
-    expect(access("new")).toBe(access("plain"));
-  });
-
-  test("a link to a private file gives way to a private file", async (context) => {
-    const { host, files } = open(context);
-    sh(files, "echo >key; chmod 640 key; mkdir -m 700 closed; echo >closed/key; ln -s key a; ln -s closed/key b");
-    for (const name of ["a", "b"]) await host.write(name, NEW, {});
-    expect(sh(files, "stat -c %A a b")).toBe("-rw-------\n-rw-------");
-  });
-
-  test("a running program is replaced", async (context) => {
-    const { host, files } = open(context);
-    sh(files, `cp ${which("sleep")} sleep`);
-    const running = files.exec(files.path("sleep"), ["60"]);
-    onTestFinished(() => running.child.kill());
-    await host.write("sleep", NEW, {});
-    expect(files.read("sleep")).toBe("new");
-  });
-
-  test("of several writers that read the same content, one wins, and a dead one's claim holds nobody up", async (context) => {
-    const { hostWith, files } = open(context);
-    const hosts = ["a", "b", "c", "d"].map((name) => hostWith({}, name));
-    await Promise.all(hosts.map((host) => host.system()));
-    let expected = null;
-    for (let round = 0; round < 5; round++) {
-      const writes = hosts.map((host, at) => host.write("file", content(`${round} ${at}`), { expected }));
-      const winners = (await Promise.allSettled(writes)).flatMap(({ status }, at) =>
-        status === "fulfilled" ? at : [],
-      );
-      expect(winners.map((at) => `${round} ${at}`)).toEqual([files.read("file")]);
-      expected = sha256(files.read("file"));
-      if (round === 0 && pathFor === busyBox) files.write({ [`.kombustion-claim-${spawnSync("true").pid}`]: "" });
-    }
-    expect(readdirSync(files.directory)).toEqual(["file"]);
-  });
+describe(`on ${GNU.name}`, () => {
+  replacementCases(GNU);
 });
 
 test("a plain file is renamed over, so that a reader never sees a part of it", async () => {
@@ -112,61 +16,16 @@ test("a plain file is renamed over, so that a reader never sees a part of it", a
   expect(statSync(files.path("file")).ino).not.toBe(ino);
 });
 
-test("a user who is not root keeps a file's owner, group and mode, and hears of lost capabilities", async (context) => {
-  requireAttributeTools(context);
-  requireProgram(context, "setpriv", "util-linux");
-  const asMember = `PATH=\${PATH#*:} exec setpriv --reuid 54001 --regid 54001 --groups 54002 sh "$@"`;
-  const { host, files } = connect({ env: { PATH: firstOnPath({ sh: [asMember] }) } });
-  sh(
-    files,
-    `mkdir -m 775 shared; mkdir closed; for f in shared/f shared/own shared/tool closed/f; do echo older >$f; done
-    chmod 664 shared/* closed/f; chgrp -R 54002 .; chown 54001:0 shared/own; chmod 444 shared/own
-    setcap cap_net_bind_service+ep shared/tool`,
-  );
-  const state = () => sh(files, "find . -printf '%p %m %U:%G\\n' | sort");
-  const before = state();
-  await host.write("shared/f", NEW, { mode: 0o664, owner: "root" });
-  await host.write("shared/own", NEW, {});
-  await host.write("closed/f", NEW, {});
-  expect((await host.write("shared/tool", NEW, {})).notes).toEqual([expect.stringContaining("capabilities")]);
-  expect((await failureOf(host.write("shared/f", content("more"), { mode: 0o666 }))).message).toContain("mode");
-  expect([state(), sh(files, "cat shared/* closed/f")]).toEqual([before, "new".repeat(4)]);
-});
-
 describe("a write in place", () => {
-  test("is how a bind mount is written, even in a read-only folder", async (context) => {
-    const files = project({ source: "old", "open/hosts": "", "closed/hosts": "" });
-    const PATH = pathWithMounts(
-      context,
-      `cd ${files.directory}; mount --bind -o ro closed closed; for to in open closed; do mount --bind source $to/hosts; done`,
-    );
-    const { host } = connect({ env: { PATH }, access: { directory: files.directory } });
-    for (const folder of ["closed", "open"]) {
-      await host.write(`${folder}/hosts`, content(folder), {});
-      expect([files.read("source"), readdirSync(files.path(folder))]).toEqual([folder, ["hosts"]]);
-    }
-  });
-
-  test("leaves the old content on a disk with room for the new content only once", async (context) => {
-    const { directory } = project();
-    const PATH = pathWithMounts(context, `mount -t tmpfs -o size=64k none ${directory}; echo old >${directory}/file`);
-    const { host } = connect({ env: { PATH }, access: { directory } });
-    expect(await failureOf(host.write("file", content("x".repeat(40_000)), { inPlace: true }))).toMatchObject({
-      message: "cannot store the file on the host",
-      detail: expect.stringContaining("No space left"),
-    });
-    expect((await host.shell("ls -A; cat file")).out).toBe("file\nold\n");
-  });
-
   test("that has begun is finished, although the connection is killed", async () => {
     // Holds the write between its new bytes and the cut that takes away the rest of the old.
     const dd = [': >"$HOME/begun"', 'until [ -e "$HOME/go" ]; do sleep 0.05; done', `exec ${which("dd")} "$@"`];
-    const { host, files, connections } = connect({ env: { PATH: firstOnPath({ dd }) } });
+    const { host, files, clock, connections } = connect({ env: { PATH: firstOnPath({ dd }) } });
     files.write({ file: "a longer old text" });
     chmodSync(files.path("file"), 0o600);
     const failed = failureOf(host.write("file", NEW, { inPlace: true, mode: 0o644 }));
     await eventually(() => expect(files.has("../home/begun")).toBe(true));
-    await connections.abort();
+    await Promise.all([connections.abort(), skipGracePeriod(clock)]);
     await failed;
     files.write({ "../home/go": "" });
     await eventually(() => expect(readdirSync(files.directory)).toEqual(["file"]));

@@ -16,6 +16,7 @@ import {
   isRunning,
   pidsIn,
   programs,
+  skipGracePeriod,
   which,
 } from "./fixtures.js";
 
@@ -254,10 +255,14 @@ describe("a connection that fails", () => {
   test("in silence still times out, at both ends", async (context) => {
     const sshd = await shared(context);
     const { port, silence } = await relayTo(sshd);
-    const { hostWith, files } = connect({ sshd, ssh: { port } });
+    const { host, hostWith, files, clock } = connect({ sshd, ssh: { port } });
+    await host.stat("/");
+    // The host counts this limit down by itself, in real time.
     const failed = failureOf(hostWith({ timeoutSeconds: 1 }).shell(`echo $$ >${files.path("pid")}; sleep 60`));
     const [pid] = await pidsIn(files.path("pid"), 1);
     silence();
+    clock.expire(1000);
+    await skipGracePeriod(clock);
     expect(await failed).toMatchObject({ code: "task-timeout", message: "timed out after 1 second" });
     await eventually(() => expect(isRunning(pid)).toBe(false));
   });

@@ -1,0 +1,3 @@
+import { commandCases } from "./commands.cases.js";
+
+commandCases("ssh");

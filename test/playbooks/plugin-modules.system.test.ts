@@ -1,0 +1,3 @@
+import { pluginModuleCases } from "./plugin-modules.cases.js";
+
+pluginModuleCases("ssh");

@@ -1,0 +1,3 @@
+import { privateFileCases } from "./private-files.cases.js";
+
+privateFileCases("ssh");

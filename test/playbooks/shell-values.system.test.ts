@@ -1,0 +1,3 @@
+import { shellValueCases } from "./shell-values.cases.js";
+
+shellValueCases("ssh");
