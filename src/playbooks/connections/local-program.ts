@@ -1,4 +1,5 @@
 import { type ChildProcess, type ExecFileException, execFile, spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import type { Clock } from "../../host/clock.js";
 
 export interface LocalProgramOptions {
@@ -71,11 +72,36 @@ function killWithDescendants(child: ChildProcess, options: LocalProgramOptions):
   child.stderr?.destroy();
 }
 
-/** `root` and its descendants, parents first. Without `ps`, only `root` is found. */
-function processTree(root: number, { cwd, env }: LocalProgramOptions): Set<number> {
-  const { stdout } = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { cwd, env, encoding: "utf8" });
-  const rows = [...(stdout ?? "").matchAll(/(\d+) +(\d+)/g)];
+/** `root` and its descendants, parents first. With neither /proc nor `ps`, only `root` is found. */
+function processTree(root: number, options: LocalProgramOptions): Set<number> {
+  const rows = existsSync("/proc/self/stat") ? processesInProc() : processesFromPs(options);
   const tree = new Set([root]);
-  for (const member of tree) for (const [, pid, parent] of rows) if (Number(parent) === member) tree.add(Number(pid));
+  for (const member of tree) for (const { pid, parent } of rows) if (parent === member) tree.add(pid);
   return tree;
+}
+
+interface ProcessRow {
+  readonly pid: number;
+  readonly parent: number;
+}
+
+/** A small Linux image has no `ps`. */
+function processesInProc(): ProcessRow[] {
+  return readdirSync("/proc").flatMap((name) => {
+    if (!/^\d+$/.test(name)) return [];
+    try {
+      const text = readFileSync(`/proc/${name}/stat`, "utf8");
+      const [, parent] = text.slice(text.lastIndexOf(")") + 2).split(" ");
+      return { pid: Number(name), parent: Number(parent) };
+    } catch {
+      // The process has exited in the meantime.
+      return [];
+    }
+  });
+}
+
+function processesFromPs({ cwd, env }: LocalProgramOptions): ProcessRow[] {
+  const { stdout } = spawnSync("ps", ["-A", "-o", "pid=", "-o", "ppid="], { cwd, env, encoding: "utf8" });
+  const rows = (stdout ?? "").matchAll(/(\d+) +(\d+)/g);
+  return Array.from(rows, ([, pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
 }
