@@ -15,8 +15,8 @@ export async function runCommandLine(args: readonly string[], terminal: Terminal
     if (!(error instanceof CommanderError)) throw error;
     if (!(error instanceof UsageError)) return error.exitCode;
     const fault = (await import("./usage.js")).describeUsage(error, args, terminal.system);
-    terminal.writeAside(formatDiagnostics([fault], false, terminal.colours.stderr));
-    // Reading may have stopped before that flag.
+    terminal.writeStderr(formatDiagnostics([fault], false, terminal.colours.stderr));
+    // `args` is searched too, because parsing may have failed before it reached --json.
     if (wantsJson(error.command) || args.includes("--json")) printFailureAsJson(terminal, [fault]);
     return error.exitCode;
   }

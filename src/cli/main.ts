@@ -10,7 +10,9 @@ import { formatDiagnostics } from "./views/diagnostics.js";
 
 const STDOUT = 1;
 
-/** Node's own stream takes a write to a file for done when the disk fills part of the way through it. */
+/**
+ * Stdout for when it is a file. Node's own stream reports success if the disk fills part of the way through a write.
+ */
 function fileOutput(): Writable {
   return new Writable({
     write(chunk: Buffer, _encoding, done) {
@@ -43,7 +45,7 @@ const terminal = new Terminal({
 
 process.on("uncaughtException", (error) => {
   const bug = describeBug(error, args.includes("--verbose"));
-  terminal.writeAside(formatDiagnostics([bug], false, terminal.colours.stderr));
+  terminal.writeStderr(formatDiagnostics([bug], false, terminal.colours.stderr));
   signals.stopChildren();
   process.exit(1);
 });

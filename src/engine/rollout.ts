@@ -2,7 +2,7 @@ import type { Report } from "../diagnostics/report.js";
 import type { Needs } from "../project/order.js";
 import type { Outline } from "../project/outline.js";
 import { DEFAULT_KIND, kindOfFile, kindsFor } from "./kinds/index.js";
-import type { Deployment, Details, Request } from "./kinds/kind.js";
+import type { Deployment, EntryDetails, Request } from "./kinds/kind.js";
 import type { EntrySummary, ProjectSummary } from "./results.js";
 import type { Run } from "./run.js";
 import { attemptEntry, DEFAULT_PARALLEL, schedule, type TaskState } from "./schedule.js";
@@ -32,7 +32,7 @@ export class Rollout {
   private constructor(
     readonly run: Run,
     readonly request: Request,
-    /** Each comes after all that it needs. */
+    /** In dependency order: each deployment comes after all that it needs. */
     readonly deployments: readonly Deployment[],
     /** Undefined for a file that is named by its path. */
     readonly outline: Outline<unknown> | undefined,
@@ -48,8 +48,8 @@ export class Rollout {
   }
 
   /**
-   * Runs one deployment's work. In a project its diagnostics are reported at once and under its key, and a failure
-   * leaves the others to go on. Those of a lone file are the run's own.
+   * Runs one deployment's work. In a project, its diagnostics are sent at once under its key, and a failure does not
+   * stop the others. For a lone file, they go to the run's report.
    */
   async attempt<T>(
     { key }: Deployment,
@@ -61,7 +61,10 @@ export class Rollout {
     return { value, failed: run.report.failed };
   }
 
-  summarise(states: ReadonlyMap<string, TaskState>, detailsOf: (key: string) => Details | undefined): ProjectSummary {
+  summarise(
+    states: ReadonlyMap<string, TaskState>,
+    detailsOf: (key: string) => EntryDetails | undefined,
+  ): ProjectSummary {
     const entries = this.deployments.map(({ key: name, kind }) => {
       const details = detailsOf(name);
       const state = states.get(name) ?? "cancelled";

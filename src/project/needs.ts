@@ -3,14 +3,14 @@ import { nearest, suggest } from "../diagnostics/suggest.js";
 import { groupBy } from "../documents/group-by.js";
 import type { Entry } from "../host/manifest/entries.js";
 import { showSymbols } from "../templates/static-text.js";
-import type { Crossings, Links } from "./links.js";
+import type { CrossStackReferences, Links } from "./links.js";
 import type { Need, Needs } from "./order.js";
 import type { Selection } from "./selection.js";
 
 /** What each entry of the environment waits for. Imports are matched only among the stacks that `links` has. */
 export function findNeeds(
   { present }: Selection,
-  links: ReadonlyMap<string, Crossings & Pick<Links, "region">>,
+  links: ReadonlyMap<string, CrossStackReferences & Pick<Links, "region">>,
   places: ReadonlyMap<string, Pick<Links, "region" | "stackName">>,
 ): Needs {
   const byName = groupBy(places, ([, { stackName }]) => stackName);
@@ -65,7 +65,9 @@ export function checkOutputs(
   }
 }
 
-/** An export from outside the project is fine, but one that is nearly the project's own is likely a slip. */
+/**
+ * Warns of an import whose name is close to one of the project's exports. Any other may come from outside the project.
+ */
 export function checkImports(
   links: ReadonlyMap<string, Links>,
   environments: Iterable<string>,
@@ -86,7 +88,7 @@ export function checkImports(
   }
 }
 
-/** Two entries for one stack would overwrite each other's resources. */
+/** Refuses two entries with the same stack name and region, which would overwrite each other's resources. */
 export function checkStackNames(
   { present }: Selection,
   places: ReadonlyMap<string, Pick<Links, "region" | "stackName">>,

@@ -2,7 +2,7 @@ import { Report } from "../diagnostics/report.js";
 import { childMapping } from "../documents/value.js";
 import type { Entry, StackEntry } from "../host/manifest/entries.js";
 import { mapConcurrently } from "../host/runtime/map-concurrently.js";
-import { type Prepared, withDescendants } from "../stacks/prepared.js";
+import { type PreparedTemplate, withDescendants } from "../stacks/prepared.js";
 import { NESTS } from "../stacks/secret-flow.js";
 import { resourceTypes } from "../templates/for-each.js";
 import type { GeneratedTemplate, Generator } from "../templates/generate.js";
@@ -13,14 +13,14 @@ import { type Needs, sorted } from "./order.js";
 import { checkOwnParameters, checkSecretOutputs } from "./parameter-checks.js";
 import type { Selection } from "./selection.js";
 
-// Enough to keep the sandboxes busy, and few enough that memory does not grow with the project.
+// How many stacks expand at once: enough to keep the sandboxes busy, and few enough to bound memory.
 const EXPANDED_AT_ONCE = 4;
 
 /** A project whose chosen stacks have all been expanded, and whose order is known. */
 export interface Outline<Kept> extends Selection {
   /** The chosen entries, each after all that it needs. */
   readonly order: readonly Entry[];
-  /** For all the entries that are present, in the same order. */
+  /** The dependencies of every entry in the environment, chosen or not, in dependency order. */
   readonly needs: Needs;
   /** By key, what was kept of each entry that was loaded. */
   readonly kept: ReadonlyMap<string, Kept>;
@@ -31,11 +31,11 @@ interface ExpandedStack {
   readonly entry: StackEntry;
   readonly generated: GeneratedTemplate;
   /** Its nested stacks, if they were expanded too. */
-  readonly children?: Prepared["children"];
+  readonly children?: PreparedTemplate["children"];
 }
 
 /** What loading one entry gives. */
-export interface Loaded<Kept> {
+export interface LoadedEntry<Kept> {
   /** What the operation needs of the entry later. */
   readonly kept: Kept;
   /** A template may import from other stacks, which adds to the order that the manifest gives. */
@@ -47,7 +47,7 @@ export async function outlineProject<Chosen extends Entry, Kept>(
   generator: Generator,
   selection: Selection,
   entries: readonly Chosen[],
-  load: (entry: Chosen, report: Report) => Promise<Loaded<Kept>>,
+  load: (entry: Chosen, report: Report) => Promise<LoadedEntry<Kept>>,
   report: Report,
 ): Promise<Outline<Kept>> {
   const runs = await mapConcurrently(entries, EXPANDED_AT_ONCE, async (entry) => {
@@ -70,7 +70,7 @@ export async function outlineProject<Chosen extends Entry, Kept>(
     checkImports(links, generator.manifest?.environments.keys() ?? [], selection.environment, report);
   const places = await placesOf(generator, selection, links);
   checkStackNames(selection, places, report);
-  for (const { entry, open } of summaries) checkSecretOutputs(entry, open, links, report);
+  for (const { entry, visibleParameters } of summaries) checkSecretOutputs(entry, visibleParameters, links, report);
   const needs: Needs = (await report.attempt(() => sorted(findNeeds(selection, links, places)))) ?? new Map();
   report.throwIfFailed();
   return {
@@ -84,14 +84,14 @@ export async function outlineProject<Chosen extends Entry, Kept>(
   };
 }
 
-/** The same for a command that is offline and leaves nested stacks alone. */
+/** `outlineProject` for an offline command. It expands the chosen stacks, but not their nested stacks. */
 export function generateProject<Kept>(
   generator: Generator,
   selection: Selection,
   keep: (generated: GeneratedTemplate, entry: StackEntry) => Kept,
   report: Report,
 ): Promise<Outline<Kept>> {
-  const expand = async (entry: StackEntry, own: Report): Promise<Loaded<Kept>> => {
+  const expand = async (entry: StackEntry, own: Report): Promise<LoadedEntry<Kept>> => {
     const [generated] = (await generator.generate([entry], own)) as [GeneratedTemplate];
     return { stack: { entry, generated }, kept: keep(generated, entry) };
   };
@@ -104,7 +104,7 @@ interface Summary {
   readonly links: Links;
   readonly use: ParameterUse;
   /** The parameters that wait for outputs and are not `NoEcho`. */
-  readonly open: readonly string[];
+  readonly visibleParameters: readonly string[];
 }
 
 function summarise({ entry, generated, children }: ExpandedStack, report: Report): Summary {
@@ -112,8 +112,8 @@ function summarise({ entry, generated, children }: ExpandedStack, report: Report
   const use = parameterUse([generated, ...nested]);
   const types = resourceTypes(childMapping(generated.template, "Resources"));
   const mayHaveMore = children === undefined && [...types].some(([type]) => NESTS.test(type));
-  const open = checkOwnParameters(entry, generated, mayHaveMore ? undefined : use.knownParameters, report);
-  return { entry, links: linksOf(generated, children), use, open };
+  const visibleParameters = checkOwnParameters(entry, generated, mayHaveMore ? undefined : use.knownParameters, report);
+  return { entry, links: linksOf(generated, children), use, visibleParameters };
 }
 
 async function placesOf(
@@ -122,7 +122,8 @@ async function placesOf(
   links: ReadonlyMap<string, Links>,
 ): Promise<Map<string, Pick<Links, "region" | "stackName">>> {
   const places = new Map<string, Pick<Links, "region" | "stackName">>();
-  // With no environment, entries that never meet may share a name.
+  // With no environment chosen, an entry that is limited to some environments is skipped: it may share a name with an
+  // entry of another.
   const meets = ({ environments }: Entry): boolean => Boolean(generator.settings.environment) || !environments;
   for (const entry of [...stacks.values()].filter(meets)) {
     const facts = links.has(entry.key)

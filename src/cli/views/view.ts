@@ -15,8 +15,8 @@ export interface ViewOptions {
 }
 
 /**
- * Turns one engine call into output. As it stands it shows diagnostics, status lines and downloads, and asks questions.
- * A command's view extends it with `show`, and with `notify` if it has events of its own.
+ * Turns one engine call into output. The base class shows diagnostics, status lines and downloads, and asks questions.
+ * A command's view overrides `show`, and `notify` if it has events of its own.
  */
 export class View<Result = unknown, Options = object> {
   readonly #downloads: string[] = [];
@@ -52,7 +52,7 @@ export class View<Result = unknown, Options = object> {
   close(): void {}
 
   showDiagnostics(diagnostics: readonly Diagnostic[]): void {
-    this.terminal.writeAside(formatDiagnostics(diagnostics, this.isVerbose, this.terminal.colours.stderr));
+    this.terminal.writeStderr(formatDiagnostics(diagnostics, this.isVerbose, this.terminal.colours.stderr));
   }
 
   /** Makes the command exit 2, if `--exit-code` was given. */

@@ -3,7 +3,7 @@ import type { Scopes } from "../../project/review/plan-file.js";
 import type { Connection } from "../../stacks/aws/connection.js";
 import { deployStack } from "../../stacks/deploy.js";
 import type { StackPlan } from "../../stacks/plan/model.js";
-import { hasDeferreds, noopIn, noteNoop, type Prepared } from "../../stacks/prepared.js";
+import { hasDeferreds, noopIn, noteNoop, type PreparedTemplate } from "../../stacks/prepared.js";
 import type { StackResult } from "../../stacks/result.js";
 import type { Secrets } from "../../stacks/secrets.js";
 import type { DeployOptions } from "../../stacks/steps/state.js";
@@ -20,12 +20,12 @@ import { StackValidation } from "./validation.js";
 type Pass = "planned" | "applied";
 
 /** A stack that has been expanded and packaged. */
-export interface LoadedStack {
+interface LoadedStack {
   readonly key: string;
   readonly submission: Submission;
   readonly secrets: Secrets;
   readonly validator: Validator | undefined;
-  readonly settings: Pick<DeployOptions, "keeps" | "allowedEmpty" | "guard" | "changeSetName" | "capabilities">;
+  readonly settings: Pick<DeployOptions, "retention" | "allowedEmpty" | "guard" | "changeSetName" | "capabilities">;
   /** Absent for a stack that is deployed by itself. */
   readonly links?: StackLinks;
   connect(): Promise<Connection>;
@@ -41,7 +41,7 @@ export class StackDeployment implements Deployment {
   readonly stage = 0;
   readonly key: string;
   readonly file: string;
-  readonly #prepared: Prepared;
+  readonly #prepared: PreparedTemplate;
   /** A template that calls `noop` is only ever planned. */
   readonly #isNoop: boolean;
   readonly #validation: StackValidation;
@@ -103,7 +103,7 @@ export class StackDeployment implements Deployment {
     const applied = await this.#applyIfNeeded(context, report);
     const { plan, status } = applied;
     if (!this.#isNoop) this.stack.links?.share("applied", applied);
-    // Each output is already whole or masked whole, since a program may read it.
+    // `readOutputs` has masked each secret output whole. Masking part of a value would mislead a program that reads it.
     const outputValues = this.run.mask.verbatim(applied.outputs);
     const outcome = this.#isNoop ? "noop" : plan.action === "none" ? "unchanged" : "changed";
     return {
@@ -112,7 +112,7 @@ export class StackDeployment implements Deployment {
     };
   }
 
-  /** Makes the change set anew, now that the outputs before it are known, unless the plan shows that there is no need. */
+  /** Deploys with a new change set, now that earlier stacks' outputs are known. Skipped if the plan shows no need. */
   async #applyIfNeeded(context: ApplyContext, report: Report): Promise<StackResult> {
     const planned = this.#planned;
     const mayChange =
@@ -148,7 +148,7 @@ export class StackDeployment implements Deployment {
         report,
       );
     } catch (error) {
-      // A fault in the template is the more useful news, whatever else went wrong.
+      // A validation error is thrown in place of this error, because it is more useful to the user.
       if (stack.links === undefined && !run.isStopped) await validation.requireAnyway(report);
       throw error;
     }
@@ -173,8 +173,8 @@ export class StackDeployment implements Deployment {
 
   async #confirmRecovery({ notice, question, deletesStack }: RecoveryStep, approval: Approval): Promise<void> {
     const entry = this.stack.links && this.key;
-    this.run.say(notice, entry);
-    // The project's plan has shown this, and was agreed to.
+    this.run.notifyStatus(notice, entry);
+    // The user has already agreed to this deletion, in the project's plan.
     if (deletesStack && this.#planned?.plan.action === "recreate") return;
     if (entry === undefined) await approval.confirm(question);
     else await approval.confirm(`${entry}: ${question}`, { unchanged: "It is left as it is." });
@@ -189,7 +189,7 @@ export class StackDeployment implements Deployment {
     const { stackScope, stackExcess } = await loadScopes();
     const allowed = agreed.action === "none" ? undefined : stackScope(agreed, this.#prepared);
     const excess = stackExcess(stackScope(plan, this.#prepared), allowed);
-    // With yes and a recorded plan, the record is what was agreed to.
+    // With --yes and --expect, the user agreed to the plan file, so differences from this run's plan are not flagged.
     const shown = approval.isGiven && approval.expected !== undefined ? [] : excess;
     const show = (): void => this.run.notify({ type: "stack-plan", entry: this.key, plan, excess: shown });
     if (excess.length > 0) await approval.confirm(question, { unchanged: `${plan.stack} was not changed.`, show });

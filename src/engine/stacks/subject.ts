@@ -5,12 +5,14 @@ import { listedAs, readStackTarget, refuseOtherEnvironment } from "../../project
 import { requireEnvironment } from "../../stacks/target.js";
 import type { StackFlags, TemplateSubject } from "../../templates/facts.js";
 
-export interface SubjectSearch {
-  /** As it was written. */
+interface SubjectSearch {
+  /** The manifest as written, before its function calls are evaluated. */
   readonly manifest: Manifest | undefined;
-  /** The same with its calls made. */
-  settle(subject: TemplateSubject | undefined): Promise<Manifest | undefined>;
-  /** `always` is for a command that needs `-e`, and `if-named` for one that needs it only for a listed stack, or an environment's. */
+  /** The manifest with its function calls evaluated. */
+  evaluateManifest(subject: TemplateSubject | undefined): Promise<Manifest | undefined>;
+  /**
+   * When the command needs `-e`. `if-named` means only for a stack that the manifest lists or that an environment owns.
+   */
   readonly needsEnvironment: "always" | "if-named" | "never";
 }
 
@@ -25,10 +27,10 @@ export async function findSubject(
   const named = word === undefined ? undefined : readStackTarget(word, search.manifest, directory);
   if (needsEnvironment === "always") requireEnvironment(options, search.manifest);
   if (!search.manifest?.entries.size && !options.stackName) return named;
-  const manifest = await search.settle(named);
+  const manifest = await search.evaluateManifest(named);
   if (manifest === undefined) return named;
   const file = typeof named === "object" ? undefined : named;
-  // A stack's ARN has its name.
+  // --stack-name may be an ARN, from which the name is taken.
   const flags = { ...options, stackName: options.stackName?.replace(/^arn:[^/]*\/([^/]*).*/, "$1") };
   const subject = typeof named === "object" ? named : (listedAs(file, flags, manifest, directory) ?? file);
   if (needsEnvironment === "never") return subject;

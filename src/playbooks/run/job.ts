@@ -12,14 +12,14 @@ export interface PlaybookJob {
   /** Extra variables beat all others, and a later layer beats an earlier one. */
   readonly extraVariables: readonly Layer[];
   /** The context of function calls, with the facts that all hosts share. */
-  readonly surroundings: FunctionContext;
+  readonly functionContext: FunctionContext;
   readonly implicitLocalhost?: ImplicitLocalhost | undefined;
   /** The playbook's key in the manifest, and the keys of the other playbooks there, which may use the same file. */
   readonly entry?: { readonly key: string; readonly others: readonly string[] } | undefined;
 }
 
 /** Describes a job that would run on this machine only because no hosts were named. */
-export interface ImplicitLocalhost {
+interface ImplicitLocalhost {
   /** The SSH flags that the command was given. */
   readonly flags: readonly string[];
   /** Set if the job is an entry of the manifest. */

@@ -16,42 +16,42 @@ import { describeResource } from "./prepared.js";
 import { NESTS } from "./secret-flow.js";
 import type { Submission } from "./submission.js";
 
-export interface Proposing {
+interface ChangeSetRequest {
   readonly submission: Submission;
   readonly parameters: ChosenParameters;
-  /** Undefined keeps the stack's own. */
+  /** Undefined keeps the stack's deployed tags. */
   readonly tags: ReadonlyMap<string, string> | undefined;
   readonly isNew: boolean;
   readonly eventSecrets: EventSecrets;
-  /** By default, a name that no other run has. */
+  /** The change set's name. By default, a unique one. */
   readonly name?: string | undefined;
-  /** Exactly these. By default, whatever the template needs. */
+  /** The exact capabilities to acknowledge. By default, whatever the template needs. */
   readonly capabilities?: readonly string[] | undefined;
   readonly signal: AbortSignal;
 }
 
-export interface Proposal {
+export interface ChangeSetPreview {
   readonly isEmpty: boolean;
-  /** Its only changes were nested stacks in which nothing changes. */
+  /** Whether the change set listed only nested stacks in which nothing changes. */
   readonly hasIdleNested?: boolean;
   readonly capabilities: readonly string[];
   readonly listed: readonly ListedChange[];
-  /** What the parameters of SSM's types come to. */
+  /** The values that SSM gave for the parameters with an SSM type. */
   readonly resolvedValues: ReadonlyMap<string, string>;
 }
 
-/** Has CloudFormation work out a change set. Throws its reason, at the user's line, if it cannot. */
-export async function propose(
+/** Creates the change set and reads its changes. If CloudFormation refuses, throws an error at the template's line. */
+export async function previewChangeSet(
   aws: Connection,
   changeSet: ChangeSet,
-  proposing: Proposing,
+  request: ChangeSetRequest,
   report: Report,
-): Promise<Proposal> {
-  const { submission, parameters, tags, isNew, signal, eventSecrets } = proposing;
+): Promise<ChangeSetPreview> {
+  const { submission, parameters, tags, isNew, signal, eventSecrets } = request;
   const { prepared } = submission;
   const { stackName, roleArn } = aws.target;
   const types = [...resourceTypes(childMapping(prepared.template, "Resources"))];
-  const capabilities = [...(proposing.capabilities ?? neededCapabilities(prepared))];
+  const capabilities = [...(request.capabilities ?? neededCapabilities(prepared))];
   const hasNested = types.some(([type]) => NESTS.test(type));
   let failedNested: { listed: ListedChange[]; reason: string } | undefined;
   const findings = (): Promise<Diagnostic[]> =>
@@ -60,7 +60,7 @@ export async function propose(
     const input = {
       ...submission.source,
       StackName: stackName,
-      ChangeSetName: proposing.name ?? `kombustion-${randomUUID()}`,
+      ChangeSetName: request.name ?? `kombustion-${randomUUID()}`,
       ChangeSetType: isNew ? ("CREATE" as const) : ("UPDATE" as const),
       Parameters: parameters.toSend.length > 0 ? parameters.toSend : undefined,
       Capabilities: capabilities.length > 0 ? (capabilities as Capability[]) : undefined,
@@ -78,7 +78,7 @@ export async function propose(
     }
     const { reason } = readiness;
     const missing = capabilitiesAskedFor(reason).filter((name) => !capabilities.includes(name));
-    if (missing.length > 0 && proposing.capabilities === undefined) {
+    if (missing.length > 0 && request.capabilities === undefined) {
       capabilities.push(...missing);
     } else if (input.IncludeNestedStacks && /nested change set/i.test(reason)) {
       // Values passed between nested stacks are not known yet, which can fail a change set that would deploy.
