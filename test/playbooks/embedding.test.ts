@@ -35,7 +35,7 @@ async function apply(made, { workspace = workspaceOf(made), signal, onEvent = ()
     inventory: Inventory.local(),
     paths: { roles: [], modules: ["modules"] },
     extraVariables: [],
-    surroundings: { workspace, facts: new Map(), plugins: async () => [] },
+    functionContext: { workspace, facts: new Map(), plugins: async () => [] },
   };
   const runner = await PlaybookRunner.load(job, { isPlanning: false, threads: 1 }, new Report());
   const { directory, variables: env, clock } = workspace;
@@ -180,7 +180,9 @@ describe("an inventory program", () => {
   function start(lines) {
     const made = project({ list: `#!/bin/sh\n${lines.join("\n")}` });
     chmodSync(made.path("list"), 0o755);
-    const workspace = workspaceOf(made, { WHO: "web1" });
+    // On Linux, its children must be found without `ps`.
+    const PATH = firstOnPath(process.platform === "linux" ? { ps: ["exit 127"] } : {});
+    const workspace = workspaceOf(made, { WHO: "web1", PATH });
     const controller = new AbortController();
     const reading = readInventory(["list"], workspace, new Report(), { signal: controller.signal });
     return { made, reading, controller, clock: workspace.clock };
