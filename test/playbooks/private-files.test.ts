@@ -1,104 +1,14 @@
 import { describe, expect, test } from "vitest";
 import { failure, sh, task } from "../support/alternate-root.js";
-import { functionPlugin } from "../support/functions.js";
-import { onHost, play, TRANSPORTS } from "../support/playbooks.js";
-
-const PLUGIN = functionPlugin(`
-modules: {
-  put: {
-    properties: "Struct[{path => String, Optional[text] => Sensitive[String], Optional[closed] => Boolean}]",
-    *query({ path }) { return (yield* ask.stat(path)) ? { need: "nothing" } : { need: "create", diff: { path, before: "", after: "password=NEW" } }; },
-    *create({ path, text = "password=NEW", closed }) { yield* ask.write(path, text.unwrap?.() ?? text, closed ? { mode: 0o600 } : {}); },
-  },
-  append: {
-    properties: "Struct[{path => String, text => Sensitive[String], Optional[undo] => Boolean}]",
-    *query({ path, text, undo }) {
-      const [before, line] = [yield* ask.read(path), text.unwrap() + "\\n"];
-      return { need: "execute", diff: { path, before, after: undo ? before.replace(line, "") : before + line } };
-    },
-    *execute(task) { yield* ask.write(task.path, (yield* this.query(task)).diff.after); },
-  },
-  reads: { *query({ path }) { return { need: "execute", diff: "was " + (yield* ask.read(path)) }; }, execute() {} },
-  cats: { *query({ path }) { return { need: "execute", diff: "was " + (yield* ask.run(["cat", path])).out }; }, execute() {} },
-  backup: { query: () => ({ need: "execute" }), *execute({ path, to }) { yield* ask.write(to, yield* ask.read(path)); } },
-  careless: {
-    query: () => ({ need: "execute" }),
-    *execute({ path }) { let text = ""; try { text = yield* ask.read(path); } catch {} yield* ask.write(path, text + "more"); },
-  },
-  overtaken: {
-    *query({ path }) { return (yield* ask.read(path)).includes("mine") ? { need: "nothing" } : { need: "execute" }; },
-    *execute({ path, rival }) {
-      const text = yield* ask.read(path);
-      yield* ask.run(rival);
-      try { yield* ask.write(path, text + "mine\\n"); } catch {}
-    },
-  },
-}`);
-
-async function prepared(context, setup, transport = "local") {
-  const files = {
-    "acme.ts": PLUGIN,
-    "kombustion.yaml":
-      "Name: Shop\nPlugins:\n  acme: {Name: ./acme.ts, Allow: [commands]}\nPlaybooks:\n  site: {Playbook: site.yml}\n",
-    "files/a": "password=NEW\n",
-    "files/key": "password=NEW\n",
-    "templates/secret.hb": "pw={{ pw }}\n",
-    "root/open": "password=OLD\n",
-    "root/closed": "password=OLD\n",
-    "root/folder/open": "password=OLD\n",
-    "site.yml": play(task("echo", { msg: "a" })),
-  };
-  const host = await onHost(context, transport, { files });
-  sh(host.made, `chmod 600 files/key; cd root; chmod 640 closed; chmod 750 folder; ${setup}`);
-  await host.made.succeed("lock");
-  const at = (name) => host.made.path(`root/${name}`);
-  return { ...host, at, modes: (names) => sh(host.made, `cd root; stat -c %a ${names}`).split("\n") };
-}
+import { play } from "../support/playbooks.js";
+import { privateFileCases, withSetup } from "./private-files.cases.js";
 
 const SECRET = { more: "vars:\n  pw: !Call [sensitive, hunter2hunter2]" };
 
-describe.for(TRANSPORTS)("over %s", (transport) => {
-  test("a plan shows no line of a private file, in any module, unless it is asked to", async (context) => {
-    const { at, run } = await prepared(
-      context,
-      "cp -p closed linked; cp -p closed other; ln -s linked link",
-      transport,
-    );
-    const copy = (name, keys) => task("copy", { src: "a", dest: at(name), ...keys });
-    const tasks = [
-      task("acme::reads", { path: at("link") }),
-      task("acme::cats", { path: at("other") }),
-      task("acme::put", { path: at("put"), closed: true }),
-      copy("closed", { attributes: { mode: "0o644" } }),
-      copy("open", { attributes: { mode: "0o600" } }),
-      copy("new", { attributes: { mode: "0o640" } }),
-      copy("folder/open"),
-      copy("from-key", { src: "key" }),
-      task("directory", { path: at("later"), attributes: { mode: "0o700" } }),
-      copy("later/new"),
-    ].join("");
-    const hidden = await run("plan", tasks);
-    expect([hidden.code, hidden.stdout + hidden.stderr]).toEqual([0, expect.not.stringContaining("password=")]);
-    const { results } = await run("plan", tasks, { args: ["--show-secrets"] });
-    expect(results.filter(({ diff }) => diff?.includes("password="))).toHaveLength(9);
-  });
-
-  test("a file that anyone may read keeps its diff", async (context) => {
-    const { at, run } = await prepared(context, "cp open other; cp open third", transport);
-    const tasks = [
-      task("copy", { src: "a", dest: at("open") }),
-      task("copy", { src: "a", dest: at("new") }),
-      task("acme::reads", { path: at("other") }),
-      task("acme::cats", { path: at("third") }),
-      task("acme::put", { path: at("put") }),
-    ];
-    const shown = { diff: expect.stringContaining("password=") };
-    expect((await run("plan", tasks.join(""))).results).toMatchObject(tasks.map(() => shown));
-  });
-});
+privateFileCases("local");
 
 test("text, Markdown and a plan file have no line of a private file, and the plan file can be applied", async (context) => {
-  const { made } = await prepared(context, "true");
+  const { made } = await withSetup(context, "true");
   made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/closed" })) });
   for (const command of ["plan site.yml", "plan", "plan --json", "plan --format markdown --out plan.json"]) {
     const { stdout, stderr } = await made.succeed(command);
@@ -111,7 +21,7 @@ test("text, Markdown and a plan file have no line of a private file, and the pla
 });
 
 test("--expect refuses another change to a private file, whether or not the plan showed it", async (context) => {
-  const { made } = await prepared(context, "true");
+  const { made } = await withSetup(context, "true");
   made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/closed" })) });
   await made.succeed("plan --out hidden.json");
   await made.succeed("plan --show-secrets --out shown.json");
@@ -122,7 +32,7 @@ test("--expect refuses another change to a private file, whether or not the plan
 });
 
 test("a template that others may not read makes a private file", async (context) => {
-  const { made, at, plan, apply, modes } = await prepared(context, "true");
+  const { made, at, plan, apply, modes } = await withSetup(context, "true");
   sh(made, "cp -p files/key templates/key.hb");
   const tasks = task("template", { src: "key.hb", dest: at("new") });
   expect((await plan(tasks)).diff).not.toContain("password=");
@@ -131,7 +41,7 @@ test("a template that others may not read makes a private file", async (context)
 });
 
 test("a new file made from a secret or a private file is private, unless a mode is given", async (context) => {
-  const { at, run, modes } = await prepared(context, "true");
+  const { at, run, modes } = await withSetup(context, "true");
   const tasks = [
     task("template", { src: "secret.hb", dest: at("a") }),
     task("copy", { src: "key", dest: at("b") }),
@@ -153,7 +63,7 @@ describe("an existing file that anyone may read", () => {
     ["copy", { src: "key" }],
     ["acme::append", { text: "{{ pw }}" }],
   ])("is not given a secret by %s %j, and the plan says so", async ([module, keys], context) => {
-    const { made, at, plan, apply, modes } = await prepared(context, "true");
+    const { made, at, plan, apply, modes } = await withSetup(context, "true");
     const tasks = task(module, { ...keys, [keys.src ? "dest" : "path"]: at("open") });
     for (const command of [plan, apply])
       expect(await command(tasks, SECRET)).toMatchObject(failure("anyone on the host may read"));
@@ -165,14 +75,14 @@ describe("an existing file that anyone may read", () => {
   });
 
   test("is not given the lines of a private file of the host", async (context) => {
-    const { made, at, apply } = await prepared(context, "echo password=OTHER >closed");
+    const { made, at, apply } = await withSetup(context, "echo password=OTHER >closed");
     const tasks = task("acme::backup", { path: at("closed"), to: at("open") });
     expect(await apply(tasks)).toMatchObject(failure("anyone on the host may read"));
     expect(made.read("root/open")).toBe("password=OLD\n");
   });
 
   test("takes a secret once a mode is given, or when a task or a folder has made it private", async (context) => {
-    const { made, at, run, modes } = await prepared(context, "cp open a; cp open b; cp open c");
+    const { made, at, run, modes } = await withSetup(context, "cp open a; cp open b; cp open c");
     const put = (name, keys) => task("template", { src: "secret.hb", dest: at(name), ...keys });
     const tasks = [
       put("open", { attributes: { mode: "0o644" } }),
@@ -191,14 +101,14 @@ describe("an existing file that anyone may read", () => {
   });
 
   test("can have a secret taken out", async (context) => {
-    const { made, at, plan, apply } = await prepared(context, "echo hunter2hunter2 >>open");
+    const { made, at, plan, apply } = await withSetup(context, "echo hunter2hunter2 >>open");
     const tasks = task("acme::append", { path: at("open"), text: "{{ pw }}", undo: true });
     for (const command of [plan, apply]) expect((await command(tasks, SECRET)).status).toBe("executed");
     expect(made.read("root/open")).toBe("password=OLD\n");
   });
 
   test("is still written from a checkout in which every file is private", async (context) => {
-    const { made, modes } = await prepared(context, "true");
+    const { made, modes } = await withSetup(context, "true");
     made.write({ "site.yml": play(task("copy", { src: "a", dest: "root/open" })) });
     sh(made, "chmod 600 site.yml files/a");
     for (const command of ["plan", "apply"])
@@ -209,13 +119,13 @@ describe("an existing file that anyone may read", () => {
 
 describe("a plugin's write", () => {
   test("is refused for a file that it could not read", async (context) => {
-    const { made, at, apply } = await prepared(context, "printf '\\351' >latin");
+    const { made, at, apply } = await withSetup(context, "printf '\\351' >latin");
     expect(await apply(task("acme::careless", { path: at("latin") }))).toMatchObject(failure("could not read"));
     expect([...made.bytes("root/latin")]).toEqual([0xe9]);
   });
 
   test("starts the task again if the file has changed, though the plugin would ignore an error", async (context) => {
-    const { made, at, apply } = await prepared(context, "true");
+    const { made, at, apply } = await withSetup(context, "true");
     made.write({ "rival.sh": "grep -q theirs root/open || echo theirs >>root/open" });
     expect(await apply(task("acme::overtaken", { path: at("open"), rival: ["sh", "rival.sh"] }))).toMatchObject({
       status: "executed",
@@ -224,7 +134,7 @@ describe("a plugin's write", () => {
   });
 
   test("takes a change by its own command for no conflict", async (context) => {
-    const { made, at, apply } = await prepared(context, "true");
+    const { made, at, apply } = await withSetup(context, "true");
     await apply(task("acme::overtaken", { path: at("open"), rival: ["sh", "-c", "echo own >>root/open"] }));
     expect(made.read("root/open")).toBe("password=OLD\nmine\n");
   });

@@ -1,28 +1,16 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { chmodSync, readdirSync, statSync } from "node:fs";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { requireRoot, sh } from "../../support/alternate-root.js";
 import { requireProgram } from "../../support/prerequisites.js";
 import { project } from "../../support/project.js";
-import {
-  connect,
-  content,
-  eventually,
-  failureOf,
-  firstOnPath,
-  pathWithMounts,
-  programs,
-  sha256,
-  which,
-} from "./fixtures.js";
+import { busyBoxPath, connect, content, failureOf, firstOnPath, pathWithMounts } from "./fixtures.js";
+import { GNU, NEW, replacementCases } from "./replacing-files.cases.js";
 
-function busyBox(context) {
-  requireProgram(context, "busybox", "busybox");
-  const applets = execFileSync("busybox", ["--list"], { encoding: "utf8" }).trim().split("\n");
-  return programs(
-    Object.fromEntries(applets.filter((name) => name !== "flock").map((name) => [name, which("busybox")])),
-  );
-}
+const BUSYBOX = {
+  name: "BusyBox with no flock",
+  open: (context) => connect({ env: { PATH: busyBoxPath(context, ["flock"]) } }),
+  hasFlock: false,
+};
 
 function requireAttributeTools(context) {
   requireRoot(context);
@@ -31,15 +19,11 @@ function requireAttributeTools(context) {
   requireProgram(context, "setcap", "libcap2-bin");
 }
 
-const PATHS = {
-  "GNU coreutils with no ACL tools": () => firstOnPath({ getfacl: ["exit 127"], getfattr: ["exit 127"] }),
-  "BusyBox with no flock": busyBox,
-};
-const NEW = content("new");
+describe(`on ${BUSYBOX.name}`, () => {
+  replacementCases(BUSYBOX);
+});
 
-describe.for(Object.entries(PATHS))("on %s", ([, pathFor]) => {
-  const open = (context) => connect({ env: { PATH: pathFor(context) } });
-
+describe.for([GNU, BUSYBOX].map(({ name, open }) => [name, open]))("on %s", ([, open]) => {
   test("the ACL, attributes, label, capabilities and other names of a file survive", async (context) => {
     requireAttributeTools(context);
     const { host, files } = open(context);
@@ -69,47 +53,6 @@ describe.for(Object.entries(PATHS))("on %s", ([, pathFor]) => {
     expect(sh(files, "stat -c %a old secret")).toBe("640\n600");
     expect(access("new")).toBe(access("plain"));
   });
-
-  test("a link to a private file gives way to a private file", async (context) => {
-    const { host, files } = open(context);
-    sh(files, "echo >key; chmod 640 key; mkdir -m 700 closed; echo >closed/key; ln -s key a; ln -s closed/key b");
-    for (const name of ["a", "b"]) await host.write(name, NEW, {});
-    expect(sh(files, "stat -c %A a b")).toBe("-rw-------\n-rw-------");
-  });
-
-  test("a running program is replaced", async (context) => {
-    const { host, files } = open(context);
-    sh(files, `cp ${which("sleep")} sleep`);
-    const running = files.exec(files.path("sleep"), ["60"]);
-    onTestFinished(() => running.child.kill());
-    await host.write("sleep", NEW, {});
-    expect(files.read("sleep")).toBe("new");
-  });
-
-  test("of several writers that read the same content, one wins, and a dead one's claim holds nobody up", async (context) => {
-    const { hostWith, files } = open(context);
-    const hosts = ["a", "b", "c", "d"].map((name) => hostWith({}, name));
-    await Promise.all(hosts.map((host) => host.system()));
-    let expected = null;
-    for (let round = 0; round < 5; round++) {
-      const writes = hosts.map((host, at) => host.write("file", content(`${round} ${at}`), { expected }));
-      const winners = (await Promise.allSettled(writes)).flatMap(({ status }, at) =>
-        status === "fulfilled" ? at : [],
-      );
-      expect(winners.map((at) => `${round} ${at}`)).toEqual([files.read("file")]);
-      expected = sha256(files.read("file"));
-      if (round === 0 && pathFor === busyBox) files.write({ [`.kombustion-claim-${spawnSync("true").pid}`]: "" });
-    }
-    expect(readdirSync(files.directory)).toEqual(["file"]);
-  });
-});
-
-test("a plain file is renamed over, so that a reader never sees a part of it", async () => {
-  const { host, files } = connect();
-  files.write({ file: "old" });
-  const { ino } = statSync(files.path("file"));
-  await host.write("file", NEW, {});
-  expect(statSync(files.path("file")).ino).not.toBe(ino);
 });
 
 test("a user who is not root keeps a file's owner, group and mode, and hears of lost capabilities", async (context) => {
@@ -156,20 +99,5 @@ describe("a write in place", () => {
       detail: expect.stringContaining("No space left"),
     });
     expect((await host.shell("ls -A; cat file")).out).toBe("file\nold\n");
-  });
-
-  test("that has begun is finished, although the connection is killed", async () => {
-    // Holds the write between its new bytes and the cut that takes away the rest of the old.
-    const dd = [': >"$HOME/begun"', 'until [ -e "$HOME/go" ]; do sleep 0.05; done', `exec ${which("dd")} "$@"`];
-    const { host, files, connections } = connect({ env: { PATH: firstOnPath({ dd }) } });
-    files.write({ file: "a longer old text" });
-    chmodSync(files.path("file"), 0o600);
-    const failed = failureOf(host.write("file", NEW, { inPlace: true, mode: 0o644 }));
-    await eventually(() => expect(files.has("../home/begun")).toBe(true));
-    await connections.abort();
-    await failed;
-    files.write({ "../home/go": "" });
-    await eventually(() => expect(readdirSync(files.directory)).toEqual(["file"]));
-    expect([files.read("file"), sh(files, "stat -c %a file")]).toEqual(["new", "644"]);
   });
 });
