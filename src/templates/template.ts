@@ -5,6 +5,7 @@ import { nearest } from "../diagnostics/suggest.js";
 import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
 import { readDocument } from "../documents/read.js";
 import { placeOf } from "../documents/spans.js";
+import { JSON_COMMENT, NO_JSON_COMMENTS } from "../documents/syntax.js";
 import { child, childMapping, describeKind, isMapping, type Mapping } from "../documents/value.js";
 import { refuseMisplacedSections } from "./pipeline/misplaced.js";
 
@@ -31,7 +32,8 @@ export function readTemplate(source: SourceText, report: Report): Mapping {
   if (!isMapping(template)) {
     throw failure("not-a-template", `This is not a template: the file holds ${describeKind(template)}.`, {
       file,
-      hint,
+      // A comment above JSON on one line makes the whole file one YAML string.
+      hint: typeof template === "string" && JSON_COMMENT.test(template.slice(0, 2)) ? NO_JSON_COMMENTS : hint,
     });
   }
   // An IAM policy has a Statement too, and must get the "not a template" error below.

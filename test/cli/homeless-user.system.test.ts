@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, type TestContext, test } from "vitest";
 import { withRegistry } from "../support/fake-registry.js";
 import { cueProject } from "../support/pipelines.js";
-import { lacking, requireProgram } from "../support/prerequisites.js";
+import { requireProgram, requireRoot } from "../support/prerequisites.js";
 import { BIN, type Project, project } from "../support/project.js";
 import { APPLY, scripted } from "../support/scripted-aws.js";
 
@@ -12,7 +12,7 @@ const CRASH = /\[internal\]|node:internal|\n\s+at /;
 describe("a user with no home and no account", () => {
   /** Root may write anywhere, and without HOME would be given its real home. */
   function stranger(context: TestContext, made: Project) {
-    if (process.getuid?.() !== 0) lacking(context, "root", "run it in a container");
+    requireRoot(context);
     requireProgram(context, "setpriv", "util-linux");
     chmodSync(made.base, 0o755);
     chmodSync(made.directory, 0o777);

@@ -175,3 +175,11 @@ describe("Hiera data", () => {
     expect(await diagnosticsOfLookup("prod.yaml, prod.yml, absent.yaml", { "data/prod.yml": "a: 1" })).toEqual([]);
   });
 });
+
+test.each([
+  ["generate a", '// exported\n{"Resources":{}}', "JSON has no comments"],
+  ["plan a -i localhost", "```yaml\n- name: a\n  groups: [all]\n```\n", "Markdown code fence"],
+  ["plan a", "```yaml\nResources: {}\n```\n", "Markdown code fence"],
+])("%s names the cause of a file that starts wrongly", async (command, a, cause) => {
+  expect(await project({ a }).fail(command)).toContain(cause);
+});

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { failure, requireRoot, task } from "../support/alternate-root.js";
-import { requireProgram } from "../support/prerequisites.js";
+import { failure, task } from "../support/alternate-root.js";
+import { requireProgram, requireRoot } from "../support/prerequisites.js";
 import { pathWithMounts } from "./connections/fixtures.js";
 import { recursionCases, withSetup } from "./directories.cases.js";
 

@@ -1,6 +1,7 @@
 import { chownSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { requireRoot, task } from "../support/alternate-root.js";
+import { task } from "../support/alternate-root.js";
+import { requireRoot } from "../support/prerequisites.js";
 import { convergenceCases, planCases, withFiles } from "./files.cases.js";
 
 convergenceCases("ssh");

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { failure, requireRoot, sh, tree, wrap } from "../support/alternate-root.js";
-import { requireProgram } from "../support/prerequisites.js";
+import { failure, sh, tree, wrap } from "../support/alternate-root.js";
+import { requireProgram, requireRoot } from "../support/prerequisites.js";
 import { CLONE, gitCases, withUpstream } from "./git.cases.js";
 
 describe("git", () => {

@@ -1,8 +1,8 @@
 import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { failure, isolate, requireRoot, sh } from "../support/alternate-root.js";
+import { failure, isolate, sh } from "../support/alternate-root.js";
 import { TRANSPORTS } from "../support/playbooks.js";
-import { requireProgram } from "../support/prerequisites.js";
+import { requireProgram, requireRoot } from "../support/prerequisites.js";
 import { ALL_WRITES, applyTogether, cron, items, withPlugin } from "./host.fixtures.js";
 
 test.for(TRANSPORTS)("each module creates, changes and removes (%s)", async (transport, context) => {

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect } from "vitest";
-import { lacking } from "./prerequisites.js";
+import { lacking, requireRoot } from "./prerequisites.js";
 
 /** For `onHost`: the host finds the project's `bin` before the machine's own programs. */
 export const binFirst = (made) => ({ PATH: `${made.path("bin")}${delimiter}${process.env.PATH}` });
@@ -36,10 +36,6 @@ export function wrap(made, scripts) {
     made.write({ [`bin/${name}`]: `#!/bin/sh\nproject='${made.directory}' real='${real ?? ""}'\n${script}\n` });
     chmodSync(made.path(`bin/${name}`), 0o755);
   }
-}
-
-export function requireRoot(context) {
-  if (process.getuid() !== 0) lacking(context, "root", "run the tests as root, such as in a container");
 }
 
 /** Makes `programs` run in a mount namespace whose /etc, /home and /var are those under the project's `root`. */

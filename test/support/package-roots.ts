@@ -1,5 +1,5 @@
-import { requireRoot, sh, wrap } from "./alternate-root.js";
-import { requireProgram } from "./prerequisites.js";
+import { sh, wrap } from "./alternate-root.js";
+import { requireProgram, requireRoot } from "./prerequisites.js";
 
 // Each function here gives a package manager an empty `root`, and a repository in which `demo` is at 1.0-1 and 2.0-1.
 // It provides `demo-alias`, and its file /opt/demo holds its version. `shop` depends on it. With apt and rpm, `rival`

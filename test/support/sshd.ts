@@ -1,6 +1,6 @@
 import { afterAll } from "vitest";
 import { launchSshd, Unavailable } from "./loopback-sshd.mjs";
-import { lacking } from "./prerequisites.js";
+import { lacking, requireSystemSuite } from "./prerequisites.js";
 
 export { inMountNamespace } from "./loopback-sshd.mjs";
 
@@ -13,6 +13,7 @@ function orSkip(context, starting) {
 
 /** A real sshd that is stopped when the test ends. `launchSshd` describes the options. */
 export async function startSshd(context, options) {
+  requireSystemSuite(context, "sshd");
   const server = await orSkip(context, launchSshd(options));
   context.onTestFinished(server.stop);
   return server;
@@ -28,6 +29,7 @@ export function sharedSshd(options) {
     ),
   );
   return (context) => {
+    requireSystemSuite(context, "sshd");
     starting ??= launchSshd(options);
     return orSkip(context, starting);
   };

@@ -20,7 +20,7 @@ interface Registration {
 export const KINDS: Record<KindName, Registration> = {
   stack: {
     noun: "template",
-    start: /^(?!-\s?$|\[)/,
+    start: /^(?!-\s?$|\[|`)/,
     options: [
       "param",
       "readParameters",
@@ -88,8 +88,8 @@ export function kindsFor(run: Run, request: Request): (name: KindName) => Promis
 }
 
 /**
- * Detects a file's kind: a playbook is a list, and a template is a map. Undefined for an empty file, and for a pipe,
- * which can be read only once.
+ * Detects a file's kind: a playbook is a list, and a template is a map. Undefined for a file that starts as neither,
+ * and for a pipe, which can be read only once.
  */
 export function kindByContent(directory: string, file: string): KindName | undefined {
   const isFile = statSync(resolve(directory, file), { throwIfNoEntry: false })?.isFile();

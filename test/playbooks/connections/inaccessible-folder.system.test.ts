@@ -1,8 +1,8 @@
 import { chmodSync, chownSync, existsSync, mkdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { failure, IGNORE_ERRORS, requireRoot, sh, task } from "../../support/alternate-root.js";
+import { failure, IGNORE_ERRORS, sh, task } from "../../support/alternate-root.js";
 import { onHost } from "../../support/playbooks.js";
-import { requireProgram } from "../../support/prerequisites.js";
+import { requireProgram, requireRoot } from "../../support/prerequisites.js";
 import { project } from "../../support/project.js";
 import { startSshd } from "../../support/sshd.js";
 import { BOB, sshdWithAccounts } from "./accounts.js";

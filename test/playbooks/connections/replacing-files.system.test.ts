@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { requireRoot, sh } from "../../support/alternate-root.js";
-import { requireProgram } from "../../support/prerequisites.js";
+import { sh } from "../../support/alternate-root.js";
+import { requireProgram, requireRoot } from "../../support/prerequisites.js";
 import { project } from "../../support/project.js";
 import { busyBoxPath, connect, content, failureOf, firstOnPath, pathWithMounts } from "./fixtures.js";
 import { GNU, NEW, replacementCases } from "./replacing-files.cases.js";

@@ -8,7 +8,7 @@ export const echo = builtIn({
     type: "object",
     additionalProperties: false,
     required: ["msg"],
-    properties: { msg: { type: "string", description: "If a secret has a part in it, none of it is shown." } },
+    properties: { msg: { type: "string", description: "The text to show. It is hidden if it is made from a secret." } },
   },
   prepare: async (_given, task) => ({ message: await task.show("msg") }),
   query: () => ({ need: "passive" }),
