@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { withoutAddressPasswords } from "../diagnostics/address-passwords.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
-import { hideMisplaced } from "./misplaced-secrets.js";
+import { hideMisplaced } from "../engine/misplaced-secrets.js";
 import type { UsageError } from "./program.js";
 import type { System } from "./system.js";
 

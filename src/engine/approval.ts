@@ -1,8 +1,18 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import type { Expectation, Scopes } from "../project/review/plan-file.js";
+import type { StackPlan } from "../stacks/plan/model.js";
 import type { AllowedToDestroy } from "../stacks/steps/guard.js";
 import type { ApplyOptions, ApprovalOptions } from "./options.js";
 import type { Run } from "./run.js";
+
+interface ConfirmOptions {
+  /** The changes that the question is about. */
+  readonly plans?: readonly StackPlan[];
+  /** Says what a refusal leaves as it is. */
+  readonly unchanged?: string;
+  /** Called just before the question, so that nothing comes between the two. */
+  readonly show?: () => void;
+}
 
 export const allowedToDestroy = ({ allowDestroy }: ApprovalOptions): AllowedToDestroy =>
   allowDestroy === true || allowDestroy || [];
@@ -28,16 +38,14 @@ export class Approval {
     this.expected?.require(await scopes());
   }
 
-  /**
-   * Throws unless the user agrees. `unchanged` says what a refusal leaves as it is. `show` is called just before the
-   * question, so that nothing comes between the two.
-   */
-  async confirm(message: string, { unchanged = "Nothing was changed.", show = (): void => {} } = {}): Promise<void> {
+  /** Throws unless the user agrees. */
+  async confirm(message: string, details: ConfirmOptions = {}): Promise<void> {
     const { run } = this;
+    const { plans = [], unchanged = "Nothing was changed.", show = (): void => {} } = details;
     if (this.isGiven) return show();
     const answer = await run.turns.add(() => {
       show();
-      return run.ask({ type: "confirm", message });
+      return run.ask({ type: "confirm", message, plans });
     });
     if (answer === true) return;
     if (run.canAsk) throw failure("cancelled", `Cancelled. ${unchanged}`);

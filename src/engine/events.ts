@@ -54,8 +54,11 @@ export type EngineEvent =
   | ({ readonly type: "playbook-end" } & OfEntry);
 
 export type Question =
-  /** Only the answer `true` agrees. */
-  | { readonly type: "confirm"; readonly message: string }
+  /**
+   * Only the answer `true` agrees. `plans` are the changes that it agrees to. There are none if the question is whether
+   * to delete a stack, or to recover one from a failed state.
+   */
+  | { readonly type: "confirm"; readonly message: string; readonly plans: readonly StackPlan[] }
   | { readonly type: "mfa-code"; readonly message: string; readonly device: string }
   /** `required` is false if no option asked for the password, and a host turned out to need it. */
   | { readonly type: "password"; readonly message: string; readonly for: "SSH" | "sudo"; readonly required: boolean };
@@ -64,7 +67,8 @@ export type Answer = boolean | string | undefined;
 
 /** How the engine talks to its client. */
 export interface Io<Event = EngineEvent> {
-  notify?(event: Event): void;
+  /** The work does not wait for a promise that this returns, but the call does not end before it has settled. */
+  notify?(event: Event): unknown;
   /** One question is asked at a time. Without this method, every answer is no. */
   request?(question: Question): Answer | Promise<Answer>;
 }

@@ -1,10 +1,10 @@
 import { type Diagnostic, KombustionError } from "../diagnostics/diagnostic.js";
 
 /** How an operation rejects. `result` is there if the operation ran to its end, as when one stack of several fails. */
-export class OperationError<Result = unknown> extends KombustionError {
+export class OperationError extends KombustionError {
   constructor(
     diagnostics: readonly Diagnostic[],
-    readonly result?: Result | undefined,
+    readonly result?: unknown,
   ) {
     super(diagnostics);
   }

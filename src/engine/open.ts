@@ -4,7 +4,9 @@ import { failure } from "../diagnostics/diagnostic.js";
 import { systemClock } from "../host/clock.js";
 import type { Client } from "./client.js";
 import { Engine } from "./engine.js";
+import { hideMisplaced, isStrayPair } from "./misplaced-secrets.js";
 import { checkedOptions, type Method } from "./option-checks.js";
+import type { SelectionOptions } from "./options.js";
 import type { OpenOptions, Project } from "./project.js";
 
 /**
@@ -40,7 +42,9 @@ export async function open(options: OpenOptions = {}): Promise<Project> {
       if (isClosed)
         throw failure("closed", `${name} was called on a project that has been closed.`, { hint: "Open it again." });
       if (signal?.aborted) throw failure("interrupted", "Interrupted.");
-      const result = engine[name]({ ...common, ...checkedOptions(name, given) });
+      const checked = { ...common, ...checkedOptions(name, given) };
+      refuseStrayPair(checked, folder);
+      const result = engine[name](checked);
       running.add(result);
       return result.finally(() => running.delete(result));
     };
@@ -62,6 +66,16 @@ export async function open(options: OpenOptions = {}): Promise<Project> {
       await Promise.allSettled(running);
     },
   };
+}
+
+/** A parameter among the targets would be quoted in errors, and could go to AWS as the name of a stack. */
+function refuseStrayPair({ targets = [], only = [], skip = [] }: SelectionOptions, folder: string): void {
+  const place = { directory: () => folder };
+  const stray = [...targets, ...only, ...skip].find((word) => isStrayPair(word, place));
+  if (stray === undefined) return;
+  throw failure("bad-option", `${hideMisplaced([stray], place)(stray)} is not a key or a file.`, {
+    hint: "Give parameters in the option param.",
+  });
 }
 
 function stopsOf(signal: AbortSignal | undefined): Client["stops"] {

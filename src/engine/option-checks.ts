@@ -27,7 +27,8 @@ const isCount = (value: unknown): value is number => Number.isSafeInteger(value)
 const hasMethods = (value: unknown, names: readonly string[], mayLack = false): boolean =>
   isRecord(value) && names.every((name) => typeof value[name] === "function" || (mayLack && value[name] === undefined));
 
-const TEXT: Rule = ["text", isText];
+// An unset variable often gives empty text, which must not stand for a default profile, stack or folder.
+const TEXT: Rule = ["text that is not empty", (value) => isText(value) && value !== ""];
 const FLAG: Rule = ["true or false", (value) => typeof value === "boolean"];
 const TEXTS: Rule = ["a list of text", isTexts];
 const COUNT: Rule = ["a whole number from 1 up", isCount];
@@ -140,7 +141,7 @@ const RULES: { [Name in Method]: Rules<Parameters<Project[Name]>[0]> } & { open:
 };
 
 /**
- * The options that have a value. Throws at one that is unknown or of the wrong type, since the caller may be untyped and
+ * A copy of the options that have a value. Throws at one that is unknown or of the wrong type, since the caller may be untyped and
  * a misspelt `targets` would otherwise mean the whole project. No error repeats a value, which may be a secret.
  */
 export function checkedOptions<Options>(method: Method | "open", options: Options): Options {
@@ -157,5 +158,12 @@ export function checkedOptions<Options>(method: Method | "open", options: Option
     const [expected, holds] = rules[name] as Rule;
     if (value !== undefined && !holds(value)) throw refuse(`The option ${name} of ${method} must be ${expected}.`);
   }
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([name, value]) => [name, copyOf(value, rules[name])])) as Options;
+}
+
+/** A call reads its options as it goes, and by then the caller may be using its list or map for something else. */
+function copyOf(value: unknown, rule: Rule | undefined): unknown {
+  if (Array.isArray(value)) return [...value];
+  return rule === PAIRS ? { ...(value as object) } : value;
 }

@@ -19,9 +19,13 @@ import type {
   DriftResult,
   PlanResult,
   ProjectGenerateResult,
+  ProjectSummary,
   StatusResult,
   ValidateResult,
 } from "./results.js";
+
+/** A call about the whole project, or about the entries in `only`. */
+type WithoutTargets<Options> = Options & { readonly targets?: undefined };
 
 /** The common options that are given here hold for every call, unless the call gives its own. */
 export interface OpenOptions extends CommonOptions {
@@ -48,8 +52,12 @@ export interface Project {
   /** Compares the expanded templates with those of a git revision. */
   diff(options?: DiffOptions): Promise<DiffResult>;
   /** Works out what `apply` would change, and changes nothing. */
+  plan(options?: WithoutTargets<PlanOptions>): Promise<ProjectSummary & Pick<PlanResult, "graph">>;
+  /** For keys, the result has `entries`. For a path it has `stack`, or else `hosts`. */
   plan(options?: PlanOptions): Promise<PlanResult>;
   /** Deploys stacks and runs playbooks. A stack is changed only with `yes`, or if `io.request` agrees. */
+  apply(options?: WithoutTargets<ApplyOptions>): Promise<ProjectSummary>;
+  /** For keys, the result has `entries`. For a path it has `stack`, or else `hosts`. */
   apply(options?: ApplyOptions): Promise<ApplyResult>;
   /** Deletes one stack or, with `all`, the project's. It needs `yes`, or an `io.request` that agrees. */
   delete(options: DeleteOptions): Promise<DeleteResult>;

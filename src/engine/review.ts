@@ -25,8 +25,9 @@ export async function reviewProject(rollout: Rollout, approval: Approval): Promi
     );
     return refuse(rollout, { ...summary, entries });
   }
-  if (all.some(({ changesStack }) => changesStack))
-    await approval.confirm(`Apply this${request.environment ? ` to ${request.environment}` : ""}?`);
+  const changes = all.flatMap(({ changesStack, stackPlan }) => (changesStack && stackPlan) || []);
+  const question = `Apply this${request.environment ? ` to ${request.environment}` : ""}?`;
+  if (changes.length > 0) await approval.confirm(question, { plans: changes });
   return undefined;
 }
 

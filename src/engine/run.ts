@@ -29,6 +29,8 @@ export class Run {
   readonly #reported: Diagnostic[] = [];
   readonly #questions = new Queue();
   readonly #cleanUps: (() => unknown)[] = [];
+  /** The calls of an asynchronous `notify` that have not ended. */
+  readonly #listeners = new Set<Promise<unknown>>();
   #signal: AbortSignal | undefined;
   #hasFailed = false;
   #clientFault: { error: unknown } | undefined;
@@ -58,6 +60,7 @@ export class Run {
     } finally {
       for (const cleanUp of this.#cleanUps.reverse()) await cleanUp();
       this.#send(this.report.take(), { final: true });
+      await this.#awaitListeners();
     }
     if (this.#clientFault !== undefined) throw this.#clientFault.error;
     const result = this.mask.copy(completed?.result);
@@ -115,11 +118,17 @@ export class Run {
   }
 
   notify(event: EngineEvent | ToolEvent): void {
-    try {
-      this.#client.io.notify?.(this.mask.copy(event));
-    } catch (error) {
-      // A fault in a listener must not abandon a deployment half way. It is thrown when the operation ends.
+    // A fault in a listener must not abandon a deployment half way. It is thrown when the operation ends.
+    const keepFault = (error: unknown): void => {
       this.#clientFault ??= { error };
+    };
+    try {
+      const returned = this.#client.io.notify?.(this.mask.copy(event));
+      if (!(returned instanceof Promise)) return;
+      const settled: Promise<unknown> = returned.catch(keepFault).then(() => this.#listeners.delete(settled));
+      this.#listeners.add(settled);
+    } catch (error) {
+      keepFault(error);
     }
   }
 
@@ -147,7 +156,10 @@ export class Run {
       if (io.request === undefined || signal.aborted) return undefined;
       const { promise: stopped, release } = whenAborted(signal);
       try {
-        return await Promise.race([io.request({ ...question, message: this.mask.text(question.message) }), stopped]);
+        return await Promise.race([
+          io.request({ ...this.mask.copy(question), message: this.mask.text(question.message) }),
+          stopped,
+        ]);
       } finally {
         release();
       }
@@ -156,6 +168,15 @@ export class Run {
 
   get canAsk(): boolean {
     return this.#client.io.request !== undefined;
+  }
+
+  async #awaitListeners(): Promise<void> {
+    if (this.#listeners.size === 0) return;
+    let unsubscribe = (): void => {};
+    const stopped = new Promise<void>((resolve) => {
+      unsubscribe = this.#client.stops.subscribe(resolve);
+    });
+    await Promise.race([Promise.all(this.#listeners), stopped]).finally(unsubscribe);
   }
 
   #send(diagnostics: readonly Diagnostic[], details: { entry?: string | undefined; final?: true }): void {

@@ -90,6 +90,6 @@ export function requireEnvironment({ environment }: TargetFlags, manifest: Manif
 function stackNameFor(project: string | undefined, file: string | undefined, environment: string | undefined): string {
   if (file !== undefined) return defaultStackName(project, file, environment);
   throw failure("stack-name", "No stack was named.", {
-    hint: "Give its key under Stacks, its template's path, or --stack-name. To delete every stack, use delete --all.",
+    hint: "Give its key under Stacks, its template's path, or --stack-name.",
   });
 }

@@ -113,6 +113,10 @@ describe("options are checked before anything is done", () => {
     [{ targets: [] }, /one or more texts/],
     [{ targets: [""] }, /none of them empty/],
     [{ targets: [undefined] }, /one or more texts/],
+    [{ profile: "" }, /profile of apply must be text that is not empty/],
+    [{ stackName: "" }, /not empty/],
+    [{ targets: ["Password=hunter2"] }, /^Password=\*{4} is not a key or a file\.$/],
+    [{ only: ["Password=hunter2"] }, /^Password=\*{4} is not/],
     [{ only: [] }, /one or more texts/],
     [{ limitHosts: [] }, /one or more texts/],
     [{ yes: "false" }, /yes of apply must be true or false/],
@@ -136,6 +140,42 @@ describe("options are checked before anything is done", () => {
     );
     expect((await rejection(open(made.directory))).codes).toEqual(["bad-option"]);
     expect((await rejection(open({ directory: made.path("absent") }))).codes).toEqual(["cannot-read"]);
+  });
+});
+
+test("a list or a map that the caller changes afterwards does not change the call", async () => {
+  const { aws, made } = await shop();
+  const { library } = await opened(made);
+  const [targets, param] = [["network"], { Cidr: "10.1.0.0/16" }];
+  const applying = library.apply({ ...APPLY, targets, param });
+  [targets[0], param.Cidr] = ["app", "10.2.0.0/16"];
+  await applying;
+  expect([aws.executed, aws.named("Shop-network-test").state.values.Cidr]).toEqual([
+    ["Shop-network-test"],
+    "10.1.0.0/16",
+  ]);
+});
+
+describe("a notify that is async", () => {
+  test("and rejects lets the deployment finish, and then fails the call", async () => {
+    const { aws, made } = await shop();
+    const fault = new Error("The chat service is down.");
+    const { library } = await opened(made, { notify: () => Promise.reject(fault) });
+    await expect(library.apply(APPLY)).rejects.toBe(fault);
+    expect(aws.executed).toHaveLength(2);
+  });
+
+  test("holds up the end of the call and not its work, until the call is stopped", async () => {
+    const { aws, made } = await shop();
+    const stop = new AbortController();
+    const { library } = await opened(made, { notify: () => new Promise(() => {}), signal: stop.signal });
+    const ended = vi.fn();
+    const applying = library.apply(APPLY).then(ended, ended);
+    await vi.waitFor(() => expect(aws.executed).toHaveLength(2), 20_000);
+    await made.succeed("status -e test");
+    expect(ended).not.toHaveBeenCalled();
+    stop.abort();
+    await applying;
   });
 });
 

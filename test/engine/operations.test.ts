@@ -125,10 +125,11 @@ describe("apply", () => {
     test("asks once, after it has shown the plan", async () => {
       const { aws, made } = await shop();
       const asked = [];
-      const request = async (question) => asked.push([question.type, events.at(-1).type]) > 0;
+      const request = async (question) => asked.push([question.type, events.at(-1).type, question.plans]) > 0;
       const { library, events } = await opened(made, { ...TEST, request });
       await library.apply({ ...FAST, targets });
-      expect(asked).toEqual([["confirm", expect.stringMatching(/^(project|stack)-plan$/)]]);
+      const plans = aws.executed.map((stack) => expect.objectContaining({ stack, action: "create" }));
+      expect(asked).toEqual([["confirm", expect.stringMatching(/^(project|stack)-plan$/), plans]]);
       expect(aws.executed).not.toEqual([]);
     });
   });
@@ -264,6 +265,7 @@ test("status lists each stack, deployed or not", async () => {
     { name: "app", stack: "Shop-app-test", account: "123456789012", region: "eu-west-1" },
   ]);
   expect(await made.fail("status")).toContain("[no-environment]");
+  expect(await made.fail("status web -e test")).toContain("web is not among Stacks");
   expect(await made.fail("status app.yaml -e test")).toContain("status takes only their keys");
 });
 

@@ -1,7 +1,8 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
-import { blocks } from "../support/manual.js";
+import { block, blocks } from "../support/manual.js";
 import { project, ROOT } from "../support/project.js";
 import { STACKS, shop, VALID_APP } from "../support/shop.js";
 
@@ -24,7 +25,7 @@ test("the manual's examples compile against the shipped types, and a misspelt op
     ...Object.fromEntries(examples.map((text, index) => [`example${index}.ts`, text])),
   });
   const { stdout } = await made.exec(process.execPath, [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", "."]);
-  expect(stdout.trim().split("\n")).toEqual([expect.stringMatching(/^wrong.ts\(2,.*'target'/)]);
+  expect(stdout.trim().split(/\n(?! )/)).toEqual([expect.stringMatching(/^wrong.ts\(2,.*'target'/s)]);
 });
 
 test("the manual's first example runs", async () => {
@@ -36,4 +37,15 @@ test("the manual's first example runs", async () => {
   const { stdout, stderr } = await made.exec(process.execPath, ["example.mjs"]);
   expect([stdout, stderr]).toEqual([expect.stringMatching(/^app changes\njobs-\d+\n$/), ""]);
   expect(aws.executed).toContain("Shop-app-production");
+});
+
+test("the manual's program that answers questions deploys, and declines a removal", async () => {
+  const { aws, made } = await shop(STACKS, VALID_APP);
+  made.write({ "kombustion.yaml": made.read("kombustion.yaml").replace("live:", "staging:") });
+  const { code } = transformSync(block("docs/library.md", "ts", "isHarmless"), { loader: "ts" });
+  made.write({ "bot.mjs": code.replace('"kombustion"', JSON.stringify(join(ROOT, "dist/index.js"))) });
+  expect(await made.exec(process.execPath, ["bot.mjs"])).toMatchObject({ code: 0, stderr: "" });
+  made.write({ "app.yaml": made.read("app.yaml").replace(/ {2}Alerts:.*\n/, "") });
+  expect((await made.exec(process.execPath, ["bot.mjs"])).stderr).toContain("Cancelled.");
+  expect(aws.executed).toEqual(["Shop-network-staging", "Shop-app-staging"]);
 });

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { play } from "../support/playbooks.js";
 import { ROOT } from "../support/project.js";
 import { Refusal } from "../support/scripted-aws.js";
-import { APP, APPLY, NETWORK, outcomes, PLAN, STACKS, shop } from "../support/shop.js";
+import { APP, APPLY, manifest, NETWORK, outcomes, PLAN, STACKS, shop } from "../support/shop.js";
 
 const NEWS = "  news: { Template: topic.yaml }";
 
@@ -124,6 +124,37 @@ test("an export in use rolls an update back and cancels a deletion, and both are
   ])
     expect(await made.run(command)).toMatchObject({ code: 1, stderr: expect.stringMatching(`error: .*${said}`) });
   expect(aws.live).toHaveLength(2);
+});
+
+describe("a parameter that waited for an output in the plan", () => {
+  const given = (value) => ({ "kombustion.yaml": manifest(STACKS.replace("!Output network.VpcId", value)) });
+  const JOINED = "!Call [join, [[!Output network.VpcId, a]]]";
+  const withoutExpressions = (text) =>
+    JSON.stringify(JSON.parse(text, (key, value) => (key === "expressions" ? undefined : value)));
+
+  test.for([
+    ["a literal", given("vpc-other"), ""],
+    ["a flag", {}, " -p Vpc=vpc-other"],
+    ["another output", given("!Output network.Other"), ""],
+    ["another expression", given(JOINED.replace(", a]", ", b]")), ""],
+  ])("may not become %s", async ([, files, flags]) => {
+    const { aws, made } = await shop(STACKS, { ...given(JOINED), "network.yaml": `${NETWORK}  Other: { Value: x }` });
+    await made.succeed(`${PLAN} --out plan.json`);
+    const { stderr } = await made.write(files).run(`${APPLY} --expect plan.json${flags}`);
+    expect(stderr).toContain("the parameter Vpc is not made from the outputs as it was in the plan");
+    expect(aws.executed).toEqual([]);
+    await made.write(given(JOINED)).succeed(`${APPLY} --expect plan.json`);
+    expect(aws.executed).toHaveLength(2);
+  });
+
+  test("must still come from an output, by a plan file that does not say how", async () => {
+    const { aws, made } = await shop();
+    await made.succeed(`${PLAN} --out plan.json`);
+    made.write({ "plan.json": withoutExpressions(made.read("plan.json")) });
+    expect((await made.run(`${APPLY} --expect plan.json -p Vpc=vpc-other`)).stderr).toContain("[beyond-plan]");
+    await made.succeed(`${APPLY} --expect plan.json`);
+    expect(aws.executed).toHaveLength(2);
+  });
 });
 
 test("a stored plan file of the first format allows what it did, and no more", async () => {

@@ -10,7 +10,7 @@ export class StatusView extends View<StatusResult> {
       one.region,
       one.status ?? "not deployed",
       one.updated?.replace(/\.\d+Z/, "Z") ?? "-",
-      one.protected ? "yes" : "-",
+      one.status === undefined ? "-" : one.protected ? "yes" : "no",
     ]);
     const heading = ["KEY", "STACK", "REGION", "STATUS", "UPDATED", "PROTECTED"];
     if (this.wantsJson) this.terminal.printJson(result);

@@ -2,6 +2,7 @@ import type { Report } from "../../diagnostics/report.js";
 import type { Entry } from "../../host/manifest/entries.js";
 import type { LoadedEntry, Outline } from "../../project/outline.js";
 import type { Scopes } from "../../project/review/plan-file.js";
+import type { StackPlan } from "../../stacks/plan/model.js";
 import type { Approval } from "../approval.js";
 import type { ApplyOptions, PlanOptions, ValidateOptions } from "../options.js";
 import type { ProjectContext } from "../project-context.js";
@@ -72,6 +73,8 @@ export interface EntryPlan {
   readonly hasWork: boolean;
   /** Whether applying the entry changes a stack. The user is then asked first. */
   readonly changesStack: boolean;
+  /** What the user is asked about, if `changesStack` is true. */
+  readonly stackPlan?: StackPlan;
   /** The names that the stack exports now. */
   readonly exports?: readonly string[];
   /** Whether the work ran to its end but failed. The errors have already been reported. */

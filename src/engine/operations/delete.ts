@@ -59,6 +59,11 @@ export async function deleteStacks(run: Run, options: DeleteOptions): Promise<De
 async function planOne(run: Run, options: DeleteOptions): Promise<Deletions> {
   for (const name of givenOptions(options, ["only", "skip", "parallel"]))
     throw failure("bad-flag", `${flagOf(name)} is for --all.`, { hint: "Add --all, or name one stack." });
+  if (!options.targets?.length && !options.stackName) {
+    throw failure("stack-name", "No stack was named.", {
+      hint: "Give its key under Stacks, its template's path, or --stack-name. To delete every stack, use delete --all.",
+    });
+  }
   const { aws, secrets } = await openDeployedStack(run, options, { willChange: true });
   const { subject, stackName } = aws.target;
   const allowed = allowedIn(typeof subject === "object" ? subject.key : undefined, allowedToDestroy(options));

@@ -18,6 +18,8 @@ export async function status(run: Run, given: StatusOptions): Promise<StatusResu
     });
   }
   const { generator, selection } = selectOnline(run, options);
+  for (const key of options.only?.filter((one) => !selection.stacks.has(one)) ?? [])
+    throw failure("unknown-entry", `${key} is not among Stacks, so it has no status.`, { hint: "Name only stacks." });
   const { connect } = openConnections(run, generator, options);
   const entries = [...selection.stacks.values()].filter((entry) => selection.chosen.has(entry));
   const stacks = await mapConcurrently(entries, DEFAULT_PARALLEL, async (entry) => {

@@ -1,4 +1,5 @@
 import type { Report } from "../../diagnostics/report.js";
+import type { Mapping } from "../../documents/value.js";
 import type { Scopes } from "../../project/review/plan-file.js";
 import type { Connection } from "../../stacks/aws/connection.js";
 import { deployStack } from "../../stacks/deploy.js";
@@ -28,6 +29,8 @@ interface LoadedStack {
   readonly settings: Pick<DeployOptions, "retention" | "allowedEmpty" | "guard" | "changeSetName" | "capabilities">;
   /** Absent for a stack that is deployed by itself. */
   readonly links?: StackLinks;
+  /** The parameters that use other stacks' outputs, as the manifest writes them. */
+  readonly lateExpressions?: Mapping;
   connect(): Promise<Connection>;
   /** The parameters that are made from other stacks' outputs, as far as those are known in this pass. */
   lateParameters(pass: Pass, report: Report): Promise<SuppliedParameters | undefined>;
@@ -85,6 +88,7 @@ export class StackDeployment implements Deployment {
       published: plan,
       hasWork: changes && !this.#isNoop,
       changesStack: changes && !this.#isNoop,
+      stackPlan: plan,
       exports: [...planned.exports.keys()],
       mark: plan.action === "update" ? "change" : "add",
       scopes: async () => (this.#isNoop && links !== undefined ? {} : this.#scopesOf(plan)),
@@ -185,19 +189,21 @@ export class StackDeployment implements Deployment {
     await approval.requireExpected(() => this.#scopesOf(plan));
     const question = `Apply this to ${plan.stack}?`;
     const agreed = this.#planned?.plan;
-    if (agreed === undefined) return approval.confirm(question);
+    if (agreed === undefined) return approval.confirm(question, { plans: [plan] });
     const { stackScope, stackExcess } = await loadScopes();
-    const allowed = agreed.action === "none" ? undefined : stackScope(agreed, this.#prepared);
-    const excess = stackExcess(stackScope(plan, this.#prepared), allowed);
+    const allowed =
+      agreed.action === "none" ? undefined : stackScope(agreed, this.#prepared, this.stack.lateExpressions);
+    const excess = stackExcess(stackScope(plan, this.#prepared, this.stack.lateExpressions), allowed);
     // With --yes and --expect, the user agreed to the plan file, so differences from this run's plan are not flagged.
     const shown = approval.isGiven && approval.expected !== undefined ? [] : excess;
     const show = (): void => this.run.notify({ type: "stack-plan", entry: this.key, plan, excess: shown });
-    if (excess.length > 0) await approval.confirm(question, { unchanged: `${plan.stack} was not changed.`, show });
+    if (excess.length > 0)
+      await approval.confirm(question, { plans: [plan], unchanged: `${plan.stack} was not changed.`, show });
     else if (agreed.uncertain) show();
   }
 
   async #scopesOf(plan: StackPlan): Promise<Scopes> {
-    return { stacks: [(await loadScopes()).stackScope(plan, this.#prepared)] };
+    return { stacks: [(await loadScopes()).stackScope(plan, this.#prepared, this.stack.lateExpressions)] };
   }
 
   async #graphOf({ changes }: StackPlan): Promise<string | undefined> {

@@ -42,6 +42,7 @@ export async function loadStackEntry(
       validator,
       connect,
       links: new StackLinks(key, outline, outputs),
+      lateExpressions: entry.parameters.late,
       lateParameters: (pass, own) => lateParameters(entry, prepared, outputs[pass], project, own),
       settings: {
         retention: request.keepParameters ? "all" : "none",

@@ -38,7 +38,7 @@ const ALLOWS = record({
         outputs: mapOf(TEXT),
         tags: mapOf(TEXT),
       },
-      { resolved: mapOf(TEXT) },
+      { resolved: mapOf(TEXT), expressions: mapOf(TEXT) },
     ),
   ),
   playbooks: listOf(

@@ -1,4 +1,6 @@
-import { child, type Value } from "../../documents/value.js";
+import { MASK } from "../../documents/secret-mask.js";
+import { redacted } from "../../documents/secrets.js";
+import { child, type Mapping, type Value } from "../../documents/value.js";
 import { awaitsOutputs } from "../../stacks/parameters.js";
 import type { ResourceChange, StackPlan, ValueChange } from "../../stacks/plan/model.js";
 import { withDependents } from "../../stacks/plan/predict.js";
@@ -15,8 +17,10 @@ export interface StackScope {
   /** A digest of the template sections that affect what a resource's definition means, such as Mappings. */
   readonly context: string;
   readonly resources: Record<string, { action: string; definition: string; properties: string[] }>;
-  /** A digest of each parameter's value, or null if any value is allowed. */
+  /** A digest of each parameter's value, or null if that is not known yet. All secrets have the same digest. */
   readonly parameters: Record<string, string | null>;
+  /** For each parameter that is made from other stacks' outputs, a digest of how the manifest writes it. */
+  readonly expressions?: Record<string, string>;
   /** Digests of the values that SSM gave for the parameters with an SSM type. An absent one was not known. */
   readonly resolved?: Record<string, string>;
   readonly outputs: Record<string, string>;
@@ -27,7 +31,8 @@ const CONTEXT = ["Mappings", "Conditions", "Transform", "Globals"];
 
 const stackIdentity = ({ account, region, stack }: StackPlan): string => `${account}/${region}/${stack}`;
 
-export function stackScope(plan: StackPlan, prepared: PreparedTemplate): StackScope {
+/** `late` has the entry's parameters that use outputs, as they are written. */
+export function stackScope(plan: StackPlan, prepared: PreparedTemplate, late: Mapping | undefined): StackScope {
   const { template } = prepared;
   const whole = digest(template);
   // A plan never resolves a Deferred, so every resource that depends on one is allowed to change.
@@ -59,7 +64,12 @@ export function stackScope(plan: StackPlan, prepared: PreparedTemplate): StackSc
       }),
     ),
     parameters: Object.fromEntries(
-      plan.parameters.map((one) => [one.name, awaitsOutputs(one) || one.deferred ? null : digest(one.after)]),
+      plan.parameters.map((one) => [one.name, awaitsOutputs(one) ? null : digest(one.deferred ? MASK : one.after)]),
+    ),
+    expressions: Object.fromEntries(
+      plan.parameters.flatMap(({ name, outputs }) =>
+        outputs ? [[name, digest(redacted(late?.get(name) ?? [...outputs]))]] : [],
+      ),
     ),
     resolved: Object.fromEntries(
       plan.parameters.flatMap(({ name, resolved }) => (resolved ? [[name, digest(resolved.after)]] : [])),
@@ -87,10 +97,7 @@ export function stackExcess(actual: StackScope, allowed: StackScope | undefined)
         : `the ${noun} ${path} would change in a way that was not planned`,
     );
   const settings = [
-    ...Object.entries(actual.parameters).flatMap(([name, value]) => {
-      const planned = own(allowed.parameters, name);
-      return value === null || planned === null || planned === value ? [] : `the parameter ${name} has another value`;
-    }),
+    ...Object.keys(actual.parameters).flatMap((name) => parameterExcess(name, actual, allowed)),
     ...Object.entries(actual.resolved ?? {}).flatMap(([name, value]) =>
       (own(allowed.resolved ?? {}, name) ?? value) === value ? [] : `SSM has another value for the parameter ${name}`,
     ),
@@ -107,6 +114,20 @@ export function stackExcess(actual: StackScope, allowed: StackScope | undefined)
     ...settings,
     ...strays("outputs", "output"),
   ];
+}
+
+/** A value that the plan did not know is allowed only if it is still made in the way that the plan showed. */
+function parameterExcess(name: string, actual: StackScope, allowed: StackScope): string[] {
+  const [value, planned] = [actual, allowed].map(({ parameters }) => own(parameters, name));
+  // A value that is still unknown is compared again when its stack is applied.
+  if (planned !== null) return value === null || value === planned ? [] : [`the parameter ${name} has another value`];
+  const [expression, plannedExpression] = [actual, allowed].map(({ expressions = {} }) => own(expressions, name));
+  // In a plan file with no `expressions`, null stands for any output or Deferred.
+  const isAsPlanned =
+    allowed.expressions === undefined
+      ? expression !== undefined || value === digest(MASK)
+      : expression === plannedExpression;
+  return isAsPlanned ? [] : [`the parameter ${name} is not made from the outputs as it was in the plan`];
 }
 
 type Allowance = StackScope["resources"][string];
