@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { ROOT } from "./project.js";
 
 // What a machine that is used for development has already.
-const EVERYDAY_PACKAGES = ["git", "perl", "openssl", "bsdutils", "util-linux"];
+const EVERYDAY_PACKAGES = ["bash", "dash", "git", "perl", "openssl", "bsdutils", "util-linux"];
 
 /** Public data that cannot be copied into this repository. The test skips without it. */
 export function sharedData(context, path) {
