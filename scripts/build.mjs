@@ -46,14 +46,19 @@ const commonJs = {
 // and open those than to compile them. Each chunk here has the named modules and all that they import statically,
 // less what an earlier chunk has. Name only modules that are loaded together.
 const SHARED_CHUNKS = {
-  base: ["diagnostics/report", "documents/files", "host/clock", "host/plugin-host", "host/runtime/v8-flags"],
-  engine: ["engine/engine"],
+  base: ["diagnostics/report", "documents/files", "host/clock", "host/home", "host/plugin-host", "host/own-process"],
+  // `generate` starts its worker from here, before the chunks for templates are loaded.
+  engine: ["engine/engine", "engine/misplaced-secrets", "engine/operations/generate"],
+  cli: ["cli/command-line", "cli/views/generate"],
   values: ["documents/secrets", "documents/write-file", "documents/write-json", "documents/write-yaml"],
+  wire: ["host/runtime/wire", "host/runtime/limits"],
   pool: ["host/runtime/pool", "host/runtime/settings"],
   manifest: ["host/project", "host/lock/locked-plugins"],
   templates: ["templates/generate", "templates/format"],
   generate: ["engine/write-templates"],
-  plugins: ["host/plugins", "host/sources/file"],
+  // Installing needs the caches and no sandbox.
+  archives: ["host/archives", "host/sources/file"],
+  plugins: ["host/plugins"],
 };
 const sharedChunks = Object.entries(SHARED_CHUNKS).map(([name, modules], index) => {
   const files = modules.map((module) => resolve(`src/${module}.ts`));
@@ -67,7 +72,7 @@ const results = await Promise.all([
   build({
     ...forNode,
     input: {
-      kombustion: "src/cli/main.ts",
+      kombustion: "src/cli/bin.ts",
       // Tests run command lines in their own process through this one.
       "command-line": "src/cli/command-line.ts",
       index: "src/index.ts",

@@ -20,6 +20,10 @@ check() {
 }
 
 (cd "$repository" && npm pack --silent --pack-destination "$scratch" > /dev/null)
+if tar --list --file kombustion-*.tgz | grep compile-cache; then
+  echo "The package holds a compile cache." >&2
+  exit 1
+fi
 nodes=(node20 node22 node24)
 node "$repository/scripts/fetch-tools.mjs" --required "${nodes[@]}"
 # Each Node.js has an npm of its own, which would not find the machine's settings.

@@ -1,5 +1,6 @@
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import module from "node:module";
+import { join, relative } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { pluginSource, QUEUE } from "./support/plugins.js";
 import { BIN, Project, ROOT } from "./support/project.js";
@@ -16,8 +17,11 @@ const node = (...args) => made.exec(process.execPath, args);
 
 beforeAll(() => {
   const { files, dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-  for (const file of [...files, "package.json"]) {
-    cpSync(join(ROOT, file), made.path(`node_modules/kombustion/${file}`), { recursive: true });
+  for (const file of [...files.filter((one) => !one.startsWith("!")), "package.json"]) {
+    cpSync(join(ROOT, file), made.path(`node_modules/kombustion/${file}`), {
+      recursive: true,
+      filter: (path) => !files.includes(`!${relative(ROOT, path)}`),
+    });
   }
   for (const name of Object.keys(dependencies)) {
     mkdirSync(join(made.path("node_modules"), name, ".."), { recursive: true });
@@ -114,4 +118,16 @@ test("generate of a plain template loads few files, and none of the code for plu
   expect(code).toBe(0);
   expect(stderr.trim().split("\n").length, "See SHARED_CHUNKS in scripts/build.mjs").toBeLessThanOrEqual(20);
   expect(stderr).not.toMatch(/dist\/(pool|plugins)-/);
+});
+
+test("only the command line makes a compile cache, and only inside the package", async (context) => {
+  context.skip(module.enableCompileCache === undefined, "needs Node.js 22.8 or later");
+  const cache = "node_modules/kombustion/dist/compile-cache";
+  const env = { TMPDIR: made.path("tmp") };
+  made.write({ "tmp/kept": "" });
+  rmSync(made.path(cache), { recursive: true, force: true });
+  expect(await made.exec(process.execPath, ["-e", 'require("kombustion").open()'], { env })).toMatchObject({ code: 0 });
+  expect(made.has(cache)).toBe(false);
+  await made.exec(process.execPath, ["node_modules/kombustion/dist/kombustion.js", "--version"], { env });
+  expect([made.has(cache), readdirSync(made.path("tmp"))]).toEqual([true, ["kept"]]);
 });

@@ -1,7 +1,7 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import { Writable } from "node:stream";
 import { systemClock } from "../host/clock.js";
-import { allowV8Flags } from "../host/runtime/v8-flags.js";
+import { claimProcess } from "../host/own-process.js";
 import { runCommandLine } from "./command-line.js";
 import { describeBug } from "./invocation.js";
 import { ProcessSignals } from "./signals.js";
@@ -26,7 +26,7 @@ function fileOutput(): Writable {
   });
 }
 
-allowV8Flags();
+claimProcess();
 
 const args = process.argv.slice(2);
 const signals = new ProcessSignals();

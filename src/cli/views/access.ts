@@ -1,6 +1,5 @@
 import type { AccessDiff, AccessGrant, ResourceOrigin } from "../../stacks/compare/model.js";
-import { UNREAD } from "../../stacks/plan/access.js";
-import { shortPath } from "../../stacks/plan/property-changes.js";
+import { shortPath, UNREAD } from "../../stacks/plan/labels.js";
 
 const KINDS: Record<Exclude<AccessGrant["kind"], "statement">, string> = {
   "managed policy": "managed policy",

@@ -3,9 +3,10 @@ import { Piscina } from "piscina";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
 import type { Clock } from "../clock.js";
+import { isOwnProcess } from "../own-process.js";
 import type { Fault, WorkerData, WorkerReply, WorkerRequest } from "./protocol.js";
 import { quickJsModule } from "./quickjs-module.js";
-import { areV8FlagsAllowed, workerV8Flags } from "./v8-flags.js";
+import { workerV8Flags } from "./v8-flags.js";
 import { decodeMessage, encodeMessage } from "./wire.js";
 
 /** In milliseconds. */
@@ -133,7 +134,7 @@ export class Thread {
  * leaves that to the worker, which must set the flags first.
  */
 function defaultWorkerData(): WorkerData {
-  return { v8Flags: workerV8Flags(), quickJs: areV8FlagsAllowed() ? undefined : quickJsModule() };
+  return { v8Flags: workerV8Flags(), quickJs: isOwnProcess() ? undefined : quickJsModule() };
 }
 
 function faultOf(cause: unknown): Fault {

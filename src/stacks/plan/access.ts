@@ -9,6 +9,7 @@ import { type PreparedTemplate, templateAt } from "../prepared.js";
 import type { Secrets } from "../secrets.js";
 import type { Existence } from "./conditions.js";
 import type { DeployedTemplates } from "./deployed-templates.js";
+import { UNREAD } from "./labels.js";
 import { TRUNCATED } from "./property-changes.js";
 import { type ListedChange, pathOf } from "./read-changes.js";
 import { originOf } from "./resource-changes.js";
@@ -90,6 +91,3 @@ function fromChangeSet(listed: ListedChange, { prepared, secrets }: AccessFacts)
     return accessDiff(identity, bodies, resourceChanges(bodies), new Set());
   return grantsAccess(type) ? { ...identity, gained: [], lost: [], follows: [], other: [UNREAD] } : undefined;
 }
-
-/** The marker in `other` for a resource whose grants could not be read. */
-export const UNREAD = "(definition unknown)";

@@ -5,6 +5,7 @@ import type { Pair } from "../compare/model.js";
 import { changesBetween, parseIfJson, resourceChanges } from "../compare/values.js";
 import { NESTS, type SecretFlow } from "../secret-flow.js";
 import { type Secrets, usesSecret } from "../secrets.js";
+import { shortPath } from "./labels.js";
 import type { ValueChange } from "./model.js";
 import type { ListedChange } from "./read-changes.js";
 
@@ -109,5 +110,3 @@ function pathIn({ Target: { Path, Attribute, Name } = {} }: Detail): Key[] {
 
 const nameIn = ({ Name, Attribute }: Detail["Target"] = {}): string =>
   Name ?? Attribute?.replace("Properties", "") ?? "";
-
-export const shortPath = (path: string): string => path.replace(/^Properties\./, "");

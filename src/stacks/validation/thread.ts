@@ -19,6 +19,10 @@ export function startThread(): Worker {
   return worker;
 }
 
+export function stopThread(): void {
+  if (current !== undefined) discard(current);
+}
+
 function discard(worker: Worker): void {
   if (current === worker) current = undefined;
   void worker.terminate();

@@ -1,6 +1,7 @@
 import { type Diagnostic, failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { errorMessage } from "../../diagnostics/system-error.js";
+import { isOwnProcess } from "../../host/own-process.js";
 import type { PreparedTemplate } from "../prepared.js";
 import { checkTemplate } from "./check-template.js";
 import { type RuleFinding, readFinding } from "./findings.js";
@@ -8,7 +9,7 @@ import { howToIgnore } from "./ignored-rules.js";
 import { offlineInputs, type ValidationInputs } from "./inputs.js";
 import { checkStackValues } from "./parameter-values.js";
 import { type StackInputs, stackInputs } from "./stack-inputs.js";
-import { runInThread, startThread } from "./thread.js";
+import { runInThread, startThread, stopThread } from "./thread.js";
 
 /** One run's use of AWS's offline validator. Making one starts the validator's slow set-up in the background. */
 export class Validator {
@@ -53,8 +54,10 @@ export class Validator {
     return findings.map(readFinding);
   }
 
-  /** Ends this run's unfinished checks. The idle thread stays for the next run. */
+  /** Ends this run's unfinished checks. In a library, the idle thread stays for the next run. */
   async close(): Promise<void> {
     this.#closing.abort();
+    // V8 goes on optimising the idle validator, and Node.js would wait half a second for that before it exits.
+    if (isOwnProcess()) stopThread();
   }
 }

@@ -1,4 +1,4 @@
-// The validator takes about a second to set up and never yields, so it has a thread of its own.
+// The validator takes seconds to set up and never yields, so it has a thread of its own.
 import { parentPort } from "node:worker_threads";
 import { CelEngine, TemplateContent } from "@aws/cloudformation-validate";
 

@@ -1,6 +1,6 @@
 import { structuredPatch } from "diff";
 import type { Change } from "../../../stacks/compare/model.js";
-import { shortPath } from "../../../stacks/plan/property-changes.js";
+import { shortPath } from "../../../stacks/plan/labels.js";
 import { printable, quoted } from "../text.js";
 
 const WIDEST_NEW_VALUE = 100;
