@@ -9,9 +9,12 @@ import { type LeftRunningState, waitFor, withLeftRunningNote } from "./left-runn
 import { withProgram } from "./program.js";
 import { Queue } from "./queue.js";
 import { read } from "./read.js";
+import { makeScratch, removeScratch } from "./scratch.js";
 import type { Shell } from "./shell.js";
+import { statAll } from "./stat-all.js";
 import type { ConnectionSettings, SessionOptions } from "./target.js";
 import { write } from "./write.js";
+import { withCandidate } from "./write-candidate.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -19,6 +22,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 export class HostSession {
   readonly #calls = new Queue();
   #callsOpen = 0;
+  #hasScratch = false;
   #deadline: number | undefined;
   /** Set from the start of a command until its reply. */
   #running: { readonly mustFinish: boolean } | undefined;
@@ -43,7 +47,7 @@ export class HostSession {
       sessionOptions.timeoutSeconds === undefined ? undefined : this.#limitTo(sessionOptions.timeoutSeconds);
     try {
       const working = this.#call(() => this.connection.enter(sessionOptions, this.settings)).then(() =>
-        work(this.#host()),
+        work(this.#host()).finally(() => this.#removeScratch()),
       );
       const result = await Promise.race([interrupted, working]);
       if (this.#ended !== undefined) throw this.#ended;
@@ -143,6 +147,11 @@ export class HostSession {
     }
   }
 
+  /** If the task was stopped, the shell removes the folder as it exits. */
+  async #removeScratch(): Promise<void> {
+    if (this.#hasScratch && this.connection.isOpen) await this.#call(() => removeScratch(this.connection.shell));
+  }
+
   #checkPath(path: string): string {
     const { inaccessibleFolder } = this.connection;
     if (inaccessibleFolder !== undefined && !path.startsWith("/")) throw relativePathRefusal(path, inaccessibleFolder);
@@ -156,8 +165,24 @@ export class HostSession {
     return {
       system: async () => connection.system,
       stat: (path, sizeToHash) => this.#call(() => connection.stat(this.#checkPath(path), sizeToHash)),
+      statAll: (requests) =>
+        this.#call(() => {
+          for (const { path } of requests) this.#checkPath(path);
+          return statAll(connection.shell, requests);
+        }),
       read: (path) => this.#call(() => read(connection.shell, this.#checkPath(path))),
       write: (path, content, options) => changing((shell) => write(shell, this.#checkPath(path), content, options)),
+      validate: (path, content, options, script) =>
+        changing((shell) =>
+          withCandidate(shell, this.#checkPath(path), content, options, (copy) =>
+            this.#runCommand(shell, shellCommand(script(copy), true)),
+          ),
+        ),
+      scratch: (parent) =>
+        changing((shell) => {
+          this.#hasScratch = true;
+          return makeScratch(shell, this.#checkPath(parent));
+        }),
       run: (words, options) => changing((shell) => this.#runArguments(shell, words, options)),
       shell: (script, needsAllOutput) =>
         changing((shell) => this.#runCommand(shell, shellCommand(script, needsAllOutput))),

@@ -9,6 +9,13 @@ export interface Content {
   chunks(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 }
 
+/** Bytes that are on the host already, in the task's scratch folder. */
+export interface ScratchFile {
+  readonly path: string;
+  readonly size: number;
+  readonly sha256: string;
+}
+
 /** An owner or a group is a name or a number. */
 export interface Attributes {
   readonly owner?: string | undefined;
@@ -24,6 +31,14 @@ export interface FileInfo extends FileStatus {
   /** Set only if the file's size equals the `sizeToHash` that was given to `stat`. */
   readonly sha256?: string | undefined;
 }
+
+export interface StatRequest {
+  readonly path: string;
+  readonly sizeToHash?: number | undefined;
+}
+
+/** What `statAll` finds. A link is not followed, and has its own text as `target`. */
+export type EntryInfo = Omit<FileInfo, "followed"> & { readonly target?: string | undefined };
 
 export interface ProgramOptions {
   readonly env?: Readonly<Record<string, string>> | undefined;
@@ -53,11 +68,23 @@ export interface Host {
   /** As `uname -s` and `uname -m` print them. */
   system(): Promise<{ readonly kernel: string; readonly architecture: string }>;
   stat(path: string, sizeToHash?: number): Promise<FileInfo | null>;
+  /** Looks at many paths in a few round trips. */
+  statAll(requests: readonly StatRequest[]): Promise<(EntryInfo | null)[]>;
   read(path: string): Promise<Buffer>;
   /**
    * Stages the content beside `path`, verifies it and puts it in place. The old file's links and attributes are kept.
    */
-  write(path: string, content: Content, options: WriteOptions): Promise<WriteResult>;
+  write(path: string, content: Content | ScratchFile, options: WriteOptions): Promise<WriteResult>;
+  /**
+   * Runs shell text on a copy of what `write` would put at `path`, and removes the copy. `out` has both streams, with
+   * `path` in place of the copy's name.
+   */
+  validate(path: string, content: Content, options: WriteOptions, script: (copy: string) => string): Promise<RunResult>;
+  /**
+   * Makes a private folder in `parent`, or else in the temporary folder, and gives a path to it. It is removed when the
+   * task ends, however that happens, or at the next `scratch` or `validate`.
+   */
+  scratch(parent: string): Promise<string>;
   /**
    * Runs a program with `LC_ALL=C`, and the sbin folders at the end of `PATH`. `rc` is 127 if there is no such program.
    */

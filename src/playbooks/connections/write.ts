@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { randomToken } from "./channel.js";
-import type { Content, WriteOptions, WriteResult } from "./host.js";
+import type { Content, ScratchFile, WriteOptions, WriteResult } from "./host.js";
 import { IS_PUBLIC } from "./public-file.js";
 import { quote, quotePath } from "./quote.js";
 import type { Shell } from "./shell.js";
@@ -20,6 +20,7 @@ import { directoryAsDestination, echoNote, FAILED, notesOf, writeFailure } from 
 const STAGE = `
 k_receive() {
   [ "$1" = 0 ] && return
+  [ -z "$k_source" ] || { cat "$k_source" >&3; return; }
   k_frame ready
   head -c "$1" | { cat >&3 || { cat >/dev/null; false; }; }
 }
@@ -61,15 +62,18 @@ k_copy_attributes() {
 }
 k_keep_owner() { chown -- "\${k_owner:-$k_uid}:\${k_group:-$k_gid}" "$k_new"; }
 k_rename() { chmod "$k_mode" "$k_new" && mv -f "$k_in/new" "$k_path" </dev/null; }
-k_replace() {
+k_check_old() {
   k_describe "$k_old"
   if [ "$k_private" ] && k_is_public "$k_path"; then
     [ "$k_private" != secret ] || exit ${FAILED.exposed}
     ${echoNote("privateSource")}
   fi
-  k_plain_mode=$k_mode k_mode=\${k_mode:-$k_old_mode} k_gnu=
+  case $(cp --version 2>/dev/null) in *'GNU coreutils'*) k_gnu=yes ;; *) k_gnu= ;; esac
+}
+k_replace() {
+  k_check_old
+  k_plain_mode=$k_mode k_mode=\${k_mode:-$k_old_mode}
   [ $((0$k_mode >> 3 & ~0$k_mode & 7)) != 0 ] || k_plain_mode=$k_mode
-  case $(cp --version 2>/dev/null) in *'GNU coreutils'*) k_gnu=yes ;; esac
   [ "$k_in_place" ] || [ -w "$k_old" ] || [ -O "$k_old" ] || k_keep_owner || exit ${FAILED.owner}
   if [ -z "$k_in_place" ] && k_has_one_name "$k_old" && k_keep_owner; then
     if k_copy_attributes; then k_rename && return
@@ -78,7 +82,7 @@ k_replace() {
   fi 2>/dev/null
   k_overwrite
 }
-k_create() {
+k_set_new_attributes() {
   if [ "$k_private" ] || { [ -z "$k_mode" ] && [ -f "$k_path" ] && ! k_is_public "$k_path"; }; then
     k_mode=600
     ${echoNote("private")}
@@ -90,6 +94,9 @@ k_create() {
   fi
   [ -z "$k_owner$k_group" ] || chown -- "$k_owner\${k_group:+:$k_group}" "$k_new" || exit ${FAILED.owner}
   [ -z "$k_mode" ] || chmod "$k_mode" "$k_new" || exit ${FAILED.mode}
+}
+k_create() {
+  k_set_new_attributes
   exec 3>&-
   if [ "$k_expected" = absent ]; then
     # Unlike a rename, a link fails if the name has been taken meanwhile.
@@ -103,7 +110,7 @@ export const WRITE = `${IS_PUBLIC}${LOCK}${STAGE}${OVERWRITE}${PUT}
 k_is_kept() { [ -f "$k_path" ] && { [ "$k_in_place" ] || [ ! -h "$k_path" ]; }; }
 k_write() (
   k_path=$1 k_folder=$2 k_name=$3 k_size=$4 k_sum=$5 k_owner=$6 k_group=$7 k_mode=$8 k_in_place=$9
-  k_private=\${10} k_expected=\${11} k_staged= k_claim=
+  k_private=\${10} k_expected=\${11} k_source=\${12} k_candidate=\${13} k_staged= k_claim=
   PATH=$PATH:/usr/sbin:/sbin
   [ ! -d "$k_path" ] || exit ${FAILED.directory}
   [ ! -e "$k_path" ] || [ -f "$k_path" ] || [ -h "$k_path" ] || exit ${FAILED.special}
@@ -119,6 +126,7 @@ k_write() (
   k_stage "$k_tmp" || exit ${FAILED.stage}
   k_receive "$k_size" || exit ${FAILED.store}
   [ $(wc -c <"$k_in/new") = "$k_size" ] && k_has_sum "$k_in/new" "$k_sum" || exit ${FAILED.verify}
+  [ -z "$k_candidate" ] || { k_offer; exit; }
 
   k_lock
   case $k_expected in
@@ -129,7 +137,14 @@ k_write() (
   if k_is_kept; then k_replace; else k_create; fi
 )`;
 
-export async function write(shell: Shell, path: string, content: Content, options: WriteOptions): Promise<WriteResult> {
+/** With `candidate`, the new file gets that name and `path` is left alone: see `write-candidate.ts`. */
+export async function write(
+  shell: Shell,
+  path: string,
+  content: Content | ScratchFile,
+  options: WriteOptions,
+  candidate?: string,
+): Promise<WriteResult> {
   const target = quotePath(path);
   if (path.endsWith("/")) throw directoryAsDestination(path);
   const details = [
@@ -143,10 +158,12 @@ export async function write(shell: Shell, path: string, content: Content, option
     options.inPlace ? "yes" : "",
     options.isPrivate && options.mode === undefined ? (options.isSecret ? "secret" : "yes") : "",
     options.expected === null ? "absent" : (options.expected ?? ""),
+    "path" in content ? content.path : "",
+    candidate ?? "",
   ];
   const reply = await shell.request(
-    `k_write ${target} ${quotePath(posix.dirname(path))} ${details.map(quote).join(" ")} 2>&1`,
-    () => upload(shell.channel, content),
+    `k_write ${target} ${quotePath(posix.dirname(candidate ?? path))} ${details.map(quote).join(" ")} 2>&1`,
+    "chunks" in content ? () => upload(shell.channel, content) : undefined,
   );
   // Part of the payload may be unread, and would be taken for the next request.
   if (reply.status === FAILED.verify) await shell.channel.end();

@@ -1,10 +1,23 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
+import { isContainer, type Scalar, scalarText, type Value } from "../../documents/value.js";
+import { writeJson } from "../../documents/write-json.js";
+import { CallError } from "../../functions/call-error.js";
 import type { Content } from "../connections/host.js";
 
 export function contentOf(data: string | Buffer): Content {
   const bytes = typeof data === "string" ? Buffer.from(data) : data;
   return { size: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex"), chunks: () => [bytes] };
+}
+
+/** Whether content is written as one `{{ … }}` and nothing else. If that gives a map or a list, it becomes JSON. */
+export const isOneTag = (written: Value | undefined): boolean =>
+  typeof written === "string" && /^\s*\{\{[^{}]*\}\}\s*$/.test(written);
+
+/** A map or a list becomes JSON. Text stays as it is, with no line end added. */
+export function inlineContentOf(value: Value): Content {
+  if (value === null) throw new CallError("content has no value", { hint: 'For an empty file, write content: "".' });
+  return contentOf(isContainer(value) ? writeJson(value) : scalarText(value as Scalar));
 }
 
 /** Streams a file that is too large to cache. If the file changes before it is sent, the host finds a wrong hash. */

@@ -11,6 +11,7 @@ import { parseTemplate, type Template } from "../handlebars/index.js";
 import { pathIn } from "../language/files.js";
 import type { TaskBase } from "../language/model.js";
 import { contentOf, streamedContentOf } from "./content.js";
+import type { HashCache, SourceTree } from "./source-tree.js";
 
 const MAX_CACHED_BYTES = 256 * 1024;
 
@@ -21,6 +22,7 @@ export class SourceFiles {
   /** Each file that `find` has returned. */
   readonly found = new Set<string>();
   readonly #contents = new Map<string, Promise<Content>>();
+  readonly #hashes: HashCache = new Map();
   readonly #templates = new Map<string, Template>();
 
   constructor(private readonly directory: string) {}
@@ -59,6 +61,16 @@ export class SourceFiles {
     return this.#contents.get(version) as Promise<Content>;
   }
 
+  isFolder(file: string): boolean {
+    return statSync(resolve(this.directory, file), { throwIfNoEntry: false })?.isDirectory() === true;
+  }
+
+  /** A folder is listed each time, since a task may add to it. */
+  async tree(folder: string): Promise<SourceTree> {
+    const { readTree } = await import("./source-tree.js");
+    return readTree(resolve(this.directory, folder), folder, this.#hashes);
+  }
+
   template(file: string): Template {
     const { version } = this.inspect(file);
     if (!this.#templates.has(version)) {
@@ -80,7 +92,7 @@ export class SourceFiles {
       return { path, size, version: `${ctimeMs} ${size} ${path}`, isPrivate: !othersMayRead(mode) };
     }
     throw failure("cannot-read", `Cannot read ${file}: it is not a file.`, {
-      hint: "A task sends one file. For several, list them under with.items.",
+      hint: "Only !copy sends a folder. For several files, list them under with.items.",
     });
   }
 }

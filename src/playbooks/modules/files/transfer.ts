@@ -1,137 +1,117 @@
 import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
-import type { Attributes, Content, FileInfo } from "../../connections/host.js";
-import { isPublicCommand, othersMayRead } from "../../connections/public-file.js";
-import { directoryAsDestination, NOTES } from "../../connections/write-results.js";
-import type { PredictedChanges } from "../../run/predicted-changes.js";
+import type { ValueOf } from "../../../plugin-api/schema.js";
+import type { Content, FileInfo } from "../../connections/host.js";
 import { host, type QueryResult } from "../asks.js";
-import { ATTRIBUTES, describeDiffering, differing, onlyFields, readAttributes, setAttributes } from "../attributes.js";
-import { builtIn, CallError, flag, text } from "../contract.js";
-import { inspect, refuseExposedSecret, requireAccounts, requireParent } from "./plan-checks.js";
+import { ATTRIBUTES, onlyFields, readAttributes, setAttributes } from "../attributes.js";
+import { builtIn, flag, type ModuleContext, text } from "../contract.js";
+import {
+  compareDestination,
+  inspectDestination,
+  needsWrite,
+  type Placement,
+  targetOf,
+  writeOptions,
+} from "./placement.js";
+import { readValidator, VALIDATED_AT_APPLY, validate } from "./validate.js";
 
-const MAX_DIFF_BYTES = 256 * 1024;
+export const MAX_DIFF_BYTES = 256 * 1024;
 
-interface Transfer {
+/** The keys that `!copy` and `!template` share. */
+export const TRANSFER_KEYS = {
+  attributes: ATTRIBUTES,
+  in_place: flag("Always overwrite the file itself, through a link if it is one.", false),
+  validate: text("A command that must accept the new file before it replaces the old. %s stands for the new file."),
+} as const;
+
+export interface TransferKeys {
   readonly dest: string;
-  readonly content: Content;
-  readonly attributes: Attributes;
-  readonly inPlace: boolean;
-  /** Whether a secret went into the content, or its source is a file that not everyone may read. */
-  readonly isPrivate: boolean;
-  /** Like `isPrivate`, but false for a source that is private only because its whole checkout is. */
-  readonly isSecret: boolean;
-  readonly predicted: PredictedChanges | undefined;
-  /** Set only in a plan, for the diff. `bytes` is undefined if the content is too large to show. */
-  readonly shown?: { readonly bytes: Buffer | undefined } | undefined;
+  readonly attributes?: ValueOf<typeof ATTRIBUTES> | undefined;
+  readonly in_place: boolean;
 }
 
-function transfer(description: string, folder: "files" | "templates") {
-  return builtIn({
-    description,
-    subject: "dest",
-    source: { key: "src", folder },
+/** The sending of one file or one folder. */
+export interface Transfer {
+  query(): Asking<QueryResult>;
+  /** `fields` is undefined if the query found nothing there. */
+  apply(fields?: readonly string[]): Asking<void>;
+}
+
+export const TRANSFER_STEPS = {
+  query: (transfer: Transfer) => transfer.query(),
+  create: (transfer: Transfer) => transfer.apply(),
+  modify: (transfer: Transfer, fields: readonly string[]) => transfer.apply(fields),
+};
+
+export const template = builtIn({
+  description: "Renders a Handlebars file, and puts the result on the host.",
+  subject: "dest",
+  source: { key: "src", folder: "templates" },
+  unrendered: ["validate"],
+  properties: {
+    type: "object",
+    additionalProperties: false,
+    required: ["src", "dest"],
     properties: {
-      type: "object",
-      additionalProperties: false,
-      required: ["src", "dest"],
-      properties: {
-        src: text(`One file. A relative name is looked for in ${folder}/ of the role, or beside the playbook.`),
-        dest: text("The file's own path. Its directory must exist."),
-        attributes: ATTRIBUTES,
-        in_place: flag("Always overwrite the file itself, through a link if it is one.", false),
-      },
+      src: text("One file. A relative name is looked for in templates/ of the role, or beside the playbook."),
+      dest: text("The file's own path. Its directory must exist."),
+      ...TRANSFER_KEYS,
     },
-    async prepare({ dest, attributes, in_place: inPlace }, task): Promise<Transfer> {
-      const content = await task.content();
-      return {
-        dest,
-        content,
-        inPlace,
-        attributes: readAttributes(attributes),
-        isPrivate: task.isSecret || content.isPrivate === true,
-        isSecret: task.isSecret || (content.isPrivate === true && task.isInPublicFile()),
-        predicted: task.predicted,
-        shown: task.predicted && { bytes: await bytesToShow(content) },
-      };
+  },
+  prepare: (given, task) => fileTransfer(given, task),
+  ...TRANSFER_STEPS,
+});
+
+export async function fileTransfer(given: TransferKeys, task: ModuleContext): Promise<Transfer> {
+  const { dest } = given;
+  const { predicted } = task;
+  const content = await task.content();
+  const placement: Placement = {
+    dest,
+    predicted,
+    inPlace: given.in_place,
+    attributes: readAttributes(given.attributes),
+    isPrivate: task.isSecret || content.isPrivate === true,
+    isSecret: task.isSecret || (content.isPrivate === true && task.isInPublicFile()),
+  };
+  // A secret in the command does not make the file private, so the command is read last.
+  const validator = await readValidator(task, posix.dirname(dest));
+  const shown = predicted && (await bytesToShow(content));
+  function* diff(old: FileInfo | undefined): Asking<Verdict["diff"]> {
+    return predicted && (yield* contentDiff(dest, old, content.size, shown));
+  }
+  return {
+    *query() {
+      const found = yield* inspectDestination(placement, content.size);
+      const verdict = yield* compareDestination(placement, found, targetOf(found)?.sha256 === content.sha256, diff);
+      if (validator === undefined || verdict.need === "nothing" || !needsWrite(verdict.fields)) return verdict;
+      if (predicted !== undefined) return { ...verdict, notes: [...(verdict.notes ?? []), VALIDATED_AT_APPLY] };
+      yield* validate(validator, placement, content);
+      return verdict;
     },
-    query,
-    create: write,
-    modify: (action, fields) =>
-      fields.includes("content") || fields.includes("type")
-        ? write(action)
-        : setAttributes(action.dest, onlyFields(action.attributes, fields)),
-  });
+    *apply(fields) {
+      if (needsWrite(fields)) yield* host.write(dest, content, writeOptions(placement));
+      else yield* setAttributes(dest, onlyFields(placement.attributes, fields ?? []));
+    },
+  };
 }
 
-export const copy = transfer("Puts a file on the host.", "files");
-export const template = transfer("Renders a Handlebars file, and puts the result on the host.", "templates");
-
-function* write({ dest, content, attributes, inPlace, isPrivate, isSecret }: Transfer): Asking<void> {
-  yield* host.write(dest, content, { ...attributes, inPlace, isPrivate, isSecret });
-}
-
-/** A plan's notes on who may read the new content. In an apply, the write itself gives these notes. */
-function privacy(action: Transfer, kept: FileInfo | undefined): Pick<QueryResult, "isPrivate" | "notes"> {
-  const { dest, attributes, isPrivate, predicted } = action;
-  if (predicted === undefined) return {};
-  const notes: string[] = [];
-  if (isPrivate && attributes.mode === undefined) {
-    if (kept === undefined) {
-      notes.push(NOTES.private);
-      predicted.addPrivate(dest);
-    } else if (othersMayRead(kept.mode)) notes.push(NOTES.privateSource);
-  }
-  return { notes, isPrivate: isPrivate || predicted.isPrivate(dest) };
-}
-
-function* query(action: Transfer): Asking<QueryResult> {
-  const { dest, content, attributes, inPlace, predicted } = action;
-  if (attributes.mode !== undefined && !othersMayRead(attributes.mode)) predicted?.addPrivate(dest);
-  const found = yield* inspect(dest, predicted, content.size);
-  yield* requireAccounts(attributes, predicted);
-  if (found === null) {
-    yield* requireParent(dest, predicted);
-    return { need: "create", diff: yield* contentDiff(action, undefined), ...privacy(action, undefined) };
-  }
-  const old = found.type === "link" ? found.followed : found;
-  if (old?.type === "directory") throw directoryAsDestination(dest);
-  if (found.type === "other") throw new CallError("the destination is not a regular file", { detail: dest });
-  const isSame = old?.sha256 === content.sha256;
-  const fields = [...(isSame ? [] : ["content"]), ...(old === undefined ? [] : differing(attributes, old))];
-  if (old !== undefined && fields.length === 0) return { need: "nothing" };
-  // Whoever owns the directory may have planted the link, so nothing is changed through it.
-  if (found.type === "link" && !inPlace) {
-    const isPrivate = action.isPrivate || (old?.type === "file" && !othersMayRead(old.mode));
-    return {
-      need: "modify",
-      fields: ["type", ...fields],
-      diff: "type: symbolic link -> file",
-      ...privacy({ ...action, isPrivate }, undefined),
-    };
-  }
-  if (old !== undefined && isSame) return { need: "modify", fields, diff: describeDiffering(attributes, old) };
-  if (old !== undefined) yield* checkExposure(action, old);
-  return { need: "modify", fields, diff: yield* contentDiff(action, old), ...privacy(action, old) };
-}
-
-/** Lets a plan find what the write itself would refuse. */
-function* checkExposure({ dest, attributes, isSecret, predicted }: Transfer, old: FileInfo): Asking<void> {
-  if (predicted === undefined || !isSecret || attributes.mode !== undefined) return;
-  if (!othersMayRead(old.mode) || predicted.isPrivate(dest)) return;
-  if ((yield* host.probe(isPublicCommand([dest]))).rc === 0) refuseExposedSecret(dest, predicted);
-}
-
-function* contentDiff({ dest, content, shown }: Transfer, old: FileInfo | undefined): Asking<Verdict["diff"]> {
-  if (shown === undefined) return undefined;
-  const sizes = `size: ${old === undefined ? "(none)" : old.size} -> ${content.size} bytes`;
-  if (!isText(shown.bytes) || (old !== undefined && (old.type !== "file" || old.size > MAX_DIFF_BYTES))) return sizes;
+/** `bytes` is the new content, or undefined if that is too large to show. */
+export function* contentDiff(
+  dest: string,
+  old: FileInfo | undefined,
+  size: number,
+  bytes: Buffer | undefined,
+): Asking<NonNullable<Verdict["diff"]>> {
+  const sizes = `size: ${old === undefined ? "(none)" : old.size} -> ${size} bytes`;
+  if (!isText(bytes) || (old !== undefined && (old.type !== "file" || old.size > MAX_DIFF_BYTES))) return sizes;
   const before = old === undefined ? Buffer.alloc(0) : yield* readIfAllowed(dest);
-  return isText(before) ? { path: dest, before: before.toString(), after: shown.bytes.toString() } : sizes;
+  return isText(before) ? { path: dest, before: before.toString(), after: bytes.toString() } : sizes;
 }
 
-/** Without the old text, a plan shows only the sizes. */
-function* readIfAllowed(path: string): Asking<Buffer | undefined> {
+export function* readIfAllowed(path: string): Asking<Buffer | undefined> {
   try {
     return yield* host.read(path);
   } catch {

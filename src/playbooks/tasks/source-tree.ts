@@ -1,0 +1,126 @@
+import { createHash } from "node:crypto";
+import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
+import { fileFailure } from "../../diagnostics/system-error.js";
+import type { Content } from "../connections/host.js";
+import { othersMayRead } from "../connections/public-file.js";
+import { contentOf, streamedContentOf } from "./content.js";
+
+const MAX_ENTRIES = 50_000;
+const MAX_READ_AT_ONCE = 1024 * 1024;
+
+/** Version control's own folders, and what editors and file managers leave behind. */
+const LITTER = /^(\.(git|hg|svn|DS_Store)|Thumbs\.db|\.#.*|#.*#|.*~|\..*\.sw[a-p])$/s;
+// Git keeps no modes, so in a checkout these are as readable as any other file.
+const CREDENTIALS =
+  /^(\.(ssh|gnupg|aws|kube|netrc|pgpass|my\.cnf|npmrc|pypirc|git-credentials|envrc)|id_(rsa|dsa|ecdsa|ed25519)|.*\.(env|p12|pfx)|\.env\.(?!example$|sample$).*)$/i;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)[A-Za-z\d+/\r\n]/;
+
+interface Entry {
+  /** The path from the top of the folder, which itself has the name "". */
+  readonly name: string;
+  /** Whether its mode, or that of a folder that it is in, keeps others out. */
+  readonly isPrivate: boolean;
+  /** Whether its name or its content shows it to be a key or a login, or it is in a folder of those. */
+  readonly isCredential: boolean;
+}
+
+export interface SourceFile extends Entry {
+  readonly type: "file";
+  readonly content: Content;
+  readonly isExecutable: boolean;
+  read(): Buffer;
+}
+
+export type SourceEntry =
+  SourceFile | (Entry & { readonly type: "directory" }) | (Entry & { readonly type: "link"; readonly target: string });
+
+/** A folder to send to hosts. */
+export interface SourceTree {
+  /** The folder's own name. */
+  readonly name: string;
+  /** Each folder comes before what is in it. */
+  readonly entries: readonly SourceEntry[];
+  /** The names of the litter. */
+  readonly leftOut: readonly string[];
+  readonly sha256: string;
+}
+
+/** By each version of a file. No bytes are kept, as a folder may be larger than the memory. */
+export type HashCache = Map<string, Promise<{ content: Content; hasKey: boolean }>>;
+
+export async function readTree(root: string, shown: string, hashes: HashCache): Promise<SourceTree> {
+  const reading = <T>(name: string, work: (path: string) => T): T => {
+    try {
+      return work(join(root, name));
+    } catch (error) {
+      throw error instanceof KombustionError ? error : fileFailure("read", join(shown, name), error);
+    }
+  };
+  const refusal = (name: string, cause: string, hint: string): Error =>
+    failure("cannot-read", `Cannot send ${join(shown, name)}: ${cause}.`, { hint });
+  const listed: (Entry & { stats: Stats })[] = [];
+  const leftOut: string[] = [];
+
+  function list(name: string, parent: Entry | undefined): void {
+    const stats = reading(name, (path) => (parent ? lstatSync(path) : statSync(path)));
+    const isOpen = stats.isDirectory() ? (stats.mode & 0o001) !== 0 : othersMayRead(stats.mode);
+    const isCredential = parent?.isCredential || CREDENTIALS.test(basename(name || root));
+    const entry = { name, stats, isCredential, isPrivate: parent?.isPrivate || !isOpen };
+    if (listed.push(entry) > MAX_ENTRIES)
+      throw refusal("", "it has more than 50,000 files and folders", "Send it as an archive, with !unarchive.");
+    for (const inner of stats.isDirectory() ? reading(name, (path) => readdirSync(path)).sort() : []) {
+      if (LITTER.test(inner)) leftOut.push(posix.join(name, inner));
+      else list(posix.join(name, inner), entry);
+    }
+  }
+
+  async function describe({ stats, ...entry }: (typeof listed)[number]): Promise<SourceEntry> {
+    const { name } = entry;
+    if (stats.isDirectory()) return { ...entry, type: "directory" };
+    if (stats.isSymbolicLink()) {
+      const target = reading(name, (path) => readlinkSync(path));
+      if (!posix.isAbsolute(target) && !/^\.\.(\/|$)/.test(posix.join(posix.dirname(name), target)))
+        return { ...entry, type: "link", target };
+      const hint = "Put the file itself there, or make the link relative and keep it inside the folder.";
+      throw refusal(name, "it is a link that leads out of the folder", hint);
+    }
+    if (!stats.isFile()) throw refusal(name, "it is not a file, a folder or a link", "Move it out of the folder.");
+    const read = (): Buffer => reading(name, (path) => readFileSync(path));
+    const version = `${stats.ctimeMs} ${stats.size} ${join(root, name)}`;
+    if (!hashes.has(version)) hashes.set(version, hashFile(name, stats.size, read));
+    const { content, hasKey } = await (hashes.get(version) as ReturnType<typeof hashFile>);
+    const isExecutable = (stats.mode & 0o100) !== 0;
+    return { ...entry, type: "file", content, read, isExecutable, isCredential: entry.isCredential || hasKey };
+  }
+
+  async function hashFile(name: string, size: number, read: () => Buffer) {
+    if (size > MAX_READ_AT_ONCE) {
+      const unreadable = (error: unknown) => Promise.reject(fileFailure("read", join(shown, name), error));
+      return { content: await streamedContentOf(join(root, name)).catch(unreadable), hasKey: false };
+    }
+    const bytes = read();
+    // A program that handles keys may have the marker too.
+    const hasKey = !bytes.includes(0) && PRIVATE_KEY.test(bytes.toString("latin1"));
+    return { content: rereading(contentOf(bytes), read), hasKey };
+  }
+
+  list("", undefined);
+  const entries: SourceEntry[] = [];
+  for (const one of listed) entries.push(await describe(one));
+  return {
+    name: basename(root),
+    entries,
+    leftOut,
+    get sha256() {
+      return createHash("sha256").update(JSON.stringify(entries)).digest("hex");
+    },
+  };
+}
+
+const rereading = ({ size, sha256 }: Content, read: () => Buffer): Content => ({
+  size,
+  sha256,
+  chunks: () => [read()],
+});
