@@ -18,6 +18,15 @@ test("the tasks that would change a real host pass the checks that touch none", 
   expect((await made.succeed("validate --offline")).stderr).toBe("No errors in 0 stacks and 1 playbook.\n");
 });
 
+test("the tasks on folders, validation and downloads pass the checks that touch no host", async () => {
+  const made = project({
+    "site.yml": play(blocks("docs/modules-files.md", "yaml").join(""), "vars: {port: 80, version: 1.4.2}"),
+    "files/site/index.html": "",
+    "templates/nginx.conf.hb": "",
+  });
+  expect((await made.succeed("validate site.yml")).stderr).toMatch(/^No errors/);
+});
+
 /** Each expression of the page on Handlebars that stands in a table, and what it gives. */
 const RENDERED = {
   "{{ a.b }}": "1",

@@ -21,7 +21,9 @@ k_inspect() {
 
 const TYPES: Readonly<Record<number, FileInfo["type"]>> = { 4: "directory", 8: "file", 10: "link" };
 
-function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): FileInfo {
+export const STATUS_LINE = /^([\da-f]+):(\d+):(\d+):(\d+):(.*):(.*)$/gm;
+
+export function parseStatus([, hex, size, uid, gid, owner, group]: RegExpMatchArray): FileInfo {
   const bits = Number.parseInt(hex as string, 16);
   const name = (found: string | undefined, id: string | undefined): string =>
     (found === "UNKNOWN" || found === `(${id})` ? id : found) as string;
@@ -57,7 +59,7 @@ export async function stat(shell: Shell, path: string, sizeToHash: number | unde
     const body = Buffer.from(text.replace(/^([\da-f]+:\d+:.*\n)+/, ""));
     throw fileRefusal("cannot read the file to compare it", { ...reply, body });
   }
-  const [own, followed] = Array.from(text.matchAll(/^([\da-f]+):(\d+):(\d+):(\d+):(.*):(.*)$/gm), parseStatus);
+  const [own, followed] = Array.from(text.matchAll(STATUS_LINE), parseStatus);
   if (reply.status !== 0 || own === undefined) throw fileRefusal("cannot look at the path", reply);
   const sha256 = /(?:^|= )([\da-f]{64})(?: +\*?-)?$/m.exec(text)?.[1];
   const hashed = sha256 === undefined ? {} : { sha256 };

@@ -129,7 +129,13 @@ export class Checker {
     await this.#functions({ functions, locate: source.locate });
   }
 
-  async #source({ keys, modifiers, base }: Task, { key, folder }: NonNullable<BuiltIn["source"]>): Promise<void> {
+  async #source(task: Task, { key, folder, inline, mayBeFolder }: NonNullable<BuiltIn["source"]>): Promise<void> {
+    const { keys, modifiers, base } = task;
+    if (inline !== undefined && keys.has(key) === keys.has(inline)) {
+      const message = `!${task.tag}: It ${keys.has(key) ? `has both ${key} and` : `needs ${key} or`} ${inline}.`;
+      const hint = `Give ${key} to send a file or a folder, or ${inline} for the text itself.`;
+      return this.context.report.error("bad-task", message, { ...task.place, hint });
+    }
     const name = keys.get(key);
     if (typeof name !== "string" || name === "" || isTemplated(name)) return;
     const { report } = this.context;
@@ -146,6 +152,8 @@ export class Checker {
         this.#commands.length > 0 ? " If an earlier task makes it, give this one with.condition: true." : "";
       return report.add(faults.map((found) => ({ ...found, hint: found.hint + wayRound })));
     }
+    if (mayBeFolder && this.sources.isFolder(file))
+      return void (await report.attempt(() => this.sources.tree(file), place));
     await report.attempt(
       () =>
         (folder === "templates" ? this.#template(this.sources.template(file)) : this.sources.inspect(file)) as unknown,

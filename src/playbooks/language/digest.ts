@@ -30,6 +30,7 @@ export async function playbookDigest(
       hash.update(writeCompactJson([task.tag, task.keys, task.modifiers, isHandler, ...ofRole]));
     }
   }
-  for (const file of sources.found) hash.update((await sources.content(file)).sha256);
+  for (const file of sources.found)
+    hash.update((await (sources.isFolder(file) ? sources.tree(file) : sources.content(file))).sha256);
   return hash.digest("hex");
 }

@@ -7,6 +7,7 @@ import {
   child,
   childMapping,
   describeKind,
+  isContainer,
   isMapping,
   type Key,
   type Mapping,
@@ -86,8 +87,10 @@ async function readTask(written: Value, place: Place, base: TaskBase, context: R
   const [tags = [], subscription] = ["tags", "subscribe"].map((key) => child(child(value, "with"), key));
   const given = part(false);
   const isData = (key: Key): boolean => builtIn?.data?.includes(key as string) === true;
-  const asText = (item: Value, key: Key): Value =>
-    isData(key) && isMapping(item) ? asVariables(item, context.report) : asSourceText(given, key);
+  const asText = (item: Value, key: Key): Value => {
+    if (!isData(key) || typeof item === "boolean") return asSourceText(given, key);
+    return isContainer(item) ? asVariables(item as Mapping, context.report) : item;
+  };
   return {
     tag: tag.name,
     place,

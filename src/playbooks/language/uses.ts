@@ -7,6 +7,7 @@ import {
   templateReferences,
   type VariableReference,
 } from "../handlebars/references.js";
+import { isOneTag } from "../tasks/content.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import { isExpression, variablesRead } from "./expressions.js";
 import { conditionEntries } from "./keys.js";
@@ -70,7 +71,9 @@ export function taskUses({ tag, keys, modifiers, module, base }: Task, sources: 
   for (const [key, value] of keys) {
     // A module's own condition sees the task's result, and an assertion's message is rendered only on failure.
     if (builtIn?.conditions?.includes(key) || (tag === "assert" && key === "msg") || key === "use") continue;
-    if (key !== builtIn?.assigns || !isPlainMap(value)) uses.push(...usesAt(keys, key));
+    if (key === builtIn?.source?.inline && isOneTag(value))
+      uses.push(...usesAt(keys, key).map((one) => (one.use === "printed" ? { ...one, use: "needed" as const } : one)));
+    else if (key !== builtIn?.assigns || !isPlainMap(value)) uses.push(...usesAt(keys, key));
     else
       for (const name of (value as Task["keys"]).keys())
         if (isTemplated(child(value, name))) uses.push(...usesAt(value as Container, name));

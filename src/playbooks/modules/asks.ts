@@ -43,6 +43,7 @@ function succeeding(writes: boolean) {
 export const host = {
   system: asking("system", false),
   stat: asking("stat", false),
+  statAll: asking("statAll", false),
   read: asking("read", false),
   /** Runs a program that only reads, whatever its exit status. */
   probe: asking("run", false),
@@ -53,6 +54,9 @@ export const host = {
   /** Runs a program that changes the host, whatever its exit status. */
   attempt: asking("run", true),
   write: asking("write", true),
+  // These two leave nothing behind. An apply's query uses them, so that a refused file notifies nobody. No plan may.
+  validate: asking("validate", false),
+  scratch: asking("scratch", false),
   shell: asking("shell", true),
   runProgram: asking("runProgram", true),
 };

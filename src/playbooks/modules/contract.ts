@@ -4,6 +4,7 @@ import type { JsonSchema, ValueOf } from "../../plugin-api/schema.js";
 import type { Content } from "../connections/host.js";
 import type { OutputGuard } from "../handlebars/index.js";
 import type { PredictedChanges } from "../run/predicted-changes.js";
+import type { SourceTree } from "../tasks/source-tree.js";
 import type { Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 
@@ -32,8 +33,10 @@ export interface ModuleContext {
   mask(text: string): string;
   /** Whether the condition under a key holds, or each of a list of them. `result` adds variables. */
   test(key: string, result?: Mapping): Promise<{ at: Key; holds: boolean }[]>;
-  /** The file that the task's `source` names, rendered if it is a template. */
+  /** The file that the task's `source` names, rendered if it is a template, or else its inline content. */
   content(): Promise<Content>;
+  /** What is in the task's `source`, if that is a folder. */
+  tree(): Promise<SourceTree | undefined>;
   /** Whether anyone may read the task's own file. If not, a source file may be private only because of the umask. */
   isInPublicFile(): boolean;
   /** Sets host variables for the rest of the run. */
@@ -65,7 +68,13 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   /** The keys of the saved result, if they are always the same. */
   readonly resultKeys?: readonly string[];
   /** A key that names a file of the playbook, and the folder to find it in. */
-  readonly source?: { readonly key: string; readonly folder: "files" | "templates" | "modules" };
+  readonly source?: {
+    readonly key: string;
+    readonly folder: "files" | "templates" | "modules";
+    /** A key under `data` that gives the content itself. A task has either that or `key`. */
+    readonly inline?: string;
+    readonly mayBeFolder?: boolean;
+  };
   /**
    * Refuses keys that contradict each other. If nothing in the task is templated, this also runs before the play
    * starts.

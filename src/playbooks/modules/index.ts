@@ -8,10 +8,12 @@ import { debug } from "./control/debug.js";
 import { facts } from "./control/facts.js";
 import { echo, fail } from "./control/messages.js";
 import { set } from "./control/set.js";
+import { copy } from "./files/copy.js";
 import { directory } from "./files/directory.js";
+import { download } from "./files/download.js";
 import { file } from "./files/file.js";
 import { stat } from "./files/stat.js";
-import { copy, template } from "./files/transfer.js";
+import { template } from "./files/transfer.js";
 import { git } from "./git/git.js";
 import { apt } from "./packages/apt.js";
 import { dnf } from "./packages/dnf.js";
@@ -27,6 +29,7 @@ export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
     directory,
     copy,
     template,
+    download,
     stat,
     git,
     shell,

@@ -6,8 +6,11 @@ const SUCCESS = { rc: 0, out: "", err: "" };
 const EMPTY_HOST: Host = {
   system: async () => ({ kernel: "Linux", architecture: "x86_64" }),
   stat: async () => null,
+  statAll: async (requests) => requests.map(() => null),
   read: async () => Buffer.alloc(0),
   write: async () => ({ notes: [] }),
+  validate: async () => SUCCESS,
+  scratch: async (parent) => parent,
   run: async () => SUCCESS,
   shell: async () => SUCCESS,
   runProgram: async () => ({ ...SUCCESS, out: "{}" }),

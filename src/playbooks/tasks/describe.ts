@@ -1,6 +1,7 @@
 import { fromJson } from "../../documents/value.js";
 import { writeCompactJson } from "../../documents/write-json.js";
 import type { Verdict } from "../../plugin-api/module.js";
+import { FolderDiff } from "../modules/files/folder-diff.js";
 import type { TaskResult } from "../run/events.js";
 import { PRIVATE_DIFF, type WithPrivateDiff } from "../run/plan.js";
 import type { RunSettings } from "../run/settings.js";
@@ -29,13 +30,17 @@ export async function describeConverged(
     diff,
     result: shown(result),
   };
-  if (diff === undefined || !isPrivate || isSecret || showsPrivateFiles) return taskResult;
+  if (diff === undefined || isSecret || showsPrivateFiles) return taskResult;
+  if (verdict.diff instanceof FolderDiff)
+    return { ...taskResult, diff: await verdict.diff.text(diffText, PRIVATE), [PRIVATE_DIFF]: () => diff };
+  if (!isPrivate) return taskResult;
   const path = typeof verdict.diff === "object" ? verdict.diff.path : undefined;
   return { ...taskResult, diff: path ? `path: ${path}\n${PRIVATE}` : PRIVATE, [PRIVATE_DIFF]: () => diff };
 }
 
 async function diffText(diff: Verdict["diff"]): Promise<string | undefined> {
   if (typeof diff !== "object") return diff;
+  if (diff instanceof FolderDiff) return diff.text(diffText);
   const { path = "", before, after } = diff;
   const { structuredPatch } = await import("diff");
   const patch = structuredPatch(path, path, before, after, "", "", { context: 3, maxEditLength: MAX_CHANGED_LINES });

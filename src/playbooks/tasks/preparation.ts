@@ -5,6 +5,7 @@ import { redacted, revealed } from "../../documents/secrets.js";
 import { placeOf } from "../../documents/spans.js";
 import { child, isContainer, type Key, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
+import { writeJson } from "../../documents/write-json.js";
 import type { Content } from "../connections/host.js";
 import { flattened } from "../guards/empty-parts.js";
 import { checkPath, PATH_KEYS } from "../guards/path.js";
@@ -22,7 +23,8 @@ import type { PredictedChanges } from "../run/predicted-changes.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 import { actionKeys } from "./action-keys.js";
-import { contentOf } from "./content.js";
+import { contentOf, inlineContentOf, isOneTag } from "./content.js";
+import type { SourceTree } from "./source-tree.js";
 import type { TaskScopes } from "./task-scopes.js";
 
 /** Renders a task's keys into the arguments of its module, for one item on one host. */
@@ -112,8 +114,9 @@ export class TaskPreparation implements ModuleContext {
 
   async content(): Promise<Content> {
     const { sources, environment } = this.within.run;
-    const { keys, base, module } = this.task;
-    const { key, folder } = (module as { builtIn: BuiltIn }).builtIn.source as NonNullable<BuiltIn["source"]>;
+    const { keys, base } = this.task;
+    const { key, folder, inline } = this.#sourceKeys;
+    if (inline !== undefined && keys.has(inline)) return this.#inlineContent(inline);
     try {
       const file = sources.find(this.#source, folder, base);
       if (folder !== "templates") return await sources.content(file);
@@ -125,6 +128,38 @@ export class TaskPreparation implements ModuleContext {
     } catch (error) {
       throw withPlace(error, placeOf(keys, [key], "value"));
     }
+  }
+
+  async tree(): Promise<SourceTree | undefined> {
+    const { sources } = this.within.run;
+    const { keys, base } = this.task;
+    const { key, folder } = this.#sourceKeys;
+    if (!keys.has(key)) return undefined;
+    try {
+      const file = sources.find(this.#source, folder, base);
+      if (!sources.isFolder(file)) return undefined;
+      // An empty value in `sites/{{ name }}` would send every site.
+      await this.#value(key, this.#pathGuard(key, true));
+      return await sources.tree(file);
+    } catch (error) {
+      throw withPlace(error, placeOf(keys, [key], "value"));
+    }
+  }
+
+  get #sourceKeys(): NonNullable<BuiltIn["source"]> {
+    return (this.task.module as { builtIn: BuiltIn }).builtIn.source as NonNullable<BuiltIn["source"]>;
+  }
+
+  async #inlineContent(key: string): Promise<Content> {
+    const asJson: OutputGuard = (fragments) => {
+      const printed = this.#reveal(fragments.find(({ source }) => source !== "template")?.value ?? null);
+      return isContainer(printed) ? writeJson(printed) : joined(fragments);
+    };
+    const value = (await this.#value(key, isOneTag(this.task.keys.get(key)) ? asJson : undefined)) ?? null;
+    // As with a template, only the secrets inside rendered text are masked.
+    const isText = value instanceof Sensitive && isTemplated(this.task.keys.get(key));
+    this.isSecret ||= isText;
+    return { ...inlineContentOf(isText ? value.unwrap() : this.#reveal(value)), isPrivate: !this.isInPublicFile() };
   }
 
   isInPublicFile(): boolean {
