@@ -29,7 +29,7 @@ export class Connections {
   constructor(private readonly settings: ConnectionSettings) {
     this.#freeSlots = Math.max(1, settings.maxConnections ?? DEFAULT_MAX_CONNECTIONS);
     setMaxListeners(0, this.#aborting.signal);
-    this.#dialer = new Dialer(settings, this.#aborting.signal);
+    this.#dialer = new Dialer(settings);
   }
 
   /** Connects if need be, and runs `work`. Uses of one target take turns, so `work` must not wait for another. */
@@ -38,12 +38,13 @@ export class Connections {
     sessionOptions: SessionOptions,
     work: (host: Host) => Promise<Result>,
   ): Promise<Result> {
-    const { signal } = this.#aborting;
+    const ofRun = this.#aborting.signal;
+    const signal = sessionOptions.signal === undefined ? ofRun : AbortSignal.any([ofRun, sessionOptions.signal]);
     const entry = this.#entryFor(target);
     return entry.queue.add(async () => {
       signal.throwIfAborted();
       this.#idle.delete(entry);
-      const session = new HostSession(target.name, await this.#connect(entry, target), this.settings, entry);
+      const session = new HostSession(target.name, await this.#connect(entry, target, signal), this.settings, entry);
       const stop = (): void => session.stop(signal.reason);
       signal.addEventListener("abort", stop);
       try {
@@ -77,12 +78,12 @@ export class Connections {
     return entry;
   }
 
-  async #connect(entry: PoolEntry, target: HostTarget): Promise<HostConnection> {
+  async #connect(entry: PoolEntry, target: HostTarget, signal: AbortSignal): Promise<HostConnection> {
     if (entry.connection?.isOpen) return entry.connection;
     await this.#disconnect(entry);
     await this.#takeSlot();
     try {
-      entry.connection = await this.#dialer.dial(target);
+      entry.connection = await this.#dialer.dial(target, signal);
       return entry.connection;
     } catch (error) {
       this.#releaseSlot();

@@ -17,23 +17,20 @@ export class Dialer {
   readonly #files: SshFiles;
   readonly #settings: ConnectionSettings;
 
-  constructor(
-    settings: ConnectionSettings,
-    private readonly signal: AbortSignal,
-  ) {
+  constructor(settings: ConnectionSettings) {
     const { KOMBUSTION_SUDO_PASSWORD: _secret, ...env } = settings.env;
     this.#settings = { ...settings, env };
     this.#logins = new LoginLimiter(settings.clock);
     this.#files = new SshFiles(env, settings.directory);
   }
 
-  async dial({ name, ssh }: HostTarget): Promise<HostConnection> {
+  async dial({ name, ssh }: HostTarget, signal: AbortSignal): Promise<HostConnection> {
     try {
-      if (ssh !== undefined) return await this.#dialSsh(ssh);
+      if (ssh !== undefined) return await this.#dialSsh(ssh, signal);
       const { env, directory } = this.#settings;
-      return await this.#open({ program: "sh", args: [], env, cwd: directory }, true, LOGIN_SECONDS);
+      return await this.#open({ program: "sh", args: [], env, cwd: directory }, true, LOGIN_SECONDS, signal);
     } catch (error) {
-      this.signal.throwIfAborted();
+      signal.throwIfAborted();
       if (!(error instanceof ChannelEnded)) throw error;
       if (ssh !== undefined) throw sshFailure(name, error.message);
       throw failure("unreachable", `cannot start a shell for ${name}: ${error.message}`);
@@ -44,20 +41,20 @@ export class Dialer {
     this.#files.remove();
   }
 
-  async #dialSsh(address: SshAddress): Promise<HostConnection> {
-    const { spec, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, this.signal);
+  async #dialSsh(address: SshAddress, signal: AbortSignal): Promise<HostConnection> {
+    const { spec, firstHop, connectSeconds } = await planSsh(address, this.#settings, this.#files, signal);
     for (let tries = 1; ; tries++) {
       try {
-        return await this.#logins.run(firstHop, () => this.#open(spec, false, connectSeconds + LOGIN_SECONDS));
+        return await this.#logins.run(firstHop, () => this.#open(spec, false, connectSeconds + LOGIN_SECONDS, signal));
       } catch (error) {
         if (tries === MAX_ATTEMPTS || !(error instanceof ChannelEnded && isRejectedAsBusy(error.message))) throw error;
-        await this.#settings.clock.sleep(tries * (200 + Math.random() * 300), this.signal);
+        await this.#settings.clock.sleep(tries * (200 + Math.random() * 300), signal);
       }
     }
   }
 
-  async #open(spec: ProcessSpec, isLocal: boolean, seconds: number): Promise<HostConnection> {
-    this.signal.throwIfAborted();
+  async #open(spec: ProcessSpec, isLocal: boolean, seconds: number, signal: AbortSignal): Promise<HostConnection> {
+    signal.throwIfAborted();
     const { clock } = this.#settings;
     const channel = new Channel(spec, clock);
     const kill = (): void => void channel.kill();
@@ -66,7 +63,7 @@ export class Dialer {
       isLate = true;
       kill();
     });
-    this.signal.addEventListener("abort", kill);
+    signal.addEventListener("abort", kill);
     try {
       return await HostConnection.over(channel, isLocal);
     } catch (error) {
@@ -74,7 +71,7 @@ export class Dialer {
       throw isLate ? new ChannelEnded(`no shell answered in ${seconds} seconds\n${channel.errorText}`.trim()) : error;
     } finally {
       cancelDeadline();
-      this.signal.removeEventListener("abort", kill);
+      signal.removeEventListener("abort", kill);
     }
   }
 }

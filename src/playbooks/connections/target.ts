@@ -31,6 +31,8 @@ export interface SessionOptions {
   readonly directory: string;
   /** The limit for the whole attempt. When it passes, the command that is running on the host is killed. */
   readonly timeoutSeconds?: number | undefined;
+  /** Ends this use with the signal's reason, also while it is connecting. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 export interface ConnectionSettings {
