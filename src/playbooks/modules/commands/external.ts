@@ -44,7 +44,7 @@ export const external = builtIn({
   },
   conclude(done, task) {
     const result = done.result as Mapping;
-    return applyResultConditions(result, task, false, writeCompactJson(result));
+    return applyResultConditions(result, task, { hasFailed: false, output: writeCompactJson(result) });
   },
 });
 

@@ -1,4 +1,4 @@
-import type { Mapping } from "../../../documents/value.js";
+import type { Mapping, Value } from "../../../documents/value.js";
 import type { Done } from "../../../plugin-api/module.js";
 import { CallError, type ModuleContext } from "../contract.js";
 
@@ -9,23 +9,29 @@ export const RESULT_CONDITION_PROPERTIES = {
 
 export const RESULT_CONDITIONS = Object.keys(RESULT_CONDITION_PROPERTIES);
 
-/** Applies `failed_when` and `changed_when`. Without `failed_when`, `hasFailed` decides. */
+/** Whether a condition, or a list that must all hold, is false whatever the result. */
+export const isPlainlyFalse = (written: Value | undefined): boolean =>
+  [written].flat().some((test) => typeof test === "string" && /^\s*false\s*$/i.test(test));
+
+/** Whether all the conditions under `key` hold for a result. Undefined if there are none. */
+export async function holdsFor(result: Mapping, task: ModuleContext, key: string): Promise<boolean | undefined> {
+  const tests = await task.test(key, result);
+  return tests.length === 0 ? undefined : tests.every((test) => test.holds);
+}
+
+/** Applies `failed_when` and `changed_when` to a command's result. Without `failed_when`, `hasFailed` decides. */
 export async function applyResultConditions(
   result: Mapping,
   task: ModuleContext,
-  hasFailed: boolean,
-  output: string,
+  { hasFailed, output, hint }: { hasFailed: boolean; output: string; hint?: string | undefined },
 ): Promise<Done> {
-  const holds = async (key: string): Promise<boolean | undefined> => {
-    const tests = await task.test(key, result);
-    return tests.length === 0 ? undefined : tests.every((test) => test.holds);
-  };
-  const failsByCondition = await holds("failed_when");
+  const failsByCondition = await holdsFor(result, task, "failed_when");
   if (failsByCondition ?? hasFailed) {
     const exit = `the command exited with ${result.get("rc")}`;
     throw new CallError(failsByCondition ? `failed_when holds, after ${exit}` : exit, {
       detail: output.trim() || undefined,
+      hint,
     });
   }
-  return { result, changed: await holds("changed_when") };
+  return { result, changed: await holdsFor(result, task, "changed_when") };
 }

@@ -1,0 +1,3 @@
+import { guardedCommandCases } from "./guarded-commands.cases.js";
+
+guardedCommandCases("ssh");
