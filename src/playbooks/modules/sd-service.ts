@@ -15,13 +15,13 @@ function* activeState(service: string): Asking<string> {
   return result.out.trim();
 }
 
-const RELOAD: Difference = { field: "daemon-reload", diff: "unit files: changed on disk -> reloaded" };
+const DAEMON_RELOAD: Difference = { field: "daemon-reload", diff: "unit files: changed on disk -> reloaded" };
 
-/** Whether systemd would start the unit as it was before its file changed. */
-function* isStale(service: string): Asking<boolean> {
+/** The unit as systemd has loaded it. A stale one would start as it was before its file changed. */
+function* loadedUnit(service: string): Asking<{ isStale: boolean; canReload: boolean }> {
   // Where systemd does not answer this, the start fails too, and says why.
-  const { out } = yield* host.probe(["systemctl", "show", "--property=NeedDaemonReload", "--", service]);
-  return /^NeedDaemonReload=yes$/m.test(out);
+  const { out } = yield* host.probe(["systemctl", "show", "--property=NeedDaemonReload,CanReload", "--", service]);
+  return { isStale: /^NeedDaemonReload=yes$/m.test(out), canReload: !/^CanReload=no$/m.test(out) };
 }
 
 function enabling(state: string, enabled: boolean | undefined, isAliased: boolean): Difference[] {
@@ -34,66 +34,110 @@ function enabling(state: string, enabled: boolean | undefined, isAliased: boolea
   return [{ ...difference("boot", state, enabled ? "enabled" : "disabled"), field: enabled ? "enable" : "disable" }];
 }
 
-function starting(state: string, started: boolean | undefined, restart: boolean): Difference[] {
+function starting(state: string, { started, restart, reload }: ServiceParams): Difference[] {
   const step = (field: string, goal: string): Difference[] => [{ ...difference("state", state, goal), field }];
   if (restart && !STOPPED.includes(state)) return step("restart", "restarted");
-  if (restart || started) return RUNNING.includes(state) ? [] : step("start", "active");
+  if (reload && RUNNING.includes(state)) return step("reload", "reloaded");
+  // A unit that is still starting may have read its old configuration already.
+  if (reload && state === "activating") return [...step("start", "active"), ...step("reload", "reloaded")];
+  if (restart || reload || started) return RUNNING.includes(state) ? [] : step("start", "active");
   return started === false && !STOPPED.includes(state) ? step("stop", "inactive") : [];
 }
 
 interface ServiceParams {
-  readonly service: string;
+  readonly service?: string;
   readonly enabled?: boolean;
   readonly started?: boolean;
   readonly restart: boolean;
+  readonly reload: boolean;
+  readonly daemon_reload: boolean;
 }
 
-function* query({ service, enabled, started, restart }: ServiceParams): Asking<Verdict> {
+/** The steps for the unit, each named by its systemctl command. `isReread` is true just after a daemon-reload. */
+function* stepsFor(service: string, params: ServiceParams, isReread = false): Asking<Difference[]> {
+  const { enabled, started, restart, reload } = params;
+  const willReread = params.daemon_reload && !isReread;
   const { name, state: file } = yield* findUnitFile(service);
   // An image that is not booted has unit files, but no activity to ask about.
-  const active = restart || started !== undefined ? yield* activeState(service) : "inactive";
+  const active = restart || reload || started !== undefined ? yield* activeState(service) : "inactive";
   // A unit whose file is gone may still be running.
   if (file === MISSING && (enabled !== undefined || STOPPED.includes(active))) {
+    // A generator may make the unit, as for a line in /etc/fstab.
+    if (willReread) return [DAEMON_RELOAD, ...starting(active, params)];
     throw new CallError("there is no such unit", { detail: service });
   }
-  const steps = [...enabling(file, enabled, name !== service), ...starting(active, started, restart)];
+  const steps = [...enabling(file, enabled, name !== service), ...starting(active, params)];
+  const has = (...verbs: string[]): boolean => steps.some(({ field }) => verbs.includes(field));
   if (file.startsWith("masked") && steps.some(({ field }) => field !== "stop")) {
     throw new CallError("the unit is masked", { hint: "Undo that with systemctl unmask." });
   }
-  const starts = steps.some(({ field }) => field === "start" || field === "restart");
-  return modifying(starts && (yield* isStale(name)) ? [RELOAD, ...steps] : steps);
+  if (!willReread && !has("start", "restart", "reload")) return steps;
+  const { isStale, canReload } = yield* loadedUnit(name);
+  if (isStale && !isReread) return [DAEMON_RELOAD, ...steps];
+  if (has("reload") && !canReload) {
+    throw new CallError("the unit cannot reload", {
+      detail: name,
+      hint: "Use `restart: true`, or give the unit an ExecReload.",
+    });
+  }
+  return steps;
 }
 
+function* query(params: ServiceParams): Asking<Verdict> {
+  const steps = params.service === undefined ? [] : yield* stepsFor(params.service, params);
+  return steps.length === 0 && params.daemon_reload ? { need: "passive" } : modifying(steps);
+}
+
+const systemctl = (...args: string[]): Asking<string> => host.change(["systemctl", "--no-ask-password", ...args]);
+
 export const sdService = builtIn({
-  description: "Enables, disables, starts, stops or restarts a systemd unit.",
+  description: "Enables, disables, starts, stops, restarts or reloads a systemd unit.",
   properties: {
     type: "object",
     additionalProperties: false,
-    required: ["service"],
     properties: {
       service: {
-        ...text("One unit, with no wildcards. Without a suffix it is a service."),
+        ...text("One unit, with no wildcards. Without a suffix it is a service. Only daemon_reload needs none."),
         pattern: "^[^\\s*?[\\]]+$",
       },
       enabled: { type: "boolean", description: "Whether it starts at boot. Left alone if not given." },
       started: { type: "boolean", description: "Whether it runs now. Left alone if not given." },
       restart: flag("Restart it if it is running, and start it if not.", false),
+      reload: flag("Have it reread its configuration if it is running, and start it if not.", false),
+      daemon_reload: flag(
+        "First have systemd reread all unit files. It is a change if this unit's had changed.",
+        false,
+      ),
     },
   },
-  check({ started, restart }) {
-    if (restart && started === false) throw new CallError("`restart` contradicts `started: false`");
+  isCheck: () => false,
+  check({ service, enabled, started, restart, reload, daemon_reload: rereads }) {
+    if (service === undefined && (!rereads || restart || reload || (enabled ?? started) !== undefined))
+      throw new CallError("`service` is required", { hint: "Name the unit. Only `daemon_reload: true` needs none." });
+    if (restart && reload) throw new CallError("`restart` contradicts `reload`", { hint: "Keep one of the two." });
+    if ((restart || reload) && started === false)
+      throw new CallError(`\`${restart ? "restart" : "reload"}\` contradicts \`started: false\``);
   },
+  prepare: async (given, { predicted }) => ({ ...given, isPlanning: predicted !== undefined }),
   query: (task) => uncertainInPlan(query(task)),
-  *modify({ service }, fields) {
+  *passive({ isPlanning }) {
+    if (!isPlanning) yield* systemctl(DAEMON_RELOAD.field);
+    return { message: isPlanning ? "systemd rereads its unit files at apply, which counts as no change" : undefined };
+  },
+  *modify(params, fields) {
+    const service = params.service as string;
+    let verbs = fields;
+    if (params.daemon_reload || fields.includes(DAEMON_RELOAD.field)) {
+      yield* systemctl(DAEMON_RELOAD.field);
+      verbs = (yield* stepsFor(service, params, true)).map(({ field }) => field);
+    }
     // systemd refuses to enable some aliases, and disabling a unit removes its aliases.
     const { name } = yield* findUnitFile(service);
-    const systemctl = (...command: string[]): Asking<string> =>
-      host.change(["systemctl", "--no-ask-password", ...command, "--", name]);
-    for (const verb of fields) {
-      yield* verb === RELOAD.field ? host.change(["systemctl", "--no-ask-password", verb]) : systemctl(verb);
+    for (const verb of verbs) {
+      yield* systemctl(verb, "--", name);
       // A link under /run keeps it enabled until the next boot.
       if (verb === "disable" && (yield* unitFileState(name)) === "enabled-runtime") {
-        yield* systemctl("disable", "--runtime");
+        yield* systemctl("disable", "--runtime", "--", name);
       }
     }
   },
