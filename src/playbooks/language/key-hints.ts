@@ -15,6 +15,8 @@ const CORRECT_KEYS = new Map([
     listen: "with.subscribe",
     retries: "and.retry",
     register: "save",
+    check_mode: "read_only: true, on a !shell that a plan should run",
+    until: "failed_when, with the opposite condition and and.retry",
   }),
 ]);
 

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Key, Mapping, Value } from "../../documents/value.js";
 import type { Done, Module } from "../../plugin-api/module.js";
 import type { JsonSchema, ValueOf } from "../../plugin-api/schema.js";
@@ -15,6 +16,8 @@ export interface ModuleContext {
   readonly scope: VariableScope;
   /** Set in a plan, and undefined in an apply. */
   readonly predicted: PredictedChanges | undefined;
+  /** In a plan, whether an earlier task would change this host, or only another. */
+  readonly earlierChanges: "here" | "elsewhere" | undefined;
   /** Whether a secret has gone into the task so far. */
   readonly isSecret: boolean;
   /** Whether a plan shows the lines of a file that not everyone may read. */
@@ -29,6 +32,8 @@ export interface ModuleContext {
   render(key: string, guard?: OutputGuard): Promise<Value | undefined>;
   /** A key's rendered value as text to show, with its secrets redacted. */
   show(key: string): Promise<string | undefined>;
+  /** Reports a warning, by default at the task's place. */
+  warn(warning: Omit<Diagnostic, "severity">): void;
   /** Blanks out the run's secrets. */
   mask(text: string): string;
   /** Whether the condition under a key holds, or each of a list of them. `result` adds variables. */
@@ -63,6 +68,13 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly subject?: string;
   /** Whether the module needs no connection. A module with `assigns` never needs one. */
   readonly isHostless?: boolean;
+  /** Whether the module pauses or outlasts a connection. Its host is then the `WaitingHost` of `checks/asks.ts`. */
+  readonly waits?: boolean;
+  /**
+   * For a module that is passive only with some keys: whether those make it a check. In a plan, a check that fails
+   * after a change to any host is known at apply.
+   */
+  isCheck?(written: Mapping): boolean;
   /** Whether the module has a result for `save`. */
   readonly saves?: boolean;
   /** The keys of the saved result, if they are always the same. */
@@ -82,7 +94,7 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   check?(given: Given): void;
   prepare?(given: Given, task: ModuleContext): Promise<Action>;
   /** Runs after a step's result is saved, and may replace that result or fail the task. */
-  conclude?(done: Done, task: ModuleContext): Promise<Done>;
+  conclude?(done: Done, task: ModuleContext, action: Action): Promise<Done>;
 }
 
 /** Returns its argument, with the type of its keys inferred from the schema. */

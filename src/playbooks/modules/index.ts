@@ -1,5 +1,8 @@
 import { group } from "./accounts/group.js";
 import { user } from "./accounts/user.js";
+import { http } from "./checks/http.js";
+import { reboot } from "./checks/reboot.js";
+import { waitFor } from "./checks/wait-for.js";
 import { external } from "./commands/external.js";
 import { shell } from "./commands/shell.js";
 import type { BuiltIn } from "./contract.js";
@@ -34,6 +37,9 @@ export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
     git,
     shell,
     external,
+    http,
+    wait_for: waitFor,
+    reboot,
     apt,
     dnf,
     yum: dnf,

@@ -25,6 +25,8 @@ interface HandlerRecord {
   readonly address: string;
   /** The playbook's key in the manifest. */
   readonly entry?: string | undefined;
+  /** How far a handler got that must not do its work twice, such as a reboot. */
+  readonly checkpoints?: Readonly<Record<string, unknown>> | undefined;
 }
 
 export interface StoredRecord extends HandlerRecord {
@@ -116,6 +118,17 @@ export class HandlerRecords {
   }
 }
 
+export function addCheckpoint({ file }: StoredRecord, key: string, value: string): void {
+  let stored: HandlerRecord;
+  try {
+    stored = JSON.parse(readFileSync(file, "utf8"));
+  } catch (error) {
+    throw fileFailure("read", file, error);
+  }
+  const content = { ...stored, checkpoints: { ...stored.checkpoints, [key]: value } };
+  writeFiles(dirname(file), [[file, `${JSON.stringify(content)}\n`]]);
+}
+
 export function removeRecord({ file }: StoredRecord): void {
   try {
     rmSync(file, { force: true });
@@ -138,11 +151,11 @@ function readRecord(file: string, workspace: Workspace): StoredRecord[] {
   } catch {
     throw new Error("it is not JSON");
   }
-  const { version, play, namesakes, notify, host, address, entry } = stored;
+  const { version, play, namesakes, notify, host, address, entry, checkpoints } = stored;
   if (version !== VERSION || [play, notify, host, address].some((part) => typeof part !== "string"))
     throw new Error("it is not in a format that this version knows");
   const isHeld = !file.endsWith(RELEASED_SUFFIX) && isRunning(Object(stored.process), workspace);
-  return isHeld ? [] : [{ play, namesakes, notify, host, address, entry, file }];
+  return isHeld ? [] : [{ play, namesakes, notify, host, address, entry, checkpoints, file }];
 }
 
 function makeFolder(folder: string): void {

@@ -5,7 +5,7 @@ import { groupBy } from "../../documents/group-by.js";
 import type { HostTarget } from "../connections/target.js";
 import type { Play } from "../language/model.js";
 import type { PlaybookEvent } from "./events.js";
-import { HandlerRecords, removeRecord, type StoredRecord, shortHash } from "./handler-records.js";
+import { addCheckpoint, HandlerRecords, removeRecord, type StoredRecord, shortHash } from "./handler-records.js";
 import type { HostState } from "./host-state.js";
 import type { PlaybookJob } from "./job.js";
 import { type SelectedPlay, subscriptionsOf } from "./select.js";
@@ -22,6 +22,8 @@ export interface HandlerContext {
 interface SubscriptionRecords {
   readonly earlier: StoredRecord[];
   own?: StoredRecord | undefined;
+  /** Whether this run has notified it too, even if that could not be recorded. */
+  isRenewed?: boolean;
 }
 
 /**
@@ -121,12 +123,27 @@ export class PendingHandlers {
       entry: this.job.entry?.key,
     };
     records.own = this.#attempt(() => store.write(record), host, run);
+    records.isRenewed = true;
     this.#lastRecorded = host;
     return () => {
       const { own } = records;
+      if (own !== undefined) records.isRenewed = false;
       records.own = undefined;
       if (own !== undefined) this.#attempt(() => removeRecord(own), host, run);
     };
+  }
+
+  /** Keeps a handler's progress in the subscription's records, for the run that takes them over. */
+  checkpoint(name: string, host: HostState, key: string, value: string, run: HandlerContext): void {
+    const { earlier, own = [] } = this.#recordsFor(name, host);
+    for (const record of earlier.concat(own)) this.#attempt(() => addCheckpoint(record, key, value), host, run);
+  }
+
+  /** A handler's progress in an earlier run. Undefined if the handler has been notified again since. */
+  lastCheckpoint(name: string, host: HostState, key: string): string | undefined {
+    const { earlier, isRenewed } = this.#recordsFor(name, host);
+    const [value, ...others] = new Set(earlier.map(({ checkpoints }) => checkpoints?.[key]));
+    return !isRenewed && others.length === 0 && typeof value === "string" ? value : undefined;
   }
 
   /** Call this once all the handlers of the subscription have run. */

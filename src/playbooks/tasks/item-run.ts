@@ -21,7 +21,7 @@ import { TaskPreparation } from "./preparation.js";
 import { type ConvergeResult, converge, isChange, type ModuleRunner } from "./state-machine.js";
 import { requireSameAddress, withSshHint } from "./target.js";
 import type { TaskContext } from "./task-context.js";
-import { needsHost, neverChanges } from "./task-properties.js";
+import { isCheck, needsHost, neverChanges } from "./task-properties.js";
 import { TaskScopes } from "./task-scopes.js";
 
 /** What a plan says of a command whose `changed_when` is false. */
@@ -98,6 +98,10 @@ export class ItemRun {
           throw new KombustionError(errors);
         };
         if (errors.some(({ code }) => code === "unreachable") || run.signal.aborted) giveUp();
+        if (preparation.isCheck && preparation.earlierChanges !== undefined)
+          throw new KnownAtApply(
+            `an earlier task may change the answer, which is now: ${errors[0]?.message.split("\n")[0]}`,
+          );
         const failed: TaskResult = { status: "failed", errors, ignored: modifiers.ignore_errors || undefined };
         if (attempt >= attempts) {
           if (failed.ignored) notification?.cancel();
@@ -118,7 +122,7 @@ export class ItemRun {
     const known = (key: "save" | "notify") => this.#modifiers(this.scope, [key]).catch((): Modifiers => ({}));
     const [{ save }, { notify }] = [await known("save"), await known("notify")];
     for (const name of [...(isMapping(assigned) ? assigned.keys() : []), save]) this.#save(name, UNKNOWN);
-    const isPassive = "builtIn" in task.module && task.module.builtIn.passive !== undefined;
+    const isPassive = isCheck(task) ?? ("builtIn" in task.module && task.module.builtIn.passive !== undefined);
     if (isPassive || neverChanges(task)) return;
     run.predictedFor(this.delegate ?? host.name).add();
     // A `notify` that depends on an unknown value, such as the items, could name any subscription.
@@ -168,8 +172,8 @@ export class ItemRun {
     if (status !== "matched" && (done === undefined || predicted?.mayChangeAnything)) this.#save(save, UNKNOWN);
     else this.#save(save, preparation.isSecret ? asSecret(result) : result);
     if (done !== undefined && "builtIn" in task.module)
-      done = (await task.module.builtIn.conclude?.(done, preparation)) ?? done;
-    const onlyReads = run.settings.isPlanning && neverChanges(task);
+      done = (await task.module.builtIn.conclude?.(done, preparation, preparation.prepared as never)) ?? done;
+    const onlyReads = run.settings.isPlanning && status === "executed" && neverChanges(task);
     if (status === "executed" && (done?.changed === false || onlyReads)) status = "passive";
     if (isChange(status)) predicted?.add(subject?.path, subject?.recurses === true && status !== "created");
     if (isChange(status) && isPlugin) predicted?.add();
@@ -187,6 +191,8 @@ export class ItemRun {
   async #onHostIfNeeded<T>(work: (host: Host) => Promise<T>): Promise<T> {
     const { run, task, host } = this.context;
     const { target, sessionOptions } = await this.#getDestination();
+    if ("builtIn" in task.module && task.module.builtIn.waits)
+      return (await import("./waiting-host.js")).withWaitingHost(this.context, { target, sessionOptions }, work);
     if (!needsHost(task) && connected.has(target)) {
       // A run of tasks with no I/O would otherwise never yield to the event loop, and so never see an abort.
       await setImmediate();

@@ -1,5 +1,5 @@
 import { withoutAddressPasswords } from "../../diagnostics/address-passwords.js";
-import { type Place, withPlace } from "../../diagnostics/diagnostic.js";
+import { type Diagnostic, type Place, withPlace } from "../../diagnostics/diagnostic.js";
 import { rewriteEntries, withEntry } from "../../documents/rewrite.js";
 import { redacted, revealed } from "../../documents/secrets.js";
 import { placeOf } from "../../documents/spans.js";
@@ -12,6 +12,7 @@ import { checkPath, PATH_KEYS } from "../guards/path.js";
 import { guardShell } from "../guards/shell.js";
 import { joined, type OutputGuard, printValue, type TextProvenance } from "../handlebars/index.js";
 import { sensitiveIf } from "../handlebars/values.js";
+import { LOCALHOST } from "../inventory/inventory.js";
 import { withoutNulls } from "../language/files.js";
 import { conditionEntries, keysWithFormat, unrenderedKeys } from "../language/keys.js";
 import type { Task } from "../language/model.js";
@@ -33,6 +34,10 @@ export class TaskPreparation implements ModuleContext {
   isSecret = false;
   /** The path that the task changes. A plugin's module may change others too. */
   subject: { readonly path: string; readonly recurses: boolean } | undefined;
+  /** What `action` gave. */
+  prepared: unknown;
+  /** Whether the rendered keys make the task a check. */
+  isCheck = false;
   #source = "";
 
   constructor(
@@ -44,6 +49,14 @@ export class TaskPreparation implements ModuleContext {
 
   get isSaved(): boolean {
     return this.task.modifiers.has("save");
+  }
+
+  get earlierChanges(): "here" | "elsewhere" | undefined {
+    const { run, host } = this.within;
+    if (this.predicted === undefined) return undefined;
+    const isChanged = (name: string): boolean => run.predictedFor(name).hasAnyChange;
+    if (this.predicted.hasAnyChange || isChanged(host.name)) return "here";
+    return [LOCALHOST, ...run.inventory.hosts.keys()].some(isChanged) ? "elsewhere" : undefined;
   }
 
   get showsPrivateFiles(): boolean {
@@ -82,10 +95,12 @@ export class TaskPreparation implements ModuleContext {
       ({ path, kind }) => kind === "missing-key" || !withheld.includes(path[0] as string),
     );
     module.check?.(given as never);
+    this.isCheck = module.isCheck?.(keys) === true;
     const { [module.subject ?? ""]: path, recurse } = given as Record<string, unknown>;
     if (typeof path === "string") this.subject = { path, recurses: recurse === true };
     if (module.source !== undefined) this.#source = String(keys.get(module.source.key));
-    return (module.prepare === undefined ? given : await module.prepare(given as never, this)) as never;
+    this.prepared = module.prepare === undefined ? given : await module.prepare(given as never, this);
+    return this.prepared as never;
   }
 
   written(key: string): Value | undefined {
@@ -100,6 +115,10 @@ export class TaskPreparation implements ModuleContext {
   async show(key: string): Promise<string | undefined> {
     const value = await this.#value(key);
     return value === undefined ? undefined : printValue(redacted(value));
+  }
+
+  warn(warning: Omit<Diagnostic, "severity">): void {
+    this.within.scopes.onDiagnostic({ severity: "warning", ...this.task.place, ...warning });
   }
 
   readonly mask = (text: string): string => withoutAddressPasswords(this.within.run.secrets.mask(text));

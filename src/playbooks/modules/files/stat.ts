@@ -3,9 +3,10 @@ import { builtIn, text } from "../contract.js";
 import { inspect } from "./plan-checks.js";
 
 export const stat = builtIn({
-  description: "Saves {exists, is_dir, mode, owner, group} for a path. The last three are null if it does not exist.",
+  description:
+    "Saves {exists, is_dir, mode, owner, group, size} for a path. The last four are null if it does not exist.",
   saves: true,
-  resultKeys: ["exists", "is_dir", "mode", "owner", "group"],
+  resultKeys: ["exists", "is_dir", "mode", "owner", "group", "size"],
   properties: {
     type: "object",
     additionalProperties: false,
@@ -16,8 +17,8 @@ export const stat = builtIn({
   query: () => ({ need: "passive" }),
   *passive({ path, predicted }) {
     const found = yield* inspect(path, predicted);
-    const { owner = null, group = null } = found ?? {};
+    const { owner = null, group = null, size = null } = found ?? {};
     const mode = found && octal(found.mode);
-    return { result: { exists: found !== null, is_dir: found?.type === "directory", mode, owner, group } };
+    return { result: { exists: found !== null, is_dir: found?.type === "directory", mode, owner, group, size } };
   },
 });
