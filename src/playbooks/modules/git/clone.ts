@@ -16,6 +16,8 @@ export interface CloneState {
   readonly sshCommand: string | undefined;
   /** The branch that is checked out, unless HEAD is detached or has no commit. */
   readonly current: string | undefined;
+  /** The commit that is checked out, if there is one. */
+  readonly head: string | undefined;
   /** The commit of each local branch. */
   readonly commits: ReadonlyMap<string, string>;
   /** The commit of each of origin's branches, as last fetched. */
@@ -25,6 +27,9 @@ export interface CloneState {
 
 const OTHERS_MAY_WRITE = 0o022;
 
+// git would otherwise silently overwrite ignored files, such as local settings.
+const CHECKOUT = ["checkout", "--quiet", "--no-overwrite-ignore"];
+
 /** A working copy on the host. Nothing here discards a commit or an edit. */
 export class Clone {
   /** The git command, with the options that make it work on this clone. */
@@ -33,13 +38,14 @@ export class Clone {
   readonly #isShared: boolean;
 
   constructor(
-    path: string,
+    private readonly path: string,
     private readonly attributes: Attributes,
+    program: readonly string[] = ["git"],
   ) {
     const { owner, mode } = attributes;
     this.#isShared = owner !== undefined || ((mode ?? 0) & OTHERS_MAY_WRITE) !== 0;
     this.git = [
-      "git",
+      ...program,
       "-C",
       asOperand(path),
       // git does not discover a repository that another user owns, so it is named. That user's hooks must not run.
@@ -87,14 +93,39 @@ export class Clone {
       const rows = listed.matchAll(new RegExp(`^[* ](\\w+) refs/${prefix}/(.+)$`, "gm"));
       return new Map(Array.from(rows, ([, object = "", name = ""]) => [name, object]));
     };
+    const [, tip, current] = /^\*(\w+) refs\/heads\/(.+)$/m.exec(listed) ?? [];
     return {
       origin: settingOf(settings, "remote.origin.url"),
       sshCommand: settingOf(settings, "core.sshcommand"),
-      current: /^\*\w+ refs\/heads\/(.+)$/m.exec(listed)?.[1],
+      current,
+      head: tip ?? ((yield* this.probe(["rev-parse", "--verify", "--quiet", "HEAD"])).out.trim() || undefined),
       commits: below("heads"),
       fetched: below("remotes/origin"),
       tags: below("tags"),
     };
+  }
+
+  /** This clone, with any object that git fetches going to `folder`. */
+  *withNewObjectsIn(folder: string): Asking<Clone> {
+    const own = (yield* this.output(["rev-parse", "--git-path", "objects"])).trimEnd();
+    const variables = [`GIT_OBJECT_DIRECTORY=${folder}`, `GIT_ALTERNATE_OBJECT_DIRECTORIES=${own}`];
+    const noUpkeep = ["gc.auto=0", "maintenance.auto=false", "fetch.writeCommitGraph=false"];
+    const program = ["env", ...variables, "git", ...noUpkeep.flatMap((setting) => ["-c", setting])];
+    return new Clone(this.path, this.attributes, program);
+  }
+
+  /** The commit whose hash starts so. Unlike a plain rev-parse, this never takes the digits for the name of a ref. */
+  *findCommit(hash: string): Asking<string | undefined> {
+    const objects = yield* this.output(["rev-parse", `--disambiguate=${hash}`]);
+    if (objects === "") return undefined;
+    const peeled = yield* this.output(["cat-file", "--batch-check"], objects.replaceAll("\n", "^{commit}\n"));
+    const [commit, other] = new Set(peeled.match(/^\w+(?= commit )/gm));
+    if (other === undefined) return commit;
+    throw new CallError("more than one commit has a hash that starts so", { detail: hash, hint: "Give more digits." });
+  }
+
+  *commitOfTag(name: string): Asking<string> {
+    return (yield* this.output(["rev-parse", "--verify", `refs/tags/${name}^{commit}`])).trim();
   }
 
   /** The merge base of two commits. It is empty if there is none, and undefined if one commit has not been fetched. */
@@ -126,8 +157,8 @@ export class Clone {
   }
 
   /** Gives the branch's tip, and moves no ref, so that a refusal afterwards leaves the clone as it was. */
-  *fetch(remote: GitRemote): Asking<string> {
-    yield* this.fetchRefs(remote, [`refs/heads/${remote.branch}`]);
+  *fetch(remote: GitRemote, branch: string): Asking<string> {
+    yield* this.fetchRefs(remote, [`refs/heads/${branch}`]);
     return (yield* this.output(["rev-parse", "--verify", "FETCH_HEAD"])).trim();
   }
 
@@ -145,19 +176,23 @@ export class Clone {
     if (refspecs.length > 0) yield* this.fetchRefs(remote, refspecs);
   }
 
-  private fetchRefs(remote: GitRemote, refspecs: readonly string[]): Asking<void> {
+  fetchRefs(remote: GitRemote, refspecs: readonly string[]): Asking<void> {
     const command = [...this.git, "fetch", "--quiet", "--no-tags", "--", remote.location, ...refspecs];
     return changeWithGit(command, transferOptions(remote));
   }
 
   *switchTo(branch: string, isLocal: boolean): Asking<void> {
-    // git would otherwise silently overwrite ignored files, such as local settings.
-    const checkout = ["checkout", "--quiet", "--no-overwrite-ignore"];
-    if (isLocal) return yield* this.change(...checkout, branch, "--");
+    if (isLocal) return yield* this.change(...CHECKOUT, branch, "--");
     // --track would fail in a clone that was made for a single branch.
-    yield* this.change(...checkout, "--no-track", "-b", branch, tracking(branch), "--");
+    yield* this.change(...CHECKOUT, "--no-track", "-b", branch, tracking(branch), "--");
     yield* this.change("config", `branch.${branch}.remote`, "origin");
     yield* this.change("config", `branch.${branch}.merge`, `refs/heads/${branch}`);
+  }
+
+  /** The ref tells this commit from one that was made on the host, even when no branch or tag reaches it. */
+  *detachAt(commit: string): Asking<void> {
+    yield* this.change("update-ref", `refs/pinned/${commit}`, commit);
+    yield* this.change(...CHECKOUT, "--detach", commit, "--");
   }
 
   fastForward(branch: string): Asking<void> {

@@ -6,13 +6,17 @@ import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
 import { ATTRIBUTES, differingBelow, octal, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, CallError, flag, text } from "../contract.js";
-import { creating, type Difference, difference, modifying, uncertainInPlan } from "../differences.js";
+import { compare, creating, type Difference, difference, modifying, uncertainInPlan } from "../differences.js";
 import { locationOf, readAddress, shownAddress, usesSsh } from "./address.js";
 import { Clone, type CloneState, changeWithGit } from "./clone.js";
 import { isBehind, requireNothingWithdrawn } from "./history.js";
-import { absoluteAddress, type GitRemote, listRemote, transferOptions } from "./remote.js";
+import { cloneAtPin, commitFor, moveToPin, pinDifferences } from "./pin.js";
+import { absoluteAddress, type GitRemote, listRemote, tipOf, transferOptions } from "./remote.js";
 import { readSettings, settingOf } from "./settings.js";
 import { tagDifferences, tagsToFetch } from "./tags.js";
+import { resolveVersion, short, type Version } from "./version.js";
+
+const REF_NAME = "^(?!-)[^\\s~^:?*[\\\\]+$";
 
 const PROPERTIES = {
   type: "object",
@@ -21,12 +25,9 @@ const PROPERTIES = {
   properties: {
     repo: text("The repository's URL, or its path on the host."),
     path: text("The directory of the working copy."),
-    branch: {
-      ...text("The branch to check out."),
-      default: "main",
-      pattern: "^(?!-)[^\\s~^:?*[\\\\]+$",
-    },
-    update: flag("Fast-forward an existing clone to the tip of the branch, and fetch its tags.", true),
+    version: { ...text("The branch, tag or commit to check out. HEAD is the default branch."), pattern: REF_NAME },
+    branch: { ...text("The branch to check out. It is main unless this or `version` is given."), pattern: REF_NAME },
+    update: flag("Follow the branch as it advances, with its tags, or the tag if it moves.", true),
     accept_keys: flag("Accept the key of an SSH server that is not yet known. A changed key is still refused.", true),
     ssh_options: {
       type: "object",
@@ -39,10 +40,14 @@ const PROPERTIES = {
 
 type GitParams = ValueOf<typeof PROPERTIES>;
 
+export interface GitAction extends GitParams {
+  readonly isPlanning: boolean;
+  /** What the last query found `version` or `branch` to name. */
+  wanted?: Version;
+}
+
 // The working directory may be inside a clone, whose settings git clone would not use.
 const GIT_OUTSIDE_CLONES = ["git", "-C", "/"];
-
-const short = (commit: string): string => commit.slice(0, 12);
 
 function* attributeDifferences(path: string, attributes: Attributes): Asking<Difference[]> {
   const { owner, group, mode } = attributes;
@@ -59,71 +64,128 @@ function* remoteOf(task: GitParams, state?: CloneState): Asking<GitRemote> {
     state === undefined && usesSsh(location)
       ? settingOf(yield* readSettings(GIT_OUTSIDE_CLONES), "core.sshcommand")
       : state?.sshCommand;
-  const { branch, accept_keys: acceptsKeys, ssh_options: sshOptions = {} } = task;
-  return { ...address, location, branch, acceptsKeys, sshOptions, sshCommand };
+  const { accept_keys: acceptsKeys, ssh_options: sshOptions = {} } = task;
+  return { ...address, location, acceptsKeys, sshOptions, sshCommand };
 }
 
 const isOtherRepository = ({ origin }: CloneState, { location }: GitRemote): boolean =>
   origin === undefined || locationOf(origin) !== location;
 
-function* queryAbsent(task: GitParams): Asking<Verdict> {
-  const { path, branch } = task;
+function* wantedBy(task: GitAction, git: readonly string[], remote: GitRemote, state?: CloneState): Asking<Version> {
+  const { version, branch = "main", update } = task;
+  const trustsClone = !update && state !== undefined && !isOtherRepository(state, remote);
+  task.wanted =
+    version === undefined
+      ? { kind: "branch", name: branch }
+      : yield* resolveVersion(version, state, trustsClone, () => listRemote(git, remote));
+  return task.wanted;
+}
+
+function* queryAbsent(task: GitAction): Asking<Verdict> {
+  const { path } = task;
   if ((yield* host.stat(path)) !== null && (yield* host.output(["ls", "-A", asOperand(path)])) !== "") {
     throw new CallError("the path is neither a clone nor an empty directory", { detail: path });
   }
   const remote = yield* remoteOf(task);
-  // git clone would take a tag too, and leave a clone that is on no branch.
-  yield* listRemote(GIT_OUTSIDE_CLONES, remote);
-  return creating({ repo: shownAddress(remote.location), branch });
+  const wanted = yield* wantedBy(task, GIT_OUTSIDE_CLONES, remote);
+  const { kind, name } = wanted;
+  // For a branch, git clone would take a tag too, and leave a clone that is on no branch.
+  const listing =
+    wanted.listing ?? (yield* listRemote(GIT_OUTSIDE_CLONES, remote, kind === "branch" ? name : undefined));
+  const commit =
+    kind === "branch" ? tipOf(listing, name) : yield* commitFor({ ...wanted, listing }, remote, task.isPlanning);
+  return creating({ repo: shownAddress(remote.location), [kind]: name, commit: short(commit) });
 }
 
-function* query(task: GitParams): Asking<Verdict> {
-  const { path, branch, update } = task;
+function* branchDifferences(
+  { name: branch, listing: known }: Version,
+  remote: GitRemote,
+  update: boolean,
+  clone: Clone,
+  state: CloneState,
+): Asking<Difference[]> {
+  if (state.current === undefined) yield* clone.requireHeadOnSomeRef();
+  const differences: Difference[] = [];
+  const local = state.commits.get(branch);
+  const isOther = isOtherRepository(state, remote);
+  let head = local;
+  if (update || isOther || local === undefined) {
+    const listing = known ?? (yield* listRemote(clone.git, remote, branch));
+    const tip = tipOf(listing, branch);
+    yield* requireNothingWithdrawn(clone, state, branch, tip, isOther);
+    if (local === undefined) head = tip;
+    else if (update) {
+      if (yield* isBehind(clone, local, tip)) {
+        head = tip;
+        differences.push(difference("version", short(local), short(tip)));
+      }
+      differences.push(...tagDifferences(state, yield* tagsToFetch(clone, state, listing.tags, local)));
+    }
+  }
+  if (state.current === branch) return differences;
+  const lines = [
+    difference("branch", state.current ?? "", branch),
+    ...compare("commit", short(state.head ?? ""), short(head ?? "")),
+  ];
+  return [{ field: "branch", diff: lines.map(({ diff }) => diff).join("\n") }, ...differences];
+}
+
+function* query(task: GitAction): Asking<Verdict> {
+  const { path } = task;
   if ((yield* host.stat(`${path}/.git`)) === null) return yield* queryAbsent(task);
   const attributes = readAttributes(task.attributes);
   const clone = new Clone(path, attributes);
   const state = yield* clone.state();
   const remote = yield* remoteOf(task, state);
-  const differences: Difference[] = [];
+  const wanted = yield* wantedBy(task, clone.git, remote, state);
+  const differences =
+    wanted.kind === "branch"
+      ? yield* branchDifferences(wanted, remote, task.update, clone, state)
+      : yield* pinDifferences(wanted, remote, task.isPlanning, clone, state);
   if (state.origin !== remote.location) {
-    differences.push(difference("repo", shownAddress(state.origin ?? ""), shownAddress(remote.location)));
-  }
-  if (state.current === undefined) yield* clone.requireHeadOnSomeRef();
-  if (state.current !== branch) differences.push(difference("branch", state.current ?? "", branch));
-  const local = state.commits.get(branch);
-  const isOther = isOtherRepository(state, remote);
-  const listing = update || isOther || local === undefined ? yield* listRemote(clone.git, remote) : undefined;
-  if (local !== undefined && listing !== undefined) {
-    const { tip, tags } = listing;
-    yield* requireNothingWithdrawn(clone, state, branch, tip, isOther);
-    if (update && (yield* isBehind(clone, local, tip)))
-      differences.push(difference("version", short(local), short(tip)));
-    if (update) differences.push(...tagDifferences(state, yield* tagsToFetch(clone, state, tags, local)));
+    differences.unshift(difference("repo", shownAddress(state.origin ?? ""), shownAddress(remote.location)));
   }
   return modifying([...differences, ...(yield* attributeDifferences(path, attributes))]);
 }
 
-function* bringUpToDate(task: GitParams, clone: Clone, fields: readonly string[]): Asking<void> {
-  const { branch } = task;
+function* bringUpToDate(task: GitAction, clone: Clone, fields: readonly string[]): Asking<void> {
+  const wanted = task.wanted as Version;
   const state = yield* clone.state();
   const remote = yield* remoteOf(task, state);
+  const setOrigin = (): Asking<void> => clone.setOrigin(remote.location, state.origin !== undefined);
+  if (wanted.kind !== "branch") {
+    if (fields.includes("version") || fields.includes("tags")) yield* moveToPin(wanted, remote, clone, state);
+    if (fields.includes("repo")) yield* setOrigin();
+    return;
+  }
+  const branch = wanted.name;
   const local = state.commits.get(branch);
   const isOther = isOtherRepository(state, remote);
   const advances = fields.includes("version") || local === undefined;
   let head = local;
   if (advances || isOther) {
-    const tip = yield* clone.fetch(remote);
+    const tip = yield* clone.fetch(remote, branch);
     yield* requireNothingWithdrawn(clone, state, branch, tip, isOther);
     yield* clone.noteFetched(branch, tip);
     if (advances) head = tip;
   }
   if (fields.includes("branch")) yield* clone.switchTo(branch, local !== undefined);
   if (fields.includes("version")) yield* clone.fastForward(branch);
-  if (fields.includes("repo")) yield* clone.setOrigin(remote.location, state.origin !== undefined);
+  if (fields.includes("repo")) yield* setOrigin();
   if (head !== undefined && (advances || fields.includes("tags"))) {
-    const { tags } = yield* listRemote(clone.git, remote);
+    const { tags } = yield* listRemote(clone.git, remote, branch);
     yield* clone.fetchTags(remote, yield* tagsToFetch(clone, state, tags, head), state.tags);
   }
+}
+
+function* cloneBranch(branch: string, remote: GitRemote, path: string): Asking<void> {
+  // Through a hard link, the attributes would reach the files of a local repository.
+  const options = ["--quiet", "--no-hardlinks", "--origin=origin", `--branch=${branch}`];
+  // A clone that is stopped during its checkout lacks files, and yet seems to be up to date.
+  yield* changeWithGit(["git", "clone", ...options, "--", remote.location, asOperand(path)], {
+    ...transferOptions(remote),
+    mustFinish: true,
+  });
 }
 
 function* noteSubmodules(path: string): Asking<Done> {
@@ -132,25 +194,25 @@ function* noteSubmodules(path: string): Asking<Done> {
 }
 
 export const git = builtIn({
-  description: "Clones a git repository and keeps it at the tip of a branch. It never discards local changes.",
+  description: "Clones a git repository and keeps it at a branch, tag or commit. It never discards local changes.",
   properties: PROPERTIES,
-  check({ repo }) {
+  check({ repo, version, branch }) {
+    if (version !== undefined && branch !== undefined)
+      throw new CallError("`version` and `branch` are both given", {
+        hint: "Keep `version`, which takes a branch too.",
+      });
     readAddress(repo);
     if (repo.startsWith("~")) {
       throw new CallError("`repo` starts with ~, which is not expanded", { hint: "Write the whole path." });
     }
   },
+  prepare: async (task, { predicted }): Promise<GitAction> => ({ ...task, isPlanning: predicted !== undefined }),
   query: (task) => uncertainInPlan(query(task)),
   *create(task) {
-    const { path, branch } = task;
+    const { path } = task;
+    const wanted = task.wanted as Version;
     const remote = yield* remoteOf(task);
-    // Through a hard link, the attributes would reach the files of a local repository.
-    const options = ["--quiet", "--no-hardlinks", "--origin=origin", `--branch=${branch}`];
-    // A clone that is stopped during its checkout lacks files, and yet seems to be up to date.
-    yield* changeWithGit(["git", "clone", ...options, "--", remote.location, asOperand(path)], {
-      ...transferOptions(remote),
-      mustFinish: true,
-    });
+    yield* wanted.kind === "branch" ? cloneBranch(wanted.name, remote, path) : cloneAtPin(wanted, remote, path);
     yield* setAttributes(`${path}/.`, readAttributes(task.attributes), true);
     return yield* noteSubmodules(path);
   },

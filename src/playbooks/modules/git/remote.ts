@@ -6,9 +6,8 @@ import { exitFailure, host } from "../asks.js";
 import { CallError } from "../contract.js";
 import { type Address, type Login, withoutCredentials } from "./address.js";
 
-/** A branch of a repository, and how to reach it. */
+/** A repository, and how to reach it. */
 export interface GitRemote extends Address {
-  readonly branch: string;
   readonly acceptsKeys: boolean;
   readonly sshOptions: Readonly<Record<string, string>>;
   /** git's `core.sshCommand`, which is shell text. */
@@ -22,9 +21,11 @@ export interface GitTag {
   readonly target: string;
 }
 
-/** The branch's tip and the tags, as the repository has them now. */
-interface RemoteRefs {
-  readonly tip: string;
+/** The branches that were asked for and the tags, as the repository has them now. */
+export interface RemoteRefs {
+  /** The tip of each branch. */
+  readonly branches: ReadonlyMap<string, string>;
+  readonly defaultBranch: string | undefined;
   readonly tags: readonly GitTag[];
 }
 
@@ -84,8 +85,8 @@ function nonInteractiveOptions(
 export const transferOptions = (remote: GitRemote): ProgramOptions =>
   nonInteractiveOptions(remote, remote.acceptsKeys ? ["StrictHostKeyChecking=accept-new"] : []);
 
-function* listRefs(git: readonly string[], remote: GitRemote): Asking<RunResult> {
-  const command = [...git, "ls-remote", "--", remote.location, `refs/heads/${remote.branch}`, "refs/tags/*"];
+/** Runs a git command that contacts the repository and changes nothing. It records no host key. */
+export function* probeRemote(command: readonly string[], remote: GitRemote): Asking<RunResult> {
   const strict = remote.acceptsKeys ? ["StrictHostKeyChecking=yes"] : [];
   const result = yield* host.probe(command, nonInteractiveOptions(remote, [...strict, "UpdateHostKeys=no"]));
   // ssh says this only of a server that it has no key for. A changed key has a message of its own.
@@ -98,23 +99,30 @@ function* listRefs(git: readonly string[], remote: GitRemote): Asking<RunResult>
   return yield* host.probe(command, forgetful);
 }
 
-/** Asks for the branch's commit and the tags, and records no host key. `git` is the program with its global options. */
-export function* listRemote(git: readonly string[], remote: GitRemote): Asking<RemoteRefs> {
-  const result = yield* listRefs(git, remote);
+/** Asks for the tags and for one branch, or for all. `git` is the program with its global options. */
+export function* listRemote(git: readonly string[], remote: GitRemote, branch?: string): Asking<RemoteRefs> {
+  const heads = branch === undefined ? ["HEAD", "refs/heads/*"] : [`refs/heads/${branch}`];
+  const command = [...git, "ls-remote", "--symref", "--", remote.location, ...heads, "refs/tags/*"];
+  const result = yield* probeRemote(command, remote);
   if (result.rc !== 0) throw gitFailure(result);
   const refs = new Map(
     Array.from(result.out.matchAll(/^(\w+)\t(.+)$/gm), ([, object = "", ref = ""]) => [ref, object]),
   );
-  const tip = refs.get(`refs/heads/${remote.branch}`);
-  if (tip === undefined) {
-    throw new CallError("the repository has no such branch", {
-      detail: remote.branch,
-      hint: "`branch` is main unless it is given. It cannot name a tag or a commit.",
-    });
+  const branches = new Map<string, string>();
+  const tags: GitTag[] = [];
+  for (const [ref, object] of refs) {
+    const [, space, name = ""] = /^refs\/(heads|tags)\/([^^*:]+)$/.exec(ref) ?? [];
+    if (space === "heads") branches.set(name, object);
+    if (space === "tags") tags.push({ name, object, target: refs.get(`${ref}^{}`) ?? object });
   }
-  const tags = [...refs].flatMap(([ref, object]) => {
-    const name = /^refs\/tags\/([^^*:]+)$/.exec(ref)?.[1];
-    return name === undefined ? [] : [{ name, object, target: refs.get(`${ref}^{}`) ?? object }];
+  return { branches, tags, defaultBranch: /^ref: refs\/heads\/([^\s-]\S*)\tHEAD$/m.exec(result.out)?.[1] };
+}
+
+export function tipOf({ branches }: RemoteRefs, branch: string): string {
+  const tip = branches.get(branch);
+  if (tip !== undefined) return tip;
+  throw new CallError("the repository has no such branch", {
+    detail: branch,
+    hint: "`branch` is main unless it is given. For a tag or a commit, use `version`.",
   });
-  return { tip, tags };
 }
