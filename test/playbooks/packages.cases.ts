@@ -14,6 +14,7 @@ export async function withPackages(context, transport, tag, prepare) {
   const snapshot = () => tree(host.made.path("root"), INCIDENTAL);
   return {
     made: host.made,
+    run: host.run,
     plan: (keys) => host.plan(demo(keys)),
     apply: (keys) => host.apply(demo(keys)),
     results: async (command, ...tasks) => (await host.run(command, tasks.map(demo).join(""))).results,
@@ -27,17 +28,29 @@ export function scriptedBrew(_context, made) {
   made.write({ "root/offered": "2.0" });
   wrap(made, {
     brew: `[ "$HOMEBREW_NO_AUTO_UPDATE$NONINTERACTIVE$HOMEBREW_NO_AUTOREMOVE" = 111 ] || exit 9
-cd "$project/root"; for name; do :; done
-case $name in demo@2 | viewer) ;; *) echo "Error: No available formula with the name \\"$name\\"." >&2; exit 1 ;; esac
-offered=$(cat offered) have=$(cat "$name" 2>/dev/null) outdated=false kegs= app=null
-[ -z "$have" ] || { kegs="{\\"version\\":\\"$have\\"}" app="\\"$have\\""; [ "$have" = "$offered" ] || outdated=true; }
-case $1:$name in
-  install:* | upgrade:*) [ -e stuck ] || cp offered "$name" ;;
-  uninstall:*) rm "$name" ;;
-  info:viewer) printf '{"formulae":[],"casks":[{"installed":%s,"version":"%s","outdated":%s}]}' $app $offered $outdated ;;
-  info:*) printf '{"formulae":[{"installed":[%s],"versions":{"stable":"%s"},"revision":0,"outdated":%s}],"casks":[]}' \\
-    "$kegs" $offered $outdated ;;
-esac`,
+cd "$project/root"; echo "$*" >>../brew.log; command=$1; shift
+case $command in
+  --cache) exec echo "$project/brew-cache" ;;
+  tap) exit ;;
+  update) [ ! -e upstream ] || cp upstream offered; exit ;;
+  info | uninstall) shift ;;
+esac
+for name; do
+  case $name in demo@2 | viewer) ;; *) echo "Error: No available formula with the name \\"$name\\"." >&2; exit 1 ;; esac
+done
+offered=$(cat offered) formulae= casks=
+for name; do
+  have=$(cat "$name" 2>/dev/null) outdated=false kegs= app=null
+  [ -z "$have" ] || { kegs="{\\"version\\":\\"$have\\"}" app="\\"$have\\""; [ "$have" = "$offered" ] || outdated=true; }
+  case $command:$name in
+    install:* | upgrade:*) [ -e stuck ] || cp offered "$name" ;;
+    uninstall:*) rm "$name" ;;
+    info:viewer) casks=$(printf '{"token":"viewer","installed":%s,"version":"%s","outdated":%s}' $app $offered $outdated) ;;
+    info:*) formulae=$(printf '{"name":"demo@2","installed":[%s],"versions":{"stable":"%s"},"revision":0,"outdated":%s}' \\
+      "$kegs" $offered $outdated) ;;
+  esac
+done
+[ $command != info ] || printf '{"formulae":[%s],"casks":[%s]}' "$formulae" "$casks"`,
   });
 }
 

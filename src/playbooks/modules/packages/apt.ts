@@ -1,15 +1,14 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import { exitFailure, host } from "../asks.js";
 import { CallError } from "../contract.js";
-import { type Installed, type Operation, packageModule, simulationFailure } from "./base.js";
+import { aptIndex, CACHE_IN_MEMORY, listsIn, settings } from "./apt-index.js";
+import { packageModule } from "./base.js";
+import { byName, type Installed, pairsIn, type Scratch, simulationFailure, type Transaction } from "./tool.js";
 
 const APT_ERROR = 100;
 
-const settings = (...pairs: string[]): string[] => pairs.flatMap((pair) => ["-o", pair]);
-
 // Without this option, apt tries an unknown name with a dot or a plus in it as a regular expression.
 const EXACT_NAMES = settings("APT::Cmd::Pattern-Only=true");
-const CACHE_IN_MEMORY = settings("Dir::Cache::pkgcache=", "Dir::Cache::srcpkgcache=");
 const NO_LOG = settings("Dir::Log::Planner=");
 const UNATTENDED = settings(
   "Dpkg::Options::=--force-confdef",
@@ -24,17 +23,33 @@ const NO_PROMPTS = {
   UCF_FORCE_CONFFOLD: "1",
 };
 
-function commandFor({ verb, name, version }: Operation): string[] {
-  if (verb === "remove") return ["remove", "--no-purge", "--", name];
-  // The candidate is older only if the host's preferences pin it so.
-  if (verb === "upgrade") return ["install", "--only-upgrade", "--allow-downgrades", "--", name];
-  return version === undefined
-    ? ["install", "--", name]
-    : ["install", "--allow-downgrades", "--", `${name}=${version}`];
+function commandFor({ verb, operations, kept = [] }: Transaction): string[] {
+  const operands = [...operations, ...kept].map(({ verb, name, version }) =>
+    verb === "install" && version !== undefined ? `${name}=${version}` : name,
+  );
+  if (verb === "remove") return ["remove", "--no-purge", "--", ...operands];
+  const options = verb === "upgrade" ? ["--only-upgrade"] : [];
+  // The candidate of an upgrade is older only if the host's preferences pin it so.
+  if (operations.some(({ version }) => version !== undefined)) options.push("--allow-downgrades");
+  // Any other unfinished state only needs configuring, which a plain install does.
+  if (operations.some(({ found }) => found?.unfinished === "half-installed")) options.push("--reinstall");
+  return ["install", ...options, "--", ...operands];
 }
 
-const aptCache = (command: string, name: string): Asking<string> =>
-  host.output(["apt-cache", ...EXACT_NAMES, ...CACHE_IN_MEMORY, command, "--", name]);
+const reading = (scratch: Scratch): string[] => [
+  ...EXACT_NAMES,
+  ...CACHE_IN_MEMORY,
+  ...(scratch === undefined ? [] : listsIn(scratch)),
+];
+
+const aptCache = (command: string, names: readonly string[], scratch?: Scratch): Asking<string> =>
+  host.output(["apt-cache", ...reading(scratch), command, "--", ...names]);
+
+/** apt names a package with its architecture only if that is foreign. This finds it whichever way the task names it. */
+const entryFor = (entries: ReadonlyMap<string, string>, name: string): string | undefined =>
+  entries.get(name) ??
+  entries.get(name.replace(/:.*/, "")) ??
+  [...entries].find(([printed]) => printed.startsWith(`${name}:`))?.[1];
 
 interface Row extends Installed {
   readonly name: string;
@@ -54,46 +69,62 @@ function* onDisk(names: readonly string[]): Asking<Row[]> {
   });
 }
 
-function* installed(name: string): Asking<Installed | undefined> {
-  const rows = yield* onDisk([name]);
-  if (rows[0] === undefined || name.includes(":") || rows[0].architecture === "all") return rows[0];
-  const native = (yield* host.output(["dpkg", "--print-architecture"])).trim();
-  const own = rows.find(({ architecture }) => architecture === native);
-  if (own) return own;
+function* installed(names: readonly string[]): Asking<Map<string, Installed>> {
+  const rows = yield* onDisk(names);
+  const hasArchitecture = rows.some(({ name, architecture }) => architecture !== "all" && names.includes(name));
+  const native = hasArchitecture ? (yield* host.output(["dpkg", "--print-architecture"])).trim() : "all";
+  const exact = (wanted: string): Row | undefined =>
+    rows.find(
+      ({ name, architecture }) =>
+        wanted === `${name}:${architecture}` || (wanted === name && [native, "all"].includes(architecture)),
+    );
   // A bare name means a foreign package only when there is no native one.
-  const [heading] = (yield* aptCache("policy", name)).split("\n");
-  return rows.find(({ architecture }) => heading === `${name}:${architecture}:`);
+  const foreign = names.filter((name) => !exact(name) && rows.some((row) => row.name === name));
+  const meant = pairsIn(foreign.length > 0 ? yield* aptCache("policy", foreign) : "", /^([^\s:]+):(\S+):$/gm);
+  return byName(names, (name) => exact(name) ?? exact(`${name}:${meant.get(name)}`));
+}
+
+function* providers(names: readonly string[], scratch: Scratch): Asking<Map<string, string>> {
+  const offers = new Map<string, string[]>();
+  for (const section of (yield* aptCache("showpkg", names, scratch)).split(/^Package: /m)) {
+    const [, virtual] = /^(\S+)\nVersions: *\n\n/.exec(section) ?? [];
+    const providing = section.split(/^Reverse Provides: *\n/m)[1]?.match(/^\S+/gm);
+    if (virtual !== undefined && providing) offers.set(virtual, providing);
+  }
+  const rows = offers.size > 0 ? yield* onDisk([...offers.values()].flat()) : [];
+  const provides = (name: string, row: Row): boolean =>
+    offers.get(name)?.some((offer) => [row.name, `${row.name}:${row.architecture}`].includes(offer)) === true;
+  return byName(names, (name) => rows.find((row) => !row.unfinished && provides(name, row))?.name);
 }
 
 export const apt = packageModule({
-  description: "Installs, updates or removes a Debian package. It never refreshes the index, and never purges.",
+  description: "Installs, updates or removes Debian packages in one transaction. It never purges.",
   versions: "The whole version as dpkg shows it, such as 1:2.4-1. An installed package moves up or down to it.",
+  index: aptIndex,
   check(name) {
     if (name.endsWith("-")) {
       throw new CallError("apt reads a dash after a name as an order to remove", { hint: "Write `remove: true`." });
     }
   },
   installed,
-  *provider(name) {
-    const [description = "", providers = ""] = (yield* aptCache("showpkg", name)).split(/^Reverse Provides: *\n/m);
-    const isVirtual = /^Versions: *\n\n/m.test(description);
-    const names = providers.match(/^\S+/gm);
-    return isVirtual && names ? (yield* onDisk(names)).find((row) => !row.unfinished)?.name : undefined;
+  providers,
+  *newer(names, scratch) {
+    const policy = yield* aptCache("policy", names, scratch);
+    const candidates = pairsIn(policy, /^(\S+):\n.*\n +Candidate: ([^\s(]+)$/gm);
+    return byName(names, (name) => entryFor(candidates, name));
   },
-  *newer(name) {
-    return /^ +Candidate: ([^\s(]+)$/m.exec(yield* aptCache("policy", name))?.[1];
-  },
-  *simulate(operation) {
-    const options = ["--simulate", "--yes", "--quiet", ...EXACT_NAMES, ...CACHE_IN_MEMORY, ...NO_LOG];
-    const result = yield* host.probe(["apt-get", ...options, ...commandFor(operation)]);
-    if (result.rc === APT_ERROR) throw simulationFailure("apt", operation, result.err);
+  *simulate(transaction, scratch) {
+    const options = ["--simulate", "--yes", "--quiet", ...reading(scratch), ...NO_LOG];
+    const result = yield* host.probe(["apt-get", ...options, ...commandFor(transaction)]);
+    if (result.rc === APT_ERROR) throw simulationFailure("apt", transaction, result.err);
     if (result.rc !== 0) throw exitFailure("apt-get", result);
-    return result.out.match(/(?<=^(?:Remv|Purg) )\S+/gm) ?? [];
+    return {
+      installs: pairsIn(result.out, /^(?:Inst|Conf) (\S+) (?:\[\S+\] )?\((\S+)/gm),
+      removes: result.out.match(/(?<=^(?:Remv|Purg) )\S+/gm) ?? [],
+    };
   },
-  *perform(operation) {
-    // Any other unfinished state only needs configuring, which a plain install does.
-    const repairs = operation.verb === "install" && (yield* installed(operation.name))?.unfinished === "half-installed";
-    const options = ["--yes", "--quiet", ...EXACT_NAMES, ...UNATTENDED, ...(repairs ? ["--reinstall"] : [])];
-    yield* host.change(["apt-get", ...options, ...commandFor(operation)], { env: NO_PROMPTS, mustFinish: true });
+  perform(transaction) {
+    const options = ["--yes", "--quiet", ...EXACT_NAMES, ...UNATTENDED];
+    return host.change(["apt-get", ...options, ...commandFor(transaction)], { env: NO_PROMPTS, mustFinish: true });
   },
 });
