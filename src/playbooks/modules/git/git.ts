@@ -16,7 +16,7 @@ import { readSettings, settingOf } from "./settings.js";
 import { tagDifferences, tagsToFetch } from "./tags.js";
 import { resolveVersion, short, type Version } from "./version.js";
 
-const REF_NAME = "^(?!-)[^\\s~^:?*[\\\\]+$";
+const REF_NAME = "^(?!(refs/heads/)?-)[^\\s~^:?*[\\\\]+$";
 
 const PROPERTIES = {
   type: "object",
@@ -212,8 +212,10 @@ export const git = builtIn({
     const { path } = task;
     const wanted = task.wanted as Version;
     const remote = yield* remoteOf(task);
-    yield* wanted.kind === "branch" ? cloneBranch(wanted.name, remote, path) : cloneAtPin(wanted, remote, path);
-    yield* setAttributes(`${path}/.`, readAttributes(task.attributes), true);
+    const attributes = readAttributes(task.attributes);
+    if (wanted.kind === "branch") yield* cloneBranch(wanted.name, remote, path);
+    else yield* cloneAtPin(wanted, remote, path, attributes);
+    yield* setAttributes(`${path}/.`, attributes, true);
     return yield* noteSubmodules(path);
   },
   *modify(task, fields) {

@@ -1,4 +1,5 @@
 import type { Asking } from "../../../plugin-api/asks.js";
+import type { Attributes } from "../../connections/host.js";
 import { asOperand } from "../../connections/quote.js";
 import { host } from "../asks.js";
 import { CallError } from "../contract.js";
@@ -104,9 +105,9 @@ export function* moveToPin(version: Version, remote: GitRemote, clone: Clone, st
 }
 
 /** git clone takes no commit, and the files of its default branch must never appear in place of the pinned ones. */
-export function* cloneAtPin(version: Version, remote: GitRemote, path: string): Asking<void> {
+export function* cloneAtPin(version: Version, remote: GitRemote, path: string, attributes: Attributes): Asking<void> {
   const existed = (yield* host.stat(path)) !== null;
-  const clone = new Clone(path, {});
+  const clone = new Clone(path, attributes);
   let commit: string;
   yield* changeWithGit(["git", "init", ...initOptions(version), "--", asOperand(path)]);
   try {
