@@ -60,7 +60,9 @@ test("every flag that --help shows is in the manual", () => {
 
 test("the pages on modules name every key of every one", async () => {
   const modules = JSON.parse((await project().succeed("docs modules --json")).stdout);
-  const pages = read("docs/modules.md") + read("docs/modules-system.md") + read("docs/modules-checks.md");
+  const pages = PAGES.filter((page) => page.startsWith("docs/modules"))
+    .map(read)
+    .join("");
   const words = Object.entries(modules).flatMap(([tag, { properties }]) => [
     `!${tag}`,
     ...Object.keys(properties.properties),

@@ -7,13 +7,13 @@ import { play, runEvents } from "../support/playbooks.js";
 import { project, ROOT } from "../support/project.js";
 
 test("the tasks that would change a real host pass the checks that touch none", async () => {
-  const pages = ["docs/modules-system.md", "docs/first-party/host.md"];
+  const pages = ["docs/modules-system.md", "docs/modules-packages.md", "docs/first-party/host.md"];
   const tasks = pages.flatMap((page) => blocks(page, "yaml")).filter((text) => text.startsWith("- !"));
   const made = project({
     "kombustion.yaml": `${block("docs/first-party/host.md", "yaml", "Plugins")}Playbooks: { site: { Playbook: site.yml } }`,
     "site.yml": play(tasks.join(""), block("docs/connections.md", "yaml")),
   });
-  expect(tasks).toHaveLength(4);
+  expect(tasks).toHaveLength(5);
   await made.succeed("lock --offline");
   expect((await made.succeed("validate --offline")).stderr).toBe("No errors in 0 stacks and 1 playbook.\n");
 });

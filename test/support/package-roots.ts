@@ -36,6 +36,7 @@ DPkg::Options { "--root=${root}"; "--log=/dev/null"; "--force-script-chrootless"
   wrap(made, {
     "apt-get": configured,
     "apt-cache": configured,
+    "apt-config": configured,
     "dpkg-query": 'exec "$real" --admindir="$project/root/var/lib/dpkg" "$@"',
   });
   sh(

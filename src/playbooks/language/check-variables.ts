@@ -11,6 +11,7 @@ import {
   type Path,
   type Value,
 } from "../../documents/value.js";
+import { keysGivenWhole } from "../tasks/list-keys.js";
 import { AssignedNames, assignmentsOf, definitionsIn } from "../variables/definitions.js";
 import type { Layer, Variable } from "../variables/layer.js";
 import { variableInBraces } from "./braces.js";
@@ -46,10 +47,10 @@ function warnOfBraces(layers: readonly Layer[], steps: readonly PlayStep[], repo
   const assigned = new AssignedNames();
   for (const { task } of steps) assigned.add(task);
   const isVariable = (name: string): boolean => names.has(name) || assigned.valuesOf(name).length > 0;
-  // The texts of a list that a task loops over are rendered.
+  // The texts of a list that a task loops over, or takes whole, are rendered.
   const looped = new Set(
     steps
-      .map(({ task }) => task.modifiers.get("items"))
+      .flatMap(({ task }) => [task.modifiers.get("items"), ...keysGivenWhole(task).map((key) => task.keys.get(key))])
       .flatMap((items) => (typeof items === "string" ? (items.match(/[\w-]+/) ?? []) : [])),
   );
   const check = (name: string, whole: Value, place: Variable["place"]): void => {

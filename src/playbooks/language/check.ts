@@ -80,6 +80,15 @@ export class Checker {
         await report.attempt(() => refuseHome(path, key, () => placeOf(keys, [key], "value")));
     }
     for (const key of ["cmd", "dest", "path"]) if (keys.has(key)) this.#commands.push(String(keys.get(key)));
+    // In Ansible, `name` is the package.
+    if (
+      builtIn?.properties.properties?.package &&
+      !keys.has("package") &&
+      /^([a-z]\S*|\{\{.*\}\})$/.test(task.name ?? "")
+    ) {
+      const hint = "To install it, write it under package. Otherwise describe the task in a few words.";
+      report.warn("bad-task", `${task.name} is only the task's name, so no package is installed.`, { ...place, hint });
+    }
     if (modifiers.get("ignore_errors") === true && modifiers.has("retry")) {
       report.warn("unused-retry", "This task is not retried, as ignore_errors turns that off.", {
         ...placeOf(modifiers, ["retry"]),

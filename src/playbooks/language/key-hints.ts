@@ -20,12 +20,24 @@ const CORRECT_KEYS = new Map([
   }),
 ]);
 
+/** Ansible's keys of the package, repository and git modules that have no key of the same meaning here. */
+const ADVICE = new Map(
+  Object.entries({
+    pkg: "Write it as package.",
+    state: "For absent, write remove: true. For latest, write update: true. For present, leave it out.",
+    runrefresh: "A change is followed by a refresh. For one on every run, use !zypper with update_cache.",
+  }),
+);
+
 /** Gives common faults in a task a better hint than the key's description. */
 export function withKeyHint(mismatch: Mismatch): Mismatch {
   const { kind, path, message, hint } = mismatch;
   const correctKey = kind === "unknown-key" ? CORRECT_KEYS.get(String(path.at(-1))) : undefined;
   if (correctKey !== undefined && (!correctKey.startsWith("attributes") || hint?.includes("attributes")))
     return { ...mismatch, hint: `Write it as ${correctKey}.` };
+  const advice = kind === "unknown-key" ? ADVICE.get(String(path.at(-1))) : undefined;
+  if (advice !== undefined && (path.at(-1) !== "state" || /\b(remove|repository)\b/.test(hint ?? "")))
+    return { ...mismatch, hint: advice };
   if (kind === "type" && message.startsWith("must be true or false"))
     return { ...mismatch, hint: "Write true or false." };
   if (kind === "type" && /^must be (text|a string), not a list/.test(message))

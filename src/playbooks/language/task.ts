@@ -86,6 +86,8 @@ async function readTask(written: Value, place: Place, base: TaskBase, context: R
     throw new KombustionError(describeMismatches(certain, own, { code: "bad-task", subject: `!${tag.name}`, place }));
   const [tags = [], subscription] = ["tags", "subscribe"].map((key) => child(child(value, "with"), key));
   const given = part(false);
+  // A repository's `name` is the task's too.
+  if (own.has("name") && builtIn?.properties.properties?.name) given.set("name", own.get("name") as Value);
   const isData = (key: Key): boolean => builtIn?.data?.includes(key as string) === true;
   const asText = (item: Value, key: Key): Value => {
     if (!isData(key) || typeof item === "boolean") return asSourceText(given, key);

@@ -44,6 +44,8 @@ export interface ModuleContext {
   tree(): Promise<SourceTree | undefined>;
   /** Whether anyone may read the task's own file. If not, a source file may be private only because of the umask. */
   isInPublicFile(): boolean;
+  /** A file in `files/`, for a key whose value is only sometimes a file's name. */
+  file(name: string): Promise<Content>;
   /** Sets host variables for the rest of the run. */
   assign(variables: Layer): void;
   addFacts(facts: Mapping): void;

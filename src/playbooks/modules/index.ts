@@ -22,6 +22,10 @@ import { apt } from "./packages/apt.js";
 import { dnf } from "./packages/dnf.js";
 import { homebrew } from "./packages/homebrew.js";
 import { pacman } from "./packages/pacman.js";
+import { aptRepository } from "./packages/repositories/apt-repository.js";
+import { deb822Repository } from "./packages/repositories/deb822-repository.js";
+import { yumRepository } from "./packages/repositories/yum-repository.js";
+import { zypperRepository } from "./packages/repositories/zypper-repository.js";
 import { zypper } from "./packages/zypper.js";
 import { sdService } from "./sd-service.js";
 
@@ -46,6 +50,10 @@ export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
     zypper,
     pacman,
     homebrew,
+    apt_repository: aptRepository,
+    deb822_repository: deb822Repository,
+    yum_repository: yumRepository,
+    zypper_repository: zypperRepository,
     sd_service: sdService,
     user,
     group,

@@ -25,6 +25,7 @@ import { dataLayer, type Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 import { actionKeys } from "./action-keys.js";
 import { contentOf, inlineContentOf, isOneTag } from "./content.js";
+import { keysGivenWhole, renderList } from "./list-keys.js";
 import type { SourceTree } from "./source-tree.js";
 import type { TaskScopes } from "./task-scopes.js";
 
@@ -68,10 +69,13 @@ export class TaskPreparation implements ModuleContext {
     const { keys } = this.task;
     const commands = keysWithFormat(this.task, "shell");
     const guarded = [...new Set([...PATH_KEYS, ...keysWithFormat(this.task, "path"), ...commands])];
+    const lists = keysGivenWhole(this.task).filter((key) => !withheld.includes(key) && !guarded.includes(key));
     const isLater = (key: Key): boolean =>
-      withheld.includes(key as string) || (guarded.includes(key as string) && isTemplated(keys.get(key as string)));
+      [...withheld, ...lists].includes(key as string) ||
+      (guarded.includes(key as string) && isTemplated(keys.get(key as string)));
     const rendered = await this.scope.compute([rewriteEntries(keys, (value, key) => (isLater(key) ? null : value))], 0);
     let resolved = (await this.scope.resolveDeferreds(rendered)) as Mapping;
+    for (const key of lists) resolved = withEntry(resolved, key, await renderList(keys, key, this.scope));
     const isSet = (key: string): boolean => /^true$/i.test(printValue(revealed(resolved.get(key) ?? null)));
     for (const key of guarded.filter((one) => resolved.has(one))) {
       const isCommand = commands.includes(key);
@@ -184,6 +188,11 @@ export class TaskPreparation implements ModuleContext {
   isInPublicFile(): boolean {
     const { file } = this.task.place;
     return file === undefined || !this.within.run.sources.inspect(file).isPrivate;
+  }
+
+  file(name: string): Promise<Content> {
+    const { sources } = this.within.run;
+    return sources.content(sources.find(name, "files", this.task.base));
   }
 
   assign(variables: Layer): void {
