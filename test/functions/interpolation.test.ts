@@ -2,11 +2,14 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { KombustionError } from "../../src/diagnostics/diagnostic.js";
 import { fromJson, Numeral } from "../../src/documents/value.js";
+import { Facts } from "../../src/functions/lookup/facts.js";
 import { interpolate } from "../../src/functions/lookup/interpolate.js";
-import { digInto, findFact, splitKey } from "../../src/functions/lookup/keys.js";
+import { digInto, splitKey } from "../../src/functions/lookup/keys.js";
 
 const SETTINGS = { seed: 4, numRuns: Number(process.env.RUNS ?? 1000) };
 const digits = "9".repeat(200_000);
+
+const findFact = async (name, facts) => (await new Facts(facts).find(name))?.value;
 
 function filled(value, facts) {
   const fact = (name) => findFact(name, facts);
@@ -28,13 +31,13 @@ test("any text is filled in or refused, and what a fact gives is left as it is",
     SETTINGS,
   ));
 
-test("a dotted key reaches any key that is quoted, and any that is a whole number", () => {
+test("a dotted key reaches any key that is quoted, and any that is a whole number", async () => {
   const quoted = fc.string({ unit: fc.constantFrom(..."a.' 0"), minLength: 1 }).map((key) => [key, `"${key}"`]);
   const whole = fc.bigInt(-(10n ** 25n), 10n ** 25n).map((number) => [`${number}`, `${number}`]);
-  fc.assert(
-    fc.property(fc.array(fc.oneof(quoted, whole), { minLength: 1 }), (parts) => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(fc.oneof(quoted, whole), { minLength: 1 }), async (parts) => {
       const facts = parts.reduceRight((inner, [key]) => new Map([[key, inner]]), "found");
-      expect(findFact(parts.map(([, written]) => written).join("."), facts)).toBe("found");
+      expect(await findFact(parts.map(([, written]) => written).join("."), facts)).toBe("found");
     }),
     SETTINGS,
   );
@@ -46,8 +49,8 @@ test("a long number in a key is not rounded to its neighbour", async () => {
   expect(await filled("%{ids.+09007199254740993}", facts)).toBe("odd");
 });
 
-test("a long number is an index past the end of a list", () => {
-  expect(findFact("list.9007199254740993", fromJson({ list: [1] }))).toBeUndefined();
+test("a long number is an index past the end of a list", async () => {
+  expect(await findFact("list.9007199254740993", fromJson({ list: [1] }))).toBeUndefined();
 });
 
 test("only Ruby's white space is stripped from a name", async () => {

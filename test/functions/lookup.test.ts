@@ -143,8 +143,8 @@ test.each([
   [{ "hiera.yaml": levels("path: a.yaml, glob: b") }, /both path and glob/],
   [{ "hiera.yaml": levels("path: \"%{lookup('a')}\"") }, /Only facts/],
   [
-    { "hiera.yaml": levels("path: low.yaml, lookup_key: eyaml_lookup_key"), "data/low.yaml": "" },
-    /no backend called eyaml_lookup_key/,
+    { "hiera.yaml": levels("path: low.yaml, lookup_key: vault_lookup_key"), "data/low.yaml": "" },
+    /no backend called vault_lookup_key/,
   ],
   [{ "data/low.yaml": "lookup_options: {a: {convertTo: Sensitive}}\na: 1" }, /unknown key convertTo/],
   [{ "data/low.yaml": "a: \"%{lookup('b')}\"\nb: \"%{alias('a')}\"" }, /cycle: a -> b -> a/],

@@ -1,30 +1,47 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
-import { readSource } from "../../documents/files.js";
+import { type FileRoot, readSource } from "../../documents/files.js";
 import { hieraDialect } from "../../documents/hiera-dialect.js";
 import { readDocument } from "../../documents/read.js";
 import type { Value } from "../../documents/value.js";
 import type { Workspace } from "../../host/project.js";
+import type { PackagedFiles } from "./host.js";
 
-export const BUILT_IN_BACKENDS = ["yaml_data", "json_data"];
+export const EYAML = "eyaml_lookup_key";
+
+/** Each with the key of a level that names it. */
+export const BUILT_IN_BACKENDS = new Map([
+  ["yaml_data", "data_hash"],
+  ["json_data", "data_hash"],
+  [EYAML, "lookup_key"],
+]);
 
 // Each file is read once for a workspace, so that every template and host of one command sees the same data.
-const read = new WeakMap<Workspace, Map<string, { data: Value; warnings: Report }>>();
+const read = new WeakMap<Workspace | PackagedFiles, Map<string, { data: Value; warnings: Report }>>();
 
 /** Null for an empty file. Any line may hold a secret, so errors show none. */
-export function readDataFile(workspace: Workspace, path: string, backend: string, report: Report): Value {
-  const files = read.get(workspace) ?? new Map<string, { data: Value; warnings: Report }>();
-  read.set(workspace, files);
+export function readDataFile(
+  workspace: Workspace,
+  path: string,
+  backend: string,
+  report: Report,
+  packaged?: PackagedFiles,
+): Value {
+  const files = read.get(packaged ?? workspace) ?? new Map<string, { data: Value; warnings: Report }>();
+  read.set(packaged ?? workspace, files);
   const id = `${backend} ${path}`;
   const warnings = new Report();
-  const file = files.get(id) ?? { data: parse(workspace, path, backend === "json_data", warnings), warnings };
+  const file = files.get(id) ?? {
+    data: parse(packaged ?? workspace.directory, path, backend === "json_data", warnings),
+    warnings,
+  };
   files.set(id, file);
   report.add(file.warnings.diagnostics);
   return file.data;
 }
 
-function parse({ directory }: Workspace, path: string, isJson: boolean, warnings: Report): Value {
-  const source = readSource(directory, path, { secret: true });
+function parse(root: FileRoot, path: string, isJson: boolean, warnings: Report): Value {
+  const source = readSource(root, path, { secret: true });
   let data: Value;
   try {
     data = readDocument(source, hieraDialect, warnings);

@@ -1,7 +1,9 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { asIntrinsic } from "../../documents/intrinsics.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
-import { isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import { revealed } from "../../documents/secrets.js";
+import { isContainer, isMapping, type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import { valueStats } from "../../documents/value-stats.js";
 import { equalityKey } from "../ruby/equality.js";
 import { compareValues } from "../ruby/order.js";
 
@@ -57,7 +59,13 @@ function mergeLists(higher: Value[], lower: Value[], options: DeepOptions): Valu
     options.mergesListsOfMaps && added.every(isMapping) && kept.every(isMapping)
       ? [...kept.map((item, at) => mergeDeeply(added[at] ?? new Map(), item, options)), ...added.slice(kept.length)]
       : distinct([...kept, ...added]);
-  return options.sortsLists ? merged.sort(compareItems) : merged;
+  if (!options.sortsLists) return merged;
+  if (!valueStats(merged).sensitive) return merged.toSorted(compareItems);
+  // The place of a plain item among secrets would tell something about them.
+  return merged
+    .map(revealed)
+    .sort(compareItems)
+    .map((item) => new Sensitive(item));
 }
 
 function compareItems(left: Value, right: Value): number {
@@ -72,7 +80,9 @@ function compareItems(left: Value, right: Value): number {
 export function withoutMarkers(value: Value, knockout: string | undefined): Value {
   if (knockout === undefined) return value;
   if (isMarker(value, knockout)) return "";
-  if (value instanceof Sensitive) return new Sensitive(withoutMarkers(value.unwrap(), knockout));
+  // Secret text is never a marker: a private key starts with dashes.
+  if (value instanceof Sensitive && isContainer(value.unwrap()))
+    return new Sensitive(withoutMarkers(value.unwrap(), knockout));
   const clean = (item: Value): Value => withoutMarkers(item, knockout);
   if (Array.isArray(value)) return value.filter((item) => !isMarker(item, knockout)).map(clean);
   return isMapping(value)

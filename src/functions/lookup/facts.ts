@@ -1,16 +1,9 @@
-import { failure } from "../../diagnostics/diagnostic.js";
+import { isIP } from "node:net";
 import { nearMiss, suggest } from "../../diagnostics/suggest.js";
-import type { Mapping, Value } from "../../documents/value.js";
-import type { Frame } from "../frame.js";
-import { findFact } from "./keys.js";
-
-/** Where a host's facts come from: the system itself, or a program on it. */
-export type FactSource = "system" | "facter" | "ohai";
-
-/** A playbook's host. `gather` is absent for the lookups that decide how to connect to the host. */
-export interface FactHost {
-  gather?(source: FactSource, frame: Frame): Promise<Mapping>;
-}
+import { type Mapping, mapping, Numeral, type Value } from "../../documents/value.js";
+import { type FactSource, SYSTEM_VARIABLES, sourceOf } from "./fact-names.js";
+import type { LookupHost, NamedValue } from "./host.js";
+import { digInto, splitKey } from "./keys.js";
 
 const SET_BY: Record<string, string> = {
   environment: "Pass --environment.",
@@ -18,60 +11,126 @@ const SET_BY: Record<string, string> = {
   stack: "Pass --stack-name.",
 };
 
-const OF_SYSTEM = ["jet_os_type", "jet_os_flavor", "jet_arch"];
+/** What the run itself says of a host. No variable replaces these, so no saved output can make it another host. */
+const OF_RUN = ["host", "groups", "environment", "trusted"];
+
+/** The flat names that older hierarchies use. */
+const LEGACY_NAMES = new Map([
+  ["clientcert", "trusted.certname"],
+  ["fqdn", "facts.networking.fqdn"],
+  ["hostname", "facts.networking.hostname"],
+  ["domain", "facts.networking.domain"],
+  ["ipaddress", "facts.networking.ip"],
+  ["osfamily", "facts.os.family"],
+  ["operatingsystem", "facts.os.name"],
+  ["operatingsystemrelease", "facts.os.release.full"],
+  ["operatingsystemmajrelease", "facts.os.release.major"],
+  ["architecture", "facts.os.architecture"],
+]);
+
 const QUALIFIER = /^(::)?(facts\.)?/;
 
-function sourceOf(name: string): FactSource | undefined {
-  const [root = ""] = name.replace(QUALIFIER, "").replace(/["']/g, "").split(".");
-  if (root === "facter" || root === "ohai") return root;
-  return OF_SYSTEM.includes(root) || root.startsWith("jet_os_release_") ? "system" : undefined;
+const rootOf = (name: string): string => name.replace(QUALIFIER, "").replace(/["']/g, "").replace(/\..*/s, "");
+
+export interface NameOptions {
+  /** These come before all other names, and `defaults` after them. */
+  readonly override?: Mapping | undefined;
+  readonly defaults?: Mapping | undefined;
+  /** Leaves out the host's variables. */
+  readonly isFactsOnly?: boolean;
 }
 
-/** The facts that lookups see. A host's own facts are gathered when one of them is first needed. */
+/** The facts and the host's variables, as `%{…}` names them. A host's facts are gathered when one is first needed. */
 export class Facts {
-  constructor(
-    private known: Mapping,
-    private readonly host: FactHost | undefined,
-  ) {}
+  #known: Mapping;
+  readonly #gathered = new Set<FactSource>();
 
-  /** Undefined if there is no such fact. `variables` come first and `defaults` last. */
-  async find(name: string, frame: Frame, variables?: Mapping, defaults?: Mapping): Promise<Value | undefined> {
-    const source = this.#lacking(name);
-    if (source !== undefined && this.host?.gather !== undefined && findFact(name, this.known, variables) === undefined)
-      this.known = new Map([...(await this.host.gather(source, frame)), ...this.known]);
-    return findFact(name, this.known, variables, defaults);
+  constructor(
+    given: Mapping,
+    private readonly host: LookupHost | undefined,
+  ) {
+    this.#known = host === undefined ? given : new Map([...given, ["trusted", trustedFacts(host.name)]]);
   }
 
-  /** Whether the fact belongs to a host that cannot be asked for it yet. */
-  isUnavailable(name: string): boolean {
-    return this.host !== undefined && this.#lacking(name) !== undefined;
+  /** Undefined if nothing has the name. A bare name is a variable first, and one after `facts.` a fact first. */
+  async find(name: string, options: NameOptions = {}): Promise<NamedValue | undefined> {
+    const [written, ...parts] = splitKey(name);
+    const first = written.replace(/^::/, "");
+    const given = (values: Mapping | undefined): NamedValue | undefined =>
+      values?.has(first) ? { value: values.get(first) as Value, isUntrusted: false } : undefined;
+    let found = given(options.override);
+    if (found === undefined) {
+      const isQualified = first === "facts" && !this.#known.has(first);
+      if (isQualified && parts.length === 0) return { value: this.#known, isUntrusted: this.host !== undefined };
+      const root = isQualified ? String(parts.shift()) : first;
+      const fact = () => this.#fact(root, name);
+      const variable = async () => (options.isFactsOnly ? undefined : this.host?.variable(root));
+      const isFactFirst = isQualified || OF_RUN.includes(root);
+      found = isFactFirst ? ((await fact()) ?? (await variable())) : ((await variable()) ?? (await fact()));
+      const legacy = this.host && LEGACY_NAMES.get(root);
+      if (!isQualified) found ??= given(options.defaults);
+      if (legacy !== undefined) found ??= await this.find(legacy, { isFactsOnly: true });
+    }
+    const value = digInto(found?.value, parts, name);
+    if (found === undefined || value === undefined) return undefined;
+    return { ...found, value: this.host === undefined ? value : asSpelled(value) };
+  }
+
+  /** Whether the value is what the host says that it is called. */
+  isReportedName(name: string, value: Value): boolean {
+    if (/(fqdn|hostname|nodename)['"]?$/.test(name)) return true;
+    return /^\w+$/.test(name) && ["jet_fqdn", "jet_hostname"].some((fact) => this.#known.get(fact) === value);
   }
 
   /** Whether `name` is written like a fact, and so is safe to show: it is not a piece of a password. */
   looksLikeFact(name: string): boolean {
-    if (/^(::|(facts|trusted|server_facts)\.)[\w.]+$/.test(name) || sourceOf(name) !== undefined) return true;
+    if (/^(::|(facts|trusted|server_facts)\.)[\w.]+$/.test(name) || sourceOf(rootOf(name)) !== undefined) return true;
     return nearMiss(name, this.#names()) !== undefined;
   }
 
   hintFor(name: string): string | undefined {
     const bare = name.replace(QUALIFIER, "");
-    if (Object.hasOwn(SET_BY, bare)) return SET_BY[bare];
-    if (this.#lacking(name) !== undefined) return "Only a playbook's host has it. The lookup command takes --facts.";
+    const root = rootOf(name);
+    if (this.host === undefined && Object.hasOwn(SET_BY, bare)) return SET_BY[bare];
+    if (this.host === undefined && !this.#known.has(root) && (root === "trusted" || sourceOf(root) !== undefined))
+      return "Only a playbook's host has it. The lookup command takes --host and --facts.";
+    if (bare === "environment") return SET_BY.environment;
     const meant = nearMiss(bare, this.#names());
-    return meant !== undefined && meant !== bare ? `Did you mean ${meant}?` : suggest(bare, this.known.keys());
+    if (meant !== undefined && meant !== bare) return `Did you mean ${meant}?`;
+    if (this.host === undefined) return suggest(bare, this.#known.keys());
+    return this.#known.has(root) ? undefined : `Give the host the variable ${root}, which may be empty.`;
+  }
+
+  async #fact(root: string, wanted: string): Promise<NamedValue | undefined> {
+    const source = sourceOf(root);
+    if (source !== undefined && this.host !== undefined && !this.#known.has(root) && !this.#isGathered(source)) {
+      const gathered = await this.host.gather(source, wanted);
+      this.#known = new Map([...gathered, ...this.#known]);
+      this.#gathered.add(source);
+    }
+    const value = this.#known.get(root);
+    return value === undefined ? undefined : { value, isUntrusted: this.host !== undefined && !OF_RUN.includes(root) };
+  }
+
+  #isGathered(source: FactSource): boolean {
+    return this.#gathered.has(source) || (source === "system" && this.#known.has("jet_os_type"));
   }
 
   #names(): string[] {
-    return [...this.known.keys(), ...Object.keys(SET_BY), ...OF_SYSTEM];
-  }
-
-  #lacking(name: string): FactSource | undefined {
-    const source = sourceOf(name);
-    return source === undefined || this.known.has(source === "system" ? "jet_os_type" : source) ? undefined : source;
+    return [...this.#known.keys(), ...Object.keys(SET_BY), ...SYSTEM_VARIABLES];
   }
 }
 
-export const factUnavailable = (name: string): Error =>
-  failure("unknown-fact", `This lookup says how to reach a host, so it cannot depend on that host's fact ${name}.`, {
-    hint: "Give the key a value in a level above those that use the fact, or write the value in the inventory.",
-  });
+/** Puppet takes these from a certificate. Here they come from the inventory, which no host can change either. */
+function trustedFacts(certname: string): Mapping {
+  const [hostname, ...domain] = isIP(certname) ? [certname] : certname.split(".");
+  return mapping({ certname, hostname, domain: domain.join(".") });
+}
+
+/** A variable such as the version `1.10` prints as it was written, as it does in a template. */
+const asSpelled = (value: Value): Value =>
+  value instanceof Numeral
+    ? value.text
+    : Array.isArray(value) && value.some((item) => item instanceof Numeral)
+      ? value.map(asSpelled)
+      : value;

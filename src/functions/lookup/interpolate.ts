@@ -1,7 +1,7 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { rewriteEntries, rewriteKeys } from "../../documents/rewrite.js";
 import { revealed } from "../../documents/secrets.js";
-import { isContainer, isMapping, type Key, Sensitive, type Value } from "../../documents/value.js";
+import { Deferred, isContainer, isMapping, type Key, Sensitive, type Value } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
 import { FUNCTION_LIMITS } from "../limits.js";
 import { rubyText, strip } from "../ruby/text.js";
@@ -13,6 +13,8 @@ export interface InterpolationSource {
   lookup?(key: string): Promise<Value | undefined>;
   /** Checks a looked-up value that is about to become text. */
   normalize?(value: Value): Value;
+  /** The source for decrypted text. Without one, Sensitive text is left as it is. */
+  readonly forSecrets?: InterpolationSource;
 }
 
 const EMPTY = /^(|::|""|''|"::"|'::')$/;
@@ -37,6 +39,10 @@ function checkRoom(room: TextBudget, characters: number): void {
 
 async function fill(value: Value, source: InterpolationSource, room: TextBudget): Promise<Value> {
   if (typeof value === "string") return value.includes("%{") ? interpolateText(value, source, room) : value;
+  if (value instanceof Sensitive && source.forSecrets !== undefined) {
+    const filled = await fill(value.unwrap(), source.forSecrets, room);
+    return filled instanceof Deferred ? filled : new Sensitive(revealed(filled));
+  }
   if (!isContainer(value) || !needsInterpolation(value)) return value;
   const items = new Map<Key, Value>();
   const keys = new Map<string, string>();
@@ -61,6 +67,7 @@ async function fill(value: Value, source: InterpolationSource, room: TextBudget)
 const answered = new WeakMap<object, boolean>();
 
 function needsInterpolation(value: Value): boolean {
+  if (value instanceof Sensitive) return needsInterpolation(value.unwrap());
   if (!isContainer(value)) return typeof value === "string" && value.includes("%{");
   if (!answered.has(value)) {
     answered.set(

@@ -1,9 +1,9 @@
 import { failure } from "../../diagnostics/diagnostic.js";
+import { revealed } from "../../documents/secrets.js";
 import {
   describeKind,
   isMapping,
   isNumeric,
-  type Mapping,
   numberOf,
   Sensitive,
   scalarText,
@@ -29,7 +29,7 @@ export function digInto(value: Value | undefined, parts: readonly Segment[], key
     if (whole === undefined || whole === null) return undefined;
     found = partOf(whole, part, key);
   }
-  return isSecret && found !== undefined ? new Sensitive(found) : found;
+  return isSecret && found !== undefined ? new Sensitive(revealed(found)) : found;
 }
 
 function partOf(value: Value, part: Segment, key: string): Value | undefined {
@@ -38,12 +38,4 @@ function partOf(value: Value, part: Segment, key: string): Value | undefined {
   throw failure("bad-key", `${key} asks for ${scalarText(part)} inside ${describeKind(value)}.`, {
     hint: "Only a map has keys, and only a list has numbered items.",
   });
-}
-
-/** A fact by its dotted name, with or without `facts.` or `::` before it. `variables` come first and `defaults` last. */
-export function findFact(name: string, facts: Mapping, variables?: Mapping, defaults?: Mapping): Value | undefined {
-  const [written, ...rest] = splitKey(name);
-  const root = written.replace(/^::/, "");
-  const holder = [variables, facts].find((one) => one?.has(root));
-  return digInto(holder ? holder.get(root) : root === "facts" ? facts : defaults?.get(root), rest, name);
 }

@@ -1,87 +1,172 @@
 import { statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { failure } from "../../diagnostics/diagnostic.js";
+import { KombustionError, withPlace } from "../../diagnostics/diagnostic.js";
 import { isMapping, type Mapping, type Value } from "../../documents/value.js";
-import type { Frame } from "../frame.js";
+import { FatalError } from "../call-budget.js";
 import type { HieraConfig, HierarchyLevel } from "./config.js";
 import type { Facts } from "./facts.js";
-import { type InterpolationSource, interpolate } from "./interpolate.js";
+import { type LookupHost, type NamedValue, VariablePending } from "./host.js";
+import { interpolate } from "./interpolate.js";
+import { splitKey } from "./keys.js";
+import {
+  hostCalled,
+  hostOwning,
+  posingAs,
+  refuseClimbing,
+  refuseSecret,
+  requireInPackage,
+  requireOneName,
+} from "./path-checks.js";
 import type { DataLocation } from "./search.js";
 
 export interface ResolvedLevel extends HierarchyLevel {
+  readonly config: HieraConfig;
   readonly found: readonly DataLocation[];
-  /** A fact that the level needs from a host that cannot be asked yet. */
-  readonly awaitedFact: string | undefined;
+  /** The names that nothing has a value for. */
+  readonly unknown: ReadonlySet<string>;
 }
 
-/** A level with its facts filled in and its globs matched. */
-export async function resolveLevel(
-  level: HierarchyLevel,
-  { folder }: HieraConfig,
-  facts: Facts,
-  frame: Frame,
-): Promise<ResolvedLevel> {
-  const { workspace } = frame.runtime.context;
-  const unknown = new Set<string>();
-  const source = (variables?: Mapping): InterpolationSource => ({
-    async fact(name) {
-      const value = await facts.find(name, frame, variables);
-      if (value === undefined) unknown.add(name);
-      return value;
-    },
-  });
-  const fill = async (text: string, variables?: Mapping): Promise<string> =>
-    (await interpolate(text, source(variables))) as string;
-  const under = async (base: string, written: string, variables?: Mapping): Promise<string> => {
-    const filled = await fill(written, variables);
-    // A host reports its own facts, and must not be able to choose any file on this machine.
-    if (climbs(filled) > climbs(written))
-      throw failure("hiera", `A fact leads ${written} out of its folder.`, {
-        hint: "A fact in a path cannot have .. in it.",
-      });
-    return isAbsolute(written) ? filled : join(base, filled);
-  };
-  const file = (path: string, written: string): DataLocation => ({
-    path,
-    written,
-    exists: isFile(resolve(workspace.directory, path)),
-  });
+/** A path or a URI with its names filled in. */
+interface Filled {
+  readonly text: string;
+  /** The values in it that a host may have chosen, by name. */
+  readonly untrusted: ReadonlyMap<string, Value>;
+}
 
-  const datadir = await under(folder, level.datadir);
-  const { kind, written = [] } = level.locations ?? {};
-  const found: DataLocation[] = kind === undefined ? [{ exists: true }] : [];
-  if (kind === "mapped_paths") {
-    const [fact = "", variable = "", template = ""] = written;
-    for (const item of itemsOf(await source().fact(fact)))
-      found.push(file(await under(datadir, template, new Map([[variable, item]])), template));
+/** The item of `mapped_paths` that a path is filled for. */
+type MappedItem = NamedValue & { readonly name: string };
+
+/** Fills the facts and variables into one level, and matches its globs. */
+export class LevelResolver {
+  readonly #unknown = new Set<string>();
+
+  constructor(
+    private readonly level: HierarchyLevel,
+    private readonly config: HieraConfig,
+    private readonly facts: Facts,
+    private readonly host: LookupHost | undefined,
+    private readonly directory: string,
+  ) {}
+
+  async resolve(): Promise<ResolvedLevel> {
+    const { level, config } = this;
+    const { kind, written = [] } = level.locations ?? {};
+    let { options } = level;
+    const found = await this.#unlessUnavailable(async () => {
+      options = (await interpolate(options, { fact: async (name) => (await this.#find(name))?.value })) as Mapping;
+      const datadir = await this.#under({ text: config.folder, untrusted: new Map() }, level.datadir);
+      if (kind === undefined) return [{ exists: true }];
+      if (kind === "mapped_paths") return this.#mapped(datadir, written);
+      const all: DataLocation[] = [];
+      for (const one of written) {
+        const locate = async (): Promise<DataLocation[]> => {
+          if (kind.startsWith("glob")) return this.#matches(datadir, one);
+          return [kind.startsWith("uri") ? await this.#uri(one) : this.#file(await this.#under(datadir, one), one)];
+        };
+        all.push(...(await this.#unlessUnavailable(locate)));
+      }
+      return all;
+    });
+    return { ...level, config, found, options, unknown: this.#unknown };
   }
-  for (const one of kind === "mapped_paths" ? [] : written) {
-    if (kind === "uri" || kind === "uris") found.push({ uri: await fill(one), written: one, exists: true });
-    else if (kind === "path" || kind === "paths") found.push(file(await under(datadir, one), one));
-    else {
-      const { matchGlob } = await import("./glob.js");
-      const pattern = await under(".", one);
-      const matches = matchGlob(pattern, resolve(workspace.directory, datadir));
-      for (const match of matches)
-        found.push({ path: isAbsolute(match) ? match : join(datadir, match), written: one, exists: true });
-      if (matches.length === 0) found.push({ path: join(datadir, pattern), written: one, exists: false });
+
+  /** A fact that the host cannot be asked for fails only the searches that get as far as its location. */
+  async #unlessUnavailable(locate: () => Promise<DataLocation[]>): Promise<DataLocation[]> {
+    try {
+      return await locate();
+    } catch (thrown) {
+      if (thrown instanceof VariablePending) return [{ exists: false }];
+      const error = withPlace(thrown, this.level.place);
+      const isUnavailable = error instanceof KombustionError && error.diagnostics[0]?.code === "unknown-fact";
+      if (!isUnavailable || error instanceof FatalError) throw error;
+      return [{ exists: false, blockedBy: error }];
     }
   }
-  const awaitedFact = [...unknown].find((name) => facts.isUnavailable(name));
-  for (const name of awaitedFact === undefined ? unknown : []) {
-    const message = `The fact ${name} is unknown, so the level ${level.name} has nothing in its place.`;
-    frame.journal.report({
-      severity: "warning",
-      code: "unknown-fact",
-      message,
-      hint: facts.hintFor(name),
-      ...level.place,
-    });
-  }
-  return { ...level, found, awaitedFact, options: (await interpolate(level.options, source())) as Mapping };
-}
 
-const climbs = (path: string): number => path.split(/[\\/]/).filter((part) => part === "..").length;
+  async #find(name: string, item?: MappedItem): Promise<NamedValue | undefined> {
+    const found = await this.facts.find(name, { override: item && new Map([[item.name, item.value]]) });
+    if (found === undefined) return void this.#unknown.add(name);
+    refuseSecret(name, found.value);
+    const isItem = item?.name === splitKey(name)[0].replace(/^::/, "");
+    return isItem ? { ...found, isUntrusted: item.isUntrusted } : found;
+  }
+
+  async #fill(written: string, isGlob: boolean, item?: MappedItem): Promise<Filled> {
+    const untrusted = new Map<string, Value>();
+    const fact = async (name: string): Promise<Value | undefined> => {
+      const found = await this.#find(name, item);
+      if (found?.isUntrusted) untrusted.set(name, found.value);
+      return found?.value;
+    };
+    const text = (await interpolate(written, { fact })) as string;
+    refuseClimbing(written, text);
+    for (const [name, value] of untrusted) requireOneName(name, value, isGlob);
+    return { text, untrusted };
+  }
+
+  async #under(base: Filled, written: string, item?: MappedItem): Promise<Filled> {
+    const { text, untrusted } = await this.#fill(written, false, item);
+    if (isAbsolute(written)) return { text, untrusted };
+    return { text: join(base.text, text), untrusted: new Map([...base.untrusted, ...untrusted]) };
+  }
+
+  async #mapped(datadir: Filled, [list = "", name = "", template = ""]: readonly string[]): Promise<DataLocation[]> {
+    const { value, isUntrusted = false } = (await this.#find(list)) ?? {};
+    const found: DataLocation[] = [];
+    for (const item of itemsOf(value))
+      found.push(this.#file(await this.#under(datadir, template, { name, value: item, isUntrusted }), template));
+    return found;
+  }
+
+  async #matches(datadir: Filled, written: string): Promise<DataLocation[]> {
+    const { alternatives, matchAmong, matchGlob } = await import("./glob.js");
+    const filled = await this.#fill(written, true);
+    const pattern = isAbsolute(written) ? filled.text : join(".", filled.text);
+    const pathOf = (one: string): string => (isAbsolute(one) ? one : join(datadir.text, one));
+    for (const one of alternatives(pattern)) this.#confine(pathOf(one));
+    const { files, folder } = this.config;
+    const matches = files
+      ? matchAmong(
+          pathOf(pattern),
+          files.below(folder).map((one) => join(folder, one)),
+        )
+      : matchGlob(pattern, resolve(this.directory, datadir.text)).map(pathOf);
+    if (matches.length === 0) return [{ path: join(datadir.text, pattern), written, exists: false }];
+    const untrusted = new Map([...datadir.untrusted, ...filled.untrusted]);
+    return matches.map((match) => this.#file({ text: match, untrusted }, written));
+  }
+
+  async #uri(written: string): Promise<DataLocation> {
+    const filled = await this.#fill(written, false);
+    this.#refusePosing(filled);
+    return { uri: filled.text, written, exists: true };
+  }
+
+  #file(filled: Filled, written: string): DataLocation {
+    const path = filled.text;
+    this.#confine(path);
+    const { files } = this.config;
+    const exists = files ? files.has(path) && files.below(path).length === 0 : isFile(resolve(this.directory, path));
+    if (exists) this.#refusePosing(filled);
+    return { path, written, exists };
+  }
+
+  #confine(path: string): void {
+    if (this.config.files !== undefined) requireInPackage(path, this.config.folder);
+  }
+
+  #refusePosing({ text, untrusted }: Filled): void {
+    const { host, facts } = this;
+    if (host === undefined || untrusted.size === 0) return;
+    const stems = text.replace(/\.(e?ya?ml|json)$/, "").split("/");
+    // A name may be put together, as in %{hostname}.%{domain}.
+    const names = [...untrusted]
+      .filter(([name, value]) => value !== "" && facts.isReportedName(name, value))
+      .flatMap(([, value]) => [String(value), ...stems.filter((stem) => stem.startsWith(String(value)))]);
+    const other = names.map((name) => hostCalled(name, host)).find(Boolean) ?? hostOwning(text, this.config, host);
+    if (other !== undefined) throw posingAs(other, text);
+  }
+}
 
 function isFile(path: string): boolean {
   try {

@@ -1,5 +1,15 @@
 import { failure, type Place } from "../../diagnostics/diagnostic.js";
-import { child, describeKind, formatPath, isMapping, mapping, Sensitive, type Value } from "../../documents/value.js";
+import { revealed } from "../../documents/secrets.js";
+import {
+  child,
+  describeKind,
+  formatPath,
+  isContainer,
+  isMapping,
+  mapping,
+  Sensitive,
+  type Value,
+} from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
 import { checkValue } from "../../schemas/check.js";
 import type { Schema } from "../../schemas/json-schema.js";
@@ -62,8 +72,11 @@ export function readStrategy(merge: Value, place?: Place): MergeStrategy {
   return {
     name,
     join(values) {
-      if (name === "first" || !values.some((value) => value instanceof Sensitive)) return joins[name](values);
-      return new Sensitive(joins[name](values.map((value) => (value instanceof Sensitive ? value.unwrap() : value))));
+      // A deep merge takes a secret scalar as it is, so that it cannot be mistaken for a knockout.
+      const isOpened = (value: Value): value is Sensitive<Value> =>
+        value instanceof Sensitive && (name !== "deep" || isContainer(value.unwrap()));
+      if (name === "first" || !values.some(isOpened)) return joins[name](values);
+      return new Sensitive(revealed(joins[name](values.map((value) => (isOpened(value) ? value.unwrap() : value)))));
     },
     finish: (value) => withoutMarkers(value, options.knockout),
   };

@@ -17,6 +17,8 @@ export interface DataLocation {
   readonly exists: boolean;
   /** The path, glob or URI as it is written in `hiera.yaml`. */
   readonly written?: string;
+  /** Why the location cannot be worked out. It is thrown by a search that gets this far. */
+  readonly blockedBy?: Error;
 }
 
 /** One step of a search, for `lookup --explain`. */

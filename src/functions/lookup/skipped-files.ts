@@ -2,7 +2,6 @@ import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { nearMiss } from "../../diagnostics/suggest.js";
-import type { HieraConfig } from "./config.js";
 import type { DataSource } from "./sources.js";
 
 const PATH_SYNTAX =
@@ -18,11 +17,7 @@ const stemOf = (name: string): string =>
  * Hiera skips a file that does not exist, so a mistake in its path would silently give a lower level's values. This
  * warns of a path that cannot work, of a datadir that is missing, and of an unread file with nearly the wanted name.
  */
-export function* skippedFileWarnings(
-  sources: readonly DataSource[],
-  config: HieraConfig,
-  directory: string,
-): Generator<Diagnostic> {
+export function* skippedFileWarnings(sources: readonly DataSource[], directory: string): Generator<Diagnostic> {
   const exists = (path: string): boolean => existsSync(resolve(directory, path));
   const isRead = (path: string): boolean => sources.some(({ location }) => isWithin(location.path ?? "", path));
 
@@ -46,7 +41,8 @@ export function* skippedFileWarnings(
 
   for (const { level, location } of sources) {
     const { path, written = "" } = location;
-    if (location.exists || path === undefined) continue;
+    if (location.exists || path === undefined || level.config.files !== undefined) continue;
+    const { config } = level;
     const warning = { severity: "warning", code: "hiera" } as const;
     const datadir = isAbsolute(level.datadir) ? level.datadir : join(config.folder, level.datadir);
     const fixedDatadir = join(datadir.replace(/[^/]*%\{.*/, ""));

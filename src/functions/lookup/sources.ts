@@ -3,13 +3,15 @@ import { Report } from "../../diagnostics/report.js";
 import { describeKind, isMapping, type Mapping, mapping, Sensitive, type Value } from "../../documents/value.js";
 import type { Frame } from "../frame.js";
 import { callBackend } from "../plugin-call.js";
-import { BUILT_IN_BACKENDS, readDataFile } from "./data-files.js";
+import { BUILT_IN_BACKENDS, EYAML, readDataFile } from "./data-files.js";
 import type { ResolvedLevel } from "./locations.js";
+import { LOOKUP_OPTIONS } from "./options.js";
+import { scalarsAt } from "./scalars.js";
 import type { DataLocation } from "./search.js";
 
 /** The data of one level at one location. */
 export class DataSource {
-  /** All of the data, once a `data_hash` backend has been read. */
+  /** All of the data, once a file or a `data_hash` backend has been read. */
   data: Mapping | undefined;
   #reading: Promise<Mapping> | undefined;
   readonly #hits = new Map<string, Value>();
@@ -24,18 +26,27 @@ export class DataSource {
 
   /** Whether a plugin's backend supplies the data. Such data is never interpolated. */
   get isPlugin(): boolean {
-    return !BUILT_IN_BACKENDS.includes(this.level.backend);
+    return !BUILT_IN_BACKENDS.has(this.level.backend);
+  }
+
+  get isEncrypted(): boolean {
+    return this.level.backend === EYAML;
   }
 
   /**
    * Undefined if the location lacks the key. A backend that itself looks something up does not see its own location.
+   * `path` is the part of the value that is wanted, and so must be decrypted.
    */
-  async get(key: string, frame: Frame): Promise<Value | undefined> {
-    if (!this.location.exists || frame.lookups.includes(this.#id)) return undefined;
-    if (this.level.method === "data_hash") {
+  async get(key: string, frame: Frame, path: readonly string[] = []): Promise<Value | undefined> {
+    const { exists, blockedBy } = this.location;
+    if (blockedBy !== undefined && key !== LOOKUP_OPTIONS) throw blockedBy;
+    if (!exists || frame.lookups.includes(this.#id)) return undefined;
+    if (this.level.method === "data_hash" || !this.isPlugin) {
       this.#reading ??= this.#read({ ...frame, isSecret: false });
       this.data = await this.#reading;
-      return this.data.get(key);
+      if (!this.isEncrypted || !mentionsEncryption(this.data, key)) return this.data.get(key);
+      const { decryptEntry } = await import("./eyaml.js");
+      return decryptEntry(this.data, key, path, this.level, frame.runtime.context.workspace);
     }
     const value = this.#hits.has(key) ? this.#hits.get(key) : await this.#call([key], frame);
     if (value !== undefined) this.#hits.set(key, value);
@@ -43,8 +54,11 @@ export class DataSource {
   }
 
   async #read(frame: Frame): Promise<Mapping> {
-    const { name, backend, place } = this.level;
+    const { name, backend, method, place } = this.level;
     const { path } = this.location;
+    const wanted = BUILT_IN_BACKENDS.get(backend) ?? method;
+    if (wanted !== method)
+      throw failure("hiera", `${backend} is a ${wanted} backend.`, { ...place, hint: `Name it under ${wanted}.` });
     if (!this.isPlugin && path === undefined) {
       throw failure("hiera", `The level ${name} names no file for ${backend}.`, {
         ...place,
@@ -54,7 +68,7 @@ export class DataSource {
     const warnings = new Report();
     const data = this.isPlugin
       ? await this.#call([], frame)
-      : readDataFile(frame.runtime.context.workspace, path as string, backend, warnings);
+      : readDataFile(frame.runtime.context.workspace, path as string, backend, warnings, this.level.config.files);
     for (const warning of warnings.diagnostics) frame.journal.report(warning);
     const content = data instanceof Sensitive ? data.unwrap() : data;
     if (isMapping(content))
@@ -84,8 +98,6 @@ export class DataSource {
       lookups: [...from.lookups, this.#id],
     };
     try {
-      if (!this.isPlugin)
-        throw failure("hiera", `${backend} is a data_hash backend.`, { hint: "Name it under data_hash." });
       const member = await frame.runtime.catalogue.findMember("backends", backend);
       const { path, uri } = this.location;
       return await callBackend(member, method, [...args, new Map([...options, ...mapping({ path, uri })])], frame);
@@ -94,3 +106,6 @@ export class DataSource {
     }
   }
 }
+
+const mentionsEncryption = (data: Mapping, key: string): boolean =>
+  [...scalarsAt(data, key, [])].some(({ value }) => typeof value === "string" && value.includes("ENC["));

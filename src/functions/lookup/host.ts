@@ -1,0 +1,46 @@
+import { KombustionError } from "../../diagnostics/diagnostic.js";
+import type { Mapping, Value } from "../../documents/value.js";
+import type { FactSource } from "./fact-names.js";
+
+/** What a name in `%{…}` stands for. */
+export interface NamedValue {
+  readonly value: Value;
+  /** Whether a host may have chosen the value, as it does its facts and the output of its commands. */
+  readonly isUntrusted: boolean;
+}
+
+/** The files of a plugin's package, which are not on disk. */
+export interface PackagedFiles {
+  /** Whether there is such a file or folder. */
+  has(path: string): boolean;
+  /** The paths of the files at any depth below a folder, relative to it. */
+  below(folder: string): string[];
+  bytes(file: string): Buffer;
+}
+
+export interface RoleFolder {
+  readonly name: string;
+  /** Relative to the working directory, unless the role has `files`. */
+  readonly folder: string;
+  /** Set for a role from a plugin's package. */
+  readonly files?: PackagedFiles | undefined;
+}
+
+/** The host of a playbook, as the lookups of one play or one role see it. */
+export interface LookupHost {
+  /** Its name in the inventory. */
+  readonly name: string;
+  readonly playbookFolder: string | undefined;
+  readonly role: RoleFolder | undefined;
+  /** The warnings that the host has been given. */
+  readonly warned: Set<string>;
+  /** The names of all the inventory's hosts. */
+  allNames(): Iterable<string>;
+  /** Undefined if the host has no such variable. May throw a `VariablePending`. */
+  variable(name: string): Promise<NamedValue | undefined>;
+  /** Throws an error with the code `unknown-fact` if the host cannot be asked. `wanted` is for that message. */
+  gather(source: FactSource, wanted: string): Promise<Mapping>;
+}
+
+/** The variable's value depends on the lookup that asks for it. A location that uses it is left out of that lookup. */
+export class VariablePending extends KombustionError {}
