@@ -1,6 +1,6 @@
 import type { Mapping } from "../../documents/value.js";
 import { FatalError } from "../../functions/call-budget.js";
-import type { FactSource } from "../../functions/lookup/facts.js";
+import type { FactSource } from "../../functions/lookup/fact-names.js";
 import type { Host } from "../connections/host.js";
 import type { Task } from "../language/model.js";
 import type { BuiltIn } from "../modules/contract.js";

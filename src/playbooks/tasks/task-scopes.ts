@@ -10,6 +10,7 @@ import type { Calls, GatherFacts } from "../variables/calls.js";
 import type { Layer } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
 import { VariableScope } from "../variables/scope.js";
+import { lookupSite } from "./lookup-site.js";
 
 /** Makes the scopes of one task on one host, and keeps the run's mask up to date with the secrets that they give out. */
 export class TaskScopes {
@@ -26,9 +27,10 @@ export class TaskScopes {
   ) {}
 
   readonly calls = (): Promise<Calls> => {
-    this.#calls ??= import("../variables/calls.js").then(
-      (loaded) => new loaded.Calls(this.host.functionContext, this.onDiagnostic, this.gatherFacts),
-    );
+    this.#calls ??= import("../variables/calls.js").then((loaded) => {
+      const site = lookupSite(this.host.name, this.run.inventory, this.play, this.use);
+      return new loaded.Calls(this.host.functionContext, this.onDiagnostic, site, this.gatherFacts);
+    });
     return this.#calls;
   };
 
