@@ -169,10 +169,10 @@ export class HostLookups implements DataLookup {
   async #variable(name: string): Promise<NamedValue | undefined> {
     // Only template files have the environment, and a key should not mean something else in them.
     if (!this.origin.scope.has(name) || name.startsWith("ENV_")) return undefined;
-    // A scope keeps what it has worked out, and what is worked out here may lack the levels that are waiting.
-    const scope = this.origin.scope.withLayer(NO_VARIABLES);
+    const waiting = [...this.#waiting, this.#mark(name)];
+    const scope = copyFor(this.origin.scope, waiting);
     try {
-      const value = await scope.raw(name, [...this.#waiting, this.#mark(name)]);
+      const value = await scope.raw(name, waiting);
       return { value, isUntrusted: !scope.isAuthored(name) };
     } catch (error) {
       // Its key may be in one of the levels that are left out for now.
@@ -180,6 +180,20 @@ export class HostLookups implements DataLookup {
       throw isMissing && this.#waiting.length > 0 ? new VariablePending(error.diagnostics) : error;
     }
   }
+}
+
+const copies = new WeakMap<LookupVariables, Map<string, LookupVariables>>();
+
+/**
+ * A scope keeps what it has worked out, and that may lack the levels which are waiting. So each set of waiting variables
+ * has a copy of the scope, whatever the order in which they came to wait.
+ */
+function copyFor(scope: LookupVariables, waiting: readonly string[]): LookupVariables {
+  const family = copies.get(scope) ?? new Map<string, LookupVariables>();
+  const key = waiting.toSorted().join();
+  const copy = family.get(key) ?? scope.withLayer(NO_VARIABLES);
+  copies.set(scope, family.set(key, copy)).set(copy, family);
+  return copy;
 }
 
 const isFree = ({ running, hasFailed }: CachedData): boolean => running === 0 && !hasFailed;
