@@ -22,15 +22,21 @@ export function readAtMost(path: string, limit: number): Buffer | undefined {
   }
 }
 
-/** Reads UTF-8 text. `file` is relative to `directory`, and is the name that diagnostics show. */
-export function readText(directory: string, file: string): string {
+/** Where files are read from: a directory, or a package in memory, which refuses any path that leads out of it. */
+export type FileRoot = string | { bytes(file: string): Buffer };
+
+/** Reads UTF-8 text. `file` is relative to `root`, and is the name that diagnostics show. */
+export function readText(root: FileRoot, file: string): string {
   let bytes: Buffer | undefined;
-  try {
-    bytes = readAtMost(resolve(directory, file), DOCUMENT_LIMITS.bytes);
-  } catch (error) {
-    throw fileFailure("read", file, error);
+  if (typeof root !== "string") bytes = root.bytes(file);
+  else {
+    try {
+      bytes = readAtMost(resolve(root, file), DOCUMENT_LIMITS.bytes);
+    } catch (error) {
+      throw fileFailure("read", file, error);
+    }
   }
-  if (bytes === undefined) {
+  if (bytes === undefined || bytes.length > DOCUMENT_LIMITS.bytes) {
     const message = `The file is larger than the limit of ${DOCUMENT_LIMITS.bytes / MEGABYTE} MB for a document.`;
     throw failure("document-too-large", message, { file, hint: "Split it into smaller files." });
   }
@@ -44,8 +50,8 @@ export function readText(directory: string, file: string): string {
   }
 }
 
-export function readSource(directory: string, file: string, { secret = false } = {}): SourceText {
-  return new SourceText(file, withUnixLineEnds(readText(directory, file)), secret);
+export function readSource(root: FileRoot, file: string, { secret = false } = {}): SourceText {
+  return new SourceText(file, withUnixLineEnds(readText(root, file)), secret);
 }
 
 export function withUnixLineEnds(text: string): string {

@@ -12,15 +12,17 @@ import { callPlugin } from "./plugin-call.js";
 
 /** Sends each call to the core function or the plugin that its name refers to. */
 export class FunctionDispatcher implements FunctionRuntime {
-  readonly budget = new CallBudget();
+  readonly budget: CallBudget;
   readonly catalogue: Catalogue;
 
-  /** Dispatchers with the same context may share one `hiera`, and so its cached data. */
+  /** Dispatchers with the same context may share one `hiera`, and so its cached data. With `parent`, they share its limits. */
   constructor(
     readonly context: FunctionContext,
     readonly hiera: DataLookup = new Hiera(context),
+    parent?: FunctionRuntime,
   ) {
-    this.catalogue = new ProjectCatalogue(context, this.budget);
+    this.budget = parent?.budget ?? new CallBudget();
+    this.catalogue = parent?.catalogue ?? new ProjectCatalogue(context, this.budget);
   }
 
   frame(place: () => Place = () => ({}), journal = new Journal()): Frame {

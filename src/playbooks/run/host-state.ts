@@ -1,5 +1,6 @@
 import type { Mapping, Value } from "../../documents/value.js";
 import type { FunctionContext } from "../../functions/context.js";
+import { PUPPET_FACTS } from "../../functions/lookup/fact-names.js";
 import type { Inventory } from "../inventory/inventory.js";
 import { ADDRESS_NAMES } from "../inventory/ssh-variables.js";
 import type { Play, RoleUse } from "../language/model.js";
@@ -65,7 +66,8 @@ export class HostState {
   }
 
   addFacts(facts: Mapping): void {
-    this.#facts = new Map([...this.#facts, ...dataLayer(facts, "facts")]);
+    const variables = [...dataLayer(facts, "facts")].filter(([name]) => !PUPPET_FACTS.includes(name));
+    this.#facts = new Map([...this.#facts, ...variables]);
     this.#functionContext = { ...this.#functionContext, facts: new Map([...this.#functionContext.facts, ...facts]) };
   }
 }

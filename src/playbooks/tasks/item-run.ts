@@ -149,6 +149,7 @@ export class ItemRun {
       return (on, work) =>
         calls.within(
           () => task.place,
+          { scope: this.scope, readers: [] },
           (frame) => work(pluginRunner(task, keys, on, frame, preparation)),
         );
     } catch (error) {

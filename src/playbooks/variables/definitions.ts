@@ -1,4 +1,5 @@
 import { childMapping, Deferred, isMapping, Sensitive, type Value } from "../../documents/value.js";
+import { PUPPET_FACTS, sourceOf } from "../../functions/lookup/fact-names.js";
 import { EACH_ITEM, type ReferenceSegment } from "../handlebars/references.js";
 import { member } from "../handlebars/values.js";
 import { isExpression } from "../language/expressions.js";
@@ -6,8 +7,6 @@ import type { Task } from "../language/model.js";
 import { isTemplated } from "../language/texts.js";
 import type { Layer, Variable } from "./layer.js";
 import { UNKNOWN } from "./pending.js";
-
-const FACT = /^(jet_os_\w+|jet_arch|facter|ohai)$/;
 
 /** The definitions in some layers, by name. */
 export type Definitions = ReadonlyMap<string, readonly Variable[]>;
@@ -56,7 +55,7 @@ export class AssignedNames {
 
   /** The variable's possible values, from which its keys are known. Empty if no task sets it. */
   valuesOf(name: string): Value[] {
-    return this.#isAnything || (this.#hasFacts && FACT.test(name)) ? [UNKNOWN] : [...new Set(this.#values.get(name))];
+    return this.#isAnything || (this.#hasFacts && isFact(name)) ? [UNKNOWN] : [...new Set(this.#values.get(name))];
   }
 }
 
@@ -66,7 +65,7 @@ export function resultOf({ module }: Task): Value {
   return keys === undefined ? UNKNOWN : new Map(keys.map((key) => [key, null]));
 }
 
-export const isFact = (name: string): boolean => FACT.test(name);
+export const isFact = (name: string): boolean => sourceOf(name) !== undefined && !PUPPET_FACTS.includes(name);
 
 /** Whether the value's keys are unknown, as with a call or a secret. */
 const isOpen = (value: Value): boolean =>

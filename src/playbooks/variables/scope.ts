@@ -110,7 +110,9 @@ export class VariableScope implements TemplateScope {
   }
 
   async call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {
-    return this.resolveDeferreds(await (await this.services.calls()).call(name, args, place));
+    return this.resolveDeferreds(
+      await (await this.services.calls()).call(name, args, place, { scope: this, readers: [] }),
+    );
   }
 
   onReveal(secret: Sensitive<Value>): void {
@@ -170,7 +172,7 @@ export class VariableScope implements TemplateScope {
     const variables = new Map<string, Value>();
     for (const name of variablesRead(value)) if (this.has(name)) variables.set(name, await this.raw(name, readers));
     const ownPlace = (): Place => placeOf(value, [[...value.keys()][0] as Key]);
-    return (await this.services.calls()).evaluate(value, variables, place ?? ownPlace);
+    return (await this.services.calls()).evaluate(value, variables, place ?? ownPlace, { scope: this, readers });
   }
 
   /**

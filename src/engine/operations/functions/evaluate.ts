@@ -41,13 +41,18 @@ export async function evaluate(
     isForCloudFormation: false,
   }).frame();
   const value = await work(frame).finally(() => report.add(frame.journal.takeDiagnostics()));
+  return shownResult(run, options, value);
+}
+
+export function shownResult(run: Run, options: FunctionOptions, value: Value): FunctionResult {
+  const { report } = run;
   const shown = options.showSecrets ? value : withMaskedAddresses(value);
   if (shown !== value) report.note("notice", "The password in an address is masked. --show-secrets prints it.");
   report.throwIfFailed();
   return run.mask.verbatim({ json: writeJson(redacted(shown)) });
 }
 
-function readFacts(directory: string, file: string, report: Report): Mapping {
+export function readFacts(directory: string, file: string, report: Report): Mapping {
   const facts = readDocument(readSource(directory, file), hieraDialect, report);
   if (isMapping(facts)) return facts;
   throw failure("bad-facts", `The facts must be a map, not ${describeKind(facts)}.`, {

@@ -1,13 +1,15 @@
 import { redacted, withMaskedAddresses } from "../../../documents/secrets.js";
 import { mapping, type Value } from "../../../documents/value.js";
 import { writeCompactJson } from "../../../documents/write-json.js";
+import type { Frame } from "../../../functions/frame.js";
 import type { SearchStep } from "../../../functions/lookup/search.js";
 import type { Run } from "../../run.js";
 import type { ToolEvent } from "../../tool-events.js";
-import { evaluate, type FunctionOptions, type FunctionResult } from "./evaluate.js";
+import { evaluate, type FunctionResult } from "./evaluate.js";
+import type { HostOptions } from "./evaluate-on-host.js";
 import { readJsonFlag } from "./json-flag.js";
 
-export interface LookupOptions extends FunctionOptions {
+export interface LookupOptions extends HostOptions {
   readonly key: string;
   /** A strategy's name, or the text of a JSON map. */
   readonly merge?: string | undefined;
@@ -23,10 +25,13 @@ export async function lookup(run: Run, options: LookupOptions): Promise<Function
     ? readJsonFlag("--merge", options.merge, '{"strategy": "deep"}')
     : options.merge;
   const how = mapping({ merge, value_type: options.type, default_value: readDefault(options.default) });
-  return evaluate(run, options, (frame) => {
+  const work = (frame: Frame): Promise<Value> => {
     if (options.explain) frame.runtime.hiera.onStep = (step) => run.notify(describeStep(step));
     return frame.runtime.call({ name: "lookup", args: [options.key, how] }, frame);
-  });
+  };
+  const { host, playbook, role, inventory, extraVars } = options;
+  if ((host ?? playbook ?? role ?? inventory ?? extraVars) === undefined) return evaluate(run, options, work);
+  return (await import("./evaluate-on-host.js")).evaluateOnHost(run, options, work);
 }
 
 function readDefault(text: string | undefined): Value | undefined {
