@@ -1,7 +1,7 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
-import { host } from "../asks.js";
+import { host, type QueryResult } from "../asks.js";
 import { builtIn, flag, text } from "../contract.js";
 import { compare, creating, type Difference, difference, modifying, noting } from "../differences.js";
 import {
@@ -20,7 +20,16 @@ import {
   requireLinux,
   type UserEntry,
 } from "./database.js";
-import { requireOwnHome } from "./home.js";
+import {
+  describeExistingHome,
+  type HomeKeys,
+  homeChange,
+  ownerNotes,
+  prepareHome,
+  requireOwnHome,
+  resolved,
+} from "./home.js";
+import { addWithPassword, checkPassword, describeField, firstField, passwordChange, setPassword } from "./password.js";
 
 const PROPERTIES = {
   type: "object",
@@ -37,7 +46,16 @@ const PROPERTIES = {
     },
     append: appendKey("Whether to keep the groups that `groups` does not list."),
     system: flag("Create a system account. Ignored with `uid`.", false),
-    create_home: flag("Make the home directory when creating the user.", true),
+    home: { ...text("The home directory, as a whole path with no colon."), format: "path", pattern: "^/[^:\\r\\n]*$" },
+    move_home: { type: "boolean", description: "When `home` changes, whether the user's files move with it." },
+    create_home: flag("Make the home directory when creating the user, or when `home` changes.", true),
+    password: { type: "string", description: 'The hash of the password, or "*" for none.' },
+    update_password: {
+      enum: ["always", "on_create"],
+      default: "always",
+      description: "Whether `password` also replaces that of an existing user.",
+    },
+    password_lock: { type: "boolean", description: "Lock or unlock the password. Left alone if not given." },
     create_user_group: flag("Without `gid`, give a new user a primary group of the same name.", true),
     gecos: { type: "string", pattern: "^[^:\\r\\n]*$", description: "The full name or comment, with no colon." },
     shell: text("The login shell."),
@@ -46,7 +64,7 @@ const PROPERTIES = {
   },
 } as const;
 
-type UserParams = ValueOf<typeof PROPERTIES>;
+type UserParams = ValueOf<typeof PROPERTIES> & HomeKeys;
 
 function* groupNumbers(user: string): Asking<number[]> {
   const out = yield* host.output(["id", "-G", "--", user]);
@@ -99,10 +117,21 @@ function* removing(found: UserEntry, cleanup: boolean): Asking<Verdict> {
   return { need: "remove", diff: `uid: ${found.uid}\nalso removes: ${found.home}, and the mail spool` };
 }
 
+/** Makes the new home directory ready, and gives usermod's options for it. */
+function* homeOptions(task: UserParams): Asking<string[]> {
+  const found = yield* findUser(task.user);
+  if (found === undefined || task.home === undefined) return [];
+  const { step } = yield* homeChange(task, found);
+  if (step !== undefined) yield* prepareHome(task.home, step, `${task.uid ?? found.uid}:${task.gid ?? found.gid}`);
+  return ["--home", resolved(task.home), ...(step === "move" ? ["--move-home"] : [])];
+}
+
 export const user = builtIn({
   description: "Creates, changes or removes a user on Linux.",
   properties: PROPERTIES,
-  *query(task) {
+  check: checkPassword,
+  prepare: async (given, { predicted }): Promise<UserParams> => ({ ...given, predicted }),
+  *query(task): Asking<QueryResult> {
     const { user: name, uid, groups, gecos, shell } = task;
     yield* requireLinux();
     const found = yield* findUser(name);
@@ -111,17 +140,26 @@ export const user = builtIn({
       yield* requireAll("group", groupKeys(task));
       const [, existing] = yield* primaryGroupOptions(task);
       const gid = task.gid ?? (existing && `${existing} (a group that is already there)`);
-      return creating({ user: name, uid, gid, groups: groups && listed(groups), gecos, shell });
+      const there = task.home && (yield* describeExistingHome(task.home, uid));
+      const home = there ? `${task.home} (${there})` : task.home;
+      const field = firstField(task);
+      const password = field && describeField(field);
+      const fields = { user: name, uid, gid, groups: groups && listed(groups), gecos, shell, home, password };
+      return { ...creating(fields), notes: ownerNotes(there) };
     }
-    return modifying([
-      ...noting(compare("uid", found.uid, uid), `files outside ${found.home} keep the uid ${found.uid}`),
+    const moving = yield* homeChange(task, found);
+    const verdict = modifying([
+      ...noting(compare("uid", found.uid, uid), `files outside ${task.home ?? found.home} keep the uid ${found.uid}`),
       ...(yield* groupDifferences(task, found)),
       ...compare("gecos", found.gecos, gecos),
       ...compare("shell", found.shell, shell),
+      ...moving.differences,
+      ...(yield* passwordChange(task)).differences,
     ]);
+    return { ...verdict, notes: moving.notes };
   },
   *create(task) {
-    yield* changeAccounts([
+    const useradd = [
       "useradd",
       ...option("--uid", task.uid),
       ...(task.system && task.uid === undefined ? ["--system"] : []),
@@ -129,26 +167,31 @@ export const user = builtIn({
       ...option("--groups", task.groups?.length ? listed(task.groups) : undefined),
       ...option("--comment", task.gecos),
       ...option("--shell", task.shell),
+      ...option("--home-dir", task.home && resolved(task.home)),
       task.create_home ? "--create-home" : "--no-create-home",
       "--",
       task.user,
-    ]);
+    ];
+    const field = firstField(task);
+    yield* field === undefined ? changeAccounts(useradd) : addWithPassword(useradd, task.user, field);
   },
-  *modify({ user: name, uid, gid, groups, append, gecos, shell }, fields) {
+  *modify(task, fields) {
+    const { user: name, uid, gid, groups, append, gecos, shell } = task;
     const changed = (field: string, options: string[]): string[] => (fields.includes(field) ? options : []);
     // The old primary group may also list the user as a member, which shows only once it is no longer primary.
     const setsGroups =
       groups !== undefined && (fields.includes("groups") || (fields.includes("gid") && append === false));
-    yield* changeAccounts([
-      "usermod",
+    const options = [
       ...changed("uid", option("--uid", uid)),
       ...changed("gid", option("--gid", gid)),
       ...(setsGroups ? [...(append === false ? [] : ["--append"]), "--groups", listed(groups)] : []),
       ...changed("gecos", option("--comment", gecos)),
       ...changed("shell", option("--shell", shell)),
-      "--",
-      name,
-    ]);
+      ...(fields.includes("home") ? yield* homeOptions(task) : []),
+    ];
+    if (options.length > 0) yield* changeAccounts(["usermod", ...options, "--", name]);
+    const { field } = yield* passwordChange(task);
+    if (field !== undefined) yield* setPassword(name, field);
   },
   *remove({ user: name, cleanup }) {
     yield* changeAccounts(["userdel", ...(cleanup ? ["--remove"] : []), "--", name]);
