@@ -5,9 +5,12 @@ const DEFAULT = /\bDefault["']?\s*:/i;
 const SECRET_KIND = /\bkind["']?\s*:\s*["']?Secret\b/;
 const DATA = /\b(data|stringData)["']?\s*:/;
 const BLOCK_CALL = /^\s*(- +)?["']?sensitive["']?,?\s*$/;
+/** A task's `password` may be plain text by mistake, and its `key` a private one. A variable gives nothing away. */
+const ACCOUNT_TASK = /!(user|authorized_key)\b/;
+const CREDENTIAL = /\b(password|key)["']?\s*:(?!\s*["']\{\{)/;
 
 /** A line that matches one of these is secret, and so are the lines indented under it. */
-const OPENERS = [/\bconnectionDetails["']?\s*:/, /\[\s*["']?sensitive["']?\s*,/];
+const OPENERS = [/\bconnectionDetails["']?\s*:/, /\[\s*["']?sensitive["']?\s*,/, /PRIVATE KEY-----/];
 
 /**
  * Secrets within one line: `sensitive "text"` in a playbook, a password in a URL, or one in a malformed `repo` address.
@@ -19,7 +22,7 @@ const WRITTEN_OUT = [
 ];
 
 // A quick test that lets most files skip the search.
-const QUICK_TEST = /NoEcho|sensitive|connectionDetails|Secret|repo|:\/\/[^\s/@]*@/i;
+const QUICK_TEST = /NoEcho|PRIVATE KEY|!user|!authorized_key|sensitive|connectionDetails|Secret|repo|:\/\/[^\s/@]*@/i;
 
 /** The indexes of the lines on which a secret seems to be written out. */
 export function findSecretLines(text: string): ReadonlySet<number> {
@@ -31,6 +34,7 @@ export function findSecretLines(text: string): ReadonlySet<number> {
   const parentsOf = (pattern: RegExp): Set<number | undefined> =>
     new Set(parents.filter((_, at) => pattern.test(lines[at] as string)));
   const [noEchoes, secrets] = [parentsOf(NO_ECHO), parentsOf(SECRET_KIND)];
+  const accountTasks = parents.map((parent, at) => ACCOUNT_TASK.test(`${lines[parent ?? at]} ${lines[at]}`));
   const opened = new Set<number | undefined>();
   for (const [at, line] of lines.entries()) {
     const parent = parents[at];
@@ -38,6 +42,7 @@ export function findSecretLines(text: string): ReadonlySet<number> {
       opened.has(parent) ||
       (noEchoes.has(parent) && DEFAULT.test(line)) ||
       (secrets.has(parent) && DATA.test(line)) ||
+      (accountTasks[at] && CREDENTIAL.test(line)) ||
       BLOCK_CALL.test(lines[at - 1] ?? "") ||
       OPENERS.some((opener) => opener.test(line));
     if (isOpener) opened.add(at);

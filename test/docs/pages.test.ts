@@ -61,8 +61,8 @@ test("every flag that --help shows is in the manual", () => {
 test("the pages on modules name every key of every one", async () => {
   const modules = JSON.parse((await project().succeed("docs modules --json")).stdout);
   const pages = PAGES.filter((page) => page.startsWith("docs/modules"))
-    .map(read)
-    .join("");
+    .map((page) => read(page))
+    .join("\n");
   const words = Object.entries(modules).flatMap(([tag, { properties }]) => [
     `!${tag}`,
     ...Object.keys(properties.properties),

@@ -73,7 +73,8 @@ export class Checker {
     for (const [holder, at] of rendered)
       if (!isVerbatim(holder)) await report.attempt(() => this.#template(templateAt(holder, at)));
     await this.#calls([keys, modifiers]);
-    if (builtIn?.source !== undefined) await this.#source(task, builtIn.source);
+    const isRemote = !/^false$/i.test(String(keys.get(builtIn?.remoteSource ?? "") ?? false));
+    if (builtIn?.source !== undefined && !isRemote) await this.#source(task, builtIn.source);
     for (const key of PATH_KEYS) {
       const path = keys.get(key);
       if (typeof path === "string")

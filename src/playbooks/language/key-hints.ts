@@ -17,6 +17,7 @@ const CORRECT_KEYS = new Map([
     register: "save",
     check_mode: "read_only: true, on a !shell that a plan should run",
     until: "failed_when, with the opposite condition and and.retry",
+    createhome: "create_home",
   }),
 ]);
 
@@ -38,6 +39,10 @@ export function withKeyHint(mismatch: Mismatch): Mismatch {
   const advice = kind === "unknown-key" ? ADVICE.get(String(path.at(-1))) : undefined;
   if (advice !== undefined && (path.at(-1) !== "state" || /\b(remove|repository)\b/.test(hint ?? "")))
     return { ...mismatch, hint: advice };
+  if (kind === "unknown-key" && path.at(-1) === "state" && hint?.includes("remove") && !hint.includes("started"))
+    return { ...mismatch, hint: "Leave it out for present, and write remove: true for absent." };
+  if (kind === "unknown-key" && path.at(-1) === "extra_opts")
+    return { ...mismatch, hint: "Use strip_components, include, exclude, same_owner or same_permissions." };
   if (kind === "type" && message.startsWith("must be true or false"))
     return { ...mismatch, hint: "Write true or false." };
   if (kind === "type" && /^must be (text|a string), not a list/.test(message))

@@ -28,10 +28,10 @@ export const unrenderedKeys = ({ unrendered = [], conditions = [], data = [] }: 
   ...data,
 ];
 
-/** The keys of a plugin's module that its schema marks with that `format`. */
+/** The keys of a module that its schema marks with that `format`. */
 export function keysWithFormat({ module }: Task, format: "shell" | "path"): string[] {
-  if ("builtIn" in module) return [];
-  const schema = module.plugin.running.description.modules[module.key]?.properties;
+  const schema =
+    "builtIn" in module ? module.builtIn.properties : module.plugin.running.description.modules[module.key]?.properties;
   const declared: Record<string, unknown> = Object(Object(schema).properties);
   return Object.keys(declared).filter((key) => Object(declared[key]).format === format);
 }

@@ -20,6 +20,7 @@ import { describeMismatches, refuseEmpty, withoutNulls } from "./files.js";
 import { isCertainMismatch } from "./keys.js";
 import type { Task, TaskBase } from "./model.js";
 import { AND, SAVE, WITH } from "./modifiers.js";
+import { withNameAsKey } from "./name-as-key.js";
 import type { ReadContext } from "./read-context.js";
 import { asSourceText } from "./texts.js";
 
@@ -85,7 +86,7 @@ async function readTask(written: Value, place: Place, base: TaskBase, context: R
   if (certain.length > 0)
     throw new KombustionError(describeMismatches(certain, own, { code: "bad-task", subject: `!${tag.name}`, place }));
   const [tags = [], subscription] = ["tags", "subscribe"].map((key) => child(child(value, "with"), key));
-  const given = part(false);
+  const given = withNameAsKey(part(false), written, builtIn);
   // A repository's `name` is the task's too.
   if (own.has("name") && builtIn?.properties.properties?.name) given.set("name", own.get("name") as Value);
   const isData = (key: Key): boolean => builtIn?.data?.includes(key as string) === true;

@@ -46,6 +46,8 @@ export interface ModuleContext {
   isInPublicFile(): boolean;
   /** A file in `files/`, for a key whose value is only sometimes a file's name. */
   file(name: string): Promise<Content>;
+  /** Whether two items of the task's loop give these keys the same values. */
+  repeatsInLoop(keys: readonly string[]): Promise<boolean>;
   /** Sets host variables for the rest of the run. */
   assign(variables: Layer): void;
   addFacts(facts: Mapping): void;
@@ -64,6 +66,10 @@ export interface BuiltIn<Given = never, Action = Given> extends Module<Action> {
   readonly conditions?: readonly string[];
   /** Keys whose content is typed as variables are, and is not read as text. They are not rendered beforehand. */
   readonly data?: readonly string[];
+  /** A key that the task's `name` stands in for, if it is missing. */
+  readonly namedBy?: string;
+  /** A flag that says the `source` is on the host, and not a file of the playbook. */
+  readonly remoteSource?: string;
   /** A key whose entries become variables. Text deeper inside them is never rendered. */
   readonly assigns?: string;
   /** The key that holds the one path which the module changes. Without it, a plan assumes that anything may change. */

@@ -1,8 +1,10 @@
+import { authorizedKey } from "./accounts/authorized-key.js";
 import { group } from "./accounts/group.js";
 import { user } from "./accounts/user.js";
 import { http } from "./checks/http.js";
 import { reboot } from "./checks/reboot.js";
 import { waitFor } from "./checks/wait-for.js";
+import { unarchive } from "./archives/unarchive.js";
 import { external } from "./commands/external.js";
 import { shell } from "./commands/shell.js";
 import type { BuiltIn } from "./contract.js";
@@ -28,6 +30,7 @@ import { yumRepository } from "./packages/repositories/yum-repository.js";
 import { zypperRepository } from "./packages/repositories/zypper-repository.js";
 import { zypper } from "./packages/zypper.js";
 import { sdService } from "./sd-service.js";
+import { sysctl } from "./sysctl/sysctl.js";
 
 /** The built-in modules, by tag. */
 export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
@@ -57,6 +60,9 @@ export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
     sd_service: sdService,
     user,
     group,
+    authorized_key: authorizedKey,
+    sysctl,
+    unarchive,
     echo,
     fail,
     assert,

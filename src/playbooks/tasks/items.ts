@@ -58,5 +58,5 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
 /** The label of an item in the output. A map may hold a password, so only a plain scalar is shown. */
 export function labelOf({ value }: Variable, index: number): string {
   const isHidden = isContainer(value) || value instanceof Sensitive || value instanceof Deferred;
-  return isHidden ? `item ${index + 1}` : printValue(value);
+  return isHidden || /PRIVATE KEY/.test(String(value)) ? `item ${index + 1}` : printValue(value);
 }

@@ -26,6 +26,7 @@ import type { VariableScope } from "../variables/scope.js";
 import { actionKeys } from "./action-keys.js";
 import { contentOf, inlineContentOf, isOneTag } from "./content.js";
 import { keysGivenWhole, renderList } from "./list-keys.js";
+import { repeatsInLoop } from "./loop-values.js";
 import type { SourceTree } from "./source-tree.js";
 import type { TaskScopes } from "./task-scopes.js";
 
@@ -193,6 +194,10 @@ export class TaskPreparation implements ModuleContext {
   file(name: string): Promise<Content> {
     const { sources } = this.within.run;
     return sources.content(sources.find(name, "files", this.task.base));
+  }
+
+  repeatsInLoop(keys: readonly string[]): Promise<boolean> {
+    return repeatsInLoop(this.task, this.scope, keys);
   }
 
   assign(variables: Layer): void {
