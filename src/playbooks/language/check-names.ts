@@ -1,7 +1,7 @@
 import type { Report } from "../../diagnostics/report.js";
 import { nearMiss, suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
-import { isMapping, type Value } from "../../documents/value.js";
+import { childMapping, isMapping, type Value } from "../../documents/value.js";
 import { EACH_ITEM } from "../handlebars/references.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import {
@@ -15,7 +15,8 @@ import {
 } from "../variables/definitions.js";
 import type { Layer } from "../variables/layer.js";
 import { UNKNOWN } from "../variables/pending.js";
-import type { Play, PlayStep } from "./model.js";
+import { FAILED_TASK_KEYS, isConditional, isFlow, isFlush, isInConditional } from "./flow.js";
+import type { Play, PlayStep, Section, Task } from "./model.js";
 import { conditionUses, isPlainMap, parsed, taskUses, usesAt, type VariableUse } from "./uses.js";
 
 /** The variables that are defined outside the plays. */
@@ -28,6 +29,21 @@ interface ExternalVariables {
   readonly environment: Layer | undefined;
 }
 
+/** What the blocks and includes around a task mean for its names. */
+interface Surroundings {
+  /** The possible values of the variables that they give it. */
+  readonly locals: ReadonlyMap<string, readonly Value[]>;
+  /** False if one of them is a loop that may have no items. */
+  readonly hasItems: boolean;
+}
+
+const NO_SURROUNDINGS: Surroundings = { locals: new Map(), hasItems: true };
+
+const FAILURE_VALUES = new Map<string, Value>([
+  ["failed_task", new Map(FAILED_TASK_KEYS.map((key) => [key, null]))],
+  ["failed_result", UNKNOWN],
+]);
+
 /** Finds the names that nothing can define, before any host changes. The plays are in the order in which they run. */
 export function checkNames(
   plays: readonly { readonly play: Play; readonly steps: readonly PlayStep[] }[],
@@ -39,10 +55,16 @@ export function checkNames(
   const assigned = new AssignedNames();
   for (const { play, steps } of plays) {
     const ofPlay = definitionsIn([play.defaults, ...play.vars]);
+    const inside = new Map<Task | undefined, Surroundings>();
     for (const step of steps) {
+      const { task } = step;
+      const around = inside.get(task.within.at(-1)?.head) ?? NO_SURROUNDINGS;
       const ofRole = definitionsIn(step.use ? [step.use.role.defaults, step.use.vars] : []);
-      new TaskNameChecker(step, [common, ofPlay, ofRole], assigned, external, report).check(sources);
-      assigned.add(step.task);
+      const checker = new TaskNameChecker(step, around, [common, ofPlay, ofRole], assigned, external, report);
+      checker.check(sources);
+      if (isFlow(task)) inside.set(task, checker.inside());
+      assigned.add(task);
+      if (isFlush(task)) for (const other of steps) if (other.isHandler) assigned.add(other.task);
     }
   }
 }
@@ -50,6 +72,7 @@ export function checkNames(
 class TaskNameChecker {
   constructor(
     private readonly step: PlayStep,
+    private readonly around: Surroundings,
     private readonly definitions: readonly Definitions[],
     private readonly assigned: AssignedNames,
     private readonly external: ExternalVariables,
@@ -59,7 +82,7 @@ class TaskNameChecker {
   check(sources: SourceFiles): void {
     const { task, isHandler } = this.step;
     const { keys, modifiers } = task;
-    const isReached = !isHandler || task.subscription === undefined;
+    const isReached = (!isHandler || task.subscription === undefined) && this.around.hasItems && !isInConditional(task);
     const isUnguarded = isReached && !modifiers.has("condition");
     const hasItems = !modifiers.has("items") || this.#items() !== undefined;
     for (const use of parsed(() => conditionUses(modifiers, "condition"))) this.#check(use, isReached && hasItems);
@@ -73,13 +96,28 @@ class TaskNameChecker {
         this.#check(use, isUnguarded && hasItems && !modifiers.has("ignore_errors"), [...result.keys()]);
   }
 
+  /** The surroundings of the tasks inside this block or include. */
+  inside(): Surroundings {
+    const { keys, modifiers } = this.step.task;
+    const locals = new Map(this.around.locals);
+    const items = this.#items();
+    if (modifiers.has("items")) locals.set("item", items ?? [UNKNOWN]);
+    for (const [name, value] of childMapping(keys, "vars")) locals.set(name, [value]);
+    return { locals, hasItems: this.around.hasItems && (!modifiers.has("items") || items !== undefined) };
+  }
+
+  #isIn(section: Section): boolean {
+    return this.step.task.within.some((enclosure) => enclosure.section === section);
+  }
+
   /** The variable's possible values, from which its keys are known. Empty if nothing defines it. */
   #valuesOf(name: string): Value[] {
     const { modifiers } = this.step.task;
+    if (FAILURE_VALUES.has(name) && this.#isIn("rescue")) return [FAILURE_VALUES.get(name) as Value];
     if (name === "facts" || (name === "delegate_host" && modifiers.has("delegate_to"))) return [UNKNOWN];
     const written = this.definitions.flatMap((one) => one.get(name) ?? []).map(({ value }) => value);
     const items = name === "item" && modifiers.has("items") ? (this.#items() ?? [UNKNOWN]) : [];
-    return [...written, ...items, ...this.assigned.valuesOf(name)];
+    return [...written, ...items, ...(this.around.locals.get(name) ?? []), ...this.assigned.valuesOf(name)];
   }
 
   /** The loop's items. Undefined unless the loop is sure to have some. */
@@ -115,12 +153,15 @@ class TaskNameChecker {
       if (found.use !== "printed") return;
       const details = { ...found.place, hint: "Give the task with.items." };
       this.report.warn("undefined-variable", "The task has no items, so item prints as true.", details);
+    } else if (FAILURE_VALUES.has(name) && this.#isIn("always") && !isNeeded) {
+      // It is defined there on the hosts that have failed.
     } else if (name.startsWith("ENV_") && found.isInFile) {
       if (!isNeeded || this.external.environment?.has(name) !== false) return;
       const hint = `Set ${name.slice("ENV_".length)} in this machine's environment.`;
       this.report.error("undefined-variable", `${name} is not defined.`, { ...found.place, hint });
     } else if (!keys.includes(EACH_ITEM)) {
       const known = [...also, ...this.definitions.flatMap((one) => [...one.keys()]), ...this.assigned.names];
+      known.push(...this.around.locals.keys(), ...(this.#isIn("rescue") ? FAILURE_VALUES.keys() : []));
       this.#reportMissing({ ...found, text: name }, { key: name, known }, isNeeded);
     }
   }
@@ -135,7 +176,7 @@ class TaskNameChecker {
     const { isHandler, task } = this.step;
     const isTypo = nearMiss(key, known) !== undefined;
     const isError = isNeeded && (this.external.isComplete || isTypo);
-    const wouldFail = use === "listed" || (isHandler && use !== "tested" && !task.modifiers.has("condition"));
+    const wouldFail = use === "listed" || (isHandler && use !== "tested" && !isConditional(task));
     if (!isError && !isTypo && !(wouldFail && this.external.isComplete)) return;
     const isOuter = segments.at(-2) === EACH_ITEM && this.#valuesOf(key).length > 0;
     const hint = isOuter ? `Inside a block, write @root.${key} for the top-level variable.` : this.#hint(key, known);
@@ -145,6 +186,8 @@ class TaskNameChecker {
 
   #hint(key: string, known: readonly string[]): string {
     if (key.startsWith("ENV_")) return "ENV_ names work only in !template files.";
+    if (FAILURE_VALUES.has(key)) return "It is defined in a block's rescue, and in its always after a failure.";
+    if (FAILURE_VALUES.has(key.replace(/^ansible_/, ""))) return `Write it as ${key.replace(/^ansible_/, "")}.`;
     if (isFact(key)) return "Put a !facts task before this one.";
     const advice = suggest(key, new Set(known)) ?? "Define it, or test for it first with isdefined.";
     if (!this.external.isComplete) return `${advice} If the inventory defines it, pass --inventory.`;

@@ -119,8 +119,10 @@ function warnOfHiddenAssignments({ task, use }: PlayStep, play: Play, extra: rea
   const higher = [...play.vars, ...(use ? [use.vars] : []), ...extra];
   for (const [name, holder, key] of assignmentsOf(task) ?? []) {
     const hiding = higher.findLast((layer) => layer.has(name))?.get(name);
-    if (hiding === undefined) continue;
-    report.warn("hidden-variable", `What this task puts in ${name} is hidden by ${hiding.origin()}.`, {
+    const isArgument = task.within.some(({ head }) => childMapping(head.keys, "vars").has(name));
+    const origin = isArgument ? "the vars of the include around it" : hiding?.origin();
+    if (origin === undefined) continue;
+    report.warn("hidden-variable", `What this task puts in ${name} is hidden by ${origin}.`, {
       ...placeOf(holder, [key]),
       hint: "Choose another name, or move that variable to defaults, which a task can override.",
     });

@@ -13,8 +13,10 @@ import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
 import { callsIn, isExpression } from "./expressions.js";
 import { describeMismatches } from "./files.js";
+import { isConditional, isFlow, isFlush } from "./flow.js";
 import { conditionEntries, isCertainMismatch, isComputed } from "./keys.js";
 import type { Play, Task } from "./model.js";
+import { literalNotifications } from "./notify.js";
 import type { ReadContext } from "./read-context.js";
 import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
 
@@ -42,7 +44,12 @@ export class Checker {
       }
     }
     for (const play of plays) {
-      for (const { task } of play.steps) {
+      for (const { task, isHandler } of play.steps) {
+        if (isHandler && isFlush(task)) {
+          const details = { ...task.place, hint: "Move it to the play's tasks." };
+          this.context.report.error("bad-task", "A handler cannot flush the handlers.", details);
+        }
+        if (isFlow(task)) for (const name of childMapping(task.keys, "vars").keys()) this.#variableNames.add(name);
         if (!this.#checked.has(task)) await this.#task(task);
         this.#checked.add(task);
       }
@@ -129,7 +136,8 @@ export class Checker {
     await this.#functions({ functions, locate: source.locate });
   }
 
-  async #source({ keys, modifiers, base }: Task, { key, folder }: NonNullable<BuiltIn["source"]>): Promise<void> {
+  async #source(task: Task, { key, folder }: NonNullable<BuiltIn["source"]>): Promise<void> {
+    const { keys, base } = task;
     const name = keys.get(key);
     if (typeof name !== "string" || name === "" || isTemplated(name)) return;
     const { report } = this.context;
@@ -141,7 +149,7 @@ export class Checker {
       if (!(error instanceof KombustionError)) throw error;
       if (isAbsolute(name) || this.#commands.some((command) => command.includes(basename(name)))) return;
       const faults = error.diagnostics.map((found) => ({ ...found, ...place }));
-      if (modifiers.has("condition")) return report.addAsWarnings(faults);
+      if (isConditional(task)) return report.addAsWarnings(faults);
       const wayRound =
         this.#commands.length > 0 ? " If an earlier task makes it, give this one with.condition: true." : "";
       return report.add(faults.map((found) => ({ ...found, hint: found.hint + wayRound })));
@@ -184,15 +192,16 @@ export class Checker {
   #notifications({ steps }: Play): void {
     const subscriptions = new Set(steps.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
     for (const { task, isHandler } of steps) {
-      const name = task.modifiers.get("notify");
-      if (typeof name !== "string" || isTemplated(name) || (subscriptions.has(name) && !isHandler)) continue;
-      const cause = isHandler ? "A handler cannot notify" : "No handler of the play subscribes to";
-      this.context.report.warn("unused-notify", `${cause} ${name}.`, {
-        ...placeOf(task.modifiers, ["notify"]),
-        hint: isHandler
-          ? "Give both handlers the same subscription."
-          : (suggest(name, subscriptions) ?? "Add a handler with that under with.subscribe."),
-      });
+      for (const { name, place } of literalNotifications(task)) {
+        if (subscriptions.has(name) && !isHandler) continue;
+        const cause = isHandler ? "A handler cannot notify" : "No handler of the play subscribes to";
+        this.context.report.warn("unused-notify", `${cause} ${name}.`, {
+          ...place(),
+          hint: isHandler
+            ? "Give both handlers the same subscription."
+            : (suggest(name, subscriptions) ?? "Add a handler with that under with.subscribe."),
+        });
+      }
     }
   }
 }

@@ -22,12 +22,16 @@ export async function playbookDigest(
   const hash = createHash("sha256");
   const owners = [...inventory.groups, ...inventory.hosts].map(([name, { variables }]) => [name, valuesOf(variables)]);
   hash.update(writeCompactJson(redacted([owners, more])));
-  for (const { name, groups, defaults, vars, steps, sudo = null, sshUser = null, sshPort = null } of plays) {
+  for (const play of plays) {
+    const { name, groups, defaults, vars, steps, sudo = null, sshUser = null, sshPort = null } = play;
     const settings = [name, groups.map((group) => group.name), sudo, sshUser, sshPort];
     hash.update(writeCompactJson([...settings, valuesOf(defaults), vars.map(valuesOf)]));
+    // What a playbook does not use adds nothing, so that a stored plan still matches it.
+    if (play.maxFailPercentage !== undefined) hash.update(writeCompactJson(["max_fail", play.maxFailPercentage]));
     for (const { task, use, isHandler } of steps) {
       const ofRole = [valuesOf(use?.vars), valuesOf(use?.role.defaults)];
-      hash.update(writeCompactJson([task.tag, task.keys, task.modifiers, isHandler, ...ofRole]));
+      const within = task.within.map(({ section, file = null }) => [section, file]);
+      hash.update(writeCompactJson([task.tag, task.keys, task.modifiers, isHandler, ...ofRole, ...within]));
     }
   }
   for (const file of sources.found) hash.update((await sources.content(file)).sha256);

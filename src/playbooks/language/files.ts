@@ -10,7 +10,7 @@ import type { ValueOf } from "../../plugin-api/schema.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
 import type { Schema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
-import { withKeyHint } from "./key-hints.js";
+import { withKeyHint, withPlayKeyHint } from "./key-hints.js";
 
 /** Gives null for an empty file. With `secret`, as for a file of variables, errors show none of the file's lines. */
 export function readJetFile(directory: string, file: string, { secret = false, report = new Report() } = {}): Value {
@@ -43,7 +43,9 @@ export function describeMismatches(
   { code, subject, place }: { code: string; subject: string; place: Place },
 ): Diagnostic[] {
   return mismatches.map((mismatch) => {
-    const found = describeMismatch(code === "bad-task" ? withKeyHint(mismatch) : mismatch, "It", (path, part) => ({
+    const hinted =
+      code === "bad-task" ? withKeyHint(mismatch) : code === "bad-play" ? withPlayKeyHint(mismatch) : mismatch;
+    const found = describeMismatch(hinted, "It", (path, part) => ({
       ...place,
       ...placeOf(written, path, part),
     }));

@@ -13,11 +13,27 @@ export interface Task {
   readonly module: { readonly builtIn: BuiltIn } | PluginMember;
   /** The module's own keys, as they were written. */
   readonly keys: Mapping;
-  /** The keys of `with` and `and`, and `save`, as they were written. */
+  /** The keys of `with` and `and`, and `save`, as they were written on the task or on a block around it. */
   readonly modifiers: Mapping;
   readonly tags: readonly string[];
   readonly subscription: string | undefined;
+  readonly runsOnce: boolean;
   readonly base: TaskBase;
+  /** The blocks and includes that the task is in, outermost first. */
+  readonly within: readonly Enclosure[];
+  /** For an include with a variable in its file's name, the names that this may come to. */
+  readonly choices?: readonly string[] | undefined;
+}
+
+export type Section = "tasks" | "rescue" | "always";
+
+/** One list of a block or an include. */
+export interface Enclosure {
+  /** The `!block` or `!include` itself. */
+  readonly head: Task;
+  readonly section: Section;
+  /** Which of the head's `choices` the list is. */
+  readonly file?: string | undefined;
 }
 
 /** The folders of the role or the playbook that a task is written in. */
@@ -55,11 +71,15 @@ export interface Play {
   readonly defaults: Layer;
   /** `vars`, then each of `vars_files`. */
   readonly vars: readonly Layer[];
-  /** Role tasks, play tasks, role handlers, play handlers. */
+  /**
+   * `pre_tasks`, role tasks, play tasks, role handlers, play handlers, `post_tasks`. Each block and include is followed
+   * by the steps inside it.
+   */
   readonly steps: readonly PlayStep[];
   readonly sudo: string | undefined;
   readonly sudoTemplate: Template | undefined;
   readonly sshUser: string | undefined;
   readonly sshPort: number | undefined;
-  readonly batchSize: number | undefined;
+  readonly batchSize: number | { readonly percentage: number } | undefined;
+  readonly maxFailPercentage: number | undefined;
 }

@@ -16,6 +16,7 @@ export const WITH = {
     delegate_to: { ...NAME, description: "The host to act on, with this host's variables." },
     tags: { ...NAMES, description: "Write it as a list, as in [web]." },
     subscribe: { ...NAME, description: "For a handler, the name that tasks notify." },
+    run_once: { type: "boolean", description: "Whether one host runs it for the whole play." },
   },
 } as const;
 
@@ -23,7 +24,12 @@ export const AND = {
   type: "object",
   additionalProperties: false,
   properties: {
-    notify: { ...NAME, description: "The subscription of the handlers to run if the task changes something." },
+    notify: {
+      ...NAME,
+      type: ["string", "array"],
+      items: NAME,
+      description: "The subscription of the handlers to run if the task changes something, or a list of them.",
+    },
     retry: count("How many more attempts to make after a failure."),
     delay: { type: "number", minimum: 0, maximum: MAX_SECONDS, description: "The seconds between attempts." },
     timeout: {

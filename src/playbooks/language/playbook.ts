@@ -9,7 +9,7 @@ import type { Play, PlayStep, Role, RoleUse, Task } from "./model.js";
 import { NAME, NAMES } from "./names.js";
 import type { ReadContext, SearchPaths } from "./read-context.js";
 import { findRole, readRole } from "./role.js";
-import { readTasks } from "./task.js";
+import { implicitFlush, readTasks } from "./task.js";
 import { templateAt } from "./texts.js";
 
 export const PLAY = {
@@ -20,7 +20,9 @@ export const PLAY = {
     name: NAME,
     groups: { ...NAMES, minItems: 1, description: "List the groups whose hosts it runs on, as in [all]." },
     roles: true,
+    pre_tasks: true,
     tasks: true,
+    post_tasks: true,
     handlers: true,
     defaults: true,
     vars: true,
@@ -29,7 +31,13 @@ export const PLAY = {
     sudo_template: NAME,
     ssh_user: NAME,
     ssh_port: { type: "integer", minimum: 1, maximum: 65535 },
-    batch_size: { type: "integer", minimum: 1, description: "Leave it out to run on all hosts together." },
+    batch_size: {
+      type: ["integer", "string"],
+      minimum: 1,
+      pattern: "^(100%|[1-9][0-9]?%|[1-9][0-9]*)$",
+      description: "Write a number of hosts, or a share such as 25%. Leave it out to run on all hosts together.",
+    },
+    max_fail_percentage: { type: "number", minimum: 0, maximum: 100, description: "Write a number from 0 to 100." },
   },
 } as const;
 
@@ -108,7 +116,17 @@ class PlaybookReader {
       const ofRoles = uses.flatMap((use) => use.role[kind].map((task) => ({ task, use, isHandler })));
       return [...ofRoles, ...(await own(kind)).map((task) => ({ task, use: undefined, isHandler }))];
     };
-    const steps = [...(await stepsOf("tasks")), ...(await stepsOf("handlers"))];
+    const flushed = async (key: string): Promise<PlayStep[]> => {
+      const tasks = await own(key);
+      if (tasks.length > 0) tasks.push(implicitFlush(placeOf(written, [key]), base));
+      return tasks.map((task) => ({ task, use: undefined, isHandler: false }));
+    };
+    const steps = [
+      ...(await flushed("pre_tasks")),
+      ...(await stepsOf("tasks")),
+      ...(await stepsOf("handlers")),
+      ...(await flushed("post_tasks")),
+    ];
     if (shape === undefined) return undefined;
     return {
       name: shape.name,
@@ -122,7 +140,8 @@ class PlaybookReader {
       sudoTemplate: shape.sudo_template === undefined ? undefined : await report.attempt(() => sudoTemplate(written)),
       sshUser: shape.ssh_user,
       sshPort: shape.ssh_port,
-      batchSize: shape.batch_size,
+      batchSize: batchSize(shape.batch_size),
+      maxFailPercentage: shape.max_fail_percentage,
     };
   }
 
@@ -158,6 +177,11 @@ class PlaybookReader {
     }
     return uses;
   }
+}
+
+function batchSize(written: number | string | undefined): Play["batchSize"] {
+  if (typeof written !== "string") return written;
+  return written.endsWith("%") ? { percentage: Number.parseInt(written, 10) } : Number(written);
 }
 
 function sudoTemplate(play: Mapping): Template {

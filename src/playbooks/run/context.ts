@@ -30,6 +30,7 @@ export interface RunContext extends HandlerContext {
   readonly secrets: SecretMask;
   /** The `ENV_NAME` variables, for template files. */
   readonly environment: Layer;
+  readonly extraVariables: readonly Layer[];
   readonly signal: AbortSignal;
   /** Undefined for a name that is not in the inventory. */
   host(name: string): HostState | undefined;

@@ -31,6 +31,10 @@ export interface TaskResult {
   readonly result?: string | undefined;
   readonly errors?: readonly Diagnostic[] | undefined;
   readonly ignored?: true | undefined;
+  /** For a failure that a block's `rescue` is to deal with. A `rescued` event follows if it succeeds. */
+  readonly caught?: true | undefined;
+  /** For a `run_once` task, the other host that ran it. */
+  readonly ranOn?: string | undefined;
   /** In a plan, for a command that applying would run, and whose `changed_when` is false. */
   readonly notRun?: true | undefined;
 }
@@ -41,7 +45,7 @@ export interface HostResult extends TaskNames, TaskResult {
   readonly delegate?: string | undefined;
 }
 
-export type Counts = Partial<Record<Status | "ignored", number>>;
+export type Counts = Partial<Record<Status | "ignored" | "rescued", number>>;
 
 /**
  * A subscription that was notified, and whose handlers have not all run. A plan lists those that `--tags` leaves out.
@@ -58,9 +62,15 @@ export interface Recap {
   /** For each host that was selected, how many of its results had each status. */
   readonly hosts: Record<string, Counts>;
   readonly failed: readonly string[];
+  /** The hosts that went on after a `rescue`, and have not failed since. */
+  readonly rescued?: readonly string[] | undefined;
   readonly pending: readonly PendingHandler[];
   /** Why the run ended early. */
   readonly stopped?: string | undefined;
+  /** The hosts of the batches that the stop kept from starting, and those that are only in later plays. */
+  readonly notStarted?: readonly string[] | undefined;
+  /** The hosts on which an interruption kept a block's `always` from finishing. */
+  readonly alwaysNotRun?: readonly string[] | undefined;
 }
 
 /** Secrets are masked in every event. */
@@ -79,5 +89,9 @@ export type PlaybookEvent =
   | ({ readonly event: "retry"; readonly attempt: number; readonly attempts: number } & HostResult)
   | ({ readonly event: "result" } & HostResult)
   | ({ readonly event: "finish"; readonly host: string } & TaskNames)
+  /** A `rescue` has succeeded. The names are those of the task that had failed. */
+  | ({ readonly event: "rescued"; readonly host: string } & TaskNames)
+  /** In a plan, a task of a `rescue`, which runs on these hosts only if a task of its block fails. */
+  | ({ readonly event: "standby"; readonly hosts: readonly string[] } & TaskNames)
   | { readonly event: "diagnostic"; readonly host: string; readonly diagnostic: Diagnostic }
   | ({ readonly event: "recap" } & Recap);

@@ -21,6 +21,8 @@ export function masked(given: PlaybookEvent, maskSecrets: (text: string) => stri
   if (event.event === "diagnostic") return { ...event, diagnostic: hideIn(event.diagnostic) };
   if (event.event !== "result" && event.event !== "retry") return event;
   const { item, delegate, fields, message, diff, result, errors } = event;
+  // Most results of a large run have nothing to mask, and are not copied again.
+  if (!(item || delegate || fields || message || diff || result || errors)) return event;
   return {
     ...event,
     item: item && withoutMiddle(mask(item).replace(/\s+/g, " "), MAX_ITEM_LENGTH),

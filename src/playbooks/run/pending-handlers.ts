@@ -131,8 +131,10 @@ export class PendingHandlers {
 
   /** Call this once all the handlers of the subscription have run. */
   finish(name: string, host: HostState, run: HandlerContext): void {
-    if (this.settings.isPlanning) return;
     const { earlier, own = [] } = this.#recordsFor(name, host);
+    // A task after a flush may notify the same name, and then needs a new record.
+    this.#records.get(host)?.delete(name);
+    if (this.settings.isPlanning) return;
     for (const record of earlier.concat(own)) this.#attempt(() => removeRecord(record), host, run);
   }
 

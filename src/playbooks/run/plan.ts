@@ -10,6 +10,8 @@ export interface WithPrivateDiff {
 /** One task, or one of its items, that an apply may change. */
 export interface PlannedChange extends HostResult, WithPrivateDiff {
   readonly play: string;
+  /** For a task of a `rescue`. Its status is `skipped`, and it runs only if a task of its block fails. */
+  readonly onFailure?: true | undefined;
 }
 
 /** What a run in check mode found. Secrets that the run knew of are masked. */
@@ -24,7 +26,7 @@ export interface PlaybookPlan {
 }
 
 const OLD_LINE = "-(a line on the host)";
-const NO_CHANGE = ["matched", "passive", "skipped", "ignored"];
+const NO_CHANGE = ["matched", "passive", "skipped", "ignored", "rescued"];
 
 export const hasChanges = ({ hosts }: Pick<Recap, "hosts">): boolean =>
   Object.values(hosts).some((counts) => Object.keys(counts).some((status) => !NO_CHANGE.includes(status)));
@@ -35,13 +37,19 @@ const recapOf = (events: readonly PlaybookEvent[]): Recap => events.at(-1) as Re
 
 export function planOf(playbook: string, events: readonly PlaybookEvent[]): PlaybookPlan {
   let play = "";
-  const changes: PlannedChange[] = [];
+  const found: PlannedChange[] = [];
   for (const one of events) {
     if (one.event === "play") play = one.play;
-    if (one.event !== "result" || one.ignored || NO_CHANGE.includes(one.status)) continue;
+    if (one.event === "standby") {
+      const { event: _event, hosts, ...names } = one;
+      for (const host of hosts) found.push({ play, host, ...names, status: "skipped", onFailure: true });
+    }
+    if (one.event !== "result" || one.ignored || one.caught || NO_CHANGE.includes(one.status)) continue;
     const { event: _event, result: _result, errors: _errors, ...change } = one;
-    changes.push({ play, ...change });
+    found.push({ play, ...change });
   }
+  // A rescue is listed so that reviewers see it and `expect` covers it. By itself it is no change.
+  const changes = found.every(({ onFailure }) => onFailure) ? [] : found;
   const uncertain = changes.some(({ status }) => status === "unknown");
   return { playbook, uncertain, hosts: recapOf(events).hosts, changes };
 }

@@ -1,40 +1,57 @@
-import { mapConcurrently } from "../../host/runtime/map-concurrently.js";
-import type { Play, PlayStep } from "../language/model.js";
-import { namesOf, runTask } from "../tasks/task-run.js";
+import { treeOf } from "../language/tree.js";
+import { Batch } from "./batch.js";
+import { ungrouped } from "./batch-handlers.js";
 import type { RunContext } from "./context.js";
 import type { PendingHandler, Recap } from "./events.js";
 import type { HostState } from "./host-state.js";
+import { OnceOutcomes } from "./run-once.js";
 import type { SelectedPlay } from "./select.js";
 
+/** What the plays so far have left for the recap. */
+interface Progress {
+  readonly pending: PendingHandler[];
+  /** The hosts that have begun a play, less those that wait for their batch of the current one. */
+  readonly started: Set<HostState>;
+  readonly alwaysNotRun: Set<HostState>;
+}
+
 export async function runPlays(selected: readonly SelectedPlay[], run: RunContext): Promise<Recap> {
-  const pending: PendingHandler[] = [];
+  const progress: Progress = { pending: [], started: new Set(), alwaysNotRun: new Set() };
   let stopped: string | undefined;
   for (const one of selected) {
-    stopped = await runPlay(one, run, pending, one === selected.at(-1));
+    stopped = await runPlay(one, run, progress, one === selected.at(-1));
     if (stopped !== undefined) break;
   }
   const hosts = [...new Set(selected.flatMap((one) => one.hosts))].sort().map((name) => run.host(name) as HostState);
+  const namesIfAny = (counts: (host: HostState) => boolean): string[] | undefined =>
+    hosts.some(counts) ? hosts.filter(counts).map(({ name }) => name) : undefined;
   return {
     hosts: Object.fromEntries(hosts.map(({ name, counts }) => [name, counts])),
-    failed: hosts.filter(({ hasFailed }) => hasFailed).map(({ name }) => name),
-    pending,
+    failed: namesIfAny(({ hasFailed }) => hasFailed) ?? [],
+    rescued: namesIfAny(({ counts, hasFailed }) => counts.rescued !== undefined && !hasFailed),
+    pending: progress.pending,
     stopped,
+    notStarted: namesIfAny((host) => !progress.started.has(host)),
+    alwaysNotRun: namesIfAny((host) => progress.alwaysNotRun.has(host)),
   };
 }
 
 /** Returns the reason if the run must stop. */
 async function runPlay(
-  { play, hosts: names, steps }: SelectedPlay,
+  { play, hosts: names, steps, batchSize }: SelectedPlay,
   run: RunContext,
-  pending: PendingHandler[],
+  progress: Progress,
   isLast: boolean,
 ): Promise<string | undefined> {
   const hosts = names.map((name) => run.host(name) as HostState).filter(({ hasFailed }) => !hasFailed);
   if (hosts.length === 0) return `Every host of the play ${play.name} has failed, so the run stopped there.`;
-  const size = play.batchSize ?? run.settings.batchSize ?? hosts.length;
-  const batches = Math.ceil(hosts.length / size);
+  const nodes = treeOf(steps).flatMap(ungrouped);
+  const once = new OnceOutcomes();
+  const batches = Math.ceil(hosts.length / batchSize);
+  for (const host of hosts) progress.started.delete(host);
   for (let batch = 1; batch <= batches; batch++) {
-    const members = hosts.slice((batch - 1) * size, batch * size);
+    const members = hosts.slice((batch - 1) * batchSize, batch * batchSize);
+    for (const host of members) progress.started.add(host);
     run.emit({
       event: "play",
       playbook: play.playbook,
@@ -43,57 +60,18 @@ async function runPlay(
       batch,
       batches,
     });
-    for (const left of await runBatch(members, play, steps, run).finally(() => run.connections.close()))
-      pending.push(left);
+    const where = `${batches > 1 ? `batch ${batch} of ` : ""}the play ${play.name}`;
+    const result = await new Batch(members, nodes, play, run, once, where)
+      .perform()
+      .finally(() => run.connections.close());
+    for (const left of result.pending) progress.pending.push(left);
+    for (const host of result.alwaysNotRun) progress.alwaysNotRun.add(host);
     if (run.signal.aborted) return "The run was interrupted.";
-    // A fault that takes down a whole batch must not be rolled out to the next.
-    if (members.every(({ hasFailed }) => hasFailed) && !(isLast && batch === batches))
-      return `Every host of ${batches > 1 ? `batch ${batch} of ` : ""}the play ${play.name} failed, so the run stopped there.`;
+    if (result.stopped !== undefined) return result.stopped;
+    // A fault that takes down a whole batch must not be rolled out to the next, unless the play allows that.
+    const isAllowed = play.maxFailPercentage === 100 || (isLast && batch === batches);
+    if (members.every(({ hasFailed }) => hasFailed) && !isAllowed)
+      return `Every host of ${where} failed, so the run stopped there.`;
   }
   return undefined;
-}
-
-/** Runs each task on all the hosts before the next task. Returns the handlers that are still pending. */
-async function runBatch(
-  hosts: readonly HostState[],
-  play: Play,
-  steps: readonly PlayStep[],
-  run: RunContext,
-): Promise<PendingHandler[]> {
-  const { threads, isPlanning } = run.settings;
-  const finished = new Map(hosts.map((host) => [host, new Set<PlayStep>()]));
-  const handlers = play.steps.filter(({ isHandler }) => isHandler);
-  const isPending = (name: string, host: HostState): boolean =>
-    handlers.some((step) => step.task.subscription === name && !finished.get(host)?.has(step));
-  for (const host of hosts) await run.handlers.startPlay(host, play, run);
-  for (const step of steps) {
-    const subscription = step.isHandler ? step.task.subscription : undefined;
-    const due = hosts.filter(
-      ({ hasFailed, notified }) => !hasFailed && (subscription === undefined || notified.has(subscription)),
-    );
-    if (due.length === 0 || run.signal.aborted) continue;
-    const names = namesOf(step);
-    run.emit({ event: "task", ...names, file: step.task.place.file, line: step.task.place.line });
-    await mapConcurrently(due, threads, async (host) => {
-      if (run.signal.aborted) return;
-      run.emit({ event: "start", host: host.name, ...names });
-      await runTask(step, host, play, run);
-      run.emit({ event: "finish", host: host.name, ...names });
-      if (subscription === undefined || host.hasFailed || run.signal.aborted) return;
-      finished.get(host)?.add(step);
-      if (!isPending(subscription, host)) run.handlers.finish(subscription, host, run);
-    });
-  }
-  return hosts
-    .filter((host) => !isPlanning || !(host.hasFailed || run.signal.aborted))
-    .flatMap((host) =>
-      [...host.notified]
-        .filter((name) => isPending(name, host))
-        .map((name) => ({
-          host: host.name,
-          play: play.name,
-          notify: name,
-          unrecorded: isPlanning || run.handlers.isRecorded(name, host) ? undefined : true,
-        })),
-    );
 }

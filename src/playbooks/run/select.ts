@@ -2,8 +2,10 @@ import type { Report } from "../../diagnostics/report.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Inventory, LOCALHOST } from "../inventory/inventory.js";
+import { isConditional, isFlow, isFlush } from "../language/flow.js";
 import type { Play, PlayStep } from "../language/model.js";
 import { isTemplated } from "../language/texts.js";
+import { type StepNode, treeOf } from "../language/tree.js";
 import { checkDelegate } from "../tasks/destination.js";
 import type { RunSettings } from "./settings.js";
 
@@ -12,12 +14,22 @@ export interface SelectedPlay {
   /** Sorted by name. */
   readonly hosts: readonly string[];
   readonly steps: readonly PlayStep[];
+  readonly batchSize: number;
 }
 
 const tagsOf = ({ task, use }: PlayStep): string[] => [...task.tags, ...(use?.tags ?? [])];
 
-export const subscriptionsOf = (steps: readonly PlayStep[]): Set<string> =>
-  new Set(steps.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || []));
+const knownSubscriptions = new WeakMap<readonly PlayStep[], ReadonlySet<string>>();
+
+/** Each task that notifies asks this on each host, so the answer is kept. */
+export function subscriptionsOf(steps: readonly PlayStep[]): ReadonlySet<string> {
+  if (!knownSubscriptions.has(steps))
+    knownSubscriptions.set(
+      steps,
+      new Set(steps.flatMap(({ task, isHandler }) => (isHandler && task.subscription) || [])),
+    );
+  return knownSubscriptions.get(steps) as ReadonlySet<string>;
+}
 
 /** Chooses the hosts and tasks of each play. Reports any host, group, tag or subscription that does not exist. */
 export async function select(
@@ -59,11 +71,12 @@ export async function select(
     tags === undefined ||
     tagsOf(step).some((tag) => tags.includes(tag)) ||
     (step.isHandler && settings.notify?.includes(step.task.subscription as string) === true);
-  const selected = plays.map((play) => ({
-    play,
-    hosts: hostsOf(play, inventory, report).filter((host) => limits.every((limit) => limit.has(host))),
-    steps: play.steps.filter(isWanted),
-  }));
+  const selected = plays.map((play) => {
+    const hosts = hostsOf(play, inventory, report).filter((host) => limits.every((limit) => limit.has(host)));
+    const size = play.batchSize ?? settings.batchSize ?? hosts.length;
+    const batchSize = typeof size === "number" ? size : Math.max(1, Math.floor((hosts.length * size.percentage) / 100));
+    return { play, hosts, steps: wantedSteps(treeOf(play.steps), isWanted), batchSize };
+  });
   if (report.failed) return [];
   if (selected.every(({ hosts }) => hosts.length === 0))
     report.error("no-hosts", "The limits leave no hosts in any play.", {
@@ -75,6 +88,16 @@ export async function select(
       report.note("notice", `The limits leave no hosts in the play ${one.play.name}, so it is skipped.`);
   }
   return selected.filter(({ hosts }) => hosts.length > 0);
+}
+
+/** A task brings the `rescue` and `always` of its blocks with it. A flush needs no tag, as its handlers have theirs. */
+function wantedSteps(nodes: readonly StepNode[], isWanted: (step: PlayStep) => boolean): PlayStep[] {
+  const hasWork = (steps: readonly PlayStep[]): boolean => steps.some((step) => !isFlow(step.task) || isWanted(step));
+  return nodes.flatMap(({ step, tasks, rescue, always }) => {
+    const main = wantedSteps(tasks, isWanted);
+    const inside = [...main, ...wantedSteps([...rescue, ...always], hasWork(main) ? () => true : isWanted)];
+    return isWanted(step) || isFlush(step.task) || hasWork(inside) ? [step, ...inside] : [];
+  });
 }
 
 /** Whether the inventory has all of the play's groups. */
@@ -107,9 +130,10 @@ async function checkDelegates(
   report: Report,
 ): Promise<void> {
   const from = hosts.find((host) => host !== LOCALHOST) ?? LOCALHOST;
-  for (const { modifiers } of steps.map(({ task }) => task)) {
+  for (const { task } of steps) {
+    const { modifiers } = task;
     const name = modifiers.get("delegate_to");
-    if (typeof name !== "string" || isTemplated(name) || modifiers.has("condition")) continue;
+    if (typeof name !== "string" || isTemplated(name) || isConditional(task)) continue;
     const check = (): void => checkDelegate(name, from, inventory.hosts.has(name), settings.allowsLocalDelegation);
     await report.attempt(check, placeOf(modifiers, ["delegate_to"], "value"));
   }

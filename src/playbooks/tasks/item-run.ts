@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson, isMapping, Sensitive, type Value } from "../../documents/value.js";
+import type { Machine } from "../../functions/machine.js";
 import type { Host } from "../connections/host.js";
 import type { HostTarget } from "../connections/target.js";
 import { isComputed } from "../language/keys.js";
@@ -27,6 +28,9 @@ import { TaskScopes } from "./task-scopes.js";
 /** What a plan says of a command whose `changed_when` is false. */
 export const NOT_RUN = { status: "passive", message: "runs at apply, and counts as no change", notRun: true } as const;
 
+const namesIn = (notify: Modifiers["notify"]): string[] =>
+  typeof notify === "string" ? [notify] : [...new Set(notify)];
+
 const NO_HOST = {} as Host;
 
 /** The targets that a task has connected to. Each play of each run has its own `HostTarget` objects. */
@@ -37,6 +41,8 @@ export class ItemRun {
   readonly scope: VariableScope;
   /** The host that the task acted on, if that is not its own. */
   delegate: string | undefined;
+  /** What the last attempt would save. */
+  result: Value | undefined;
   readonly #variables: Map<string, Variable>;
   /** Each item has its own scopes, so that the limits on function calls count for each item separately. */
   readonly #scopes: TaskScopes;
@@ -56,7 +62,7 @@ export class ItemRun {
       ? dataLayer(new Map([["delegate_host", host.name]]), "delegate_to")
       : [];
     this.#variables = new Map([["item", item], ...delegated]);
-    this.scope = this.#scopes.scope(this.#variables, async () => {
+    this.scope = this.#scopeWith(async () => {
       const [{ HostMachine }, { target, sessionOptions }] = await Promise.all([
         import("./host-machine.js"),
         this.#getDestination(),
@@ -67,15 +73,16 @@ export class ItemRun {
 
   /** A failure to render or to connect is thrown, as neither `retry` nor `ignore_errors` covers it. */
   async run(onRetry: (failed: TaskResult, attempt: number, attempts: number) => void): Promise<TaskResult> {
-    const { run, task, host } = this.context;
+    const { run, task, host, assign } = this.context;
     const modifiers = await this.#modifiers(this.scope, ["notify", "retry", "delay", "ignore_errors", "save"]);
-    const notification = Notification.of(modifiers.notify, this.context);
+    const notification = Notification.of(namesIn(modifiers.notify), this.context);
     const destination = await this.#getDestination();
     const predicted = run.settings.isPlanning ? run.predictedFor(destination.target.name) : undefined;
-    const preparation = new TaskPreparation(task, this.scope, predicted, { run, host, scopes: this.#scopes });
+    const preparation = new TaskPreparation(task, this.scope, predicted, { run, host, assign, scopes: this.#scopes });
     const withRunner = await this.#prepare(preparation);
     const attempts = modifiers.ignore_errors ? 1 : 1 + (modifiers.retry ?? 0);
     for (let attempt = 1; ; attempt++) {
+      this.result = undefined;
       try {
         const converged = await this.#onHostIfNeeded((on) =>
           withRunner(on, (runner) =>
@@ -123,8 +130,10 @@ export class ItemRun {
     run.predictedFor(this.delegate ?? host.name).add();
     // A `notify` that depends on an unknown value, such as the items, could name any subscription.
     const subscriptions = [...subscriptionsOf(play.steps)];
-    const isAny = isComputed(task.modifiers.get("notify")) && !subscriptions.includes(notify as string);
-    for (const name of isHandler ? [] : subscriptions) if (isAny || name === notify) host.notified.add(name);
+    const names = namesIn(notify);
+    const isKnown = notify !== undefined && names.every((name) => subscriptions.includes(name));
+    const isAny = isComputed(task.modifiers.get("notify")) && !isKnown;
+    for (const name of isHandler ? [] : subscriptions) if (isAny || names.includes(name)) host.notified.add(name);
   }
 
   async #prepare(
@@ -164,9 +173,10 @@ export class ItemRun {
     if (isPlugin && status === "matched" && subject !== undefined && predicted?.changes(subject.path))
       throw new KnownAtApply("an earlier task changes this path");
     const result = fromJson((done ?? converged.verdict).result ?? null);
+    this.result = preparation.isSecret ? asSecret(result) : result;
     // In a plan, what a passive task has seen may be altered by a command or a package before it.
     if (status !== "matched" && (done === undefined || predicted?.mayChangeAnything)) this.#save(save, UNKNOWN);
-    else this.#save(save, preparation.isSecret ? asSecret(result) : result);
+    else this.#save(save, this.result);
     if (done !== undefined && "builtIn" in task.module)
       done = (await task.module.builtIn.conclude?.(done, preparation)) ?? done;
     const onlyReads = run.settings.isPlanning && neverChanges(task);
@@ -178,9 +188,9 @@ export class ItemRun {
   }
 
   #save(name: string | undefined, value: Value): void {
-    const { host, task } = this.context;
+    const { assign, task } = this.context;
     if (name !== undefined)
-      host.assign(dataLayer(new Map([[name, value]]), `saved at ${task.place.file}:${task.place.line}`));
+      assign(dataLayer(new Map([[name, value]]), `saved at ${task.place.file}:${task.place.line}`));
   }
 
   /** The first task of a play always connects, so that an unreachable host is dropped at the start. */
@@ -223,7 +233,7 @@ export class ItemRun {
   async #findDestination(): Promise<TaskDestination> {
     const { run, play, task, host, isHandler } = this.context;
     const { settings } = run;
-    const given = await this.#modifiers(this.#scopes.scope(this.#variables), ["sudo", "delegate_to", "timeout"]);
+    const given = await this.#modifiers(this.#scopeWith(), ["sudo", "delegate_to", "timeout"]);
     const {
       delegate_to: name = host.name,
       sudo = play.sudo ?? settings.sudo,
@@ -242,6 +252,12 @@ export class ItemRun {
         timeoutSeconds: timeout,
       },
     };
+  }
+
+  #scopeWith(machine?: () => Promise<Machine>): VariableScope {
+    const { locals } = this.context;
+    const scope = this.#scopes.scope(this.#variables, machine);
+    return locals.size === 0 ? scope : scope.withLayer(locals);
   }
 
   #modifiers(scope: VariableScope, keys: readonly (keyof Modifiers)[]): Promise<Modifiers> {

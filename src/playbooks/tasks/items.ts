@@ -4,8 +4,10 @@ import { placeOf } from "../../documents/spans.js";
 import { Deferred, describeKind, isContainer, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { variableValue } from "../../functions/expression-forms.js";
 import { printValue } from "../handlebars/index.js";
+import { isExpression, variablesRead } from "../language/expressions.js";
 import { isComputed } from "../language/keys.js";
-import { isTemplated, templateAt } from "../language/texts.js";
+import type { Task } from "../language/model.js";
+import { conditionAt, isTemplated, templateAt } from "../language/texts.js";
 import type { Variable } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 
@@ -53,6 +55,14 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
     else items.push({ ...item(list instanceof Sensitive ? new Sensitive(one) : one, isAuthored), isArgument });
   }
   return items;
+}
+
+/** A condition that does not read `item` is tested once, before the list is read, so it can guard an undefined list. */
+export function testsEachItem({ modifiers }: Task): boolean {
+  const written = modifiers.get("condition");
+  if (written === undefined || !modifiers.has("items")) return false;
+  if (isExpression(written)) return [...variablesRead(written)].includes("item");
+  return conditionAt(modifiers, "condition").mentions("item");
 }
 
 /** The label of an item in the output. A map may hold a password, so only a plain scalar is shown. */

@@ -1,6 +1,6 @@
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
-import { isComputed } from "../language/keys.js";
+import { literalNotifications } from "../language/notify.js";
 import { subscriptionsOf } from "../run/select.js";
 import type { ModuleRunner } from "./state-machine.js";
 import type { TaskContext } from "./task-context.js";
@@ -8,16 +8,18 @@ import { neverChanges } from "./task-properties.js";
 
 /** One item's `notify`. It is recorded on disk before the step that may change the host, so a crash cannot lose it. */
 export class Notification {
-  #undoRecord: (() => void) | undefined;
+  /** Set once a step has started. */
+  #undoRecords: (() => void)[] | undefined;
 
   /** Undefined if the notification could never run a handler. */
-  static of(name: string | undefined, context: TaskContext): Notification | undefined {
+  static of(names: readonly string[], context: TaskContext): Notification | undefined {
     const { task, play, isHandler, onDiagnostic } = context;
-    if (name === undefined) return undefined;
+    if (names.length === 0) return undefined;
     const subscriptions = subscriptionsOf(play.steps);
-    if (!isHandler && subscriptions.has(name)) return neverChanges(task) ? undefined : new Notification(name, context);
-    // A literal name was already reported when the playbook was checked.
-    if (isComputed(task.modifiers.get("notify"))) {
+    const heard = names.filter((name) => !isHandler && subscriptions.has(name));
+    for (const name of names) {
+      // A literal name was already reported when the playbook was checked.
+      if (heard.includes(name) || literalNotifications(task).some((one) => one.name === name)) continue;
       onDiagnostic({
         severity: "warning",
         code: "unused-notify",
@@ -26,37 +28,37 @@ export class Notification {
         ...placeOf(task.modifiers, ["notify"]),
       });
     }
-    return undefined;
+    return heard.length === 0 || neverChanges(task) ? undefined : new Notification(heard, context);
   }
 
   private constructor(
-    private readonly name: string,
+    private readonly names: readonly string[],
     private readonly context: TaskContext,
   ) {}
 
-  /** Wraps `runner`, so that the record is written before any step that is not passive. */
+  /** Wraps `runner`, so that the records are written before any step that is not passive. */
   watch(runner: ModuleRunner): ModuleRunner {
     const { run, host, play } = this.context;
     return {
       ...runner,
       perform: async (method, ...rest) => {
         if (method !== "query" && method !== "passive")
-          this.#undoRecord ??= await run.handlers.record(this.name, host, play, run);
+          this.#undoRecords ??= await Promise.all(this.names.map((name) => run.handlers.record(name, host, play, run)));
         return runner.perform(method, ...rest);
       },
     };
   }
 
   send(): void {
-    this.context.host.notified.add(this.name);
+    for (const name of this.names) this.context.host.notified.add(name);
   }
 
   /** Notifies if a step has started, because a step that failed may still have made its change. */
   sendIfStarted(): void {
-    if (this.#undoRecord !== undefined) this.send();
+    if (this.#undoRecords !== undefined) this.send();
   }
 
   cancel(): void {
-    this.#undoRecord?.();
+    for (const undo of this.#undoRecords ?? []) undo();
   }
 }

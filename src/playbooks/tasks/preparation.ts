@@ -16,13 +16,12 @@ import { conditionEntries, keysWithFormat, unrenderedKeys } from "../language/ke
 import type { Task } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
 import type { BuiltIn, ModuleContext } from "../modules/contract.js";
-import type { RunContext } from "../run/context.js";
-import type { HostState } from "../run/host-state.js";
 import type { PredictedChanges } from "../run/predicted-changes.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
 import { actionKeys } from "./action-keys.js";
 import { contentOf } from "./content.js";
+import type { TaskContext } from "./task-context.js";
 import type { TaskScopes } from "./task-scopes.js";
 
 /** Renders a task's keys into the arguments of its module, for one item on one host. */
@@ -37,7 +36,7 @@ export class TaskPreparation implements ModuleContext {
     private readonly task: Task,
     readonly scope: VariableScope,
     readonly predicted: PredictedChanges | undefined,
-    private readonly within: { run: RunContext; host: HostState; scopes: TaskScopes },
+    private readonly within: Pick<TaskContext, "run" | "host" | "assign"> & { scopes: TaskScopes },
   ) {}
 
   get isSaved(): boolean {
@@ -133,7 +132,7 @@ export class TaskPreparation implements ModuleContext {
   }
 
   assign(variables: Layer): void {
-    this.within.host.assign(variables);
+    this.within.assign(variables);
   }
 
   addFacts(facts: Mapping): void {

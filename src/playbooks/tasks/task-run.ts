@@ -1,16 +1,16 @@
 import { setImmediate } from "node:timers/promises";
-import { type Diagnostic, formatPlace } from "../../diagnostics/diagnostic.js";
-import { isExpression, variablesRead } from "../language/expressions.js";
+import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import type { Play, PlayStep, Task } from "../language/model.js";
-import { conditionAt } from "../language/texts.js";
 import type { RunContext } from "../run/context.js";
 import type { HostResult, TaskNames, TaskResult } from "../run/events.js";
-import type { HostState } from "../run/host-state.js";
-import type { Variable } from "../variables/layer.js";
+import type { Layer, Variable } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
 import { explainFailure } from "./failures.js";
 import { ItemRun, NOT_RUN } from "./item-run.js";
-import { expandItems, labelOf, NO_ITEM } from "./items.js";
+import { expandItems, labelOf, NO_ITEM, testsEachItem } from "./items.js";
+import { joinLabels, type Participant } from "./participant.js";
+import { taskContext } from "./task-context.js";
+import { isLost, type TaskFailure } from "./task-failure.js";
 import { neverChanges } from "./task-properties.js";
 
 const LEFT_PENDING = "left pending by an earlier run";
@@ -19,24 +19,36 @@ export function namesOf({ task, use, isHandler }: PlayStep): TaskNames {
   return { task: task.name ?? task.tag, module: task.tag, role: use?.role.name, handler: isHandler || undefined };
 }
 
-/** Runs one task on one host, through all of its items. */
-export async function runTask(step: PlayStep, host: HostState, play: Play, run: RunContext): Promise<void> {
+/** What one task came to on one host. */
+export interface TaskOutcome {
+  /** Whether its condition, or a lack of items, left nothing to do. */
+  readonly wasSkipped: boolean;
+  readonly failure: TaskFailure | undefined;
+  readonly assigned: readonly Layer[];
+}
+
+/** Runs one task on one host, through all of its items. `hasRescue` says whether a block would deal with its failure. */
+export async function runTask(
+  step: PlayStep,
+  participant: Participant,
+  play: Play,
+  run: RunContext,
+  hasRescue: boolean,
+): Promise<TaskOutcome> {
   const { task } = step;
   const { modifiers } = task;
-  const reported = new Set<string>();
-  // Rendering may restart, so a diagnostic that was already reported is dropped.
-  const onDiagnostic = (diagnostic: Diagnostic): void => {
-    const id = `${formatPlace(diagnostic)} ${diagnostic.message}`;
-    if (!reported.has(id)) run.emit({ event: "diagnostic", host: host.name, diagnostic });
-    reported.add(id);
-  };
-  const runOf = (item: Variable): ItemRun => new ItemRun({ ...step, run, play, host, onDiagnostic }, item);
+  const { host } = participant;
+  const context = taskContext(step, participant, play, run);
+  const { onDiagnostic, assigned } = context;
+  let wasSkipped = true;
+  let failure: TaskFailure | undefined;
+  const runOf = (item: Variable): ItemRun => new ItemRun(context, item);
   const subscription = step.isHandler ? task.subscription : undefined;
   const wasLeft = subscription !== undefined && run.handlers.wasLeftPending(subscription, host);
   const resultOf = (taskResult: TaskResult, { delegate }: ItemRun, item?: string): HostResult => ({
     host: host.name,
     ...namesOf(step),
-    item,
+    item: joinLabels(participant.label, item),
     delegate,
     ...taskResult,
   });
@@ -58,7 +70,13 @@ export async function runTask(step: PlayStep, host: HostState, play: Play, run: 
     if (taskResult === undefined) return;
     if (subscription !== undefined && run.settings.isPlanning) taskResult = asNotified(taskResult, onDiagnostic);
     if (wasLeft) taskResult = { ...taskResult, message: taskResult.message ?? LEFT_PENDING };
-    host.hasFailed ||= taskResult.status === "failed" && !taskResult.ignored;
+    wasSkipped &&= taskResult.status === "skipped";
+    if (taskResult.status === "failed" && !taskResult.ignored) {
+      const { errors = [] } = taskResult;
+      const item = joinLabels(participant.label, label);
+      failure = { step, errors, item, result: one.result, isLost: isLost(errors, one.delegate) };
+      if (hasRescue && !failure.isLost && !run.signal.aborted) taskResult = { ...taskResult, caught: true };
+    }
     run.emit({ event: "result", ...resultOf(taskResult, one, label) });
   }
 
@@ -69,23 +87,25 @@ export async function runTask(step: PlayStep, host: HostState, play: Play, run: 
       run.emit({ event: "retry", ...resultOf(failed, one, label), attempt, attempts }),
     );
 
-  const whole = runOf(NO_ITEM);
+  const whole = runOf(participant.item ?? NO_ITEM);
   await reportResult(whole, undefined, async () => {
-    const testsEachItem = modifiers.has("items") && conditionReadsItem(task);
-    if (!testsEachItem && !(await isWanted(whole))) return { status: "skipped" };
+    if (participant.unknown !== undefined) throw participant.unknown;
+    const isPerItem = testsEachItem(task);
+    if (!isPerItem && !(await isWanted(whole))) return { status: "skipped" };
     if (!modifiers.has("items")) return perform(whole);
     const items = await expandItems(modifiers, whole.scope);
     for (const [index, item] of items.entries()) {
       // A run of items with no I/O would otherwise never yield to the event loop, and so never see an abort.
       await setImmediate();
-      if (host.hasFailed || run.signal.aborted) break;
+      if (failure !== undefined || run.signal.aborted) break;
       const [one, label] = [runOf(item), labelOf(item, index)];
       await reportResult(one, label, async () =>
-        testsEachItem && !(await isWanted(one)) ? { status: "skipped" } : perform(one, label),
+        isPerItem && !(await isWanted(one)) ? { status: "skipped" } : perform(one, label),
       );
     }
     return items.length === 0 ? { status: "skipped" } : undefined;
   });
+  return { wasSkipped, failure, assigned };
 }
 
 /** The result of a task that a plan cannot render. A command with `changed_when: false` still counts as no change. */
@@ -103,11 +123,4 @@ function asNotified(taskResult: TaskResult, onDiagnostic: (diagnostic: Diagnosti
   for (const found of errors)
     onDiagnostic({ ...found, severity: "warning", message: `This handler may fail: ${found.message}` });
   return { status: "notified", fields, diff };
-}
-
-/** A condition that does not read `item` is tested once, before the list is read, so it can guard an undefined list. */
-function conditionReadsItem({ modifiers }: Task): boolean {
-  const written = modifiers.get("condition");
-  if (isExpression(written)) return [...variablesRead(written)].includes("item");
-  return written !== undefined && conditionAt(modifiers, "condition").mentions("item");
 }

@@ -3,7 +3,7 @@ import type { PlannedChange, PlaybookPlan } from "../../../playbooks/run/plan.js
 import { oneLine, printable } from "../text.js";
 import { hostList, statusWord } from "./status-words.js";
 
-const MARKS: Record<string, string> = { created: "+", removed: "-", unknown: "?" };
+const MARKS: Record<string, string> = { created: "+", removed: "-", unknown: "?", skipped: "?" };
 
 /** The first line of a playbook's plan. `quote` formats the playbook's name. */
 export function playbookHeadline(
@@ -12,7 +12,9 @@ export function playbookHeadline(
 ): string {
   if (unplanned !== undefined) return `Run ${quote(playbook)}  [uncertain: ${quote(unplanned)}]`;
   const where = `${quote(playbook)} on ${counted(Object.keys(hosts).length, "host")}`;
-  return `${changes.length > 0 ? "Run" : "No changes from"} ${where}${uncertain ? "  [uncertain]" : ""}`;
+  const rescued = Object.keys(hosts).filter((name) => hosts[name]?.rescued);
+  const notes = `${uncertain ? "  [uncertain]" : ""}${rescued.length > 0 ? `  [rescued: ${quote(hostList(rescued))}]` : ""}`;
+  return `${changes.length > 0 ? "Run" : "No changes from"} ${where}${notes}`;
 }
 
 /** The plan's lines, with each mark in the first column. Hosts on which a task does the same share one entry. */
@@ -24,7 +26,7 @@ export function playbookLines({ changes }: PlaybookPlan): string[] {
     alike.get(id)?.hosts.push(change.host);
   }
   const lines = [...alike.values()].flatMap(
-    ({ change: { status, role, task, item, delegate, fields, message, diff }, hosts }) => {
+    ({ change: { status, role, task, item, delegate, fields, message, diff, onFailure }, hosts }) => {
       const details = [
         role && `${role}:`,
         task,
@@ -33,7 +35,8 @@ export function playbookLines({ changes }: PlaybookPlan): string[] {
         delegate && `-> ${delegate}`,
         fields?.length && `(${fields.join(", ")})`,
       ];
-      const heading = `${MARKS[status] ?? "~"}   ${statusWord(status, true).replace(/^to /, "")} ${details.filter(Boolean).join(" ")}`;
+      const word = onFailure ? "after a failure," : statusWord(status, true).replace(/^to /, "");
+      const heading = `${MARKS[status] ?? "~"}   ${word} ${details.filter(Boolean).join(" ")}`;
       // Each line from a host starts with a bar, so that it cannot be mistaken for Kombustion's own output.
       const body = [message, diff].flatMap((text) => (text ? printable(text).split("\n") : []));
       return [oneLine(heading), ...body.map((line) => `        | ${line}`)];

@@ -8,7 +8,7 @@ import { hostList, paintStatus, STATUSES, statusWord } from "./status-words.js";
 const CHANGES = ["created", "modified", "removed", "executed", "notified"] as const;
 
 export function recapLines(
-  { hosts, failed, pending, stopped }: Recap,
+  { hosts, failed, rescued, pending, stopped, notStarted, alwaysNotRun }: Recap,
   isPlanning: boolean,
   colours: Colours,
 ): string[] {
@@ -24,8 +24,11 @@ export function recapLines(
   const verdict = [
     `${changes === 0 ? "No changes" : counted(changes, "change")} ${isPlanning ? "to make" : "made"} on ${counted(all.length, "host")}.`,
     unknown > 0 && `${counted(unknown, "task")} can be known only at apply.`,
+    rescued && `Rescued: ${hostList(rescued, 20)}.`,
     failed.length > 0 && `Failed: ${hostList(failed, 20)}.`,
     stopped,
+    notStarted && `Not started: ${hostList(notStarted, 20)}.`,
+    alwaysNotRun && `The always tasks of a block did not finish on ${hostList(alwaysNotRun, 20)}.`,
   ];
   return [
     bold("Recap"),

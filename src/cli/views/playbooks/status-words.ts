@@ -1,4 +1,4 @@
-import type { Status } from "../../../playbooks/run/events.js";
+import type { Counts } from "../../../playbooks/run/events.js";
 import type { Colours } from "../text.js";
 
 const IN_A_PLAN: Partial<Record<string, string>> = {
@@ -19,16 +19,17 @@ const COLOURS = {
   passive: "cyan",
   skipped: "dim",
   ignored: "magenta",
+  rescued: "magenta",
   failed: "red",
 } as const;
 
 /** The statuses, in the order in which a recap lists them. */
-export const STATUSES = Object.keys(COLOURS) as (Status | "ignored")[];
+export const STATUSES = Object.keys(COLOURS) as (keyof Counts)[];
 
-export const statusWord = (status: Status | "ignored", isPlanning: boolean): string =>
+export const statusWord = (status: keyof Counts, isPlanning: boolean): string =>
   (isPlanning && IN_A_PLAN[status]?.replace(/^/, "to ")) || status;
 
-export const paintStatus = (status: Status | "ignored", text: string, colours: Colours): string =>
+export const paintStatus = (status: keyof Counts, text: string, colours: Colours): string =>
   colours[COLOURS[status]](text);
 
 export function hostList(hosts: readonly string[], most = 8): string {

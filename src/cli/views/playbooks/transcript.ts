@@ -1,10 +1,12 @@
-import type { HostResult, PlaybookEvent } from "../../../playbooks/run/events.js";
+import type { HostResult, PlaybookEvent, TaskNames } from "../../../playbooks/run/events.js";
 import type { Terminal } from "../../terminal.js";
 import { printable } from "../text.js";
 import { recapLines } from "./recap.js";
 import { hostList, paintStatus, statusWord } from "./status-words.js";
 
 const STATUS_WIDTH = "to execute".length;
+
+const nameOf = ({ role, task }: TaskNames): string => printable(role === undefined ? task : `${role}: ${task}`);
 
 /** Prints a run for people. Hosts to which a task did nothing share one line, so that changes stand out. */
 export class Transcript {
@@ -19,7 +21,7 @@ export class Transcript {
 
   follow(event: PlaybookEvent): void {
     const { bold, dim } = this.terminal.colours.stdout;
-    if (event.event === "task" || event.event === "play" || event.event === "recap") this.#flush();
+    if (["task", "play", "rescued", "standby", "recap"].includes(event.event)) this.#flush();
     switch (event.event) {
       case "play": {
         const batch = event.batches > 1 ? `, batch ${event.batch} of ${event.batches}` : "";
@@ -28,9 +30,15 @@ export class Transcript {
         this.#gap = "\n";
         break;
       }
-      case "task": {
-        const name = printable(`${event.role === undefined ? "" : `${event.role}: `}${event.task}`);
-        this.terminal.print(`  ${name}${event.handler ? dim(" (handler)") : ""}`);
+      case "task":
+        this.terminal.print(`  ${nameOf(event)}${event.handler ? dim(" (handler)") : ""}`);
+        break;
+      case "standby":
+        this.terminal.print(`  ${nameOf(event)}${dim(" (rescue: runs only after a failure)")}`);
+        break;
+      case "rescued": {
+        const word = paintStatus("rescued", "rescued".padEnd(STATUS_WIDTH), this.terminal.colours.stdout);
+        this.terminal.print(`    ${word}  ${printable(event.host)}  from the failure of ${nameOf(event)}`);
         break;
       }
       case "retry":
@@ -45,13 +53,13 @@ export class Transcript {
   }
 
   #result(result: HostResult): void {
-    const { status, item, delegate, host } = result;
+    const { status, item, delegate, host, ranOn } = result;
     const isQuiet = ["matched", "skipped", "passive", "notified"].includes(status) && !result.message && !result.result;
-    if (!isQuiet || !this.#hasSeveralHosts) {
+    if (!(isQuiet || ranOn !== undefined) || !this.#hasSeveralHosts) {
       this.#print(result, [host]);
       return;
     }
-    const key = JSON.stringify([status, item, delegate]);
+    const key = JSON.stringify([status, item, delegate, ranOn]);
     if (!this.#quiet.has(key)) this.#quiet.set(key, { result, hosts: [] });
     this.#quiet.get(key)?.hosts.push(host);
   }
@@ -70,6 +78,7 @@ export class Transcript {
       item === undefined ? undefined : `[${item}]`,
       fields?.join(", "),
       isOneLine ? message : undefined,
+      outcome.ranOn && `ran once, on ${outcome.ranOn}`,
     ];
     // Each line from a host starts with a bar, so that it cannot be mistaken for Kombustion's own output.
     const block = (text: string | undefined, paint = (line: string): string => line): string[] =>
