@@ -18,8 +18,6 @@ import { conditionEntries, keysWithFormat, unrenderedKeys } from "../language/ke
 import type { Task } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
 import type { BuiltIn, ModuleContext } from "../modules/contract.js";
-import type { RunContext } from "../run/context.js";
-import type { HostState } from "../run/host-state.js";
 import type { PredictedChanges } from "../run/predicted-changes.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
 import type { VariableScope } from "../variables/scope.js";
@@ -28,6 +26,7 @@ import { contentOf, inlineContentOf, isOneTag } from "./content.js";
 import { keysGivenWhole, renderList } from "./list-keys.js";
 import { repeatsInLoop } from "./loop-values.js";
 import type { SourceTree } from "./source-tree.js";
+import type { TaskContext } from "./task-context.js";
 import type { TaskScopes } from "./task-scopes.js";
 
 /** Renders a task's keys into the arguments of its module, for one item on one host. */
@@ -46,7 +45,7 @@ export class TaskPreparation implements ModuleContext {
     private readonly task: Task,
     readonly scope: VariableScope,
     readonly predicted: PredictedChanges | undefined,
-    private readonly within: { run: RunContext; host: HostState; scopes: TaskScopes },
+    private readonly within: Pick<TaskContext, "run" | "host" | "assign"> & { scopes: TaskScopes },
   ) {}
 
   get isSaved(): boolean {
@@ -201,7 +200,7 @@ export class TaskPreparation implements ModuleContext {
   }
 
   assign(variables: Layer): void {
-    this.within.host.assign(variables);
+    this.within.assign(variables);
   }
 
   addFacts(facts: Mapping): void {
