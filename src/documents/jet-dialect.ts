@@ -19,6 +19,8 @@ interface TaskTag {
   readonly name: string;
   /** False if text or a list followed the tag. */
   readonly hasKeys: boolean;
+  /** The text that followed the tag. */
+  readonly text: string | undefined;
 }
 
 // Kept beside the map, so that `<<` and aliases treat a task as any other map.
@@ -48,7 +50,8 @@ export const jetDialect: Dialect = {
     const name = tag.slice(1);
     if (isExpressionKey(`Fn::${name}`) || name === "Replace") return new Map([[`Fn::${name}`, content]]);
     const map = isMapping(content) ? content : new Map();
-    tags.set(map, { name, hasKeys: isMapping(content) || content === "" });
+    const text = typeof content === "string" ? content : undefined;
+    tags.set(map, { name, hasKeys: isMapping(content) || content === "", text });
     return map;
   },
 };

@@ -107,6 +107,7 @@ export class PlaybookRunner {
       directory,
       clock,
       inventory,
+      extraVariables,
       connections,
       secrets,
       signal,

@@ -205,7 +205,6 @@ test.for([
   ["!file {path: a, mode: 0o644}", "attributes.mode"],
   ["!file {path: a, when: b}", "with.condition"],
   ["!file {path: a, with: {notify: b}}", "and.notify"],
-  ["!file {path: a, and: {notify: [a, b]}}", "Give one name."],
   ["!file {path: '{{ v }}'}", "Check the variables"],
   ["!file {path: ~/absent/a}", "not expanded"],
   ["!file {path: '{{ ENV_HOME }}'}", "only in !template files"],

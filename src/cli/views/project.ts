@@ -4,6 +4,7 @@ import { manifestKeyIn } from "../../host/manifest/target-names.js";
 import { viewOf } from "./kinds.js";
 import { code } from "./markdown.js";
 import { formatComment, type MarkdownBlock, nameList } from "./markdown-comment.js";
+import { hostList } from "./playbooks/status-words.js";
 import { formatTable } from "./table.js";
 import { groupAlike, type PlanGroup, targetLines, targetOf, withTargetCount } from "./targets.js";
 import { printable } from "./text.js";
@@ -97,5 +98,6 @@ function describeOutcome(entry: EntrySummary, outcomes: ReadonlyMap<string, stri
     failed: "failed",
     cancelled: "interrupted",
   };
-  return words[outcome];
+  const rescued = entry.kind === "playbook" ? entry.recap?.rescued : undefined;
+  return rescued === undefined ? words[outcome] : `${words[outcome]}; rescued on ${quote(hostList(rescued))}`;
 }

@@ -18,7 +18,7 @@ export class HostDiagnostics {
       return this.#isRepeat(event.diagnostic) ? [] : [withHost(event.diagnostic, event.host)];
     if (event.event !== "result" && !(event.event === "retry" && this.isVerbose)) return [];
     const errors = (event.errors ?? []).map((found) => withHost(found, event.host));
-    if (!event.ignored && event.event === "result") return errors;
+    if (!event.ignored && !event.caught && event.event === "result") return errors;
     return this.isPreview ? [] : errors.map((found) => ({ ...found, severity: "warning" }));
   }
 

@@ -107,7 +107,7 @@ export class PlaybookSession {
     const { run, options } = this;
     const settings = { ...this.#settings, isPlanning: mode !== "apply", isSimulated: hosts !== undefined };
     const runner = await PlaybookRunner.load(job, settings, report);
-    if (options.maxConnections === undefined) noteRepeatedLogins(runner.selected, settings, report);
+    if (options.maxConnections === undefined) noteRepeatedLogins(runner.selected, report);
     const collectsDiagnostics = mode === "preview" && entry !== undefined;
     if (!collectsDiagnostics) run.flush(report.take(), entry);
     this.#passwords ??= readPasswords(run, options);
@@ -134,10 +134,10 @@ export class PlaybookSession {
   }
 }
 
-function noteRepeatedLogins(selected: readonly SelectedPlay[], { batchSize }: RunSettings, report: Report): void {
+function noteRepeatedLogins(selected: readonly SelectedPlay[], report: Report): void {
   const sizes = selected
     .filter(({ steps }) => steps.slice(1).some(({ task }) => needsHost(task)))
-    .map(({ play, hosts }) => Math.min(hosts.length, play.batchSize ?? batchSize ?? hosts.length));
+    .map(({ hosts, batchSize }) => Math.min(hosts.length, batchSize));
   const most = Math.max(0, ...sizes);
   if (most <= DEFAULT_MAX_CONNECTIONS) return;
   const cause = `${most} hosts share ${DEFAULT_MAX_CONNECTIONS} connections, so some log in again for each task.`;

@@ -18,6 +18,7 @@ const CORRECT_KEYS = new Map([
     check_mode: "read_only: true, on a !shell that a plan should run",
     until: "failed_when, with the opposite condition and and.retry",
     createhome: "create_home",
+    block: "tasks",
   }),
 ]);
 
@@ -29,6 +30,11 @@ const ADVICE = new Map(
     runrefresh: "A change is followed by a refresh. For one on every run, use !zypper with update_cache.",
   }),
 );
+
+export const withPlayKeyHint = (mismatch: Mismatch): Mismatch =>
+  mismatch.kind === "unknown-key" && mismatch.path.at(-1) === "serial"
+    ? { ...mismatch, hint: "Write it as batch_size." }
+    : mismatch;
 
 /** Gives common faults in a task a better hint than the key's description. */
 export function withKeyHint(mismatch: Mismatch): Mismatch {
@@ -46,13 +52,7 @@ export function withKeyHint(mismatch: Mismatch): Mismatch {
   if (kind === "type" && message.startsWith("must be true or false"))
     return { ...mismatch, hint: "Write true or false." };
   if (kind === "type" && /^must be (text|a string), not a list/.test(message))
-    return {
-      ...mismatch,
-      hint:
-        path.at(-1) === "notify"
-          ? "Give one name. Several handlers may subscribe to it."
-          : "Give one. For several, use with.items.",
-    };
+    return { ...mismatch, hint: "Give one. For several, use with.items." };
   if (kind === "value" && /empty|at least 1 char/.test(message))
     return { ...mismatch, hint: "Check the variables that it is made from." };
   return mismatch;

@@ -8,6 +8,7 @@ import { asVariables } from "../variables/written.js";
 import { withoutNulls } from "./files.js";
 import { FLOW_TAGS } from "./flow.js";
 import type { Task } from "./model.js";
+import { withNameAsKey } from "./name-as-key.js";
 import { inherit, type ListReader, type Nesting } from "./nesting.js";
 import { readOwnKeys } from "./own-keys.js";
 import type { ReadContext } from "./read-context.js";
@@ -25,7 +26,7 @@ export async function readModuleTask(
   requireKeys(written);
   const builtIn = "builtIn" in module ? module.builtIn : undefined;
   const own = readOwnKeys(written, tag, place, builtIn === undefined || builtIn.saves === true);
-  const { given } = own;
+  const given = withNameAsKey(own.given, written, builtIn);
   const isData = (key: Key): boolean => builtIn?.data?.includes(key as string) === true;
   const asText = (item: Value, key: Key): Value => {
     if (!isData(key) || typeof item === "boolean") return asSourceText(given, key);

@@ -1,10 +1,10 @@
 import { authorizedKey } from "./accounts/authorized-key.js";
 import { group } from "./accounts/group.js";
 import { user } from "./accounts/user.js";
+import { unarchive } from "./archives/unarchive.js";
 import { http } from "./checks/http.js";
 import { reboot } from "./checks/reboot.js";
 import { waitFor } from "./checks/wait-for.js";
-import { unarchive } from "./archives/unarchive.js";
 import { external } from "./commands/external.js";
 import { shell } from "./commands/shell.js";
 import type { BuiltIn } from "./contract.js";

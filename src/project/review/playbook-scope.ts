@@ -13,7 +13,8 @@ export interface PlaybookScope {
   readonly tasks: { host: string; task: string; change: string | null }[] | null;
 }
 
-const isOpaque = ({ status }: PlannedChange): boolean => status === "unknown" || status === "notified";
+const isOpaque = ({ status, onFailure }: PlannedChange): boolean =>
+  status === "unknown" || status === "notified" || onFailure === true;
 
 export function playbookScope(playbook: string, plan: PlaybookPlan, sources: string): PlaybookScope {
   const tasks = forComparison(plan).changes.map((change) => {

@@ -1,4 +1,5 @@
 import type { LoadedPlugin } from "../../host/plugins.js";
+import { FLOW_TAGS } from "../../playbooks/language/flow.js";
 import { AND, SAVE, WITH } from "../../playbooks/language/modifiers.js";
 import { PLAY, ROLE_USE } from "../../playbooks/language/playbook.js";
 import { ROLE } from "../../playbooks/language/role.js";
@@ -18,7 +19,8 @@ const PLAY_TEXTS = {
   sudo_template: "The command that changes user, with {{ jet_sudo_user }} and {{ jet_command }} in it.",
   ssh_user: "The user to log in as.",
   ssh_port: "The port to connect to.",
-  batch_size: "How many hosts go through the play at a time. By default, all.",
+  batch_size: "How many hosts go through the play at a time, or a share such as 25%. By default, all.",
+  max_fail_percentage: "The run stops when more than this share of a batch has failed.",
 };
 
 const ROLE_TEXTS = {
@@ -43,6 +45,11 @@ const TASK_TEXTS = {
 
 const TASK_KEYS = ["name", "with", "and", "save"];
 
+const BLOCK_LISTS = Object.entries(FLOW_TAGS.block.properties.properties).map(([key, { description }]) => [
+  key,
+  { description, type: ["array", "null"], items: reference("task") },
+]);
+
 interface TaskModule {
   readonly tag: string;
   readonly keys: Schema;
@@ -52,6 +59,7 @@ interface TaskModule {
 export function modulesOf(plugins: readonly LoadedPlugin[]): TaskModule[] {
   return [
     ...Array.from(BUILT_INS, ([tag, { properties, saves = false }]) => ({ tag, keys: properties, saves })),
+    ...Object.entries(FLOW_TAGS).map(([tag, { properties }]) => ({ tag, keys: properties, saves: false })),
     ...membersOf(plugins, "modules").map(([tag, { properties }]) => ({
       tag,
       keys: declaredSchema(properties),
@@ -73,6 +81,8 @@ export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
     ...(play.properties as EditorSchema),
     roles: list("The roles whose tasks run first.", { anyOf: [roleUse, { type: "string" }] }),
     tasks: list("Each starts with its module's tag, as in - !shell.", reference("task")),
+    pre_tasks: list("Tasks that run before the roles.", reference("task")),
+    post_tasks: list("Tasks that run after the handlers.", reference("task")),
     handlers: list("Tasks that run last, on the hosts that notified them.", reference("task")),
   };
   const definitions = {
@@ -87,11 +97,12 @@ export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
   return file.finish({ type: "array", items: { ...play, properties } }, definitions);
 }
 
-function taskForms({ keys, saves }: TaskModule, file: SchemaFile): EditorSchema[] {
+function taskForms({ tag, keys, saves }: TaskModule, file: SchemaFile): EditorSchema[] {
   const own = {
     name: { description: "What to show for the task." },
     with: reference("with"),
     and: reference("and"),
+    ...(tag === "block" && Object.fromEntries(BLOCK_LISTS)),
     ...(saves && { save: file.value(SAVE, { isLoose: true }) }),
   };
   const form = (shape: EditorSchema): EditorSchema => ({

@@ -45,6 +45,7 @@ export function editorSettings(
       ...Object.entries(TAGS).flatMap(([node, names]) => names.split(" ").map((name) => `!${name} ${node}`)),
       // A task with no keys is empty text.
       ...modulesOf(plugins).flatMap(({ tag }) => [`!${tag} mapping`, `!${tag} scalar`]),
+      "!meta scalar",
     ],
   };
 }

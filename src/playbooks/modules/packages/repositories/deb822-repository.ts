@@ -5,7 +5,7 @@ import { readFile } from "./host-files.js";
 import type { Repository } from "./repository.js";
 import { FINGERPRINT, listOf, SIGNING_KEY, sortKeys } from "./signing-keys.js";
 import { prepareRepository, REPOSITORY_STEPS } from "./steps.js";
-import { COMMON_KEYS, NAME_KEYS, nameOf, option, readAddress, word, words } from "./values.js";
+import { COMMON_KEYS, option, REPOSITORY, readAddress, word, words } from "./values.js";
 
 const TYPE_PATTERN = "^deb(-src)?$";
 
@@ -32,8 +32,9 @@ const FIELDS = {
 const PROPERTIES = {
   type: "object",
   additionalProperties: false,
+  required: ["repository"],
   properties: {
-    ...NAME_KEYS,
+    repository: REPOSITORY,
     types: {
       type: ["string", "array"],
       pattern: TYPE_PATTERN,
@@ -56,7 +57,7 @@ function field(key: string, value: string | readonly string[] | number | boolean
 }
 
 function repositoryOf(given: ValueOf<typeof PROPERTIES>): Repository {
-  const name = nameOf(given);
+  const name = given.repository;
   const addresses = listOf(given.uris).map(readAddress);
   const suites = listOf(given.suites);
   if (!given.remove && (addresses.length === 0 || suites.length === 0))
@@ -79,6 +80,7 @@ function repositoryOf(given: ValueOf<typeof PROPERTIES>): Repository {
 
 export const deb822Repository = builtIn({
   description: "Writes or removes a .sources file for apt, with a signing key that is trusted for it alone.",
+  namedBy: "repository",
   properties: PROPERTIES,
   check(given) {
     repositoryOf(given);

@@ -29,17 +29,7 @@ export const COMMON_KEYS = {
   remove: flag("Remove the repository, with its key and its credentials.", false),
 } as const;
 
-export const NAME_KEYS = {
-  name: { type: "string", description: "The task's name, and the repository's too unless `repository` is given." },
-  repository: fileName("The repository's name."),
-} as const;
-
-export function nameOf({ name, repository = name }: { name?: string; repository?: string }): string {
-  if (repository !== undefined && new RegExp(NAME_KEYS.repository.pattern).test(repository)) return repository;
-  throw new CallError("the repository needs a name made of letters, digits and . _ -", {
-    hint: "Write it under `name`, or under `repository` if `name` describes the task.",
-  });
-}
+export const REPOSITORY = fileName("The repository's name. Without this key, it is the task's name.");
 
 export interface Login {
   readonly user: string;

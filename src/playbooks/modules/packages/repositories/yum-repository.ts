@@ -7,7 +7,7 @@ import { findSection, readRpmAddress, rpmKeyPath, section } from "./repo-files.j
 import type { Repository } from "./repository.js";
 import { FINGERPRINT, listOf, SIGNING_KEY, sortKeys } from "./signing-keys.js";
 import { prepareRepository, REPOSITORY_STEPS } from "./steps.js";
-import { COMMON_KEYS, fileName, line, NAME_KEYS, nameOf, option, word, words } from "./values.js";
+import { COMMON_KEYS, fileName, line, option, REPOSITORY, word, words } from "./values.js";
 
 const FOLDER = "/etc/yum.repos.d";
 
@@ -34,8 +34,9 @@ const SETTINGS = {
 const PROPERTIES = {
   type: "object",
   additionalProperties: false,
+  required: ["repository"],
   properties: {
-    ...NAME_KEYS,
+    repository: REPOSITORY,
     description: line("The title that dnf shows."),
     file: fileName("The file in /etc/yum.repos.d, less its .repo. By default it has the repository's name."),
     baseurl: words("The URL of the folder that holds repodata."),
@@ -51,7 +52,7 @@ const PROPERTIES = {
 } as const;
 
 function repositoryOf(given: ValueOf<typeof PROPERTIES>): Repository {
-  const id = nameOf(given);
+  const id = given.repository;
   const read = (key: "baseurl" | "mirrorlist" | "metalink") => listOf(given[key]).map(readRpmAddress);
   const addresses = { baseurl: read("baseurl"), mirrorlist: read("mirrorlist"), metalink: read("metalink") };
   const all = Object.values(addresses).flat();
@@ -91,6 +92,7 @@ function repositoryOf(given: ValueOf<typeof PROPERTIES>): Repository {
 
 export const yumRepository = builtIn({
   description: "Adds or removes a repository of dnf or yum, with its signing key.",
+  namedBy: "repository",
   properties: PROPERTIES,
   check(given) {
     repositoryOf(given);

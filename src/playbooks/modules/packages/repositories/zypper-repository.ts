@@ -8,15 +8,16 @@ import { findSection, readRpmAddress, rpmKeyPath, section } from "./repo-files.j
 import type { Repository } from "./repository.js";
 import { FINGERPRINT, SIGNING_KEY, sortKeys } from "./signing-keys.js";
 import { prepareRepository, REPOSITORY_STEPS } from "./steps.js";
-import { COMMON_KEYS, line, NAME_KEYS, nameOf, word } from "./values.js";
+import { COMMON_KEYS, line, REPOSITORY, word } from "./values.js";
 
 const FOLDER = "/etc/zypp/repos.d";
 
 const PROPERTIES = {
   type: "object",
   additionalProperties: false,
+  required: ["repository"],
   properties: {
-    ...NAME_KEYS,
+    repository: REPOSITORY,
     repo: word("The URL of the folder that holds repodata."),
     description: line("The title that zypper shows."),
     enabled: flag("Whether zypper uses the repository.", true),
@@ -47,7 +48,7 @@ const keysOf = ({ gpgkey, repo, auto_import_keys: imports }: ZypperRepositoryPar
   gpgkey ?? (imports ? repo?.replace(/\/*(?=\?|$)/, "/repodata/repomd.xml.key") : undefined);
 
 function repositoryOf(given: ZypperRepositoryParams): Repository {
-  const id = nameOf(given);
+  const id = given.repository;
   const { repo, enabled, autorefresh, priority } = given;
   if (!given.remove && (repo === undefined || repo.endsWith(".repo")))
     throw new CallError("`repo` must be the repository's URL", { hint: "For a .repo file, give its baseurl." });
@@ -78,6 +79,7 @@ function repositoryOf(given: ZypperRepositoryParams): Repository {
 
 export const zypperRepository = builtIn({
   description: "Adds or removes a repository of zypper, with its signing key.",
+  namedBy: "repository",
   properties: PROPERTIES,
   check(given) {
     repositoryOf(given);
