@@ -1,7 +1,16 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import { describeKind, isContainer, Sensitive, type Value } from "../../documents/value.js";
-import { type BlockFrame, type Operand, partOf, RootVariables, read, readShallow } from "./context.js";
-import { test, tryEvaluate } from "./evaluate.js";
+import {
+  type BlockFrame,
+  type Operand,
+  partOf,
+  prepare,
+  RootVariables,
+  read,
+  readShallow,
+  sourceOf,
+} from "./context.js";
+import { probe, test, tryEvaluate } from "./evaluate.js";
 import { MissingPath } from "./paths.js";
 import type { RenderState } from "./render-state.js";
 import { type Branch, type Expression, statementsIn } from "./syntax.js";
@@ -21,14 +30,16 @@ export async function blockFrames(
     const holds = await test(state, frame, subject, includeZero, () => helper === "if" && printsSubject(branch));
     return holds === (helper === "if") ? [frame] : undefined;
   }
-  const found = await tryEvaluate(state, frame, subject);
+  const found = await (hasElse ? probe : tryEvaluate)(state, frame, subject);
   if (found instanceof MissingPath) {
-    if (!hasElse) throw found.error(state);
+    if (!hasElse) throw found.error();
     state.isSensitive ||= found.isSensitive;
     return undefined;
   }
   const whole = await read(state, found);
   state.isSensitive ||= whole instanceof Sensitive;
+  const source = helper === "each" ? sourceOf(whole) : undefined;
+  if (source !== undefined) await prepare(state, source, offset);
   const content = unwrapped(await readShallow(state, whole, offset));
   const place = (): Place => state.locate(subject.offset);
   if (helper === "with") {

@@ -94,6 +94,7 @@ async function renderPredicate(template: Template, scope: TemplateScope): Promis
       return scope.call(name, args, place);
     },
     has: (name) => scope.has(name),
+    isOptional: (name) => scope.isOptional?.(name) === true,
     isAuthored: (name) => scope.isAuthored(name),
     provenanceOf: (name) => scope.provenanceOf(name),
     onReveal: (secret) => scope.onReveal(secret),

@@ -1,6 +1,17 @@
 import { describeKind, isContainer, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
-import { type BlockFrame, type Operand, partOf, RootVariables, read, readShallow, readWhole } from "./context.js";
+import {
+  type BlockFrame,
+  type Operand,
+  partOf,
+  prepare,
+  RootVariables,
+  read,
+  readShallow,
+  readWhole,
+  sourceOf,
+  UnreadVariable,
+} from "./context.js";
 import { HELPERS, type Refuse } from "./helpers.js";
 import { MissingPath, missingKeyHint, resolvePath } from "./paths.js";
 import type { RenderState } from "./render-state.js";
@@ -19,9 +30,24 @@ export function tryEvaluate(
   return expression.kind === "path" ? resolvePath(state, frame, expression) : call(state, frame, expression);
 }
 
+/** Like `tryEvaluate`, for a name that need not be defined. With `anyKey`, nor need the key of a `lookup`. */
+export async function probe(
+  state: RenderState,
+  frame: BlockFrame,
+  expression: Expression,
+  anyKey = false,
+): Promise<Operand | MissingPath> {
+  const isLookup = anyKey && expression.kind === "call" && expression.name === "lookup";
+  const found = await (isLookup ? lookUp(state, frame, expression, true) : tryEvaluate(state, frame, expression));
+  if (!(found instanceof UnreadVariable) || found.source || !state.scope.isOptional?.(found.name)) return found;
+  return new MissingPath(false, () =>
+    state.error(expression.offset, "undefined-variable", `${found.name} is not defined.`, "Define it for this host."),
+  );
+}
+
 export async function evaluate(state: RenderState, frame: BlockFrame, expression: Expression): Promise<Operand> {
   const found = await tryEvaluate(state, frame, expression);
-  if (found instanceof MissingPath) throw found.error(state);
+  if (found instanceof MissingPath) throw found.error();
   return found;
 }
 
@@ -47,7 +73,7 @@ export async function test(
   includeZero = false,
   asksIfGiven = (): boolean => false,
 ): Promise<boolean> {
-  const found = await tryEvaluate(state, frame, expression);
+  const found = await probe(state, frame, expression);
   if (found instanceof MissingPath) {
     state.isSensitive ||= found.isSensitive;
     return false;
@@ -58,11 +84,12 @@ export async function test(
   return isTruthy(value, () => state.locate(expression.offset), includeZero);
 }
 
-async function call(state: RenderState, frame: BlockFrame, site: CallExpression): Promise<Operand> {
+async function call(state: RenderState, frame: BlockFrame, site: CallExpression): Promise<Operand | MissingPath> {
   const { name, offset } = site;
   if (name === "and" || name === "or") return evaluateLogical(state, frame, site, name === "or");
   if (name === "isdefined") return isDefined(state, frame, site);
-  if (name === "lookup") return lookUp(state, frame, site);
+  if (name === "lookup") return lookUp(state, frame, site, false);
+  if (name === "default") return withDefault(state, frame, site);
   const readArgument = name === "len" || name === "not" ? readShallow : readWhole;
   const args: Value[] = [];
   for (const argument of site.args)
@@ -122,16 +149,48 @@ async function evaluateLogical(
 }
 
 async function isDefined(state: RenderState, frame: BlockFrame, { args: [argument] }: CallExpression): Promise<Value> {
-  const found = argument === undefined ? null : await tryEvaluate(state, frame, argument);
+  const found = argument === undefined ? null : await probe(state, frame, argument);
   return found instanceof MissingPath
     ? sensitiveIf(found.isSensitive, false)
     : sensitiveIf(found instanceof Sensitive, true);
 }
 
-async function lookUp(state: RenderState, frame: BlockFrame, site: CallExpression): Promise<Operand> {
+/** The fallback is evaluated only if it is needed. If a secret decided that, the result is Sensitive. */
+async function withDefault(
+  state: RenderState,
+  frame: BlockFrame,
+  site: CallExpression,
+): Promise<Operand | MissingPath> {
+  const [wanted, fallback] = site.args as [Expression, Expression];
+  const found = await probe(state, frame, wanted, true);
+  const value = found instanceof MissingPath ? null : await read(state, found);
+  if (value instanceof RootVariables || unwrapped(value) !== null) return found;
+  const isSensitive = found instanceof MissingPath ? found.isSensitive : value instanceof Sensitive;
+  const other = await tryEvaluate(state, frame, fallback);
+  if (!isSensitive) return other;
+  if (other instanceof MissingPath) return new MissingPath(true, other.error);
+  return new Sensitive(await readWhole(state, other, site.offset));
+}
+
+/**
+ * A key that a plain map lacks is an error even under `#if`, as in Jet, unless `anyKey`. One that a lazy map lacks is
+ * like an undefined name, since `lookup` is the only way to write a path through it.
+ */
+async function lookUp(
+  state: RenderState,
+  frame: BlockFrame,
+  site: CallExpression,
+  anyKey: boolean,
+): Promise<Operand | MissingPath> {
   const { args, offset } = site;
-  const [first, ...rest] = args;
-  const whole = first === undefined ? null : await read(state, await evaluate(state, frame, first));
+  const [first, ...rest] = args as [Expression, ...Expression[]];
+  const mayBeAbsent =
+    anyKey && rest.length > 0 && (first.kind === "path" || (first.kind === "call" && first.name === "lookup"));
+  let holder: Operand | MissingPath;
+  if (mayBeAbsent && first.kind === "call") holder = await lookUp(state, frame, first, true);
+  else holder = mayBeAbsent ? await tryEvaluate(state, frame, first) : await evaluate(state, frame, first);
+  if (holder instanceof MissingPath) return holder;
+  const whole = await read(state, holder);
   const values: Value[] = [];
   for (const argument of rest) values.push(await evaluateWhole(state, frame, argument));
   const [key] = values;
@@ -141,20 +200,26 @@ async function lookUp(state: RenderState, frame: BlockFrame, site: CallExpressio
   }
   const refuse: Refuse = refusal(state, site);
   const usage = 'Write (lookup map "key") or (lookup list 0), or (lookup "key") to search the project\'s data.';
-  if (!isContainer(content)) refuse(`takes a map, a list or text first, but was given ${describeKind(content)}`, usage);
+  if (!isContainer(content) && !(anyKey && content === null))
+    refuse(`takes a map, a list or text first, but was given ${describeKind(content)}`, usage);
   if (values.length > 1) refuse("takes one key after a map or a list", usage);
   const keyContent = unwrapped(key);
   const keyText = typeof keyContent === "string" ? keyContent : integerText(keyContent);
   if (keyText === undefined) refuse(`takes text or an integer as the key, not ${describeKind(keyContent)}`, usage);
   state.scanText(offset, keyText);
+  const source = sourceOf(whole);
+  if (source !== undefined) await prepare(state, source, offset, keyText);
   const part = partOf(state, whole, keyText);
   if (part !== undefined) return key instanceof Sensitive ? new Sensitive(await readWhole(state, part, offset)) : part;
   const isWritten = rest[0]?.kind === "literal" && !rest[0].interpolated;
-  const message = `lookup found nothing under ${isWritten ? JSON.stringify(keyText) : "the key it was given"}.`;
-  throw state.error(
-    offset,
-    "undefined-variable",
-    message,
-    missingKeyHint(state, whole, isWritten ? keyText : undefined),
-  );
+  const missing = new MissingPath(whole instanceof Sensitive || key instanceof Sensitive, () => {
+    const isSecret = key instanceof Sensitive || (rest[0]?.kind === "literal" && !isWritten);
+    const { message, hint } = (isSecret ? undefined : source?.describeMissing(keyText)) ?? {
+      message: `lookup found nothing under ${isWritten ? JSON.stringify(keyText) : "the key it was given"}.`,
+      hint: missingKeyHint(state, whole, isWritten ? keyText : undefined),
+    };
+    return state.error(offset, "undefined-variable", message, hint);
+  });
+  if (anyKey || source !== undefined) return missing;
+  throw missing.error();
 }

@@ -76,7 +76,7 @@ function sizeOf(value: Value): number {
   return Array.isArray(value) ? value.length : isMapping(value) ? value.size : 0;
 }
 
-/** Jet's helpers, and those of its Handlebars engine. Any other name is a function of the scope. */
+/** Jet's helpers, those of its Handlebars engine, and `default`. Any other name is a function of the scope. */
 export const HELPERS: ReadonlyMap<string, Helper> = new Map(
   Object.entries<Helper>({
     eq: equality(true),
@@ -98,6 +98,7 @@ export const HELPERS: ReadonlyMap<string, Helper> = new Map(
     and: { minArgs: 0, maxArgs: Infinity, usage: "a b …" },
     or: { minArgs: 0, maxArgs: Infinity, usage: "a b …" },
     isdefined: { minArgs: 1, maxArgs: 1, usage: "name" },
+    default: { minArgs: 2, maxArgs: 2, usage: "name fallback" },
     lookup: { minArgs: 1, maxArgs: Infinity, usage: "map key" },
     log: { minArgs: 0, maxArgs: Infinity, usage: "value …" },
   }),

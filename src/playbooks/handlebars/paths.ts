@@ -1,38 +1,45 @@
 import type { KombustionError } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { describeKind, isMapping, Sensitive, type Value } from "../../documents/value.js";
-import { type BlockFrame, type Operand, partOf, ROOT_FRAME, RootVariables, read, UnreadVariable } from "./context.js";
+import {
+  type BlockFrame,
+  type Operand,
+  partOf,
+  prepare,
+  ROOT_FRAME,
+  RootVariables,
+  read,
+  sourceOf,
+  UnreadVariable,
+} from "./context.js";
 import type { RenderState } from "./render-state.js";
 import type { PathExpression } from "./syntax.js";
 
 const GUARD_HINT = "Define it, or test for it first with isdefined.";
 
-/** A path that could not be resolved. Only some uses make that an error, so the message is built on demand. */
+/** A name or a key that was not found. Only some uses make that an error, so the message is built on demand. */
 export class MissingPath {
   constructor(
-    readonly path: PathExpression,
-    /** The index of the segment that `whole` lacks. */
-    readonly at: number,
-    readonly whole: Value | RootVariables,
+    /** Whether a secret lacks a key is itself a secret. */
+    readonly isSensitive: boolean,
+    readonly error: () => KombustionError,
   ) {}
+}
 
-  /** Whether a secret lacks a key is itself a secret. */
-  get isSensitive(): boolean {
-    return this.whole instanceof Sensitive;
-  }
-
-  error(state: RenderState): KombustionError {
-    const { path, at, whole } = this;
+/** `at` is the index of the segment that `whole` lacks. */
+function missingAt(state: RenderState, path: PathExpression, at: number, whole: Value | RootVariables): MissingPath {
+  return new MissingPath(whole instanceof Sensitive, () => {
     const key = path.segments[at] ?? "";
-    let hint = missingKeyHint(state, whole, path.interpolated ? undefined : key);
+    const name = path.interpolated ? "The name that a value put here" : path.text;
+    const described = path.interpolated ? undefined : sourceOf(whole)?.describeMissing(key);
+    let hint = described?.hint ?? missingKeyHint(state, whole, path.interpolated ? undefined : key);
     if (path.base === "loop" && at === 0) {
       hint = "Directly inside #each there are @first, @last, and @index for a list or @key for a map.";
     } else if (at === 0 && !path.interpolated && !(whole instanceof RootVariables) && state.scope.has(key)) {
       hint = `Inside a block, write @root.${key} for the top-level variable.`;
     }
-    const name = path.interpolated ? "The name that a value put here" : path.text;
-    return state.error(path.offset, "undefined-variable", `${name} is not defined.`, hint);
-  }
+    return state.error(path.offset, "undefined-variable", described?.message ?? `${name} is not defined.`, hint);
+  });
 }
 
 /** The hint for a key that `whole` lacks. `key` is given only if the author wrote it. */
@@ -84,15 +91,17 @@ export async function resolvePath(
   let named: Operand | undefined;
   if (base === "loop") {
     named = loopVariable(ancestor(frame, ups), first);
-    if (named === undefined) return new MissingPath(path, 0, null);
+    if (named === undefined) return missingAt(state, path, 0, null);
   } else if (base === "context" && first !== undefined) named = blockParameter(frame, first);
   // As in Jet, a path with more `../` than there are blocks starts at the current block.
   const start = base === "root" ? ROOT_FRAME : (ancestor(frame, ups) ?? frame);
   let found = named === undefined ? start.context : named;
   for (let at = named === undefined ? 0 : 1; at < segments.length; at++) {
     const whole = found instanceof UnreadVariable ? await read(state, found) : found;
+    const source = sourceOf(whole);
+    if (source !== undefined) await prepare(state, source, path.offset, segments[at]);
     const part = partOf(state, whole, segments[at] ?? "");
-    if (part === undefined) return new MissingPath(path, at, whole);
+    if (part === undefined) return missingAt(state, path, at, whole);
     found = part;
   }
   return found;

@@ -27,8 +27,23 @@ function* referencesOf(
     if (base !== "loop" && segments.length > 0) yield { path: expression, segments, use, locate };
     return;
   }
+  if (expression.name === "default") {
+    const [wanted, fallback] = expression.args as [Expression, Expression];
+    yield* optionalReferences(wanted, locate);
+    // The fallback is evaluated only if it is needed.
+    for (const reference of referencesOf(fallback, "tested", locate)) yield { ...reference, use: "tested" };
+    return;
+  }
   for (const argument of [...expression.args, ...expression.hash.values()])
     yield* referencesOf(argument, expression.name === "isdefined" ? "tested" : "needed", locate);
+}
+
+/** Under `default`, the map of a `lookup` need not be defined either. */
+function* optionalReferences(expression: Expression, locate: Locate): Generator<VariableReference> {
+  const isLookup = expression.kind === "call" && expression.name === "lookup" && expression.args.length > 1;
+  const [whole, ...keys] = isLookup ? expression.args : [];
+  yield* whole === undefined ? referencesOf(expression, "tested", locate) : optionalReferences(whole, locate);
+  for (const key of keys) yield* referencesOf(key, "needed", locate);
 }
 
 function* bodyReferences(body: Body, locate: Locate): Generator<VariableReference> {

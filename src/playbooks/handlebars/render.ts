@@ -1,7 +1,15 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import { isMapping, Sensitive } from "../../documents/value.js";
 import { blockFrames } from "./branches.js";
-import { type BlockFrame, type Operand, ROOT_FRAME, RootVariables, read, readShallow } from "./context.js";
+import {
+  type BlockFrame,
+  type Operand,
+  ROOT_FRAME,
+  RootVariables,
+  read,
+  readShallow,
+  UnreadVariable,
+} from "./context.js";
 import { evaluate, evaluateHash, evaluateWhole, tryEvaluate } from "./evaluate.js";
 import type { OutputGuard, RenderedFragment } from "./fragments.js";
 import { overLimit, TEMPLATE_LIMITS } from "./limits.js";
@@ -47,16 +55,22 @@ function fragmentOf({ text, offset, printed }: Piece, { scope, locate }: RenderS
 }
 
 /** Counts the calls of `shell_escape` around a printed expression, and finds the top-level variable that it reads. */
-function describePrinted(printed: Expression, frame: BlockFrame): { variable?: string; escapeCount: number } {
+function describePrinted(
+  printed: Expression,
+  found: Operand,
+  frame: BlockFrame,
+): { variable?: string; escapeCount: number } {
   let expression = printed;
   let escapeCount = 0;
   while (expression.kind === "call" && expression.name === "shell_escape" && expression.args[0] !== undefined) {
     expression = expression.args[0];
     escapeCount++;
   }
+  if (expression.kind === "call" && expression.name === "default" && found instanceof UnreadVariable && !found.source)
+    return { variable: found.name, escapeCount };
   if (expression.kind !== "path") return { escapeCount };
-  const isTopLevel =
-    expression.base === "root" || (expression.base === "context" && frame.context instanceof RootVariables);
+  const isAtRoot = frame.context instanceof RootVariables && frame.context.source === undefined;
+  const isTopLevel = expression.base === "root" || (expression.base === "context" && isAtRoot);
   const [variable] = expression.segments;
   return isTopLevel && variable !== undefined ? { variable, escapeCount } : { escapeCount };
 }
@@ -89,7 +103,7 @@ class Renderer {
     const { state } = this;
     let found = await tryEvaluate(state, frame, expression);
     if (found instanceof MissingPath) {
-      if (fallback === undefined) throw found.error(state);
+      if (fallback === undefined) throw found.error();
       state.isSensitive ||= found.isSensitive;
       found = await evaluate(state, frame, fallback);
     }
@@ -101,7 +115,10 @@ class Renderer {
       state.isSensitive = true;
       state.scope.onReveal(secret);
     });
-    this.output.write({ text, offset, origin, printed: { value, ...describePrinted(expression, frame) } }, indent);
+    this.output.write(
+      { text, offset, origin, printed: { value, ...describePrinted(expression, found, frame) } },
+      indent,
+    );
   }
 
   private async block(block: BlockStatement, frame: BlockFrame, inclusion: Inclusion, depth: number): Promise<void> {
@@ -176,6 +193,8 @@ async function partialFrame(
   const merged = new Map([...entries, ...named]);
   state.step(offset, merged.size);
   const overlaid: Operand =
-    whole instanceof RootVariables ? new RootVariables(merged) : sensitiveIf(whole instanceof Sensitive, merged);
+    whole instanceof RootVariables
+      ? new RootVariables(merged, whole.source)
+      : sensitiveIf(whole instanceof Sensitive, merged);
   return { ...given, parent: undefined, context: overlaid };
 }

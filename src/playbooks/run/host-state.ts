@@ -6,6 +6,11 @@ import type { Play, RoleUse } from "../language/model.js";
 import { dataLayer, type Layer, NO_VARIABLES, type Variable } from "../variables/layer.js";
 import type { Counts } from "./events.js";
 
+/** Counts the plays and tasks that a run has started. */
+export interface Progress {
+  readonly started: number;
+}
+
 /** What a run remembers of one host. */
 export class HostState {
   readonly counts: Counts = {};
@@ -18,12 +23,14 @@ export class HostState {
   readonly #groups: readonly Layer[];
   readonly #own: Map<string, Variable>;
   #facts: Layer = NO_VARIABLES;
+  #beforeTask: { readonly started: number; readonly state: HostState } | undefined;
 
   constructor(
     readonly name: string,
-    inventory: Inventory,
+    private readonly inventory: Inventory,
     common: FunctionContext,
     private readonly extra: readonly Layer[],
+    private readonly progress: Progress,
   ) {
     this.#groups = inventory.groupLayers(name);
     this.#own = new Map(inventory.hosts.get(name)?.variables);
@@ -59,12 +66,27 @@ export class HostState {
     return this.#own.has(name);
   }
 
+  /** The host as it was when the current task started. Other hosts read this, so it does not matter which is faster. */
+  beforeTask(): HostState {
+    const { started } = this.progress;
+    if (this.#beforeTask?.started !== started) {
+      const state = new HostState(this.name, this.inventory, this.#functionContext, this.extra, this.progress);
+      for (const [name, variable] of this.#own) state.#own.set(name, variable);
+      state.#facts = this.#facts;
+      state.#functionContext = this.#functionContext;
+      this.#beforeTask = { started, state };
+    }
+    return this.#beforeTask.state;
+  }
+
   assign(variables: Layer): void {
+    this.beforeTask();
     if (ADDRESS_NAMES.some((name) => variables.has(name))) this.addressChanges++;
     for (const [name, variable] of variables) this.#own.set(name, variable);
   }
 
   addFacts(facts: Mapping): void {
+    this.beforeTask();
     this.#facts = new Map([...this.#facts, ...dataLayer(facts, "facts")]);
     this.#functionContext = { ...this.#functionContext, facts: new Map([...this.#functionContext.facts, ...facts]) };
   }

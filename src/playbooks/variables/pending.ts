@@ -27,4 +27,7 @@ export const unknown = (what: string): Value => new Pending(() => new KnownAtApp
 /** What a task would have saved, had it been run. */
 export const UNKNOWN: Value = unknown("the result of a task that was not run");
 
+/** A value that is an error only for the work that needs it. */
+export const refused = (refusal: () => Error): Value => new Pending(refusal);
+
 export const awaiting = (deferred: Deferred<Value>): Value => new Pending(() => new Unresolved(deferred));

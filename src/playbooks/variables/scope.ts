@@ -23,18 +23,30 @@ import {
   type TemplateScope,
   type TextProvenance,
 } from "../handlebars/index.js";
+import { LazyMap } from "../handlebars/lazy-map.js";
 import { isTruthy } from "../handlebars/truth.js";
-import { isExpression, variablesRead } from "../language/expressions.js";
+import { isExpression, pathsRead } from "../language/expressions.js";
 import { conditionAt, templateAt, templatedEntries } from "../language/texts.js";
 import { blended } from "./blend.js";
 import type { Calls } from "./calls.js";
 import { isSecretName, type Layer, type Variable } from "./layer.js";
 import { awaiting, Unresolved } from "./pending.js";
 
+/** The variables that describe the inventory. Any variable of the user's beats them. */
+export interface BuiltInVariables {
+  has(name: string): boolean;
+  /** `readers` is the chain of variables that read it. */
+  get(name: string, readers: readonly string[]): Value | LazyMap;
+  isOptional(name: string): boolean;
+}
+
 /** What a scope needs from the task that reads its variables. */
-interface ScopeServices {
+export interface ScopeServices {
   /** The value of the name `facts`, unless a variable has that name. */
   readonly facts: Mapping;
+  readonly builtIns?: BuiltInVariables;
+  /** Set for the scope of a host that is read through `hostvars`. `prepare` is awaited before `!Var` reads a path. */
+  readonly peer?: { readonly name: string; facts(): Mapping; prepare(path: readonly string[]): Promise<void> };
   calls(): Promise<Calls>;
   /** Resolves a Deferred to a Sensitive value. */
   resolve(deferred: Deferred<Value>): Promise<Value>;
@@ -57,7 +69,15 @@ export class VariableScope implements TemplateScope {
   }
 
   has(name: string): boolean {
-    return name === "facts" || this.layers.some((layer) => layer.has(name));
+    return name === "facts" || this.isDefinedByUser(name) || this.services.builtIns?.has(name) === true;
+  }
+
+  isDefinedByUser(name: string): boolean {
+    return this.layers.some((layer) => layer.has(name));
+  }
+
+  isOptional(name: string): boolean {
+    return this.services.builtIns?.isOptional(name) === true && !this.isDefinedByUser(name);
   }
 
   names(): Set<string> {
@@ -84,27 +104,39 @@ export class VariableScope implements TemplateScope {
     return { source: highest?.isArgument ? "argument" : "file" };
   }
 
-  async get(name: string): Promise<Value | undefined> {
+  async get(name: string): Promise<Value | LazyMap | undefined> {
     if (!this.has(name)) return undefined;
-    return replaceDeferreds(await this.raw(name), (deferred) => this.#resolved.get(deferred) ?? awaiting(deferred));
+    const value = await this.read(name);
+    if (value instanceof LazyMap) return value;
+    return replaceDeferreds(value, (deferred) => this.#resolved.get(deferred) ?? awaiting(deferred));
+  }
+
+  /** Like `read`, but of a lazy map it gives only what is needed to follow `path`, which starts with the name. */
+  async raw(name: string, path = name): Promise<Value> {
+    const value = await this.read(name);
+    return value instanceof LazyMap ? (await import("./read-along.js")).readAlong(value, path) : value;
   }
 
   /**
    * The variable's value, with its calls made and its Deferreds unresolved. `readers` is the chain of variables that
    * read it.
    */
-  async raw(name: string, readers: readonly string[] = []): Promise<Value> {
+  async read(name: string, readers: readonly string[] = []): Promise<Value | LazyMap> {
     if (this.#blended.has(name)) return this.#blended.get(name) as Value;
-    if (readers.includes(name)) {
-      const cycle = [...readers.slice(readers.indexOf(name)), name].join(" -> ");
+    const { builtIns, peer, facts } = this.services;
+    if (!this.isDefinedByUser(name))
+      return builtIns?.has(name) ? builtIns.get(name, readers) : (peer?.facts() ?? facts);
+    const reader = peer === undefined ? name : `hostvars.${peer.name}.${name}`;
+    if (readers.includes(reader)) {
+      const cycle = [...readers.slice(readers.indexOf(reader)), reader].join(" -> ");
       throw failure("variable-cycle", `Variables read each other in a cycle: ${cycle}.`, {
         hint: "Give one of them another name. !Var reads a variable's final value, not that of a lower layer.",
       });
     }
     const evaluated: Variable[] = [];
     for (const one of this.definitions(name))
-      evaluated.push(one.isAuthored ? { ...one, value: await this.#evaluate(one.value, [...readers, name]) } : one);
-    const value = evaluated.length === 0 ? this.services.facts : blended(evaluated);
+      evaluated.push(one.isAuthored ? { ...one, value: await this.#evaluate(one.value, [...readers, reader]) } : one);
+    const value = blended(evaluated);
     this.#blended.set(name, isSecretName(name) ? new Sensitive(value) : value);
     return this.#blended.get(name) as Value;
   }
@@ -168,8 +200,18 @@ export class VariableScope implements TemplateScope {
   async #evaluate(value: Value, readers: readonly string[], place?: () => Place): Promise<Value> {
     if (!isContainer(value) || !valueStats(value).expression) return value;
     const variables = new Map<string, Value>();
-    for (const name of variablesRead(value)) if (this.has(name)) variables.set(name, await this.raw(name, readers));
     const ownPlace = (): Place => placeOf(value, [[...value.keys()][0] as Key]);
+    for (const [name, path] of pathsRead(value)) {
+      await this.services.peer?.prepare(path.split("."));
+      if (!this.has(name)) continue;
+      const found = await this.read(name, readers);
+      variables.set(
+        name,
+        found instanceof LazyMap
+          ? await (await import("./read-along.js")).readAlong(found, path, variables.get(name), place ?? ownPlace)
+          : found,
+      );
+    }
     return (await this.services.calls()).evaluate(value, variables, place ?? ownPlace);
   }
 
