@@ -25,6 +25,9 @@ export function builtInValues(name: string, inventories: readonly Inventory[] | 
   if (!isBuiltInName(name)) return [];
   if (inventories === undefined || (name !== "groups" && name !== "hostvars")) return [OPEN];
   if (name === "groups") return inventories.map(groupsOf);
+  // An empty group may be waiting for the hosts in a stack's output.
+  if (inventories.some((one) => [...groupsOf(one).values()].some((hosts) => (hosts as Value[]).length === 0)))
+    return [OPEN];
   // A path in with.items is split at every dot, also at those of a host's name.
   const hosts = inventories.flatMap((one) => [...one.hosts.keys()]);
   return [new Map([...hosts, ...hosts.map((host) => host.replace(/\..*/s, ""))].map((host) => [host, OPEN]))];

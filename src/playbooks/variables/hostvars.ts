@@ -2,7 +2,6 @@ import { failure, formatPlace, KombustionError } from "../../diagnostics/diagnos
 import { suggest } from "../../diagnostics/suggest.js";
 import type { Mapping, Value } from "../../documents/value.js";
 import { replaceDeferreds } from "../../functions/deferred/walk.js";
-import type { FactSource } from "../../functions/lookup/facts.js";
 import { LazyMap } from "../handlebars/lazy-map.js";
 import { ALL } from "../inventory/inventory.js";
 import type { Play, RoleUse, Task } from "../language/model.js";
@@ -15,6 +14,8 @@ import { isFact } from "./definitions.js";
 import { dataLayer, type Layer, type Variable } from "./layer.js";
 import { KnownAtApply, refused, UNKNOWN } from "./pending.js";
 import type { BuiltInVariables, ScopeServices, VariableScope } from "./scope.js";
+
+type FactSource = Parameters<GatherFacts>[0];
 
 /** The task that reads other hosts' variables. */
 export interface Reader {
@@ -113,7 +114,7 @@ class Peer {
     const found = await this.#gather(source);
     this.facts = new Map([...found, ...this.facts]);
     for (const [key, variable] of dataLayer(found, "facts"))
-      if (!this.scope.has(key)) this.#factLayer.set(key, variable);
+      if (isFact(key) && !this.scope.has(key)) this.#factLayer.set(key, variable);
   }
 
   /** The variable's value. An error in making it names the host. */

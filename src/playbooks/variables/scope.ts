@@ -111,9 +111,9 @@ export class VariableScope implements TemplateScope {
     return replaceDeferreds(value, (deferred) => this.#resolved.get(deferred) ?? awaiting(deferred));
   }
 
-  /** Like `read`, but of a lazy map it gives only what is needed to follow `path`, which starts with the name. */
-  async raw(name: string, path = name): Promise<Value> {
-    const value = await this.read(name);
+  /** Like `read`, for a caller that needs plain data. Of a lazy map it gives only what is needed to follow `path`. */
+  async raw(name: string, readers: readonly string[] = [], path = name): Promise<Value> {
+    const value = await this.read(name, readers);
     return value instanceof LazyMap ? (await import("./read-along.js")).readAlong(value, path) : value;
   }
 
