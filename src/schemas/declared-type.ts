@@ -3,6 +3,7 @@ import { valueStats } from "../documents/value-stats.js";
 import { checkValue, type Mismatch } from "./check.js";
 import type { Schema, SchemaObject } from "./json-schema.js";
 import { DATA_KINDS, isDeferredPlaceholder, type ValueKind } from "./kinds.js";
+import type { TypeScope } from "./puppet/aliases.js";
 import { type MatchOptions, mismatchesOf } from "./puppet/matching.js";
 import { TypeSyntaxError } from "./puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "./puppet/types.js";
@@ -23,10 +24,10 @@ const KINDS_IN_SCHEMA: Record<string, ValueKind[]> = {
 };
 
 /** Why `type` is invalid or fits no value. Each reason is a sentence that starts with `name`. */
-export function declaredTypeFaults(type: unknown, name: string): string[] {
+export function declaredTypeFaults(type: unknown, name: string, types?: TypeScope): string[] {
   if (typeof type !== "string") return schemaFaults(type, name);
   try {
-    if (parseType(type).kinds.length > 0) return [];
+    if (parseType(type, types).kinds.length > 0) return [];
     const hint = /^\s*Regexp/.test(type) ? " For text that matches, use Pattern." : "";
     return [`${name} is ${type}, which no value fits.${hint}`];
   } catch (error) {
@@ -36,8 +37,8 @@ export function declaredTypeFaults(type: unknown, name: string): string[] {
 }
 
 /** The kinds of value that can fit `type`. */
-export function kindsOf(type: DeclaredType = "Any"): readonly ValueKind[] {
-  if (typeof type === "string") return parseType(type).kinds;
+export function kindsOf(type: DeclaredType = "Any", types?: TypeScope): readonly ValueKind[] {
+  if (typeof type === "string") return parseType(type, types).kinds;
   const names = (type as SchemaObject).type;
   return names === undefined ? DATA_KINDS : [names].flat().flatMap((name) => KINDS_IN_SCHEMA[name] ?? []);
 }
@@ -49,9 +50,10 @@ export function kindsOf(type: DeclaredType = "Any"): readonly ValueKind[] {
 export function checkDeclared(
   value: Value,
   type: DeclaredType,
-  options: MatchOptions & { numbersAsText?: boolean },
+  options: MatchOptions & { numbersAsText?: boolean; types?: TypeScope | undefined },
 ): { value: Value; mismatches: Mismatch[] } {
-  if (typeof type === "string") return { value, mismatches: typeMismatches(value, parseType(type), options) };
+  if (typeof type === "string")
+    return { value, mismatches: typeMismatches(value, parseType(type, options.types), options) };
   if (isDeferredPlaceholder(value)) {
     const kinds = kindsOf(type);
     return { value, mismatches: mismatchesOf(value, { text: kinds.join(" or "), kinds, test: () => true }, options) };

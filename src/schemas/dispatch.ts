@@ -2,6 +2,7 @@ import { formatPath, Sensitive, type Value } from "../documents/value.js";
 import type { Parameter } from "../plugin-api/functions.js";
 import type { Mismatch } from "./check.js";
 import { checkDeclared, type DeclaredType } from "./declared-type.js";
+import type { TypeScope } from "./puppet/aliases.js";
 import type { MatchOptions } from "./puppet/matching.js";
 
 /** A signature as data, without its code. */
@@ -25,6 +26,8 @@ export interface DispatchOptions extends MatchOptions {
   readonly numbersAsText?: boolean;
   /** Keeps the keys inside arguments out of the reasons. */
   readonly isSecret?: boolean;
+  /** The aliases of the plugin whose signatures these are. */
+  readonly types?: TypeScope;
 }
 
 /** Why one signature does not fit. */
@@ -109,9 +112,13 @@ function blockMisfit({ block, blockArity }: SignatureShape, given: number | unde
 /**
  * A Sensitive result also fits if its content does, since any call that is given a secret returns a Sensitive value.
  */
-export function returnMismatch(result: Value, { returns = "Any" }: SignatureShape): Mismatch | undefined {
+export function returnMismatch(
+  result: Value,
+  { returns = "Any" }: SignatureShape,
+  types?: TypeScope,
+): Mismatch | undefined {
   const misfit = (value: Value): Mismatch | undefined =>
-    checkDeclared(value, returns as DeclaredType, {}).mismatches[0];
+    checkDeclared(value, returns as DeclaredType, { types }).mismatches[0];
   return result instanceof Sensitive && misfit(result.unwrap()) === undefined ? undefined : misfit(result);
 }
 

@@ -3,7 +3,7 @@ import { suggest } from "../../diagnostics/suggest.js";
 import { mergesIntoMap } from "../../documents/intrinsics.js";
 import { isContainer, isMapping, type Value } from "../../documents/value.js";
 import type { Mismatch } from "../check.js";
-import { entryMismatches, type MatchOptions, mismatchesOf, NONE, type PuppetType } from "./matching.js";
+import { entryMismatches, type MatchOptions, mismatchesOf, NONE, nameOf, type PuppetType } from "./matching.js";
 import {
   checkArity,
   isBound,
@@ -69,7 +69,14 @@ export const COLLECTION_TYPES: Record<string, TypeBuilder> = {
     const size = readSize(term.args.slice(isUntyped ? 0 : 2));
     const check = (item: Value, key: string, options: MatchOptions): Mismatch[] =>
       mismatchesOf(key, keys, options).length > 0
-        ? [{ severity: "error", kind: "unknown-key", path: [], message: `is a key that is not ${keys.text}` }]
+        ? [
+            {
+              severity: "error",
+              kind: "unknown-key",
+              path: [],
+              message: `is a key that is not ${nameOf(keys, options)}`,
+            },
+          ]
         : itemMismatches(item, items, options);
     return {
       kinds: ["Hash"],
@@ -122,7 +129,7 @@ export const COLLECTION_TYPES: Record<string, TypeBuilder> = {
         const found = entryMismatches(value, options, (item, key) => check(item, key, options));
         for (const [key, { isRequired, type }] of members) {
           if (!isRequired || value.has(key)) continue;
-          const hint = `Add ${key}, of the type ${type.text}.`;
+          const hint = `Add ${key}, of the type ${nameOf(type, options)}.`;
           found.push({ severity: "error", kind: "missing-key", path: [key], message: "is required", hint });
         }
         return found;

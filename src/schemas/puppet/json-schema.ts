@@ -1,7 +1,7 @@
 import type { Schema, SchemaObject, TypeName } from "../json-schema.js";
+import { type Alias, BUILT_IN_TYPES, type TypeScope } from "./aliases.js";
 import { isBound, type NumberRange, readRange, readSize, type TypeTerm } from "./parameters.js";
 import { parseTerm, type Term } from "./syntax.js";
-import { typeOf } from "./types.js";
 
 const SCALARS: TypeName[] = ["string", "number", "boolean"];
 
@@ -9,7 +9,10 @@ const finite = (bound: number): number | undefined => (Number.isFinite(bound) ? 
 const bounds = ({ least, most }: NumberRange): SchemaObject => ({ minimum: finite(least), maximum: finite(most) });
 
 /** By lower-cased name. A type that is not here is taken to admit anything. */
-const CONVERTERS: Record<string, (args: readonly Term[]) => Schema> = {
+const CONVERTERS: Record<
+  string,
+  (args: readonly Term[], convert: (inner: Term) => Schema, scope: TypeScope) => Schema
+> = {
   undef: () => ({ type: "null" }),
   boolean: () => ({ type: "boolean" }),
   integer: (args) => ({ type: "integer", ...bounds(readRange(args)) }),
@@ -22,9 +25,9 @@ const CONVERTERS: Record<string, (args: readonly Term[]) => Schema> = {
   scalardata: () => ({ type: SCALARS }),
   collection: () => ({ type: ["array", "object"] }),
   tuple: () => ({ type: "array" }),
-  variant: (args) => args.length === 0 || { anyOf: args.map(convert) },
-  optional: ([inner]) => inner === undefined || { anyOf: [convert(inner), { type: "null" }] },
-  notundef: ([inner]) => inner === undefined || convert(inner),
+  variant: (args, convert) => args.length === 0 || { anyOf: args.map(convert) },
+  optional: ([inner], convert) => inner === undefined || { anyOf: [convert(inner), { type: "null" }] },
+  notundef: ([inner], convert) => inner === undefined || convert(inner),
 
   enum(args) {
     const words: SchemaObject = { enum: args.flatMap((term) => (term.form === "string" ? term.value : [])) };
@@ -32,15 +35,18 @@ const CONVERTERS: Record<string, (args: readonly Term[]) => Schema> = {
     return args.length === 0 || (ignoresCase ? { anyOf: [words, { type: "string" }] } : words);
   },
 
-  array([item, ...rest]) {
+  array([item, ...rest], convert) {
     if (item === undefined || isBound(item)) return { type: "array" };
     const { least, most } = readSize(rest);
     return { type: "array", items: convert(item), minItems: least > 0 ? least : undefined, maxItems: finite(most) };
   },
 
-  hash: ([, item]) => ({ type: "object", additionalProperties: item === undefined || isBound(item) || convert(item) }),
+  hash: ([, item], convert) => ({
+    type: "object",
+    additionalProperties: item === undefined || isBound(item) || convert(item),
+  }),
 
-  struct([hash]) {
+  struct([hash], convert, { typeOf }) {
     const members = (hash?.form === "hash" ? hash.entries : []).map(([key, type]) => {
       const name = key.form === "type" ? key.args[0] : key;
       const isRequired = key.form === "type" ? key.name === "NotUndef" : !typeOf(type).kinds.includes("Undef");
@@ -57,13 +63,24 @@ const CONVERTERS: Record<string, (args: readonly Term[]) => Schema> = {
   },
 };
 
-function convert(term: Term): Schema {
-  if (term.form === "string") return { enum: [term.value] };
-  const { name, args } = term as TypeTerm;
-  return CONVERTERS[name.replace(/^::/, "").toLowerCase()]?.(args) ?? true;
-}
+/** Each mention of an alias is written out, up to this many in one schema. */
+const MOST_ALIASES = 2000;
 
 /** A JSON Schema that admits all that a valid type expression does, and more where JSON Schema cannot say the same. */
-export function asJsonSchema(type: string): Schema {
-  return convert(parseTerm(type));
+export function asJsonSchema(type: string, types: TypeScope = BUILT_IN_TYPES): Schema {
+  let written = 0;
+  /** `open` has the terms of the aliases around this one. Inside itself, an alias admits anything. */
+  function convert(term: Term, scope: TypeScope, open: readonly Term[]): Schema {
+    if (term.form === "string") return { enum: [term.value] };
+    const { name, args } = term as TypeTerm;
+    const alias = scope.find(name);
+    if (alias !== undefined) return convertAlias(alias, open);
+    const converter = CONVERTERS[name.replace(/^::/, "").toLowerCase()];
+    return converter?.(args, (inner) => convert(inner, scope, open), scope) ?? true;
+  }
+  function convertAlias({ term, scope }: Alias, open: readonly Term[]): Schema {
+    if (term === undefined) return { type: "string" };
+    return open.includes(term) || ++written > MOST_ALIASES || convert(term, scope, [...open, term]);
+  }
+  return convert(parseTerm(type), types, []);
 }

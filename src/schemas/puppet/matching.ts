@@ -12,6 +12,16 @@ export interface MatchOptions {
   readonly isEarly?: boolean;
   /** A container's other entries are not checked once it has this many mismatches. */
   readonly mostMismatches?: number;
+  /** Set inside an alias. */
+  readonly aliases?: AliasProgress;
+}
+
+interface AliasProgress {
+  /** The value that the innermost alias was given, and the aliases that have been tried for it. */
+  readonly value: Value;
+  readonly tried: Set<PuppetType>;
+  /** The answers so far, for each list and map. */
+  readonly results: WeakMap<object, Map<PuppetType, boolean | Mismatch[]>>;
 }
 
 export interface PuppetType {
@@ -19,6 +29,8 @@ export interface PuppetType {
   readonly text: string;
   /** The kinds of value that can fit. Empty if nothing fits. */
   readonly kinds: readonly ValueKind[];
+  /** For an alias, what it stands for. */
+  readonly definition?: string | undefined;
   /** Called through `mismatchesOf`. False means that the value is simply not of this type. */
   test(value: Value, options: MatchOptions): boolean | Mismatch[];
 }
@@ -26,6 +38,8 @@ export interface PuppetType {
 export const NONE: Mismatch[] = [];
 
 export const MOST_MISMATCHES = 20;
+
+const LONGEST_SHOWN = 100;
 
 export function mismatchesOf(value: Value, type: PuppetType, options: MatchOptions): Mismatch[] {
   const [intrinsic, branches] = (options.intrinsics && asIntrinsic(value)) || [];
@@ -43,8 +57,15 @@ export function mismatchesOf(value: Value, type: PuppetType, options: MatchOptio
   if (result !== false) return result === true ? NONE : result;
   const given = describeValue(value);
   const isRightKind = type.kinds.includes(given as ValueKind);
-  const message = `must be ${type.text}, ${isRightKind ? `and this ${given} is not` : `not ${given}`}`;
-  return [{ severity: "error", kind: isRightKind ? "value" : "type", path: [], message }];
+  const message = `must be ${nameOf(type, options)}, ${isRightKind ? `and this ${given} is not` : `not ${given}`}`;
+  const { definition } = type;
+  const hint = definition !== undefined && definition.length <= LONGEST_SHOWN && `${type.text} is ${definition}.`;
+  return [{ severity: "error", kind: isRightKind ? "value" : "type", path: [], message, ...(hint && { hint }) }];
+}
+
+/** The type's text for a message. A long part of an alias is cut short, as the alias is there to hide it. */
+export function nameOf({ text }: PuppetType, { aliases }: MatchOptions): string {
+  return aliases === undefined || text.length <= LONGEST_SHOWN ? text : `${text.replace(/\[.*/s, "")}[…]`;
 }
 
 function under(path: readonly Key[], mismatches: Mismatch[]): Mismatch[] {

@@ -40,6 +40,18 @@ export function parseTerm(text: string): Term {
   return new TermParser(text).whole();
 }
 
+interface WrittenAlias {
+  readonly name: string;
+  readonly offset: number;
+  readonly type: Term;
+}
+
+/** The `type Name = …` declarations that make up a file. */
+export function parseDeclarations(text: string): WrittenAlias[] {
+  if (text.length > LONGEST_TYPE) throw new TypeSyntaxError(`it is longer than ${LONGEST_TYPE} characters`, 0);
+  return new TermParser(text).declarations();
+}
+
 class TermParser {
   #at = 0;
   /** Each token so far, after the gap before it. */
@@ -53,6 +65,20 @@ class TermParser {
     this.#skipGap();
     if (this.#at < this.text.length) throw this.#expected("the end");
     return term;
+  }
+
+  declarations(): WrittenAlias[] {
+    const found: WrittenAlias[] = [];
+    for (this.#skipGap(); this.#at < this.text.length; this.#skipGap()) {
+      if (this.#match(/type\b/y) === undefined) throw this.#expected("the word type");
+      this.#skipGap();
+      const offset = this.#at;
+      const name = this.#match(/[\w:]+/y);
+      if (name === undefined) throw this.#expected("a name");
+      if (!this.#take("=")) throw this.#expected("=");
+      found.push({ name, offset, type: this.#term(0) });
+    }
+    return found;
   }
 
   #term(depth: number): Term {
