@@ -30,7 +30,7 @@ export class HostState {
     private readonly inventory: Inventory,
     common: FunctionContext,
     private readonly extra: readonly Layer[],
-    private readonly progress: Progress,
+    private readonly progress: Progress = { started: 0 },
   ) {
     this.#groups = inventory.groupLayers(name);
     this.#own = new Map(inventory.hosts.get(name)?.variables);

@@ -11,7 +11,7 @@ import type { HostState } from "../run/host-state.js";
 import { groupsOf, isBuiltInName } from "./built-in-names.js";
 import type { GatherFacts } from "./calls.js";
 import { isFact } from "./definitions.js";
-import { dataLayer, type Layer, type Variable } from "./layer.js";
+import { dataLayer, type Layer, NO_VARIABLES, type Variable } from "./layer.js";
 import { KnownAtApply, refused, UNKNOWN } from "./pending.js";
 import type { BuiltInVariables, ScopeServices, VariableScope } from "./scope.js";
 
@@ -84,7 +84,8 @@ class Peer {
     this.scope = scopeOf(
       state,
       isInPlay ? play : withoutVariables(play),
-      isInPlay ? use : undefined,
+      // The role stays, without its variables, so that any limit on what it may read holds for other hosts too.
+      isInPlay ? use : use && { ...use, vars: NO_VARIABLES, role: { ...use.role, defaults: NO_VARIABLES } },
       (source) => this.#gather(source),
       this.#factLayer,
       {
