@@ -10,6 +10,7 @@ import type { PluginMember } from "../functions/member.js";
 import { PluginSession } from "../functions/plugin-session.js";
 import { encodeValue } from "../host/runtime/wire.js";
 import { declaredTypeFaults } from "../schemas/declared-type.js";
+import { typesOfPlugin } from "../schemas/puppet/aliases.js";
 import { describeMismatch } from "../schemas/report-mismatches.js";
 import { DebugLog, detailAsked } from "./debug.js";
 import { mergeResponse } from "./merge.js";
@@ -30,7 +31,10 @@ export class PluginSteps {
   async find(name: string, place: Place = {}): Promise<{ step: StepFunction; member: PluginMember }> {
     const member = await this.#runtime().catalogue.findMember("steps", name);
     const { input = true, runs } = member.plugin.running.description.steps[member.key] ?? {};
-    const faults = [...(runs ? [] : ["It has no run function."]), ...declaredTypeFaults(input, "input")];
+    const faults = [
+      ...(runs ? [] : ["It has no run function."]),
+      ...declaredTypeFaults(input, "input", typesOfPlugin(member.plugin.running.description)),
+    ];
     if (faults.length > 0) {
       throw failure("plugin-invalid", `The step ${member.name} cannot be used. ${faults.join(" ")}`, {
         hint: `Correct it in the plugin ${member.plugin.label}.`,

@@ -13,6 +13,7 @@ import { readPlaybooks } from "./language/playbook.js";
 import { ReadContext } from "./language/read-context.js";
 import type { HostConnector, RunContext } from "./run/context.js";
 import type { PlaybookEvent, Recap } from "./run/events.js";
+import { Fleet } from "./run/fleet.js";
 import { HostState } from "./run/host-state.js";
 import { checkImplicitLocalhost } from "./run/implicit-localhost.js";
 import type { PlaybookJob } from "./run/job.js";
@@ -52,6 +53,7 @@ export function checkAllNames(
   const groups = plays.flatMap((play) => play.groups);
   const external = {
     layers: [...inventories.flatMap((one) => one.allLayers()), ...extraVariables],
+    inventories,
     environment: undefined,
     isComplete:
       inventories.every(({ isPartial }) => !isPartial) &&
@@ -75,7 +77,8 @@ export class PlaybookRunner {
     const layers = [...job.inventory.allLayers(), ...job.extraVariables];
     const environment = environmentLayer(job.functionContext.workspace.variables);
     // After another fault, such as a role that cannot be read, a name may only seem to be undefined.
-    if (!report.failed) checkNames(selected, { layers, environment, isComplete: true }, sources, report);
+    if (!report.failed)
+      checkNames(selected, { layers, inventories: [job.inventory], environment, isComplete: true }, sources, report);
     report.throwIfFailed();
     return new PlaybookRunner(
       job,
@@ -83,6 +86,7 @@ export class PlaybookRunner {
       selected,
       sources,
       new PendingHandlers(plays, selected, job, settings, report),
+      plays,
     );
   }
 
@@ -92,6 +96,7 @@ export class PlaybookRunner {
     readonly selected: readonly SelectedPlay[],
     private readonly sources: SourceFiles,
     private readonly handlers: PendingHandlers,
+    private readonly plays: readonly Play[],
   ) {}
 
   /** Aborting `signal` stops what is running on the hosts. However the run ends, its connections are closed. */
@@ -102,12 +107,14 @@ export class PlaybookRunner {
     const hosts = new Map<string, HostState>();
     const predictions = new Map<string, PredictedChanges>();
     const secrets = new SecretMask();
+    const fleet = new Fleet(inventory, this.plays, this.selected);
     const run: RunContext = {
       settings,
       directory,
       clock,
       inventory,
       extraVariables,
+      fleet,
       connections,
       secrets,
       signal,
@@ -116,7 +123,7 @@ export class PlaybookRunner {
       environment: environmentLayer(variables),
       host(name) {
         if (inventory.hosts.has(name) && !hosts.has(name))
-          hosts.set(name, new HostState(name, inventory, functionContext, extraVariables));
+          hosts.set(name, new HostState(name, inventory, functionContext, extraVariables, fleet));
         return hosts.get(name);
       },
       predictedFor(name) {
@@ -125,6 +132,7 @@ export class PlaybookRunner {
       },
       targetOf: (host, play) => targetOf(host, play, run),
       emit(event) {
+        if (event.event === "play" || event.event === "task") fleet.started++;
         if (event.event === "result") {
           const { counts } = hosts.get(event.host) as HostState;
           const kind = event.ignored ? "ignored" : event.status;

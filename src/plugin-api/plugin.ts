@@ -10,6 +10,11 @@ export interface Plugin {
   description?: string;
   /** Template snippets, as YAML text, that show the plugin in use. */
   examples?: readonly string[];
+  /**
+   * Type aliases, keyed by what follows the prefix: `{ Port: "Integer[1, 65535]" }`. The plugin's own type expressions
+   * name that one `Acme::Port`, whatever `Alias` a manifest gives the plugin.
+   */
+  types?: Record<string, string>;
   /** Resource types, keyed by what follows the prefix: `Queue`, or `Function::Permission`. */
   parsers?: Record<string, Parser>;
   /** Keyed by what follows the namespace, which is the prefix in lower case: `resolve`, or `net::split`. */

@@ -12,6 +12,7 @@ export const docs = command({
     "docs functions",
     "docs join",
     "docs modules",
+    "docs types",
   ],
   flags: withJson,
   run: ({ engine, args, options }: Invocation<object>) => engine.docs({ ...options, name: args[0] }),

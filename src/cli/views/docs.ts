@@ -1,6 +1,6 @@
 import type { DocsResult } from "../../engine/operations/plugins/docs-model.js";
 import { formatFunctions } from "./docs/functions.js";
-import { formatModules, formatPluginDocs } from "./docs/plugins.js";
+import { formatAliases, formatModules, formatPluginDocs } from "./docs/plugins.js";
 import { View } from "./view.js";
 
 export class DocsView extends View<DocsResult> {
@@ -13,5 +13,6 @@ export class DocsView extends View<DocsResult> {
 function formatDocs(docs: DocsResult): string {
   if ("functions" in docs) return formatFunctions(docs.functions);
   if ("modules" in docs) return formatModules(docs.modules);
+  if ("aliases" in docs) return formatAliases(docs.aliases);
   return docs.plugins.map(formatPluginDocs).join("\n\n\n");
 }

@@ -40,6 +40,10 @@ async function validateEntries(run: Run, request: Request): Promise<string[]> {
   const { generator, selection } = project;
   const entries = [...selection.chosen];
   const kindOf = kindsFor(run, request);
+  const { projectDeclarations, typesOfProject } = await import("../../functions/project-types.js");
+  await run.report.attempt(async () => {
+    if (projectDeclarations(run.workspace).length > 0) typesOfProject(run.workspace, await generator.plugins());
+  });
   await outlineProject(
     generator,
     selection,

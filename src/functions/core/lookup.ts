@@ -3,6 +3,7 @@ import { Deferred, formatPath, type Mapping, mapping, Sensitive, type Value } fr
 import { valueStats } from "../../documents/value-stats.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { deferredPlaceholder } from "../../schemas/kinds.js";
+import type { TypeScope } from "../../schemas/puppet/aliases.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
 import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
 import { CallError } from "../call-error.js";
@@ -10,6 +11,7 @@ import { originOf, recordOrigin } from "../deferred/origins.js";
 import { replaceDeferreds } from "../deferred/walk.js";
 import type { CallSite } from "../frame.js";
 import { requireSecrets } from "../grants.js";
+import { typeScopeOf } from "../type-scope.js";
 import { type CoreFunctions, optional, required } from "./declare.js";
 
 const KEY = "Variant[String[1], Array[String[1], 1]]";
@@ -19,7 +21,8 @@ const OPTIONS = `value_type => Optional[String], merge => ${MERGE}, default_valu
 async function lookUp(site: CallSite, names: string | string[], options: Mapping): Promise<Value> {
   const { frame } = site;
   const keys = [names].flat();
-  const check = typeCheck(options.get("value_type") as string | null | undefined, keys, frame.isSecret);
+  const type = options.get("value_type") as string | null | undefined;
+  const check = typeCheck(type, await typeScopeOf(type ?? "", frame), keys, frame.isSecret);
   const [override, defaults] = ["override", "default_values_hash"].map(
     (name) => (options.get(name) ?? undefined) as Mapping | undefined,
   );
@@ -47,11 +50,12 @@ async function lookUp(site: CallSite, names: string | string[], options: Mapping
 
 function typeCheck(
   text: string | null | undefined,
+  types: TypeScope,
   keys: string[],
   isSecret: boolean,
 ): (value: Value, what: string) => Value {
   try {
-    const type = parseType(text ?? "Any");
+    const type = parseType(text ?? "Any", types);
     return (value, what) => {
       let [mismatch] = typeMismatches(value, type);
       if (mismatch === undefined) return value;

@@ -1,8 +1,10 @@
 import { Deferred, Sensitive, type Value } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
 import { TypeSyntaxError } from "../../schemas/puppet/syntax.js";
-import { describeSyntaxError, parseType, typeMismatches } from "../../schemas/puppet/types.js";
+import { describeSyntaxError, mentionsAlias, parseType, typeMismatches } from "../../schemas/puppet/types.js";
 import { CallError } from "../call-error.js";
+import type { CallSite } from "../frame.js";
+import { typeScopeOf } from "../type-scope.js";
 import { type CoreFunctions, required } from "./declare.js";
 
 /** A Deferred needs no mark, as its result is always Sensitive. */
@@ -11,13 +13,16 @@ export function markSensitive(value: Value): Value {
 }
 
 // Matches a type that tests a secret's content, such as Sensitive[Enum[a]]. Sensitive[String] reveals no more than an
-// error message does.
+// error message does. An alias may hide such a test.
 const ASKS_OF_CONTENT = /Sensitive\s*\[[^\]]*\[/;
 
-function isA(value: Value, type: string): Value {
+async function isA(this: CallSite, value: Value, type: string): Promise<Value> {
+  const types = await typeScopeOf(type, this.frame);
   try {
-    const fits = typeMismatches(value, parseType(type)).length === 0;
-    return valueStats(value).sensitive && ASKS_OF_CONTENT.test(type) ? new Sensitive(fits) : fits;
+    const fits = typeMismatches(value, parseType(type, types)).length === 0;
+    return valueStats(value).sensitive && (ASKS_OF_CONTENT.test(type) || mentionsAlias(type))
+      ? new Sensitive(fits)
+      : fits;
   } catch (error) {
     if (!(error instanceof TypeSyntaxError)) throw error;
     // This quotes the type, which cannot be a secret: the parameter takes no Sensitive value.

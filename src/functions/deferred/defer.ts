@@ -3,6 +3,7 @@ import { findTrait, valueStats } from "../../documents/value-stats.js";
 import { type DeclaredType, kindsOf } from "../../schemas/declared-type.js";
 import { chooseSignature, type SignatureShape } from "../../schemas/dispatch.js";
 import { DATA_KINDS, deferredPlaceholder } from "../../schemas/kinds.js";
+import { typesOfPlugin } from "../../schemas/puppet/aliases.js";
 import { intrinsicFailure, unwrapArguments } from "../core-call.js";
 import type { Callee, Frame } from "../frame.js";
 import { dispatchOf, fitPlugin } from "../plugin-call.js";
@@ -32,7 +33,8 @@ export async function makeDeferred(callee: Callee, args: readonly Value[], frame
     first,
     args.some((argument) => valueStats(argument).deferred) ? undefined : first + 1,
   );
-  const declared = possible.flatMap(({ returns }) => kindsOf(returns as DeclaredType | undefined));
+  const types = "core" in callee ? undefined : typesOfPlugin(callee.plugin.running.description);
+  const declared = possible.flatMap(({ returns }) => kindsOf(returns as DeclaredType | undefined, types));
   const mayBeAnything = declared.includes("Sensitive") || declared.includes("Deferred");
   const kinds = DATA_KINDS.filter((kind) => mayBeAnything || declared.includes(kind));
   return recordOrigin(new Deferred(callee.name, args), { frame, kinds });

@@ -37,6 +37,8 @@ export function checkCallPlaces(written: Value, report: Report): void {
     refuse(["Validation"], "Validation takes no function calls.", "Write the rules out.");
   if (valueStats(child(written, "Build") ?? null).expression)
     refuse(["Build"], "Build takes no function calls.", "Write each command out, so that only you choose what runs.");
+  if (valueStats(child(written, "Types") ?? null).expression)
+    refuse(["Types"], "Types takes no function calls.", "Write each type out.");
   const inPlugins = findTrait(childMapping(written, "Plugins"), "expression");
   if (inPlugins !== undefined)
     refuse(

@@ -28,6 +28,7 @@ import { checkExternalIds } from "./external-ids.js";
 import { type ManifestPipeline, readManifestPipeline } from "./pipeline.js";
 import { MANIFEST_SCHEMA } from "./schema.js";
 import { settingFaults } from "./setting-faults.js";
+import { type ManifestType, readTypes } from "./types.js";
 
 /** One entry of `Plugins`. */
 export interface PluginRequest {
@@ -80,6 +81,7 @@ export interface Manifest extends DeploymentSettings, Entries {
   /** The validator's rules that `Validation.Ignore` switches off. */
   readonly ignoredRules: readonly string[];
   readonly plugins: readonly PluginRequest[];
+  readonly types: readonly ManifestType[];
   readonly builds: readonly BuildCommand[];
   readonly environments: ReadonlyMap<string, Environment>;
   readonly pipeline: ManifestPipeline | undefined;
@@ -146,6 +148,7 @@ export function manifestFrom(written: Value, source: SourceText, report: Report)
     generateDefaultOutputs: child(value, "GenerateDefaultOutputs") === true,
     ignoredRules: (child(child(value, "Validation"), "Ignore") ?? []) as string[],
     plugins: [...childMapping(value, "Plugins").keys()].flatMap((label) => readPlugin(value, label, report) ?? []),
+    types: readTypes(value, written, report),
     builds: readBuilds(value, written, report),
     environments: new Map(environments),
     ...readEntries(value, written, report),

@@ -159,6 +159,11 @@ export const MANIFEST_SCHEMA: Schema = {
         },
       },
     },
+    Types: {
+      type: ["object", "null"],
+      description: 'Write each as Acme::Port: "Integer[1, 65535]".',
+      additionalProperties: { type: "string", description: "Write a type expression in quotes." },
+    },
     Architectures: { type: ["array", "null"] },
     Plugins: {
       description: 'Write each as label: { Name: "@acme/network", Version: ^1.2.0 }.',

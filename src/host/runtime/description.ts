@@ -3,6 +3,7 @@ import { checkValue } from "../../schemas/check.js";
 import { declaredTypeFaults } from "../../schemas/declared-type.js";
 import { orderFault, type SignatureShape } from "../../schemas/dispatch.js";
 import type { Schema, SchemaObject } from "../../schemas/json-schema.js";
+import { type TypeScope, typesOfPlugin } from "../../schemas/puppet/aliases.js";
 import { TYPE_NAME } from "../prefixes.js";
 import type { PluginDescription } from "./protocol.js";
 
@@ -48,6 +49,7 @@ const DESCRIPTION: Schema = {
     prefix: { type: "string", pattern: TYPE_NAME },
     description: { type: "string" },
     examples: TEXT_LIST,
+    types: { type: "object", additionalProperties: TEXT },
     parsers: {
       type: "object",
       propertyNames: { pattern: TYPE_NAME },
@@ -70,28 +72,32 @@ export function descriptionFaults(described: unknown): string[] {
   if (mismatches.length > 0)
     return mismatches.map(({ path, message, hint }) => `${formatPath(path)} ${message}. ${hint ?? ""}`.trim());
   const { parsers, functions } = described as PluginDescription;
+  const types = typesOfPlugin(described as PluginDescription);
   return [
-    ...Object.entries(parsers).flatMap(([name, parser]) => parserFaults(parser, `parsers.${name}`)),
+    ...types.faults.map(({ declaration, problem, hint = "" }) =>
+      `In types, ${declaration.name} ${problem}. ${hint}`.trim(),
+    ),
+    ...Object.entries(parsers).flatMap(([name, parser]) => parserFaults(parser, `parsers.${name}`, types)),
     ...Object.entries(functions).flatMap(([name, { dispatch }]) =>
-      dispatch.flatMap((signature, at) => signatureFaults(signature, `functions.${name}.dispatch[${at}]`)),
+      dispatch.flatMap((signature, at) => signatureFaults(signature, `functions.${name}.dispatch[${at}]`, types)),
     ),
   ];
 }
 
-function parserFaults(parser: PluginDescription["parsers"][string], name: string): string[] {
+function parserFaults(parser: PluginDescription["parsers"][string], name: string, types: TypeScope): string[] {
   const { properties, literal = [] } = parser;
   if (properties === undefined) return "schema" in parser ? [`${name}.schema must be called properties.`] : [];
-  const faults = declaredTypeFaults(properties, `${name}.properties`);
+  const faults = declaredTypeFaults(properties, `${name}.properties`, types);
   const declared = faults.length > 0 ? undefined : (properties as SchemaObject).properties;
   const undeclared = literal.filter((property) => declared !== undefined && !Object.hasOwn(declared, property));
   return [...faults, ...undeclared.map((property) => `${name}.literal lists ${property}, not in its schema.`)];
 }
 
-function signatureFaults({ params = [], returns = "Any" }: SignatureShape, name: string): string[] {
+function signatureFaults({ params = [], returns = "Any" }: SignatureShape, name: string, types: TypeScope): string[] {
   const disorder = orderFault(params);
   return [
     ...(disorder === undefined ? [] : [`${name} ${disorder}.`]),
-    ...params.flatMap(({ type = "Any" }, at) => declaredTypeFaults(type, `${name}.params[${at}].type`)),
-    ...declaredTypeFaults(returns, `${name}.returns`),
+    ...params.flatMap(({ type = "Any" }, at) => declaredTypeFaults(type, `${name}.params[${at}].type`, types)),
+    ...declaredTypeFaults(returns, `${name}.returns`, types),
   ];
 }

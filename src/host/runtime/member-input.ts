@@ -2,6 +2,7 @@ import type { Mapping, Value } from "../../documents/value.js";
 import { findTrait, valueStats } from "../../documents/value-stats.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
 import { checkDeclared, type DeclaredType } from "../../schemas/declared-type.js";
+import type { TypeScope } from "../../schemas/puppet/aliases.js";
 import { checkConverting } from "../../schemas/puppet/convert.js";
 import { parseType } from "../../schemas/puppet/types.js";
 import { toPlainNumbers } from "./numbers.js";
@@ -10,10 +11,16 @@ import { toPlainNumbers } from "./numbers.js";
 const CHECK_OPTIONS = { isUntypedText: () => true, guardsSecrets: true };
 
 /** A task's keys as its module should receive them. What is wrong with them is added to `mismatches`. */
-export function prepareAction(task: Value, declared: unknown, mismatches: Mismatch[], intrinsics = false): Value {
+export function prepareAction(
+  task: Value,
+  declared: unknown,
+  types: TypeScope,
+  mismatches: Mismatch[],
+  intrinsics = false,
+): Value {
   const type = (declared ?? true) as DeclaredType;
   let checked: { value: Value; mismatches: Mismatch[] };
-  if (typeof type === "string") checked = checkConverting(task, parseType(type), CHECK_OPTIONS);
+  if (typeof type === "string") checked = checkConverting(task, parseType(type, types), CHECK_OPTIONS);
   else
     checked = valueStats(task).sensitive
       ? checkDeclared(task, type, CHECK_OPTIONS)
@@ -31,11 +38,12 @@ const ENVELOPE = ["apiVersion", "kind", "metadata", "function"];
 export function prepareStepInput(
   input: Mapping,
   declared: unknown,
+  types: TypeScope,
   intrinsics: boolean,
   mismatches: Mismatch[],
 ): Value {
   const part = (isEnvelope: boolean): Mapping =>
     new Map([...input].filter(([key]) => ENVELOPE.includes(key) === isEnvelope));
-  const own = prepareAction(part(false), declared, mismatches, intrinsics) as Mapping;
+  const own = prepareAction(part(false), declared, types, mismatches, intrinsics) as Mapping;
   return new Map([...(toPlainNumbers(part(true), mismatches) as Mapping), ...own]);
 }

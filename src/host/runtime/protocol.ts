@@ -77,6 +77,7 @@ export interface PluginDescription {
   prefix: string;
   description?: string;
   examples?: string[];
+  types?: Record<string, string>;
   parsers: Record<string, { description?: string; properties?: unknown; literal?: string[] }>;
   functions: Record<string, { description?: string; dispatch: SignatureShape[] }>;
   backends: Record<string, { description?: string; methods: BackendMethod[] }>;

@@ -3,6 +3,7 @@ import { childMapping, fromJson, type Mapping, mapping, toJson, type Value } fro
 import { valueStats } from "../../documents/value-stats.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { chooseSignature, returnMismatch } from "../../schemas/dispatch.js";
+import { type TypeScope, typesOfPlugin } from "../../schemas/puppet/aliases.js";
 import { applyMarks, extractMarks, type Mark } from "./guest/marks.js";
 import { CALL_LIMITS } from "./limits.js";
 import { prepareAction, prepareStepInput } from "./member-input.js";
@@ -17,6 +18,7 @@ export interface LoadedBundle {
   description: PluginDescription;
 }
 
+type TypedDescription = Omit<PluginDescription, "types"> & { types: TypeScope };
 type GuestTarget = Omit<GuestCall, "data" | "marks">;
 type GuestResult = { ask: Value } | { result: Value | undefined; hasSecrets: boolean };
 type RunGuest = (target: GuestTarget, args: Value[]) => GuestResult;
@@ -29,10 +31,11 @@ export function runCall(
   mismatches: Mismatch[],
 ): WorkerResult {
   const run: RunGuest = (target, args) => runGuest(sandbox, target, [args, decodeValue(work.answers)], deadline);
-  if (work.kind === "parse") return parse(work, description, run, mismatches);
-  if (work.kind === "call") return call(work, description, run, mismatches);
-  if (work.kind === "module") return moduleMethod(work, description, run, mismatches);
-  if (work.kind === "step") return pipelineStep(work, description, run, mismatches);
+  const typed = { ...description, types: typesOfPlugin(description) };
+  if (work.kind === "parse") return parse(work, typed, run, mismatches);
+  if (work.kind === "call") return call(work, typed, run, mismatches);
+  if (work.kind === "module") return moduleMethod(work, typed, run, mismatches);
+  if (work.kind === "step") return pipelineStep(work, typed, run, mismatches);
   const target = { holder: ["backends", work.backend], method: work.method, mayBeUndefined: true };
   return toWorkerResult(run(target, decodeValue(work.args) as Value[]));
 }
@@ -41,11 +44,11 @@ const hasError = (mismatches: readonly Mismatch[]): boolean => mismatches.some((
 
 function parse(
   work: Extract<WorkerCall, { kind: "parse" }>,
-  { parsers }: PluginDescription,
+  { parsers, types }: TypedDescription,
   run: RunGuest,
   mismatches: Mismatch[],
 ): WorkerResult {
-  const prepared = prepareProperties(decodeValue(work.properties), parsers[work.parser] ?? {}, work.untypedText);
+  const prepared = prepareProperties(decodeValue(work.properties), parsers[work.parser] ?? {}, work.untypedText, types);
   for (const mismatch of prepared.mismatches) mismatches.push(mismatch);
   if (hasError(mismatches)) return { status: "mismatched" };
   const input = mapping({ name: work.name, properties: prepared.value });
@@ -54,7 +57,7 @@ function parse(
 
 function call(
   { name, blockArity, how, ...work }: Extract<WorkerCall, { kind: "call" }>,
-  { functions }: PluginDescription,
+  { functions, types }: TypedDescription,
   run: RunGuest,
   mismatches: Mismatch[],
 ): WorkerResult {
@@ -62,7 +65,7 @@ function call(
   const [args = [], alternatives] = decodeValue(work.args) as Value[][];
   // An absent field arrives as nil.
   const self = { blockArity: blockArity ?? undefined };
-  const choice = chooseSignature(dispatch, { args, alternatives, ...self }, { ...how, guardsSecrets: true });
+  const choice = chooseSignature(dispatch, { args, alternatives, ...self }, { ...how, types, guardsSecrets: true });
   if ("misfits" in choice) return { status: "unfit", misfits: choice.misfits };
   const converted = toPlainNumbers(choice.args, mismatches) as Value[];
   if (hasError(mismatches)) return { status: "mismatched" };
@@ -71,17 +74,17 @@ function call(
   const step = run({ holder, method: "run", self, mayBeUndefined: true }, converted);
   if ("ask" in step) return toWorkerResult(step);
   const result = step.result ?? null;
-  const mismatch = returnMismatch(result, dispatch[choice.index] ?? {});
+  const mismatch = returnMismatch(result, dispatch[choice.index] ?? {}, types);
   return mismatch === undefined ? toWorkerResult({ ...step, result }) : { status: "bad-return", mismatch };
 }
 
 function moduleMethod(
   { name, method, task, fields }: Extract<WorkerCall, { kind: "module" }>,
-  { modules }: PluginDescription,
+  { modules, types }: TypedDescription,
   run: RunGuest,
   mismatches: Mismatch[],
 ): WorkerResult {
-  const action = prepareAction(decodeValue(task), modules[name]?.properties, mismatches);
+  const action = prepareAction(decodeValue(task), modules[name]?.properties, types, mismatches);
   if (hasError(mismatches)) return { status: "mismatched" };
   if (!method) return { status: "fits", index: 0 };
   return toWorkerResult(run({ holder: ["modules", name], method, mayBeUndefined: true }, [action, [...fields]]));
@@ -89,14 +92,14 @@ function moduleMethod(
 
 function pipelineStep(
   work: Extract<WorkerCall, { kind: "step" }>,
-  { steps }: PluginDescription,
+  { steps, types }: TypedDescription,
   run: RunGuest,
   mismatches: Mismatch[],
 ): WorkerResult {
   const request = decodeValue(work.request) as Mapping;
   request.set(
     "input",
-    prepareStepInput(childMapping(request, "input"), steps[work.name]?.input, work.allowsIntrinsics, mismatches),
+    prepareStepInput(childMapping(request, "input"), steps[work.name]?.input, types, work.allowsIntrinsics, mismatches),
   );
   if (hasError(mismatches)) return { status: "mismatched" };
   return toWorkerResult(run({ holder: ["steps", work.name], method: "run", mayBeUndefined: true }, [request]));

@@ -3,7 +3,9 @@ import { nearMiss, suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { childMapping, isMapping, type Value } from "../../documents/value.js";
 import { EACH_ITEM } from "../handlebars/references.js";
+import type { Inventory } from "../inventory/inventory.js";
 import type { SourceFiles } from "../tasks/source-files.js";
+import { builtInValues } from "../variables/built-in-names.js";
 import {
   AssignedNames,
   type Definitions,
@@ -23,6 +25,7 @@ import { conditionUses, isPlainMap, parsed, taskUses, usesAt, type VariableUse }
 interface ExternalVariables {
   /** The variables of all the inventory's groups and hosts, and the extra variables. */
   readonly layers: readonly Layer[];
+  readonly inventories: readonly Inventory[];
   /** False if there may be an inventory that has not been read. */
   readonly isComplete: boolean;
   /** The `ENV_` names. Undefined if the run will have another environment. */
@@ -117,7 +120,8 @@ class TaskNameChecker {
     if (name === "facts" || (name === "delegate_host" && modifiers.has("delegate_to"))) return [UNKNOWN];
     const written = this.definitions.flatMap((one) => one.get(name) ?? []).map(({ value }) => value);
     const items = name === "item" && modifiers.has("items") ? (this.#items() ?? [UNKNOWN]) : [];
-    return [...written, ...items, ...(this.around.locals.get(name) ?? []), ...this.assigned.valuesOf(name)];
+    const builtIn = builtInValues(name, this.external.isComplete ? this.external.inventories : undefined);
+    return [...written, ...items, ...builtIn, ...(this.around.locals.get(name) ?? []), ...this.assigned.valuesOf(name)];
   }
 
   /** The loop's items. Undefined unless the loop is sure to have some. */

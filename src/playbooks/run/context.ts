@@ -5,6 +5,7 @@ import type { HostTarget, SessionOptions } from "../connections/target.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import type { Layer } from "../variables/layer.js";
+import type { Fleet } from "./fleet.js";
 import type { HostState } from "./host-state.js";
 import type { HandlerContext, PendingHandlers } from "./pending-handlers.js";
 import type { PredictedChanges } from "./predicted-changes.js";
@@ -24,6 +25,7 @@ export interface RunContext extends HandlerContext {
   readonly directory: string;
   readonly clock: Clock;
   readonly inventory: Inventory;
+  readonly fleet: Fleet;
   readonly connections: HostConnector;
   readonly handlers: PendingHandlers;
   readonly sources: SourceFiles;

@@ -55,8 +55,14 @@ export class ItemRun {
     item: Variable,
   ) {
     const { task, use, play, host, run, onDiagnostic } = context;
-    this.#scopes = new TaskScopes(run, host, play, use, onDiagnostic, async (source) =>
-      (await import("./lookup-facts.js")).gatherFacts(source, task, (work) => this.#onOwnHost(work)),
+    this.#scopes = new TaskScopes(
+      run,
+      host,
+      play,
+      use,
+      onDiagnostic,
+      async (source) => (await import("./lookup-facts.js")).gatherFacts(source, task, (work) => this.#onOwnHost(work)),
+      () => this.#session !== undefined,
     );
     const delegated = task.modifiers.has("delegate_to")
       ? dataLayer(new Map([["delegate_host", host.name]]), "delegate_to")

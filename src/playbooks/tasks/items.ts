@@ -39,7 +39,7 @@ export async function expandItems(modifiers: Mapping, scope: VariableScope): Pro
     const hint = suggest(name, scope.names()) ?? "Write a list, or the name of a variable that holds one.";
     throw failure("undefined-variable", `${name} is not defined.`, { ...place, hint });
   }
-  let list = name === undefined ? await scope.compute(modifiers, "items") : await scope.raw(name);
+  let list = name === undefined ? await scope.compute(modifiers, "items") : await scope.raw(name, [], path);
   if (list instanceof Deferred) list = await scope.resolveDeferreds(list);
   if (name !== path) list = variableValue(path as string, new Map([[name as string, list]]), () => place);
   if (list instanceof Deferred) list = await scope.resolveDeferreds(list);

@@ -13,6 +13,7 @@ import { encodeValue } from "../../host/runtime/wire.js";
 import type { Verdict } from "../../plugin-api/module.js";
 import type { Mismatch } from "../../schemas/check.js";
 import { declaredTypeFaults } from "../../schemas/declared-type.js";
+import { typesOfPlugin } from "../../schemas/puppet/aliases.js";
 import type { Host } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
 import { describeMismatches } from "../language/files.js";
@@ -37,7 +38,7 @@ export async function mismatchesFor(module: PluginMember, keys: Mapping, frame: 
   const { properties = true, methods = [] } = declarationOf(module) ?? {};
   const faults = [
     ...(methods.includes("query") ? [] : ["It has no query."]),
-    ...declaredTypeFaults(properties, "properties"),
+    ...declaredTypeFaults(properties, "properties", typesOfPlugin(module.plugin.running.description)),
   ];
   if (faults.length > 0) {
     throw failure("plugin-invalid", `The module ${module.name} cannot be used. ${faults.join(" ")}`, {

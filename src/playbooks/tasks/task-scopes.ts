@@ -7,9 +7,10 @@ import type { Play, RoleUse } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import type { HostState } from "../run/host-state.js";
 import type { Calls, GatherFacts } from "../variables/calls.js";
+import { Peers } from "../variables/hostvars.js";
 import type { Layer } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
-import { VariableScope } from "../variables/scope.js";
+import { type ScopeServices, VariableScope } from "../variables/scope.js";
 import { lookupSite } from "./lookup-site.js";
 
 /** Makes the scopes of one task on one host, and keeps the run's mask up to date with the secrets that they give out. */
@@ -24,6 +25,7 @@ export class TaskScopes {
     readonly onDiagnostic: (diagnostic: Diagnostic) => void,
     /** Undefined while the host's SSH variables are read, since there is no connection yet. */
     private readonly gatherFacts?: GatherFacts,
+    private readonly holdsConnection = (): boolean => false,
   ) {}
 
   readonly calls = (): Promise<Calls> => {
@@ -35,12 +37,25 @@ export class TaskScopes {
   };
 
   /** With no `machine`, a Deferred is an error. That is for the values which decide how a host is reached. */
-  scope(item?: Layer, machine?: () => Promise<Machine>): VariableScope {
+  scope(item?: Layer, machine?: () => Promise<Machine>, ofPeer?: Partial<ScopeServices>): VariableScope {
     return new VariableScope(this.host.layers(this.play, this.use, item), {
       facts: this.host.functionContext.facts,
       calls: this.calls,
       resolve: (deferred) => this.#resolve(deferred, machine),
       onReveal: (secret) => this.#remember(secret.unwrap(), true),
+      ...(ofPeer ?? { builtIns: this.#peers().builtInsOf(this.host.name) }),
+    });
+  }
+
+  #peers(): Peers {
+    const { run, play, use, onDiagnostic } = this;
+    return new Peers({
+      run,
+      play,
+      use,
+      canGather: () => this.gatherFacts !== undefined && !this.holdsConnection(),
+      scopeOf: (host, itsPlay, itsUse, gather, facts, services) =>
+        new TaskScopes(run, host, itsPlay, itsUse, onDiagnostic, gather).scope(facts, undefined, services),
     });
   }
 

@@ -17,6 +17,7 @@ const TEXTS = {
   "Validation.Ignore": "The rules to switch off, such as E1022.",
   GenerateDefaultOutputs: "Whether each AWS resource that you wrote gets an exported output with its Ref.",
   Tags: "Tags for every stack.",
+  Types: 'Type aliases, each as Acme::Port: "Integer[1, 65535]".',
   Architectures: "Accepted for the Go kombustion's manifests, and not used.",
   Plugins: "The project's plugins, each under a label of your choice. After a change, run kombustion lock.",
   "Plugins.*.Name": "An npm package, kombustion:NAME, github.com/OWNER/REPO, an archive's URL, or a path.",
@@ -89,7 +90,7 @@ export function manifestSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
     type: "object",
     properties: {
       ...mapValues(properties, (section, key) =>
-        file.value(section, { isLiteral: ["Plugins", "Validation", "AllowUnchecked", "Build"].includes(key) }),
+        file.value(section, { isLiteral: ["Plugins", "Types", "Validation", "AllowUnchecked", "Build"].includes(key) }),
       ),
       Pipeline: {
         description: "Steps that run on every template of the project, after its own.",

@@ -60,9 +60,9 @@ export function modulesOf(plugins: readonly LoadedPlugin[]): TaskModule[] {
   return [
     ...Array.from(BUILT_INS, ([tag, { properties, saves = false }]) => ({ tag, keys: properties, saves })),
     ...Object.entries(FLOW_TAGS).map(([tag, { properties }]) => ({ tag, keys: properties, saves: false })),
-    ...membersOf(plugins, "modules").map(([tag, { properties }]) => ({
+    ...membersOf(plugins, "modules").map(([tag, { properties }, types]) => ({
       tag,
-      keys: declaredSchema(properties),
+      keys: declaredSchema(properties, types),
       saves: true,
     })),
   ];

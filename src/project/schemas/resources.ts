@@ -45,8 +45,8 @@ const ADOPTION: Record<string, EditorSchema> = {
 /** The definitions `resources` and `resource`. A type that is no plugin's is not checked. */
 export function resourceDefinitions(plugins: readonly LoadedPlugin[], file: SchemaFile): Record<string, EditorSchema> {
   const types = membersOf(plugins, "parsers");
-  const ofEachType = types.map(([name, { description, properties }]) => {
-    const { anyOf, ...rest } = file.value(declaredSchema(properties));
+  const ofEachType = types.map(([name, { description, properties }, aliases]) => {
+    const { anyOf, ...rest } = file.value(declaredSchema(properties, aliases));
     const orEmpty = Array.isArray(anyOf) ? [...anyOf, { const: null, doNotSuggest: true }] : undefined;
     return whenKeyMatches("Type", `^${escapeRegExp(name)}$`, {
       properties: { Properties: { ...rest, description, anyOf: orEmpty } },

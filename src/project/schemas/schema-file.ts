@@ -1,5 +1,6 @@
 import { type DeclaredType, declaredTypeFaults } from "../../schemas/declared-type.js";
 import type { Schema } from "../../schemas/json-schema.js";
+import type { TypeScope } from "../../schemas/puppet/aliases.js";
 import { asJsonSchema } from "../../schemas/puppet/json-schema.js";
 import type { EditorSchema } from "./editor-schema.js";
 import { STAND_IN } from "./stand-in.js";
@@ -8,10 +9,10 @@ import { SchemaTranslator, type TranslationOptions } from "./translation.js";
 /**
  * What a plugin declared, as a JSON Schema. A type with faults admits anything here, and is reported when it is used.
  */
-export function declaredSchema(declared: unknown): Schema {
-  if (declared === undefined || declaredTypeFaults(declared, "").length > 0) return true;
+export function declaredSchema(declared: unknown, types?: TypeScope): Schema {
+  if (declared === undefined || declaredTypeFaults(declared, "", types).length > 0) return true;
   const type = declared as DeclaredType;
-  return typeof type === "string" ? asJsonSchema(type) : type;
+  return typeof type === "string" ? asJsonSchema(type, types) : type;
 }
 
 /** One file for an editor, with the definitions that its parts share. */

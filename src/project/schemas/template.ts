@@ -63,13 +63,13 @@ export function templateSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
 /** `keys` is the schema of a step, to which this adds the functions on offer and the input of each. */
 export function stepSchema(keys: Schema, plugins: readonly LoadedPlugin[], file: SchemaFile): EditorSchema {
   const steps = [
-    ["cue", { description: "Runs a CUE script.", input: CUE_INPUT }] as const,
+    ["cue", { description: "Runs a CUE script.", input: CUE_INPUT }, undefined] as const,
     ...membersOf(plugins, "steps"),
   ];
   const shape = file.shape(keys);
   const offered = completions(steps.map(([name, { description }]) => [name, description]));
-  const inputs = steps.map(([name, { description, input }]) => {
-    const Input = { ...file.value(declaredSchema(input), { isLoose: true, extraKeys: ENVELOPE }), description };
+  const inputs = steps.map(([name, { description, input }, types]) => {
+    const Input = { ...file.value(declaredSchema(input, types), { isLoose: true, extraKeys: ENVELOPE }), description };
     return whenKeyMatches("Function", `^${escapeRegExp(name)}$`, { properties: { Input } });
   });
   const properties = {

@@ -22,6 +22,7 @@ export function formatPluginDocs(docs: PluginDocs): string {
   for (const [type, { description, properties, literal }] of Object.entries(docs.types)) {
     blocks.push([type, ...indented(description), ...formatProperties(properties, literal)]);
   }
+  if (Object.keys(docs.aliases).length > 0) blocks.push([formatAliases(docs.aliases)]);
   if (Object.keys(docs.functions).length > 0) blocks.push([formatFunctions(docs.functions)]);
   for (const [name, { description, methods }] of Object.entries(docs.backends)) {
     blocks.push([`${name} (${methods.join(" and ")} backend)`, ...indented(description)]);
@@ -31,6 +32,12 @@ export function formatPluginDocs(docs: PluginDocs): string {
     blocks.push([`${name} (step)`, ...indented(description), ...formatProperties(input)]);
   for (const example of docs.examples) blocks.push(["Example", ...indented(example)]);
   return blocks.map((lines) => lines.join("\n")).join("\n\n");
+}
+
+export function formatAliases(aliases: Record<string, string>): string {
+  return Object.entries(aliases)
+    .map(([name, definition]) => `${name} = ${typeName(definition)}`)
+    .join("\n");
 }
 
 export function formatModules(modules: Record<string, ModuleDocs>): string {

@@ -17,6 +17,8 @@ export interface PluginDocs {
   readonly prefix: string;
   readonly description: string | undefined;
   readonly types: PluginDescription["parsers"];
+  /** Each type alias, with what it stands for. */
+  readonly aliases: Record<string, string>;
   readonly functions: PluginDescription["functions"];
   readonly backends: PluginDescription["backends"];
   readonly modules: PluginDescription["modules"];
@@ -32,4 +34,5 @@ export interface ModuleDocs {
 export type DocsResult =
   | { readonly functions: Record<string, FunctionDocs> }
   | { readonly modules: Record<string, ModuleDocs> }
+  | { readonly aliases: Record<string, string> }
   | { readonly plugins: readonly PluginDocs[] };

@@ -8,10 +8,11 @@ import { findManifest } from "../../../host/project.js";
 import { SHIPPED_PREFIX } from "../../../host/sources/names.js";
 import type { CommonOptions } from "../../options.js";
 import type { Run } from "../../run.js";
+import { describeAliases, withProjectNames } from "./docs-aliases.js";
 import type { DocsResult, FunctionDocs, ModuleDocs, PluginDocs } from "./docs-model.js";
 
 export interface DocsOptions extends CommonOptions {
-  /** A plugin, a prefix, a type, a function or a module, or else `functions` or `modules`. Without it, every plugin. */
+  /** A plugin, a prefix, a type, a function or a module, or else `functions`, `modules` or `types`. Without it, every plugin. */
   readonly name?: string | undefined;
 }
 
@@ -22,15 +23,20 @@ export async function docs({ workspace, report }: Run, options: DocsOptions): Pr
   if (named.length === 0 && word?.startsWith(SHIPPED_PREFIX)) {
     named = [{ label: word.slice(SHIPPED_PREFIX.length), name: word, kind: "shipped", grants: [], place: {} }];
   }
-  const load = async (plugins: readonly PluginToLoad[]): Promise<PluginDocs[]> =>
-    plugins.length === 0 ? [] : (await withPluginHost(workspace, (host) => host.load(plugins, report))).map(describe);
+  const load = async (plugins: readonly PluginToLoad[]): Promise<LoadedPlugin[]> =>
+    plugins.length === 0 ? [] : withPluginHost(workspace, (host) => host.load(plugins, report));
   const core = named.length > 0 ? {} : await coreFunctions();
   if (word !== undefined && Object.hasOwn(core, word)) return { functions: { [word]: core[word] as FunctionDocs } };
   const builtIns = word === undefined || named.length > 0 ? {} : await builtInModules();
   // A function may have a module's name, as file has, so the tag's own spelling works too.
   const tag = word?.replace(/^!/, "") ?? "";
   if (Object.hasOwn(builtIns, tag)) return { modules: { [tag]: builtIns[tag] as ModuleDocs } };
-  const loaded = await load(named.length > 0 ? named : all);
+  const running = await load(named.length > 0 ? named : all);
+  const loaded = running.map(describe);
+  const isAskedFor =
+    named.length === 0 && word !== undefined && !loaded.some(({ prefix, types }) => prefix === word || word in types);
+  const aliases = isAskedFor ? await describeAliases(word, workspace, running) : undefined;
+  if (aliases !== undefined) return { aliases };
   if (named.length === 0 && word === "modules")
     return { modules: Object.assign(builtIns, ...loaded.map(({ modules }) => modules)) };
   if (named.length === 0 && word === "functions")
@@ -67,9 +73,10 @@ function describe({ label, name, version, prefix, running }: LoadedPlugin): Plug
     backends,
     modules,
     steps,
+    types = {},
     examples = [],
     prefix: declared,
-  } = running.description;
+  } = withProjectNames(running.description, prefix);
   const under = <T>(start: string, entries: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(entries).map(([key, entry]) => [`${start}::${key}`, entry]));
   const namespace = prefix.toLowerCase();
@@ -80,6 +87,7 @@ function describe({ label, name, version, prefix, running }: LoadedPlugin): Plug
     prefix,
     description,
     types: under(prefix, parsers),
+    aliases: under(prefix, types),
     functions: under(namespace, functions),
     backends: under(namespace, backends),
     modules: under(namespace, modules),
@@ -100,6 +108,7 @@ function narrow(plugins: readonly PluginDocs[], word: string, coreNames: readonl
     const { types, functions, backends, modules, steps } = plugin;
     const members = {
       types: only(types),
+      aliases: plugin.aliases,
       functions: only(functions),
       backends: only(backends),
       modules: only(modules),

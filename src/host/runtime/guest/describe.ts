@@ -7,6 +7,7 @@ export interface PluginDefinition {
   prefix?: unknown;
   description?: unknown;
   examples?: unknown;
+  types?: unknown;
   parsers?: MemberDefinitions;
   functions?: MemberDefinitions;
   backends?: MemberDefinitions;
@@ -46,6 +47,7 @@ export function describePlugin(plugin: PluginDefinition): unknown {
     prefix,
     description,
     examples,
+    types: plugin.types,
     parsers,
     steps: each(steps, (declared) => ({ ...declared, runs: typeof declared.run === "function" })),
     modules: each(modules, describeModule),

@@ -2,6 +2,7 @@ import { rewriteEntries } from "../../../documents/rewrite.js";
 import { REDACTED, redacted } from "../../../documents/secrets.js";
 import { isContainer, isNumeric, scalarText, type Value } from "../../../documents/value.js";
 import { writeYaml } from "../../../documents/write-yaml.js";
+import { LazyMap } from "../../handlebars/lazy-map.js";
 import { KnownAtApply, UNKNOWN } from "../../variables/pending.js";
 import type { VariableScope } from "../../variables/scope.js";
 import { builtIn, flag } from "../contract.js";
@@ -44,7 +45,8 @@ async function shownValue(scope: VariableScope, name: string): Promise<Value> {
   const marked = (value: Value): Value =>
     value === UNKNOWN ? NOT_KNOWN : isContainer(value) ? rewriteEntries(value, marked) : value;
   try {
-    return redacted(marked(await scope.raw(name)));
+    const value = await scope.read(name);
+    return redacted(marked(value instanceof LazyMap ? ((await value.shown?.()) ?? null) : value));
   } catch (error) {
     if (error instanceof KnownAtApply) return NOT_KNOWN;
     throw error;
