@@ -5,6 +5,7 @@ import type { LockedPlugin } from "./lock/locked-plugins.js";
 import type { Bundle } from "./packages/bundle.js";
 import { findLocalSource } from "./packages/local-source.js";
 import { openPackage } from "./packages/open.js";
+import { roleFolders } from "./packages/role-folders.js";
 import { reservedPrefix } from "./prefixes.js";
 import type { Workspace } from "./project.js";
 import type { WorkerPool } from "./runtime/pool.js";
@@ -71,6 +72,13 @@ async function load(
       hint: "Give it another prefix with Alias in the manifest, or add --alias.",
     });
   }, place);
+}
+
+/** Builds and runs none of the plugin's code. */
+export async function hasRoles(plugin: LockedPlugin, workspace: Workspace, report: Report): Promise<boolean> {
+  if (plugin.kind !== "local") return (await readBundle(plugin, workspace, report)).roles.names.length > 0;
+  const { root, isFolder } = findLocalSource(workspace.directory, plugin.name);
+  return isFolder && roleFolders(root).length > 0;
 }
 
 async function readBundle(plugin: LockedPlugin, workspace: Workspace, report: Report): Promise<Bundle> {

@@ -7,6 +7,7 @@ import { SecretMask } from "../documents/secret-mask.js";
 import type { Inventory } from "./inventory/inventory.js";
 import { Checker } from "./language/check.js";
 import { checkNames } from "./language/check-names.js";
+import { checkSharedRoles } from "./language/check-shared-roles.js";
 import { checkVariables } from "./language/check-variables.js";
 import type { Play } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
@@ -36,6 +37,7 @@ export async function readAndCheck(job: PlaybookJob, report: Report): Promise<{ 
   const plays = await readPlaybooks(job.playbooks, job.paths, context);
   await new Checker(context, sources).check(plays, [...inventory.allLayers(), ...job.extraVariables]);
   checkVariables(plays, inventory.allLayers(), job.extraVariables, report);
+  await checkSharedRoles(plays, sources, report);
   checkSshNames(plays, inventory, job.extraVariables, report);
   return { plays, sources };
 }

@@ -8,6 +8,9 @@ import { readSource, withUnixLineEnds } from "../../documents/files.js";
 import { API_SOURCE_PREFIX, type Bundle } from "./bundle.js";
 import { listExamples } from "./example-files.js";
 import type { LocalSource } from "./local-source.js";
+import { RoleFiles } from "./role-files.js";
+import { readRoleFolders } from "./role-folders.js";
+import { rolesOnlyCode } from "./roles-only.js";
 
 const BUNDLE_FILE = "dist/plugin.js";
 
@@ -45,7 +48,18 @@ const normaliseText: Plugin = {
 };
 
 /** Bundles a plugin's source. The result depends on that source alone, not on where it lies or on the machine. */
-export async function buildBundle({ root, shownRoot, entry, isFolder }: LocalSource): Promise<Bundle> {
+export async function buildBundle(source: LocalSource): Promise<Bundle> {
+  const { root, shownRoot, entry, isFolder } = source;
+  return {
+    ...(entry === undefined ? { code: rolesOnlyCode(source), sourceMap: undefined } : await compile(source, entry)),
+    codeFile: BUNDLE_FILE,
+    sourceRoot: shownRoot,
+    examples: isFolder ? listExamples(root).map((file) => readSource(root, file).text) : [],
+    roles: new RoleFiles(shownRoot, () => (isFolder ? readRoleFolders(root, shownRoot) : new Map())),
+  };
+}
+
+async function compile({ root, shownRoot }: LocalSource, entry: string): Promise<Pick<Bundle, "code" | "sourceMap">> {
   const tsconfig = join(root, "tsconfig.json");
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
@@ -80,10 +94,7 @@ export async function buildBundle({ root, shownRoot, entry, isFolder }: LocalSou
   sourceMap.sources = sourceMap.sources.map((path) => path.replace(INSTALL_PLACE, "../node_modules/"));
   return {
     code: withoutInstallPlaces(code, Object.keys(metafile.inputs)),
-    codeFile: BUNDLE_FILE,
     sourceMap: JSON.stringify(sourceMap),
-    sourceRoot: shownRoot,
-    examples: isFolder ? listExamples(root).map((file) => readSource(root, file).text) : [],
   };
 }
 

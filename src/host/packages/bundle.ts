@@ -1,3 +1,5 @@
+import type { RoleFiles } from "./role-files.js";
+
 /** How a source map names the files of `kombustion/plugin-api`, which are left out of traces. */
 export const API_SOURCE_PREFIX = "kombustion:";
 
@@ -11,4 +13,5 @@ export interface Bundle {
   readonly sourceRoot: string;
   /** The text of each template in the plugin's `examples/` folder. */
   readonly examples: readonly string[];
+  readonly roles: RoleFiles;
 }

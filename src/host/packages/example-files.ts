@@ -1,7 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 
-const EXAMPLE = /^examples\/(?!\.)[^/]+(?<!\.expected)\.(ya?ml|json)$/;
+const EXAMPLE = /^examples\/(?!\.)[^/]+(?<!\.expected|\.cases)\.(ya?ml|json)$/;
+
+/** Ends the name of a file of cases for a module. */
+export const CASES_SUFFIX = /\.cases\.(ya?ml|json)$/;
 
 /** Whether a path inside a plugin's folder or archive is an example template. */
 export function isExampleFile(path: string): boolean {
@@ -9,12 +12,17 @@ export function isExampleFile(path: string): boolean {
 }
 
 /** Relative to the plugin's folder, and sorted. */
-export function listExamples(root: string): string[] {
+export const listExamples = (root: string): string[] => filesOfExamples(root).filter(isExampleFile);
+
+export const listCaseFiles = (root: string): string[] =>
+  filesOfExamples(root).filter((path) => CASES_SUFFIX.test(path));
+
+function filesOfExamples(root: string): string[] {
   const folder = join(root, "examples");
   return existsSync(folder)
     ? readdirSync(folder)
+        .filter((name) => !name.startsWith("."))
         .map((name) => `examples/${name}`)
-        .filter(isExampleFile)
         .sort()
     : [];
 }

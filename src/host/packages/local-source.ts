@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { fileFailure } from "../../diagnostics/system-error.js";
+import { roleFolders } from "./role-folders.js";
 
 const ENTRIES = ["src/index.ts", "src/index.js"];
 
@@ -10,8 +11,8 @@ export interface LocalSource {
   readonly root: string;
   /** The same folder as the user would write it, ending in a slash unless it is empty. */
   readonly shownRoot: string;
-  /** Relative to `root`. */
-  readonly entry: string;
+  /** Relative to `root`. Undefined for a folder that has roles and no code. */
+  readonly entry: string | undefined;
   readonly isFolder: boolean;
 }
 
@@ -27,8 +28,9 @@ export function findLocalSource(directory: string, path: string): LocalSource {
   if (!statSync(real).isDirectory())
     return { root: dirname(real), shownRoot: shown(dirname(path)), entry: basename(real), isFolder: false };
   const entry = ENTRIES.find((candidate) => existsSync(join(real, candidate)));
-  if (entry !== undefined) return { root: real, shownRoot: shown(path), entry, isFolder: true };
+  if (entry !== undefined || roleFolders(real).length > 0)
+    return { root: real, shownRoot: shown(path), entry, isFolder: true };
   throw failure("no-plugin-source", `${path} is not a plugin folder: it has no ${ENTRIES.join(" or ")}.`, {
-    hint: "Put the plugin's source there, or name its file.",
+    hint: "Put the plugin's source there, or name its file. A plugin with no code needs a roles/NAME/role.yml.",
   });
 }

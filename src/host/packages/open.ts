@@ -3,6 +3,7 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import type { Bundle } from "./bundle.js";
 import { isExampleFile } from "./example-files.js";
 import { API_VERSION } from "./limits.js";
+import { RoleFiles } from "./role-files.js";
 import { unpack } from "./unpack.js";
 
 interface Package {
@@ -21,7 +22,7 @@ export function openPackage(archive: Uint8Array, label: string): Package {
       hint: "Check the name; a first-party plugin starts with kombustion:. A plugin's archive is made by kombustion plugin pack.",
     });
   const text = (path: string): string | undefined =>
-    files.has(path) ? new TextDecoder().decode(files.get(path)) : undefined;
+    files.has(path) ? new TextDecoder().decode(files.get(path)?.bytes) : undefined;
   let fields: { name?: unknown; version?: unknown; kombustion?: { apiVersion?: unknown; bundle?: unknown } | null };
   try {
     fields = { ...JSON.parse(text("package.json") ?? "") };
@@ -46,5 +47,6 @@ export function openPackage(archive: Uint8Array, label: string): Package {
   if (code === undefined) throw notPlugin(`it does not hold its bundle, ${codeFile}`);
   const sourceRoot = `${name}@${version}/`;
   const examples = [...files.keys()].filter(isExampleFile).map((path) => text(path) ?? "");
-  return { name, version, bundle: { code, codeFile, sourceMap: text(`${codeFile}.map`), sourceRoot, examples } };
+  const roles = new RoleFiles(sourceRoot, () => new Map([...files].filter(([path]) => path.startsWith("roles/"))));
+  return { name, version, bundle: { code, codeFile, sourceMap: text(`${codeFile}.map`), sourceRoot, examples, roles } };
 }

@@ -5,15 +5,16 @@ import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { errorCode, errorMessage } from "../../diagnostics/system-error.js";
 import { MEGABYTE } from "../../documents/limits.js";
 import { PACKAGE_LIMITS } from "./limits.js";
+import type { PackageFiles } from "./role-files.js";
 
 const FILE_TYPES = ["File", "OldFile", "ContiguousFile"];
 const COMPRESSED = /^(1f8b|28b52ffd)/;
 
 /** An archive's files by path, without the leading `package/`. They stay in memory: nothing is ever written to disk. */
-export function unpack(archive: Uint8Array, name: string): Map<string, Buffer> {
+export function unpack(archive: Uint8Array, name: string): PackageFiles {
   const refuse = (reason: string, code = "bad-package"): KombustionError =>
     failure(code, `${name} is refused: ${reason}.`, { hint: "Its author can make one with kombustion plugin pack." });
-  const chunks = new Map<string, Buffer[]>();
+  const chunks = new Map<string, { parts: Buffer[]; mode: number }>();
   let entries = 0;
 
   function take(entry: ReadEntry): void {
@@ -31,7 +32,8 @@ export function unpack(archive: Uint8Array, name: string): Map<string, Buffer> {
     // Tools differ on which of two entries wins, so a reviewer might read one while the other runs.
     if (path !== "" && chunks.has(path)) throw refuse(`it holds ${path} twice`);
     const content: Buffer[] = [];
-    chunks.set(path, content);
+    // Only the executable bit counts, so that no archive can ask for a setuid or world-writable file.
+    chunks.set(path, { parts: content, mode: (entry.mode ?? 0) & 0o100 ? 0o755 : 0o644 });
     entry.on("data", (chunk) => content.push(chunk));
   }
 
@@ -56,6 +58,9 @@ export function unpack(archive: Uint8Array, name: string): Map<string, Buffer> {
     throw refuse(`unpacked, it is larger than the limit of ${limit} MB`, "package-too-large");
   }
   return new Map(
-    Array.from(chunks, ([path, parts]) => [path, parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts)]),
+    Array.from(chunks, ([path, { parts, mode }]) => [
+      path,
+      { bytes: parts.length === 1 ? (parts[0] as Buffer) : Buffer.concat(parts), mode },
+    ]),
   );
 }
