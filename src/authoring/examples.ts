@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createTwoFilesPatch } from "diff";
-import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { SourceText } from "../diagnostics/source-text.js";
 import { cloudFormationDialect } from "../documents/cloudformation-dialect.js";
@@ -18,14 +17,12 @@ import type { Workspace } from "../host/project.js";
 import { checkExample } from "../stacks/validation/example.js";
 import type { Validator } from "../stacks/validation/validator.js";
 import { generateOne } from "../templates/generate-one.js";
+import { type ExampleComparison, type ExampleResult, runExample } from "./example-result.js";
+import { testHostExamples } from "./host-examples.js";
+import { grantedContext } from "./role-checks.js";
+import { warnOfStrayRoles } from "./role-contents.js";
 
-export interface ExampleResult {
-  readonly name: string;
-  readonly status: "passed" | "failed" | "updated";
-  /** From the expected output to the actual. */
-  readonly diff?: string;
-  readonly diagnostics: readonly Diagnostic[];
-}
+export type { ExampleResult };
 
 interface ExampleOptions {
   /** Write what each example gives as its expected output. */
@@ -35,7 +32,10 @@ interface ExampleOptions {
   readonly validator: Validator;
 }
 
-/** Expands a plugin's examples in the sandbox. Each must give a valid template, and a file its expected output. */
+/**
+ * Expands a plugin's examples in the sandbox. Each must give a valid template, and a file its expected output. Then
+ * tests its roles and modules.
+ */
 export function testExamples(
   folder: string,
   options: ExampleOptions,
@@ -43,7 +43,9 @@ export function testExamples(
   report: Report,
 ): Promise<ExampleResult[]> {
   const { directory } = workspace;
-  const { root, shownRoot } = findLocalSource(directory, folder);
+  const local = findLocalSource(directory, folder);
+  const { root, shownRoot } = local;
+  warnOfStrayRoles(local, report);
   return withPluginHost(workspace, async (host) => {
     const requests = [folder, ...(options.pluginPaths ?? [])].map((path) => pluginAtPath(directory, path));
     const plugins = await host.load(requests, report);
@@ -63,7 +65,7 @@ export function testExamples(
     };
     const files = listExamples(root).map((file) => join(shownRoot, file));
     const snippets = plugins[0]?.running.description.examples ?? [];
-    return Promise.all([
+    const ofTemplates = await Promise.all([
       ...files.map((file) => runExample(file, (own) => checkFile(file, expand, options, directory, own))),
       ...snippets.map((text, at) =>
         runExample(`examples[${at}]`, async (own) => {
@@ -72,31 +74,12 @@ export function testExamples(
         }),
       ),
     ]);
+    return [...ofTemplates, ...(await testHostExamples(local, grantedContext(plugins, workspace)))];
   });
 }
 
 /** Throws if the example does not expand. What the validator finds goes into the report. */
 type Expand = (source: SourceText, report: Report, kind: { isSnippet: boolean }) => Promise<Value>;
-type ExampleComparison = Partial<Pick<ExampleResult, "status" | "diff">>;
-
-async function runExample(name: string, check: (report: Report) => Promise<ExampleComparison>): Promise<ExampleResult> {
-  const report = new Report();
-  const verdict = await report.attempt(() => check(report));
-  return {
-    name,
-    status: report.failed ? "failed" : "passed",
-    ...verdict,
-    diagnostics: report.diagnostics.map(withFlagHint),
-  };
-}
-
-/** Examples are expanded without a manifest, so `kombustion add` would not help. */
-function withFlagHint(diagnostic: Diagnostic): Diagnostic {
-  const hint = diagnostic.hint
-    ?.replace(/^Run kombustion add (?=kombustion:)/, "Pass --load-plugin ")
-    .replace(/^Add its plugin with kombustion add\./, "Pass its plugin with --load-plugin.");
-  return hint === undefined ? diagnostic : { ...diagnostic, hint };
-}
 
 async function checkFile(
   file: string,

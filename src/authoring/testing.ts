@@ -1,12 +1,16 @@
+import { KombustionError } from "../diagnostics/diagnostic.js";
 import { Report } from "../diagnostics/report.js";
 import { SourceText } from "../diagnostics/source-text.js";
 import { withUnixLineEnds } from "../documents/files.js";
-import { toJson } from "../documents/value.js";
+import { fromJson, toJson } from "../documents/value.js";
 import { systemClock } from "../host/clock.js";
 import { pluginAtPath } from "../host/plugin-at-path.js";
 import { withPluginHost } from "../host/plugin-host.js";
 import { checkOptions } from "../schemas/check-options.js";
 import { expandSource } from "../templates/generate.js";
+import type { ModuleCase } from "./module-case.js";
+
+export type { ModuleCase, RecordedAsk } from "./module-case.js";
 
 export interface ExpandOptions {
   /**
@@ -48,4 +52,34 @@ export async function expand(template: string | object, options: ExpandOptions =
     );
   });
   return toJson(expanded) as ExpandedTemplate;
+}
+
+/**
+ * Runs a module of the first plugin against recorded answers, in the real sandbox and with no host. Rejects with a
+ * `KombustionError`, whose message shows the difference, unless the module does just what the case says.
+ */
+export async function testModule(given: ModuleCase, options: Pick<ExpandOptions, "plugins"> = {}): Promise<void> {
+  if (typeof given?.module !== "string")
+    throw new TypeError("testModule takes a case that names its module, then options.");
+  checkOptions(options, { plugins: { type: "array", minItems: 1, items: { type: "string" } } });
+  const [{ readCase }, { grantedContext }, { CaseFailure, CaseRun }] = await Promise.all([
+    import("./read-case.js"),
+    import("./role-checks.js"),
+    import("./run-case.js"),
+  ]);
+  const written = fromJson(JSON.parse(JSON.stringify(given)));
+  const expected = readCase(written, {});
+  const workspace = { directory: process.cwd(), variables: process.env, clock: systemClock };
+  const requests = (options.plugins ?? ["."]).map((path) => pluginAtPath(workspace.directory, path));
+  try {
+    await withPluginHost(workspace, async (host) => {
+      const context = grantedContext(await host.load(requests, new Report()), workspace);
+      await new CaseRun(expected, written, {}, context).run();
+    });
+  } catch (error) {
+    if (!(error instanceof CaseFailure) || error.diff === undefined) throw error;
+    throw new KombustionError(
+      error.diagnostics.map((found) => ({ ...found, message: `${found.message}\n${error.diff}` })),
+    );
+  }
 }

@@ -48,17 +48,25 @@ export async function mismatchesFor(module: PluginMember, keys: Mapping, frame: 
     .mismatches;
 }
 
+/** Lets a test stand between a module and its host. */
+interface ModuleProbe {
+  accessLog(isSecret: () => boolean): AccessLog;
+  onRefusedWrite(path: string): void;
+}
+
 /** Sets `secrecy.isSecret` once the module has seen a secret. From then on, none of its output may be shown. */
 export function pluginRunner(
-  task: Task,
+  task: Pick<Task, "tag" | "module" | "place" | "keys">,
   keys: Mapping,
   host: Host,
   frame: Frame,
   secrecy: { isSecret: boolean; readonly predicted: PredictedChanges | undefined },
+  probe?: ModuleProbe,
 ): ModuleRunner {
   const module = task.module as PluginMember;
   let session: PluginSession | undefined;
-  const accessLog = new AccessLog(() => secrecy.isSecret || session?.isSecret === true);
+  const hasSeenSecret = (): boolean => secrecy.isSecret || session?.isSecret === true;
+  const accessLog = probe?.accessLog(hasSeenSecret) ?? new AccessLog(hasSeenSecret);
   const { stat, read, run, write } = new HostMachine((work) => work(host), accessLog);
 
   function call(method: string, fields: readonly string[], commands: Commands): Promise<PluginCallResult> {
@@ -91,7 +99,8 @@ export function pluginRunner(
     notes: accessLog.notes,
     has: (method) => declarationOf(module)?.methods.includes(method) === true,
     async perform(method, fields, mayWrite) {
-      const refuse = async (): Promise<never> => {
+      const refuse = async (path: string): Promise<never> => {
+        probe?.onRefusedWrite(path);
         throw failure("ask-refused", `ask.write was refused: ${writeRefusal(method)}.`, {
           hint: "Write in create, modify, remove or execute.",
         });

@@ -1,0 +1,6 @@
+- !template
+  name: Configure starter-role
+  src: config.hb
+  dest: "{{ starter_role_config }}"
+  and:
+    notify: starter-role changed

@@ -1,0 +1,1 @@
+port = {{ starter_role_port }}
