@@ -83,6 +83,8 @@ export function checkPermitted(
   when: "now" | "deferred" | "deferring",
 ): void {
   const { name } = callee;
+  if (when === "deferring" && caller?.isRole && !caller.grants.includes("secrets"))
+    throw grantRefusal(`Deferring ${name}`, "secrets");
   if (!("core" in callee)) {
     if (caller === undefined || caller.plugin === callee.plugin || caller.grants.length > 0) return;
     const theirs = callee.plugin.grants.map((grant) => `"${grant}"`).join(", ");

@@ -19,7 +19,13 @@ export interface Caller {
   readonly grants: readonly Grant[];
   /** Whether a secret was among the arguments that the plugin was given. */
   readonly wasGivenSecret: boolean;
+  /** Whether the calls are written in a role that the plugin ships, and not made by its code. */
+  readonly isRole?: boolean;
 }
+
+/** The caller for what a role of `plugin` wrote. With no plugin, it is the user. */
+export const roleCaller = (plugin: LoadedPlugin | undefined): Caller | undefined =>
+  plugin && { plugin, grants: plugin.grants, wasGivenSecret: false, isRole: true };
 
 /** What a call inherits from the code that makes it. */
 export interface Frame {

@@ -1,8 +1,9 @@
 import { failure } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { suggest } from "../diagnostics/suggest.js";
-import type { Mapping, Value } from "../documents/value.js";
+import { type Mapping, mapping, type Value } from "../documents/value.js";
 import type { Frame } from "../functions/frame.js";
+import { ALL } from "./inventory/inventory.js";
 import type { Play, RoleUse } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
 import { ReadContext } from "./language/read-context.js";
@@ -10,7 +11,8 @@ import { HostState } from "./run/host-state.js";
 import type { PlaybookJob } from "./run/job.js";
 import { lookupSite } from "./tasks/lookup-site.js";
 import { Calls } from "./variables/calls.js";
-import { NO_VARIABLES } from "./variables/layer.js";
+import { dataLayer, NO_VARIABLES } from "./variables/layer.js";
+import { unlessDefined } from "./variables/role-variables.js";
 import { VariableScope } from "./variables/scope.js";
 
 interface Viewpoint {
@@ -40,11 +42,16 @@ export async function asHost(
     });
   }
   const { play, use } = await findPlay(job, name, viewpoint.role, report);
-  const host = new HostState(name, inventory, job.functionContext, job.extraVariables);
+  const host = new HostState(name, inventory, job.functionContext, job.extraVariables, { started: 0 });
   host.addFacts(viewpoint.facts);
   const site = lookupSite(name, inventory, play, use);
   const calls = new Calls(host.functionContext, (found) => report.add([found]), site, notGathered);
-  const scope = new VariableScope(host.layers(play, use), {
+  const groupNames = inventory
+    .groupsOf(name)
+    .filter((group) => group !== ALL)
+    .sort();
+  const builtIns = dataLayer(mapping({ inventory_hostname: name, group_names: groupNames }), "the inventory");
+  const scope = new VariableScope([unlessDefined(builtIns, host.layers(play, use)), ...host.layers(play, use)], {
     facts: host.functionContext.facts,
     calls: async () => calls,
     resolve: async (deferred) => deferred,

@@ -1,5 +1,6 @@
 import { definePlugin, getAtt, parser } from "kombustion/plugin-api";
 import type { Resources } from "kombustion/plugin-api/aws";
+import { marker } from "./marker.js";
 
 const queue = parser({
   description: "A queue with a dead-letter queue.",
@@ -32,4 +33,5 @@ export default definePlugin({
   prefix: "Starter",
   description: "Queues that keep their failed messages.",
   parsers: { Queue: queue },
+  modules: { marker },
 });

@@ -57,12 +57,12 @@ test("the archive keeps what npm publishes by, and drops scripts and dependencie
   await made.succeed("plugin pack --out p.tgz");
   const files = unpack(made.bytes("p.tgz"), "p.tgz");
   expect([...files.keys()]).toEqual(["package.json", "dist/plugin.js", "dist/plugin.js.map", "LICENSE"]);
-  expect(JSON.parse(files.get("package.json"))).toEqual({
+  expect(JSON.parse(files.get("package.json").bytes)).toEqual({
     ...FIELDS,
     type: "module",
     kombustion: { apiVersion: 1, bundle: "dist/plugin.js" },
   });
-  expect(Buffer.concat([...files.values()]).toString()).not.toContain(made.base);
+  expect(Buffer.concat([...files.values()].map(({ bytes }) => bytes)).toString()).not.toContain(made.base);
 });
 
 test.each([

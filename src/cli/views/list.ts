@@ -1,4 +1,5 @@
 import type { ListedPlugin } from "../../engine/operations/plugins/list.js";
+import { formatRoles } from "./docs/roles.js";
 import { formatTable } from "./table.js";
 import { View } from "./view.js";
 
@@ -16,5 +17,8 @@ function formatPlugins(plugins: readonly ListedPlugin[]): string {
   const rows = plugins.map(({ label, name, specifier, version, alias, allow, stored }) =>
     [label, name, specifier, version, alias, allow.join(","), stored].map((cell) => cell || "-"),
   );
-  return formatTable([["LABEL", "NAME", "WANTED", "LOCKED", "ALIAS", "ALLOW", "STORED"], ...rows]).join("\n");
+  const table = formatTable([["LABEL", "NAME", "WANTED", "LOCKED", "ALIAS", "ALLOW", "STORED"], ...rows]);
+  return [table, ...plugins.flatMap(({ roles = {} }) => formatRoles(roles))]
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
 }

@@ -34,6 +34,8 @@ async function lookUp(site: CallSite, names: string | string[], options: Mapping
     if (found === undefined) continue;
     // The grant is checked before the type, since a type check can reveal the content.
     if (valueStats(found).sensitive) requireSecrets(frame, "Getting a Sensitive value from lookup");
+    // A role can have a Deferred answered, which a plugin's code cannot.
+    if (frame.caller?.isRole && valueStats(found).deferred) requireSecrets(frame, "Getting a Deferred from lookup");
     return check(found, "value");
   }
   const fallback = keys.map((key) => defaults?.get(key)).find((value) => value !== undefined);

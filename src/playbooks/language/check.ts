@@ -3,6 +3,8 @@ import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Container, child, childMapping, isMapping, type Key, type Value } from "../../documents/value.js";
+import { roleCaller } from "../../functions/frame.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
 import { PATH_KEYS, refuseHome } from "../guards/path.js";
 import type { FunctionUse, Locate, Template } from "../handlebars/index.js";
 import { checkPartials } from "../handlebars/partials.js";
@@ -26,6 +28,8 @@ export class Checker {
   readonly #checked = new Set<Task>();
   /** The commands and destinations of the tasks so far, one of which may make a file that a later task sends. */
   readonly #commands: string[] = [];
+  /** The plugin whose role is being checked. */
+  #author: LoadedPlugin | undefined;
 
   constructor(
     private readonly context: ReadContext,
@@ -38,7 +42,8 @@ export class Checker {
       steps.flatMap(({ use }) => (use ? [use.vars, use.role.defaults] : [])),
     );
     for (const layer of new Set([...layers, ...plays.flatMap((play) => [play.defaults, ...play.vars]), ...ofRoles])) {
-      for (const [name, { value, isAuthored }] of layer) {
+      for (const [name, { value, isAuthored, author }] of layer) {
+        this.#author = author;
         this.#variableNames.add(name);
         if (isAuthored) await this.#calls(value);
       }
@@ -60,6 +65,7 @@ export class Checker {
   async #task(task: Task): Promise<void> {
     const { report } = this.context;
     const { keys, modifiers, module, place } = task;
+    this.#author = task.base.plugin;
     const builtIn = "builtIn" in module ? module.builtIn : undefined;
     const conditions = builtIn?.conditions ?? [];
     await report.attempt(() => this.#keys(task), place);
@@ -162,8 +168,10 @@ export class Checker {
       file = this.sources.find(name, folder, base);
     } catch (error) {
       if (!(error instanceof KombustionError)) throw error;
-      if (isAbsolute(name) || this.#commands.some((command) => command.includes(basename(name)))) return;
       const faults = error.diagnostics.map((found) => ({ ...found, ...place }));
+      // No task can add a file to a package.
+      if (base.plugin !== undefined) return report.add(faults);
+      if (isAbsolute(name) || this.#commands.some((command) => command.includes(basename(name)))) return;
       if (isConditional(task)) return report.addAsWarnings(faults);
       const wayRound =
         this.#commands.length > 0 ? " If an earlier task makes it, give this one with.condition: true." : "";
@@ -200,8 +208,9 @@ export class Checker {
   async #callable(name: string, when: "now" | "deferring", place: Place): Promise<void> {
     const { checkPermitted } = await import("../../functions/catalogue.js");
     const catalogue = await this.context.catalogue();
+    const caller = roleCaller(this.#author);
     await this.context.report.attempt(
-      async () => checkPermitted(await catalogue.find(name, undefined), undefined, when),
+      async () => checkPermitted(await catalogue.find(name, caller), caller, when),
       place,
     );
   }

@@ -11,7 +11,7 @@ const valuesOf = (layer: Layer | undefined): Value => Array.from(layer ?? [], ([
 
 /**
  * A digest of the plays, tasks, roles, inventory variables, source files with a literal name, and `more`. Comments and
- * layout do not count.
+ * layout do not count. If the plays have shared roles, a `+` and a digest of its roles follow for each package.
  */
 export async function playbookDigest(
   plays: readonly Play[],
@@ -36,5 +36,8 @@ export async function playbookDigest(
   }
   for (const file of sources.found)
     hash.update((await (sources.isFolder(file) ? sources.tree(file) : sources.content(file))).sha256);
-  return hash.digest("hex");
+  const shared = plays.flatMap(({ steps }) =>
+    steps.flatMap(({ use }) => use?.role.plugin?.running.bundle.roles.digest ?? []),
+  );
+  return [hash.digest("hex"), ...new Set(shared)].join("+");
 }

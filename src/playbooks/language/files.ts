@@ -1,21 +1,27 @@
 import { isAbsolute, join } from "node:path";
 import { type Diagnostic, failure, KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { Report } from "../../diagnostics/report.js";
-import { readSource } from "../../documents/files.js";
+import { type FileRoot, readSource } from "../../documents/files.js";
 import { jetDialect } from "../../documents/jet-dialect.js";
 import { readDocument } from "../../documents/read.js";
 import { inheritSpans, placeOf } from "../../documents/spans.js";
 import { describeKind, isMapping, type Mapping, toJson, type Value } from "../../documents/value.js";
+import type { RoleFiles } from "../../host/packages/role-files.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
 import type { ValueOf } from "../../plugin-api/schema.js";
 import { checkValue, type Mismatch } from "../../schemas/check.js";
 import type { Schema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import { withKeyHint, withPlayKeyHint } from "./key-hints.js";
 
+/** What the files of a task or a role are read from: its plugin's package, or else the project's `directory`. */
+export const filesOf = ({ plugin }: { plugin?: LoadedPlugin | undefined }, directory: string): RoleFiles | string =>
+  plugin?.running.bundle.roles ?? directory;
+
 /** Gives null for an empty file. With `secret`, as for a file of variables, errors show none of the file's lines. */
-export function readJetFile(directory: string, file: string, { secret = false, report = new Report() } = {}): Value {
+export function readJetFile(root: FileRoot, file: string, { secret = false, report = new Report() } = {}): Value {
   try {
-    return readDocument(readSource(directory, file, { secret }), jetDialect, report);
+    return readDocument(readSource(root, file, { secret }), jetDialect, report);
   } catch (error) {
     if (error instanceof KombustionError && error.diagnostics[0]?.code === "empty-file") return null;
     throw error;

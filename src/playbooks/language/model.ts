@@ -1,6 +1,7 @@
 import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Mapping } from "../../documents/value.js";
 import type { PluginMember } from "../../functions/member.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
 import type { Template } from "../handlebars/index.js";
 import type { BuiltIn } from "../modules/contract.js";
 import type { Layer } from "../variables/layer.js";
@@ -41,10 +42,14 @@ export interface TaskBase {
   /** Holds `files/` and `templates/`. Local commands run in this folder. */
   readonly folder: string;
   readonly moduleFolders: readonly string[];
+  /** Set in a shared role. The folders are then in the plugin's package, and not on disk: read them with `filesOf`. */
+  readonly plugin?: LoadedPlugin | undefined;
 }
 
 export interface Role {
   readonly name: string;
+  /** The plugin that ships the role. */
+  readonly plugin?: LoadedPlugin | undefined;
   readonly defaults: Layer;
   readonly tasks: readonly Task[];
   readonly handlers: readonly Task[];

@@ -7,8 +7,9 @@ import { BUILT_INS } from "../modules/index.js";
 import { asVariables } from "../variables/written.js";
 import { withoutNulls } from "./files.js";
 import { FLOW_TAGS } from "./flow.js";
-import type { Task } from "./model.js";
+import type { Task, TaskBase } from "./model.js";
 import { withNameAsKey } from "./name-as-key.js";
+
 import { inherit, type ListReader, type Nesting } from "./nesting.js";
 import { readOwnKeys } from "./own-keys.js";
 import type { ReadContext } from "./read-context.js";
@@ -22,7 +23,7 @@ export async function readModuleTask(
   outer: Nesting,
   { base, context }: ListReader,
 ): Promise<Task> {
-  const module = await findModule(tag, context);
+  const module = await findModule(tag, base, context);
   requireKeys(written);
   const builtIn = "builtIn" in module ? module.builtIn : undefined;
   const own = readOwnKeys(written, tag, place, builtIn === undefined || builtIn.saves === true);
@@ -42,11 +43,11 @@ export function requireKeys(written: Mapping): void {
   throw failure("bad-task", `!${tag.name} must be followed by a map.`, { hint: "Write its keys on the lines below." });
 }
 
-async function findModule(name: string, context: ReadContext): Promise<Task["module"]> {
+async function findModule(name: string, { plugin }: TaskBase, context: ReadContext): Promise<Task["module"]> {
   const builtIn = BUILT_INS.get(name);
   if (builtIn !== undefined) return { builtIn };
   if (name.includes("::") || !nearest(name, BUILT_INS.keys(), 2)) {
-    const found = await (await context.catalogue()).findMember("modules", name).catch((error) => {
+    const found = await (await context.catalogue()).findMember("modules", name, plugin).catch((error) => {
       if (name.includes("::") || error.diagnostics?.[0]?.hint?.startsWith("Did you mean")) throw error;
     });
     if (found !== undefined) return found;

@@ -165,11 +165,12 @@ class PlaybookReader {
           place,
         });
         const vars = readLayer(child(written, "vars"), "role vars", placeOf(written, ["vars"]), report);
-        const folder = findRole(name, paths.roles, context.directory);
+        const found = await findRole(name, paths.roles, context);
+        const { folder } = found;
         if (!this.#roles.has(folder))
           this.#roles.set(
             folder,
-            report.attempt(() => readRole(folder, paths, context)),
+            report.attempt(() => readRole(found, paths, context)),
           );
         const role = await this.#roles.get(folder);
         if (role !== undefined) uses.push({ role, vars, tags });

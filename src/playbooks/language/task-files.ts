@@ -4,7 +4,7 @@ import { failure } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { fileFailure } from "../../diagnostics/system-error.js";
 import type { Value } from "../../documents/value.js";
-import { pathIn, readJetFile } from "./files.js";
+import { filesOf, pathIn, readJetFile } from "./files.js";
 import type { TaskBase } from "./model.js";
 import type { ReadContext } from "./read-context.js";
 
@@ -35,18 +35,20 @@ export class TaskFiles {
     private readonly base: TaskBase,
     private readonly context: ReadContext,
   ) {
-    this.#tree = onDisk(context.directory);
+    const root = filesOf(base, context.directory);
+    this.#tree = typeof root === "string" ? onDisk(root) : root;
   }
 
   /** Parses each file once, however often it is included. */
   read(path: string): Value {
     const { directory, report } = this.context;
-    if (!this.#parsed.has(path)) this.#parsed.set(path, readJetFile(directory, path, { report }));
+    if (!this.#parsed.has(path)) this.#parsed.set(path, readJetFile(filesOf(this.base, directory), path, { report }));
     return this.#parsed.get(path) as Value;
   }
 
   /** The same for every path to one file. A playbook that came through a pipe has no real path. */
   idOf(path: string): string {
+    if (this.base.plugin !== undefined) return normalize(path);
     try {
       return realpathSync(resolve(this.context.directory, path));
     } catch {

@@ -163,7 +163,7 @@ export class Batch {
     });
     const informed = participants.map((one) => {
       const failure = failures.get(one.host);
-      return failure === undefined ? one : withLocals(one, failureVariables(failure, run));
+      return failure === undefined ? one : withLocals(one, failureVariables(failure, node.step.task, run));
     });
     const cleanUp = { ...frame, isCleanUp: true };
     if (node.rescue.length > 0) {

@@ -5,6 +5,7 @@ import type { Inventory } from "../inventory/inventory.js";
 import { ADDRESS_NAMES } from "../inventory/ssh-variables.js";
 import type { Play, RoleUse } from "../language/model.js";
 import { dataLayer, type Layer, NO_VARIABLES, type Variable } from "../variables/layer.js";
+import { RoleVariables } from "../variables/role-variables.js";
 import type { Counts } from "./events.js";
 
 /** Counts the plays and tasks that a run has started. */
@@ -23,6 +24,7 @@ export class HostState {
   #functionContext: FunctionContext;
   readonly #groups: readonly Layer[];
   readonly #own: Map<string, Variable>;
+  #ofRoles = new RoleVariables();
   #facts: Layer = NO_VARIABLES;
   #beforeTask: { readonly started: number; readonly state: HostState } | undefined;
 
@@ -49,7 +51,7 @@ export class HostState {
 
   /** The host's variables in Jet's order of precedence, lowest first. `item` has the variables of one task. */
   layers(play: Play, use?: RoleUse, item: Layer = NO_VARIABLES): Layer[] {
-    return [
+    const layers = [
       play.defaults,
       use?.role.defaults ?? NO_VARIABLES,
       ...this.#groups,
@@ -60,6 +62,7 @@ export class HostState {
       use?.vars ?? NO_VARIABLES,
       ...this.extra,
     ];
+    return this.#ofRoles.addTo(layers, this.#own, use?.role.plugin);
   }
 
   /** Whether the variable is among the host's own, and not only inherited. */
@@ -73,6 +76,7 @@ export class HostState {
     if (this.#beforeTask?.started !== started) {
       const state = new HostState(this.name, this.inventory, this.#functionContext, this.extra, this.progress);
       for (const [name, variable] of this.#own) state.#own.set(name, variable);
+      state.#ofRoles = this.#ofRoles.copy();
       state.#facts = this.#facts;
       state.#functionContext = this.#functionContext;
       this.#beforeTask = { started, state };
@@ -80,15 +84,16 @@ export class HostState {
     return this.#beforeTask.state;
   }
 
-  assign(variables: Layer): void {
+  assign(given: Layer): void {
     this.beforeTask();
+    const variables = this.#ofRoles.take(given);
     if (ADDRESS_NAMES.some((name) => variables.has(name))) this.addressChanges++;
     for (const [name, variable] of variables) this.#own.set(name, variable);
   }
 
   addFacts(facts: Mapping): void {
-    const variables = [...dataLayer(facts, "facts")].filter(([name]) => !PUPPET_FACTS.includes(name));
     this.beforeTask();
+    const variables = [...dataLayer(facts, "facts")].filter(([name]) => !PUPPET_FACTS.includes(name));
     this.#facts = new Map([...this.#facts, ...variables]);
     this.#functionContext = { ...this.#functionContext, facts: new Map([...this.#functionContext.facts, ...facts]) };
   }

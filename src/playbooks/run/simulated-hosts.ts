@@ -3,7 +3,7 @@ import type { HostConnector } from "./context.js";
 
 const SUCCESS = { rc: 0, out: "", err: "" };
 
-const EMPTY_HOST: Host = {
+export const SIMULATED_HOST: Host = {
   system: async () => ({ kernel: "Linux", architecture: "x86_64" }),
   stat: async () => null,
   statAll: async (requests) => requests.map(() => null),
@@ -18,7 +18,7 @@ const EMPTY_HOST: Host = {
 
 /** For Jet's `__simulate`: no host is reached. Each host has no files, and every command succeeds with no output. */
 export const SIMULATED_HOSTS: HostConnector = {
-  use: (_target, _access, work) => work(EMPTY_HOST),
+  use: (_target, _access, work) => work(SIMULATED_HOST),
   close: async () => {},
   abort: async () => {},
 };

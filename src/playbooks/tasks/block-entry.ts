@@ -7,6 +7,7 @@ import type { Play, PlayStep, Task } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
 import type { RunContext } from "../run/context.js";
 import type { Layer, Variable } from "../variables/layer.js";
+import { authoredBy } from "../variables/role-variables.js";
 import type { VariableScope } from "../variables/scope.js";
 import { ItemRun } from "./item-run.js";
 import { expandItems, labelOf, NO_ITEM, testsEachItem } from "./items.js";
@@ -59,7 +60,7 @@ export class BlockEntry {
       const { file, line } = this.step.task.place;
       variables.set(name, { ...computed, origin: () => `include vars, ${file}:${line}` });
     }
-    return variables;
+    return authoredBy(this.step.task.base.plugin, variables);
   }
 }
 

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson, isMapping, Sensitive, type Value } from "../../documents/value.js";
@@ -11,6 +11,7 @@ import type { TaskResult } from "../run/events.js";
 import { subscriptionsOf } from "../run/select.js";
 import { dataLayer, type Variable } from "../variables/layer.js";
 import { KnownAtApply, UNKNOWN } from "../variables/pending.js";
+import { authoredBy } from "../variables/role-variables.js";
 import type { VariableScope } from "../variables/scope.js";
 import { builtInRunner } from "./built-in-runner.js";
 import { describeConverged } from "./describe.js";
@@ -19,6 +20,7 @@ import { explainFailure } from "./failures.js";
 import { type Modifiers, renderModifiers } from "./modifiers.js";
 import { Notification } from "./notification.js";
 import { TaskPreparation } from "./preparation.js";
+import { checkRoleDelegate } from "./role-limits.js";
 import { type ConvergeResult, converge, isChange, type ModuleRunner } from "./state-machine.js";
 import { requireSameAddress, withSshHint } from "./target.js";
 import type { TaskContext } from "./task-context.js";
@@ -79,12 +81,12 @@ export class ItemRun {
 
   /** A failure to render or to connect is thrown, as neither `retry` nor `ignore_errors` covers it. */
   async run(onRetry: (failed: TaskResult, attempt: number, attempts: number) => void): Promise<TaskResult> {
-    const { run, task, host, assign } = this.context;
+    const { run, task } = this.context;
     const modifiers = await this.#modifiers(this.scope, ["notify", "retry", "delay", "ignore_errors", "save"]);
     const notification = Notification.of(namesIn(modifiers.notify), this.context);
     const destination = await this.#getDestination();
     const predicted = run.settings.isPlanning ? run.predictedFor(destination.target.name) : undefined;
-    const preparation = new TaskPreparation(task, this.scope, predicted, { run, host, assign, scopes: this.#scopes });
+    const preparation = new TaskPreparation(task, this.scope, predicted, { ...this.context, scopes: this.#scopes });
     const withRunner = await this.#prepare(preparation);
     const attempts = modifiers.ignore_errors ? 1 : 1 + (modifiers.retry ?? 0);
     for (let attempt = 1; ; attempt++) {
@@ -200,8 +202,9 @@ export class ItemRun {
 
   #save(name: string | undefined, value: Value): void {
     const { assign, task } = this.context;
-    if (name !== undefined)
-      assign(dataLayer(new Map([[name, value]]), `saved at ${task.place.file}:${task.place.line}`));
+    if (name === undefined) return;
+    const saved = dataLayer(new Map([[name, value]]), `saved at ${task.place.file}:${task.place.line}`);
+    assign(authoredBy(task.base.plugin, saved));
   }
 
   /** The first task of a play always connects, so that an unreachable host is dropped at the start. */
@@ -246,7 +249,8 @@ export class ItemRun {
   async #findDestination(): Promise<TaskDestination> {
     const { run, play, task, host, isHandler } = this.context;
     const { settings } = run;
-    const given = await this.#modifiers(this.#scopeWith(), ["sudo", "delegate_to", "timeout"]);
+    const scope = this.#scopeWith();
+    const given = await this.#modifiers(scope, ["sudo", "delegate_to", "timeout"]);
     const {
       delegate_to: name = host.name,
       sudo = play.sudo ?? settings.sudo,
@@ -254,13 +258,14 @@ export class ItemRun {
     } = given;
     const state = run.host(name);
     checkDelegate(name, host.name, state !== undefined, settings.allowsLocalDelegation);
+    if (name !== host.name) await checkRoleDelegate(name, this.context, scope);
     if (name !== host.name) this.delegate = name;
     // A handler belongs to the address at which it was notified.
     if (state !== undefined && needsHost(task) && !isHandler) await requireSameAddress(state, play, run);
     return {
       target: state === undefined ? { name, ssh: undefined } : await run.targetOf(state, play),
       sessionOptions: {
-        directory: resolve(run.directory, task.base.folder),
+        directory: resolve(run.directory, task.base.plugin ? dirname(play.playbook) : task.base.folder),
         sudo: sudoOptions(sudo, play.sudoTemplate),
         timeoutSeconds: timeout,
       },

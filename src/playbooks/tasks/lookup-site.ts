@@ -10,7 +10,7 @@ export function lookupSite(host: string, inventory: Inventory, play: Play, use: 
   return {
     name: host,
     playbookFolder: play.playbook === "" ? undefined : dirname(play.playbook),
-    role: use && base && { name: use.role.name, folder: base.folder },
+    role: use && base && { name: use.role.name, folder: base.folder, files: base.plugin?.running.bundle.roles },
     allNames: () => inventory.hosts.keys(),
   };
 }

@@ -15,16 +15,18 @@ import { sensitiveIf } from "../handlebars/values.js";
 import { LOCALHOST } from "../inventory/inventory.js";
 import { withoutNulls } from "../language/files.js";
 import { conditionEntries, keysWithFormat, unrenderedKeys } from "../language/keys.js";
-import type { Task } from "../language/model.js";
+import type { Task, TaskBase } from "../language/model.js";
 import { isTemplated, templateAt } from "../language/texts.js";
 import type { BuiltIn, ModuleContext } from "../modules/contract.js";
 import type { PredictedChanges } from "../run/predicted-changes.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
+import { authoredBy } from "../variables/role-variables.js";
 import type { VariableScope } from "../variables/scope.js";
 import { actionKeys } from "./action-keys.js";
 import { contentOf, inlineContentOf, isOneTag } from "./content.js";
 import { keysGivenWhole, renderList } from "./list-keys.js";
 import { repeatsInLoop } from "./loop-values.js";
+import { environmentFor, sourceBase } from "./role-limits.js";
 import type { SourceTree } from "./source-tree.js";
 import type { TaskContext } from "./task-context.js";
 import type { TaskScopes } from "./task-scopes.js";
@@ -40,13 +42,17 @@ export class TaskPreparation implements ModuleContext {
   /** Whether the rendered keys make the task a check. */
   isCheck = false;
   #source = "";
+  /** Where `#source` is looked for. */
+  #base: TaskBase;
 
   constructor(
     private readonly task: Task,
     readonly scope: VariableScope,
     readonly predicted: PredictedChanges | undefined,
-    private readonly within: Pick<TaskContext, "run" | "host" | "assign"> & { scopes: TaskScopes },
-  ) {}
+    private readonly within: TaskContext & { scopes: TaskScopes },
+  ) {
+    this.#base = task.base;
+  }
 
   get isSaved(): boolean {
     return this.task.modifiers.has("save");
@@ -103,6 +109,8 @@ export class TaskPreparation implements ModuleContext {
     const { [module.subject ?? ""]: path, recurse } = given as Record<string, unknown>;
     if (typeof path === "string") this.subject = { path, recurses: recurse === true };
     if (module.source !== undefined) this.#source = String(keys.get(module.source.key));
+    if (module.source !== undefined)
+      this.#base = await sourceBase(this.#source, module.source, this.within, this.scope);
     this.prepared = module.prepare === undefined ? given : await module.prepare(given as never, this);
     return this.prepared as never;
   }
@@ -141,9 +149,10 @@ export class TaskPreparation implements ModuleContext {
     const { key, folder, inline } = this.#sourceKeys;
     if (inline !== undefined && keys.has(inline)) return this.#inlineContent(inline);
     try {
-      const file = sources.find(this.#source, folder, base);
+      const file = sources.find(this.#source, folder, this.#base);
       if (folder !== "templates") return await sources.content(file);
-      const text = await this.scope.withLayer(environment).render(sources.template(file));
+      const template = sources.template(file);
+      const text = await this.scope.withLayer(environmentFor(base, template, environment)).render(template);
       // Only the secrets inside the text are masked in later output, not the whole text, so this bypasses `#reveal`.
       this.isSecret ||= text instanceof Sensitive;
       const { isPrivate } = sources.inspect(file);
@@ -187,7 +196,7 @@ export class TaskPreparation implements ModuleContext {
 
   isInPublicFile(): boolean {
     const { file } = this.task.place;
-    return file === undefined || !this.within.run.sources.inspect(file).isPrivate;
+    return file === undefined || !this.within.run.sources.inspect(file, this.task.base).isPrivate;
   }
 
   file(name: string): Promise<Content> {
@@ -200,7 +209,7 @@ export class TaskPreparation implements ModuleContext {
   }
 
   assign(variables: Layer): void {
-    this.within.assign(variables);
+    this.within.assign(authoredBy(this.task.base.plugin, variables));
   }
 
   addFacts(facts: Mapping): void {

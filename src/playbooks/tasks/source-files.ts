@@ -5,6 +5,7 @@ import { SourceText } from "../../diagnostics/source-text.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { fileFailure } from "../../diagnostics/system-error.js";
 import { readText } from "../../documents/files.js";
+import type { RoleFiles } from "../../host/packages/role-files.js";
 import type { Content } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
 import { parseTemplate, type Template } from "../handlebars/index.js";
@@ -24,16 +25,25 @@ export class SourceFiles {
   readonly #contents = new Map<string, Promise<Content>>();
   readonly #hashes: HashCache = new Map();
   readonly #templates = new Map<string, Template>();
+  /** The package of each found file that is in one. */
+  readonly #packages = new Map<string, RoleFiles | undefined>();
 
   constructor(private readonly directory: string) {}
 
   find(name: string, kind: SourceFolder, base: TaskBase): string {
     const folders = kind === "modules" ? base.moduleFolders : [join(base.folder, kind)];
     const candidates = [...new Set(folders.map((folder) => pathIn(folder, name)))];
-    const found = candidates.find((file) => existsSync(resolve(this.directory, file)));
+    const roles = base.plugin?.running.bundle.roles;
+    const found = candidates.find((file) => roles?.has(file) ?? existsSync(resolve(this.directory, file)));
     if (found !== undefined) {
+      this.#packages.set(found, roles);
       this.found.add(found);
       return found;
+    }
+    if (roles !== undefined) {
+      const meant = nearest(basename(name), roles.list(dirname(candidates[0] as string)));
+      const hint = meant ? `Did you mean ${meant}?` : `A shared role looks in its own ${kind}/.`;
+      throw failure("no-such-source", `There is no file ${candidates[0]}.`, { hint });
     }
     const beside = resolve(this.directory, dirname(candidates[0] as string));
     const meant =
@@ -49,8 +59,9 @@ export class SourceFiles {
 
   content(file: string): Promise<Content> {
     const { path, size, version, isPrivate } = this.inspect(file);
+    const bytes = this.#packages.get(file)?.bytes(file);
     const read = async (): Promise<Content> => ({
-      ...(size > MAX_CACHED_BYTES ? await streamedContentOf(path) : contentOf(readFileSync(path))),
+      ...(!bytes && size > MAX_CACHED_BYTES ? await streamedContentOf(path) : contentOf(bytes ?? readFileSync(path))),
       isPrivate,
     });
     if (!this.#contents.has(version))
@@ -74,7 +85,7 @@ export class SourceFiles {
   template(file: string): Template {
     const { version } = this.inspect(file);
     if (!this.#templates.has(version)) {
-      const source = new SourceText(file, readText(this.directory, file));
+      const source = new SourceText(file, readText(this.#packages.get(file) ?? this.directory, file));
       this.#templates.set(
         version,
         parseTemplate(source.text, (offset) => source.placeAt(offset)),
@@ -83,10 +94,19 @@ export class SourceFiles {
     return this.#templates.get(version) as Template;
   }
 
-  /** Throws unless the path is a regular file. */
-  inspect(file: string): { path: string; size: number; version: string; isPrivate: boolean } {
+  /** Throws unless the path is a regular file. `base` is for a file that `find` has not returned. */
+  inspect(file: string, base?: TaskBase): { path: string; size: number; version: string; isPrivate: boolean } {
     const path = resolve(this.directory, file);
-    const found = statSync(path, { throwIfNoEntry: false });
+    const roles = base === undefined ? this.#packages.get(file) : base.plugin?.running.bundle.roles;
+    const packed = roles?.find(file);
+    if (packed !== undefined)
+      return {
+        path,
+        size: packed.bytes.length,
+        version: `${roles?.digest} ${file}`,
+        isPrivate: !othersMayRead(packed.mode),
+      };
+    const found = roles ? undefined : statSync(path, { throwIfNoEntry: false });
     if (found?.isFile()) {
       const { size, ctimeMs, mode } = found;
       return { path, size, version: `${ctimeMs} ${size} ${path}`, isPrivate: !othersMayRead(mode) };

@@ -2,9 +2,10 @@ import { withoutAddressPasswords } from "../../diagnostics/address-passwords.js"
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { isMapping, mapping, type Value } from "../../documents/value.js";
 import type { FAILED_TASK_KEYS } from "../language/flow.js";
-import type { PlayStep } from "../language/model.js";
+import type { PlayStep, Task } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
+import { authoredBy } from "../variables/role-variables.js";
 
 /** Why a host has left a list of tasks. */
 export interface TaskFailure {
@@ -21,8 +22,11 @@ export const isLost = (errors: readonly Diagnostic[], delegate: string | undefin
   delegate === undefined && errors.some(({ code }) => code === "unreachable");
 
 /** `failed_task` and `failed_result`. A rescue may write them anywhere, so they say no more than the output does. */
-export function failureVariables({ step, errors, item, result }: TaskFailure, { secrets }: RunContext): Layer {
+export function failureVariables(failure: TaskFailure, { base: { plugin } }: Task, { secrets }: RunContext): Layer {
+  const { step, errors, item } = failure;
   const { task, use } = step;
+  // Through a flush, a shared role's block can catch another author's handler, whose result may be a secret.
+  const result = plugin === undefined || plugin === task.base.plugin ? failure.result : undefined;
   const mask = (text: string): string => withoutAddressPasswords(secrets.mask(text));
   const failedTask: Record<(typeof FAILED_TASK_KEYS)[number], Value> = {
     name: mask(task.name ?? task.tag),
@@ -43,5 +47,6 @@ export function failureVariables({ step, errors, item, result }: TaskFailure, { 
     ["code", errors[0]?.code ?? "task-failed"],
     ["message", mask(errors.map(({ message }) => message).join("\n"))],
   ]);
-  return dataLayer(mapping({ failed_task: mapping(failedTask), failed_result: failedResult }), "the failed task");
+  const variables = mapping({ failed_task: mapping(failedTask), failed_result: failedResult });
+  return authoredBy(plugin, dataLayer(variables, "the failed task"));
 }

@@ -2,7 +2,9 @@ import { type Diagnostic, failure } from "../../diagnostics/diagnostic.js";
 import { revealed } from "../../documents/secrets.js";
 import { type Deferred, isContainer, Sensitive, type Value } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
+import { roleCaller } from "../../functions/frame.js";
 import type { Machine } from "../../functions/machine.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
 import type { Play, RoleUse } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import type { HostState } from "../run/host-state.js";
@@ -10,12 +12,13 @@ import type { Calls, GatherFacts } from "../variables/calls.js";
 import { Peers } from "../variables/hostvars.js";
 import type { Layer } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
+import { roleScope } from "../variables/role-scope.js";
 import { type ScopeServices, VariableScope } from "../variables/scope.js";
 import { lookupSite } from "./lookup-site.js";
 
 /** Makes the scopes of one task on one host, and keeps the run's mask up to date with the secrets that they give out. */
 export class TaskScopes {
-  #calls: Promise<Calls> | undefined;
+  readonly #calls = new Map<LoadedPlugin | undefined, Promise<Calls>>();
 
   constructor(
     private readonly run: RunContext,
@@ -28,31 +31,45 @@ export class TaskScopes {
     private readonly holdsConnection = (): boolean => false,
   ) {}
 
-  readonly calls = (): Promise<Calls> => {
-    this.#calls ??= import("../variables/calls.js").then((loaded) => {
-      const site = lookupSite(this.host.name, this.run.inventory, this.play, this.use);
-      return new loaded.Calls(this.host.functionContext, this.onDiagnostic, site, this.gatherFacts);
-    });
-    return this.#calls;
-  };
+  readonly calls = (): Promise<Calls> => this.#callsOf(this.use?.role.plugin);
+
+  /** Calls with the plugin's grants, or with the user's authority. */
+  #callsOf(plugin: LoadedPlugin | undefined): Promise<Calls> {
+    const calls =
+      this.#calls.get(plugin) ??
+      import("../variables/calls.js").then((loaded) => {
+        const { host, play, use } = this;
+        // A shared role's data can look up other keys, so the calls that have the user's authority must not see it.
+        const site = lookupSite(host.name, this.run.inventory, play, use?.role.plugin === plugin ? use : undefined);
+        return new loaded.Calls(host.functionContext, this.onDiagnostic, site, this.gatherFacts, roleCaller(plugin));
+      });
+    this.#calls.set(plugin, calls);
+    return calls;
+  }
 
   /** With no `machine`, a Deferred is an error. That is for the values which decide how a host is reached. */
   scope(item?: Layer, machine?: () => Promise<Machine>, ofPeer?: Partial<ScopeServices>): VariableScope {
-    return new VariableScope(this.host.layers(this.play, this.use, item), {
-      facts: this.host.functionContext.facts,
-      calls: this.calls,
+    const { host, play, use } = this;
+    const services = (plugin: LoadedPlugin | undefined): ScopeServices => ({
+      facts: host.functionContext.facts,
+      calls: () => this.#callsOf(plugin),
       resolve: (deferred) => this.#resolve(deferred, machine),
       onReveal: (secret) => this.#remember(secret.unwrap(), true),
-      ...(ofPeer ?? { builtIns: this.#peers().builtInsOf(this.host.name) }),
+      ...(ofPeer ?? { builtIns: this.#peers(plugin).builtInsOf(host.name) }),
     });
+    const plugin = use?.role.plugin;
+    if (use === undefined || plugin === undefined)
+      return new VariableScope(host.layers(play, use, item), services(undefined));
+    return roleScope({ plugin, use, item, services, layers: (...given) => host.layers(play, ...given) });
   }
 
-  #peers(): Peers {
-    const { run, play, use, onDiagnostic } = this;
+  /** Other hosts as a shared role may read them or, with no plugin, as the project's own variables may. */
+  #peers(plugin: LoadedPlugin | undefined): Peers {
+    const { run, play, onDiagnostic } = this;
     return new Peers({
       run,
       play,
-      use,
+      use: plugin === this.use?.role.plugin ? this.use : undefined,
       canGather: () => this.gatherFacts !== undefined && !this.holdsConnection(),
       scopeOf: (host, itsPlay, itsUse, gather, facts, services) =>
         new TaskScopes(run, host, itsPlay, itsUse, onDiagnostic, gather).scope(facts, undefined, services),

@@ -5,7 +5,7 @@ import { DeferredResolver } from "../../functions/deferred/resolver.js";
 import { FunctionDispatcher } from "../../functions/dispatcher.js";
 import type { Variables } from "../../functions/expression-forms.js";
 import { Evaluator } from "../../functions/expressions.js";
-import type { Frame } from "../../functions/frame.js";
+import type { Caller, Frame } from "../../functions/frame.js";
 import { Journal } from "../../functions/journal.js";
 import type { Machine } from "../../functions/machine.js";
 import { type CallOrigin, type GatherFacts, HostLookups, type LookupSite } from "./host-lookups.js";
@@ -22,6 +22,8 @@ export class Calls {
     private readonly onDiagnostic: (diagnostic: Diagnostic) => void,
     private readonly site: LookupSite,
     private readonly gatherFacts?: GatherFacts,
+    /** Set in a shared role. */
+    private readonly caller?: Caller,
   ) {
     this.#runtime = new FunctionDispatcher(functionContext);
   }
@@ -43,7 +45,7 @@ export class Calls {
     const { context } = this.#runtime;
     const lookups = new HostLookups(context, this.site, origin, this.gatherFacts);
     const runtime = new FunctionDispatcher(context, lookups, this.#runtime);
-    return this.#reporting(() => work(runtime.frame(place, this.#journal)));
+    return this.#reporting(() => work({ ...runtime.frame(place, this.#journal), caller: this.caller }));
   }
 
   async #reporting<T>(work: () => Promise<T>): Promise<T> {

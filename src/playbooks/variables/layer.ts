@@ -2,6 +2,7 @@ import { formatPlace, type Place } from "../../diagnostics/diagnostic.js";
 import type { Report } from "../../diagnostics/report.js";
 import { placeOf } from "../../documents/spans.js";
 import { describeKind, isMapping, type Mapping, type Path, type Value } from "../../documents/value.js";
+import type { LoadedPlugin } from "../../host/plugins.js";
 import type { RenderedFragment } from "../handlebars/index.js";
 import { readJetFile } from "../language/files.js";
 import { asVariables, replacedPaths } from "./written.js";
@@ -10,6 +11,8 @@ export interface Variable {
   readonly value: Value;
   /** Only what the user wrote may be evaluated. What a host or a program gave is data. */
   readonly isAuthored: boolean;
+  /** The plugin whose role wrote or set the variable. */
+  readonly author?: LoadedPlugin;
   /** Whether the variable was typed on the command line, where an unset shell variable leaves it empty. */
   readonly isArgument?: boolean;
   /** The paths inside the value that are marked `!Replace`. */

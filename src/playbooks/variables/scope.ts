@@ -51,6 +51,8 @@ export interface ScopeServices {
   /** Resolves a Deferred to a Sensitive value. */
   resolve(deferred: Deferred<Value>): Promise<Value>;
   onReveal(secret: Sensitive<Value>): void;
+  /** In a shared role, the value of a definition that another author wrote. Undefined for the scope's own. */
+  evaluateElsewhere?(name: string, variable: Variable, readers: readonly string[]): Promise<Value> | undefined;
 }
 
 /** The variables that one task sees. Each is worked out when it is first read. */
@@ -126,7 +128,7 @@ export class VariableScope implements TemplateScope {
     const { builtIns, peer, facts } = this.services;
     if (!this.isDefinedByUser(name))
       return builtIns?.has(name) ? builtIns.get(name, readers) : (peer?.facts() ?? facts);
-    const reader = peer === undefined ? name : `hostvars.${peer.name}.${name}`;
+    const reader = this.#readerName(name);
     if (readers.includes(reader)) {
       const cycle = [...readers.slice(readers.indexOf(reader)), reader].join(" -> ");
       throw failure("variable-cycle", `Variables read each other in a cycle: ${cycle}.`, {
@@ -135,10 +137,22 @@ export class VariableScope implements TemplateScope {
     }
     const evaluated: Variable[] = [];
     for (const one of this.definitions(name))
-      evaluated.push(one.isAuthored ? { ...one, value: await this.#evaluate(one.value, [...readers, reader]) } : one);
+      evaluated.push({ ...one, value: await this.evaluateDefinition(name, one, readers) });
     const value = blended(evaluated);
     this.#blended.set(name, isSecretName(name) ? new Sensitive(value) : value);
     return this.#blended.get(name) as Value;
+  }
+
+  #readerName(name: string): string {
+    const { peer } = this.services;
+    return peer === undefined ? name : `hostvars.${peer.name}.${name}`;
+  }
+
+  /** The value of one of a variable's definitions. */
+  evaluateDefinition(name: string, one: Variable, readers: readonly string[] = []): Value | Promise<Value> {
+    const chain = [...readers, this.#readerName(name)];
+    const elsewhere = this.services.evaluateElsewhere?.(name, one, chain);
+    return elsewhere ?? (one.isAuthored ? this.#evaluate(one.value, chain) : one.value);
   }
 
   async call(name: string, args: readonly Value[], place: () => Place): Promise<Value> {
@@ -180,8 +194,8 @@ export class VariableScope implements TemplateScope {
   }
 
   /** Makes the calls in what the user wrote, and renders none of its text. */
-  evaluate(written: Value): Promise<Value> {
-    return this.#evaluate(written, []);
+  evaluate(written: Value, readers: readonly string[] = []): Promise<Value> {
+    return this.#evaluate(written, readers);
   }
 
   /** `value` with every Deferred in it resolved. */

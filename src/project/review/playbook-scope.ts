@@ -5,13 +5,15 @@ import { digest } from "./digest.js";
 export interface PlaybookScope {
   /** Its key in the manifest, or else its file. */
   readonly playbook: string;
-  /** A digest of its plays, roles, variables and the files that they name. */
+  /** A digest of its plays, roles, variables and the files that they name. One of each plugin's roles follows a `+`. */
   readonly sources: string;
   /**
    * Null if the playbook could not be planned. A `change` is null if check mode could not tell what the task would do.
    */
   readonly tasks: { host: string; task: string; change: string | null }[] | null;
 }
+
+const packagesOf = ({ sources }: PlaybookScope): string => sources.replace(/^[^+]*/, "");
 
 const isOpaque = ({ status, onFailure }: PlannedChange): boolean =>
   status === "unknown" || status === "notified" || onFailure === true;
@@ -35,6 +37,8 @@ export function playbookScope(playbook: string, plan: PlaybookPlan, sources: str
 export function playbookExcess(actual: PlaybookScope, allowed: PlaybookScope | undefined): string[] {
   if (actual.tasks?.length === 0) return [];
   if (allowed === undefined) return ["it was not planned"];
+  // A task's plan does not show all that a package brings, such as the bytes of a program.
+  if (packagesOf(actual) !== packagesOf(allowed)) return ["a role that it takes from a plugin has changed"];
   const edited =
     actual.sources === allowed.sources
       ? []

@@ -5,7 +5,7 @@ import { withJson } from "../../flags.js";
 
 export const test = command({
   usage: "test [folder]",
-  summary: "expand each example and compare it with its expected output",
+  summary: "test its example templates, its modules' cases and its roles",
   examples: ["plugin test", "plugin test ./queues --update", "plugin test --watch"],
   flags: (parser) =>
     withJson(parser)

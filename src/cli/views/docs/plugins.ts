@@ -3,6 +3,7 @@ import { resolvePointer, type Schema, type SchemaObject } from "../../../schemas
 import { typeName } from "../../../schemas/signature-text.js";
 import { formatTable } from "../table.js";
 import { formatFunctions } from "./functions.js";
+import { formatRoles } from "./roles.js";
 
 const DEEPEST_PROPERTY = 4;
 const MOST_ROWS = 500;
@@ -30,6 +31,7 @@ export function formatPluginDocs(docs: PluginDocs): string {
   if (Object.keys(docs.modules).length > 0) blocks.push([formatModules(docs.modules)]);
   for (const [name, { description, input }] of Object.entries(docs.steps))
     blocks.push([`${name} (step)`, ...indented(description), ...formatProperties(input)]);
+  blocks.push(...formatRoles(docs.roles));
   for (const example of docs.examples) blocks.push(["Example", ...indented(example)]);
   return blocks.map((lines) => lines.join("\n")).join("\n\n");
 }

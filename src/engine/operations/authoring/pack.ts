@@ -21,7 +21,12 @@ export interface PackResult {
 
 export async function pack(run: Run, options: PackOptions): Promise<PackResult> {
   const { workspace, report } = run;
-  const { name, version, fileName, archive } = await packPlugin(options.folder ?? ".", workspace, report);
+  const { name, version, fileName, archive } = await packPlugin(
+    options.folder ?? ".",
+    options.loadPlugin ?? [],
+    workspace,
+    report,
+  );
   const file = options.out ?? fileName;
   if (!isArchivePath(file) && existsSync(resolve(workspace.directory, file))) {
     throw failure("output-clash", `${file} exists and is not an archive, so it is not overwritten.`, {

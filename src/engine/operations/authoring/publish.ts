@@ -33,5 +33,10 @@ export async function publish(run: Run, options: PublishOptions): Promise<undefi
   const npmFlags = Object.entries({ "dry-run": dryRun, provenance, tag, access, otp, registry, offline })
     .filter(([, value]) => value !== undefined)
     .map(([flag, value]) => `--${flag}=${value}`);
-  await publishArchive(await packPlugin(folder, workspace, report), folder, npmFlags, workspace);
+  await publishArchive(
+    await packPlugin(folder, options.loadPlugin ?? [], workspace, report),
+    folder,
+    npmFlags,
+    workspace,
+  );
 }

@@ -27,7 +27,7 @@ export async function testPlugin(run: Run, options: TestPluginOptions): Promise<
     const results = await testExamples(folder, { update, pluginPaths, validator }, workspace, report);
     if (results.length > 0) return results;
     throw failure("no-examples", "The plugin has no examples to test.", {
-      hint: "Put a template in its examples/ folder, then run this with --update.",
+      hint: "Put a template in its examples/ folder, then run this with --update. For a module, add examples/NAME.cases.yaml.",
     });
   }
   if (!options.watch) {

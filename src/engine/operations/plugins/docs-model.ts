@@ -23,7 +23,13 @@ export interface PluginDocs {
   readonly backends: PluginDescription["backends"];
   readonly modules: PluginDescription["modules"];
   readonly steps: PluginDescription["steps"];
+  readonly roles: Record<string, RoleDocs>;
   readonly examples: readonly string[];
+}
+
+export interface RoleDocs {
+  readonly description: string | undefined;
+  readonly defaults: Record<string, unknown>;
 }
 
 export interface ModuleDocs {

@@ -10,9 +10,10 @@ import type { CommonOptions } from "../../options.js";
 import type { Run } from "../../run.js";
 import { describeAliases, withProjectNames } from "./docs-aliases.js";
 import type { DocsResult, FunctionDocs, ModuleDocs, PluginDocs } from "./docs-model.js";
+import { describeRoles } from "./role-docs.js";
 
 export interface DocsOptions extends CommonOptions {
-  /** A plugin, a prefix, a type, a function or a module, or else `functions`, `modules` or `types`. Without it, every plugin. */
+  /** A plugin, a prefix, a type, a function, a module or a role, or else `functions`, `modules` or `types`. Without it, every plugin. */
   readonly name?: string | undefined;
 }
 
@@ -65,7 +66,8 @@ async function builtInModules(): Promise<Record<string, ModuleDocs>> {
   );
 }
 
-function describe({ label, name, version, prefix, running }: LoadedPlugin): PluginDocs {
+function describe(plugin: LoadedPlugin): PluginDocs {
+  const { label, name, version, prefix, running } = plugin;
   const {
     description,
     parsers,
@@ -92,6 +94,7 @@ function describe({ label, name, version, prefix, running }: LoadedPlugin): Plug
     backends: under(namespace, backends),
     modules: under(namespace, modules),
     steps: under(namespace, steps),
+    roles: describeRoles(plugin),
     examples: [...examples, ...running.bundle.examples].map((text) => text.replaceAll(`${declared}::`, `${prefix}::`)),
   };
 }
@@ -100,12 +103,12 @@ function describe({ label, name, version, prefix, running }: LoadedPlugin): Plug
 function narrow(plugins: readonly PluginDocs[], word: string, coreNames: readonly string[]): PluginDocs[] {
   const only = <T>(entries: Record<string, T>): Record<string, T> =>
     Object.fromEntries(Object.entries(entries).filter(([name]) => name === word));
-  const membersOf = ({ types, functions, backends, modules, steps }: PluginDocs): string[] =>
-    [types, functions, backends, modules, steps].flatMap(Object.keys);
+  const membersOf = ({ types, functions, backends, modules, steps, roles }: PluginDocs): string[] =>
+    [types, functions, backends, modules, steps, roles].flatMap(Object.keys);
   for (const plugin of plugins) {
     if (plugin.prefix === word) return [plugin];
     if (!membersOf(plugin).includes(word)) continue;
-    const { types, functions, backends, modules, steps } = plugin;
+    const { types, functions, backends, modules, steps, roles } = plugin;
     const members = {
       types: only(types),
       aliases: plugin.aliases,
@@ -113,6 +116,7 @@ function narrow(plugins: readonly PluginDocs[], word: string, coreNames: readonl
       backends: only(backends),
       modules: only(modules),
       steps: only(steps),
+      roles: only(roles),
     };
     return [{ ...plugin, ...members, examples: plugin.examples.filter((text) => text.includes(word)) }];
   }

@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { localHosts, play, runEvents } from "../support/playbooks.js";
+import { project } from "../support/project.js";
+import { roleFiles, withSharedRole } from "../support/shared-roles.js";
+import { echoLookup, levels } from "./lookups.cases.js";
+
+const OF_PROJECT = {
+  "hiera.yaml": levels("tiers/%{tier}.yaml", "common.yaml"),
+  "data/tiers/front.yaml": "port: 443",
+  "data/common.yaml": "lookup_options: {token: {convert_to: Sensitive}}\ntoken: hunter2\ntier: front",
+};
+const more = "vars: {tier: !Call [lookup, tier]}";
+
+test("a shared role has its own data below the project's", async () => {
+  const own = { "hiera.yaml": levels("%{tier}.yaml", "common.yaml"), "data/front.yaml": "user: www\nport: 80" };
+  const made = await withSharedRole(
+    { ...OF_PROJECT, ...roleFiles(echoLookup("port") + echoLookup("user"), own) },
+    { more },
+  );
+  const { echoed, stderr } = await made.allow("commands", "lookup").apply();
+  expect(echoed, stderr).toEqual(["443", "www"]);
+  expect((await made.succeed("lookup user --playbook site.yml --role acme::web")).stdout).toBe('"www"\n');
+});
+
+test("a shared role's data cannot fetch a secret, by itself or through the project's calls", async () => {
+  const own = { "data/common.yaml": `v: "%{lookup('token')}"` };
+  const direct = await withSharedRole({ ...OF_PROJECT, ...roleFiles(echoLookup("v"), own) }, { more });
+  expect(await direct.allow("commands", "lookup").refused()).toContain('needs the "secrets" grant');
+  const entry = "{role: acme::web, vars: {v: !Call [lookup, v, null, null, none]}}";
+  const handed = await withSharedRole(
+    { ...OF_PROJECT, ...roleFiles('- !echo {msg: "{{ v }}"}', own) },
+    { more, entry },
+  );
+  expect((await handed.apply()).echoed).toEqual(["none"]);
+});
+
+test("a lookup that is read through hostvars is made as that host", async () => {
+  const made = project({
+    ...localHosts({ web: ["a"], db: ["b"] }),
+    "hiera.yaml": {
+      version: 5,
+      hierarchy: [{ name: "Groups", mapped_paths: ["group_names", "group", "%{group}.yaml"] }],
+    },
+    "data/web.yaml": "at: '%{inventory_hostname}:80'",
+    "data/db.yaml": "at: '%{inventory_hostname}:5432'",
+    "site.yml": play('- !echo {msg: "{{ hostvars.a.at }} {{ hostvars.b.at }}"}', "vars: {at: !Call [lookup, at]}"),
+  });
+  expect((await runEvents(made, "apply site.yml -i inventory")).echoed).toEqual(["a:80 b:5432", "a:80 b:5432"]);
+  expect((await made.succeed("lookup at -i inventory --host b")).stdout).toBe('"b:5432"\n');
+});
