@@ -83,7 +83,7 @@ export class RoleFiles {
   }
 
   #inside(shown: string): string {
-    const path = posix.join(shown, ".");
+    const path = posix.normalize(shown).replace(/\/$/, "");
     if (`${path}/`.startsWith(`${this.#folder}/`)) return `roles${path.slice(this.#folder.length)}`;
     throw failure("outside-package", `${shown} is outside the roles of the package, in ${this.#folder}.`, {
       hint: "A shared role reads only its package, and a src in the project that its entry's vars name.",

@@ -41,3 +41,7 @@ export function asSourceText(container: Container, key: Key): Value {
   if (!isContainer(value) || key === "Fn::Call" || key === "Fn::Deferred") return value;
   return rewriteEntries(value, (_, inner) => asSourceText(value, inner));
 }
+
+/** Whether the value is one `{{ … }}` and nothing else. Such a key can stand for a whole list or map. */
+export const isOneTag = (value: Value | undefined): boolean =>
+  isTemplated(value) && /^\{\{(?!.*\{\{).*\}\}$/s.test(value.trim());

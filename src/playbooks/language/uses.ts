@@ -7,12 +7,11 @@ import {
   templateReferences,
   type VariableReference,
 } from "../handlebars/references.js";
-import { isOneTag } from "../tasks/content.js";
 import type { SourceFiles } from "../tasks/source-files.js";
 import { isExpression, variablesRead } from "./expressions.js";
 import { conditionEntries } from "./keys.js";
 import type { Task } from "./model.js";
-import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
+import { conditionAt, isOneTag, isTemplated, templateAt, templatedEntries } from "./texts.js";
 
 /** One place where a task reads a variable. */
 export interface VariableUse {

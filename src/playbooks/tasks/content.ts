@@ -10,10 +10,6 @@ export function contentOf(data: string | Buffer): Content {
   return { size: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex"), chunks: () => [bytes] };
 }
 
-/** Whether content is written as one `{{ … }}` and nothing else. If that gives a map or a list, it becomes JSON. */
-export const isOneTag = (written: Value | undefined): boolean =>
-  typeof written === "string" && /^\s*\{\{[^{}]*\}\}\s*$/.test(written);
-
 /** A map or a list becomes JSON. Text stays as it is, with no line end added. */
 export function inlineContentOf(value: Value): Content {
   if (value === null) throw new CallError("content has no value", { hint: 'For an empty file, write content: "".' });

@@ -2,7 +2,7 @@ import { type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { joined, type RenderedFragment } from "../handlebars/index.js";
 import { sensitiveIf, unwrapped } from "../handlebars/values.js";
 import type { Task } from "../language/model.js";
-import { isTemplated, templateAt } from "../language/texts.js";
+import { isOneTag, isTemplated, templateAt } from "../language/texts.js";
 import type { VariableScope } from "../variables/scope.js";
 
 function takesList(schema: unknown): boolean {
@@ -15,7 +15,6 @@ export function keysGivenWhole({ module, keys }: Task): string[] {
   const schema =
     "builtIn" in module ? module.builtIn.properties : module.plugin.running.description.modules[module.key]?.properties;
   const declared: Record<string, unknown> = Object(Object(schema).properties);
-  const isOneTag = (value: Value | undefined): boolean => isTemplated(value) && /^\{\{(?!.*\{\{).*\}\}$/s.test(value);
   return [...keys.keys()].filter((key) => isOneTag(keys.get(key)) && takesList(declared[key]));
 }
 

@@ -16,14 +16,14 @@ import { LOCALHOST } from "../inventory/inventory.js";
 import { withoutNulls } from "../language/files.js";
 import { conditionEntries, keysWithFormat, unrenderedKeys } from "../language/keys.js";
 import type { Task, TaskBase } from "../language/model.js";
-import { isTemplated, templateAt } from "../language/texts.js";
+import { isOneTag, isTemplated, templateAt } from "../language/texts.js";
 import type { BuiltIn, ModuleContext } from "../modules/contract.js";
 import type { PredictedChanges } from "../run/predicted-changes.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
 import { authoredBy } from "../variables/role-variables.js";
 import type { VariableScope } from "../variables/scope.js";
 import { actionKeys } from "./action-keys.js";
-import { contentOf, inlineContentOf, isOneTag } from "./content.js";
+import { contentOf, inlineContentOf } from "./content.js";
 import { keysGivenWhole, renderList } from "./list-keys.js";
 import { repeatsInLoop } from "./loop-values.js";
 import { environmentFor, sourceBase } from "./role-limits.js";
@@ -108,9 +108,11 @@ export class TaskPreparation implements ModuleContext {
     this.isCheck = module.isCheck?.(keys) === true;
     const { [module.subject ?? ""]: path, recurse } = given as Record<string, unknown>;
     if (typeof path === "string") this.subject = { path, recurses: recurse === true };
-    if (module.source !== undefined) this.#source = String(keys.get(module.source.key));
-    if (module.source !== undefined)
-      this.#base = await sourceBase(this.#source, module.source, this.within, this.scope);
+    if (module.source !== undefined) {
+      const { key, folder } = module.source;
+      this.#source = String(keys.get(key));
+      this.#base = await sourceBase(this.#source, this.written(key), folder, this.within, this.scope);
+    }
     this.prepared = module.prepare === undefined ? given : await module.prepare(given as never, this);
     return this.prepared as never;
   }
@@ -164,11 +166,11 @@ export class TaskPreparation implements ModuleContext {
 
   async tree(): Promise<SourceTree | undefined> {
     const { sources } = this.within.run;
-    const { keys, base } = this.task;
+    const { keys } = this.task;
     const { key, folder } = this.#sourceKeys;
     if (!keys.has(key)) return undefined;
     try {
-      const file = sources.find(this.#source, folder, base);
+      const file = sources.find(this.#source, folder, this.#base);
       if (!sources.isFolder(file)) return undefined;
       // An empty value in `sites/{{ name }}` would send every site.
       await this.#value(key, this.#pathGuard(key, true));
@@ -199,9 +201,10 @@ export class TaskPreparation implements ModuleContext {
     return file === undefined || !this.within.run.sources.inspect(file, this.task.base).isPrivate;
   }
 
-  file(name: string): Promise<Content> {
+  async file(name: string): Promise<Content> {
     const { sources } = this.within.run;
-    return sources.content(sources.find(name, "files", this.task.base));
+    const base = await sourceBase(name, this.task.keys, "files", this.within, this.scope);
+    return sources.content(sources.find(name, "files", base));
   }
 
   repeatsInLoop(keys: readonly string[]): Promise<boolean> {

@@ -32,17 +32,18 @@ async function isHandedOver(text: string, { use }: RoleTask, scope: VariableScop
 }
 
 /**
- * Where the `name` under a task's `key` is looked for: beside the playbook, if the role's entry handed it over and it is
+ * Where the `name` that was made from `written` is looked for: beside the playbook, if the role's entry handed it over and it is
  * in the project. A value that was meant as a path on the host, such as /root, must not open that path on the controller.
  */
 export async function sourceBase(
   name: string,
-  { key, folder: kind }: { key: string; folder: string },
+  written: Value | undefined,
+  kind: string,
   context: RoleTask,
   scope: VariableScope,
 ): Promise<TaskBase> {
   const { task, play, run } = context;
-  if (task.base.plugin === undefined || kind === "modules" || !isComputed(task.keys.get(key))) return task.base;
+  if (task.base.plugin === undefined || kind === "modules" || !isComputed(written)) return task.base;
   const folder = dirname(play.playbook);
   const path = resolve(run.directory, pathIn(join(folder, kind), name));
   const isBelow = (root: string): boolean => {

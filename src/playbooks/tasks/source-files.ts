@@ -73,13 +73,16 @@ export class SourceFiles {
   }
 
   isFolder(file: string): boolean {
+    const roles = this.#packages.get(file);
+    if (roles !== undefined) return roles.find(file) === undefined;
     return statSync(resolve(this.directory, file), { throwIfNoEntry: false })?.isDirectory() === true;
   }
 
   /** A folder is listed each time, since a task may add to it. */
   async tree(folder: string): Promise<SourceTree> {
-    const { readTree } = await import("./source-tree.js");
-    return readTree(resolve(this.directory, folder), folder, this.#hashes);
+    const { packagedTree, readTree } = await import("./source-tree.js");
+    const roles = this.#packages.get(folder);
+    return roles ? packagedTree(roles, folder) : readTree(resolve(this.directory, folder), folder, this.#hashes);
   }
 
   template(file: string): Template {

@@ -3,6 +3,7 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSyn
 import { basename, join, posix } from "node:path";
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { fileFailure } from "../../diagnostics/system-error.js";
+import type { PackageFile, RoleFiles } from "../../host/packages/role-files.js";
 import type { Content } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
 import { contentOf, streamedContentOf } from "./content.js";
@@ -101,23 +102,52 @@ export async function readTree(root: string, shown: string, hashes: HashCache): 
       return { content: await streamedContentOf(join(root, name)).catch(unreadable), hasKey: false };
     }
     const bytes = read();
-    // A program that handles keys may have the marker too.
-    const hasKey = !bytes.includes(0) && PRIVATE_KEY.test(bytes.toString("latin1"));
-    return { content: rereading(contentOf(bytes), read), hasKey };
+    return { content: rereading(contentOf(bytes), read), hasKey: holdsKey(bytes) };
   }
 
   list("", undefined);
   const entries: SourceEntry[] = [];
   for (const one of listed) entries.push(await describe(one));
-  return {
-    name: basename(root),
-    entries,
-    leftOut,
-    get sha256() {
-      return createHash("sha256").update(JSON.stringify(entries)).digest("hex");
-    },
-  };
+  return treeOf(basename(root), entries, leftOut);
 }
+
+/** A folder of a shared role. A package has no links, no litter and no modes for its folders. */
+export function packagedTree(roles: RoleFiles, folder: string): SourceTree {
+  const entryOf = (name: string): Entry => ({
+    name,
+    isPrivate: false,
+    isCredential: [basename(folder), ...name.split("/")].some((part) => CREDENTIALS.test(part)),
+  });
+  const entries = new Map<string, SourceEntry>();
+  for (const name of roles.below(folder).sort()) {
+    const parts = name.split("/");
+    for (const parent of parts.map((_, depth) => parts.slice(0, depth).join("/")))
+      entries.set(parent, { ...entryOf(parent), type: "directory" });
+    const { bytes, mode } = roles.find(posix.join(folder, name)) as PackageFile;
+    entries.set(name, {
+      name,
+      type: "file",
+      isPrivate: !othersMayRead(mode),
+      isCredential: entryOf(name).isCredential || holdsKey(bytes),
+      isExecutable: (mode & 0o100) !== 0,
+      content: contentOf(bytes),
+      read: () => bytes,
+    });
+  }
+  return treeOf(basename(folder), [...entries.values()], []);
+}
+
+// A program that handles keys may have the marker too.
+const holdsKey = (bytes: Buffer): boolean => !bytes.includes(0) && PRIVATE_KEY.test(bytes.toString("latin1"));
+
+const treeOf = (name: string, entries: readonly SourceEntry[], leftOut: readonly string[]): SourceTree => ({
+  name,
+  entries,
+  leftOut,
+  get sha256() {
+    return createHash("sha256").update(JSON.stringify(entries)).digest("hex");
+  },
+});
 
 const rereading = ({ size, sha256 }: Content, read: () => Buffer): Content => ({
   size,
