@@ -219,15 +219,17 @@ describe("a host's output", () => {
   });
 });
 
-test("hiera.yaml is looked for beside the playbook first", async () => {
+test("hiera.yaml is looked for beside the playbook, if the project has none", async () => {
   const data = (folder, value) => ({
     [`${folder}/hiera.yaml`]: "version: 5",
     [`${folder}/data/common.yaml`]: `v: ${value}`,
   });
   const site = play(echoLookup("v"));
-  const made = project({ ...data(".", "root"), ...data("ops", "ops"), "ops/site.yml": site, "other/site.yml": site });
+  const made = project({ ...data("ops", "ops"), "ops/site.yml": site });
   expect((await runEvents(made, "apply ops/site.yml")).echoed).toEqual(["ops"]);
-  expect((await runEvents(made, "apply other/site.yml")).echoed).toEqual(["root"]);
+  const both = await runEvents(made.write(data(".", "root")), "apply ops/site.yml");
+  expect(both.echoed).toEqual(["root"]);
+  expect(both.stdout).toContain("ops/hiera.yaml is not read");
 });
 
 test("a plugin's backend is read once for all of a host's tasks", async () => {

@@ -85,13 +85,20 @@ const COMMON = mapping({ name: "Common", path: "common.yaml" });
 // Each file is read once for a workspace, and not once for each host.
 const read = new WeakMap<Workspace, Map<string, { config: HieraConfig; warnings: Report }>>();
 
-/** The `hiera.yaml` in the playbook's folder, or else in the project's root, or else in the working directory. */
+/** The `hiera.yaml` in the project's root, or else in the working directory, or else in the playbook's folder. */
 export function readConfig(workspace: Workspace, warnings: Report, playbookFolder?: string): HieraConfig | undefined {
-  const path = [playbookFolder ?? [], projectRoots(workspace)]
-    .flat()
-    .map((root) => resolve(workspace.directory, root, "hiera.yaml"))
-    .find((one) => existsSync(one));
-  return path === undefined ? undefined : readOnce(workspace, relative(workspace.directory, path), undefined, warnings);
+  const foundIn = (roots: readonly string[]): string | undefined =>
+    roots
+      .map((root) => resolve(workspace.directory, root, "hiera.yaml"))
+      .filter((path) => existsSync(path))
+      .map((path) => relative(workspace.directory, path))[0];
+  const beside = playbookFolder === undefined ? undefined : foundIn([playbookFolder]);
+  const file = foundIn(projectRoots(workspace)) ?? beside;
+  if (beside !== undefined && beside !== file) {
+    const hint = "Move its levels into that file, or its data into a role.";
+    warnings.warn("hiera", `${beside} is not read, since the project has ${file}.`, { hint });
+  }
+  return file === undefined ? undefined : readOnce(workspace, file, undefined, warnings);
 }
 
 /** The role's `hiera.yaml`, or the one level `data/common.yaml` if it has only the folder. */

@@ -1,0 +1,5 @@
+- !sd_service
+  name: Reload nginx
+  service: nginx
+  reload: true
+  with: { subscribe: reload nginx }
