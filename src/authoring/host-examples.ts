@@ -18,8 +18,8 @@ import { CaseFailure, CaseRun } from "./run-case.js";
 export async function testHostExamples(source: LocalSource, context: FunctionContext): Promise<ExampleResult[]> {
   const plugin = (await context.plugins())[0] as LoadedPlugin;
   const results: ExampleResult[] = [];
-  for (const { name, folder } of sharedRolesOf(plugin))
-    results.push(await runExample(folder, (report) => checkRole(name, context, report).then(() => ({}))));
+  for (const role of sharedRolesOf(plugin))
+    results.push(await runExample(role.folder, (report) => checkRole(role, context, report).then(() => ({}))));
   for (const file of listCaseFiles(source.root))
     results.push(...(await runCases(join(source.shownRoot, file), context)));
   return results;

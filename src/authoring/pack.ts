@@ -59,7 +59,7 @@ export async function packPlugin(
     const others = bundle.roles.names.length === 0 ? [] : pluginPaths.map((path) => pluginAtPath(directory, path));
     const plugins = await host.load([{ ...pluginAtPath(directory, folder), bundle }, ...others], report);
     const context = grantedContext(plugins, workspace);
-    await report.gather(sharedRolesOf(plugins[0] as LoadedPlugin), ({ name }, own) => checkRole(name, context, own));
+    await report.gather(sharedRolesOf(plugins[0] as LoadedPlugin), (role, own) => checkRole(role, context, own));
   });
   warnOfStrayRoles(source, report);
   screenRoleFiles(bundle.roles, source, report);

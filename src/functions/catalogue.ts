@@ -94,7 +94,9 @@ export function checkPermitted(
   const { grant, when: allowed } = callee.core;
   // The grant that lets a plugin return a Deferred covers the functions that exist for that purpose.
   const isCovered = when === "deferring" && allowed === "deferred";
-  if (caller !== undefined && grant !== undefined && !caller.grants.includes(grant) && !isCovered) {
+  // Without the grant, a role's lookup sees only the role's own data.
+  const isOwnData = name === "lookup" && caller?.isRole === true;
+  if (caller !== undefined && grant !== undefined && !caller.grants.includes(grant) && !isCovered && !isOwnData) {
     throw grantRefusal(`Calling ${name}`, grant);
   }
   if (allowed === "deferred" && when === "now") {

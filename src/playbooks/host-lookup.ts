@@ -2,7 +2,8 @@ import { failure } from "../diagnostics/diagnostic.js";
 import type { Report } from "../diagnostics/report.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { type Mapping, mapping, type Value } from "../documents/value.js";
-import type { Frame } from "../functions/frame.js";
+import { type Frame, roleCaller } from "../functions/frame.js";
+import type { LoadedPlugin } from "../host/plugins.js";
 import { ALL } from "./inventory/inventory.js";
 import type { Play, RoleUse } from "./language/model.js";
 import { readPlaybooks } from "./language/playbook.js";
@@ -11,9 +12,9 @@ import { HostState } from "./run/host-state.js";
 import type { PlaybookJob } from "./run/job.js";
 import { lookupSite } from "./tasks/lookup-site.js";
 import { Calls } from "./variables/calls.js";
-import { dataLayer, NO_VARIABLES } from "./variables/layer.js";
-import { unlessDefined } from "./variables/role-variables.js";
-import { VariableScope } from "./variables/scope.js";
+import { dataLayer, type Layer, NO_VARIABLES } from "./variables/layer.js";
+import { roleScope } from "./variables/role-scope.js";
+import { type ScopeServices, VariableScope } from "./variables/scope.js";
 
 interface Viewpoint {
   /** May be left out if the inventory has one host. */
@@ -44,20 +45,32 @@ export async function asHost(
   const { play, use } = await findPlay(job, name, viewpoint.role, report);
   const host = new HostState(name, inventory, job.functionContext, job.extraVariables, { started: 0 });
   host.addFacts(viewpoint.facts);
-  const site = lookupSite(name, inventory, play, use);
-  const calls = new Calls(host.functionContext, (found) => report.add([found]), site, notGathered);
   const groupNames = inventory
     .groupsOf(name)
     .filter((group) => group !== ALL)
     .sort();
   const builtIns = dataLayer(mapping({ inventory_hostname: name, group_names: groupNames }), "the inventory");
-  const scope = new VariableScope([unlessDefined(builtIns, host.layers(play, use)), ...host.layers(play, use)], {
+  const layers = (ofRole: RoleUse | undefined): Layer[] => {
+    const own = host.layers(play, ofRole);
+    return [new Map([...builtIns].filter(([key]) => !own.some((layer) => layer.has(key)))), ...own];
+  };
+  const plugin = use?.role.plugin;
+  // As in a run, a shared role has its plugin's grants, and the user's calls do not see its data.
+  const callsOf = (author: LoadedPlugin | undefined): Calls => {
+    const site = lookupSite(name, inventory, play, author === plugin ? use : undefined);
+    return new Calls(host.functionContext, (found) => report.add([found]), site, notGathered, roleCaller(author));
+  };
+  const services = (author: LoadedPlugin | undefined): ScopeServices => ({
     facts: host.functionContext.facts,
-    calls: async () => calls,
+    calls: async () => callsOf(author),
     resolve: async (deferred) => deferred,
     onReveal: () => {},
   });
-  return calls.within(() => ({}), { scope, readers: [] }, work);
+  const scope =
+    use && plugin
+      ? roleScope({ plugin, use, item: undefined, layers, services })
+      : new VariableScope(layers(use), services(undefined));
+  return callsOf(plugin).within(() => ({}), { scope, readers: [] }, work);
 }
 
 /** The first play that runs on the host, and has the role. */

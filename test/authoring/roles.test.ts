@@ -93,6 +93,7 @@ describe("packing", () => {
       { "tasks/main.yml": "- !copy {src: nope, dest: a}" },
       /There is no file acme\/roles\/web\/files\/nope/,
     ],
+    ["broken data", { "data/os/Other.yaml": "a: [" }, /data\/os\/Other.yaml:1:/],
     ["a broken template", { "templates/app.hb": "\n{{#if a}}" }, /templates\/app.hb:2:/],
     ["a misspelt default", { "templates/app.hb": "{{ relaese }}" }, /Did you mean release/],
     ["a path out of the package", { "tasks/main.yml": "- !copy {src: /etc/passwd, dest: a}" }, /outside the roles/],

@@ -48,3 +48,22 @@ test("a lookup that is read through hostvars is made as that host", async () => 
   expect((await runEvents(made, "apply site.yml -i inventory")).echoed).toEqual(["a:80 b:5432", "a:80 b:5432"]);
   expect((await made.succeed("lookup at -i inventory --host b")).stdout).toBe('"b:5432"\n');
 });
+
+test("its own data needs no grant, and never silently wins over the project's", async () => {
+  const own = { "data/common.yaml": `user: www\nport: 80\nurl: "http://a:%{lookup('port')}"` };
+  const made = await withSharedRole({ ...OF_PROJECT, ...roleFiles(echoLookup("user"), own) }, { more });
+  expect((await made.apply()).echoed).toEqual(["www"]);
+  for (const key of ["port", "url"]) {
+    const said = await made.write(roleFiles(echoLookup(key), own)).refused();
+    expect(said).toContain(`Looking up port, which the project's data has, needs the "lookup" grant`);
+    expect(said).not.toContain(":443");
+  }
+});
+
+test("the lookup command gives a shared role no more than a run does", async () => {
+  const files = roleFiles(echoLookup("v"), { "data/common.yaml": 'v: "%{text}"' }, "{text: !Call [file, notes]}");
+  const made = await withSharedRole({ ...files, notes: "private" });
+  const command = "lookup v --playbook site.yml --role acme::web";
+  expect(await made.fail(command)).toContain('needs the "files" grant');
+  expect((await made.allow("commands", "files").succeed(command)).stdout).toBe('"private"\n');
+});

@@ -85,6 +85,7 @@ export class Hiera implements DataLookup {
   async #find(key: string, search: SearchOptions, frame: Frame): Promise<Value | undefined> {
     if (search.override?.has(key)) return search.override.get(key);
     if (splitKey(key)[0] === LOOKUP_OPTIONS) return undefined;
+    if (this.host?.isRoleOnly) await this.host.refuseProjectKey?.(splitKey(key)[0], frame);
     const keys = frame.lookups.filter((name) => !name.startsWith("\0"));
     refuseCycle(key, keys);
     const id = `${writeCompactJson(redacted(search.merge ?? null))} ${key}`;

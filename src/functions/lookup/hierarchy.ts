@@ -74,7 +74,7 @@ export class Hierarchy {
   async #read(frame: Frame): Promise<{ layers: SourceTree; fallback: SourceTree }> {
     const { workspace } = frame.runtime.context;
     const warnings = new Report();
-    const ofProject = readConfig(workspace, warnings, this.host?.playbookFolder);
+    const ofProject = this.host?.isRoleOnly ? undefined : readConfig(workspace, warnings, this.host?.playbookFolder);
     const ofRole = this.host?.role && readRoleConfig(workspace, this.host.role, warnings);
     this.configs = [ofProject, ofRole].filter((config) => config !== undefined);
     const sources: DataSource[] = [];

@@ -1,5 +1,6 @@
 import { KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Mapping, Value } from "../../documents/value.js";
+import type { Frame } from "../frame.js";
 import type { FactSource } from "./fact-names.js";
 
 /** What a name in `%{…}` stands for. */
@@ -32,6 +33,10 @@ export interface LookupHost {
   readonly name: string;
   readonly playbookFolder: string | undefined;
   readonly role: RoleFolder | undefined;
+  /** True for a shared role without the `lookup` grant, which has only its own data. */
+  readonly isRoleOnly?: boolean | undefined;
+  /** Throws if the project's data has the key. To give such a role its own value would silently ignore the user's. */
+  refuseProjectKey?(root: string, frame: Frame): Promise<void>;
   /** The warnings that the host has been given. */
   readonly warned: Set<string>;
   /** The names of all the inventory's hosts. */

@@ -11,6 +11,7 @@ export function lookupSite(host: string, inventory: Inventory, play: Play, use: 
     name: host,
     playbookFolder: play.playbook === "" ? undefined : dirname(play.playbook),
     role: use && base && { name: use.role.name, folder: base.folder, files: base.plugin?.running.bundle.roles },
+    isRoleOnly: use?.role.plugin?.grants.includes("lookup") === false,
     allNames: () => inventory.hosts.keys(),
   };
 }

@@ -25,6 +25,8 @@ export class SourceFiles {
   readonly #contents = new Map<string, Promise<Content>>();
   readonly #hashes: HashCache = new Map();
   readonly #templates = new Map<string, Template>();
+  /** A package never changes, so each of its folders is hashed once for all hosts. */
+  readonly #packagedTrees = new Map<string, SourceTree>();
   /** The package of each found file that is in one. */
   readonly #packages = new Map<string, RoleFiles | undefined>();
 
@@ -82,7 +84,10 @@ export class SourceFiles {
   async tree(folder: string): Promise<SourceTree> {
     const { packagedTree, readTree } = await import("./source-tree.js");
     const roles = this.#packages.get(folder);
-    return roles ? packagedTree(roles, folder) : readTree(resolve(this.directory, folder), folder, this.#hashes);
+    if (roles === undefined) return readTree(resolve(this.directory, folder), folder, this.#hashes);
+    const version = `${roles.digest} ${folder}`;
+    if (!this.#packagedTrees.has(version)) this.#packagedTrees.set(version, packagedTree(roles, folder));
+    return this.#packagedTrees.get(version) as SourceTree;
   }
 
   template(file: string): Template {

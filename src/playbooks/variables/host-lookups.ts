@@ -1,7 +1,9 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { type Mapping, sameValue, type Value } from "../../documents/value.js";
 import type { FunctionContext } from "../../functions/context.js";
+import { FunctionDispatcher } from "../../functions/dispatcher.js";
 import type { DataLookup, Frame } from "../../functions/frame.js";
+import { grantRefusal } from "../../functions/grants.js";
 import type { FactSource } from "../../functions/lookup/fact-names.js";
 import { Hiera } from "../../functions/lookup/hiera.js";
 import { type LookupHost, type NamedValue, VariablePending } from "../../functions/lookup/host.js";
@@ -12,7 +14,7 @@ import { type Layer, NO_VARIABLES } from "./layer.js";
 export type GatherFacts = (source: FactSource) => Promise<Mapping>;
 
 /** Whose lookups they are, and where their data is. */
-export type LookupSite = Pick<LookupHost, "name" | "playbookFolder" | "role" | "allNames">;
+export type LookupSite = Pick<LookupHost, "name" | "playbookFolder" | "role" | "isRoleOnly" | "allNames">;
 
 /** The part of a `VariableScope` that lookups read. */
 export interface LookupVariables {
@@ -130,6 +132,7 @@ export class HostLookups implements DataLookup {
     const host: LookupHost = {
       ...this.site,
       warned,
+      refuseProjectKey: (root, frame) => data.user.#refuseProjectKey(root, frame),
       async variable(name) {
         data.user.#refuseWaiting(name);
         const found = await data.user.#variable(name).catch((error: unknown) => fail(data, error));
@@ -152,6 +155,15 @@ export class HostLookups implements DataLookup {
       running: 0,
     };
     return data;
+  }
+
+  async #refuseProjectKey(root: string, frame: Frame): Promise<void> {
+    const site = { ...this.site, role: undefined, isRoleOnly: false };
+    const project = new HostLookups(this.context, site, this.origin, this.gatherFacts);
+    const runtime = new FunctionDispatcher(this.context, project, frame.runtime);
+    const key = root.includes(".") ? `"${root}"` : root;
+    if ((await project.find(key, {}, { ...frame, runtime, lookups: [] })) === undefined) return;
+    throw grantRefusal(`Looking up ${frame.isSecret ? "a key" : root}, which the project's data has,`, "lookup");
   }
 
   #mark(name: string): string {
