@@ -43,6 +43,31 @@ describe("a command whose changed_when is false", () => {
   });
 });
 
+describe("--expect refuses a change that the diff does not show", () => {
+  const program = (word) => `#!/bin/sh\necho ${word} > out\necho '{}'\n`;
+  const secret = "vars: {token: !Call [sensitive, hunter2]}";
+  test.for([
+    ["a binary file", task("copy", { src: "a", dest: "out" }), "files/a", "\0one", "\0two"],
+    ["a file in a folder", task("copy", { src: "d/", dest: "out" }), "files/d/a", "\0one", "\0two"],
+    ["an external program", task("external", { use: "a" }), "modules/a", program("one"), program("two")],
+    [
+      "a template with a secret",
+      task("template", { src: "a", dest: "out" }),
+      "templates/a",
+      "{{ token }}",
+      "{{ token }}!",
+    ],
+  ])("in %s", async ([_, tasks, file, planned, edited]) => {
+    const made = project({ "site.yml": play(tasks, secret), [file]: planned });
+    await made.succeed("plan site.yml --out plan.json");
+    const refused = await made.write({ [file]: edited }).run("apply site.yml --expect plan.json");
+    expect([refused.code, made.has("out")]).toEqual([1, false]);
+    expect(refused.stderr).toContain("would do what was not planned");
+    await made.write({ [file]: planned }).succeed("apply site.yml --expect plan.json");
+    expect(made.has("out")).toBe(true);
+  });
+});
+
 describe("a plan", () => {
   const CHANGE = task("file", { path: "new", and: { notify: "h" } });
   const on = (subscribe, more = {}) => ({ with: { subscribe, ...more } });

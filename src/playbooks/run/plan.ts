@@ -1,3 +1,4 @@
+import type { Value } from "../../documents/value.js";
 import type { HostResult, PlaybookEvent, Recap } from "./events.js";
 
 /** The key of a private file's diff. A function under a symbol is left out of every output format. */
@@ -7,8 +8,15 @@ export interface WithPrivateDiff {
   readonly [PRIVATE_DIFF]?: () => string | undefined;
 }
 
+/** The key of a task's keys and files, which `--expect` compares because a diff does not show them all. */
+export const INPUTS = Symbol("inputs");
+
+export interface WithInputs {
+  readonly [INPUTS]?: () => Value;
+}
+
 /** One task, or one of its items, that an apply may change. */
-export interface PlannedChange extends HostResult, WithPrivateDiff {
+export interface PlannedChange extends HostResult, WithPrivateDiff, WithInputs {
   readonly play: string;
   /** For a task of a `rescue`. Its status is `skipped`, and it runs only if a task of its block fails. */
   readonly onFailure?: true | undefined;

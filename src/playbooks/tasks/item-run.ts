@@ -8,6 +8,7 @@ import type { HostTarget } from "../connections/target.js";
 import { isComputed } from "../language/keys.js";
 import { CallError, NOT_YET } from "../modules/contract.js";
 import type { TaskResult } from "../run/events.js";
+import { INPUTS, type WithInputs } from "../run/plan.js";
 import { subscriptionsOf } from "../run/select.js";
 import { dataLayer, type Variable } from "../variables/layer.js";
 import { KnownAtApply, UNKNOWN } from "../variables/pending.js";
@@ -178,7 +179,7 @@ export class ItemRun {
     converged: ConvergeResult,
     preparation: TaskPreparation,
     save: string | undefined,
-  ): Promise<TaskResult> {
+  ): Promise<TaskResult & WithInputs> {
     const { run, task } = this.context;
     const { predicted, subject } = preparation;
     let { status, done } = converged;
@@ -197,7 +198,9 @@ export class ItemRun {
     if (isChange(status)) predicted?.add(subject?.path, subject?.recurses === true && status !== "created");
     if (isChange(status) && isPlugin) predicted?.add();
     const taskResult = await describeConverged({ ...converged, status, done }, preparation.isSecret, run.settings);
-    return onlyReads ? { ...taskResult, ...NOT_RUN } : taskResult;
+    if (onlyReads) return { ...taskResult, ...NOT_RUN };
+    const { inputs } = preparation;
+    return predicted !== undefined && isChange(status) ? { ...taskResult, [INPUTS]: () => inputs } : taskResult;
   }
 
   #save(name: string | undefined, value: Value): void {

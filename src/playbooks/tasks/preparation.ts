@@ -41,6 +41,8 @@ export class TaskPreparation implements ModuleContext {
   prepared: unknown;
   /** Whether the rendered keys make the task a check. */
   isCheck = false;
+  /** In a plan, what went into the arguments: the rendered keys and the hashes of files. It holds no secret. */
+  readonly inputs: Value[] = [];
   #source = "";
   /** Where `#source` is looked for. */
   #base: TaskBase;
@@ -152,13 +154,15 @@ export class TaskPreparation implements ModuleContext {
     if (inline !== undefined && keys.has(inline)) return this.#inlineContent(inline);
     try {
       const file = sources.find(this.#source, folder, this.#base);
-      if (folder !== "templates") return await sources.content(file);
+      if (folder !== "templates") return this.#noted(await sources.content(file));
       const template = sources.template(file);
       const text = await this.scope.withLayer(environmentFor(base, template, environment)).render(template);
       // Only the secrets inside the text are masked in later output, not the whole text, so this bypasses `#reveal`.
       this.isSecret ||= text instanceof Sensitive;
       const { isPrivate } = sources.inspect(file);
-      return { ...contentOf(text instanceof Sensitive ? text.unwrap() : text), isPrivate };
+      if (!(text instanceof Sensitive)) return this.#noted({ ...contentOf(text), isPrivate });
+      if (this.predicted !== undefined) this.#noted(await sources.content(file));
+      return { ...contentOf(text.unwrap()), isPrivate };
     } catch (error) {
       throw withPlace(error, placeOf(keys, [key], "value"));
     }
@@ -174,7 +178,7 @@ export class TaskPreparation implements ModuleContext {
       if (!sources.isFolder(file)) return undefined;
       // An empty value in `sites/{{ name }}` would send every site.
       await this.#value(key, this.#pathGuard(key, true));
-      return await sources.tree(file);
+      return this.#noted(await sources.tree(file));
     } catch (error) {
       throw withPlace(error, placeOf(keys, [key], "value"));
     }
@@ -193,6 +197,7 @@ export class TaskPreparation implements ModuleContext {
     // As with a template, only the secrets inside rendered text are masked.
     const isText = value instanceof Sensitive && isTemplated(this.task.keys.get(key));
     this.isSecret ||= isText;
+    if (isText) this.inputs.push(this.written(key) as Value);
     return { ...inlineContentOf(isText ? value.unwrap() : this.#reveal(value)), isPrivate: !this.isInPublicFile() };
   }
 
@@ -204,7 +209,7 @@ export class TaskPreparation implements ModuleContext {
   async file(name: string): Promise<Content> {
     const { sources } = this.within.run;
     const base = await sourceBase(name, this.task.keys, "files", this.within, this.scope);
-    return sources.content(sources.find(name, "files", base));
+    return this.#noted(await sources.content(sources.find(name, "files", base)));
   }
 
   repeatsInLoop(keys: readonly string[]): Promise<boolean> {
@@ -256,7 +261,13 @@ export class TaskPreparation implements ModuleContext {
     return passed === text ? computed : sensitiveIf(computed instanceof Sensitive, passed);
   }
 
+  #noted<Source extends { readonly sha256: string }>(source: Source): Source {
+    if (this.predicted !== undefined) this.inputs.push(source.sha256);
+    return source;
+  }
+
   #reveal(value: Value): Value {
+    if (this.predicted !== undefined) this.inputs.push(redacted(value));
     this.isSecret ||= valueStats(value).sensitive;
     return this.within.scopes.reveal(value);
   }

@@ -53,7 +53,10 @@ const ALLOWS = record({
     record({
       playbook: TEXT,
       sources: TEXT,
-      tasks: { type: ["array", "null"], items: record({ host: TEXT, task: TEXT, change: MAYBE_TEXT }) },
+      tasks: {
+        type: ["array", "null"],
+        items: record({ host: TEXT, task: TEXT, change: MAYBE_TEXT }, { inputs: TEXT }),
+      },
     }),
   ),
 });

@@ -1,4 +1,4 @@
-import { forComparison, type PlannedChange, type PlaybookPlan } from "../../playbooks/run/plan.js";
+import { forComparison, INPUTS, type PlannedChange, type PlaybookPlan } from "../../playbooks/run/plan.js";
 import { digest } from "./digest.js";
 
 /** The changes that a playbook's plan allows `apply` to make. */
@@ -9,8 +9,9 @@ export interface PlaybookScope {
   readonly sources: string;
   /**
    * Null if the playbook could not be planned. A `change` is null if check mode could not tell what the task would do.
+   * `inputs` is a digest of its keys and files, where they are known.
    */
-  readonly tasks: { host: string; task: string; change: string | null }[] | null;
+  readonly tasks: { host: string; task: string; change: string | null; inputs?: string | undefined }[] | null;
 }
 
 const packagesOf = ({ sources }: PlaybookScope): string => sources.replace(/^[^+]*/, "");
@@ -25,6 +26,7 @@ export function playbookScope(playbook: string, plan: PlaybookPlan, sources: str
       host,
       task: [play, role, task].filter(Boolean).join(": "),
       change: isOpaque(change) ? null : digest(status, item, delegate, [...fields], diff),
+      inputs: change[INPUTS] && digest(change[INPUTS]()),
     };
   });
   return { playbook, sources, tasks: plan.unplanned === undefined ? tasks : null };
@@ -44,12 +46,13 @@ export function playbookExcess(actual: PlaybookScope, allowed: PlaybookScope | u
       ? []
       : ["its files or variables have changed, and not all of its tasks could be planned"];
   if (allowed.tasks === null || actual.tasks === null) return edited;
-  const planned = new Set(allowed.tasks.map(({ host, task, change }) => JSON.stringify([host, task, change])));
-  const excess = actual.tasks.flatMap(({ host, task, change }) => {
-    if (change !== null && planned.has(JSON.stringify([host, task, change]))) return [];
-    return planned.has(JSON.stringify([host, task, null]))
-      ? edited
-      : `on ${host}, "${task}" would do what was not planned`;
+  const idOf = (...parts: unknown[]): string => JSON.stringify(parts);
+  const planned = new Set(
+    allowed.tasks.map(({ host, task, change, inputs }) => idOf(host, task, change, change && inputs)),
+  );
+  const excess = actual.tasks.flatMap(({ host, task, change, inputs }) => {
+    if (change !== null && [inputs, null].some((one) => planned.has(idOf(host, task, change, one)))) return [];
+    return planned.has(idOf(host, task, null, null)) ? edited : `on ${host}, "${task}" would do what was not planned`;
   });
   return [...new Set(excess)];
 }
