@@ -233,3 +233,5 @@ function parseHead(text: string, url: URL): Pick<HttpResponse, "status" | "heade
   }
   return { status: Number(status), headers: Object.fromEntries(headers) };
 }
+
+export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);

@@ -12,7 +12,7 @@ const MAX_ENTRIES = 50_000;
 const MAX_READ_AT_ONCE = 1024 * 1024;
 
 /** Version control's own folders, and what editors and file managers leave behind. */
-const LITTER = /^(\.(git|hg|svn|DS_Store)|Thumbs\.db|\.#.*|#.*#|.*~|\..*\.sw[a-p])$/s;
+const LITTER = /^(\.(git|hg|svn|DS_Store)|Thumbs\.db|desktop\.ini|.*:Zone\.Identifier|\.#.*|#.*#|.*~|\..*\.sw[a-p])$/s;
 // Git keeps no modes, so in a checkout these are as readable as any other file.
 const CREDENTIALS =
   /^(\.(ssh|gnupg|aws|kube|netrc|pgpass|my\.cnf|npmrc|pypirc|git-credentials|envrc)|id_(rsa|dsa|ecdsa|ed25519)|.*\.(env|p12|pfx)|\.env\.(?!example$|sample$).*)$/i;

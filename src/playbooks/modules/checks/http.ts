@@ -6,12 +6,11 @@ import { parseCondition } from "../../handlebars/index.js";
 import { KnownAtApply } from "../../variables/pending.js";
 import { holdsFor, isPlainlyFalse, RESULT_CONDITIONS } from "../commands/result-conditions.js";
 import { builtIn, CallError, flag, text } from "../contract.js";
-import { CurlError, curl, type HttpRequest, type HttpResponse, parseUrl } from "../curl.js";
+import { CurlError, curl, type HttpRequest, type HttpResponse, isLoopback, parseUrl } from "../curl.js";
 import { BODY_FORMATS, credentialsIn, encodeBody, requestLine, withoutTokens } from "./http-request.js";
 import { seconds } from "./seconds.js";
 
 const SAFE_METHOD = /^(GET|HEAD)$/i;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const NO_RESPONSE = -1;
 const MAX_SHOWN = 1000;
 
@@ -174,7 +173,7 @@ export const http = builtIn({
       if (await holdsFor(result, task, "failed_when")) throw refusal(`failed_when holds, after the status ${status}`);
     }
     const { earlierChanges } = task;
-    const mayDiffer = LOOPBACK.test(url.hostname) ? earlierChanges === "here" : earlierChanges;
+    const mayDiffer = isLoopback(url.hostname) ? earlierChanges === "here" : earlierChanges;
     if (task.isSaved && mayDiffer) throw new KnownAtApply("an earlier task may change what the server answers");
     return { result: done.result, changed: await holdsFor(result, task, "changed_when") };
   },

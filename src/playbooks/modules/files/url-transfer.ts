@@ -7,7 +7,7 @@ import { KnownAtApply } from "../../variables/pending.js";
 import { host } from "../asks.js";
 import { onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { CallError, type ModuleContext, NOT_YET } from "../contract.js";
-import { CurlError, curl, type HttpRequest, type HttpResponse, parseUrl, shownUrl } from "../curl.js";
+import { CurlError, curl, type HttpRequest, type HttpResponse, isLoopback, parseUrl, shownUrl } from "../curl.js";
 import { type Checksum, findInSums, hashOnHost, parseChecksum } from "./checksum.js";
 import {
   compareDestination,
@@ -20,7 +20,6 @@ import {
 import { readIfAllowed, type Transfer, type TransferKeys } from "./transfer.js";
 
 const MAX_BYTES = 64 * 1024 ** 3;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 interface DownloadKeys extends Omit<TransferKeys, "in_place"> {
   readonly url: string;
@@ -50,7 +49,7 @@ export function readSource(given: DownloadKeys): Source {
 }
 
 function refusePlainHttp({ protocol, hostname, origin }: URL): void {
-  if (protocol === "https:" || LOOPBACK.test(hostname)) return;
+  if (protocol === "https:" || isLoopback(hostname)) return;
   throw new CallError("anyone on the way could change what comes over plain http", {
     detail: origin,
     hint: "Use https, or give the checksum itself. On a network that you trust, set allow_http: true.",

@@ -2,12 +2,11 @@ import type { Asking } from "../../../../plugin-api/asks.js";
 import type { PredictedChanges } from "../../../run/predicted-changes.js";
 import { host } from "../../asks.js";
 import { CallError, type ModuleContext } from "../../contract.js";
-import { curl, parseUrl, shownUrl } from "../../curl.js";
+import { curl, isLoopback, parseUrl, shownUrl } from "../../curl.js";
 import { inspect } from "../../files/plan-checks.js";
 import { fingerprintsOf, hasKey, type PublicKey, readKeys } from "./openpgp.js";
 
 const MAX_KEY_BYTES = 1024 * 1024;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export const SIGNING_KEY = {
   type: ["string", "array"],
@@ -42,7 +41,7 @@ export const listOf = (given: OneOrMore): string[] => [given ?? []].flat();
 
 function checkUrl(text: string, isPinned: boolean): void {
   const { protocol, hostname } = parseUrl(text);
-  if (protocol === "http:" && !isPinned && !LOOPBACK.test(hostname)) {
+  if (protocol === "http:" && !isPinned && !isLoopback(hostname)) {
     throw new CallError("anyone on the way could replace a key that is fetched over http", {
       hint: "Use https, or give the key's `fingerprint`.",
     });
