@@ -29,7 +29,7 @@ export const COMMON_KEYS = {
   remove: flag("Remove the repository, with its key and its credentials.", false),
 } as const;
 
-export const REPOSITORY = fileName("The repository's name. Without this key, it is the task's name.");
+export const REPOSITORY = fileName("The repository's name, under `repository` or else the task's `name`.");
 
 export interface Login {
   readonly user: string;
