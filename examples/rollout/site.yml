@@ -15,22 +15,39 @@
     - !copy
       name: Say which release this is
       dest: /srv/shop/{{ release }}/health.json
-      content: { release: !Var release }
+      content: { release: "{{ release }}" }
       attributes: { mode: 0o644 }
-    - !http
-      name: Note the release that is live
-      url: http://127.0.0.1:{{ port }}/health.json
-      failed_when: false
-      save: live
     - !block
       tasks:
-        - !include { file: tasks/serve.yml, vars: { wanted: "{{ release }}" } }
+        - !template
+          name: Point nginx at the release
+          src: web.conf.hb
+          dest: /etc/nginx/nginx.conf
+          validate: nginx -t -c %s
+          attributes: { mode: 0o644 }
+          and: { notify: reload nginx }
+        - !flush_handlers
+        - !http
+          name: Health check
+          url: http://127.0.0.1:{{ port }}/health.json
+          failed_when: (ne json.release "{{ release }}")
+          and: { retry: 5 }
+        - !template
+          name: Keep the settings that passed
+          src: web.conf.hb
+          dest: /etc/nginx/healthy.conf
+          attributes: { mode: 0o644 }
       rescue:
-        - !include
-          name: Go back to the release that was live
-          file: tasks/serve.yml
-          vars: { wanted: "{{ live.json.release }}" }
-          with: { condition: isdefined live.json.release }
+        - !stat { path: /etc/nginx/healthy.conf, save: healthy }
+        - !copy
+          name: Go back to the settings that last passed
+          dest: /etc/nginx/nginx.conf
+          content: |
+            include healthy.conf;
+          validate: nginx -t -c %s
+          with: { condition: healthy.exists }
+          and: { notify: reload nginx }
+        - !flush_handlers
         - !fail
           msg: "Release {{ release }} did not come up: {{ failed_result.message }}"
   handlers:

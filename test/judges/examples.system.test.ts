@@ -10,7 +10,7 @@ import { type Expansion, exampleOf, expandExamples } from "./examples.js";
 import { cfnLint, checkov, type Finding, synthesise, validator } from "./judges.js";
 
 const PAGE = read("docs/scanners.md");
-const NOT_CLOUDFORMATION = ["crossplane", "playbook"];
+const NOT_CLOUDFORMATION = ["crossplane", "playbook", "rollout"];
 // Any other example must have at most half of the CDK's findings. The page says why these do not.
 const MISSES = [
   "adopt-queue",

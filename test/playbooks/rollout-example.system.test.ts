@@ -40,12 +40,13 @@ test("the example rolls out over SSH, and stops at a server that fails", { timeo
 
   // nginx cannot enter the new release's folder on web2.
   servers.sh("web2", "mkdir -m 700 /srv/shop/1.1");
-  made.write({ "inventory/group_vars/web": { release: "1.1", port: 8080 } });
+  made.write({ "inventory/group_vars/web": { release: 1.1, port: 8080 } });
   const failed = await run("apply");
   expect(failed.code).toBe(1);
   expect(failed.recap).toMatchObject({ failed: ["web2"], notStarted: ["lb1", "web3", "web4"], pending: [] });
   expect(failed.results.at(-1).message).toMatch(/Release 1.1 did not come up.*403/s);
   expect(releases()).toEqual(["1.1", "1.0", "1.0", "1.0"]);
+  expect(servers.sh("web2", "systemctl restart nginx && curl -sf localhost:8080")).toContain("release 1.0");
   expect(servers.sh("web3", "ls /srv/shop")).toBe("1.0");
 
   servers.sh("web2", "chmod 755 /srv/shop/1.1");

@@ -6,6 +6,6 @@ http {
   include mime.types;
   server {
     listen {{ port }};
-    root /srv/shop/{{ wanted }};
+    root /srv/shop/{{ release }};
   }
 }
