@@ -13,8 +13,9 @@ import type { PlaybookJob } from "./run/job.js";
 import { lookupSite } from "./tasks/lookup-site.js";
 import { Calls } from "./variables/calls.js";
 import { dataLayer, type Layer, NO_VARIABLES } from "./variables/layer.js";
-import { roleScope } from "./variables/role-scope.js";
-import { type ScopeServices, VariableScope } from "./variables/scope.js";
+import { layersOfPlay } from "./variables/lookup-views.js";
+import { taskScope } from "./variables/role-scope.js";
+import type { ScopeServices } from "./variables/scope.js";
 
 interface Viewpoint {
   /** May be left out if the inventory has one host. */
@@ -66,10 +67,14 @@ export async function asHost(
     resolve: async (deferred) => deferred,
     onReveal: () => {},
   });
-  const scope =
-    use && plugin
-      ? roleScope({ plugin, use, item: undefined, layers, services })
-      : new VariableScope(layers(use), services(undefined));
+  const scope = taskScope({
+    use,
+    item: undefined,
+    layers,
+    ofPlay: () => layersOfPlay(name, inventory, play, job.extraVariables),
+    services,
+    viewServices: () => services(undefined),
+  });
   return callsOf(plugin).within(() => ({}), { scope, readers: [] }, work);
 }
 

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { localHosts, play, runEvents } from "../support/playbooks.js";
 import { project } from "../support/project.js";
 import { roleFiles, withSharedRole } from "../support/shared-roles.js";
@@ -66,4 +66,61 @@ test("the lookup command gives a shared role no more than a run does", async () 
   const command = "lookup v --playbook site.yml --role acme::web";
   expect(await made.fail(command)).toContain('needs the "files" grant');
   expect((await made.allow("commands", "files").succeed(command)).stdout).toBe('"private"\n');
+});
+
+describe("what a shared role wrote never reaches the project's hierarchy", () => {
+  const files = {
+    "hiera.yaml": levels("nodes/%{::clientcert}.yaml", "tiers/%{tier}.yaml", "tiers/%{item}.yaml", "common.yaml"),
+    "data/nodes/db1.yaml": "v: of-db1",
+    "data/tiers/gold.yaml": "v: of-gold",
+    "data/common.yaml": "v: 'common%{tier}'",
+  };
+  const entry = "{role: acme::web, vars: {v: !Call [lookup, v]}}";
+  const BOTH = `msg: "{{ v }} {{ lookup 'v' }}"`;
+  const own = `tasks:\n  ${echoLookup("v")}`;
+
+  test.for([
+    ["a default", `- !echo {${BOTH}}`, "{clientcert: db1, tier: gold}"],
+    ["!set", `- !set {vars: {clientcert: db1, tier: gold}}\n- !echo {${BOTH}}`],
+    ["an item", `- !echo {${BOTH}, with: {items: [gold]}}`],
+    ["an include's item", "- !include {file: more.yml, with: {items: [gold]}}"],
+    ["include vars", "- !include {file: more.yml, vars: {clientcert: db1, tier: gold}}"],
+    ["save", `- !shell {cmd: printf gold, save: tier}\n- !echo {${BOTH}}`],
+    ["an override", `- !echo {msg: "{{ v }} {{ w }}"}`, "{w: !Call [lookup, v, {override: {tier: gold}}]}"],
+  ])("%s", async ([, tasks, defaults]) => {
+    const role = roleFiles(tasks, { "tasks/more.yml": `- !echo {${BOTH}}` }, defaults);
+    const made = await withSharedRole({ ...files, ...role }, { entry, more: own });
+    const { echoed, stderr } = await made.allow("commands", "lookup").apply();
+    expect(echoed, stderr).toEqual(["common common", "common"]);
+  });
+
+  test.for(["chosen", "hostvars.localhost.chosen"])("nor through the user's !Var %s", async (name) => {
+    const role = roleFiles("- !set {vars: {chosen: gold}}");
+    const made = await withSharedRole({ ...files, ...role }, { more: `vars: {tier: !Var ${name}}\n${own}` });
+    const said = await made.refused();
+    expect(said).toMatch(/no variable called chosen/);
+    expect(said).toContain("what a shared role wrote");
+    expect(said).not.toContain("of-gold");
+  });
+
+  test("its own hierarchy has the role's value, and the project's the user's", async () => {
+    const data = { "hiera.yaml": levels("%{tier}.yaml"), "data/own.yaml": "w: '%{tier}'" };
+    const role = roleFiles(`- !set {vars: {tier: own}}\n- !echo {msg: "{{ lookup 'v' }} {{ lookup 'w' }}"}`, data);
+    const made = await withSharedRole({ ...files, ...role }, { more: "defaults: {tier: gold}" });
+    expect((await made.allow("commands", "lookup").apply()).echoed).toEqual(["of-gold own"]);
+  });
+
+  test("nor can its variable have a level left out of the user's call", async () => {
+    const data = { "hiera.yaml": levels("%{tier}.yaml"), "data/of-gold.yaml": "w: kept" };
+    const role = roleFiles(echoLookup("w"), data, "{tier: !Var v}");
+    const made = await withSharedRole({ ...files, ...role }, { entry, more: "defaults: {tier: gold}" });
+    const { echoed, stderr } = await made.apply();
+    expect(echoed, stderr).toEqual(["kept"]);
+  });
+});
+
+test("a shared role with no data takes its default without a word", async () => {
+  const role = roleFiles("- !echo {msg: !Call [lookup, absent, null, null, none]}");
+  const made = await withSharedRole({ ...OF_PROJECT, ...role }, { more });
+  expect(await made.apply()).toMatchObject({ echoed: ["none"], stderr: "" });
 });

@@ -13,7 +13,7 @@ import type { Schema } from "../../schemas/json-schema.js";
 import { describeMismatch } from "../../schemas/report-mismatches.js";
 import { projectRoots } from "../project-files.js";
 import { BUILT_IN_BACKENDS } from "./data-files.js";
-import type { PackagedFiles, RoleFolder } from "./host.js";
+import type { DataOwner, PackagedFiles, RoleFolder } from "./host.js";
 
 const METHODS = ["data_hash", "lookup_key"] as const;
 const LOCATIONS = ["path", "paths", "glob", "globs", "mapped_paths", "uri", "uris"] as const;
@@ -33,6 +33,7 @@ export interface HieraConfig {
   /** `file` and `folder` are relative to the working directory. */
   readonly file: string;
   readonly folder: string;
+  readonly owner: DataOwner;
   readonly levels: readonly HierarchyLevel[];
   /** A role's `default_hierarchy`. */
   readonly defaultLevels: readonly HierarchyLevel[];
@@ -108,8 +109,12 @@ export function readRoleConfig(workspace: Workspace, role: RoleFolder, warnings:
   if (exists(join(folder, "hiera.yaml"))) return readOnce(workspace, join(folder, "hiera.yaml"), role, warnings);
   const file = join(folder, "data");
   if (!exists(file)) return undefined;
-  return { file, folder, files, levels: [readLevel(COMMON, new Map(), file, role, warnings)], defaultLevels: [] };
+  const levels = [readLevel(COMMON, new Map(), file, role, warnings)];
+  return { file, folder, owner: ownerOf(role), files, levels, defaultLevels: [] };
 }
+
+const ownerOf = (role: RoleFolder | undefined): DataOwner =>
+  role === undefined ? "project" : role.files === undefined ? "local role" : "shared role";
 
 function readOnce(workspace: Workspace, file: string, role: RoleFolder | undefined, report: Report): HieraConfig {
   const configs = read.get(workspace) ?? new Map<string, { config: HieraConfig; warnings: Report }>();
@@ -150,7 +155,7 @@ function parse(directory: string, file: string, role: RoleFolder | undefined, re
   }
   const [levels, defaultLevels] = [levelsUnder("hierarchy", [COMMON]), levelsUnder("default_hierarchy", [])];
   report.throwIfFailed();
-  return { file, folder: dirname(file), levels, defaultLevels, files: role?.files };
+  return { file, folder: dirname(file), owner: ownerOf(role), levels, defaultLevels, files: role?.files };
 }
 
 function readLevel(

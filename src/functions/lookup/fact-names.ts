@@ -25,6 +25,23 @@ export const SYSTEM_VARIABLES = [
 /** The facts in Puppet's shapes. They are only under `facts`, since playbooks have variables called `os` or `memory`. */
 export const PUPPET_FACTS: readonly string[] = ["networking", "memory", "processors", "os", "kernel", "kernelrelease"];
 
+/** The flat names that older hierarchies use. */
+export const LEGACY_NAMES = new Map([
+  ["clientcert", "trusted.certname"],
+  ["fqdn", "facts.networking.fqdn"],
+  ["hostname", "facts.networking.hostname"],
+  ["domain", "facts.networking.domain"],
+  ["ipaddress", "facts.networking.ip"],
+  ["osfamily", "facts.os.family"],
+  ["operatingsystem", "facts.os.name"],
+  ["operatingsystemrelease", "facts.os.release.full"],
+  ["operatingsystemmajrelease", "facts.os.release.major"],
+  ["architecture", "facts.os.architecture"],
+]);
+
+/** Whether Puppet has a fact of that name, which a role or a task may well use for something else. */
+export const isPuppetName = (name: string): boolean => LEGACY_NAMES.has(name) || PUPPET_FACTS.includes(name);
+
 /** Undefined for a name that no host reports. */
 export function sourceOf(root: string): FactSource | undefined {
   if (root === "facter" || root === "ohai") return root;

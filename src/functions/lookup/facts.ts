@@ -1,32 +1,18 @@
 import { isIP } from "node:net";
 import { nearMiss, suggest } from "../../diagnostics/suggest.js";
 import { type Mapping, mapping, Numeral, type Value } from "../../documents/value.js";
-import { type FactSource, SYSTEM_VARIABLES, sourceOf } from "./fact-names.js";
-import type { LookupHost, NamedValue } from "./host.js";
+import { type FactSource, isPuppetName, LEGACY_NAMES, SYSTEM_VARIABLES, sourceOf } from "./fact-names.js";
+import type { DataOwner, LookupHost, NamedValue, VariableView } from "./host.js";
 import { digInto, splitKey } from "./keys.js";
 
 const SET_BY: Record<string, string> = {
-  environment: "Pass --environment.",
+  environment: "Pass --environment, with a name that kombustion.yaml declares under Environments.",
   region: "Pass --region, or set Region in the manifest.",
   stack: "Pass --stack-name.",
 };
 
 /** What the run itself says of a host. No variable replaces these, so no saved output can make it another host. */
 const OF_RUN = ["host", "groups", "environment", "trusted"];
-
-/** The flat names that older hierarchies use. */
-const LEGACY_NAMES = new Map([
-  ["clientcert", "trusted.certname"],
-  ["fqdn", "facts.networking.fqdn"],
-  ["hostname", "facts.networking.hostname"],
-  ["domain", "facts.networking.domain"],
-  ["ipaddress", "facts.networking.ip"],
-  ["osfamily", "facts.os.family"],
-  ["operatingsystem", "facts.os.name"],
-  ["operatingsystemrelease", "facts.os.release.full"],
-  ["operatingsystemmajrelease", "facts.os.release.major"],
-  ["architecture", "facts.os.architecture"],
-]);
 
 const QUALIFIER = /^(::)?(facts\.)?/;
 
@@ -38,6 +24,15 @@ export interface NameOptions {
   readonly defaults?: Mapping | undefined;
   /** Leaves out the host's variables. */
   readonly isFactsOnly?: boolean;
+  /** Whose `hiera.yaml` or data has the name. By default, the project's. */
+  readonly owner?: DataOwner;
+  /** Whether the name is in `hiera.yaml`. */
+  readonly isInLevel?: boolean;
+}
+
+function viewFor(root: string, isTopScope: boolean, { owner = "project", isInLevel }: NameOptions): VariableView {
+  if (owner === "shared role") return "task";
+  return owner === "project" && (isInLevel || isTopScope) && isPuppetName(root) ? "play" : "user";
 }
 
 /** The facts and the host's variables, as `%{…}` names them. A host's facts are gathered when one is first needed. */
@@ -63,12 +58,15 @@ export class Facts {
       const isQualified = first === "facts" && !this.#known.has(first);
       if (isQualified && parts.length === 0) return { value: this.#known, isUntrusted: this.host !== undefined };
       const root = isQualified ? String(parts.shift()) : first;
-      const fact = () => this.#fact(root, name);
-      const variable = async () => (options.isFactsOnly ? undefined : this.host?.variable(root));
+      const isCertname = this.host !== undefined && root === "clientcert";
+      const isFactOnly = options.isFactsOnly || isCertname || (isQualified && isPuppetName(root));
+      const fact = async () => (isCertname ? undefined : this.#fact(root, name));
+      const variable = async () =>
+        isFactOnly ? undefined : this.host?.variable(root, viewFor(root, written !== first, options));
       const isFactFirst = isQualified || OF_RUN.includes(root);
       found = isFactFirst ? ((await fact()) ?? (await variable())) : ((await variable()) ?? (await fact()));
       const legacy = this.host && LEGACY_NAMES.get(root);
-      if (!isQualified) found ??= given(options.defaults);
+      if (!isQualified && !isCertname) found ??= given(options.defaults);
       if (legacy !== undefined) found ??= await this.find(legacy, { isFactsOnly: true });
     }
     const value = digInto(found?.value, parts, name);
@@ -95,10 +93,14 @@ export class Facts {
     if (this.host === undefined && !this.#known.has(root) && (root === "trusted" || sourceOf(root) !== undefined))
       return "Only a playbook's host has it. The lookup command takes --host and --facts.";
     if (bare === "environment") return SET_BY.environment;
+    if (root === "trusted" && this.host !== undefined)
+      return "There is no certificate, so trusted has only certname, hostname and domain. Use a variable of the inventory, such as %{role}.";
     const meant = nearMiss(bare, this.#names());
     if (meant !== undefined && meant !== bare) return `Did you mean ${meant}?`;
     if (this.host === undefined) return suggest(bare, this.#known.keys());
-    return this.#known.has(root) ? undefined : `Give the host the variable ${root}, which may be empty.`;
+    return this.#known.has(root)
+      ? undefined
+      : `Give the host the variable ${root}, which may be empty. One that a shared role sets counts only in its own data.`;
   }
 
   async #fact(root: string, wanted: string): Promise<NamedValue | undefined> {

@@ -58,7 +58,7 @@ export class Hiera implements DataLookup {
   }
 
   hintForMissing(key: string): string {
-    if (this.#hierarchy.configs.length === 0) {
+    if (this.#hierarchy.configs.length === 0 && !this.host?.isRoleOnly) {
       const beside = this.host?.playbookFolder === undefined ? "" : "beside the playbook, or ";
       return `There is no hiera.yaml ${beside}in the project's root or the working directory.`;
     }
@@ -72,7 +72,8 @@ export class Hiera implements DataLookup {
   }
 
   warnIfAbsent(frame: Frame): void {
-    if (this.#hierarchy.configs.length > 0) return;
+    // The project's hiera.yaml is hidden from such a role, which is written to work without one.
+    if (this.#hierarchy.configs.length > 0 || this.host?.isRoleOnly) return;
     const beside = this.host === undefined ? "the manifest" : "the playbook or the manifest";
     this.#warn(frame, {
       severity: "warning",

@@ -91,7 +91,7 @@ export class Hierarchy {
     for (const config of this.configs) layers.push(await resolve(config.levels, config));
     const fallback = ofRole === undefined ? [] : await resolve(ofRole.defaultLevels, ofRole);
     this.sources = sources;
-    for (const warning of [...warnings.diagnostics, ...skippedFileWarnings(sources, workspace.directory)])
+    for (const warning of [...warnings.diagnostics, ...skippedFileWarnings(sources, workspace.directory, this.host)])
       this.warn(frame, warning);
     return { layers: alone(layers), fallback };
   }

@@ -10,6 +10,14 @@ export interface NamedValue {
   readonly isUntrusted: boolean;
 }
 
+export type DataOwner = "project" | "local role" | "shared role";
+
+/**
+ * Which variables a name may stand for. `task` has all that the task sees. `user` lacks those that a shared role wrote.
+ * `play` also lacks those with the name of one of Puppet's facts, if a role or a task gave them.
+ */
+export type VariableView = "task" | "user" | "play";
+
 /** The files of a plugin's package, which are not on disk. */
 export interface PackagedFiles {
   /** Whether there is such a file or folder. */
@@ -42,7 +50,7 @@ export interface LookupHost {
   /** The names of all the inventory's hosts. */
   allNames(): Iterable<string>;
   /** Undefined if the host has no such variable. May throw a `VariablePending`. */
-  variable(name: string): Promise<NamedValue | undefined>;
+  variable(name: string, view: VariableView): Promise<NamedValue | undefined>;
   /** Throws an error with the code `unknown-fact` if the host cannot be asked. `wanted` is for that message. */
   gather(source: FactSource, wanted: string): Promise<Mapping>;
 }

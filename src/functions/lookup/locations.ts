@@ -84,7 +84,8 @@ export class LevelResolver {
   }
 
   async #find(name: string, item?: MappedItem): Promise<NamedValue | undefined> {
-    const found = await this.facts.find(name, { override: item && new Map([[item.name, item.value]]) });
+    const override = item && new Map([[item.name, item.value]]);
+    const found = await this.facts.find(name, { override, owner: this.config.owner, isInLevel: true });
     if (found === undefined) return void this.#unknown.add(name);
     refuseSecret(name, found.value);
     const isItem = item?.name === splitKey(name)[0].replace(/^::/, "");

@@ -52,6 +52,15 @@ export function hostCalled(reported: string, host: LookupHost): string | undefin
   return [...host.allNames()].find((other) => other !== host.name && isMeant(other.toLowerCase()));
 }
 
+/** Whether `wanted` is a name of the host, and `found` is that name with or without its domain, and no other host's. */
+export function isOtherNameOf(host: LookupHost, wanted: string, found: string): boolean {
+  const [want, name] = [wanted.replace(/\.eyaml$/, ""), found.replace(/\.eyaml$/, "")];
+  // A host may have both a plain and an encrypted file, for two levels.
+  if (wanted.endsWith(".eyaml") !== found.endsWith(".eyaml")) return false;
+  if (!isAlike(want, name) || !isAlike(want, host.name.toLowerCase())) return false;
+  return ![...host.allNames()].some((other) => other !== host.name && isAlike(name, other.toLowerCase()));
+}
+
 /** The other host that a level such as `nodes/%{trusted.certname}.yaml` reads the file for. */
 export function hostOwning(path: string, { folder, levels }: HieraConfig, host: LookupHost): string | undefined {
   const wanted = path.toLowerCase();

@@ -2,6 +2,8 @@ import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
 import { nearMiss } from "../../diagnostics/suggest.js";
+import type { LookupHost } from "./host.js";
+import { isOtherNameOf } from "./path-checks.js";
 import type { DataSource } from "./sources.js";
 
 const PATH_SYNTAX =
@@ -17,7 +19,11 @@ const stemOf = (name: string): string =>
  * Hiera skips a file that does not exist, so a mistake in its path would silently give a lower level's values. This
  * warns of a path that cannot work, of a datadir that is missing, and of an unread file with nearly the wanted name.
  */
-export function* skippedFileWarnings(sources: readonly DataSource[], directory: string): Generator<Diagnostic> {
+export function* skippedFileWarnings(
+  sources: readonly DataSource[],
+  directory: string,
+  host?: LookupHost,
+): Generator<Diagnostic> {
   const exists = (path: string): boolean => existsSync(resolve(directory, path));
   const isRead = (path: string): boolean => sources.some(({ location }) => isWithin(location.path ?? "", path));
 
@@ -31,7 +37,9 @@ export function* skippedFileWarnings(sources: readonly DataSource[], directory: 
     const isSimilar = (entry: Dirent): boolean => {
       if (wanted === "*") return /\.ya?ml$/.test(missing) && /\.ya?ml$/.test(entry.name);
       if (allowsTypo) return nearMiss(wanted, [stemOf(entry.name)]) !== undefined;
-      return stemOf(entry.name) === wanted && !(missing === path && entry.isDirectory());
+      const stem = stemOf(entry.name);
+      const isMeant = stem === wanted || (host !== undefined && isOtherNameOf(host, wanted, stem));
+      return isMeant && !(missing === path && entry.isDirectory());
     };
     return entriesOf(resolve(directory, dirname(missing)))
       .filter(isSimilar)

@@ -34,9 +34,11 @@ export class ValueFiller {
     const value = await source.get(root, frame, parts);
     if (value === undefined || source.isPlugin) return value;
     const place = placeOf(source.data, [root]);
+    const { owner } = source.level.config;
+    const options = frame.caller?.isRole && owner !== "shared role" ? { owner } : { owner, override, defaults };
     const filled = await interpolate(value, {
-      ...this.#source(place, { override, defaults }, frame),
-      forSecrets: this.#source(place, { override, defaults }, { ...frame, isSecret: true }),
+      ...this.#source(place, options, frame),
+      forSecrets: this.#source(place, options, { ...frame, isSecret: true }),
     }).catch((error: unknown) => Promise.reject(withPlace(error, place)));
     return filled === value ? value : frame.runtime.budget.charge(filled, "an interpolation", () => place);
   }

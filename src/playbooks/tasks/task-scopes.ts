@@ -11,10 +11,17 @@ import type { HostState } from "../run/host-state.js";
 import type { Calls, GatherFacts } from "../variables/calls.js";
 import { Peers } from "../variables/hostvars.js";
 import type { Layer } from "../variables/layer.js";
+import { layersOfPlay } from "../variables/lookup-views.js";
 import { KnownAtApply } from "../variables/pending.js";
-import { roleScope } from "../variables/role-scope.js";
-import { type ScopeServices, VariableScope } from "../variables/scope.js";
+import { taskScope } from "../variables/role-scope.js";
+import type { ScopeServices, VariableScope } from "../variables/scope.js";
 import { lookupSite } from "./lookup-site.js";
+
+/** What the scope of a host that is read through `hostvars` has from the task that reads it. */
+interface PeerServices {
+  readonly services: Partial<ScopeServices>;
+  viewPeers(): Peers;
+}
 
 /** Makes the scopes of one task on one host, and keeps the run's mask up to date with the secrets that they give out. */
 export class TaskScopes {
@@ -48,32 +55,47 @@ export class TaskScopes {
   }
 
   /** With no `machine`, a Deferred is an error. That is for the values which decide how a host is reached. */
-  scope(item?: Layer, machine?: () => Promise<Machine>, ofPeer?: Partial<ScopeServices>): VariableScope {
-    const { host, play, use } = this;
+  scope(item?: Layer, machine?: () => Promise<Machine>, ofPeer?: PeerServices): VariableScope {
+    const { run, host, play, use } = this;
     const services = (plugin: LoadedPlugin | undefined): ScopeServices => ({
       facts: host.functionContext.facts,
       calls: () => this.#callsOf(plugin),
       resolve: (deferred) => this.#resolve(deferred, machine),
       onReveal: (secret) => this.#remember(secret.unwrap(), true),
-      ...(ofPeer ?? { builtIns: this.#peers(plugin).builtInsOf(host.name) }),
+      ...(ofPeer?.services ?? { builtIns: this.#peers(plugin).builtInsOf(host.name) }),
     });
-    const plugin = use?.role.plugin;
-    if (use === undefined || plugin === undefined)
-      return new VariableScope(host.layers(play, use, item), services(undefined));
-    return roleScope({ plugin, use, item, services, layers: (...given) => host.layers(play, ...given) });
+    return taskScope({
+      use,
+      item,
+      layers: (...given) => host.layers(play, ...given),
+      ofPlay: () => layersOfPlay(host.name, run.inventory, play, run.extraVariables),
+      services,
+      viewServices: () => ({
+        ...services(undefined),
+        builtIns: (ofPeer?.viewPeers() ?? this.#peers(undefined, true)).builtInsOf(host.name),
+      }),
+    });
   }
 
-  /** Other hosts as a shared role may read them or, with no plugin, as the project's own variables may. */
-  #peers(plugin: LoadedPlugin | undefined): Peers {
+  /**
+   * Other hosts as a shared role may read them or, with no plugin, as the project's own variables may. With `isView`, they
+   * lack what shared roles have set there.
+   */
+  #peers(plugin: LoadedPlugin | undefined, isView = false): Peers {
     const { run, play, onDiagnostic } = this;
-    return new Peers({
+    const viewPeers = (): Peers => (isView ? peers : this.#peers(undefined, true));
+    const peers: Peers = new Peers({
       run,
       play,
       use: plugin === this.use?.role.plugin ? this.use : undefined,
       canGather: () => this.gatherFacts !== undefined && !this.holdsConnection(),
-      scopeOf: (host, itsPlay, itsUse, gather, facts, services) =>
-        new TaskScopes(run, host, itsPlay, itsUse, onDiagnostic, gather).scope(facts, undefined, services),
+      scopeOf: (host, itsPlay, itsUse, gather, facts, services) => {
+        const scopes = new TaskScopes(run, host, itsPlay, itsUse, onDiagnostic, gather);
+        const scope = scopes.scope(facts, undefined, { services, viewPeers });
+        return isView ? scope.view("user") : scope;
+      },
     });
+    return peers;
   }
 
   /** `value` with its secrets unwrapped. Those secrets are masked in all later output. */

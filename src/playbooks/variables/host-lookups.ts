@@ -6,7 +6,7 @@ import type { DataLookup, Frame } from "../../functions/frame.js";
 import { grantRefusal } from "../../functions/grants.js";
 import type { FactSource } from "../../functions/lookup/fact-names.js";
 import { Hiera } from "../../functions/lookup/hiera.js";
-import { type LookupHost, type NamedValue, VariablePending } from "../../functions/lookup/host.js";
+import { type LookupHost, type NamedValue, VariablePending, type VariableView } from "../../functions/lookup/host.js";
 import type { SearchOptions } from "../../functions/lookup/search.js";
 import { type Layer, NO_VARIABLES } from "./layer.js";
 
@@ -22,6 +22,7 @@ export interface LookupVariables {
   isAuthored(name: string): boolean;
   raw(name: string, readers: readonly string[]): Promise<Value>;
   withLayer(layer: Layer): LookupVariables;
+  view(view: VariableView): LookupVariables;
 }
 
 /** The variables of a call. `readers` is the chain of variables that wait for it. */
@@ -33,7 +34,7 @@ export interface CallOrigin {
 /** A Hiera with its cached answers, which hold while the variables that it has read keep their values. */
 interface CachedData {
   readonly hiera: Hiera;
-  readonly reads: Map<string, NamedValue | undefined>;
+  readonly reads: Map<string, { name: string; view: VariableView; found: NamedValue | undefined }>;
   /** Hiera keeps its failures too, and they may be one task's alone. */
   hasFailed: boolean;
   /** The lookups that it answers now. Others may take it over only when `running` is 0. */
@@ -120,8 +121,8 @@ export class HostLookups implements DataLookup {
   }
 
   async #sees(reads: CachedData["reads"]): Promise<boolean> {
-    for (const [name, before] of [...reads]) {
-      const now = await this.#variable(name).catch(() => null);
+    for (const { name, view, found: before } of [...reads.values()]) {
+      const now = await this.#variable(name, view).catch(() => null);
       if (now === null || now?.isUntrusted !== before?.isUntrusted || !sameValue(now?.value, before?.value))
         return false;
     }
@@ -133,10 +134,10 @@ export class HostLookups implements DataLookup {
       ...this.site,
       warned,
       refuseProjectKey: (root, frame) => data.user.#refuseProjectKey(root, frame),
-      async variable(name) {
-        data.user.#refuseWaiting(name);
-        const found = await data.user.#variable(name).catch((error: unknown) => fail(data, error));
-        data.reads.set(name, found);
+      async variable(name, view) {
+        data.user.#refuseWaiting(name, view);
+        const found = await data.user.#variable(name, view).catch((error: unknown) => fail(data, error));
+        data.reads.set(`${view} ${name}`, { name, view, found });
         return found;
       },
       async gather(source, wanted) {
@@ -166,27 +167,39 @@ export class HostLookups implements DataLookup {
     throw grantRefusal(`Looking up ${frame.isSecret ? "a key" : root}, which the project's data has,`, "lookup");
   }
 
-  #mark(name: string): string {
-    return `%{${name}} of ${this.site.name}`;
+  /** A shared role's variable has a mark of its own, or it could have the project's level of that name left out. */
+  #mark(name: string, view: VariableView): string {
+    return `%{${name}} of ${this.site.name}${view === "task" ? " in the role" : ""}`;
   }
 
-  #refuseWaiting(name: string): void {
-    if (!this.#waiting.includes(this.#mark(name))) return;
+  #refuseWaiting(name: string, view: VariableView): void {
+    if (!this.#waiting.includes(this.#mark(name, view))) return;
     const { diagnostics } = failure("lookup-cycle", `The variable ${name} looks up data that uses %{${name}}.`, {
       hint: "Write one of the values out, or give the variable another name.",
     });
     throw new VariablePending(diagnostics);
   }
 
-  async #variable(name: string): Promise<NamedValue | undefined> {
+  /** Explains a `!Var` that fails only because it reads what a shared role wrote. */
+  #refuseHidden(error: unknown, name: string, visible: LookupVariables): void {
+    const [found] = error instanceof KombustionError ? error.diagnostics : [];
+    const read = /no variable called (\S+)\./.exec(found?.message ?? "")?.[1];
+    if (found === undefined || read === undefined || visible.has(read) || !this.origin.scope.has(read)) return;
+    const hint = `The project's data uses %{${name}}, which may not depend on what a shared role wrote. Define ${read} yourself.`;
+    throw new KombustionError([{ ...found, hint }]);
+  }
+
+  async #variable(name: string, view: VariableView): Promise<NamedValue | undefined> {
+    const variables = this.origin.scope.view(view);
     // Only template files have the environment, and a key should not mean something else in them.
-    if (!this.origin.scope.has(name) || name.startsWith("ENV_")) return undefined;
-    const waiting = [...this.#waiting, this.#mark(name)];
-    const scope = copyFor(this.origin.scope, waiting);
+    if (!variables.has(name) || name.startsWith("ENV_")) return undefined;
+    const waiting = [...this.#waiting, this.#mark(name, view)];
+    const scope = copyFor(variables, waiting);
     try {
       const value = await scope.raw(name, waiting);
       return { value, isUntrusted: !scope.isAuthored(name) };
     } catch (error) {
+      this.#refuseHidden(error, name, variables);
       // Its key may be in one of the levels that are left out for now.
       const isMissing = error instanceof KombustionError && error.diagnostics[0]?.code === "not-found";
       throw isMissing && this.#waiting.length > 0 ? new VariablePending(error.diagnostics) : error;
