@@ -121,3 +121,27 @@ test("an alias cannot be used to test a secret's content in the open", async () 
   made.write({ "kombustion.yaml": manifest({ "A::Guess": `Sensitive[Enum['${SECRET}']]` }) });
   expect(await made.call("is_a", call("lookup", "password"), "A::Guess")).toBe("Sensitive [value redacted]");
 });
+
+const FAULTY = { "kombustion.yaml": "Types:\n  A::B: Variant[Boolean, Strng]\n" };
+
+test.for([
+  [FAULTY, "!Call [is_a, 1, A::B]", "Strng is not a type"],
+  [{ "types/b.pp": "type A::B = Strng" }, `"{{ is_a 1 'A::B' }} {{ is_a 2 'A::B' }}"`, "Strng is not a type"],
+  [FAULTY, "!Call [is_a, 1, !Var type]", "Strng is not a type"],
+  [{}, "!Call [lookup, port, Stdlib::Prot]", "Did you mean Stdlib::Port?"],
+  [{}, "!Call [lookup, port, {value_type: Integr}]", "Did you mean Integer?"],
+  [{}, `"{{ lookup 'port' 'Stdlib::Prot' }}"`, "Did you mean Stdlib::Port?"],
+])("with %j, %s is refused before the first change", async ([files, msg, said]) => {
+  const tasks = `- !directory {path: made}\n- !echo {msg: ${msg}}`;
+  const made = project({ ...files, "site.yml": play(tasks, "vars: {type: A::B}") });
+  for (const command of ["validate", "plan", "apply"])
+    expect((await made.fail(`${command} site.yml`)).split(said), command).toHaveLength(2);
+  expect(made.has("made")).toBe(false);
+  expect(await made.fail("validate site.yml")).toMatch(/--> \S+:\d+/);
+});
+
+test("validate checks the aliases for a file that uses none, and a run does not read them", async () => {
+  const made = project({ ...FAULTY, "site.yml": play("- !echo {msg: !Call [lookup, a, null, null, b]}") });
+  expect(await made.fail("validate site.yml")).toContain("Strng is not a type");
+  await made.succeed("apply site.yml");
+});

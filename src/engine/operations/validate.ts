@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import { counted } from "../../diagnostics/counted.js";
+import { Report } from "../../diagnostics/report.js";
 import { DEFAULT_KIND, KIND_NAMES, KINDS, kindByContent, kindsFor } from "../kinds/index.js";
 import type { Request } from "../kinds/kind.js";
 import type { ValidateOptions } from "../options.js";
@@ -27,7 +30,22 @@ async function validateFiles(run: Run, files: readonly string[], request: Reques
     await report.attempt(() => byKind.get(kindByContent(workspace.directory, file) ?? DEFAULT_KIND)?.push(file));
   const present = [...byKind].filter(([, own]) => own.length > 0);
   for (const [name, own] of present) await report.attempt(async () => (await kindOf(name)).validateFiles(own));
+  // A file that uses a faulty alias has reported it.
+  if (!report.failed) await report.attempt(() => checkAliases(run, request));
   return present.map(([name, own]) => counted(own.length, KINDS[name].noun));
+}
+
+/** The manifest may be of no concern to the files, so its own faults are left out. */
+async function checkAliases(run: Run, request: Request): Promise<void> {
+  const { workspace } = run;
+  const { findManifest } = await import("../../host/project.js");
+  const manifest = await new Report().attempt(() => findManifest(workspace, new Report()) ?? { file: "", types: [] });
+  if (manifest === undefined) return;
+  if (manifest.types.length === 0 && !existsSync(resolve(workspace.directory, dirname(manifest.file), "types"))) return;
+  const { projectDeclarations, typesOfProject } = await import("../../functions/project-types.js");
+  if (projectDeclarations(workspace).length === 0) return;
+  const { openFunctionContext } = await import("../function-context.js");
+  typesOfProject(workspace, await (await openFunctionContext(run, request)).plugins());
 }
 
 async function validateEntries(run: Run, request: Request): Promise<string[]> {

@@ -70,11 +70,7 @@ function typeCheck(
       const details = {
         code: "wrong-type",
         detail: keys.join(", "),
-        hint: isSecret
-          ? undefined
-          : value instanceof Sensitive && !/Sensitive/.test(text ?? "")
-            ? `The key is a secret: ask for Sensitive[${text}].`
-            : mismatch.hint,
+        hint: isSecret ? undefined : (secretHint(value, text ?? "", type.kinds) ?? mismatch.hint),
       };
       throw new CallError(
         isSecret ? `the ${what} is not of the type asked for` : `${inside}the ${what} ${mismatch.message}`,
@@ -83,17 +79,27 @@ function typeCheck(
     };
   } catch (error) {
     if (!(error instanceof TypeSyntaxError)) throw error;
-    const isMerge = /^(first|unique|hash|deep)$/.test(text ?? "");
-    const hint = isMerge
-      ? "The merge comes after the type, as in [lookup, key, Any, deep]."
-      : /^[A-Z]/.test(text ?? "")
-        ? error.hint
-        : "A default is the fourth argument, as in [lookup, key, null, null, small].";
     throw new CallError("the type is not valid", {
       detail: `${text} ${describeSyntaxError(error)}`,
-      hint: isSecret ? undefined : hint,
+      hint: isSecret ? undefined : lookupTypeHint(text ?? "", error),
     });
   }
+}
+
+/** The hint for a type that does not parse. It is often another argument, in the wrong place. */
+export function lookupTypeHint(text: string, error: TypeSyntaxError): string | undefined {
+  if (/^(first|unique|hash|deep)$/.test(text)) return "The merge comes after the type, as in [lookup, key, Any, deep].";
+  return /^[A-Z]/.test(text) ? error.hint : "A default is the fourth argument, as in [lookup, key, null, null, small].";
+}
+
+/** `kinds` are those that the type `text` admits. The hint tells nothing of the secret but that it is text. */
+function secretHint(value: Value, text: string, kinds: readonly string[]): string | undefined {
+  if (!(value instanceof Sensitive)) return undefined;
+  const isWrapped = /Sensitive/.test(text);
+  const refusesText = isWrapped ? /Sensitive\[(Integer|Float|Numeric|Boolean)\b/.test(text) : !kinds.includes("String");
+  if (typeof value.unwrap() === "string" && refusesText)
+    return "The key is a secret, and is text, as every encrypted value is: ask for Sensitive[String].";
+  return isWrapped ? undefined : `The key is a secret: ask for Sensitive[${text}].`;
 }
 
 /** Copies a Deferred whose declared type fits, and adds a check of its actual result. */

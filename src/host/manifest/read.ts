@@ -233,7 +233,7 @@ export function selectEnvironment(manifest: Manifest | undefined, name: string):
       file: manifest?.file,
       hint:
         manifest === undefined
-          ? "Run this in the folder of a kombustion.yaml that declares it under Environments."
+          ? `Write a kombustion.yaml with the line Environments: { ${name}: {} }, or run this in the folder that has one.`
           : (suggest(name, manifest.environments.keys()) ?? "Declare it under Environments in kombustion.yaml."),
     },
   );
