@@ -20,7 +20,7 @@ import type { Workspace } from "../host/project.js";
 import { sharedRolesOf } from "../playbooks/language/shared-role.js";
 import { readPackageFields } from "./package-fields.js";
 import { checkRole, grantedContext } from "./role-checks.js";
-import { packedRoleFiles, screenRoleFiles, warnOfStrayRoles } from "./role-contents.js";
+import { packedRoleFiles, screenRoleFiles, warnOfLeftOut, warnOfStrayRoles } from "./role-contents.js";
 
 export interface PackedPlugin {
   readonly name: string;
@@ -62,6 +62,7 @@ export async function packPlugin(
     await report.gather(sharedRolesOf(plugins[0] as LoadedPlugin), (role, own) => checkRole(role, context, own));
   });
   warnOfStrayRoles(source, report);
+  warnOfLeftOut(source, report);
   screenRoleFiles(bundle.roles, source, report);
   report.throwIfFailed();
   const { code, codeFile, sourceMap } = bundle;

@@ -76,6 +76,11 @@ function readAsk(written: Value, place: Place): RecordedAsk {
       hint: "Write it as - read: /etc/motd, with its answer on the next line.",
     });
   }
+  const mode = child(written, "mode") ?? child(child(written, "answer"), "mode");
+  if (typeof mode === "string" && /^[0-7]{3,5}$/.test(mode)) {
+    const hint = `Write it as 0o${mode.replace(/^0(?=...)/, "")}.`;
+    throw failure("bad-case", `The ${kind}: mode must be a number, and ${mode} is read as text.`, { ...place, hint });
+  }
   const ask = readShape(written, ASKS[kind], { code: "bad-case", subject: `The ${kind}`, place }) as RecordedAsk;
   const words = child(written, "run");
   if (!Array.isArray(words)) return ask;

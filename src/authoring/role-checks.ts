@@ -1,9 +1,11 @@
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { Report } from "../diagnostics/report.js";
 import { writeFiles } from "../documents/write-file.js";
 import type { FunctionContext } from "../functions/context.js";
-import { readRoleConfig } from "../functions/lookup/config.js";
+import { type HieraConfig, type HierarchyLevel, readRoleConfig } from "../functions/lookup/config.js";
 import { readDataFile } from "../functions/lookup/data-files.js";
+import { alternatives, matchAmong } from "../functions/lookup/glob.js";
+import { requireInPackage } from "../functions/lookup/path-checks.js";
 import type { LoadedPlugin } from "../host/plugins.js";
 import type { Workspace } from "../host/project.js";
 import { GRANTS } from "../host/runtime/asks.js";
@@ -25,7 +27,6 @@ export async function checkRole(
   report: Report,
 ): Promise<void> {
   const { name } = role;
-  await checkData(role, functionContext.workspace, report);
   const scratch = temporaryFolder("role", functionContext.workspace);
   try {
     writeFiles(scratch.path, [["play.yml", JSON.stringify([{ name, groups: ["all"], roles: [name] }])]]);
@@ -40,6 +41,7 @@ export async function checkRole(
   } finally {
     scratch.remove();
   }
+  await checkData(role, functionContext.workspace, report);
 }
 
 /** A run reads only the data files of its hosts, so a fault in another would reach the role's users. */
@@ -49,9 +51,45 @@ async function checkData(
   report: Report,
 ): Promise<void> {
   const files = plugin.running.bundle.roles;
-  await report.attempt(() => readRoleConfig(workspace, { name, folder, files }, report));
-  for (const path of files.below(`${folder}/data`).filter((one) => /\.(ya?ml|json)$/.test(one))) {
+  const config = await report.attempt(() => readRoleConfig(workspace, { name, folder, files }, report));
+  const paths = files.below(`${folder}/data`).filter((one) => /\.(ya?ml|json)$/.test(one));
+  if (config !== undefined)
+    await checkLevels(
+      config,
+      paths.map((path) => join(folder, "data", path)),
+      report,
+    );
+  for (const path of paths) {
     const backend = path.endsWith(".json") ? "json_data" : "yaml_data";
     await report.attempt(() => readDataFile(workspace, `${folder}/data/${path}`, backend, report, files));
   }
+}
+
+/** Refuses a level that leaves the role, and warns of those of `paths` that no level could read, whatever the facts. */
+async function checkLevels(
+  { folder, levels, defaultLevels }: HieraConfig,
+  paths: string[],
+  report: Report,
+): Promise<void> {
+  const unread = new Set(paths);
+  for (const level of [...levels, ...defaultLevels]) {
+    for (const pattern of patternsOf(level, folder)) {
+      await report.attempt(() => requireInPackage(pattern, folder), level.place);
+      for (const path of matchAmong(pattern, paths)) unread.delete(path);
+    }
+  }
+  for (const path of report.failed ? [] : unread) {
+    report.warn("hiera", `No level of the role reads ${path}.`, {
+      hint: "Rename the file, or give the role a hiera.yaml with a level for it.",
+    });
+  }
+}
+
+/** The level's locations as globs, with a wildcard for each fact. */
+function patternsOf({ datadir, locations }: HierarchyLevel, folder: string): string[] {
+  const written = locations?.written.slice(locations.kind === "mapped_paths" ? 2 : 0) ?? [];
+  const open = (path: string): string => path.replace(/%\{[^}]*\}/g, "*");
+  return written
+    .flatMap((one) => alternatives(open(one)))
+    .map((one) => (isAbsolute(one) ? one : join(isAbsolute(datadir) ? "" : folder, open(datadir), one)));
 }

@@ -4,11 +4,13 @@ import type { Report } from "../diagnostics/report.js";
 import { withUnixLineEnds } from "../documents/files.js";
 import type { LocalSource } from "../host/packages/local-source.js";
 import type { PackageFile, PackageFiles, RoleFiles } from "../host/packages/role-files.js";
+import { readRoleFolders } from "../host/packages/role-folders.js";
 import { othersMayRead } from "../playbooks/connections/public-file.js";
 import { isPrivate } from "../stacks/artifacts/files/private-files.js";
 import { hasCredentialsName, holdsCredentials, SCREENED_BYTES } from "../stacks/uploads/content/credentials.js";
 
 const SENT_AS_IT_IS = /^roles\/[^/]+\/(files|templates|modules)\//;
+const MOST_NAMED = 20;
 // A key may also be the value of a variable.
 const PRIVATE_KEY = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY( BLOCK)?-----(\s|\\[rn]){0,80}[\w+/]{40}/;
 
@@ -43,6 +45,19 @@ export function screenRoleFiles({ files }: RoleFiles, { root, shownRoot }: Local
     else if (!othersMayRead(mode) && othersMayRead(ofRole.mode))
       refuse("not everyone may read it", "Remove it or, if it is no secret, run chmod o+r on it.");
   }
+}
+
+/** Names the litter and the empty folders among what a role may send to a host, since a local role would send some. */
+export function warnOfLeftOut({ root, shownRoot }: LocalSource, report: Report): void {
+  const paths: string[] = [];
+  readRoleFolders(root, shownRoot, (path) => {
+    if (path.replace(SENT_AS_IT_IS, "") !== "" && SENT_AS_IT_IS.test(path)) paths.push(shownRoot + path);
+  });
+  if (paths.length === 0) return;
+  const rest = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "";
+  report.warn("bad-role", `The package leaves out ${paths.slice(0, MOST_NAMED).join(", ")}${rest}.`, {
+    hint: "If a host needs such a file, rename it. Make an empty folder with !directory.",
+  });
 }
 
 /** Warns of a folder that was meant as a role, and would be left out. */

@@ -129,3 +129,11 @@ test("testModule runs a case from any test runner", async () => {
     /verdict differs.*-need: create\n\+need: nothing/s,
   );
 });
+
+test("cases in a folder of examples/ are run, and a mode in text gets its spelling", async () => {
+  expect((await runCases(UNIT, "sub/unit")).code).toBe(0);
+  expect(await runCases(UNIT.replace("0o640", "0640"), "sub/unit")).toEqual({
+    code: 1,
+    said: expect.stringContaining("Write it as 0o640."),
+  });
+});

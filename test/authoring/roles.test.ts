@@ -1,4 +1,4 @@
-import { chmodSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { unpack } from "../../src/host/packages/unpack.js";
@@ -94,6 +94,13 @@ describe("packing", () => {
       /There is no file acme\/roles\/web\/files\/nope/,
     ],
     ["broken data", { "data/os/Other.yaml": "a: [" }, /data\/os\/Other.yaml:1:/],
+    ...[{ path: "../../../../x.yaml" }, { glob: "{a,../../x}.yaml" }, { datadir: "/etc", path: "%{a}.yaml" }].map(
+      (level) => [
+        `the level ${JSON.stringify(level)}`,
+        { "hiera.yaml": { version: 5, hierarchy: [{ name: "L", ...level }] } },
+        /only inside its own folder.*hiera.yaml:/s,
+      ],
+    ),
     ["a broken template", { "templates/app.hb": "\n{{#if a}}" }, /templates\/app.hb:2:/],
     ["a misspelt default", { "templates/app.hb": "{{ relaese }}" }, /Did you mean release/],
     ["a path out of the package", { "tasks/main.yml": "- !copy {src: /etc/passwd, dest: a}" }, /outside the roles/],
@@ -112,6 +119,15 @@ describe("packing", () => {
     expect(await made.fail("plugin pack acme")).toContain("not everyone may read it");
     symlinkSync(made.path("acme/package.json"), made.path("acme/roles/web/files/link"));
     expect(await made.fail("plugin pack acme")).toContain("acme/roles/web/files/link is a link");
+  });
+
+  test("what is left out, and data that no level reads, are named", async () => {
+    const files = ["files/site/db.bak", "files/site/a.orig", "data/common.yaml", "data/os/Debian.yaml"];
+    const made = project({ ...WEB, ...Object.fromEntries(files.map((path) => [`acme/roles/web/${path}`, "a: 1"])) });
+    mkdirSync(made.path("acme/roles/web/files/logs"));
+    const { stderr } = await made.succeed("plugin pack acme");
+    expect(stderr).toMatch(/leaves out .*files\/logs\/, .*site\/a.orig, .*site\/db.bak/);
+    expect(stderr.match(/No level of the role reads .*/g)).toEqual([expect.stringContaining("os/Debian.yaml")]);
   });
 
   test("a package with no code needs a prefix", async () => {

@@ -5,6 +5,7 @@ import { Hiera } from "../../src/functions/lookup/hiera.js";
 import { blocks } from "../support/manual.js";
 import { localHosts, play, runEvents } from "../support/playbooks.js";
 import { project } from "../support/project.js";
+import { roleFiles } from "../support/shared-roles.js";
 import { echoLookup, levels } from "./lookups.cases.js";
 
 const role = (name, tasks, more = "") => ({
@@ -136,4 +137,88 @@ test("the hierarchies in the manual work as written", async () => {
     "site.yml": play("[]", "roles: [nginx]"),
   });
   expect(await runEvents(made, "apply site.yml -i inventory")).toMatchObject({ echoed: ["443", "www"], stderr: "" });
+});
+
+describe("Puppet's names for a host", () => {
+  const run = (name, tasks, more) => {
+    const made = project({
+      ...localHosts({ web: ["a"] }),
+      ...role("web", tasks + echoLookup("v"), "defaults: {hostname: shop, fqdn: shop, clientcert: shop, kernel: shop}"),
+      "hiera.yaml": levels(`nodes/%{${name}}.yaml`, "common.yaml"),
+      "data/nodes/shop.yaml": "v: switched",
+      "data/common.yaml": "v: common",
+      "site.yml": play("[]", `roles: [web]\n${more}`),
+    });
+    return runEvents(made, "apply site.yml -i inventory");
+  };
+
+  test.for([
+    ["hostname", "", "", "common"],
+    ["::fqdn", "", "", "common"],
+    ["kernel", "", "", "common"],
+    ["hostname", "- !set {vars: {hostname: shop}}\n", "", "common"],
+    ["hostname", "", "vars: {hostname: shop}", "switched"],
+    ["facts.hostname", "", "vars: {hostname: shop}", "common"],
+    ["facts.fqdn", "", "vars: {fqdn: shop}", "common"],
+    ["clientcert", "", "vars: {clientcert: shop}", "common"],
+  ])("%s, with %j and %j, gives %s", async ([name, tasks, more, value]) => {
+    const { echoed, stderr } = await run(name, tasks, more);
+    expect(echoed, stderr).toEqual([value]);
+  });
+});
+
+test("the user's include vars choose a level", async () => {
+  const made = project({
+    ...role("web", "- !include {file: more.yml, vars: {tier: gold}}"),
+    "roles/web/tasks/more.yml": echoLookup("v"),
+    "hiera.yaml": levels("%{tier}.yaml"),
+    "data/gold.yaml": "v: gold",
+    "site.yml": play("[]", "roles: [web]"),
+  });
+  expect((await runEvents(made, "apply site.yml")).echoed).toEqual(["gold"]);
+});
+
+test.for([
+  ["hiera.yml", 1, /web\/hiera.yml is not read.*Rename it to hiera.yaml/s],
+  ["data/common.yml", 1, /common.yml is not read.*Rename it to data\/common.yaml/s],
+  ["defaults/main.yml", 0, /defaults\/main.yml is not read.*under defaults in role.yml/s],
+])("a role's %s is named as unread", async ([file, code, said]) => {
+  const shared = roleFiles(withDefault, { [file]: "v: 1" });
+  const local = { ...role("web", withDefault), [`roles/web/${file}`]: "v: 1" };
+  const made = project({ ...shared, ...local, "site.yml": play("[]", "roles: [web]") });
+  for (const command of ["apply site.yml", "validate site.yml", "plugin test acme", "plugin pack acme"]) {
+    const ended = await made.run(command);
+    expect([ended.code, ended.stdout + ended.stderr], command).toEqual([code, expect.stringMatching(said)]);
+  }
+});
+
+test.for([
+  [["web1"], "web1.example.test", /web1.example.test.yaml is not read/],
+  [["web1.example.test"], "web1", /nodes\/web1.yaml is not read/],
+  [["web1", "web1.example.test"], "web1.example.test", /^$/],
+  [["web1"], "web10.example.test", /^$/],
+])("with the hosts %j, the first is told of the file %s: %s", async ([hosts, name, said]) => {
+  const made = project({
+    ...localHosts({ web: hosts }),
+    "hiera.yaml": levels("nodes/%{trusted.certname}.yaml", "common.yaml"),
+    [`data/nodes/${name}.yaml`]: "v: 1",
+    "data/common.yaml": "v: 2",
+  });
+  expect((await made.succeed(`lookup v -i inventory --host ${hosts[0]}`)).stderr).toMatch(said);
+});
+
+test.for([
+  ["v -i inventory", /pp_role is no fact.*no certificate/s],
+  ["v -e live", /no manifest here.*Environments: \{ live: \{\} \}/s],
+  ["v --node a", /Did you mean --host\?/],
+  ["pin --type Integer", /is text.*ask for Sensitive\[String\]/],
+  ["pin --type Sensitive[Integer]", /is text.*ask for Sensitive\[String\]/],
+  ["count --type Integer", /ask for Sensitive\[Integer\]/],
+])("lookup %s has a hint", async ([args, said]) => {
+  const made = project({
+    ...localHosts({ web: ["a"] }),
+    "hiera.yaml": levels("%{trusted.extensions.pp_role}.yaml", "common.yaml"),
+    "data/common.yaml": "v: 1\npin: '12'\ncount: 1\nlookup_options: {'^pin|count': {convert_to: Sensitive}}",
+  });
+  expect((await made.run(`lookup ${args}`)).stderr).toMatch(said);
 });

@@ -15,13 +15,13 @@ export function isExampleFile(path: string): boolean {
 export const listExamples = (root: string): string[] => filesOfExamples(root).filter(isExampleFile);
 
 export const listCaseFiles = (root: string): string[] =>
-  filesOfExamples(root).filter((path) => CASES_SUFFIX.test(path));
+  filesOfExamples(root, true).filter((path) => CASES_SUFFIX.test(path));
 
-function filesOfExamples(root: string): string[] {
+function filesOfExamples(root: string, recursive = false): string[] {
   const folder = join(root, "examples");
   return existsSync(folder)
-    ? readdirSync(folder)
-        .filter((name) => !name.startsWith("."))
+    ? readdirSync(folder, { recursive, encoding: "utf8" })
+        .filter((name) => !/(^|\/)(\.|node_modules\/)/.test(name))
         .map((name) => `examples/${name}`)
         .sort()
     : [];

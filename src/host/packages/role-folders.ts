@@ -22,7 +22,7 @@ export function roleFolders(root: string): string[] {
 const isLitter = (name: string): boolean => LITTER.some((pattern) => pattern.test(name));
 
 /** The files of a plugin folder's roles, in order. A role runs from the same files before and after it is packed. */
-export function readRoleFolders(root: string, shownRoot: string): PackageFiles {
+export function readRoleFolders(root: string, shownRoot: string, onLeftOut?: (path: string) => void): PackageFiles {
   const files = new Map<string, PackageFile>();
   let size = 0;
   const refuse = (path: string, fault: string, hint: string): Error =>
@@ -39,8 +39,12 @@ export function readRoleFolders(root: string, shownRoot: string): PackageFiles {
     const stats = onDisk(path, (real) => lstatSync(real));
     if (path.includes("\\")) throw refuse(path, "has a backslash in its name", "Rename it.");
     if (stats.isDirectory()) {
-      for (const name of only ?? onDisk(path, (real) => readdirSync(real)).sort())
-        if (!isLitter(name)) visit(`${path}/${name}`);
+      const names = only ?? onDisk(path, (real) => readdirSync(real)).sort();
+      if (names.every(isLitter)) onLeftOut?.(`${path}/`);
+      for (const name of names) {
+        if (isLitter(name)) onLeftOut?.(`${path}/${name}`);
+        else visit(`${path}/${name}`);
+      }
       return;
     }
     if (!stats.isFile())

@@ -10,6 +10,7 @@ import { filesOf, pathIn, readJetFile, readShape } from "./files.js";
 import type { Role, Task } from "./model.js";
 import { NAME, NAMES } from "./names.js";
 import type { ReadContext, SearchPaths } from "./read-context.js";
+import { checkRoleLayout } from "./role-layout.js";
 import { findSharedRole, type RoleLocation } from "./shared-role.js";
 import { readTasks } from "./task.js";
 
@@ -47,6 +48,7 @@ export async function readRole(location: RoleLocation, paths: SearchPaths, conte
   const file = join(folder, "role.yml");
   const written = readJetFile(root, file, { report });
   const shape = readShape(written, ROLE, { code: "bad-role", subject: "The role", place: { file } });
+  checkRoleLayout(root, folder, report);
   const base = { folder, plugin, moduleFolders: plugin ? [join(folder, "modules")] : paths.modules };
 
   async function readListed(kind: "tasks" | "handlers"): Promise<Task[]> {
