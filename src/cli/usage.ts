@@ -6,6 +6,9 @@ import { hideMisplaced } from "../engine/misplaced-secrets.js";
 import type { UsageError } from "./program.js";
 import type { System } from "./system.js";
 
+/** Flags of `puppet lookup` that have another name here. */
+const OTHER_NAMES = new Map([["--node", "--host"]]);
+
 /** Turns commander's error into a diagnostic, so that it looks like every other error. */
 export function describeUsage(
   { command, code, message }: UsageError,
@@ -27,7 +30,7 @@ export function describeUsage(
       // What is joined to a mistyped flag may be a secret.
       const flag = /^(--[^=\s]*|-.)/su.exec(quoted)?.[0] ?? "";
       const flags = help.visibleOptions(command).flatMap(({ long }) => long ?? []);
-      return error(`${flag} is an unknown option.`, nearest(flag, flags, 2));
+      return error(`${flag} is an unknown option.`, nearest(OTHER_NAMES.get(flag) ?? flag, flags, 2));
     }
     case "commander.unknownCommand": {
       const names = help.visibleCommands(command).map((one) => one.name());

@@ -93,8 +93,10 @@ export function callTo(
     throw cursor.error(`${name} only works as a block.`, `Write {{#${name} …}} … {{/${name}}}.`, offset);
   }
   const helper = HELPERS.get(name);
-  if (helper === undefined) cursor.functions.push({ name, offset });
-  else if (args.length < helper.minArgs || args.length > helper.maxArgs) {
+  const isDataLookup = name === "lookup" && args[0]?.kind === "literal" && typeof args[0].value === "string";
+  const type = isDataLookup || name === "is_a" ? (args[1] ?? hash.get("value_type")) : undefined;
+  if (helper === undefined || type !== undefined) cursor.functions.push({ name, offset, type });
+  if (helper !== undefined && (args.length < helper.minArgs || args.length > helper.maxArgs)) {
     const wanted = `${helper.minArgs === helper.maxArgs ? "" : "at least "}${helper.minArgs}`;
     const message = `${name} takes ${wanted} argument${helper.minArgs === 1 ? "" : "s"}, not ${args.length}.`;
     throw cursor.error(message, `Write (${name} ${helper.usage}), with parentheses around each inner call.`, offset);

@@ -7,6 +7,8 @@ export type Locate = (offset: number) => Place;
 export interface FunctionUse {
   readonly name: string;
   readonly offset: number;
+  /** For a call that takes a type, the expression that gives it. */
+  readonly type?: Expression | undefined;
 }
 
 export interface Template {

@@ -22,6 +22,9 @@ import { literalNotifications } from "./notify.js";
 import type { ReadContext } from "./read-context.js";
 import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
 
+/** Stands for an argument that is not written out. */
+const COMPUTED: Value = new Map([["Fn::Var", ""]]);
+
 /** Finds, before any host is touched, every fault that does not depend on a host. */
 export class Checker {
   readonly #variableNames = new Set<string>();
@@ -30,6 +33,8 @@ export class Checker {
   readonly #commands: string[] = [];
   /** The plugin whose role is being checked. */
   #author: LoadedPlugin | undefined;
+  /** Each further call with a type would report the same declarations. */
+  #hasFaultyAlias = false;
 
   constructor(
     private readonly context: ReadContext,
@@ -192,20 +197,29 @@ export class Checker {
   }
 
   async #functions({ functions, locate }: { functions: readonly FunctionUse[]; locate: Locate }): Promise<void> {
-    for (const { name, offset } of functions)
-      if (name !== "facts" && !this.#variableNames.has(name)) await this.#callable(name, "now", locate(offset));
+    for (const { name, offset, type } of functions) {
+      if (name === "facts" || this.#variableNames.has(name)) continue;
+      const args =
+        type === undefined ? [] : [null, type.kind === "literal" && !type.interpolated ? type.value : COMPUTED];
+      await this.#callable({ name, args }, "now", locate(offset));
+    }
   }
 
   async #calls(value: Value): Promise<void> {
     for (const [holder, form] of callsIn(value)) {
-      const place = placeOf(holder, [form]);
+      // A tag has no place of its own, unlike the name that follows it.
+      const place = placeOf(holder, [form, 0]);
       const { readCall } = await import("../../functions/expression-forms.js");
       const call = await this.context.report.attempt(() => readCall(form, holder.get(form) ?? null, () => place));
-      if (call !== undefined) await this.#callable(call.name, form === "Fn::Call" ? "now" : "deferring", place);
+      if (call !== undefined) await this.#callable(call, form === "Fn::Call" ? "now" : "deferring", place);
     }
   }
 
-  async #callable(name: string, when: "now" | "deferring", place: Place): Promise<void> {
+  async #callable(
+    { name, args }: { name: string; args: readonly Value[] },
+    when: "now" | "deferring",
+    place: Place,
+  ): Promise<void> {
     const { checkPermitted } = await import("../../functions/catalogue.js");
     const catalogue = await this.context.catalogue();
     const caller = roleCaller(this.#author);
@@ -213,6 +227,12 @@ export class Checker {
       async () => checkPermitted(await catalogue.find(name, caller), caller, when),
       place,
     );
+    const takesType = name === "lookup" || name === "is_a";
+    if (!takesType || this.#hasFaultyAlias || args.every((one, at) => at === 0 && !isMapping(one))) return;
+    const { checkTypeArgument } = await import("../../functions/type-arguments.js");
+    const frame = { ...(await this.context.frame(place)), caller };
+    await this.context.report.attempt(() => checkTypeArgument(name, args, frame), place);
+    this.#hasFaultyAlias = this.context.report.diagnostics.at(-1)?.code === "type-alias";
   }
 
   #notifications({ steps }: Play): void {

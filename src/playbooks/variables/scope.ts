@@ -13,6 +13,7 @@ import {
 } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
 import { replaceDeferreds } from "../../functions/deferred/walk.js";
+import type { VariableView } from "../../functions/lookup/host.js";
 import {
   holds,
   joined,
@@ -40,6 +41,12 @@ export interface BuiltInVariables {
   isOptional(name: string): boolean;
 }
 
+/** The parts of a scope that may fill in the project's `hiera.yaml` and data. */
+export interface ScopeViews {
+  get(view: VariableView): VariableScope;
+  withLayer(layer: Layer): ScopeViews;
+}
+
 /** What a scope needs from the task that reads its variables. */
 export interface ScopeServices {
   /** The value of the name `facts`, unless a variable has that name. */
@@ -48,6 +55,8 @@ export interface ScopeServices {
   /** Set for the scope of a host that is read through `hostvars`. `prepare` is awaited before `!Var` reads a path. */
   readonly peer?: { readonly name: string; facts(): Mapping; prepare(path: readonly string[]): Promise<void> };
   calls(): Promise<Calls>;
+  /** Absent only for a scope that makes no calls. */
+  readonly views?: ScopeViews | undefined;
   /** Resolves a Deferred to a Sensitive value. */
   resolve(deferred: Deferred<Value>): Promise<Value>;
   onReveal(secret: Sensitive<Value>): void;
@@ -67,7 +76,12 @@ export class VariableScope implements TemplateScope {
   ) {}
 
   withLayer(layer: Layer): VariableScope {
-    return new VariableScope([...this.layers, layer], this.services);
+    const views = this.services.views?.withLayer(layer);
+    return new VariableScope([...this.layers, layer], { ...this.services, views });
+  }
+
+  view(view: VariableView): VariableScope {
+    return view === "task" ? this : (this.services.views as ScopeViews).get(view);
   }
 
   has(name: string): boolean {
