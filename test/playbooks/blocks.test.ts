@@ -212,3 +212,51 @@ test("a name behind a block's condition may be undefined, and a block's fault is
   const { stderr } = await project({ "site.yml": play(`${guarded}\n${unheard}`) }).succeed("validate site.yml");
   expect(stderr.match(/subscribes to nobody/g)).toHaveLength(1);
 });
+
+test("the always of a block that succeeded inside a rescue sees no failure, and its tasks see the outer one", async () => {
+  const say = (text) => `!echo { msg: "{{ ${text} }}" }`;
+  const inner = `!block { tasks: [${say("failed_task.name")}], always: [${say("isdefined failed_task")}] }`;
+  const { apply } = fleet(
+    1,
+    `- !block { tasks: [!fail { name: first }], rescue: [${inner}, ${say("failed_task.name")}] }`,
+  );
+  expect((await apply()).echoed).toEqual(["first", "false", "first"]);
+});
+
+test.each([
+  ['!template { src: "{{ name }}.hb", dest: out }', "templates/sub/a.hb"],
+  ["!copy { src: !Var name, dest: out }", "files/sub/a/inner"],
+  ['!copy { src: "../other/{{ name }}.txt", dest: out }', "other/b.txt"],
+])("--expect covers the files that %s could name", async (task, file) => {
+  const { made } = fleet(1, `- !block { tasks: [${note("x")}], rescue: [${task}] }`, "vars: { name: sub/a }", {
+    [file]: "one",
+  });
+  const apply = () => made.run("apply site.yml -i inventory --expect plan.json");
+  await made.succeed("plan site.yml -i inventory --out plan.json");
+  made.write({ "templates/unrelated.txt": "new" });
+  expect((await apply()).code).toBe(0);
+  made.write({ [file]: "two" });
+  expect((await apply()).stderr).toContain("its files or variables have changed");
+  const plan = JSON.parse(made.read("plan.json"));
+  delete plan.allows.playbooks[0].computedSources;
+  made.write({ "plan.json": JSON.stringify(plan), [file]: "one" });
+  expect((await apply()).code).toBe(0);
+});
+
+test("a project's plan lists tasks that look alike separately, and --expect covers a handler's computed source", async () => {
+  const handlers =
+    'vars: { name: a }\nhandlers: [!template { src: "{{ name }}.hb", dest: out, with: { subscribe: h } }]';
+  const { made } = fleet(
+    1,
+    "- !block { tasks: [!file { path: f, and: { notify: h } }], rescue: [!fail {}, !fail {}] }",
+    handlers,
+    {
+      "kombustion.yaml": "Name: P\nPlaybooks: { web: { Playbook: site.yml, Inventory: localhost } }",
+      "templates/a.hb": "one",
+    },
+  );
+  const { stdout } = await made.succeed("plan --out plan.json");
+  expect(stdout.match(/after a failure.*/g)).toEqual(Array(2).fill("after a failure, fail on localhost"));
+  const { stderr } = await made.write({ "templates/a.hb": "two" }).run("apply --expect plan.json");
+  expect(stderr).toContain("its files or variables have changed");
+});

@@ -254,3 +254,52 @@ describe("default", () => {
     expect((await run(site, { command: "plan" })).statuses.at(-1)).toBe("unknown");
   });
 });
+
+describe("default inside a block", () => {
+  const more =
+    "vars: { timeout: 60, port: 1, sites: [{ port: 8, names: [a] }, { names: [b] }, null], ports: { web1: 2 } },";
+  const eachHost = (text) => `{{#each groups.canary as |n|}}${text}{{/each}}`;
+
+  test.each([
+    [eachHost("{{ default timeout 5 }}"), "write @root.timeout"],
+    [eachHost("{{ default (default other timeout) 5 }}"), "write @root.timeout"],
+    [eachHost('{{ default (lookup (lookup hostvars n) "port") 80 }}'), "write @root.hostvars"],
+    ["{{#each sites}}{{ default hostvars.web1.address 80 }}{{/each}}", "write @root.hostvars"],
+    ["{{#with sites.0}}{{#each names}}{{ default port 80 }}{{/each}}{{/with}}", "write ../port"],
+    [eachHost("{{ default @root.hostvars.[n].port 80 }}"), "write (lookup @root.hostvars n)"],
+    [eachHost("{{ default @root.ports.[n] 80 }}"), "write (lookup @root.ports n)"],
+    ["{{ default hostvars.web9.port 80 }}", "no host called web9"],
+    ['{{ default (lookup (lookup hostvars "web9") "port") 80 }}', "no host called web9"],
+  ])("refuses %s", async (text, hint) => {
+    expect(await onBalancer(text, { more })).toContain(hint);
+  });
+
+  test.each([
+    [eachHost("{{#with (lookup @root.hostvars n)}}{{ default port 80 }}{{/with}}"), "80"],
+    ["{{#each sites}}{{ default port 80 }};{{/each}}", "8;80;80;"],
+    [eachHost("{{ default @root.timeout 5 }} {{ default this.timeout 5 }} {{ default other 5 }}"), "60 5 5"],
+    ["{{ isdefined hostvars.web9 }}", "false"],
+  ])("allows %s", async (text, expected) => {
+    expect(await onBalancer(text, { more })).toBe(expected);
+  });
+});
+
+test.each(["vars: { port: 8000 },", "roles: [app],"])(
+  "a variable that another play gives by %s is not defaulted",
+  async (more) => {
+    const files = {
+      "roles/app/role.yml": { name: "app", defaults: { port: 8000 }, tasks: ["main.yml"] },
+      "roles/app/tasks/main.yml": `- ${echo("x")}`,
+    };
+    const read = async (text) => {
+      const { results } = await run(playOn("canary", echo("x"), more) + playOn("lb", echo(text)), { files });
+      return results.at(-1).message;
+    };
+    for (const text of [
+      "{{ default hostvars.[web3.example.com].port 80 }}",
+      "{{#if hostvars.[web3.example.com].port}}{{/if}}",
+    ])
+      expect(await read(text)).toContain("web3.example.com has port only inside a play or a role");
+    expect(await read("{{ default hostvars.web1.port 80 }}")).toBe("80");
+  },
+);

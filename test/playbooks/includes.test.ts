@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { userInfo } from "node:os";
+import { describe, expect, test } from "vitest";
 import { fleet, note, on, refusal, restart } from "./flow.fixtures.js";
 
 const say = (text) => `- !echo { msg: "${text}" }\n`;
@@ -134,4 +135,108 @@ test.for([
   ["- !include_tasks t.yml", {}, /Write it as !include/],
 ])("%s is refused (%#)", async ([tasks, files, expected]) => {
   expect(await refusal(tasks, "", files)).toMatch(expected);
+});
+
+test("a lone {{ }} in vars keeps its type at any depth, and what a host printed stays data", async () => {
+  const vars = `{ l: "{{ list }}", deep: [{ n: "{{ port }}" }], v: "{{ version }}", f: "{{ flag }}", t: "{{ port }}0",
+    data: ["{{ parsejson r.out }}"], s: "{{ secrets }}" }`;
+  const { made, apply } = fleet(
+    1,
+    `- !shell { cmd: cat call.json, save: r }\n- !include { file: t.yml, vars: ${vars} }`,
+    "vars: { list: [a, b], port: 80, version: 1.10, flag: false, secrets: { token: !Deferred [read_file, token] } }",
+    {
+      "call.json": '{"Fn::Var": "port"}',
+      token: "hunter2-s3cret",
+      "t.yml": `${say("{{ to_json l }} {{ eq deep.0.n 80 }} {{ v }} {{ not f }} {{ to_json t }} {{ len data.0 }}")}${say("{{ s.token }}")}- !copy { dest: out, content: "{{ s.token }}" }`,
+    },
+  );
+  const { echoed, stdout, stderr } = await apply();
+  expect(echoed, stdout + stderr).toEqual(['["a","b"] true 1.10 true "800" 1', "Sensitive [value redacted]"]);
+  expect(made.read("out")).toBe("hunter2-s3cret");
+});
+
+test("another host's variables can be passed whole", async () => {
+  const { apply } = fleet(1, '- !include { file: t.yml, vars: { h: "{{ hostvars.a }}" } }', "", {
+    "t.yml": say("{{ h.jet_ssh_hostname }}"),
+  });
+  expect((await apply()).echoed).toEqual(["localhost"]);
+});
+
+test.each([
+  ["!include { file: t.yml, with: { items: ['$6$saltsalt$pauPrmdmG4BTE9h2HPmyw'] } }"],
+  ["!echo { msg: x, with: { items: ['ada:$y$j9T$saltsalt$pauPrmdmG4BTE9h2'] } }"],
+  ["!echo { msg: x, with: { items: ['token=abcdef'] } }"],
+  ["!echo { msg: x, with: { items: db.passwords } }"],
+  ["!echo { msg: x, with: { items: ['{{ db.passwords.0 }}'] } }"],
+  ["!include { file: t.yml, vars: { api_token: '{{ item }}' }, with: { items: [abcdef] } }"],
+  ["!include { file: set.yml, with: { items: [abcdef] } }"],
+])("the label of %s is a number", async (task) => {
+  const { apply } = fleet(1, `- ${task}`, "vars: { db: { passwords: [abcdef] } }", {
+    "t.yml": say("x"),
+    "set.yml": "- !set { vars: { password: '{{ item }}' } }",
+  });
+  expect((await apply()).results.map(({ item }) => item)).toEqual(["item 1"]);
+});
+
+describe("!authorized_key with exclusive in a looped include", () => {
+  const KEYS = [
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIDz4YkoPckr8sdgutAddONMr+U3a8SvWPm/VeYCD79g8 a",
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIN36Erl9mqkG/P+yuj9Tb+KbQPYQyhHjL6qCk26rzPlQ b",
+  ];
+  const keyTask = (path, key, more = "") =>
+    `- !authorized_key { user: ${userInfo().username}, path: "{{ here }}/${path}", manage_dir: false, key: "${key}", exclusive: true${more} }`;
+  async function run(inside) {
+    const items = KEYS.map((key, at) => ({ key, name: `file${at}` }));
+    const { made, apply } = fleet(
+      1,
+      '- !include { file: t.yml, vars: { k: "{{ item.key }}" }, with: { items: people } }',
+      `vars: ${JSON.stringify({ people: items, first: KEYS[0] })}`,
+      { "t.yml": inside, "inner.yml": keyTask("keys", "{{ inner }}"), keys: "" },
+    );
+    const { results } = await apply(`--extra-vars ${JSON.stringify({ here: made.directory })}`);
+    return { made, errors: results.filter(({ status }) => status === "failed").map(({ message }) => message) };
+  }
+  const refused = [expect.stringContaining("would remove the keys of the one before")];
+
+  test.each([
+    keyTask("keys", "{{ k }}"),
+    keyTask("keys", "{{ item.key }}"),
+    `- !block { tasks: [!include { file: inner.yml, vars: { inner: "{{ k }}" } }] }`,
+    `- !set { vars: { own: "{{ k }}", on: true } }\n${keyTask("keys", "{{ own }}", ", with: { condition: on }")}`,
+  ])("is refused before the file changes: %s", async (inside) => {
+    const { made, errors } = await run(inside);
+    expect([errors, made.read("keys")]).toEqual([refused, ""]);
+  });
+
+  test("is refused at the second item if a task of the loop chooses the file", async () => {
+    const { made, errors } = await run(`- !set { vars: { to: keys } }\n${keyTask("{{ to }}", "{{ k }}")}`);
+    expect([errors, made.read("keys").trim()]).toEqual([refused, KEYS[0]]);
+  });
+
+  test.each([
+    [keyTask("{{ item.name }}", "{{ k }}"), "file1", 1],
+    [`- !set { vars: { to: "{{ item.name }}" } }\n${keyTask("{{ to }}", "{{ k }}")}`, "file1", 1],
+    [keyTask("keys", "{{ k }}", `, with: { condition: "(eq item.name 'file1')" }`), "keys", 1],
+    [keyTask("keys", "{{ first }}"), "keys", 0],
+  ])("runs if no key is lost: %s", async (inside, file, at) => {
+    const { made, errors } = await run(inside);
+    expect([errors, made.read(file).trim()]).toEqual([[], KEYS[at]]);
+  });
+});
+
+test.each([
+  [say("{{ hostvars[item].a }}"), "", "(lookup a name)"],
+  [`- !echo { msg: x, with: { condition: "groups['g']" } }`, "", "a.[b c]"],
+  [say("{{ x | default(1) }}"), "", "default x 1"],
+  ["- meta: flush_handlers", "", "Write - !flush_handlers."],
+  [say("x"), "any_errors_fatal: true", "max_fail_percentage: 0"],
+  [say("x"), "serial: 2", "batch_size"],
+  [say("x"), "handlers: [!echo { msg: x, with: { subscribe: [a, b] } }]", "list under and.notify"],
+])("Ansible's way gets a hint: %s %s", async (tasks, more, hint) => {
+  expect(await refusal(tasks, more)).toContain(hint);
+});
+
+test("--limit gets a hint", async () => {
+  const { stderr } = await fleet(1, say("x")).made.run("plan site.yml --limit a");
+  expect(stderr).toContain("Did you mean --limit-hosts or --limit-groups?");
 });

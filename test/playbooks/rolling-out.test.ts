@@ -173,7 +173,7 @@ test("what an earlier run left pending waits for the task that notifies it, and 
   expect((await apply()).log).toEqual(["a mend", "a restart", "a check"]);
 });
 
-test("a flush needs no tag, and a subscription with a handler that is left out stays pending", async () => {
+test("a flush needs no tag, and neither do the handlers that it runs", async () => {
   const tagged = (words, more = "") => note(words, `with: { tags: [t]${more} }`);
   const { apply } = fleet(
     1,
@@ -181,7 +181,7 @@ test("a flush needs no tag, and a subscription with a handler that is left out s
     `handlers: [${tagged("tagged", ", subscribe: restart")}, ${restart()}]`,
   );
   const { log, recap } = await apply("--tags t");
-  expect([log, recap.pending.length]).toEqual([["a tagged", "a check"], 1]);
+  expect([log, recap.pending.length]).toEqual([["a tagged", "a restart", "a check"], 0]);
 });
 
 test("pre_tasks come before the roles and post_tasks after the handlers, and both can notify", async () => {
@@ -210,4 +210,66 @@ test.for([
   ["pre_tasks: [!facts { and: { notify: [[a]] } }]", /notify/],
 ])("%s is refused", async ([more, expected]) => {
   expect(await refusal("- !echo { msg: hi }", more)).toMatch(expected);
+});
+
+test("under --tags, an untagged handler runs before post_tasks and at an included flush, and without one stays pending", async () => {
+  const change = `- ${note("change", "with: { tags: [t] }, and: { notify: restart }")}\n`;
+  const check = note("check", "with: { tags: [t] }");
+  const handlers = `handlers: [${restart()}, ${note("plain")}]`;
+  const logOf = async (tasks, more = "") => {
+    const { log, recap } = await fleet(1, change + tasks, handlers + more, { "f.yml": "- !flush_handlers" }).apply(
+      "--tags t",
+    );
+    return [...log, recap.pending.length];
+  };
+  expect(await logOf("", `\npost_tasks: [${check}]`)).toEqual(["a change", "a restart", "a check", 0]);
+  expect(await logOf(`- !include f.yml\n- ${check}`)).toEqual(["a change", "a restart", "a check", 0]);
+  expect(await logOf(`- ${check}`)).toEqual(["a change", "a check", 1]);
+});
+
+test.each(["", "batch_size: 1", "batch_size: 2"])("run_once in a looped include goes by the item: %s", async (more) => {
+  const lists = { a: ["x", "y"], b: ["y", "x", "z"], c: ["z"] };
+  const { apply } = fleet(
+    3,
+    '- !include { file: t.yml, with: { items: dbs } }\n- !echo { msg: "last {{ r.out }}" }',
+    more,
+    {
+      ...Object.fromEntries(
+        Object.entries(lists).map(([host, dbs]) => [
+          `inventory/host_vars/${host}`,
+          { jet_ssh_hostname: "localhost", dbs },
+        ]),
+      ),
+      "t.yml": `- !shell { cmd: "echo {{ item }} | tee -a log", save: r, with: { run_once: true } }
+- !assert { "true": (eq item r.out) }`,
+    },
+  );
+  const { log, code, echoed, stderr } = await apply();
+  expect([code, log.sort(), echoed.sort()], stderr).toEqual([0, ["x", "y", "z"], ["last y", "last z", "last z"]]);
+});
+
+test.each(["", "batch_size: 1\nmax_fail_percentage: 100"])(
+  "run_once passes over a host that cannot be reached: %s",
+  async (more) => {
+    const { apply } = fleet(3, `- ${note("once", "with: { run_once: true }")}\n- ${note("next")}`, more, {
+      "inventory/host_vars/a": { jet_ssh_hostname: "a" },
+      ssh_config: "Host a\n  ProxyCommand false\n",
+    });
+    const { log, recap } = await apply("--ssh-config ssh_config");
+    expect([log, recap.failed, recap.stopped]).toEqual([["b once", "b next", "c next"], ["a"], undefined]);
+  },
+);
+
+test("run_once is not tried again after a host is lost in the middle of it", async () => {
+  const { apply } = fleet(
+    2,
+    '- !shell { cmd: "echo {{ facts.host }} >> log; kill -9 $PPID", with: { run_once: true } }',
+  );
+  const { log, recap } = await apply();
+  expect([log, recap.failed]).toEqual([["a"], ["a", "b"]]);
+});
+
+test("the recap counts the hosts that changed", async () => {
+  const { made } = fleet(3, `- ${note("x", `with: { condition: "${on("b")}" }`)}`);
+  expect((await made.succeed("apply site.yml -i inventory")).stdout).toContain("1 change made on 1 of 3 hosts.");
 });

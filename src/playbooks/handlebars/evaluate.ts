@@ -1,3 +1,4 @@
+import type { KombustionError } from "../../diagnostics/diagnostic.js";
 import { describeKind, isContainer, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { valueStats } from "../../documents/value-stats.js";
 import {
@@ -163,12 +164,13 @@ async function withDefault(
 ): Promise<Operand | MissingPath> {
   const [wanted, fallback] = site.args as [Expression, Expression];
   const found = await probe(state, frame, wanted, true);
+  if (found instanceof MissingPath && found.isMistake()) throw found.error();
   const value = found instanceof MissingPath ? null : await read(state, found);
   if (value instanceof RootVariables || unwrapped(value) !== null) return found;
   const isSensitive = found instanceof MissingPath ? found.isSensitive : value instanceof Sensitive;
   const other = await tryEvaluate(state, frame, fallback);
   if (!isSensitive) return other;
-  if (other instanceof MissingPath) return new MissingPath(true, other.error);
+  if (other instanceof MissingPath) return new MissingPath(true, other.error, other.isMistake);
   return new Sensitive(await readWhole(state, other, site.offset));
 }
 
@@ -212,14 +214,15 @@ async function lookUp(
   const part = partOf(state, whole, keyText);
   if (part !== undefined) return key instanceof Sensitive ? new Sensitive(await readWhole(state, part, offset)) : part;
   const isWritten = rest[0]?.kind === "literal" && !rest[0].interpolated;
-  const missing = new MissingPath(whole instanceof Sensitive || key instanceof Sensitive, () => {
+  const error = (): KombustionError => {
     const isSecret = key instanceof Sensitive || (rest[0]?.kind === "literal" && !isWritten);
     const { message, hint } = (isSecret ? undefined : source?.describeMissing(keyText)) ?? {
       message: `lookup found nothing under ${isWritten ? JSON.stringify(keyText) : "the key it was given"}.`,
       hint: missingKeyHint(state, whole, isWritten ? keyText : undefined),
     };
     return state.error(offset, "undefined-variable", message, hint);
-  });
-  if (anyKey || source !== undefined) return missing;
-  throw missing.error();
+  };
+  if (!anyKey && source === undefined) throw error();
+  const isSensitive = whole instanceof Sensitive || key instanceof Sensitive;
+  return new MissingPath(isSensitive, error, () => source?.allowsDefault === false);
 }

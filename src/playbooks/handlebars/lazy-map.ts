@@ -2,6 +2,9 @@ import type { Value } from "../../documents/value.js";
 
 /** A map whose entries are worked out only when they are read, such as another host's variables. */
 export abstract class LazyMap {
+  /** Whether `default` may stand in for a key that the map lacks. */
+  readonly allowsDefault: boolean = true;
+
   /** Awaited before `key` is looked for, or with no key before all entries are read. It throws if that cannot be done. */
   abstract prepare(key?: string): Promise<void>;
   abstract has(key: string): boolean;

@@ -10,6 +10,7 @@ const ROOT = new RegExp(`@root(?!${NAME_CHARACTER})`, "y");
 const UP = /\.\.(?:[./]|(?=[\s)}~]|$))/y;
 const LONE_DOT = /\.(?=[\s)}~]|$)/y;
 const CURRENT = /\.\/|this[./]/y;
+const FILTER = /\|(?!\|)/y;
 const SEPARATOR = /[./]/y;
 const BRACKETED_CHARACTERS = /[^\]\0]*/y;
 const VALUE_HINT = 'Write a variable, a literal or a call, such as (eq name "web"). For literal braces, write \\{{.';
@@ -30,6 +31,10 @@ export function parsePath(cursor: Cursor): PathExpression {
     } while (cursor.take(SEPARATOR));
   }
   const text = cursor.text.slice(offset, cursor.offset);
+  if (cursor.sees("[") && !HELPERS.has(text)) {
+    const hint = "Write a.b or a.[b c] for a fixed key, and (lookup a name) for a key that is in a variable.";
+    throw cursor.error("A [ cannot follow a name directly.", hint);
+  }
   return { kind: "path", offset, base, ups, segments, text, interpolated: cursor.isInterpolatedSince(offset) };
 }
 
@@ -63,6 +68,10 @@ export function parseArguments(cursor: Cursor): HelperArguments {
   const args: Expression[] = [];
   const hash = new Map<string, Expression>();
   for (cursor.take(SPACE); !cursor.sees(ARGUMENTS_END); cursor.take(SPACE)) {
+    if (cursor.sees(FILTER)) {
+      const hint = "Put the helper first: x | default(1) is written default x 1, and x | trim is written trim x.";
+      throw cursor.error("There are no filters.", hint);
+    }
     const key = cursor.take(HASH_KEY);
     if (key !== undefined && cursor.next("=")) hash.set(key, parseArgument(cursor));
     else args.push(parseArgument(cursor));

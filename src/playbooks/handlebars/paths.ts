@@ -14,6 +14,7 @@ import {
 } from "./context.js";
 import type { RenderState } from "./render-state.js";
 import type { PathExpression } from "./syntax.js";
+import { unwrapped } from "./values.js";
 
 const GUARD_HINT = "Define it, or test for it first with isdefined.";
 
@@ -23,23 +24,62 @@ export class MissingPath {
     /** Whether a secret lacks a key is itself a secret. */
     readonly isSensitive: boolean,
     readonly error: () => KombustionError,
+    /** Whether the path is wrong, and not just without a value, so that `default` must not cover it up. */
+    readonly isMistake: () => boolean = () => false,
   ) {}
 }
 
 /** `at` is the index of the segment that `whole` lacks. */
-function missingAt(state: RenderState, path: PathExpression, at: number, whole: Value | RootVariables): MissingPath {
-  return new MissingPath(whole instanceof Sensitive, () => {
-    const key = path.segments[at] ?? "";
+function missingAt(
+  state: RenderState,
+  frame: BlockFrame,
+  path: PathExpression,
+  at: number,
+  whole: Value | RootVariables,
+): MissingPath {
+  const key = path.segments[at] ?? "";
+  const isMeantAsVariable = (): boolean =>
+    at > 0 &&
+    path.text.includes(`[${key}]`) &&
+    (/^(this|item|@key|@index)$/.test(key) || blockParameter(frame, key) !== undefined);
+  const outer = (): string | undefined =>
+    at === 0 && path.base === "context" ? outerPath(state, frame, key) : undefined;
+  const error = (): KombustionError => {
     const name = path.interpolated ? "The name that a value put here" : path.text;
     const described = path.interpolated ? undefined : sourceOf(whole)?.describeMissing(key);
     let hint = described?.hint ?? missingKeyHint(state, whole, path.interpolated ? undefined : key);
     if (path.base === "loop" && at === 0) {
       hint = "Directly inside #each there are @first, @last, and @index for a list or @key for a map.";
-    } else if (at === 0 && !path.interpolated && !(whole instanceof RootVariables) && state.scope.has(key)) {
-      hint = `Inside a block, write @root.${key} for the top-level variable.`;
+    } else if (!path.interpolated && isMeantAsVariable()) {
+      const holder = path.text.slice(0, path.text.indexOf(`[${key}]`) - 1);
+      hint = `[${key}] is the key "${key}" itself. For the value of ${key}, write (lookup ${holder} ${key}).`;
+    } else if (!path.interpolated && !(whole instanceof RootVariables) && outer() !== undefined) {
+      hint = `Inside a block, write ${outer()} for the ${outer()?.startsWith("@") ? "top-level variable" : "outer name"}.`;
     }
     return state.error(path.offset, "undefined-variable", described?.message ?? `${name} is not defined.`, hint);
-  });
+  };
+  const isMistake = (): boolean =>
+    sourceOf(whole)?.allowsDefault === false ||
+    isMeantAsVariable() ||
+    (!mayBeOwn(path, whole) && outer() !== undefined);
+  return new MissingPath(whole instanceof Sensitive, error, isMistake);
+}
+
+/** Whether a path that a block's item lacks can be meant as that item's own, though a name outside is spelt alike. */
+function mayBeOwn({ text, segments }: PathExpression, item: Value | RootVariables): boolean {
+  if (/^(this[./]|\.\/)/.test(text)) return true;
+  if (segments[0] === "hostvars" || (segments[0] === "groups" && segments.length > 1)) return false;
+  return item instanceof RootVariables || unwrapped(item) === null || isMapping(unwrapped(item));
+}
+
+/** How to write a name that the blocks around it hide. */
+function outerPath(state: RenderState, frame: BlockFrame, name: string): string | undefined {
+  let ups = "../";
+  for (let outer = frame.parent; outer?.parent !== undefined; outer = outer.parent, ups += "../") {
+    const { context } = outer;
+    if (!(context instanceof UnreadVariable) && partOf(state, context, name) !== undefined) return ups + name;
+  }
+  return state.scope.has(name) ? `@root.${name}` : undefined;
 }
 
 /** The hint for a key that `whole` lacks. `key` is given only if the author wrote it. */
@@ -91,7 +131,7 @@ export async function resolvePath(
   let named: Operand | undefined;
   if (base === "loop") {
     named = loopVariable(ancestor(frame, ups), first);
-    if (named === undefined) return missingAt(state, path, 0, null);
+    if (named === undefined) return missingAt(state, frame, path, 0, null);
   } else if (base === "context" && first !== undefined) named = blockParameter(frame, first);
   // As in Jet, a path with more `../` than there are blocks starts at the current block.
   const start = base === "root" ? ROOT_FRAME : (ancestor(frame, ups) ?? frame);
@@ -101,7 +141,7 @@ export async function resolvePath(
     const source = sourceOf(whole);
     if (source !== undefined) await prepare(state, source, path.offset, segments[at]);
     const part = partOf(state, whole, segments[at] ?? "");
-    if (part === undefined) return missingAt(state, path, at, whole);
+    if (part === undefined) return missingAt(state, frame, path, at, whole);
     found = part;
   }
   return found;

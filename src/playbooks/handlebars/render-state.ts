@@ -17,6 +17,7 @@ export class RenderState {
   constructor(
     readonly scope: TemplateScope,
     readonly locate: Locate,
+    readonly keepsValues = false,
   ) {}
 
   step(offset: number, count = 1): void {

@@ -8,6 +8,7 @@ import {
   RootVariables,
   read,
   readShallow,
+  readWhole,
   UnreadVariable,
 } from "./context.js";
 import { evaluate, evaluateHash, evaluateWhole, tryEvaluate } from "./evaluate.js";
@@ -30,12 +31,14 @@ interface Inclusion {
   readonly block?: { readonly body: Body; readonly outer: Inclusion["block"] };
 }
 
+/** With `keepsValues`, the guard gets each printed value in full, also one such as another host's variables. */
 export async function render(
   template: Template,
   scope: TemplateScope,
   guard?: OutputGuard,
+  keepsValues = false,
 ): Promise<string | Sensitive<string>> {
-  const state = new RenderState(scope, template.locate);
+  const state = new RenderState(scope, template.locate, keepsValues);
   const fragments: RenderedFragment[] = [];
   let text = "";
   await renderPieces(state, template, (piece) => {
@@ -107,7 +110,7 @@ class Renderer {
       state.isSensitive ||= found.isSensitive;
       found = await evaluate(state, frame, fallback);
     }
-    const value = await readShallow(state, found, offset);
+    const value = await (state.keepsValues ? readWhole : readShallow)(state, found, offset);
     this.output.checkRoomFor(value, offset);
     let origin: Piece["origin"] = "value";
     const text = printRevealing(value, (secret) => {

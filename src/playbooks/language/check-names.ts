@@ -1,7 +1,8 @@
 import type { Report } from "../../diagnostics/report.js";
 import { nearMiss, suggest } from "../../diagnostics/suggest.js";
+import { rewriteEntries } from "../../documents/rewrite.js";
 import { placeOf } from "../../documents/spans.js";
-import { childMapping, isMapping, type Value } from "../../documents/value.js";
+import { childMapping, isContainer, isMapping, Sensitive, type Value } from "../../documents/value.js";
 import { EACH_ITEM } from "../handlebars/references.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { SourceFiles } from "../tasks/source-files.js";
@@ -19,6 +20,7 @@ import type { Layer } from "../variables/layer.js";
 import { UNKNOWN } from "../variables/pending.js";
 import { FAILED_TASK_KEYS, isConditional, isFlow, isFlush, isInConditional } from "./flow.js";
 import type { Play, PlayStep, Section, Task } from "./model.js";
+import { isOneTag } from "./texts.js";
 import { conditionUses, isPlainMap, parsed, taskUses, usesAt, type VariableUse } from "./uses.js";
 
 /** The variables that are defined outside the plays. */
@@ -46,6 +48,10 @@ const FAILURE_VALUES = new Map<string, Value>([
   ["failed_task", new Map(FAILED_TASK_KEYS.map((key) => [key, null]))],
   ["failed_result", UNKNOWN],
 ]);
+
+/** In an include's `vars`, a lone `{{ }}` may give any type. A Sensitive stands for it, as its keys are unknown too. */
+const asArgument = (written: Value): Value =>
+  isOneTag(written) ? new Sensitive(null) : isContainer(written) ? rewriteEntries(written, asArgument) : written;
 
 /** Finds the names that nothing can define, before any host changes. The plays are in the order in which they run. */
 export function checkNames(
@@ -105,12 +111,13 @@ class TaskNameChecker {
     const locals = new Map(this.around.locals);
     const items = this.#items();
     if (modifiers.has("items")) locals.set("item", items ?? [UNKNOWN]);
-    for (const [name, value] of childMapping(keys, "vars")) locals.set(name, [value]);
+    for (const [name, value] of childMapping(keys, "vars")) locals.set(name, [asArgument(value)]);
     return { locals, hasItems: this.around.hasItems && (!modifiers.has("items") || items !== undefined) };
   }
 
+  /** Whether that is the innermost `rescue` or `always` around the task, which decides what `failed_task` is. */
   #isIn(section: Section): boolean {
-    return this.step.task.within.some((enclosure) => enclosure.section === section);
+    return this.step.task.within.findLast((enclosure) => enclosure.section !== "tasks")?.section === section;
   }
 
   /** The variable's possible values, from which its keys are known. Empty if nothing defines it. */

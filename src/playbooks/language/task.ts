@@ -1,7 +1,7 @@
 import { failure, type Place } from "../../diagnostics/diagnostic.js";
 import { tagOf } from "../../documents/jet-dialect.js";
 import { recordSpans, type Span, spanOf } from "../../documents/spans.js";
-import { describeKind, isMapping, type Mapping, type Value } from "../../documents/value.js";
+import { child, describeKind, isMapping, type Mapping, type Value } from "../../documents/value.js";
 import { BUILT_INS } from "../modules/index.js";
 import { readBlock } from "./block.js";
 import { FLOW_TAGS } from "./flow.js";
@@ -84,8 +84,9 @@ class TaskListReader implements ListReader {
     if (!isMapping(written) || tag === undefined) {
       const keys = isMapping(written) ? [...written.keys()] : [];
       const meant = keys.find((key) => BUILT_INS.has(key) || Object.hasOwn(FLOW_TAGS, key));
+      const isFlush = child(written, "meta") === "flush_handlers" || written === "flush_handlers";
       throw failure("bad-task", "A task must start with its module's tag.", {
-        hint: `Write - !${meant ?? "shell"}, and its keys on the lines below.`,
+        hint: isFlush ? "Write - !flush_handlers." : `Write - !${meant ?? "shell"}, and its keys on the lines below.`,
       });
     }
     if (tag.name === "meta") {

@@ -1,4 +1,4 @@
-import type { PlayStep, Section, Task } from "./model.js";
+import type { Play, PlayStep, Section, Task } from "./model.js";
 
 /** A step with the steps inside it. Only a block or an include has any. */
 export interface StepNode extends Readonly<Record<Section, StepNode[]>> {
@@ -16,6 +16,10 @@ export function treeOf(steps: readonly PlayStep[]): StepNode[] {
   }
   return top;
 }
+
+/** The tasks inside a block or an include, at any depth. */
+export const tasksInside = (outer: Task, { steps }: Play): Task[] =>
+  steps.map(({ task }) => task).filter(({ within }) => within.some(({ head }) => head === outer));
 
 /** The node's own step, and all those inside it. */
 export const stepsOf = ({ step, tasks, rescue, always }: StepNode): PlayStep[] => [

@@ -4,7 +4,7 @@ import type { Play } from "../language/model.js";
 import { type StepNode, stepsOf } from "../language/tree.js";
 import { BlockEntry } from "../tasks/block-entry.js";
 import { atTopLevel, type Participant, withLocals } from "../tasks/participant.js";
-import { failureVariables, type TaskFailure } from "../tasks/task-failure.js";
+import { failureVariables, type TaskFailure, withoutFailure } from "../tasks/task-failure.js";
 import { namesOf } from "../tasks/task-run.js";
 import { BatchHandlers, type IsDue } from "./batch-handlers.js";
 import type { RunContext } from "./context.js";
@@ -55,7 +55,7 @@ export class Batch {
     const { hosts, run } = this;
     this.once.startBatch(hosts);
     for (const host of hosts) await this.#handlers.start(host);
-    const frame = { hasRescue: false, isCleanUp: false, round: "" };
+    const frame = { hasRescue: false, isCleanUp: false };
     // A failure that an interruption kept from its rescue counts too.
     for (const host of (await this.#list(this.nodes, hosts.map(atTopLevel), frame)).keys()) host.hasFailed = true;
     const stopped = this.#limit.reason;
@@ -115,7 +115,7 @@ export class Batch {
         ? this.#rounds(node, due, frame)
         : this.#steps.task(step, due, frame, onDone));
     // These hosts get what a `run_once` task saved for an earlier batch, even if none of them has come to it.
-    for (const one of steps) this.once.pass(one, frame.round);
+    for (const one of steps) this.once.pass(one, participants);
     return failures;
   }
 
@@ -130,9 +130,8 @@ export class Batch {
       if (due.length === 0 || this.#isStopped(frame)) return failures;
       if (at > 0) this.#steps.announce(step);
       const entered = await this.#steps.entry(step, due, frame, (one) => entry.enter(one));
-      const inside = step.task.modifiers.has("items") ? { ...frame, round: `${frame.round}${at}/` } : frame;
       addFailures(failures, entered.failures);
-      addFailures(failures, await this.#inside(node, entered.answers.flat(), inside));
+      addFailures(failures, await this.#inside(node, entered.answers.flat(), frame));
     }
   }
 
@@ -141,7 +140,7 @@ export class Batch {
     if (isFlush(step.task)) {
       // A handler sees nothing of the block or the include that flushes it.
       const hosts = participants.map(({ host }) => atTopLevel(host));
-      return this.#list(this.#handlers.nodes, hosts, { ...frame, round: "", isDue: this.#handlers.isDueAt(step) });
+      return this.#list(this.#handlers.nodes, hosts, { ...frame, isDue: this.#handlers.isDueAt(step) });
     }
     if (step.task.tag === "block") return this.#block(node, participants, frame);
     const failures: Failures = new Map();
@@ -163,7 +162,9 @@ export class Batch {
     });
     const informed = participants.map((one) => {
       const failure = failures.get(one.host);
-      return failure === undefined ? one : withLocals(one, failureVariables(failure, node.step.task, run));
+      return failure === undefined
+        ? withoutFailure(one)
+        : withLocals(one, failureVariables(failure, node.step.task, run));
     });
     const cleanUp = { ...frame, isCleanUp: true };
     if (node.rescue.length > 0) {

@@ -2,7 +2,7 @@ import type { Place } from "../../diagnostics/diagnostic.js";
 import type { Inventory } from "../inventory/inventory.js";
 import type { Play } from "../language/model.js";
 import { assignmentsOf } from "../variables/definitions.js";
-import { NO_VARIABLES } from "../variables/layer.js";
+import { type Layer, NO_VARIABLES, type Variable } from "../variables/layer.js";
 import type { Progress } from "./host-state.js";
 
 /** What a run knows of all its hosts and plays, whatever the limits. Nothing is worked out until `hostvars` needs it. */
@@ -11,6 +11,7 @@ export class Fleet implements Progress {
   #selectedHosts: ReadonlySet<string> | undefined;
   #definesGroups: boolean | undefined;
   readonly #assignments = new Map<Play, Map<string, Place>>();
+  readonly #definitions = new Map<Play, Layer>();
 
   constructor(
     private readonly inventory: Inventory,
@@ -22,11 +23,7 @@ export class Fleet implements Progress {
   get definesGroups(): boolean {
     this.#definesGroups ??=
       this.inventory.allLayers().some((layer) => layer.has("groups")) ||
-      this.plays.some((play) => {
-        const ofRoles = play.steps.flatMap(({ use }) => (use ? [use.role.defaults, use.vars] : []));
-        const layers = [play.defaults, ...play.vars, ...ofRoles];
-        return layers.some((layer) => layer.has("groups")) || this.#assignedBy(play).has("groups");
-      });
+      this.plays.some((play) => this.#definedBy(play).has("groups") || this.#assignedBy(play).has("groups"));
     return this.#definesGroups;
   }
 
@@ -49,6 +46,21 @@ export class Fleet implements Progress {
       .slice(0, this.plays.indexOf(current) + 1)
       .map((play) => (this.isInPlay(host, play) ? this.#assignedBy(play).get(name) : undefined))
       .find(Boolean);
+  }
+
+  /** A variable that one of the host's plays, or a role of such a play, defines. */
+  definitionInPlays(host: string, name: string): Variable | undefined {
+    const play = this.plays.find((one) => this.#definedBy(one).has(name) && this.isInPlay(host, one));
+    return play && this.#definedBy(play).get(name);
+  }
+
+  #definedBy(play: Play): Layer {
+    if (!this.#definitions.has(play)) {
+      const ofRoles = play.steps.flatMap(({ use }) => (use ? [use.role.defaults, use.vars] : []));
+      const layers = [...new Set([play.defaults, ...play.vars, ...ofRoles])];
+      this.#definitions.set(play, new Map(layers.flatMap((layer) => [...layer])));
+    }
+    return this.#definitions.get(play) as Layer;
   }
 
   #assignedBy(play: Play): ReadonlyMap<string, Place> {

@@ -1,4 +1,5 @@
 import type { PlayStep } from "../language/model.js";
+import type { Participant } from "../tasks/participant.js";
 import type { TaskOutcome } from "../tasks/task-run.js";
 import type { HostState } from "./host-state.js";
 
@@ -12,10 +13,18 @@ interface Stored extends OnceOutcome {
   readonly holders: Set<HostState>;
 }
 
+interface StepOutcomes {
+  /** By `Participant.round`. */
+  readonly byRound: Map<string, Stored>;
+  /** The outcome that each host was given last. */
+  readonly latest: Map<HostState, Stored>;
+  /** The hosts that have got the outcome for an item of their own. That for another host's item must not replace it. */
+  readonly served: Set<HostState>;
+}
+
 /** The `run_once` tasks that have run in one play, in any of its batches. */
 export class OnceOutcomes {
-  /** By step, and then by the round of the includes that loop around it. */
-  readonly #outcomes = new Map<PlayStep, Map<string, Stored>>();
+  readonly #outcomes = new Map<PlayStep, StepOutcomes>();
   /** The hosts of this batch and the earlier ones. */
   readonly #started: HostState[] = [];
   #batch: readonly HostState[] = [];
@@ -26,33 +35,51 @@ export class OnceOutcomes {
   }
 
   get(step: PlayStep, round: string): OnceOutcome | undefined {
-    return this.#outcomes.get(step)?.get(round);
+    return this.#outcomes.get(step)?.byRound.get(round);
   }
 
   add(step: PlayStep, round: string, outcome: OnceOutcome): void {
+    const outcomes = this.#outcomes.get(step) ?? { byRound: new Map(), latest: new Map(), served: new Set() };
     const stored = { ...outcome, holders: new Set([outcome.ranOn]) };
-    this.#outcomes.set(step, (this.#outcomes.get(step) ?? new Map()).set(round, stored));
-    share(stored, this.#started);
+    this.#outcomes.set(step, outcomes);
+    outcomes.byRound.set(round, stored);
+    outcomes.latest.set(outcome.ranOn, stored);
+    if (round !== "") outcomes.served.add(outcome.ranOn);
+    share(outcomes, stored, this.#started);
   }
 
   /**
-   * Gives this batch what the step saved or set in an earlier one. That waits until the batch has come as far, so that
-   * the tasks before the step see the same variables in every batch.
+   * Gives each participant what the step saved or set for its items, and the rest of the batch what it did in an earlier
+   * one. That waits until the batch has come as far, so that the tasks before the step see the same variables in every
+   * batch.
    */
-  pass(step: PlayStep, round: string): void {
-    for (const [at, stored] of this.#outcomes.get(step) ?? []) if (at.startsWith(round)) share(stored, this.#batch);
+  pass(step: PlayStep, participants: readonly Participant[]): void {
+    const outcomes = this.#outcomes.get(step);
+    if (outcomes === undefined) return;
+    for (const { host, round } of participants) {
+      const stored = outcomes.byRound.get(round);
+      if (stored === undefined || round === "") continue;
+      outcomes.served.add(host);
+      if (outcomes.latest.get(host) !== stored) give(outcomes, stored, host);
+    }
+    const rounds = [...new Set(participants.map(({ round }) => round))];
+    for (const [at, stored] of outcomes.byRound)
+      if (rounds.some((round) => at.startsWith(round))) share(outcomes, stored, this.#batch);
   }
 
   /** Lets the step be tried again if it has failed. */
   forgetFailure(step: PlayStep): void {
-    const rounds = this.#outcomes.get(step);
+    const rounds = this.#outcomes.get(step)?.byRound;
     for (const [round, { failure }] of rounds ?? []) if (failure !== undefined) rounds?.delete(round);
   }
 }
 
-function share({ assigned, holders }: Stored, hosts: readonly HostState[]): void {
-  for (const host of hosts) {
-    if (!holders.has(host)) for (const variables of assigned) host.assign(variables);
-    holders.add(host);
-  }
+function share(outcomes: StepOutcomes, stored: Stored, hosts: readonly HostState[]): void {
+  for (const host of hosts) if (!stored.holders.has(host) && !outcomes.served.has(host)) give(outcomes, stored, host);
+}
+
+function give({ latest }: StepOutcomes, stored: Stored, host: HostState): void {
+  for (const variables of stored.assigned) host.assign(variables);
+  stored.holders.add(host);
+  latest.set(host, stored);
 }

@@ -2,7 +2,7 @@ import type { Report } from "../../diagnostics/report.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Inventory, LOCALHOST } from "../inventory/inventory.js";
-import { isConditional, isFlow, isFlush } from "../language/flow.js";
+import { isConditional, isFlow, isFlush, readsVariables } from "../language/flow.js";
 import type { Play, PlayStep } from "../language/model.js";
 import { isTemplated } from "../language/texts.js";
 import { type StepNode, treeOf } from "../language/tree.js";
@@ -75,7 +75,11 @@ export async function select(
     const hosts = hostsOf(play, inventory, report).filter((host) => limits.every((limit) => limit.has(host)));
     const size = play.batchSize ?? settings.batchSize ?? hosts.length;
     const batchSize = typeof size === "number" ? size : Math.max(1, Math.floor((hosts.length * size.percentage) / 100));
-    return { play, hosts, steps: wantedSteps(treeOf(play.steps), isWanted), batchSize };
+    // The tasks after a flush count on the handlers having run, as a health check does on a restart.
+    const flushes = play.steps.some(({ task }) => isFlush(task));
+    const isNeeded = (step: PlayStep): boolean =>
+      isWanted(step) || (flushes && step.isHandler && step.task.subscription !== undefined);
+    return { play, hosts, steps: wantedSteps(treeOf(play.steps), isNeeded), batchSize };
   });
   if (report.failed) return [];
   if (selected.every(({ hosts }) => hosts.length === 0))
@@ -90,13 +94,17 @@ export async function select(
   return selected.filter(({ hosts }) => hosts.length > 0);
 }
 
-/** A task brings the `rescue` and `always` of its blocks with it. A flush needs no tag, as its handlers have theirs. */
+/**
+ * A task brings the `rescue` and `always` of its blocks with it. A flush needs no tag, unless the way to it reads
+ * variables, which a task that is left out may set.
+ */
 function wantedSteps(nodes: readonly StepNode[], isWanted: (step: PlayStep) => boolean): PlayStep[] {
   const hasWork = (steps: readonly PlayStep[]): boolean => steps.some((step) => !isFlow(step.task) || isWanted(step));
   return nodes.flatMap(({ step, tasks, rescue, always }) => {
     const main = wantedSteps(tasks, isWanted);
     const inside = [...main, ...wantedSteps([...rescue, ...always], hasWork(main) ? () => true : isWanted)];
-    return isWanted(step) || isFlush(step.task) || hasWork(inside) ? [step, ...inside] : [];
+    const leadsToFlush = isFlush(step.task) || (main.length > 0 && !readsVariables(step.task));
+    return isWanted(step) || leadsToFlush || hasWork(inside) ? [step, ...inside] : [];
   });
 }
 

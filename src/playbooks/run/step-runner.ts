@@ -17,8 +17,6 @@ export type Failures = Map<HostState, TaskFailure>;
 export interface Position {
   /** Whether a block around it has a rescue for a failure here. */
   readonly hasRescue: boolean;
-  /** The rounds of the includes that loop around it. */
-  readonly round: string;
 }
 
 /** Takes hosts through one step at a time, and reports it. */
@@ -82,7 +80,10 @@ export class StepRunner {
     return { answers, failures: this.#counted(failures, position) };
   }
 
-  /** Tries the hosts in order until one is not skipped. Every other host then shares that one's success or failure. */
+  /**
+   * Tries the hosts in order until one is neither skipped nor lost before it could start. Every other host that is at
+   * the same items of the includes around then shares that one's success or failure.
+   */
   async #runOnce(
     step: PlayStep,
     participants: readonly Participant[],
@@ -91,16 +92,19 @@ export class StepRunner {
   ): Promise<void> {
     const { once, run } = this;
     const tried = new Set<Participant>();
+    const lost = new Map<Participant, TaskFailure>();
     for (const one of participants) {
-      if (once.get(step, position.round) !== undefined || run.signal.aborted) break;
+      if (once.get(step, one.round) !== undefined || run.signal.aborted) continue;
       tried.add(one);
       const outcome = await this.#runOn(step, one, position);
-      if (!outcome.wasSkipped) once.add(step, position.round, { ...outcome, ranOn: one.host });
+      if (outcome.failure?.isLost && !outcome.hasStarted) lost.set(one, outcome.failure);
+      else if (!outcome.wasSkipped) once.add(step, one.round, { ...outcome, ranOn: one.host });
     }
-    once.pass(step, position.round);
-    const { ranOn, failure } = once.get(step, position.round) ?? {};
-    for (const one of participants) {
+    once.pass(step, participants);
+    for (const [{ host }, failure] of lost) settle(host, failure);
+    for (const one of participants.filter((other) => !lost.has(other))) {
       const { host } = one;
+      const { ranOn, failure } = once.get(step, one.round) ?? {};
       const caught = position.hasRescue || undefined;
       if (ranOn !== undefined && (!tried.has(one) || (failure !== undefined && host !== ranOn)))
         this.#report(step, one, {

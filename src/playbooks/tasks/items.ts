@@ -1,9 +1,8 @@
 import { failure } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
-import { Deferred, describeKind, isContainer, type Mapping, Sensitive, type Value } from "../../documents/value.js";
+import { Deferred, describeKind, type Mapping, Sensitive, type Value } from "../../documents/value.js";
 import { variableValue } from "../../functions/expression-forms.js";
-import { printValue } from "../handlebars/index.js";
 import { isExpression, variablesRead } from "../language/expressions.js";
 import { isComputed } from "../language/keys.js";
 import type { Task } from "../language/model.js";
@@ -63,10 +62,4 @@ export function testsEachItem({ modifiers }: Task): boolean {
   if (written === undefined || !modifiers.has("items")) return false;
   if (isExpression(written)) return [...variablesRead(written)].includes("item");
   return conditionAt(modifiers, "condition").mentions("item");
-}
-
-/** The label of an item in the output. A map may hold a password, so only a plain scalar is shown. */
-export function labelOf({ value }: Variable, index: number): string {
-  const isHidden = isContainer(value) || value instanceof Sensitive || value instanceof Deferred;
-  return isHidden || /PRIVATE KEY/.test(String(value)) ? `item ${index + 1}` : printValue(value);
 }

@@ -11,6 +11,7 @@ export interface TaskContext extends PlayStep {
   readonly play: Play;
   readonly host: HostState;
   readonly locals: Layer;
+  readonly participant: Participant;
   /** What the task has saved or set so far. */
   readonly assigned: readonly Layer[];
   /** Sets variables of the host for the rest of the run. */
@@ -18,7 +19,8 @@ export interface TaskContext extends PlayStep {
   onDiagnostic(diagnostic: Diagnostic): void;
 }
 
-export function taskContext(step: PlayStep, { host, locals }: Participant, play: Play, run: RunContext): TaskContext {
+export function taskContext(step: PlayStep, participant: Participant, play: Play, run: RunContext): TaskContext {
+  const { host, locals } = participant;
   const reported = new Set<string>();
   const assigned: Layer[] = [];
   // This runs for every task on every host, where a spread is measurably slower.
@@ -30,6 +32,7 @@ export function taskContext(step: PlayStep, { host, locals }: Participant, play:
     play,
     host,
     locals,
+    participant,
     assigned,
     assign(variables) {
       assigned.push(variables);

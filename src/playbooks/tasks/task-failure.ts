@@ -6,6 +6,7 @@ import type { PlayStep, Task } from "../language/model.js";
 import type { RunContext } from "../run/context.js";
 import { dataLayer, type Layer } from "../variables/layer.js";
 import { authoredBy } from "../variables/role-variables.js";
+import type { Participant } from "./participant.js";
 
 /** Why a host has left a list of tasks. */
 export interface TaskFailure {
@@ -20,6 +21,12 @@ export interface TaskFailure {
 
 export const isLost = (errors: readonly Diagnostic[], delegate: string | undefined): boolean =>
   delegate === undefined && errors.some(({ code }) => code === "unreachable");
+
+/** For the `always` of a block that succeeded, which must not take the failure of a block around it for its own. */
+export function withoutFailure(participant: Participant): Participant {
+  const locals = [...participant.locals].filter(([name]) => name !== "failed_task" && name !== "failed_result");
+  return { ...participant, locals: new Map(locals) };
+}
 
 /** `failed_task` and `failed_result`. A rescue may write them anywhere, so they say no more than the output does. */
 export function failureVariables(failure: TaskFailure, { base: { plugin } }: Task, { secrets }: RunContext): Layer {

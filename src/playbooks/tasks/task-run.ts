@@ -6,8 +6,9 @@ import type { HostResult, TaskNames, TaskResult } from "../run/events.js";
 import type { Layer, Variable } from "../variables/layer.js";
 import { KnownAtApply } from "../variables/pending.js";
 import { explainFailure } from "./failures.js";
+import { itemLabels } from "./item-labels.js";
 import { ItemRun, NOT_RUN } from "./item-run.js";
-import { expandItems, labelOf, NO_ITEM, testsEachItem } from "./items.js";
+import { expandItems, NO_ITEM, testsEachItem } from "./items.js";
 import { joinLabels, type Participant } from "./participant.js";
 import { taskContext } from "./task-context.js";
 import { isLost, type TaskFailure } from "./task-failure.js";
@@ -23,6 +24,8 @@ export function namesOf({ task, use, isHandler }: PlayStep): TaskNames {
 export interface TaskOutcome {
   /** Whether its condition, or a lack of items, left nothing to do. */
   readonly wasSkipped: boolean;
+  /** Whether its module was called, for any item. If not, nothing was done on any host. */
+  readonly hasStarted: boolean;
   readonly failure: TaskFailure | undefined;
   readonly assigned: readonly Layer[];
 }
@@ -41,6 +44,7 @@ export async function runTask(
   const context = taskContext(step, participant, play, run);
   const { onDiagnostic, assigned } = context;
   let wasSkipped = true;
+  let hasStarted = false;
   let failure: TaskFailure | undefined;
   const runOf = (item: Variable): ItemRun => new ItemRun(context, item);
   const subscription = step.isHandler ? task.subscription : undefined;
@@ -67,6 +71,7 @@ export async function runTask(
         taskResult = unknownResult(task, error);
       } else taskResult = { status: "failed", errors: explainFailure(error, task) };
     }
+    hasStarted ||= one.hasStarted;
     if (taskResult === undefined) return;
     if (subscription !== undefined && run.settings.isPlanning) taskResult = asNotified(taskResult, onDiagnostic);
     if (wasLeft) taskResult = { ...taskResult, message: taskResult.message ?? LEFT_PENDING };
@@ -94,6 +99,7 @@ export async function runTask(
     if (!isPerItem && !(await isWanted(whole))) return { status: "skipped" };
     if (!modifiers.has("items")) return perform(whole);
     const items = await expandItems(modifiers, whole.scope);
+    const labelOf = itemLabels(task, play);
     for (const [index, item] of items.entries()) {
       // A run of items with no I/O would otherwise never yield to the event loop, and so never see an abort.
       await setImmediate();
@@ -105,7 +111,7 @@ export async function runTask(
     }
     return items.length === 0 ? { status: "skipped" } : undefined;
   });
-  return { wasSkipped, failure, assigned };
+  return { wasSkipped, hasStarted, failure, assigned };
 }
 
 /** The result of a task that a plan cannot render. A command with `changed_when: false` still counts as no change. */

@@ -1,5 +1,6 @@
 import { failure, type Place } from "../../diagnostics/diagnostic.js";
 import { rewriteEntries } from "../../documents/rewrite.js";
+import { revealed } from "../../documents/secrets.js";
 import { placeOf } from "../../documents/spans.js";
 import {
   type Container,
@@ -177,6 +178,22 @@ export class VariableScope implements TemplateScope {
       return joined(fragments);
     });
     return { value, isAuthored: false, parts };
+  }
+
+  /** Like `renderVariable`, but a template that is one `{{ }}` and nothing else gives its value, of whatever type. */
+  async renderArgument(template: Template): Promise<Pick<Variable, "value" | "isAuthored" | "parts">> {
+    if (template.body.length !== 1 || template.body[0]?.kind !== "print") return this.renderVariable(template);
+    let parts: readonly RenderedFragment[] = [];
+    let content: Value = null;
+    const keep: OutputGuard = (fragments) => {
+      parts = fragments;
+      // This also asks for each Deferred inside a map, which printing does not.
+      content = revealed(fragments[0]?.value ?? null);
+      return joined(fragments);
+    };
+    const text = await this.#resolving(() => render(template, this, keep, true));
+    const value = typeof content === "string" ? text : (parts[0]?.value ?? null);
+    return isContainer(content) ? { value, isAuthored: false } : { value, isAuthored: false, parts };
   }
 
   /** An entry that the user wrote, with its text rendered and then its calls made. Deferreds are left as they are. */

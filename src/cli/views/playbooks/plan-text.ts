@@ -20,8 +20,12 @@ export function playbookHeadline(
 /** The plan's lines, with each mark in the first column. Hosts on which a task does the same share one entry. */
 export function playbookLines({ changes }: PlaybookPlan): string[] {
   const alike = new Map<string, { change: PlannedChange; hosts: string[] }>();
+  const counts = new Map<string, number>();
   for (const change of changes) {
-    const id = JSON.stringify({ ...change, host: undefined });
+    // Tasks that look alike on one host are still separate tasks.
+    const onHost = JSON.stringify(change);
+    counts.set(onHost, (counts.get(onHost) ?? 0) + 1);
+    const id = JSON.stringify([{ ...change, host: undefined }, counts.get(onHost)]);
     if (!alike.has(id)) alike.set(id, { change, hosts: [] });
     alike.get(id)?.hosts.push(change.host);
   }

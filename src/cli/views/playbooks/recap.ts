@@ -21,8 +21,10 @@ export function recapLines(
   const total = (statuses: readonly (keyof Counts)[]): number =>
     all.reduce((sum, counts) => statuses.reduce((inner, status) => inner + (counts[status] ?? 0), sum), 0);
   const [changes, unknown] = [total(CHANGES), total(["unknown"])];
+  const changed = all.filter((counts) => CHANGES.some((status) => counts[status])).length;
+  const where = `${changed > 0 && changed < all.length ? `${changed} of ` : ""}${counted(all.length, "host")}`;
   const verdict = [
-    `${changes === 0 ? "No changes" : counted(changes, "change")} ${isPlanning ? "to make" : "made"} on ${counted(all.length, "host")}.`,
+    `${changes === 0 ? "No changes" : counted(changes, "change")} ${isPlanning ? "to make" : "made"} on ${where}.`,
     unknown > 0 && `${counted(unknown, "task")} can be known only at apply.`,
     rescued && `Rescued: ${hostList(rescued, 20)}.`,
     failed.length > 0 && `Failed: ${hostList(failed, 20)}.`,
