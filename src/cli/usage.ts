@@ -30,7 +30,11 @@ export function describeUsage(
       // What is joined to a mistyped flag may be a secret.
       const flag = /^(--[^=\s]*|-.)/su.exec(quoted)?.[0] ?? "";
       const flags = help.visibleOptions(command).flatMap(({ long }) => long ?? []);
-      return error(`${flag} is an unknown option.`, nearest(OTHER_NAMES.get(flag) ?? flag, flags, 2));
+      const longer = flags.filter((one) => one.startsWith(`${flag}-`)).join(" or ");
+      return error(
+        `${flag} is an unknown option.`,
+        nearest(OTHER_NAMES.get(flag) ?? flag, flags, 2) ?? (longer || undefined),
+      );
     }
     case "commander.unknownCommand": {
       const names = help.visibleCommands(command).map((one) => one.name());

@@ -2,6 +2,7 @@ import { Report } from "../../diagnostics/report.js";
 import { mapping, Sensitive } from "../../documents/value.js";
 import type { FunctionContext } from "../../functions/context.js";
 import type { PlaybookEntry } from "../../host/manifest/entries.js";
+import { computedSourcesDigest } from "../../playbooks/language/computed-sources.js";
 import { playbookDigest } from "../../playbooks/language/digest.js";
 import { checkImplicitLocalhost } from "../../playbooks/run/implicit-localhost.js";
 import type { PlaybookJob } from "../../playbooks/run/job.js";
@@ -38,6 +39,8 @@ export class PlaybookEntryDeployment implements Deployment {
   readonly file: string;
   /** A digest of its files and variables, which `check` makes. */
   #digest = "";
+  /** It may read many files, so it is made only for a plan file. */
+  #computedSources: (() => Promise<string | undefined>) | undefined;
   #planned: PlaybookPlan | undefined;
 
   constructor(
@@ -66,6 +69,8 @@ export class PlaybookEntryDeployment implements Deployment {
     // If tasks are left out, only the run itself knows which names it needs.
     if (!tags && !limitHosts && !limitGroups) checkAllNames(job, { plays, sources }, report);
     report.throwIfFailed();
+    let digest: Promise<string | undefined> | undefined;
+    this.#computedSources = () => (digest ??= computedSourcesDigest(plays, sources, generator.workspace.directory));
     const { hosts, variables } = entry;
     const computed = Array.from(input.variables.values(), ({ value }) => value);
     this.#digest = await playbookDigest(
@@ -92,7 +97,7 @@ export class PlaybookEntryDeployment implements Deployment {
       : await this.#preview(this.project.outputs.planned, expectedFailure, report);
     const plan = { ...found, uncertain: found.uncertain || stacks.length > 0 };
     this.#planned = plan;
-    return entryPlan(plan, async () => this.#scopesOf(plan));
+    return entryPlan(plan, () => this.#scopesOf(plan));
   }
 
   resolveSecrets(report: Report): Promise<void> {
@@ -164,7 +169,7 @@ export class PlaybookEntryDeployment implements Deployment {
     };
   }
 
-  #scopesOf(plan: PlaybookPlan): Scopes {
-    return { playbooks: [playbookScope(this.key, plan, this.#digest)] };
+  async #scopesOf(plan: PlaybookPlan): Promise<Scopes> {
+    return { playbooks: [playbookScope(this.key, plan, this.#digest, await this.#computedSources?.())] };
   }
 }

@@ -49,14 +49,16 @@ export class PlaybookFile implements Deployment {
   }
 
   async #scopesOf(plan: PlaybookPlan): Promise<Scopes> {
-    const [{ playbookScope }, { playbookDigest }] = await Promise.all([
+    const [{ playbookScope }, { playbookDigest }, { computedSourcesDigest }] = await Promise.all([
       import("../../project/review/playbook-scope.js"),
       import("../../playbooks/language/digest.js"),
+      import("../../playbooks/language/computed-sources.js"),
     ]);
     const { directory } = this.session.run.workspace;
     const { plays, sources } = await readAndCheck(this.#job, new Report());
     const digest = await playbookDigest(plays, sources, this.#job.inventory);
-    return { playbooks: [playbookScope(relative(directory, resolve(directory, this.file)), plan, digest)] };
+    const computed = await computedSourcesDigest(plays, sources, directory);
+    return { playbooks: [playbookScope(relative(directory, resolve(directory, this.file)), plan, digest, computed)] };
   }
 }
 

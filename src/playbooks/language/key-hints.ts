@@ -31,10 +31,15 @@ const ADVICE = new Map(
   }),
 );
 
-export const withPlayKeyHint = (mismatch: Mismatch): Mismatch =>
-  mismatch.kind === "unknown-key" && mismatch.path.at(-1) === "serial"
-    ? { ...mismatch, hint: "Write it as batch_size." }
-    : mismatch;
+const PLAY_ADVICE = new Map([
+  ["serial", "Write it as batch_size."],
+  ["any_errors_fatal", "Write max_fail_percentage: 0."],
+]);
+
+export function withPlayKeyHint(mismatch: Mismatch): Mismatch {
+  const hint = mismatch.kind === "unknown-key" ? PLAY_ADVICE.get(String(mismatch.path.at(-1))) : undefined;
+  return hint === undefined ? mismatch : { ...mismatch, hint };
+}
 
 /** Gives common faults in a task a better hint than the key's description. */
 export function withKeyHint(mismatch: Mismatch): Mismatch {
@@ -49,6 +54,8 @@ export function withKeyHint(mismatch: Mismatch): Mismatch {
     return { ...mismatch, hint: "Leave it out for present, and write remove: true for absent." };
   if (kind === "unknown-key" && path.at(-1) === "extra_opts")
     return { ...mismatch, hint: "Use strip_components, include, exclude, same_owner or same_permissions." };
+  if (kind === "type" && path.at(-1) === "subscribe")
+    return { ...mismatch, hint: "A handler has one name. Give the tasks a list under and.notify instead." };
   if (kind === "type" && message.startsWith("must be true or false"))
     return { ...mismatch, hint: "Write true or false." };
   if (kind === "type" && /^must be (text|a string), not a list/.test(message))

@@ -46,6 +46,8 @@ export class ItemRun {
   delegate: string | undefined;
   /** What the last attempt would save. */
   result: Value | undefined;
+  /** Whether the host was reached and the module called. */
+  hasStarted = false;
   readonly #variables: Map<string, Variable>;
   /** Each item has its own scopes, so that the limits on function calls count for each item separately. */
   readonly #scopes: TaskScopes;
@@ -93,11 +95,12 @@ export class ItemRun {
     for (let attempt = 1; ; attempt++) {
       this.result = undefined;
       try {
-        const converged = await this.#onHostIfNeeded((on) =>
-          withRunner(on, (runner) =>
+        const converged = await this.#onHostIfNeeded((on) => {
+          this.hasStarted = true;
+          return withRunner(on, (runner) =>
             converge(notification?.watch(runner) ?? runner, run.settings.isPlanning, run.clock),
-          ),
-        );
+          );
+        });
         const taskResult = await this.#conclude(converged, preparation, modifiers.save);
         if (isChange(taskResult.status)) notification?.send();
         else if (taskResult.status === "matched") notification?.sendIfStarted();

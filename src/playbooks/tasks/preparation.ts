@@ -213,7 +213,7 @@ export class TaskPreparation implements ModuleContext {
   }
 
   repeatsInLoop(keys: readonly string[]): Promise<boolean> {
-    return repeatsInLoop(this.task, this.scope, keys);
+    return repeatsInLoop(this.task, this.within.participant, this.scope, keys);
   }
 
   assign(variables: Layer): void {

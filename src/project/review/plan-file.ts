@@ -50,14 +50,17 @@ const ALLOWS = record({
     ),
   ),
   playbooks: listOf(
-    record({
-      playbook: TEXT,
-      sources: TEXT,
-      tasks: {
-        type: ["array", "null"],
-        items: record({ host: TEXT, task: TEXT, change: MAYBE_TEXT }, { inputs: TEXT }),
+    record(
+      {
+        playbook: TEXT,
+        sources: TEXT,
+        tasks: {
+          type: ["array", "null"],
+          items: record({ host: TEXT, task: TEXT, change: MAYBE_TEXT }, { inputs: TEXT }),
+        },
       },
-    }),
+      { computedSources: TEXT },
+    ),
   ),
 });
 

@@ -7,6 +7,8 @@ export interface PlaybookScope {
   readonly playbook: string;
   /** A digest of its plays, roles, variables and the files that they name. One of each plugin's roles follows a `+`. */
   readonly sources: string;
+  /** A digest of the files that a name with a variable in it could come to. A plan file may lack it. */
+  readonly computedSources?: string | undefined;
   /**
    * Null if the playbook could not be planned. A `change` is null if check mode could not tell what the task would do.
    * `inputs` is a digest of its keys and files, where they are known.
@@ -19,7 +21,12 @@ const packagesOf = ({ sources }: PlaybookScope): string => sources.replace(/^[^+
 const isOpaque = ({ status, onFailure }: PlannedChange): boolean =>
   status === "unknown" || status === "notified" || onFailure === true;
 
-export function playbookScope(playbook: string, plan: PlaybookPlan, sources: string): PlaybookScope {
+export function playbookScope(
+  playbook: string,
+  plan: PlaybookPlan,
+  sources: string,
+  computedSources: string | undefined,
+): PlaybookScope {
   const tasks = forComparison(plan).changes.map((change) => {
     const { host, play, role, task, status, item, delegate, fields = [], diff } = change;
     return {
@@ -29,7 +36,7 @@ export function playbookScope(playbook: string, plan: PlaybookPlan, sources: str
       inputs: change[INPUTS] && digest(change[INPUTS]()),
     };
   });
-  return { playbook, sources, tasks: plan.unplanned === undefined ? tasks : null };
+  return { playbook, sources, computedSources, tasks: plan.unplanned === undefined ? tasks : null };
 }
 
 /**
@@ -42,7 +49,7 @@ export function playbookExcess(actual: PlaybookScope, allowed: PlaybookScope | u
   // A task's plan does not show all that a package brings, such as the bytes of a program.
   if (packagesOf(actual) !== packagesOf(allowed)) return ["a role that it takes from a plugin has changed"];
   const edited =
-    actual.sources === allowed.sources
+    actual.sources === allowed.sources && [undefined, actual.computedSources].includes(allowed.computedSources)
       ? []
       : ["its files or variables have changed, and not all of its tasks could be planned"];
   if (allowed.tasks === null || actual.tasks === null) return edited;
