@@ -32,7 +32,7 @@ describe("with BusyBox", () => {
   validateCases((context, files) => withPath(context, busyBoxPath(context), files));
 });
 
-test("new files of a folder inherit its group and ACL, and an owner reaches all but an old dest", async (context) => {
+test("new files of a folder inherit its group and ACL, and an owner reaches all but dest and a shared folder", async (context) => {
   requireRoot(context);
   requireProgram(context, "setfacl", "acl");
   const { made, at, converge } = await withFiles(context, "local", { "files/site/sub/a": "a", "root/sub/old": "" });
@@ -44,7 +44,7 @@ test("new files of a folder inherit its group and ACL, and an owner reaches all 
   ]);
   const owned = await converge(task("copy", { src: "site/", dest: at(""), attributes: { owner: "54323" } }));
   expect(owned.fields).toEqual(["owner"]);
-  expect(sh(made, "cd root; stat -c %u . sub/old sub sub/a sub/link | xargs")).toBe("0 0 54323 54323 54323");
+  expect(sh(made, "cd root; stat -c %u . sub/old sub sub/a sub/link | xargs")).toBe("0 0 0 54323 54323");
 });
 
 test("a disk that fills up leaves no part of a file", async (context) => {

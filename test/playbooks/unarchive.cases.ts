@@ -67,13 +67,13 @@ export function unarchiveCases(transport) {
     sh(made, "touch -d 2001-01-01 out/bin/run");
     expect(await plan(unarchive("app.tgz"))).toMatchObject({ status: "matched" });
 
-    sh(made, "rm out/same.ini; echo port=2 >out/conf/app.ini; chmod 700 out/bin/run; ln -sf mine out/start");
+    sh(made, "rm out/same.ini; echo port=2 >out/conf/app.ini; chmod 644 out/bin/run; ln -sf mine out/start");
     sh(made, "rmdir out/empty; : >out/empty; ln -sf ../beside/target out/none");
     const mended = await converge(unarchive("app.tgz"));
     expect(mended.fields).toEqual(["content", "mode", "type"]);
     expect(mended.diff.split("\n").slice(2)).toEqual([
       "1 to add, 5 to change",
-      "~ bin/run (mode: 0o700 -> 0o755)",
+      "~ bin/run (mode: 0o644 -> 0o755)",
       "~ conf/app.ini (content is replaced)",
       "~ empty/ (type: file -> directory)",
       "~ none (type: link -> file)",

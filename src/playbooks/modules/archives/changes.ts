@@ -20,7 +20,7 @@ export interface Change {
   readonly fields: readonly string[];
 }
 
-function attributesFor({ type, mode, owner, group, isImplied }: Wanted, found: Found | undefined): Attributes {
+export function attributesFor({ type, mode, owner, group, isImplied }: Wanted, found: Found | undefined): Attributes {
   if (type === "link") return { owner, group };
   if (type !== "directory" || found?.type !== "directory") return { owner, group, mode };
   // A folder such as /tmp is everyone's, whatever the archive says.

@@ -14,7 +14,7 @@ export interface Selection {
 
 /** An entry as it is to be in `dest`. An owner or a group that is undefined is not compared. */
 export interface Wanted extends Entry {
-  /** A folder that has no entry of its own. One that exists keeps its mode. */
+  /** A folder that keeps its mode if it exists, such as one that has no entry of its own. */
   readonly isImplied?: boolean;
 }
 

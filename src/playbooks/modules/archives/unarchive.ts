@@ -13,6 +13,7 @@ import { builtIn, CallError, flag, NOT_YET, text } from "../contract.js";
 import { inspect, requireAccounts, requireParent } from "../files/plan-checks.js";
 import { type Change, changesFor, describeChanges } from "./changes.js";
 import type { Archive } from "./entries.js";
+import { sparingExisting } from "./existing.js";
 import { placing } from "./placing.js";
 import { readRemoteArchive } from "./remote-archive.js";
 import { changeWith, inspectWith, needs } from "./scripts.js";
@@ -47,6 +48,7 @@ const PROPERTIES = {
 
 interface Unpacking extends Omit<ValueOf<typeof PROPERTIES>, keyof Selection>, Selection {
   readonly predicted: PredictedChanges | undefined;
+  readonly isSecret: boolean;
   /** Undefined with `remote_src`. A refusal waits for the query, so that `creates` and `ignore_errors` cover it. */
   readonly local: { readonly content: Content; readonly archive: Archive | CallError } | undefined;
   /** What the query found, for the step that follows it. */
@@ -98,7 +100,11 @@ function* query(task: Unpacking): Asking<QueryResult> {
   const hasDest = yield* hasFolder(task);
   const paths = hasDest ? [".", ...wanted.keys()] : [];
   const printed = hasDest ? yield* inspectWith([`cd ${quotePath(dest)} || exit 1`, ...surveying(paths)]) : "";
-  const changes = changesFor(wanted, readSurvey(paths, printed));
+  const present = readSurvey(paths, printed);
+  const hasMode = task.attributes.mode !== undefined;
+  const spared = yield* sparingExisting(wanted, present, { dest, hasMode, isSecret: task.isSecret });
+  notes.push(...spared.notes);
+  const changes = changesFor(spared.wanted, present);
   if (changes.length === 0) return { need: "nothing", notes };
 
   yield* inspectWith([needs(archive.format)]);
@@ -149,7 +155,8 @@ export const unarchive = builtIn({
       local = { content, archive };
     }
     const dest = given.dest.replace(/(?<=.)\/+$/, "");
-    return { ...given, dest, checksum, local, attributes: readAttributes(given.attributes), predicted: task.predicted };
+    const { predicted, isSecret } = task;
+    return { ...given, dest, checksum, local, attributes: readAttributes(given.attributes), predicted, isSecret };
   },
   query,
   create: unpack,

@@ -1,12 +1,14 @@
 import type { Asking } from "../../../plugin-api/asks.js";
 import type { Attributes, EntryInfo } from "../../connections/host.js";
 import { othersMayRead } from "../../connections/public-file.js";
+import { quotePath } from "../../connections/quote.js";
 import type { PredictedChanges } from "../../run/predicted-changes.js";
 import type { SourceEntry, SourceTree } from "../../tasks/source-tree.js";
 import { KnownAtApply } from "../../variables/pending.js";
 import { host } from "../asks.js";
 import { differing } from "../attributes.js";
 import { CallError, NOT_YET } from "../contract.js";
+import { findSharedFolders, isLeftAlone } from "../shared-folders.js";
 import { targetOf } from "./placement.js";
 
 export interface FolderCopy {
@@ -37,6 +39,8 @@ export interface PathState {
   readonly isKeptPrivate: boolean;
   /** Whether it is `dest` or a folder above that. Those are made if they are missing, and otherwise left alone. */
   readonly isOuter: boolean;
+  /** Whether it is a folder that keeps its attributes, as it is not the copy's alone. */
+  readonly isShared?: boolean;
 }
 
 const PLAIN_FOLDER: SourceEntry = { type: "directory", name: "", isPrivate: false, isCredential: false };
@@ -71,10 +75,25 @@ export function* compareFolder(copy: FolderCopy): Asking<PathState[]> {
       found = targetOf(yield* host.stat(path, entry.type === "file" ? entry.content.size : undefined)) ?? found;
     if (found !== null) refuseOtherType(path, entry, found);
     const state = { ...compare(copy, path, entry, found), isOuter };
-    const isLeftAlone = isOuter && (found !== null || isMadeEarlier);
-    states.push(isLeftAlone ? { ...state, wanted: {}, fields: [], isKeptPrivate: false } : state);
+    const isKept = isOuter && (found !== null || isMadeEarlier);
+    states.push(isKept ? { ...state, wanted: {}, fields: [], isKeptPrivate: false } : state);
   }
-  return states;
+  return yield* sparingSharedFolders(states);
+}
+
+function* sparingSharedFolders(states: PathState[]): Asking<PathState[]> {
+  const existing = states.filter(({ isOuter, found }) => !isOuter && found !== null);
+  const folders = existing.filter(({ entry }) => entry.type === "directory");
+  if (folders.every(({ fields }) => fields.length === 0)) return states;
+  const shared = yield* findSharedFolders(
+    folders.map(({ path }) => ({ path, word: quotePath(path) })),
+    existing.map(({ path }) => path),
+  );
+  return states.map((state) =>
+    state.fields.length > 0 && isLeftAlone(shared.get(state.path), state.fields)
+      ? { ...state, wanted: {}, fields: [], isKeptPrivate: false, isShared: true }
+      : state,
+  );
 }
 
 const KINDS = { file: "a file", directory: "a directory", link: "a symbolic link", other: "a special file" };
