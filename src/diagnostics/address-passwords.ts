@@ -16,6 +16,10 @@ const PASSWORD_SETTING = /(?<![\w?&-])(?:password|pwd)=('[^']+'|\{[^{}]+\}|[^\s;
 const PLACEHOLDER = /^(\$\{.*\}|\$\(.*|\$[A-Z_]+|\{\{.*|\\#*\(.*\)|%s|\*+)$/;
 const QUICK_TEST = /@|(?:password|passwd|pwd|secret|token|key|sig|signature)=/i;
 
+/** A long part of a path or a query, with letters and digits, such as ends the address of a webhook. */
+const TOKEN_IN_URL = /(?<=[/=:])(?:(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{20,}|(?:glpat-|eyJ)[\w.-]{20,})(?![^/&?])/gi;
+const PATH_AND_QUERY = /:\/\/[^\s/?]*([/?][^\s"<>]*[\w/=-])/g;
+
 type TextRange = [start: number, end: number];
 
 /** Where the passwords are in a text's URLs and connection strings, in order. The ranges may overlap. */
@@ -45,3 +49,11 @@ export function withoutAddressPasswords(text: string): string {
   }
   return masked + text.slice(copied);
 }
+
+/** What looks like a token in the URLs of a text. It may be a mere ID. */
+export const findUrlTokens = (text: string): string[] =>
+  [...text.matchAll(PATH_AND_QUERY)].flatMap(([, path = ""]) => path.match(TOKEN_IN_URL) ?? []);
+
+/** `text` with the tokens of the URLs in `urls` blanked out, wherever it repeats them. */
+export const withoutUrlTokens = (text: string, urls = text): string =>
+  [...new Set(findUrlTokens(urls))].reduce((masked, token) => masked.replaceAll(token, MASK), text);

@@ -1,3 +1,5 @@
+import { findAddressPasswords, findUrlTokens } from "./address-passwords.js";
+
 // Secrets are found by text and indentation, because errors also quote files that do not parse.
 
 const NO_ECHO = /\bNoEcho["']?\s*:(?!\s*["']?false)/i;
@@ -8,6 +10,10 @@ const BLOCK_CALL = /^\s*(- +)?["']?sensitive["']?,?\s*$/;
 /** A task's `password` may be plain text by mistake, and its `key` a private one. A variable gives nothing away. */
 const ACCOUNT_TASK = /!(user|authorized_key)\b/;
 const CREDENTIAL = /\b(password|key)["']?\s*:(?!\s*["']\{\{)/;
+/** In a file with a task that logs in to a server, these keys hold a secret, unless they only name a variable. */
+const REQUEST_TASK = /!(http|uri|download|get_url|git|\w+_repository)\b/;
+const LOGIN =
+  /(\bheaders|token|secret|(?<!update_)passw(or)?d|api[-_]?key)["']?\s*[:=](?!\s*(["']?\{\{[^{}"']*\}\}(["'&]|\s*$)|!Var\b))/i;
 
 /** A line that matches one of these is secret, and so are the lines indented under it. */
 const OPENERS = [/\bconnectionDetails["']?\s*:/, /\[\s*["']?sensitive["']?\s*,/, /PRIVATE KEY-----/];
@@ -27,7 +33,8 @@ const QUICK_TEST = /NoEcho|PRIVATE KEY|!user|!authorized_key|sensitive|connectio
 /** The indexes of the lines on which a secret seems to be written out. */
 export function findSecretLines(text: string): ReadonlySet<number> {
   const found = new Set<number>();
-  if (!QUICK_TEST.test(text)) return found;
+  const hasRequests = REQUEST_TASK.test(text);
+  if (!hasRequests && !QUICK_TEST.test(text)) return found;
   const lines = text.split("\n");
   const indents = lines.map((line) => line.search(/\S/));
   const parents = findParents(lines, indents);
@@ -43,10 +50,12 @@ export function findSecretLines(text: string): ReadonlySet<number> {
       (noEchoes.has(parent) && DEFAULT.test(line)) ||
       (secrets.has(parent) && DATA.test(line)) ||
       (accountTasks[at] && CREDENTIAL.test(line)) ||
+      (hasRequests && LOGIN.test(line)) ||
       BLOCK_CALL.test(lines[at - 1] ?? "") ||
       OPENERS.some((opener) => opener.test(line));
     if (isOpener) opened.add(at);
-    if (isOpener || WRITTEN_OUT.some((pattern) => pattern.test(line))) found.add(at);
+    const hasSecretUrl = hasRequests && findUrlTokens(line).length + findAddressPasswords(line).length > 0;
+    if (isOpener || hasSecretUrl || WRITTEN_OUT.some((pattern) => pattern.test(line))) found.add(at);
   }
   return found;
 }

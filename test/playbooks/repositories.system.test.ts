@@ -60,6 +60,17 @@ describe.each(KINDS)("$tag", (kind) => {
     expect(await inside("rpm --query gpg-pubkey")).toContain("not installed");
   });
 
+  test("shows no token of the address's path, in a diff or in the tool's error", async (context) => {
+    const { repository, site, run } = await withKind(context, kind);
+    const at = `${site.url}/glpat-x7Kq2mZp9RtV4bNc8LwY`;
+    const [shown, failed] = [
+      await run("plan", repository({ at, update_cache: false })),
+      await run("apply", repository({ at })),
+    ];
+    expect([shown.results[0].diff, failed.statuses]).toEqual([expect.stringContaining("/****/"), ["failed"]]);
+    expect(shown.stdout + failed.stdout + failed.stderr).not.toContain("x7Kq2m");
+  });
+
   test("trusts a new key at the URL only once it is pinned", async (context) => {
     const { repository, site, apply, converge, fingerprint, system, inside } = await withKind(context, kind);
     await apply(repository());

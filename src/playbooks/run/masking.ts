@@ -1,5 +1,6 @@
-import { withoutAddressPasswords } from "../../diagnostics/address-passwords.js";
+import { withoutAddressPasswords, withoutUrlTokens } from "../../diagnostics/address-passwords.js";
 import type { Diagnostic } from "../../diagnostics/diagnostic.js";
+import { quotesRepositories } from "../tasks/failures.js";
 import type { PlaybookEvent } from "./events.js";
 
 const MAX_ERROR_LENGTH = 4000;
@@ -9,7 +10,11 @@ const MAX_ITEM_LENGTH = 60;
  * `event` with secrets masked in each field that a host or a value filled. Long text is shortened only after masking.
  */
 export function masked(given: PlaybookEvent, maskSecrets: (text: string) => string): PlaybookEvent {
-  const mask = (text: string): string => withoutAddressPasswords(maskSecrets(text));
+  const hidesTokens = "module" in given && quotesRepositories(given.module);
+  const mask = (text: string): string => {
+    const known = withoutAddressPasswords(maskSecrets(text));
+    return hidesTokens ? withoutUrlTokens(known) : known;
+  };
   const hide = (text: string | undefined): string | undefined => text && mask(text);
   const hideIn = (found: Diagnostic): Diagnostic => ({
     ...found,

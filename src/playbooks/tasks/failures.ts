@@ -1,8 +1,12 @@
+import { withoutUrlTokens } from "../../diagnostics/address-passwords.js";
 import { type Diagnostic, KombustionError } from "../../diagnostics/diagnostic.js";
 import type { Task } from "../language/model.js";
 import { CallError, NOT_YET } from "../modules/contract.js";
 
 export const WITHHELD = "(withheld, as the task used a secret)";
+
+/** Whether the module's output may quote a package repository's address, which may have a token in its path. */
+export const quotesRepositories = (tag: string): boolean => /^(apt|dnf|yum|zypper|pacman|\w+_repository)$/.test(tag);
 
 /** The diagnostics for a task's failure. If the task used a secret, the host's output is withheld. */
 export function explainFailure(error: unknown, { tag, place }: Task, isSecret = false): Diagnostic[] {
@@ -16,11 +20,12 @@ export function explainFailure(error: unknown, { tag, place }: Task, isSecret = 
   if (!(error instanceof CallError)) throw error;
   const { code, detail, hint } = error.more;
   const suffix = detail === undefined ? "" : `\n${isSecret ? WITHHELD : detail}`;
+  const message = `${tag}: ${withFullStop(error.message)}${suffix}`;
   return [
     {
       severity: "error",
       code: code === undefined || code === NOT_YET ? "task-failed" : code,
-      message: `${tag}: ${withFullStop(error.message)}${suffix}`,
+      message: quotesRepositories(tag) ? withoutUrlTokens(message) : message,
       hint,
       ...place,
     },

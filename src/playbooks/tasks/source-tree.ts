@@ -7,16 +7,12 @@ import type { PackageFile, RoleFiles } from "../../host/packages/role-files.js";
 import type { Content } from "../connections/host.js";
 import { othersMayRead } from "../connections/public-file.js";
 import { contentOf, streamedContentOf } from "./content.js";
+import { holdsKey, MAX_SEARCHED_BYTES, namesCredential } from "./credentials.js";
 
 const MAX_ENTRIES = 50_000;
-const MAX_READ_AT_ONCE = 1024 * 1024;
 
 /** Version control's own folders, and what editors and file managers leave behind. */
 const LITTER = /^(\.(git|hg|svn|DS_Store)|Thumbs\.db|desktop\.ini|.*:Zone\.Identifier|\.#.*|#.*#|.*~|\..*\.sw[a-p])$/s;
-// Git keeps no modes, so in a checkout these are as readable as any other file.
-const CREDENTIALS =
-  /^(\.(ssh|gnupg|aws|kube|netrc|pgpass|my\.cnf|npmrc|pypirc|git-credentials|envrc)|id_(rsa|dsa|ecdsa|ed25519)|.*\.(env|p12|pfx)|\.env\.(?!example$|sample$).*)$/i;
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\r?\n|\\n)[A-Za-z\d+/\r\n]/;
 
 interface Entry {
   /** The path from the top of the folder, which itself has the name "". */
@@ -67,7 +63,7 @@ export async function readTree(root: string, shown: string, hashes: HashCache): 
   function list(name: string, parent: Entry | undefined): void {
     const stats = reading(name, (path) => (parent ? lstatSync(path) : statSync(path)));
     const isOpen = stats.isDirectory() ? (stats.mode & 0o001) !== 0 : othersMayRead(stats.mode);
-    const isCredential = parent?.isCredential || CREDENTIALS.test(basename(name || root));
+    const isCredential = parent?.isCredential || namesCredential(basename(name || root));
     const entry = { name, stats, isCredential, isPrivate: parent?.isPrivate || !isOpen };
     if (listed.push(entry) > MAX_ENTRIES)
       throw refusal("", "it has more than 50,000 files and folders", "Send it as an archive, with !unarchive.");
@@ -97,7 +93,7 @@ export async function readTree(root: string, shown: string, hashes: HashCache): 
   }
 
   async function hashFile(name: string, size: number, read: () => Buffer) {
-    if (size > MAX_READ_AT_ONCE) {
+    if (size > MAX_SEARCHED_BYTES) {
       const unreadable = (error: unknown) => Promise.reject(fileFailure("read", join(shown, name), error));
       return { content: await streamedContentOf(join(root, name)).catch(unreadable), hasKey: false };
     }
@@ -116,7 +112,7 @@ export function packagedTree(roles: RoleFiles, folder: string): SourceTree {
   const entryOf = (name: string): Entry => ({
     name,
     isPrivate: false,
-    isCredential: [basename(folder), ...name.split("/")].some((part) => CREDENTIALS.test(part)),
+    isCredential: namesCredential(`${basename(folder)}/${name}`),
   });
   const entries = new Map<string, SourceEntry>();
   for (const name of roles.below(folder).sort()) {
@@ -136,9 +132,6 @@ export function packagedTree(roles: RoleFiles, folder: string): SourceTree {
   }
   return treeOf(basename(folder), [...entries.values()], []);
 }
-
-// A program that handles keys may have the marker too.
-const holdsKey = (bytes: Buffer): boolean => !bytes.includes(0) && PRIVATE_KEY.test(bytes.toString("latin1"));
 
 const treeOf = (name: string, entries: readonly SourceEntry[], leftOut: readonly string[]): SourceTree => ({
   name,

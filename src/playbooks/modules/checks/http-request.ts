@@ -1,9 +1,9 @@
 import { unescape as percentDecode } from "node:querystring";
-import { withoutAddressPasswords } from "../../../diagnostics/address-passwords.js";
-import { MASK } from "../../../documents/secret-mask.js";
-import { isContainer, isMapping, type Value } from "../../../documents/value.js";
+import { withoutAddressPasswords, withoutUrlTokens } from "../../../diagnostics/address-passwords.js";
+import { fromJson, isContainer, isMapping, type Value } from "../../../documents/value.js";
 import { writeCompactJson } from "../../../documents/write-json.js";
 import { printValue } from "../../handlebars/index.js";
+import { PRIVATE_KEY } from "../../tasks/credentials.js";
 import { CallError } from "../contract.js";
 import type { HttpRequest } from "../curl.js";
 
@@ -11,8 +11,16 @@ export const BODY_FORMATS = ["raw", "json", "form-urlencoded"] as const;
 
 const CONTENT_TYPES = { json: "application/json", "form-urlencoded": "application/x-www-form-urlencoded" };
 const SECRET_NAME = /authorization|cookie|token|secret|passw|(^|[-_]|api)key$/i;
-/** A long part of a path or a query, with letters and digits, such as ends the address of a webhook. */
-const TOKEN_IN_URL = /(?<=[/=:])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{20,}(?![^/&?])/gi;
+const SECRET_FIELD = /token|secret|passw|passphrase|pwd|api[-_]?key|(?<![a-z])pass(?![a-z])/i;
+const FIELD = `(?:${SECRET_FIELD.source})[\\w.[\\]%-]{0,40}`;
+/** The value of such a field in JSON or YAML, in an XML element, and in a multipart form. */
+const DELIMITED_VALUES = [
+  String.raw`["']?\s{0,40}[=:]\s{0,40}"((?:[^"\\\n]|\\.)+)"`,
+  String.raw`["']?\s{0,40}[=:]\s{0,40}'([^'\n]+)'`,
+  ">([^<]+)</",
+  String.raw`"\r?\n\r?\n(.+)`,
+].map((value) => new RegExp(FIELD + value, "gi"));
+const BARE_VALUE = new RegExp(String.raw`${FIELD}(?: ?= ?|: )([^\s&"'][^&\r\n]*)`, "gi");
 
 /** The body as text, and the headers with its type. A map or a list is JSON unless `format` says otherwise. */
 export function encodeBody(
@@ -58,19 +66,34 @@ export function credentialsIn({ password, headers = {} }: HttpRequest, url: URL,
   const ofHeaders = Object.entries(headers).flatMap(([name, value]) =>
     SECRET_NAME.test(name) ? value.replace(/^(Bearer|Basic|Token) +/i, "") : [],
   );
-  return [password ?? "", percentDecode(url.password), ...ofHeaders, ...secretFields(body ?? null)].filter(Boolean);
+  const ofBody = typeof body === "string" ? secretsInText(body) : secretFields(body ?? null);
+  return [password ?? "", percentDecode(url.password), ...ofHeaders, ...ofBody].filter(Boolean);
 }
 
+/** A number counts only if it is too long to be a count or a time limit. */
 function secretFields(value: Value, name = ""): string[] {
-  if (isContainer(value)) return [...value.entries()].flatMap(([key, item]) => secretFields(item, `${key}`));
-  return typeof value === "string" && /token|secret|passw|api_?key/i.test(name) ? [value] : [];
+  if (Array.isArray(value)) return value.flatMap((item) => secretFields(item, name));
+  if (isMapping(value)) return [...value].flatMap(([key, item]) => secretFields(item, key));
+  const text = printValue(value);
+  const isSecret = SECRET_FIELD.test(name) && (typeof value === "string" || /^\d{6,}$/.test(text));
+  return isSecret || PRIVATE_KEY.test(text) ? [text] : [];
+}
+
+/** The same for a body that is text, both as each value is spelt there and as a server would repeat it. */
+function secretsInText(text: string): string[] {
+  const spelt = (pattern: RegExp): string[] => Array.from(text.matchAll(pattern), ([, value = ""]) => value.trim());
+  const delimited = DELIMITED_VALUES.flatMap(spelt);
+  try {
+    return [...delimited, ...secretFields(fromJson(JSON.parse(text)))];
+  } catch {
+    const bare = spelt(BARE_VALUE).flatMap((value) => [value, percentDecode(value.replaceAll("+", " "))]);
+    return [...delimited, ...bare, ...secretFields(text)];
+  }
 }
 
 /** Blanks out whatever looks like a token in the URL. It may be a mere ID, so the rest of the run does not mask it. */
-export function withoutTokens(text: string, { pathname, search }: URL): string {
-  const tokens = [...((pathname + search).match(TOKEN_IN_URL) ?? [])];
-  return withoutAddressPasswords(tokens.reduce((masked, token) => masked.replaceAll(token, MASK), text));
-}
+export const withoutTokens = (text: string, { origin, pathname, search }: URL): string =>
+  withoutAddressPasswords(withoutUrlTokens(text, origin + pathname + search));
 
 /** The method and the address, as they may be shown. */
 export const requestLine = (method: string, url: URL): string =>

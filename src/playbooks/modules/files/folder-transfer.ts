@@ -8,6 +8,7 @@ import type { SourceTree } from "../../tasks/source-tree.js";
 import { host } from "../asks.js";
 import { describeDiffering, octal, readAttributes } from "../attributes.js";
 import { CallError, type ModuleContext } from "../contract.js";
+import { leftAloneNote, listed } from "../shared-folders.js";
 import { below, compareFolder, type FolderCopy, type PathState } from "./folder-changes.js";
 import { type EntryDiff, FolderDiff } from "./folder-diff.js";
 import { placementOf, writeFolder } from "./folder-write.js";
@@ -21,7 +22,6 @@ const MAX_COMPARED_BYTES = 4 * 1024 * 1024;
 const FIELDS = ["type", "content", "owner", "group", "mode"];
 
 interface FolderKeys extends TransferKeys {
-  readonly src?: string | undefined;
   readonly directory_mode?: string | undefined;
 }
 
@@ -68,14 +68,13 @@ export async function folderTransfer(tree: SourceTree, given: FolderKeys, task: 
 const printable = (path: string): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
 
 function notesOn(states: readonly PathState[], leftOut: readonly string[], mayName: boolean): string[] {
-  const listed = (names: readonly string[]): string => {
-    if (!mayName) return String(names.length);
-    return `${names.slice(0, 3).map(printable).join(", ")}${names.length > 3 ? ` and ${names.length - 3} more` : ""}`;
-  };
+  const named = (names: readonly string[]): string => listed(names.map(printable), mayName);
+  const shared = states.filter(({ isShared }) => isShared).map(({ path }) => path);
   const kept = states.filter(({ isKeptPrivate }) => isKeptPrivate).map(({ path }) => path);
   return [
-    ...(kept.length > 0 ? [`Kept private: ${listed(kept)}. To open one, give it a mode in a task of its own.`] : []),
-    ...(leftOut.length > 0 ? [`Left out, as files of editors or version control: ${listed(leftOut)}.`] : []),
+    ...(kept.length > 0 ? [`Kept private: ${named(kept)}. To open one, give it a mode in a task of its own.`] : []),
+    ...(shared.length > 0 ? [leftAloneNote(named(shared))] : []),
+    ...(leftOut.length > 0 ? [`Left out, as files of editors or version control: ${named(leftOut)}.`] : []),
   ];
 }
 

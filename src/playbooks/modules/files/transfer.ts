@@ -4,6 +4,7 @@ import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
 import type { Content, FileInfo } from "../../connections/host.js";
+import { holdsKey, MAX_SEARCHED_BYTES, namesCredential } from "../../tasks/credentials.js";
 import { host, type QueryResult } from "../asks.js";
 import { ATTRIBUTES, onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { builtIn, flag, type ModuleContext, text } from "../contract.js";
@@ -18,6 +19,7 @@ import {
 import { readValidator, VALIDATED_AT_APPLY, validate } from "./validate.js";
 
 export const MAX_DIFF_BYTES = 256 * 1024;
+const TEMPLATE_SUFFIX = /\.(hbs?|j2|tm?pl)$/;
 
 /** The keys that `!copy` and `!template` share. */
 export const TRANSFER_KEYS = {
@@ -27,6 +29,7 @@ export const TRANSFER_KEYS = {
 } as const;
 
 export interface TransferKeys {
+  readonly src?: string | undefined;
   readonly dest: string;
   readonly attributes?: ValueOf<typeof ATTRIBUTES> | undefined;
   readonly in_place: boolean;
@@ -68,17 +71,20 @@ export async function fileTransfer(given: TransferKeys, task: ModuleContext): Pr
   const { dest } = given;
   const { predicted } = task;
   const content = await task.content();
+  const bytes = content.size > MAX_SEARCHED_BYTES ? undefined : await bytesOf(content);
+  const names = [given.src?.replace(TEMPLATE_SUFFIX, "") ?? "", posix.basename(dest)];
+  const isCredential = names.some(namesCredential) || (bytes !== undefined && holdsKey(bytes));
   const placement: Placement = {
     dest,
     predicted,
     inPlace: given.in_place,
     attributes: readAttributes(given.attributes),
-    isPrivate: task.isSecret || content.isPrivate === true,
-    isSecret: task.isSecret || (content.isPrivate === true && task.isInPublicFile()),
+    isPrivate: task.isSecret || isCredential || content.isPrivate === true,
+    isSecret: task.isSecret || isCredential || (content.isPrivate === true && task.isInPublicFile()),
   };
   // A secret in the command does not make the file private, so the command is read last.
   const validator = await readValidator(task, posix.dirname(dest));
-  const shown = predicted && (await bytesToShow(content));
+  const shown = content.size > MAX_DIFF_BYTES ? undefined : bytes;
   function* diff(old: FileInfo | undefined): Asking<Verdict["diff"]> {
     return predicted && (yield* contentDiff(dest, old, content.size, shown));
   }
@@ -108,6 +114,8 @@ export function* contentDiff(
   const sizes = `size: ${old === undefined ? "(none)" : old.size} -> ${size} bytes`;
   if (!isText(bytes) || (old !== undefined && (old.type !== "file" || old.size > MAX_DIFF_BYTES))) return sizes;
   const before = old === undefined ? Buffer.alloc(0) : yield* readIfAllowed(dest);
+  // Nothing else marks the diff as private if only the old content has a key.
+  if (before !== undefined && holdsKey(before) && !holdsKey(bytes)) return sizes;
   return isText(before) ? { path: dest, before: before.toString(), after: bytes.toString() } : sizes;
 }
 
@@ -122,8 +130,7 @@ export function* readIfAllowed(path: string): Asking<Buffer | undefined> {
 const isText = (bytes: Buffer | undefined): bytes is Buffer =>
   bytes !== undefined && isUtf8(bytes) && !bytes.includes(0);
 
-async function bytesToShow(content: Content): Promise<Buffer | undefined> {
-  if (content.size > MAX_DIFF_BYTES) return undefined;
+async function bytesOf(content: Content): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   for await (const chunk of content.chunks()) chunks.push(chunk);
   return Buffer.concat(chunks);
