@@ -222,9 +222,11 @@ describe("validate", () => {
   test("needs a %s of its own, and keeps values as text", async (context) => {
     const { made, at, run } = await open(context);
     const more = "vars: {mark: '%s', odd: 'a; touch ran'}";
+    for (const validate of ["true", "true {{ mark }}"]) {
+      const refused = await run("apply", task("copy", { content: "a", dest: at("a"), validate }), { more });
+      expect([refused.results, refused.stdout + refused.stderr]).toEqual([[], expect.stringContaining("has no %s")]);
+    }
     for (const [validate, cause] of [
-      ["true", "has no %s"],
-      ["true {{ mark }}", "has no %s"],
       ["true # %s", "has no %s"],
       ["true %s {{ odd }}", "has shell syntax"],
     ])

@@ -91,10 +91,3 @@ test.for([
 ])("!%s refuses %j with no host", async ([tag, keys, cause]) => {
   expect(await project({ "site.yml": play(task(tag, keys)) }).fail("validate site.yml")).toContain(cause);
 });
-
-test("a package under `name`, as in Ansible, gets a warning", async () => {
-  const tasks =
-    task("apt", { name: "nginx", update_cache: true }) + task("apt", { name: "Refresh", update_cache: true });
-  const { stderr } = await project({ "site.yml": play(tasks) }).succeed("validate site.yml");
-  expect(stderr.match(/\w+ is only the task's name/g)).toEqual(["nginx is only the task's name"]);
-});

@@ -9,6 +9,7 @@ import { PATH_KEYS, refuseHome } from "../guards/path.js";
 import type { FunctionUse, Locate, Template } from "../handlebars/index.js";
 import { checkPartials } from "../handlebars/partials.js";
 import type { BuiltIn } from "../modules/contract.js";
+import { missingSlot } from "../modules/files/validate.js";
 import { actionKeys } from "../tasks/action-keys.js";
 import { explainFailure } from "../tasks/failures.js";
 import type { SourceFiles } from "../tasks/source-files.js";
@@ -21,6 +22,10 @@ import type { Play, Task } from "./model.js";
 import { literalNotifications } from "./notify.js";
 import type { ReadContext } from "./read-context.js";
 import { conditionAt, isTemplated, templateAt, templatedEntries } from "./texts.js";
+
+/** In Ansible, `name` is the package. A description has several words, or is one word with a capital. */
+const looksLikePackages = (name: string): boolean =>
+  isTemplated(name) || (/^[^\s,]+(, ?[^\s,]+)*$/.test(name) && !/^\p{Lu}\p{Ll}+$/u.test(name));
 
 /** Finds, before any host is touched, every fault that does not depend on a host. */
 export class Checker {
@@ -94,15 +99,15 @@ export class Checker {
         await report.attempt(() => refuseHome(path, key, () => placeOf(keys, [key], "value")));
     }
     for (const key of ["cmd", "dest", "path"]) if (keys.has(key)) this.#commands.push(String(keys.get(key)));
-    // In Ansible, `name` is the package.
-    if (
-      builtIn?.properties.properties?.package &&
-      !keys.has("package") &&
-      /^([a-z]\S*|\{\{.*\}\})$/.test(task.name ?? "")
-    ) {
-      const hint = "To install it, write it under package. Otherwise describe the task in a few words.";
-      report.warn("bad-task", `${task.name} is only the task's name, so no package is installed.`, { ...place, hint });
+    if (builtIn?.properties.properties?.package && !keys.has("package") && looksLikePackages(task.name ?? "")) {
+      const hint =
+        "To install it, write it under package. If the task only refreshes or upgrades, say so in a few words.";
+      const message = `!${task.tag}: ${task.name} is only the task's name, and the task has no package.`;
+      report.error("bad-task", message, { ...place, hint });
     }
+    const validator = builtIn && keys.get("validate");
+    if (typeof validator === "string" && !validator.replaceAll("%%", "").includes("%s"))
+      report.add(explainFailure(missingSlot(), { ...task, place: placeOf(keys, ["validate"], "value") }));
     if (modifiers.get("ignore_errors") === true && modifiers.has("retry")) {
       report.warn("unused-retry", "This task is not retried, as ignore_errors turns that off.", {
         ...placeOf(modifiers, ["retry"]),

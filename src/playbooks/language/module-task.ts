@@ -7,6 +7,7 @@ import { BUILT_INS } from "../modules/index.js";
 import { asVariables } from "../variables/written.js";
 import { withoutNulls } from "./files.js";
 import { FLOW_TAGS } from "./flow.js";
+import { moduleHint } from "./key-hints.js";
 import type { Task, TaskBase } from "./model.js";
 import { withNameAsKey } from "./name-as-key.js";
 
@@ -52,8 +53,6 @@ async function findModule(name: string, { plugin }: TaskBase, context: ReadConte
     });
     if (found !== undefined) return found;
   }
-  const hint = /^(include|import)_tasks$/.test(name)
-    ? "Write it as !include."
-    : suggest(name, [...BUILT_INS.keys(), ...Object.keys(FLOW_TAGS)]);
+  const hint = moduleHint(name) ?? suggest(name, [...BUILT_INS.keys(), ...Object.keys(FLOW_TAGS)]);
   throw failure("unknown-module", `There is no module called ${name}.`, { hint });
 }

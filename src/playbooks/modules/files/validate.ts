@@ -18,6 +18,11 @@ export interface Validator {
   readonly showsPrivateFiles: boolean;
 }
 
+export const missingSlot = (): CallError =>
+  new CallError("validate has no %s of its own, so it would not check the new file", {
+    hint: "Write %s in the task where the command takes the file, as in visudo -cf %s.",
+  });
+
 /** Reads the task's `validate`, for files in `folder`. Only a `%s` in the task's own text stands for the file: one in a value stays text. */
 export async function readValidator(task: ModuleContext, folder: string): Promise<Validator | undefined> {
   if (task.written("validate") === undefined) return undefined;
@@ -38,11 +43,7 @@ export async function readValidator(task: ModuleContext, folder: string): Promis
         }),
   );
   const slots = findSlots(fragments).filter(({ fragment, quoting }) => files.has(fragment) && quoting !== "comment");
-  if (slots.length === 0) {
-    throw new CallError("validate has no %s of its own, so it would not check the new file", {
-      hint: "Write %s in the task where the command takes the file, as in visudo -cf %s.",
-    });
-  }
+  if (slots.length === 0) throw missingSlot();
   const bare = new Set(slots.flatMap(({ fragment, quoting }) => (quoting === "none" ? fragment : [])));
   function script(path: string): string {
     const escaped = {
