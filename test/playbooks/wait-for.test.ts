@@ -27,7 +27,7 @@ test.for([
 test("a value that comes to nothing, or a bad pattern, fails a plan", async (context) => {
   const { plan } = await onHost(context, "local");
   const lost = await plan("- !wait_for {port: !Var none, timeout: 5}\n", { more: "vars: {none: null}" });
-  expect(lost).toMatchObject(failure("port comes to nothing"));
+  expect(lost).toMatchObject(failure("port is given a null value"));
   expect(await plan(waitFor({ path: "x", search_regex: "(" }))).toMatchObject(failure("not a valid regular"));
 });
 

@@ -1,4 +1,4 @@
-import { failure } from "../../diagnostics/diagnostic.js";
+import { type Diagnostic, failure } from "../../diagnostics/diagnostic.js";
 import type { Clock } from "../../host/clock.js";
 import { quote } from "./quote.js";
 import type { Shell } from "./shell.js";
@@ -10,6 +10,14 @@ const GREETING = "kombustion-elevated";
 const ANSWER = "kombustion-proceed";
 const PROMPT = "kombustion-password:";
 const PASSWORD_HINT = "Give it with --ask-sudo-password, or in the variable KOMBUSTION_SUDO_PASSWORD.";
+
+/** The hints for the refusals whose cause is on the host. */
+const MENDABLE = {
+  program: "Install it on the host, or set `sudo_template` to a program that is there.",
+  tty: "Turn off `requiretty` for this user in the host's sudoers.",
+  user: "Create the user first.",
+  rule: "The login user must be allowed to run `sh` as that user.",
+};
 
 /**
  * The command that sudo runs becomes a shell only after the controller answers its greeting. So a password that was
@@ -128,14 +136,18 @@ export async function startSudoShell(
   }
 }
 
+/** Whether a task could remove the cause, as by creating the user. A password is for the user to give. */
+export const isMendableRefusal = ({ code, hint }: Diagnostic): boolean =>
+  code === "sudo" && hint !== undefined && Object.values(MENDABLE).includes(hint);
+
 function hintFor(text: string): string | undefined {
-  if (/not found/.test(text)) return "Install it on the host, or set `sudo_template` to a program that is there.";
-  if (/must have a tty/.test(text)) return "Turn off `requiretty` for this user in the host's sudoers.";
+  if (/not found/.test(text)) return MENDABLE.program;
+  if (/must have a tty/.test(text)) return MENDABLE.tty;
   if (/terminal is required/.test(text))
     return `Add -S to sudo in the sudo_template, so that it can take a password. ${PASSWORD_HINT}`;
   if (/incorrect password|Authentication fail/i.test(text)) return `Check the password. ${PASSWORD_HINT}`;
-  if (/unknown user|does not exist/.test(text)) return "Create the user first.";
-  return "The login user must be allowed to run `sh` as that user.";
+  if (/unknown user|does not exist/.test(text)) return MENDABLE.user;
+  return MENDABLE.rule;
 }
 
 /** Returns to the login shell. */

@@ -12,8 +12,11 @@ export class PredictedChanges {
   hasAnyChange = false;
   /** Whether an earlier change could affect any path, as a command or a package can. */
   mayChangeAnything = false;
-  /** For each path that changes, whether everything below it changes too. */
-  readonly #changed = new Map<string, boolean>();
+  #count = 0;
+  /** For each path that changes, the number of its last change. */
+  readonly #changed = new Map<string, number>();
+  /** The same for the changes that reach everything below their path. */
+  readonly #changedBelow = new Map<string, number>();
   readonly #parents = new Set<string>();
   readonly #private = new Set<string>();
 
@@ -22,7 +25,8 @@ export class PredictedChanges {
     this.hasAnyChange = true;
     this.mayChangeAnything ||= path === undefined;
     if (path === undefined) return;
-    this.#changed.set(keyOf(path), reachesBelow || this.#changed.get(keyOf(path)) === true);
+    this.#changed.set(keyOf(path), ++this.#count);
+    if (reachesBelow) this.#changedBelow.set(keyOf(path), this.#count);
     for (const parent of ancestors(keyOf(path))) this.#parents.add(parent);
   }
 
@@ -36,7 +40,13 @@ export class PredictedChanges {
   }
 
   changes(path: string): boolean {
-    return this.#changed.has(keyOf(path)) || [...ancestors(keyOf(path))].some((parent) => this.#changed.get(parent));
+    return this.revisionOf(path) > 0;
+  }
+
+  /** A number that grows with each change that reaches the path. It is 0 if there is none. */
+  revisionOf(path: string): number {
+    const above = Array.from(ancestors(keyOf(path)), (parent) => this.#changedBelow.get(parent) ?? 0);
+    return Math.max(this.#changed.get(keyOf(path)) ?? 0, ...above);
   }
 
   /** Whether an earlier task would create a path that is absent now. */

@@ -4,6 +4,7 @@ import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
 import { fromJson, isMapping, Sensitive, type Value } from "../../documents/value.js";
 import type { Machine } from "../../functions/machine.js";
 import type { Host } from "../connections/host.js";
+import { isMendableRefusal } from "../connections/sudo.js";
 import type { HostTarget } from "../connections/target.js";
 import { isComputed } from "../language/keys.js";
 import { CallError, NOT_YET } from "../modules/contract.js";
@@ -114,6 +115,8 @@ export class ItemRun {
           throw new KombustionError(errors);
         };
         if (errors.some(({ code }) => code === "unreachable") || run.signal.aborted) giveUp();
+        if (predicted?.hasAnyChange && errors.some(isMendableRefusal))
+          throw new KnownAtApply(`an earlier task may let it run as ${destination.sessionOptions.sudo?.user}`);
         if (preparation.isCheck && preparation.earlierChanges !== undefined)
           throw new KnownAtApply(
             `an earlier task may change the answer, which is now: ${errors[0]?.message.split("\n")[0]}`,
@@ -140,7 +143,12 @@ export class ItemRun {
     for (const name of [...(isMapping(assigned) ? assigned.keys() : []), save]) this.#save(name, UNKNOWN);
     const isPassive = isCheck(task) ?? ("builtIn" in task.module && task.module.builtIn.passive !== undefined);
     if (isPassive || neverChanges(task)) return;
-    run.predictedFor(this.delegate ?? host.name).add();
+    if (task.modifiers.has("delegate_to")) await this.#getDestination().catch(() => {});
+    const predicted = run.predictedFor(this.delegate ?? host.name);
+    predicted.add();
+    const preparation = new TaskPreparation(task, this.scope, predicted, { ...this.context, scopes: this.#scopes });
+    const subject = await preparation.possibleSubject();
+    if (subject !== undefined) predicted.add(subject.path, subject.recurses);
     // A `notify` that depends on an unknown value, such as the items, could name any subscription.
     const subscriptions = [...subscriptionsOf(play.steps)];
     const names = namesIn(notify);
@@ -195,7 +203,10 @@ export class ItemRun {
       done = (await task.module.builtIn.conclude?.(done, preparation, preparation.prepared as never)) ?? done;
     const onlyReads = run.settings.isPlanning && status === "executed" && neverChanges(task);
     if (status === "executed" && (done?.changed === false || onlyReads)) status = "passive";
-    if (isChange(status)) predicted?.add(subject?.path, subject?.recurses === true && status !== "created");
+    // To record again what a module has recorded itself would make its planned file look out of date.
+    const isRecorded = !isPlugin && subject?.recurses === false && predicted?.changes(subject.path);
+    if (isChange(status) && !isRecorded)
+      predicted?.add(subject?.path, subject?.recurses === true && status !== "created");
     if (isChange(status) && isPlugin) predicted?.add();
     const taskResult = await describeConverged({ ...converged, status, done }, preparation.isSecret, run.settings);
     if (onlyReads) return { ...taskResult, ...NOT_RUN };

@@ -26,6 +26,7 @@ import { actionKeys } from "./action-keys.js";
 import { contentOf, inlineContentOf } from "./content.js";
 import { keysGivenWhole, renderList } from "./list-keys.js";
 import { repeatsInLoop } from "./loop-values.js";
+import { refuseNulls } from "./null-values.js";
 import { environmentFor, sourceBase } from "./role-limits.js";
 import type { SourceTree } from "./source-tree.js";
 import type { TaskContext } from "./task-context.js";
@@ -99,6 +100,7 @@ export class TaskPreparation implements ModuleContext {
   async action(module: BuiltIn): Promise<never> {
     const withheld = unrenderedKeys(module);
     const rendered = this.#reveal(await this.keys(withheld)) as Mapping;
+    await refuseNulls(this.task, rendered, this.scope);
     const keys = new Map([...withoutNulls(rendered), ...[...this.task.keys].filter(([key]) => withheld.includes(key))]);
     const given = actionKeys(
       this.task,
@@ -117,6 +119,17 @@ export class TaskPreparation implements ModuleContext {
     }
     this.prepared = module.prepare === undefined ? given : await module.prepare(given as never, this);
     return this.prepared as never;
+  }
+
+  /** For a task that cannot be planned, the most that it may change. Undefined if even the path is unknown. */
+  async possibleSubject(): Promise<TaskPreparation["subject"]> {
+    const { module, keys } = this.task;
+    const builtIn = "builtIn" in module ? module.builtIn : undefined;
+    const declared = Object(builtIn?.properties.properties);
+    const key = builtIn?.subject ?? "path";
+    const path = keys.has(key) ? await this.render(key).catch(() => undefined) : declared[key]?.default;
+    const recurses = declared.recurse === undefined || !/^false$/i.test(String(keys.get("recurse") ?? false));
+    return typeof path === "string" && path !== "" ? { path, recurses } : undefined;
   }
 
   written(key: string): Value | undefined {

@@ -101,7 +101,7 @@ export const authorizedKey = builtIn({
     properties: {
       user: accountName("The login name."),
       key: {
-        anyOf: [{ type: "string" }, { type: "array", items: { type: "string" } }],
+        anyOf: [{ type: "string" }, { type: "array", items: { type: "string", minLength: 1 } }],
         description: "Public keys, one on each line or as a list.",
       },
       key_options: { type: "string", description: 'The options of each key, such as restrict,from="10.0.0.0/8".' },

@@ -124,6 +124,7 @@ export const http = builtIn({
     const method = given.method.toUpperCase();
     const url = parseUrl(given.url);
     const body = await task.render("body");
+    if (body === null) throw new CallError("body is given a null value", { hint: 'For an empty one, write body: "".' });
     if (body !== undefined && SAFE_METHOD.test(method))
       throw new CallError(`a ${method} request takes no body`, { hint: "Give another method, such as POST." });
     const statuses = given.status_code === undefined ? undefined : ([given.status_code].flat() as number[]);

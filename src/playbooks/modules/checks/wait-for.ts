@@ -173,9 +173,6 @@ export const waitFor = builtIn({
   properties: PROPERTIES,
   check,
   async prepare(given, task): Promise<Wait> {
-    // A variable that is null leaves its key out, which must not turn a wait into a pause.
-    const lost = ["port", "path", "search_regex"].find((key) => task.written(key) !== undefined && !(key in given));
-    if (lost !== undefined) throw new CallError(`${lost} comes to nothing`, { hint: "Check its variables." });
     const matches = given.search_regex === undefined ? undefined : await matcherOf(given.search_regex);
     return { ...given, matches, isPlanning: task.predicted !== undefined };
   },

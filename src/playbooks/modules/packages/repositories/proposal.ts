@@ -1,4 +1,5 @@
 import type { Asking } from "../../../../plugin-api/asks.js";
+import { KnownAtApply } from "../../../variables/pending.js";
 import { CallError, type ModuleContext } from "../../contract.js";
 import { difference } from "../../differences.js";
 import { describeChange, differs, type FileChange, filesWith, type HostFile, readFile } from "./host-files.js";
@@ -87,6 +88,8 @@ export function* propose({ repository, keys, remove }: RepositoryTask, task: Mod
   const sources = yield* repository.find();
   const [source] = sources;
   const keyPath = repository.keyPath(source.file.path);
+  if ([keyPath, ...sources.map(({ file }) => file.path)].some((path) => task.predicted?.changes(path)))
+    throw new KnownAtApply("an earlier task changes a file of this repository");
   const keyFile = keys.urls.length + keys.given.length > 0 ? yield* readFile(keyPath) : { path: keyPath };
   const installed = keysIfAny(keyFile.bytes);
   const { stored, onHost, notes } = yield* chooseKeys(keys, installed, task.predicted);

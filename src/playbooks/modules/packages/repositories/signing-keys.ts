@@ -11,6 +11,7 @@ const MAX_KEY_BYTES = 1024 * 1024;
 export const SIGNING_KEY = {
   type: ["string", "array"],
   minLength: 1,
+  minItems: 1,
   items: { type: "string", minLength: 1 },
   description: "The signing key: a URL, armoured text, a file in files/, or an absolute path on the host. Or a list.",
 } as const;
