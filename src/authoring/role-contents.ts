@@ -6,13 +6,12 @@ import type { LocalSource } from "../host/packages/local-source.js";
 import type { PackageFile, PackageFiles, RoleFiles } from "../host/packages/role-files.js";
 import { readRoleFolders } from "../host/packages/role-folders.js";
 import { othersMayRead } from "../playbooks/connections/public-file.js";
+import { PRIVATE_KEY } from "../playbooks/tasks/credentials.js";
 import { isPrivate } from "../stacks/artifacts/files/private-files.js";
 import { hasCredentialsName, holdsCredentials, SCREENED_BYTES } from "../stacks/uploads/content/credentials.js";
 
 const SENT_AS_IT_IS = /^roles\/[^/]+\/(files|templates|modules)\//;
 const MOST_NAMED = 20;
-// A key may also be the value of a variable.
-const PRIVATE_KEY = /-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY( BLOCK)?-----(\s|\\[rn]){0,80}[\w+/]{40}/;
 
 /** The roles' files as an archive holds them. Only what goes to a host keeps its line ends and executable bit. */
 export function packedRoleFiles({ files }: RoleFiles): PackageFiles {

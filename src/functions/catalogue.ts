@@ -101,7 +101,7 @@ export function checkPermitted(
   }
   if (allowed === "deferred" && when === "now") {
     throw failure("deferred-only", `${name} can be called only when applying, since its answer can change.`, {
-      hint: `Defer it: !Deferred [${name}, …].`,
+      hint: `Defer it: !Deferred [${name}, …].${name === "read_file" ? " For a file of the project, call file instead." : ""}`,
     });
   }
   if (allowed === "now" && when === "deferring") {

@@ -50,7 +50,7 @@ export function describeMismatches(
 ): Diagnostic[] {
   return mismatches.map((mismatch) => {
     const hinted =
-      code === "bad-task" ? withKeyHint(mismatch) : code === "bad-play" ? withPlayKeyHint(mismatch) : mismatch;
+      code === "bad-task" ? withKeyHint(mismatch, subject) : code === "bad-play" ? withPlayKeyHint(mismatch) : mismatch;
     const found = describeMismatch(hinted, "It", (path, part) => ({
       ...place,
       ...placeOf(written, path, part),
