@@ -60,6 +60,12 @@ const SHARED_CHUNKS = {
   // Installing needs the caches and no sandbox.
   archives: ["host/archives", "host/sources/file"],
   plugins: ["host/plugins"],
+  // The modules that nearly every playbook uses. Each of the others is loaded when a task names it.
+  playbooks: [
+    "playbooks/runner",
+    ...["file", "directory", "copy", "template"].map((name) => `playbooks/modules/files/${name}`),
+    "playbooks/modules/commands/shell",
+  ],
 };
 const sharedChunks = Object.entries(SHARED_CHUNKS).map(([name, modules], index) => {
   const files = modules.map((module) => resolve(`src/${module}.ts`));

@@ -5,14 +5,14 @@ import { type EditorSettings, missingSettings, readSettings, SETTINGS_FILE } fro
 import type { Run } from "./run.js";
 
 /** Writes the schemas, and `settings` if the editor has none. An existing settings file is never changed. */
-export function writeSchemas(
+export async function writeSchemas(
   run: Run,
   folder: string,
   plugins: readonly LoadedPlugin[],
   settings?: Required<EditorSettings>,
-): void {
+): Promise<void> {
   const { directory } = run.workspace;
-  const files = schemaFiles(plugins, folder);
+  const files = await schemaFiles(plugins, folder);
   const present = readSettings(directory);
   if (settings !== undefined && present === undefined)
     files.set(SETTINGS_FILE, `${JSON.stringify(settings, null, 2)}\n`);

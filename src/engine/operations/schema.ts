@@ -33,12 +33,12 @@ export async function schema(run: Run, options: SchemaOptions): Promise<SchemaRe
     });
   }
   // The manifest's schema is the same for every project, and is most wanted when the manifest has a fault.
-  if (kind === "manifest") return mask.verbatim({ document: SCHEMAS.manifest([]) });
+  if (kind === "manifest") return mask.verbatim({ document: await SCHEMAS.manifest([]) });
   const manifest = findManifest(workspace, report);
   const plugins = await loadForSchemas(manifest, options.loadPlugin ?? [], workspace, report);
   const settings = editorSettings(plugins, manifest, outputDirectory, workspace);
   if (kind !== undefined)
-    return mask.verbatim({ document: kind === "settings" ? settings : SCHEMAS[kind as SchemaKind](plugins) });
-  writeSchemas(run, outputDirectory, plugins, options.vscode ? settings : undefined);
+    return mask.verbatim({ document: kind === "settings" ? settings : await SCHEMAS[kind as SchemaKind](plugins) });
+  await writeSchemas(run, outputDirectory, plugins, options.vscode ? settings : undefined);
   return {};
 }

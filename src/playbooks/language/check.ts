@@ -3,6 +3,7 @@ import { KombustionError, type Place } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { placeOf } from "../../documents/spans.js";
 import { type Container, child, childMapping, isMapping, type Key, type Value } from "../../documents/value.js";
+import { readCall } from "../../functions/expression-forms.js";
 import { roleCaller } from "../../functions/frame.js";
 import type { LoadedPlugin } from "../../host/plugins.js";
 import { PATH_KEYS, refuseHome } from "../guards/path.js";
@@ -214,7 +215,6 @@ export class Checker {
     for (const [holder, form] of callsIn(value)) {
       // A tag has no place of its own, unlike the name that follows it.
       const place = placeOf(holder, [form, 0]);
-      const { readCall } = await import("../../functions/expression-forms.js");
       const call = await this.context.report.attempt(() => readCall(form, holder.get(form) ?? null, () => place));
       if (call !== undefined) await this.#callable(call, form === "Fn::Call" ? "now" : "deferring", place);
     }

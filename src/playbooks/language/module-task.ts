@@ -45,7 +45,7 @@ export function requireKeys(written: Mapping): void {
 }
 
 async function findModule(name: string, { plugin }: TaskBase, context: ReadContext): Promise<Task["module"]> {
-  const builtIn = BUILT_INS.get(name);
+  const builtIn = await BUILT_INS.get(name)?.();
   if (builtIn !== undefined) return { builtIn };
   if (name.includes("::") || !nearest(name, BUILT_INS.keys(), 2)) {
     const found = await (await context.catalogue()).findMember("modules", name, plugin).catch((error) => {

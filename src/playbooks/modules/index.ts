@@ -1,73 +1,44 @@
-import { authorizedKey } from "./accounts/authorized-key.js";
-import { group } from "./accounts/group.js";
-import { user } from "./accounts/user.js";
-import { unarchive } from "./archives/unarchive.js";
-import { http } from "./checks/http.js";
-import { reboot } from "./checks/reboot.js";
-import { waitFor } from "./checks/wait-for.js";
-import { external } from "./commands/external.js";
-import { shell } from "./commands/shell.js";
 import type { BuiltIn } from "./contract.js";
-import { assert } from "./control/assert.js";
-import { debug } from "./control/debug.js";
-import { facts } from "./control/facts.js";
-import { echo, fail } from "./control/messages.js";
-import { set } from "./control/set.js";
-import { copy } from "./files/copy.js";
-import { directory } from "./files/directory.js";
-import { download } from "./files/download.js";
-import { file } from "./files/file.js";
-import { stat } from "./files/stat.js";
-import { template } from "./files/transfer.js";
-import { git } from "./git/git.js";
-import { apt } from "./packages/apt.js";
-import { dnf } from "./packages/dnf.js";
-import { homebrew } from "./packages/homebrew.js";
-import { pacman } from "./packages/pacman.js";
-import { aptRepository } from "./packages/repositories/apt-repository.js";
-import { deb822Repository } from "./packages/repositories/deb822-repository.js";
-import { yumRepository } from "./packages/repositories/yum-repository.js";
-import { zypperRepository } from "./packages/repositories/zypper-repository.js";
-import { zypper } from "./packages/zypper.js";
-import { sdService } from "./sd-service.js";
-import { sysctl } from "./sysctl/sysctl.js";
 
-/** The built-in modules, by tag. */
-export const BUILT_INS: ReadonlyMap<string, BuiltIn<never, never>> = new Map(
+/** The built-in modules, by tag. A playbook loads only those that it uses. */
+export const BUILT_INS: ReadonlyMap<string, () => Promise<BuiltIn>> = new Map(
   Object.entries({
-    file,
-    directory,
-    copy,
-    template,
-    download,
-    stat,
-    git,
-    shell,
-    external,
-    http,
-    wait_for: waitFor,
-    reboot,
-    apt,
-    dnf,
-    yum: dnf,
-    zypper,
-    pacman,
-    homebrew,
-    apt_repository: aptRepository,
-    deb822_repository: deb822Repository,
-    yum_repository: yumRepository,
-    zypper_repository: zypperRepository,
-    sd_service: sdService,
-    user,
-    group,
-    authorized_key: authorizedKey,
-    sysctl,
-    unarchive,
-    echo,
-    fail,
-    assert,
-    debug,
-    set,
-    facts,
-  }) as [string, BuiltIn<never, never>][],
+    file: async () => (await import("./files/file.js")).file,
+    directory: async () => (await import("./files/directory.js")).directory,
+    copy: async () => (await import("./files/copy.js")).copy,
+    template: async () => (await import("./files/template.js")).template,
+    download: async () => (await import("./files/download.js")).download,
+    stat: async () => (await import("./files/stat.js")).stat,
+    git: async () => (await import("./git/git.js")).git,
+    shell: async () => (await import("./commands/shell.js")).shell,
+    external: async () => (await import("./commands/external.js")).external,
+    http: async () => (await import("./checks/http.js")).http,
+    wait_for: async () => (await import("./checks/wait-for.js")).waitFor,
+    reboot: async () => (await import("./checks/reboot.js")).reboot,
+    apt: async () => (await import("./packages/apt.js")).apt,
+    dnf: async () => (await import("./packages/dnf.js")).dnf,
+    yum: async () => (await import("./packages/dnf.js")).dnf,
+    zypper: async () => (await import("./packages/zypper.js")).zypper,
+    pacman: async () => (await import("./packages/pacman.js")).pacman,
+    homebrew: async () => (await import("./packages/homebrew.js")).homebrew,
+    apt_repository: async () => (await import("./packages/repositories/apt-repository.js")).aptRepository,
+    deb822_repository: async () => (await import("./packages/repositories/deb822-repository.js")).deb822Repository,
+    yum_repository: async () => (await import("./packages/repositories/yum-repository.js")).yumRepository,
+    zypper_repository: async () => (await import("./packages/repositories/zypper-repository.js")).zypperRepository,
+    sd_service: async () => (await import("./sd-service.js")).sdService,
+    user: async () => (await import("./accounts/user.js")).user,
+    group: async () => (await import("./accounts/group.js")).group,
+    authorized_key: async () => (await import("./accounts/authorized-key.js")).authorizedKey,
+    sysctl: async () => (await import("./sysctl/sysctl.js")).sysctl,
+    unarchive: async () => (await import("./archives/unarchive.js")).unarchive,
+    echo: async () => (await import("./control/messages.js")).echo,
+    fail: async () => (await import("./control/messages.js")).fail,
+    assert: async () => (await import("./control/assert.js")).assert,
+    debug: async () => (await import("./control/debug.js")).debug,
+    set: async () => (await import("./control/set.js")).set,
+    facts: async () => (await import("./control/facts.js")).facts,
+  }) as [string, () => Promise<BuiltIn>][],
 );
+
+export const allBuiltIns = (): Promise<(readonly [tag: string, BuiltIn])[]> =>
+  Promise.all(Array.from(BUILT_INS, async ([tag, load]) => [tag, await load()] as const));

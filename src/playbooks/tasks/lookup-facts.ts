@@ -3,8 +3,6 @@ import { FatalError } from "../../functions/call-budget.js";
 import type { FactSource } from "../../functions/lookup/fact-names.js";
 import type { Host } from "../connections/host.js";
 import type { Task } from "../language/model.js";
-import type { BuiltIn } from "../modules/contract.js";
-import { BUILT_INS } from "../modules/index.js";
 import { builtInRunner } from "./built-in-runner.js";
 import { explainFailure } from "./failures.js";
 
@@ -14,15 +12,16 @@ export async function gatherFacts(
   task: Task,
   onHost: <T>(work: (host: Host) => Promise<T>) => Promise<T>,
 ): Promise<Mapping> {
-  const facts = BUILT_INS.get("facts") as BuiltIn;
-  const action = { facter: source === "facter", ohai: source === "ohai" };
   try {
-    const done = await onHost((host) =>
-      builtInRunner("facts", facts, action as never, host).perform("passive", [], false),
-    );
-    return (done as { result: Mapping }).result;
+    return await onHost((host) => readFacts(host, { facter: source === "facter", ohai: source === "ohai" }));
   } catch (error) {
     // Halt keeps a plugin from catching the failure and going on with a default.
     throw new FatalError(explainFailure(error, task));
   }
+}
+
+export async function readFacts(host: Host, programs: { facter: boolean; ohai: boolean }): Promise<Mapping> {
+  const { facts } = await import("../modules/control/facts.js");
+  const done = await builtInRunner("facts", facts as never, programs as never, host).perform("passive", [], false);
+  return (done as { result: Mapping }).result;
 }

@@ -1,13 +1,11 @@
 import { failure, KombustionError } from "../../diagnostics/diagnostic.js";
-import type { Mapping } from "../../documents/value.js";
 import type { Host } from "../connections/host.js";
 import { LOCALHOST } from "../inventory/inventory.js";
 import type { WaitingHost } from "../modules/checks/asks.js";
 import { inSeconds } from "../modules/checks/seconds.js";
 import { CallError } from "../modules/contract.js";
-import { BUILT_INS } from "../modules/index.js";
-import { builtInRunner } from "./built-in-runner.js";
 import type { TaskDestination } from "./destination.js";
+import { readFacts } from "./lookup-facts.js";
 import type { TaskContext } from "./task-context.js";
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -78,11 +76,7 @@ export async function withWaitingHost<T>(
         const { facts } = state.functionContext;
         // Adding even no facts drops those that lookups have gathered for themselves.
         if (!facts.has("jet_os_type")) return state.addFacts(new Map());
-        const action = { facter: facts.has("facter"), ohai: facts.has("ohai") };
-        const done = await use((on) =>
-          builtInRunner("facts", BUILT_INS.get("facts") as never, action as never, on).perform("passive", [], false),
-        );
-        state.addFacts((done as { result: Mapping }).result);
+        state.addFacts(await use((on) => readFacts(on, { facter: facts.has("facter"), ohai: facts.has("ohai") })));
       },
     };
     return work(waitingHost as unknown as Host);

@@ -11,7 +11,7 @@ import { SCHEMA_KINDS, type SchemaKind, schemaFileName } from "./paths.js";
 import { playbookSchema } from "./playbook.js";
 import { templateSchema } from "./template.js";
 
-export const SCHEMAS: Record<SchemaKind, (plugins: readonly LoadedPlugin[]) => EditorSchema> = {
+export const SCHEMAS: Record<SchemaKind, (plugins: readonly LoadedPlugin[]) => EditorSchema | Promise<EditorSchema>> = {
   manifest: manifestSchema,
   template: templateSchema,
   playbook: playbookSchema,
@@ -29,11 +29,9 @@ export async function loadForSchemas(
 }
 
 /** The text of each schema, by its path. */
-export function schemaFiles(plugins: readonly LoadedPlugin[], folder: string): Map<string, string> {
-  return new Map(
-    SCHEMA_KINDS.map((kind) => [
-      join(folder, schemaFileName(kind)),
-      `${JSON.stringify(SCHEMAS[kind](plugins), null, 2)}\n`,
-    ]),
-  );
+export async function schemaFiles(plugins: readonly LoadedPlugin[], folder: string): Promise<Map<string, string>> {
+  const files = new Map<string, string>();
+  for (const kind of SCHEMA_KINDS)
+    files.set(join(folder, schemaFileName(kind)), `${JSON.stringify(await SCHEMAS[kind](plugins), null, 2)}\n`);
+  return files;
 }

@@ -3,7 +3,7 @@ import { FLOW_TAGS } from "../../playbooks/language/flow.js";
 import { AND, SAVE, WITH } from "../../playbooks/language/modifiers.js";
 import { PLAY, ROLE_USE } from "../../playbooks/language/playbook.js";
 import { ROLE } from "../../playbooks/language/role.js";
-import { BUILT_INS } from "../../playbooks/modules/index.js";
+import { allBuiltIns, BUILT_INS } from "../../playbooks/modules/index.js";
 import type { Schema, SchemaObject } from "../../schemas/json-schema.js";
 import { type EditorSchema, reference, withDescriptions } from "./editor-schema.js";
 import { membersOf } from "./members.js";
@@ -56,9 +56,15 @@ interface TaskModule {
   readonly saves: boolean;
 }
 
-export function modulesOf(plugins: readonly LoadedPlugin[]): TaskModule[] {
+export const taskTags = (plugins: readonly LoadedPlugin[]): string[] => [
+  ...BUILT_INS.keys(),
+  ...Object.keys(FLOW_TAGS),
+  ...membersOf(plugins, "modules").map(([tag]) => tag),
+];
+
+async function modulesOf(plugins: readonly LoadedPlugin[]): Promise<TaskModule[]> {
   return [
-    ...Array.from(BUILT_INS, ([tag, { properties, saves = false }]) => ({ tag, keys: properties, saves })),
+    ...(await allBuiltIns()).map(([tag, { properties, saves = false }]) => ({ tag, keys: properties, saves })),
     ...Object.entries(FLOW_TAGS).map(([tag, { properties }]) => ({ tag, keys: properties, saves: false })),
     ...membersOf(plugins, "modules").map(([tag, { properties }, types]) => ({
       tag,
@@ -68,7 +74,8 @@ export function modulesOf(plugins: readonly LoadedPlugin[]): TaskModule[] {
   ];
 }
 
-export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
+export async function playbookSchema(plugins: readonly LoadedPlugin[]): Promise<EditorSchema> {
+  const modules = await modulesOf(plugins);
   const file = new SchemaFile();
   const play = file.shape(withDescriptions(PLAY, PLAY_TEXTS), { isLiteral: true, isLoose: true });
   const list = (description: string, items: EditorSchema): EditorSchema => ({
@@ -92,7 +99,7 @@ export function playbookSchema(plugins: readonly LoadedPlugin[]): EditorSchema {
     with: file.value(withDescriptions(WITH, TASK_TEXTS, "with"), { isLoose: true }),
     and: file.value(withDescriptions(AND, TASK_TEXTS, "and"), { isLoose: true }),
     // The server does not show a schema the tag, so a task passes if its keys are those of any one module.
-    task: { anyOf: [...modulesOf(plugins).flatMap((module) => taskForms(module, file)), reference("standIn")] },
+    task: { anyOf: [...modules.flatMap((module) => taskForms(module, file)), reference("standIn")] },
   };
   return file.finish({ type: "array", items: { ...play, properties } }, definitions);
 }

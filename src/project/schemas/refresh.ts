@@ -26,7 +26,7 @@ async function refresh(workspace: Workspace, report: Report): Promise<void> {
   const repeats = new Report();
   const manifest = findManifest(workspace, repeats);
   const plugins = await loadForSchemas(manifest, [], workspace, repeats);
-  const changed = [...schemaFiles(plugins, SCHEMA_FOLDER)].filter(([file, text]) => {
+  const changed = [...(await schemaFiles(plugins, SCHEMA_FOLDER))].filter(([file, text]) => {
     const path = resolve(directory, file);
     return !existsSync(path) || readFileSync(path, "utf8") !== text;
   });

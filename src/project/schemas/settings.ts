@@ -5,7 +5,7 @@ import type { Manifest } from "../../host/manifest/read.js";
 import type { LoadedPlugin } from "../../host/plugins.js";
 import { DEFAULT_MANIFEST, type Workspace } from "../../host/project.js";
 import { pathFrom, type SchemaKind, schemaFileName } from "./paths.js";
-import { modulesOf } from "./playbook.js";
+import { taskTags } from "./playbook.js";
 
 export const SETTINGS_FILE = ".vscode/settings.json";
 
@@ -44,7 +44,7 @@ export function editorSettings(
     "yaml.customTags": [
       ...Object.entries(TAGS).flatMap(([node, names]) => names.split(" ").map((name) => `!${name} ${node}`)),
       // A task with no keys is empty text.
-      ...modulesOf(plugins).flatMap(({ tag }) => [`!${tag} mapping`, `!${tag} scalar`]),
+      ...taskTags(plugins).flatMap((tag) => [`!${tag} mapping`, `!${tag} scalar`]),
       "!meta scalar",
     ],
   };

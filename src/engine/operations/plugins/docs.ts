@@ -60,9 +60,9 @@ async function coreFunctions(): Promise<Record<string, FunctionDocs>> {
 }
 
 async function builtInModules(): Promise<Record<string, ModuleDocs>> {
-  const { BUILT_INS } = await import("../../../playbooks/modules/index.js");
+  const { allBuiltIns } = await import("../../../playbooks/modules/index.js");
   return Object.fromEntries(
-    Array.from(BUILT_INS, ([name, { description, properties }]) => [name, { description, properties }]),
+    (await allBuiltIns()).map(([name, { description, properties }]) => [name, { description, properties }]),
   );
 }
 

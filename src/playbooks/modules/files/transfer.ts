@@ -7,7 +7,7 @@ import type { Content, FileInfo } from "../../connections/host.js";
 import { holdsKey, MAX_SEARCHED_BYTES, namesCredential } from "../../tasks/credentials.js";
 import { host, type QueryResult } from "../asks.js";
 import { ATTRIBUTES, onlyFields, readAttributes, setAttributes } from "../attributes.js";
-import { builtIn, flag, type ModuleContext, text } from "../contract.js";
+import { flag, type ModuleContext, text } from "../contract.js";
 import {
   compareDestination,
   inspectDestination,
@@ -47,25 +47,6 @@ export const TRANSFER_STEPS = {
   create: (transfer: Transfer) => transfer.apply(),
   modify: (transfer: Transfer, fields: readonly string[]) => transfer.apply(fields),
 };
-
-export const template = builtIn({
-  description: "Renders a Handlebars file, and puts the result on the host.",
-  subject: "dest",
-  source: { key: "src", folder: "templates" },
-  unrendered: ["validate"],
-  properties: {
-    type: "object",
-    additionalProperties: false,
-    required: ["src", "dest"],
-    properties: {
-      src: text("One file. A relative name is looked for in templates/ of the role, or beside the playbook."),
-      dest: text("The file's own path. Its directory must exist."),
-      ...TRANSFER_KEYS,
-    },
-  },
-  prepare: (given, task) => fileTransfer(given, task),
-  ...TRANSFER_STEPS,
-});
 
 export async function fileTransfer(given: TransferKeys, task: ModuleContext): Promise<Transfer> {
   const { dest } = given;
