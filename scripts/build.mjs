@@ -49,7 +49,14 @@ const commonJs = {
 const SHARED_CHUNKS = {
   base: ["diagnostics/report", "documents/files", "host/clock", "host/home", "host/plugin-host", "host/own-process"],
   // `generate` starts its worker from here, before the chunks for templates are loaded.
-  engine: ["engine/engine", "engine/misplaced-secrets", "engine/operations/generate"],
+  // A playbook needs the last two as well, and must not load the chunks for templates to get them.
+  engine: [
+    "engine/engine",
+    "engine/misplaced-secrets",
+    "engine/operations/generate",
+    "engine/targets",
+    "documents/group-by",
+  ],
   cli: ["cli/command-line", "cli/views/generate"],
   values: ["documents/secrets", "documents/write-file", "documents/write-json", "documents/write-yaml"],
   wire: ["host/runtime/wire", "host/runtime/limits"],
@@ -62,7 +69,7 @@ const SHARED_CHUNKS = {
   plugins: ["host/plugins"],
   // The modules that nearly every playbook uses. Each of the others is loaded when a task names it.
   playbooks: [
-    "playbooks/runner",
+    "engine/playbooks/session",
     ...["file", "directory", "copy", "template"].map((name) => `playbooks/modules/files/${name}`),
     "playbooks/modules/commands/shell",
   ],

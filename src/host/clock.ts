@@ -10,8 +10,11 @@ export interface Clock {
   after(milliseconds: number, callback: () => void): () => void;
 }
 
+// `performance` would give the same, but takes a millisecond to load.
+const STARTED = Date.now() - process.uptime() * 1000;
+
 export const systemClock: Clock = {
-  now: () => performance.timeOrigin + performance.now(),
+  now: () => STARTED + process.uptime() * 1000,
   sleep: (milliseconds, signal) => sleep(milliseconds, undefined, { signal }),
   after(milliseconds, callback) {
     const timer = setTimeout(callback, milliseconds);

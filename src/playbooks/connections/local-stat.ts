@@ -1,12 +1,15 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { lstat } from "node:fs/promises";
+import { lstat, readFileSync } from "node:fs";
+import { promisify } from "node:util";
 import type { FileInfo } from "./host.js";
 
 // The shell hashes any larger file, because the shell can be stopped halfway.
 const MAX_HASHED_BYTES = 1024 * 1024;
 // Excludes a relative path, which only the shell can resolve, and /proc and /dev, which differ by process.
 const SAME_FOR_ALL = /^\/(?!\/*(proc|dev)\b)/;
+
+// Loading node:fs/promises would take longer than all of a short run's calls.
+const statusOf = promisify(lstat);
 
 /** Inspects a plain file or directory on the controller, without the two programs that the shell would start. */
 export class LocalStat {
@@ -31,7 +34,7 @@ export class LocalStat {
   }
 
   async #inspect(path: string, sizeToHash: number | undefined): Promise<FileInfo | undefined> {
-    const status = await lstat(path);
+    const status = await statusOf(path);
     const { uid, gid, size, mode } = status;
     const names = this.#names.get(`${uid}:${gid}`);
     if (names === undefined || !(status.isFile() || status.isDirectory())) return undefined;
