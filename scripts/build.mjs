@@ -13,6 +13,7 @@ const installed = (path) => fileURLToPath(new URL(`../node_modules/${path}`, imp
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 const QUICKJS = "@jitl/quickjs-wasmfile-release-sync";
+const KEPT_NAMES = { function: true, class: true };
 
 const forNode = {
   platform: "node",
@@ -99,6 +100,13 @@ const results = await Promise.all([
       chunkFileNames: "[name]-[hash].js",
       banner: ({ fileName }) => (fileName === "kombustion.js" ? "#!/usr/bin/env node" : ""),
       codeSplitting: { groups: sharedChunks },
+      // Shorter code compiles sooner. Names of functions stay for stack traces, and line ends because Node.js prints the
+      // whole line of an uncaught error.
+      minify: {
+        compress: { keepNames: KEPT_NAMES },
+        mangle: { toplevel: true, keepNames: KEPT_NAMES },
+        codegen: { removeWhitespace: false },
+      },
     },
   }),
   build({
