@@ -1,5 +1,5 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import type { Clock } from "../../host/clock.js";
 import { FrameSplitter, MAX_BYTES, type ReplyFrame } from "./frames.js";
 
@@ -8,7 +8,8 @@ const GRACE_MS = 3000;
 const STDERR_DRAIN_MS = 300;
 const MAX_ERROR_LENGTH = 8192;
 
-export const randomToken = (): string => randomBytes(16).toString("hex");
+// Every command needs one, and `randomUUID` draws from a pool that `randomBytes` lacks.
+export const randomToken = (): string => randomUUID().replaceAll("-", "");
 
 /** The process to start for a shell on a host: `sh` itself, or `ssh`. */
 export interface ProcessSpec {
