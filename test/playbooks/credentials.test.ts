@@ -7,6 +7,7 @@ import { project } from "../support/project.js";
 const KEY = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });
 const BODY = KEY.split("\n")[1];
 const files = {
+  ".aws/config": "",
   "files/id_ed25519": BODY,
   "files/prod.env": BODY,
   "files/tls": KEY,
@@ -21,6 +22,7 @@ test.for([
   ["copy", { content: KEY }],
   ["copy", { content: { key: KEY } }],
   ["copy", { content: BODY, dest: ".env" }],
+  ["copy", { content: BODY, dest: ".aws/credentials" }],
   ["template", { src: "prod.env.hb" }],
   ["template", { src: "app.yml" }],
 ])("one file with a key or a login is private (%#)", async ([tag, keys], context) => {
@@ -75,4 +77,16 @@ test("a line that only names a variable is still quoted", async () => {
   const keys = { url: "https://example.com/", url_username: "a", url_password: "{{ pw }}", odd: 1 };
   const made = project({ "site.yml": play(task("http", keys), "vars: {pw: x}") });
   expect(await made.fail("validate site.yml")).toContain("{{ pw }}");
+});
+
+test("a request hides its key, and a switch or a count in its body hides nothing", async (context) => {
+  const { run } = await onHost(context, "local");
+  const body = "password_required=true&max_tokens=100";
+  const request = task("http", { url: "http://127.0.0.1:1/?key=hush&page=2", method: "POST", body });
+  const { results } = await run(
+    "plan",
+    request + task("copy", { content: "debug = true\nworkers = 100\n", dest: "a" }),
+  );
+  expect(results[0].diff).toContain("?key=****&page=2");
+  expect(results[1].diff).toContain("+debug = true\n+workers = 100");
 });

@@ -35,3 +35,16 @@ test.for(["Refresh", "refresh the index"])("a task with no package may be called
   const made = project({ "site.yml": play(`- !apt { name: ${name}, update_cache: true }`) });
   expect((await made.succeed("validate site.yml")).stderr).not.toContain("package");
 });
+
+test("an archive that is missing at an absolute path suggests remote_src", async () => {
+  const made = project();
+  made.write({ "site.yml": play(`- !unarchive { src: ${made.path("app.tgz")}, dest: out }`) });
+  const { stdout, stderr } = await made.run("apply site.yml");
+  expect(stdout + stderr).toContain("remote_src: true");
+});
+
+test("a map that an include passes on gets no warning", async () => {
+  const site = play('- !include { file: a.yml, vars: { inner: "{{ outer }}" } }', "vars: {outer: {a: 1}}");
+  const made = project({ "site.yml": site, "a.yml": '- !echo { msg: "<{{ inner.a }}>" }' });
+  expect(await made.succeed("apply site.yml")).toMatchObject({ stdout: expect.stringContaining("<1>"), stderr: "" });
+});

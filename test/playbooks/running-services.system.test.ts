@@ -59,4 +59,11 @@ test("daemon_reload always runs, and is a change only for a unit whose file chan
   expect(generated).toMatchObject({ status: "modified", fields: ["daemon-reload", "start"] });
   const missing = task("sd_service", { service: "none", daemon_reload: true, started: true, ...IGNORE_ERRORS });
   expect((await run("apply", missing)).results).toMatchObject([failure("no such unit")]);
+
+  const content = "[Service]\nExecStart=/bin/sleep 99\n[Install]\nWantedBy=multi-user.target\n";
+  const fresh =
+    task("copy", { content, dest: "/etc/systemd/system/fresh.service" }) +
+    task("sd_service", { service: "fresh", daemon_reload: true, enabled: true, started: true });
+  expect((await run("plan", fresh)).statuses).toEqual(["created", "unknown"]);
+  expect((await run("apply", fresh)).results.at(-1).fields).toEqual(expect.arrayContaining(["enable", "start"]));
 });

@@ -56,6 +56,12 @@ export function usesAt(holder: Container, key: Key): VariableUse[] {
   return [...called, ...texts.flatMap(([inner, at]) => asUses(templateReferences(templateAt(inner, at))))];
 }
 
+/** For a key where a lone `{{ }}` gives the value itself, and prints nothing. */
+function wholeUsesAt(holder: Container, key: Key): VariableUse[] {
+  const isWhole = isOneTag(child(holder, key));
+  return usesAt(holder, key).map((one) => (isWhole && one.use === "printed" ? { ...one, use: "needed" } : one));
+}
+
 export function conditionUses(keys: Task["keys"], key: string): VariableUse[] {
   return conditionEntries(keys, key).flatMap(([holder, at]) =>
     isContainer(child(holder, at)) ? usesAt(holder, at) : asUses(conditionReferences(conditionAt(holder, at))),
@@ -70,8 +76,9 @@ export function taskUses({ tag, keys, modifiers, module, base }: Task, sources: 
   for (const [key, value] of keys) {
     // A module's own condition sees the task's result, and an assertion's message is rendered only on failure.
     if (builtIn?.conditions?.includes(key) || (tag === "assert" && key === "msg") || key === "use") continue;
-    if (key === builtIn?.source?.inline && isOneTag(value))
-      uses.push(...usesAt(keys, key).map((one) => (one.use === "printed" ? { ...one, use: "needed" as const } : one)));
+    if (key === builtIn?.source?.inline) uses.push(...wholeUsesAt(keys, key));
+    else if (tag === "include" && isPlainMap(value))
+      for (const name of (value as Task["keys"]).keys()) uses.push(...wholeUsesAt(value as Container, name));
     else if (key !== builtIn?.assigns || !isPlainMap(value)) uses.push(...usesAt(keys, key));
     else
       for (const name of (value as Task["keys"]).keys())

@@ -62,8 +62,8 @@ function* stepsFor(service: string, params: ServiceParams, isReread = false): As
   const active = restart || reload || started !== undefined ? yield* activeState(service) : "inactive";
   // A unit whose file is gone may still be running.
   if (file === MISSING && (enabled !== undefined || STOPPED.includes(active))) {
-    // A generator may make the unit, as for a line in /etc/fstab.
-    if (willReread) return [DAEMON_RELOAD, ...starting(active, params)];
+    // A generator may make the unit, as for a line in /etc/fstab. Such a unit cannot be enabled.
+    if (willReread && enabled === undefined) return [DAEMON_RELOAD, ...starting(active, params)];
     throw new CallError("there is no such unit", { detail: service });
   }
   const steps = [...enabling(file, enabled, name !== service), ...starting(active, params)];

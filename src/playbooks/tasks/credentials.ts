@@ -15,3 +15,7 @@ export const namesCredential = (path: string): boolean => path.split("/").some((
 /** A binary does not count, since a program that handles keys may have the marker too. */
 export const holdsKey = (bytes: Buffer): boolean =>
   bytes.includes("PRIVATE KEY") && !bytes.includes(0) && PRIVATE_KEY.test(bytes.toString("latin1"));
+
+/** The same for a path on a host. `.ssh` does not count there, since its user must be able to read its other files. */
+export const isCredentialDestination = (path: string): boolean =>
+  /(^|\/)\.(aws|kube|gnupg)\//.test(path) || CREDENTIALS.test(path.slice(path.lastIndexOf("/") + 1));

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { failure } from "../../diagnostics/diagnostic.js";
 import { SourceText } from "../../diagnostics/source-text.js";
 import { nearest } from "../../diagnostics/suggest.js";
@@ -53,7 +53,9 @@ export class SourceFiles {
     const advice =
       kind === "modules"
         ? "Add its folder with --modules."
-        : `A relative src is looked for in ${kind}/ beside the playbook, or in the role.`;
+        : isAbsolute(name)
+          ? "src is a path on this machine. For an archive on the host, give !unarchive remote_src: true."
+          : `A relative src is looked for in ${kind}/ beside the playbook, or in the role.`;
     throw failure("no-such-source", `There is no file ${candidates.join(" or ")}.`, {
       hint: meant ? `Did you mean ${meant}?` : advice,
     });

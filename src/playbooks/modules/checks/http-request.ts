@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import { withoutAddressPasswords, withoutUrlTokens } from "../../../diagnostics/address-passwords.js";
+import { MASK } from "../../../documents/secret-mask.js";
 import { fromJson, isContainer, isMapping, type Value } from "../../../documents/value.js";
 import { writeCompactJson } from "../../../documents/write-json.js";
 import { printValue } from "../../handlebars/index.js";
@@ -21,6 +22,7 @@ const DELIMITED_VALUES = [
   String.raw`"\r?\n\r?\n(.+)`,
 ].map((value) => new RegExp(FIELD + value, "gi"));
 const BARE_VALUE = new RegExp(String.raw`${FIELD}(?: ?= ?|: )([^\s&"'][^&\r\n]*)`, "gi");
+const SWITCH_OR_COUNT = /^(true|false|null|yes|no|on|off|\d{1,5})$/i;
 
 /** The body as text, and the headers with its type. A map or a list is JSON unless `format` says otherwise. */
 export function encodeBody(
@@ -86,14 +88,16 @@ function secretsInText(text: string): string[] {
   try {
     return [...delimited, ...secretFields(fromJson(JSON.parse(text)))];
   } catch {
-    const bare = spelt(BARE_VALUE).flatMap((value) => [value, percentDecode(value.replaceAll("+", " "))]);
+    const bare = spelt(BARE_VALUE)
+      .filter((value) => !SWITCH_OR_COUNT.test(value))
+      .flatMap((value) => [value, percentDecode(value.replaceAll("+", " "))]);
     return [...delimited, ...bare, ...secretFields(text)];
   }
 }
 
 /** Blanks out whatever looks like a token in the URL. It may be a mere ID, so the rest of the run does not mask it. */
 export const withoutTokens = (text: string, { origin, pathname, search }: URL): string =>
-  withoutAddressPasswords(withoutUrlTokens(text, origin + pathname + search));
+  withoutAddressPasswords(withoutUrlTokens(text, origin + pathname + search)).replace(/(?<=[?&]key=)[^&\s]+/gi, MASK);
 
 /** The method and the address, as they may be shown. */
 export const requestLine = (method: string, url: URL): string =>

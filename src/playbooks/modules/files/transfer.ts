@@ -4,7 +4,7 @@ import type { Asking } from "../../../plugin-api/asks.js";
 import type { Verdict } from "../../../plugin-api/module.js";
 import type { ValueOf } from "../../../plugin-api/schema.js";
 import type { Content, FileInfo } from "../../connections/host.js";
-import { holdsKey, MAX_SEARCHED_BYTES, namesCredential } from "../../tasks/credentials.js";
+import { holdsKey, isCredentialDestination, MAX_SEARCHED_BYTES, namesCredential } from "../../tasks/credentials.js";
 import { host, type QueryResult } from "../asks.js";
 import { ATTRIBUTES, onlyFields, readAttributes, setAttributes } from "../attributes.js";
 import { flag, type ModuleContext, text } from "../contract.js";
@@ -53,8 +53,9 @@ export async function fileTransfer(given: TransferKeys, task: ModuleContext): Pr
   const { predicted } = task;
   const content = await task.content();
   const bytes = content.size > MAX_SEARCHED_BYTES ? undefined : await bytesOf(content);
-  const names = [given.src?.replace(TEMPLATE_SUFFIX, "") ?? "", posix.basename(dest)];
-  const isCredential = names.some(namesCredential) || (bytes !== undefined && holdsKey(bytes));
+  const source = given.src?.replace(TEMPLATE_SUFFIX, "") ?? "";
+  const isCredential =
+    namesCredential(source) || isCredentialDestination(dest) || (bytes !== undefined && holdsKey(bytes));
   const placement: Placement = {
     dest,
     predicted,
